@@ -1,25 +1,54 @@
 """Choosing between the CPU and a GPU."""
 
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from whyrec.errors import SettingError, unknown
 
 DEVICES = ("auto", "cpu", "cuda")
+log = logging.getLogger(__name__)
+
+
+@cache
+def gpu_obstacle() -> str:
+    """Why PyTorch cannot use a GPU here, or nothing if it can."""
+    import torch
+
+    if not torch.cuda.is_available():
+        return "PyTorch finds no CUDA GPU here"
+    try:
+        # A card counts as available even when this build of PyTorch has no kernels for it.
+        (torch.ones(1, device="cuda") + 1).item()
+    except RuntimeError as error:
+        cause = str(error).partition("\n")[0]
+        problem = f"PyTorch {torch.__version__} cannot run on this GPU ({cause})"
+        log.warning("%s, so device 'auto' means the CPU.", problem)
+        return problem
+    return ""
 
 
 def resolve_device(device: str, uses_torch: bool = True) -> str:
     """Turn a requested device into "cpu" or "cuda". Work that needs no PyTorch is always on the CPU."""
     if device not in DEVICES:
         raise unknown("device", device, DEVICES)
-    if device == "cpu" or (device == "auto" and not uses_torch):
+    if device == "cuda" and (problem := gpu_obstacle()):
+        raise SettingError(f"{problem}. Use device 'auto' or 'cpu'.")
+    if device == "cpu" or not uses_torch or gpu_obstacle():
         return "cpu"
+    return "cuda"
+
+
+def gpu_index() -> int:
+    """The driver's number for the GPU that this process uses. CUDA numbers the cards in another order."""
+    import pynvml
     import torch
 
-    if device == "cuda" and not torch.cuda.is_available():
-        raise SettingError("PyTorch finds no CUDA GPU here. Use device 'auto' or 'cpu'.")
-    return "cuda" if uses_torch and torch.cuda.is_available() else "cpu"
+    pynvml.nvmlInit()
+    handle = pynvml.nvmlDeviceGetHandleByUUID(f"GPU-{torch.cuda.get_device_properties().uuid}")
+    return int(pynvml.nvmlDeviceGetIndex(handle))
 
 
 def synchronise(device: str) -> None:
@@ -30,7 +59,7 @@ def synchronise(device: str) -> None:
 
 @contextmanager
 def enough_memory(device: str) -> Iterator[None]:
-    """Say what to do when memory runs out. PyTorch and PyCUDA raise types of their own, with these words."""
+    """Say what to do when memory runs out. PyTorch and CuPy raise types of their own, with these words."""
     try:
         yield
     except Exception as error:

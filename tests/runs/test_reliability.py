@@ -26,7 +26,7 @@ from whyrec.data.library import dataset_info, open_dataset
 from whyrec.runs import meter
 
 how, work = sys.argv[1:]
-meter._tracker = lambda: 1 / 0
+meter._tracker = lambda device: 1 / 0
 meter.log.disabled = True
 tables = samples.gallery_tables(seed=1, users=9, each=4)
 

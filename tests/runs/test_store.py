@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 import time
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -79,8 +80,21 @@ def test_the_meter_charges_only_its_own_blocks():
     assert running.reading("features") == (0, 0)
 
 
+@pytest.mark.parametrize(("device", "kwh", "source"), [("cpu", 1, "unused"), ("cuda", 4, "measured")])
+def test_a_gpu_counts_only_in_the_runs_that_use_it(monkeypatch, device, kwh, source):
+    tracker = Mock(_conf={"hardware": ["CPU()", "GPU()"]})
+    tracker.stop_task.return_value = Mock(energy_consumed=4.0, gpu_energy=3.0)
+    monkeypatch.setattr(meter, "_tracker", lambda device: tracker)
+    monkeypatch.setattr(meter, "TICK", 100)
+    monkeypatch.setattr(meter.time, "perf_counter", lambda: clock)
+    clock = 0.0
+    with meter.Meter(device) as running, running.charging("training"):
+        clock = 2.0
+    assert running.reading("training") == (2, kwh) and running.sources["gpu"] == source
+
+
 def test_a_failed_meter_does_not_fail_the_run(gallery, monkeypatch):
-    monkeypatch.setattr(meter, "_tracker", lambda: 1 / 0)
+    monkeypatch.setattr(meter, "_tracker", lambda device: 1 / 0)
     run = whyrec.train("gallery", "taste")
     assert (
         run.cost["kwh"] is None

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from whyrec.devices import synchronise
+from whyrec.devices import gpu_index, synchronise
 from whyrec.runs.memory import PeakMemory
 
 TICK = 0.5
@@ -18,7 +18,7 @@ _COUNTERS = ("rapl", "power gadget", "emi", "applesilicon", "powermetrics")
 log = logging.getLogger(__name__)
 
 
-def offline_tracker() -> Any:
+def offline_tracker(device: str = "cpu") -> Any:
     from codecarbon import OfflineEmissionsTracker
 
     # It logs before it reads `log_level`.
@@ -27,6 +27,7 @@ def offline_tracker() -> Any:
     # user's .codecarbon.config from turning on anything that writes a file or uses the network.
     return OfflineEmissionsTracker(
         country_iso_code="FRA",
+        gpu_ids=[gpu_index()] if device == "cuda" else None,
         output_methods=[],
         emissions_endpoint=None,
         live_output_file=None,
@@ -64,16 +65,16 @@ class Meter:
     def __enter__(self) -> "Meter":
         self._memory = PeakMemory()
         with self._guard():
-            self.hardware = _tracker().get_detected_hardware()
+            self.hardware = _tracker(self.device).get_detected_hardware()
             # codecarbon has no public way to ask how it reads each part.
-            parts = " ".join(_tracker()._conf["hardware"]).lower()
-            unread = "not measured" if self.device == "cuda" else "unused"
+            parts = " ".join(_tracker(self.device)._conf["hardware"]).lower()
+            gpu = "measured" if "gpu" in parts else "not measured"
             self.sources = {
                 "cpu": "measured" if any(counter in parts for counter in _COUNTERS) else "estimated",
-                "gpu": "measured" if "gpu" in parts else unread,
+                "gpu": gpu if self.device == "cuda" else "unused",
                 "memory": "estimated",
             }
-            _tracker().start_task()
+            _tracker(self.device).start_task()
         self._since = time.perf_counter()
         self._ticker.start()
         return self
@@ -135,12 +136,15 @@ class Meter:
         kwh = 0.0
         if self._working:
             with self._guard():
-                task = _tracker().stop_task()
+                task = _tracker(self.device).stop_task()
                 kwh = float(task.energy_consumed)
+                if self.device == "cpu":
+                    # An idle GPU draws more than many a processor, and is no part of this work.
+                    kwh -= float(task.gpu_energy)
                 # codecarbon keeps every task, which would grow without end in a long-lived worker.
-                _tracker()._tasks.clear()
+                _tracker(self.device)._tasks.clear()
                 if again:
-                    _tracker().start_task()
+                    _tracker(self.device).start_task()
         with self._lock:
             now = time.perf_counter()
             for account in {*self._seconds, *(self._open or ())[:1]}:
