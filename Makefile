@@ -20,7 +20,7 @@ wheel: $(VENV)/.installed
 
 # It makes no environment, so that it runs on a GPU server with only the training libraries.
 gpu:
-	PYTHONPATH=core $(PYTHON) -m benchmarks.gpu
+	PYTHONPATH=core:$$PYTHONPATH $(PYTHON) -m benchmarks.gpu
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -1,7 +1,6 @@
-"""The GPU checks, and each GPU model's time against the CPU's. `make gpu` runs it.
+"""The GPU checks, and each GPU model's time, quality and energy beside the CPU's. `make gpu` runs it.
 
-It needs only the training libraries: no pytest, Streamlit, shap or network. Where the CPU engine beats
-pyTsetlinMachineCUDA, it notes that in the user's store, and device="auto" then keeps that model on the CPU.
+It needs only the training libraries: no pytest, Streamlit, shap or network.
 """
 
 import json
@@ -17,51 +16,91 @@ import torch
 from PIL import Image
 
 import whyrec
-from benchmarks.common import empty_store
+from benchmarks.common import empty_store, stopwatch
 from tests.support.samples import write_encoder
-from whyrec.devices import enough_memory
+from tests.support.twins import assert_matches_twin
+from whyrec.devices import enough_memory, gpu_obstacle
 from whyrec.photos.encoder import Encoder
 from whyrec.tsetlin import cuda
+from whyrec.tsetlin.machine import Machine
 
-# The two engines draw differently, so their quality agrees only roughly.
-TOLERANCE = 0.04
-REOPEN = "import sys, whyrec; print(whyrec.open_run(sys.argv[1]).evaluate()['value'].to_json())"
+REPEATS = 3
+# PyTorch rounds differently on a GPU, so a network's quality agrees only roughly.
+TOLERANCE = 0.01
+REOPEN = """
+import json, sys, whyrec
+for run in map(whyrec.open_run, sys.argv[1:]):
+    if hasattr(run, "rank"):
+        print(json.dumps(run.rank(run.data.users[0], run.data.items[0])["photo"].tolist()))
+    else:
+        print(json.dumps(run.recommend(run.data.customers.index[0])["item"].tolist()))
+"""
 failures = []
 
 
 def check(what, holds):
     print(f"{'ok  ' if holds else 'FAIL'} {what}", flush=True)
-    failures.extend([what] * (not holds))
+    if not holds:
+        failures.append(what)
 
 
-def compare(dataset, model, **settings):
-    """Whether the CPU was faster."""
-    cpu, gpu = (
-        whyrec.train(dataset, model, 0, device, validation=False, **settings) for device in ("cpu", "cuda")
+def train_repeatedly(dataset, model, device, settings):
+    runs = [
+        whyrec.train(dataset, model, 0, device, force=True, validation=False, **settings)
+        for _ in range(REPEATS)
+    ]
+    seconds = [run.cost["seconds"] for run in runs]
+    joules = np.median([3.6e6 * (run.cost["kwh"] or np.nan) for run in runs])
+    print(
+        f"     {model} on {device}: {np.median(seconds):.2f} s (the first took {seconds[0]:.2f} s), "
+        f"{joules:.0f} J, quality {runs[-1].quality:.4f}"
     )
-    times = cpu.cost["seconds"], gpu.cost["seconds"]
-    print(f"     {model}: CPU {times[0]:.2f} s, GPU {times[1]:.2f} s ({times[0] / times[1]:.1f}x)")
+    return runs[-1]
+
+
+def compare(dataset, model, tolerance, **settings):
+    """Gives the GPU's run."""
+    cpu, gpu = (train_repeatedly(dataset, model, device, settings) for device in ("cpu", "cuda"))
+    counted = cpu.manifest["energy"]["gpu"], gpu.manifest["energy"]["gpu"]
+    check(f"{model} counts the GPU's energy only where it used it", counted == ("unused", "measured"))
+    check(f"{model} scores as on the CPU", abs(gpu.quality - cpu.quality) <= tolerance)
+    return gpu
+
+
+def check_reopening(runs):
+    command = [sys.executable, "-c", REOPEN, *(run.id for run in runs)]
+    answers = subprocess.check_output(command, env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}).splitlines()
     check(
-        f"{model} records its device, and its GPU energy is {gpu.manifest['energy']['gpu']}",
-        gpu.device == "cuda",
+        "each GPU run ranks with the GPU hidden", sum(bool(json.loads(one)) for one in answers) == len(runs)
     )
-    check(
-        f"{model} scores {gpu.quality:.3f}, and {cpu.quality:.3f} on the CPU",
-        gpu.quality > cpu.quality - TOLERANCE,
-    )
-    hidden = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
-    reopened = json.loads(subprocess.check_output([sys.executable, "-c", REOPEN, gpu.id], env=hidden))
-    check(
-        f"{model} opens without a GPU", np.isclose(reopened.get("mauc", reopened.get("map@12")), gpu.quality)
-    )
-    return times[0] < times[1]
+
+
+def check_kernel():
+    rng, matched = np.random.default_rng(0), 0
+    shapes = [(features, clauses) for features in (1, 7, 256, 257, 900) for clauses in (2, 9, 200, 257, 700)]
+    for seed, (features, clauses) in enumerate(shapes):
+        budget, heaviest, depth = (int(rng.choice(among)) for among in ([0, 3], [1, 4, 999], [1, 5, 128]))
+        machine = Machine(features, clauses, 40, 3.0, budget, heaviest, seed % 2 == 0, depth, seed, "cuda")
+        try:
+            assert_matches_twin(machine, rows=60, epochs=2, banks=(2, 0))
+            matched += 1
+        except AssertionError:
+            print(f"     differs: {machine}")
+    check(f"the kernel matches its NumPy twin in {matched} of {len(shapes)} shapes", matched == len(shapes))
 
 
 def check_encoder():
+    photos = [Image.effect_mandelbrot((320, 240), (-2, -1, 1, 1), 50).convert("RGB")] * 128
+    embedded = {}
     with tempfile.TemporaryDirectory() as folder:
         name = write_encoder(Path(folder), "resnet50")
-        photos = [Image.effect_mandelbrot((320, 240), (-2, -1, 1, 1), 50).convert("RGB")]
-        cpu, gpu = (Encoder(name, device).embed(photos)[1].astype(float) for device in ("cpu", "cuda"))
+        for device in ("cpu", "cuda"):
+            encoder = Encoder(name, device)
+            encoder.embed(photos[:64])
+            with stopwatch() as watch:
+                embedded[device] = encoder.embed(photos)[1].astype(float)
+            print(f"     ResNet-50 on {device}: {len(photos) / watch.seconds:.0f} photos a second")
+    cpu, gpu = embedded.values()
     check("the encoder agrees with the CPU", np.allclose(cpu, gpu, rtol=0.02, atol=0.01 * np.abs(cpu).max()))
 
 
@@ -76,31 +115,30 @@ def check_memory():
 
 
 def main():
-    print(f"{torch.cuda.get_device_name()}, {os.cpu_count()} CPU threads, PyTorch {torch.__version__}")
     # Without implicit there are no ALS factors, so the models read the facts alone.
-    inputs = {} if find_spec("implicit") else {"inputs": "facts"}
-    for model in ("brie", "elvis", "mf-elvis"):
-        compare("flowers", model)
-    for model in ("mlp", "logistic", "svm"):
-        compare("giftshop", model, **inputs)
+    has_factors = find_spec("implicit") is not None
+    inputs = {} if has_factors else {"inputs": "facts"}
+    runs = [compare("flowers", model, TOLERANCE) for model in ("brie", "elvis", "mf-elvis")]
+    runs += [compare("giftshop", model, TOLERANCE, **inputs) for model in ("mlp", "logistic", "svm")]
+    if cuda.obstacle():
+        print(f"skip the Tsetlin models: {cuda.obstacle()}")
+    else:
+        check_kernel()
+        runs.append(compare("giftshop", "tsetlin", 0, **inputs))
+        if has_factors:
+            runs.append(compare("giftshop", "tsetlin-paper", 0))
+    check_reopening(runs)
     check_memory()
     if find_spec("timm"):
         check_encoder()
     else:
         print("skip the encoder: timm is not installed")
-    if cuda.obstacle():
-        print(f"skip the Tsetlin models: {cuda.obstacle()}")
-        return None
-    models = ["tsetlin"] + ["tsetlin-paper"] * (not inputs)
-    return [model for model in models if compare("giftshop", model, **inputs)]
+    print(f"On {runs[0].hardware}, with PyTorch {torch.__version__}. Energy: {runs[0].manifest['energy']}")
 
 
 if __name__ == "__main__":
-    if not torch.cuda.is_available():
-        sys.exit("PyTorch finds no CUDA GPU here, so there is nothing to check.")
+    if gpu_obstacle():
+        sys.exit(f"{gpu_obstacle()}, so there is nothing to check.")
     with empty_store():
-        slower = main()
-    if slower is not None:
-        cuda.record_slower(slower)
-        print(f"device='auto' now keeps these on the CPU: {', '.join(slower) or 'none'}")
+        main()
     sys.exit(bool(failures))

@@ -1,56 +1,46 @@
-"""pyTsetlinMachineCUDA's interface over its CPU sibling, pyTsetlinMachine, which keeps the same state."""
+"""The little of CuPy that whyrec uses, over NumPy, with the GPU kernel's own source compiled by g++."""
 
+import ctypes
+import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
-from pyTsetlinMachine import tm
 
 from whyrec.tsetlin import cuda
+from whyrec.tsetlin.packing import aligned
 
 
-def state_of(machine):
-    """[classes, clauses, chunks, state bits] and [classes, clauses], as the GPU holds them."""
-    weights, states = map(np.array, zip(*machine.get_state()))
-    return states.reshape(*weights.shape, -1, machine.number_of_state_bits), weights
+def compile_kernel(folder):
+    library, harness = folder / "kernel.so", Path(__file__).with_suffix(".cpp")
+    options = ["-std=c++17", "-O1", "-shared", "-fPIC", f'-DKERNEL="{cuda.SOURCE}"']
+    subprocess.run(["g++", *options, harness, "-o", library], check=True)
+    launch = ctypes.CDLL(str(library)).launch
+
+    def kernel(grid, block, arguments):
+        values = [np.array(one.ctypes.data if isinstance(one, np.ndarray) else one) for one in arguments]
+        launch(grid[0], block[0], (ctypes.c_void_p * len(values))(*(value.ctypes.data for value in values)))
+
+    return kernel
 
 
-class MultiClass:
-    banks = slice(None)
-
-    def __init__(self, clauses, T, s, boost_true_positive_feedback, max_weight):
-        self.max_weight = max_weight
-        self.sibling = tm.MultiClassTsetlinMachine(
-            clauses, T, s, boost_true_positive_feedback, indexed=False, weighted_clauses=True
-        )
-        self.ta_state_gpu, self.clause_weights_gpu = (self, 0), (self, 1)
-
-    def fit(self, X, y, epochs, incremental=False):
-        self.sibling.fit(X, y, epochs, incremental)
-        state = state_of(self.sibling)[0][self.banks]
-        self.number_of_classes, _, self.number_of_ta_chunks, _ = state.shape
+def _upload(array):
+    copy = aligned(array.shape, array.dtype)
+    copy[...] = array
+    return copy
 
 
-class Binary(MultiClass):
-    banks = slice(1, 2)
-
-
-def _download(target, source):
-    engine, part = source
-    state, weights = state_of(engine.sibling)
-    target[...] = (state, weights.clip(max=engine.max_weight))[part][engine.banks]
-
-
-def _upload(target, values):
-    engine = target[0]
-    state, weights = state_of(engine.sibling)
-    state[engine.banks] = values
-    engine.sibling.set_state([(own, automata.ravel()) for own, automata in zip(weights, state)])
-
-
-def install(monkeypatch):
-    library = SimpleNamespace(MultiClassTsetlinMachine=MultiClass, TsetlinMachine=Binary)
-    driver = SimpleNamespace(memcpy_dtoh=_download, memcpy_htod=_upload)
-    monkeypatch.setitem(sys.modules, "PyTsetlinMachineCUDA.tm", library)
-    monkeypatch.setitem(sys.modules, "pycuda.driver", driver)
+def install(monkeypatch, kernel, free_bytes=1 << 30):
+    runtime = SimpleNamespace(memGetInfo=lambda: (free_bytes, free_bytes), deviceSynchronize=lambda: None)
+    cupy = SimpleNamespace(
+        asarray=_upload,
+        asnumpy=np.array,
+        zeros=aligned,
+        ones=np.ones,
+        empty=np.empty,
+        cuda=SimpleNamespace(runtime=runtime),
+    )
+    monkeypatch.setitem(sys.modules, "cupy", cupy)
+    monkeypatch.setattr(cuda, "_kernel", lambda: kernel)
     monkeypatch.setattr(cuda, "obstacle", lambda: "")

@@ -1,75 +1,118 @@
-"""The GPU engine's path, as far as it goes without a GPU."""
+"""The GPU engine. Without a GPU, its kernel's own source runs on the CPU, one thread at a time."""
 
+import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from pyTsetlinMachine.tm import MultiClassTsetlinMachine
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import whyrec
 from tests.support import cuda_stand_in, samples
-from whyrec.devices import enough_memory
+from tests.support.twins import assert_matches_twin, task
+from whyrec import devices
+from whyrec.purchases.models import clause_model
 from whyrec.tsetlin import cuda
-from whyrec.tsetlin.packing import Columns
+from whyrec.tsetlin.machine import Machine
+from whyrec.tsetlin.packing import pack_rows
 
 
-@pytest.mark.parametrize("features", [12, 32, 45])
-def test_converted_clauses_fire_and_vote_as_the_librarys_own(features):
-    bits = np.random.default_rng(0).random((600, features)) < 0.5
-    labels = (bits[:, 0] ^ bits[:, -1]) + (bits[:, 3] & bits[:, 4]).astype(np.uint32)
-    machine = MultiClassTsetlinMachine(20, 500, 4.0, indexed=False, weighted_clauses=True)
-    machine.fit(bits.astype(np.uint32), labels, epochs=20)
-    state, weights = cuda_stand_in.state_of(machine)
+@pytest.fixture(scope="module")
+def gpu(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        if cuda.obstacle():
+            if not shutil.which("g++") or sys.platform != "linux":
+                pytest.skip("Needs a GPU, or g++ on Linux")
+            cuda_stand_in.install(patch, cuda_stand_in.compile_kernel(tmp_path_factory.mktemp("kernel")))
+            patch.setattr(clause_model, "gpu_obstacle", lambda: "")
+        yield
 
-    scores = cuda.to_rules(state, weights.astype(int), features).scores(Columns.of(bits))
 
-    fired = machine.transform(bits.astype(np.uint32), inverted=False).reshape(600, 3, 20)
-    np.testing.assert_array_equal(scores, (fired * weights * np.resize([1, -1], 20)).sum(axis=2))
-    np.testing.assert_array_equal(
-        scores.clip(-500, 500).argmax(axis=1), machine.predict(bits.astype(np.uint32))
+@settings(max_examples=20)
+@given(
+    st.integers(0, 2**31 - 1),
+    st.sampled_from([1, 7, 256, 257, 600]),
+    st.integers(2, 19),
+    st.sampled_from([0, 3]),
+    st.sampled_from([1, 4, 999]),
+    st.booleans(),
+    st.sampled_from([1, 5, 128]),
+)
+def test_the_kernel_matches_the_numpy_twin(gpu, seed, features, clauses, budget, heaviest, boost, depth):
+    machine = Machine(features, clauses, 8, 3.0, budget, heaviest, boost, depth, seed, "cuda")
+    assert_matches_twin(machine, rows=60, epochs=2, banks=(2, 0))
+
+
+def test_a_block_can_have_fewer_threads_than_its_clauses_want(gpu, monkeypatch):
+    monkeypatch.setattr(cuda, "MOST_THREADS", 64)
+    assert_matches_twin(Machine(20, 41, 30, 3.0, device="cuda"), rows=90, epochs=2)
+
+
+def test_counters_stop_at_both_ends(gpu):
+    counters = assert_matches_twin(Machine(4, 6, 500, 2.0, max_weight=1, device="cuda"), 600, 8, banks=(0,))
+    assert (counters.min(), counters.max()) == (0, 255)
+
+
+def test_banks_that_do_not_fit_the_gpu_together_take_turns(gpu, monkeypatch):
+    monkeypatch.setattr(cuda.CudaAutomata, "budget", lambda: 1)
+    (bits, lesson), machine = task(1, 100, 20), Machine(20, 8, 15, 4.0)
+    on_cpu, on_gpu = (
+        replace(machine, device=device).fit(pack_rows(bits), lesson, range(3), 2)
+        for device in ("cpu", "cuda")
     )
-    assert weights.max() > 1 and (scores.argmax(axis=1) == labels).mean() > 0.7
+    assert len(on_cpu.literals)
+    np.testing.assert_equal(vars(on_gpu), vars(on_cpu))
 
 
 @pytest.mark.parametrize(
-    ("model", "settings"), [("tsetlin", {"teams": 4}), ("tsetlin-paper", {"clauses": 40, "threshold": 200})]
+    ("model", "options"),
+    [
+        ("tsetlin", {"teams": 1, "clauses": 8, "inputs": "facts"}),
+        ("tsetlin-paper", {"clauses": 8, "epochs": 1}),
+    ],
 )
-def test_a_gpu_run_explains_itself_and_opens_without_a_gpu(store, monkeypatch, model, settings):
-    cuda_stand_in.install(monkeypatch)
-    whyrec.import_purchases("shop", *samples.shop_tables())
-    run = whyrec.train("shop", model, validation=False, **settings)
-    assert run.device == "cuda"
-    assert run.metrics["map@12"] > whyrec.train("shop", "popularity").metrics["map@12"] + 0.1
-
-    best = run.recommend("c001", 1).iloc[0]
-    explanation, clauses = run.explain("c001", best["item"]), run.clauses(best["item"], "c001")
-    assert explanation.base_values + explanation.values.sum() == pytest.approx(best["score"])
-    assert clauses["weight"][clauses["fires"]].sum() == pytest.approx(best["score"])
-    script = f"import whyrec; print(whyrec.open_run({run.id!r}).recommend('c001', 1)['item'][0])"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == best["item"]
+def test_a_gpu_run_is_the_cpus_model_and_opens_without_a_gpu(gpu, store, model, options):
+    whyrec.import_purchases("shop", *samples.shop_tables(customers=60))
+    on_cpu, on_gpu = (
+        whyrec.train("shop", model, 0, device, validation=False, **options) for device in ("auto", "cuda")
+    )
+    assert (on_cpu.device, on_gpu.device) == ("cpu", "cuda")
+    best = on_cpu.recommend("c001", 1)["item"][0]
+    assert len(on_cpu.clauses(best)) and on_gpu.clauses(best).equals(on_cpu.clauses(best))
+    script = f"import whyrec; print(whyrec.open_run({on_gpu.id!r}).recommend('c001', 1)['item'][0])"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == best
 
 
-def test_auto_leaves_out_an_engine_that_was_measured_slower(store, monkeypatch):
-    from whyrec.runs.recipe import MODELS
-
-    cuda_stand_in.install(monkeypatch)
-    cuda.record_slower(["tsetlin"])
-    models = [MODELS["purchases"][name] for name in ("tsetlin", "tsetlin-paper")]
-    assert [model.device_for("auto") for model in models] == ["cpu", "cuda"]
-    assert models[0].device_for("cuda") == "cuda"
-
-
-def test_asking_for_a_missing_engine_says_what_is_missing():
-    if not cuda.obstacle():
-        pytest.skip("The CUDA engine works here")
-    with pytest.raises(whyrec.SettingError, match=r"cannot train on a GPU: pyTsetlinMachineCUDA.*'cpu'"):
+def test_asking_for_a_missing_engine_says_what_is_missing(monkeypatch):
+    monkeypatch.setattr(cuda, "obstacle", lambda: "CuPy is not installed")
+    with pytest.raises(whyrec.SettingError, match=r"cannot train on a GPU: CuPy.*'cpu'"):
         whyrec.train("shop", "tsetlin", device="cuda")
+
+
+def test_auto_falls_back_from_a_card_that_pytorch_has_no_kernels_for(monkeypatch, caplog):
+    import torch
+
+    def fail(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available for execution on the device\nSearch…")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", fail)
+    monkeypatch.setattr(devices, "gpu_obstacle", devices.gpu_obstacle.__wrapped__)
+    assert devices.resolve_device("auto") == "cpu"
+    assert "no kernel image" in caplog.text and "means the CPU" in caplog.text
+    with pytest.raises(whyrec.SettingError, match=r"cannot run on this GPU \(CUDA error: no kernel image"):
+        devices.resolve_device("cuda")
 
 
 def test_running_out_of_gpu_memory_says_what_to_do():
     import torch
 
-    for error in (torch.OutOfMemoryError("CUDA out of memory."), MemoryError("cuMemAlloc: out of memory")):
-        with pytest.raises(whyrec.SettingError, match="GPU ran out of memory"), enough_memory("cuda"):
+    for error in (
+        torch.OutOfMemoryError("CUDA out of memory."),
+        MemoryError("Out of memory allocating 9 bytes"),
+    ):
+        with pytest.raises(whyrec.SettingError, match="GPU ran out of memory"), devices.enough_memory("cuda"):
             raise error

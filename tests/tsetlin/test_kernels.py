@@ -8,24 +8,15 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from whyrec.tsetlin import machine as machines
-from whyrec.tsetlin import reference, threads
-from whyrec.tsetlin.machine import Automata, Machine, multi_class_lesson
-from whyrec.tsetlin.packing import Columns, pack_bits, pack_rows, unpack_bits
+from tests.support.twins import assert_matches_twin, task
+from whyrec.tsetlin import automata, reference, threads
+from whyrec.tsetlin.machine import Machine
+from whyrec.tsetlin.packing import Columns, pack_bits, pack_rows
 from whyrec.tsetlin.refit import refit
 from whyrec.tsetlin.rules import Rules
 from whyrec.tsetlin.shapley import shapley_values
 
 seeds = st.integers(0, 2**31 - 1)
-
-
-def task(seed, rows, features, classes=3):
-    rng = np.random.default_rng(seed)
-    bits = rng.random((rows, features)) < 0.5
-    labels = np.where(
-        rng.random(rows) < 0.1, rng.integers(classes, size=rows), bits[:, :2].sum(axis=1) % classes
-    )
-    return bits, multi_class_lesson(np.arange(rows), labels, classes)
 
 
 def random_rules(rng, clauses, features, literals=3):
@@ -44,16 +35,8 @@ def random_rules(rng, clauses, features, literals=3):
     st.sampled_from([1, 5, 128]),
 )
 def test_training_matches_the_numpy_twin_bit_for_bit(seed, features, clauses, budget, heaviest, boost, depth):
-    bits, lesson = task(seed, 90, features)
     machine = Machine(features, clauses, 8, 3.0, budget, heaviest, boost, depth, seed)
-    rows = pack_rows(bits)
-    automata = Automata(machine, [1], rows.shape[1])
-    for _ in range(3):
-        automata.epoch(rows, lesson)
-    counters, weights = reference.train(machine, bits, lesson, 1, 3)
-    planes = unpack_bits(automata.state[0], 2 * features)
-    np.testing.assert_array_equal(np.tensordot(2 ** np.arange(8), planes, 1), counters)
-    np.testing.assert_array_equal(automata.weights[0], np.abs(weights))
+    assert_matches_twin(machine, rows=90, epochs=3)
 
 
 def test_counters_stop_at_both_ends_like_the_twins():
@@ -81,7 +64,7 @@ def test_a_bank_depends_on_neither_threads_nor_other_banks_nor_memory(monkeypatc
     results = []
     for count, budget in ((1, 1 << 29), (5, 1 << 29), (2, 1)):
         monkeypatch.setattr(threads, "thread_count", lambda count=count: count)
-        monkeypatch.setattr(machines, "STATE_BUDGET", budget)
+        monkeypatch.setattr(automata, "STATE_BUDGET", budget)
         results.append(machine.fit(rows, lesson, range(3), 4).scores(columns))
     assert results[0].any()
     np.testing.assert_array_equal(results[0], results[1])

@@ -11,7 +11,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from whyrec.errors import DataError, SettingError
-from whyrec.tsetlin.machine import Lesson, Machine, multi_class_lesson
+from whyrec.tsetlin.automata import Lesson
+from whyrec.tsetlin.machine import Machine, multi_class_lesson
 from whyrec.tsetlin.packing import Columns, pack_rows
 from whyrec.tsetlin.shapley import shapley_values
 

@@ -1,96 +1,90 @@
-"""Training clauses with pyTsetlinMachineCUDA, and turning its state into our rules.
+"""Training banks on a GPU. CuPy compiles `feedback.cu` at first use, and keeps the result on disk."""
 
-Its GPU calls have never run on a GPU. The tests drive this file with its CPU sibling, pyTsetlinMachine, which
-keeps the same state.
-"""
-
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 from functools import cache
-from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from whyrec.files import read_json, write_json
-from whyrec.home import folder, home
-from whyrec.tsetlin.feedback import PLANES
-from whyrec.tsetlin.machine import Machine
-from whyrec.tsetlin.packing import pack_bits
+from whyrec.tsetlin.automata import Automata, Lesson
 from whyrec.tsetlin.rules import Rules
 
-_MAX_WEIGHT = 255
+if TYPE_CHECKING:
+    from whyrec.tsetlin.machine import Machine
+
+SOURCE = Path(__file__).with_name("feedback.cu")
+# As in the kernel: the threads that share a clause, and those that run in step.
+_TEAM, _WARP = 4, 32
+MOST_THREADS = 1024
+# More banks than this at once would keep no more of the GPU busy.
+_MOST_BYTES = 1 << 31
+
+
+@cache
+def _kernel() -> Any:
+    import cupy
+
+    kernel = cupy.RawKernel(SOURCE.read_text(encoding="utf-8"), "train_banks")
+    kernel.compile()
+    return kernel
 
 
 @cache
 def obstacle() -> str:
-    """Why the CUDA engine cannot run here, or nothing if it can."""
-    if not find_spec("PyTsetlinMachineCUDA"):
-        return "pyTsetlinMachineCUDA is not installed (see the cuda extra in docs/gpu-and-cluster.md)"
+    """Why the GPU engine cannot run here, or nothing if it can."""
+    if not find_spec("cupy"):
+        return "CuPy is not installed (pip install '.[cuda]' in the checkout)"
     try:
-        # The library would make a CUDA context of its own, and PyTorch works only in the primary one.
-        sys.modules.setdefault("pycuda.autoinit", import_module("pycuda.autoprimaryctx"))
-        import_module("PyTsetlinMachineCUDA.tm")
+        _kernel()
     except Exception as error:
-        return f"pyTsetlinMachineCUDA cannot start ({' '.join(str(error).split())[:160]})"
+        return f"CuPy cannot start ({' '.join(str(error).split())[:160]})"
     return ""
 
 
-def measured_slower() -> list[str]:
-    """The models for which benchmarks/gpu.py found the CPU engine faster on this machine."""
-    return read_json(path)["slower"] if (path := home() / "engines.json").exists() else []
+class CudaAutomata(Automata):
+    """`state` and `weights` are on the GPU. Lessons are drawn on the CPU, so both engines see the same."""
 
+    def __init__(self, machine: "Machine", banks: Sequence[int], rows: np.ndarray) -> None:
+        import cupy
 
-def record_slower(models: list[str]) -> None:
-    write_json(folder() / "engines.json", {"slower": models})
+        super().__init__(machine, banks, rows)
+        self._rows, self._real, self._pool = map(cupy.asarray, (rows, self.real, self.pool))
+        self.state = cupy.zeros(self.shape, np.uint64)
+        for plane in self.start_planes:
+            self.state[:, plane] = self._real
+        self.weights = cupy.ones((len(banks), machine.clauses), np.int32)
+        self._verdicts = cupy.empty((len(banks), machine.clauses, _TEAM), np.uint8)
 
+    @classmethod
+    def budget(cls) -> int:
+        """Half of the free memory, which leaves room for the rows and the lessons."""
+        import cupy
 
-def to_rules(state: np.ndarray, weights: np.ndarray, features: int) -> Rules:
-    """From uint32 [classes, clauses, chunks, state bits] and [classes, clauses]. Odd clauses vote against."""
-    included = np.ascontiguousarray(state[..., -1], "<u4").view(np.uint8)
-    # The last chunk's spare bits hold anything.
-    bits = np.unpackbits(included, axis=-1, count=2 * features, bitorder="little")
-    masks = pack_bits(bits.reshape(-1, 2 * features)).reshape(*weights.shape, -1)
-    signs = np.where(np.arange(weights.shape[1]) % 2, -1, 1)
-    return Rules.from_masks(masks, weights * signs, features)
+        free, _ = cupy.cuda.runtime.memGetInfo()
+        return min(free // 2, _MOST_BYTES)
 
+    def epoch(self, lesson: Lesson) -> None:
+        import cupy
 
-def train(
-    machine: Machine, bits: np.ndarray, labels: np.ndarray, classes: int, epochs: int
-) -> Iterator[tuple[float, Callable[[], Rules]]]:
-    """As `Machine.train`, for bool `bits` [rows, features]. With one class, `labels` are yes or no.
+        machine, banks = self.machine, len(self.banks)
+        orders, targets, seeds = zip(*(self._next_lesson(index, lesson) for index in range(banks)))
+        bounds = np.cumsum([0, *map(len, orders)], dtype=np.int64)
+        lessons = map(
+            cupy.asarray, (np.concatenate(orders), np.concatenate(targets), bounds, np.array(seeds))
+        )
+        arrays = (self.state, self.weights, self._verdicts, self._rows, *lessons, self._real, self._pool)
+        # The kernel counts a row's length in pieces of two words.
+        width = self.shape[-1] // 2
+        limits = (machine.threshold, machine.max_literals, machine.max_weight, machine.boost)
+        numbers = map(np.int32, (machine.clauses, width, *limits))
+        warps = -(-machine.clauses * _TEAM // _WARP)
+        _kernel()((banks,), (min(warps * _WARP, MOST_THREADS),), (*arrays, *numbers))
+        # A launch returns at once, and whoever times the epoch means its work.
+        cupy.cuda.runtime.deviceSynchronize()
 
-    The engine has no budget on literals, caps weights at 255, and takes no seed.
-    """
-    library, driver = import_module("PyTsetlinMachineCUDA.tm"), import_module("pycuda.driver")
-    kind = library.TsetlinMachine if classes == 1 else library.MultiClassTsetlinMachine
-    engine = kind(
-        machine.clauses,
-        machine.threshold,
-        machine.specificity,
-        boost_true_positive_feedback=int(machine.boost),
-        max_weight=min(machine.max_weight, _MAX_WEIGHT),
-    )
-    X, y = np.ascontiguousarray(bits, np.uint8), labels.astype(np.uint32)
-    engine.fit(X, y, epochs=0)
-    trained = engine.number_of_classes
-    shape = (trained, machine.clauses, engine.number_of_ta_chunks, PLANES)
-    # The engine leaves each clause's last chunk as it found that memory, so every automaton is set here.
-    planes = np.array([(128 - machine.depth) >> plane & 1 for plane in range(PLANES)], np.uint32) * 0xFFFFFFFF
-    driver.memcpy_htod(engine.ta_state_gpu, np.ascontiguousarray(np.broadcast_to(planes, shape)))
+    def rules(self) -> Rules:
+        import cupy
 
-    def fetch(source: Any, target: np.ndarray) -> np.ndarray:
-        driver.memcpy_dtoh(target, source)
-        return target
-
-    def read() -> Rules:
-        state = fetch(engine.ta_state_gpu, np.empty(shape, np.uint32))
-        weights = fetch(engine.clause_weights_gpu, np.empty(shape[:2], np.uint8))
-        # It counts classes up to the largest label, so any beyond that get empty banks.
-        rest = Rules.from_lists([{}] * (classes - trained), machine.features)
-        return Rules.stack([to_rules(state, weights, machine.features), rest])
-
-    for epoch in range(epochs):
-        engine.fit(X, y, epochs=1, incremental=True)
-        yield (epoch + 1) / epochs, read
+        return self._as_rules(cupy.asnumpy(self.state[:, -1]), cupy.asnumpy(self.weights))

@@ -9,16 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.tsetlin.feedback import PLANES, POOL_OFFSETS, train_bank
-from whyrec.tsetlin.packing import aligned, pack_bits
+from whyrec.tsetlin.automata import Automata, CpuAutomata, Lesson
+from whyrec.tsetlin.cuda import CudaAutomata
+from whyrec.tsetlin.feedback import PLANES, POOL_OFFSETS
 from whyrec.tsetlin.rules import Rules
-from whyrec.tsetlin.threads import in_threads, spans
-
-# The rows that a bank sees in one epoch and their labels, given the bank's id and random stream.
-Lesson = Callable[[int, np.random.Generator], tuple[np.ndarray, np.ndarray]]
-
-# Above this many bytes of automata, banks are trained a group at a time and kept only as rules.
-STATE_BUDGET = 1 << 29
 
 _cluster: ContextVar[Any] = ContextVar("cluster", default=None)
 
@@ -35,7 +29,10 @@ def spread_over(cluster: Any) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Machine:
-    """`max_literals` 0 means no budget. A literal starts `depth` steps away from being included."""
+    """`max_literals` 0 means no budget. A literal starts `depth` steps away from being included.
+
+    `device` is "cpu" or "cuda". Both give the same clauses.
+    """
 
     features: int
     clauses: int
@@ -46,6 +43,11 @@ class Machine:
     boost: bool = True
     depth: int = 1
     seed: int = 0
+    device: str = "cpu"
+
+    @property
+    def engine(self) -> type[Automata]:
+        return CudaAutomata if self.device == "cuda" else CpuAutomata
 
     def noise_pool(self, words: int) -> np.ndarray:
         draws = np.random.default_rng(self.seed).random(8 * POOL_OFFSETS + 64 * words)
@@ -59,13 +61,14 @@ class Machine:
         `rows` comes from `pack_rows`. A bank's result depends on its id and the seed, never on the other
         banks or the number of threads.
         """
-        group = max(1, STATE_BUDGET // (8 * PLANES * self.clauses * rows.shape[1]))
+        bank_bytes = 8 * PLANES * self.clauses * rows.shape[1]
+        group = max(1, self.engine.budget() // bank_bytes)
         if cluster := _cluster.get():
             group = min(group, -(-len(banks) // (4 * cluster.size)))
         elif len(banks) <= group:
-            automata = Automata(self, banks, rows.shape[1])
+            automata = self.engine(self, banks, rows)
             for epoch in range(epochs):
-                automata.epoch(rows, lesson)
+                automata.epoch(lesson)
                 yield (epoch + 1) / epochs, automata.rules
             return
         groups = [banks[start : start + group] for start in range(0, len(banks), group)]
@@ -79,62 +82,15 @@ class Machine:
         yield 1.0, lambda: rules
 
     def _fit_group(self, rows: np.ndarray, lesson: Lesson, epochs: int, banks: Sequence[int]) -> Rules:
-        automata = Automata(self, banks, rows.shape[1])
+        automata = self.engine(self, banks, rows)
         for _ in range(epochs):
-            automata.epoch(rows, lesson)
+            automata.epoch(lesson)
         return automata.rules()
 
     def fit(self, rows: np.ndarray, lesson: Lesson, banks: Sequence[int], epochs: int) -> Rules:
         *_, (_, read) = self.train(rows, lesson, banks, epochs)
         assert read is not None
         return read()
-
-
-class Automata:
-    """The counters and weights of some banks while they train."""
-
-    def __init__(self, machine: Machine, banks: Sequence[int], words: int) -> None:
-        self.machine = machine
-        self.banks = banks
-        self.state = aligned((len(banks), PLANES, machine.clauses, words))
-        self.weights = np.ones((len(banks), machine.clauses), np.int32)
-        self._fresh = True
-        self._streams = [np.random.default_rng([machine.seed, bank]) for bank in banks]
-        self._pool = machine.noise_pool(words)
-        self._real = pack_bits(np.ones((1, 2 * machine.features), bool))[0]
-
-    def epoch(self, rows: np.ndarray, lesson: Lesson) -> None:
-        machine = self.machine
-        start_planes = [plane for plane in range(PLANES) if (128 - machine.depth) >> plane & 1]
-
-        def teach(span: tuple[int, int]) -> None:
-            for index in range(*span):
-                # Filled here so that the work is shared by the threads and the bank is then in cache.
-                if self._fresh:
-                    self.state[index, start_planes] = self._real
-                stream = self._streams[index]
-                order, targets = lesson(self.banks[index], stream)
-                train_bank(
-                    self.state[index],
-                    self.weights[index],
-                    rows,
-                    np.ascontiguousarray(order, np.int64),
-                    np.ascontiguousarray(targets, bool),
-                    self._real,
-                    self._pool,
-                    np.uint64(stream.bit_generator.random_raw()),
-                    machine.threshold,
-                    machine.max_literals,
-                    machine.max_weight,
-                    machine.boost,
-                )
-
-        in_threads(teach, spans(len(self.banks)))
-        self._fresh = False
-
-    def rules(self) -> Rules:
-        signs = np.where(np.arange(self.machine.clauses) % 2, -1, 1)
-        return Rules.from_masks(self.state[:, -1], self.weights * signs, self.machine.features)
 
 
 def shuffled(

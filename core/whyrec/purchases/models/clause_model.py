@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from whyrec.devices import gpu_obstacle
 from whyrec.errors import SettingError
 from whyrec.purchases.examples import Examples
 from whyrec.purchases.features import Inputs
@@ -20,18 +21,18 @@ class ClauseModel(PurchaseModel):
 
     @classmethod
     def device_for(cls, requested: str) -> str:
-        if requested == "cuda":
-            if problem := cuda.obstacle():
-                raise SettingError(f"{cls.name!r} cannot train on a GPU: {problem}. Use device 'cpu'.")
-            return "cuda"
-        if requested == "auto" and not cuda.obstacle() and cls.name not in cuda.measured_slower():
-            return "cuda"
-        return super().device_for(requested)
+        """Both devices give the same clauses, so "auto" keeps to the CPU, which costs less energy."""
+        if requested != "cuda":
+            return super().device_for(requested)
+        if problem := cuda.obstacle() or gpu_obstacle():
+            raise SettingError(f"{cls.name!r} cannot train on a GPU: {problem}. Use device 'cpu'.")
+        return "cuda"
 
     @classmethod
     def warm_up(cls, device: str) -> None:
         bits, rows = np.eye(2, dtype=bool), np.arange(2)
-        rules = Machine(2, 2, 1, 2.0).fit(pack_rows(bits), multi_class_lesson(rows, rows, 2), range(2), 1)
+        machine = Machine(2, 2, 1, 2.0, device=device)
+        rules = machine.fit(pack_rows(bits), multi_class_lesson(rows, rows, 2), range(2), 1)
         rules.scores(Columns.of(bits))
         rules.fired(Columns.of(bits))
         # Training has no use for this one, but a page would otherwise wait for it to compile.

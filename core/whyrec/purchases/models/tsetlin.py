@@ -13,8 +13,8 @@ from whyrec.purchases.encoding import Encoding
 from whyrec.purchases.examples import Examples
 from whyrec.purchases.models.clause_model import ClauseModel
 from whyrec.purchases.protocol import ProtocolSettings
-from whyrec.tsetlin import cuda
-from whyrec.tsetlin.machine import Lesson, Machine, shuffled
+from whyrec.tsetlin.automata import Lesson
+from whyrec.tsetlin.machine import Machine, shuffled
 from whyrec.tsetlin.refit import ROUNDS, refit
 from whyrec.tsetlin.rules import Rules
 
@@ -58,7 +58,7 @@ class Tsetlin(ClauseModel):
         owners = np.flatnonzero(examples.bought.sum(axis=0) >= ENOUGH_SALES)[
             : None if features.has_paper else 0
         ]
-        own = _train_own(examples, settings, seed, owners) if len(owners) else None
+        own = _train_own(examples, settings, seed, owners, device) if len(owners) else None
         yield Step(0.05)
         shared = _tidy(_train_teams(examples, settings, seed, device).pooled(), encoding)
         yield Step(0.2)
@@ -88,7 +88,7 @@ class Tsetlin(ClauseModel):
             return None
         assert self.shared is not None
         settings, pairs, owners = self.settings, examples.pairs, np.array([place])
-        own = _train_own(examples, settings, seed, owners)
+        own = _train_own(examples, settings, seed, owners, "cpu")
         offsets = self.shared.scores(self.features.fact_encoding.columns(pairs.facts))[:, 0]
         none = np.zeros((0, -(-len(offsets) // 64)), np.uint64)
         lasso, ridge = (
@@ -104,15 +104,9 @@ class Tsetlin(ClauseModel):
 def _train_teams(examples: Examples, settings: TsetlinSettings, seed: int, device: str) -> Rules:
     encoding, pairs = examples.features.fact_encoding, examples.pairs
     shape = settings.clauses, settings.threshold, settings.specificity, settings.max_literals
-    machine, lesson = Machine(len(encoding), *shape, seed=seed), _shared_lesson(pairs.labels)
-    if device == "cpu":
-        return machine.fit(encoding.rows(pairs.facts), lesson, range(settings.teams), settings.epochs)
-    teams = []
-    for team in range(settings.teams):
-        rows, labels = lesson(team, np.random.default_rng([seed, team]))
-        *_, (_, read) = cuda.train(machine, encoding.bits(pairs.facts[:, rows]), labels, 1, settings.epochs)
-        teams.append(read())
-    return Rules.stack(teams)
+    machine = Machine(len(encoding), *shape, seed=seed, device=device)
+    rows, lesson = encoding.rows(pairs.facts), _shared_lesson(pairs.labels)
+    return machine.fit(rows, lesson, range(settings.teams), settings.epochs)
 
 
 def _shared_lesson(labels: np.ndarray) -> Lesson:
@@ -127,7 +121,9 @@ def _shared_lesson(labels: np.ndarray) -> Lesson:
     return lesson
 
 
-def _train_own(examples: Examples, settings: TsetlinSettings, seed: int, owners: np.ndarray) -> Rules:
+def _train_own(
+    examples: Examples, settings: TsetlinSettings, seed: int, owners: np.ndarray, device: str
+) -> Rules:
     """Multi-label: each bank tells its item's buyers from as many customers who did not buy it."""
     encoding, buyers = examples.features.paper_encoding, examples.bought.tocsc()
 
@@ -137,7 +133,9 @@ def _train_own(examples: Examples, settings: TsetlinSettings, seed: int, owners:
         return shuffled(positives, others[~np.isin(others, positives)], stream)
 
     clauses = settings.own_clauses
-    machine = Machine(len(encoding), clauses, 2 * clauses, 3.0, settings.own_literals, depth=8, seed=seed)
+    machine = Machine(
+        len(encoding), clauses, 2 * clauses, 3.0, settings.own_literals, depth=8, seed=seed, device=device
+    )
     return _tidy(machine.fit(encoding.rows(examples.paper), lesson, owners.tolist(), 10), encoding)
 
 

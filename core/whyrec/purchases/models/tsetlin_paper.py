@@ -12,7 +12,6 @@ from whyrec.purchases.examples import Examples
 from whyrec.purchases.features import InputKind
 from whyrec.purchases.models.clause_model import ClauseModel
 from whyrec.purchases.protocol import ProtocolSettings
-from whyrec.tsetlin import cuda
 from whyrec.tsetlin.machine import Machine, multi_class_lesson
 from whyrec.tsetlin.rules import Rules
 
@@ -64,11 +63,8 @@ def _train(
         settings.specificity,
         depth=settings.depth,
         seed=seed,
+        device=device,
     )
     rows, labels = examples.bought.nonzero()
-    if device == "cuda":
-        order = np.random.default_rng(seed).permutation(len(rows))
-        bits = encoding.bits(examples.paper)[rows[order]]
-        return cuda.train(machine, bits, labels[order], len(places), settings.epochs)
     lesson = multi_class_lesson(rows, labels, examples.bought.shape[1])
     return machine.train(encoding.rows(examples.paper), lesson, places, settings.epochs)
