@@ -6,9 +6,9 @@ import streamlit as st
 
 from whyrec.data.info import Kind
 from whyrec.experiments.lineup import DATASET, MODEL, RIVALS
-from whyrec.home import home
 from whyrec.runs.recipe import MODELS, Recipe
-from whyrec.runs.requests import request_run
+from whyrec.storage.home import home
+from whyrec.tasks.requests import request_run
 
 BACKGROUND = 1
 

@@ -5,7 +5,7 @@ import streamlit as st
 from app import defaults, plots, text, waiting
 from whyrec.data.library import dataset_info
 from whyrec.experiments import lineup
-from whyrec.runs.carbon import WORLD, grid_intensities
+from whyrec.metering.carbon import WORLD, grid_intensities
 from whyrec.runs.recipe import Recipe
 from whyrec.runs.result import is_measured
 from whyrec.views import costs, pictures

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from whyrec.spreadsheets import to_csv
+from whyrec.storage.spreadsheets import to_csv
 
 
 def show(table: pd.DataFrame, name: str, numbers: pd.DataFrame | None = None, **style: Any) -> None:

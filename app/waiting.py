@@ -13,13 +13,13 @@ from app import text
 from app.defaults import read_only
 from whyrec.data.info import DatasetInfo
 from whyrec.errors import StoreError
-from whyrec.home import home
-from whyrec.purchases.attribution import Attribution
-from whyrec.runs import jobs
-from whyrec.runs.jobs import Job
+from whyrec.jobs import queue
+from whyrec.jobs.queue import Job
+from whyrec.purchases.explain.attribution import Attribution
 from whyrec.runs.recipe import MODELS, Recipe
-from whyrec.runs.requests import request_attribution, request_cells, request_run
 from whyrec.runs.store import open_run, run_ids, stored_run_id
+from whyrec.storage.home import home
+from whyrec.tasks.requests import request_attribution, request_cells, request_run
 
 POLL_SECONDS = 0.8
 
@@ -98,7 +98,7 @@ def _progress(recipes: list[Recipe], priority: int) -> None:
 @st.fragment(run_every=POLL_SECONDS)
 def follow(name: str, job: Job) -> None:
     """A job's progress, with a way to stop it. The page redraws when it ends."""
-    if not (now := jobs.follow(job.lane, job.id)) or not now.active:
+    if not (now := queue.follow(job.lane, job.id)) or not now.active:
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center"):
         show_progress(name, now)
@@ -107,7 +107,7 @@ def follow(name: str, job: Job) -> None:
                 "Cancel",
                 f"cancel-{job.id}",
                 icon=":material/stop:",
-                on_click=jobs.cancel,
+                on_click=queue.cancel,
                 args=(job.lane, job.id),
             )
 
@@ -143,7 +143,7 @@ def _result(ask: Callable[..., Any], name: str, message: str, slot: str) -> Any:
 
 @st.fragment(run_every=POLL_SECONDS / 2)
 def _working(job: Job, message: str) -> None:
-    if not jobs.submit(job.lane, job.id, job.request, job.priority).active:
+    if not queue.submit(job.lane, job.id, job.request, job.priority).active:
         st.rerun()
     st.info(message, icon=":material/hourglass_top:")
 

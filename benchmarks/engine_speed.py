@@ -16,10 +16,10 @@ import numpy as np
 
 from benchmarks.common import stopwatch
 from whyrec.data.library import dataset_info, open_dataset
-from whyrec.purchases.examples import Examples
-from whyrec.purchases.features import Features
-from whyrec.purchases.histories import Histories
-from whyrec.purchases.protocol import ProtocolSettings, Task
+from whyrec.purchases.features.examples import Examples
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.inputs import Features
+from whyrec.purchases.features.protocol import ProtocolSettings, Task
 from whyrec.tsetlin import TsetlinClassifier
 
 PEERS = ("pyTsetlinMachine", "pyTsetlinMachineParallel", "tmu")

@@ -5,7 +5,7 @@ import shap
 
 import whyrec
 from benchmarks.common import empty_store, stopwatch
-from whyrec.purchases.attribution import background_of
+from whyrec.purchases.explain.attribution import background_of
 from whyrec.views.charts.shapley import beeswarm
 
 

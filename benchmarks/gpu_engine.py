@@ -15,7 +15,8 @@ import numpy as np
 
 from benchmarks.common import stopwatch
 from benchmarks.engine_speed import giftshop
-from whyrec.tsetlin import cuda, threads
+from whyrec.tsetlin import cuda
+from whyrec.tsetlin.kernels import threads
 from whyrec.tsetlin.machine import Machine, multi_class_lesson
 from whyrec.tsetlin.packing import Columns, pack_rows
 

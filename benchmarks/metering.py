@@ -10,9 +10,9 @@ from codecarbon import OfflineEmissionsTracker
 
 from benchmarks.common import empty_store, stopwatch
 from whyrec.data.library import open_dataset
+from whyrec.metering import meter
 from whyrec.photos.split import TEST, Fold, split_photos
-from whyrec.purchases.protocol import Task
-from whyrec.runs import meter
+from whyrec.purchases.features.protocol import Task
 from whyrec.runs.fitting import prepare
 from whyrec.runs.recipe import Recipe
 from whyrec.runs.training import produce

@@ -10,7 +10,7 @@ import numpy as np
 import whyrec
 from benchmarks.common import empty_store, in_own_process, peak_gigabytes, stopwatch
 from benchmarks.generated import import_shop
-from whyrec.purchases.cascade import Cascade
+from whyrec.purchases.models.rules.cascade import Cascade
 
 
 def measure(model):

@@ -10,11 +10,11 @@ import numpy as np
 
 from benchmarks.common import empty_store, import_complete_journey, stopwatch
 from whyrec.data.library import dataset_info, open_dataset
-from whyrec.purchases.examples import Examples
-from whyrec.purchases.features import Features
+from whyrec.purchases.features.examples import Examples
+from whyrec.purchases.features.inputs import Features
+from whyrec.purchases.features.protocol import ProtocolSettings, Task
 from whyrec.purchases.models import MODELS
-from whyrec.purchases.protocol import ProtocolSettings, Task
-from whyrec.purchases.recommender import Recommender
+from whyrec.purchases.models.recommender import Recommender
 
 # Each of these is tried at a third of its default and at three times it.
 NETWORK = ("lr", "ridge", "full_ridge", "epochs")

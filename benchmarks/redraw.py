@@ -12,7 +12,7 @@ from tests.support.browser import chromium, dashboard
 from tests.support.polling import until
 from whyrec.data.library import dataset_info, open_dataset
 from whyrec.experiments.races import plan_race
-from whyrec.runs import jobs
+from whyrec.jobs import queue
 from whyrec.runs.recipe import Recipe
 from whyrec.runs.store import stored_run_id
 
@@ -102,5 +102,5 @@ if __name__ == "__main__":
             measure(page, address, "restaurants")
             measure_edits(page, address)
             assert race.job().state == "running"
-            jobs.cancel("train", race.id)
+            queue.cancel("train", race.id)
             until(lambda: not race.job().active)

@@ -8,9 +8,10 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as cache:
         # Numba keeps no assembly for a kernel that it loads from its cache.
         os.environ["NUMBA_CACHE_DIR"] = cache
-        from whyrec.purchases.features import Features
-        from whyrec.purchases.models.tsetlin import Tsetlin
-        from whyrec.tsetlin import feedback, refit, scoring
+        from whyrec.purchases.features.inputs import Features
+        from whyrec.purchases.models.rules.tsetlin import Tsetlin
+        from whyrec.tsetlin import refit
+        from whyrec.tsetlin.kernels import feedback, scoring
 
         Tsetlin.warm_up("cpu")
         Features.warm_up("facts")

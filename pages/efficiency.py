@@ -5,7 +5,7 @@ from app.efficiency import deployment, race, studies
 from app.selection import Selection
 from whyrec.experiments import lineup
 from whyrec.experiments.studies import STUDIES
-from whyrec.runs.carbon import WORLD, grid_intensities
+from whyrec.metering.carbon import WORLD, grid_intensities
 
 st.title("What did each model cost?", anchor=False)
 selection = Selection("efficiency")

@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from whyrec.data.builtin import ASSETS, NAMES, builtin_info, load_builtin
-from whyrec.data.fingerprint import fingerprint
-from whyrec.data.photo_import import read_photo_table
-from whyrec.data.purchase_import import read_purchases
-from whyrec.files import write_json
+from whyrec.data.reading.photos import read_photo_table
+from whyrec.data.reading.purchases import read_purchases
 from whyrec.photos.encoder import load_encoder
+from whyrec.storage.files import write_json
+from whyrec.storage.fingerprint import fingerprint
 
 
 def shortened(vectors: np.ndarray) -> np.ndarray:

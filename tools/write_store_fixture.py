@@ -13,8 +13,8 @@ import numpy as np
 
 import whyrec
 from tests.support import samples
-from whyrec.files import FORMAT
 from whyrec.runs.recipe import MODELS
+from whyrec.storage.files import FORMAT
 
 TARGET = Path(__file__).parents[1] / "tests" / "fixtures" / f"store-{FORMAT}"
 SMALL = {"d": 4, "epochs": 2, "clauses": 10, "teams": 2, "trees": 3, "leaf_rows": 50}

@@ -11,18 +11,18 @@ import streamlit as st
 from app import text, waiting
 from app.selection import Selection
 from whyrec import DataError
-from whyrec.data import limits
-from whyrec.data.images import SUFFIXES
 from whyrec.data.info import DatasetInfo, Kind
 from whyrec.data.library import dataset_info, dataset_names
-from whyrec.data.photo_import import PHOTO_ROLES
-from whyrec.data.purchase_import import OPTIONAL_ROLES, SALES_ROLES
-from whyrec.data.sources import PARQUET, WORKBOOKS, Upload
-from whyrec.data.tables import match_roles, preview
+from whyrec.data.reading import limits
+from whyrec.data.reading.images import SUFFIXES
+from whyrec.data.reading.photos import PHOTO_ROLES
+from whyrec.data.reading.purchases import OPTIONAL_ROLES, SALES_ROLES
+from whyrec.data.reading.roles import match_roles, preview
+from whyrec.data.reading.sources import PARQUET, WORKBOOKS, Upload
 from whyrec.experiments import lineup
-from whyrec.runs import jobs
+from whyrec.jobs import queue
 from whyrec.runs.recipe import Recipe
-from whyrec.runs.uploads import request_import
+from whyrec.tasks.uploads import request_import
 
 _TABLES = [".csv", ".tsv", ".txt", ".gz", *WORKBOOKS, *PARQUET]
 _ENCODINGS = {
@@ -105,7 +105,7 @@ def _confirm(
 
 def show(selection: Selection) -> None:
     job = (
-        jobs.follow("import", job_id)
+        queue.follow("import", job_id)
         if re.fullmatch(r"\w+", job_id := st.query_params.get("job", ""))
         else None
     )

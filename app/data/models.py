@@ -16,11 +16,11 @@ from whyrec.data import builtin
 from whyrec.data.info import DatasetInfo
 from whyrec.data.library import dataset_info, dataset_names, open_dataset
 from whyrec.experiments import comparison, lineup
-from whyrec.runs import jobs
-from whyrec.runs.carbon import WORLD, grams_per_kwh
+from whyrec.jobs import queue
+from whyrec.metering.carbon import WORLD, grams_per_kwh
 from whyrec.runs.recipe import MODELS, Recipe
-from whyrec.runs.requests import request_run
 from whyrec.runs.result import HEADLINE, provenance
+from whyrec.tasks.requests import request_run
 from whyrec.views import costs
 from whyrec.views.charts import training
 
@@ -145,8 +145,8 @@ def _train(selection: Selection, info: DatasetInfo) -> None:
     else:
         train: Any = partial(request_run, recipe, again=True)
         button.button("Train", type="primary", icon=":material/play_arrow:", on_click=train)
-        if (job := jobs.read_job("train", recipe.key)) and job.state == "failed":
+        if (job := queue.read_job("train", recipe.key)) and job.state == "failed":
             waiting.show_ended(recipe.label, job, "train", train)
-    for job in jobs.list_jobs("train"):
+    for job in queue.list_jobs("train"):
         if job.active and job.request.get("recipe", {}).get("dataset", {}).get("name") == info.name:
             waiting.follow(Recipe.from_json(job.request["recipe"]).label, job)

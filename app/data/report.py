@@ -12,7 +12,7 @@ from app.selection import Selection
 from whyrec.data.info import DatasetInfo, Kind
 from whyrec.data.library import list_datasets
 from whyrec.experiments import lineup
-from whyrec.runs.carbon import WORLD, grid_intensities
+from whyrec.metering.carbon import WORLD, grid_intensities
 
 # No dataset can have this name.
 NONE = "-"

@@ -7,13 +7,13 @@ from app.waiting import load_run
 from whyrec.data.info import DatasetInfo
 from whyrec.experiments import lineup
 from whyrec.experiments.series import Series
-from whyrec.runs import jobs
-from whyrec.runs.jobs import Job
+from whyrec.jobs import queue
+from whyrec.jobs.queue import Job
+from whyrec.metering.recorder import history_table
 from whyrec.runs.recipe import Recipe
-from whyrec.runs.recorder import history_table
-from whyrec.runs.requests import request_run
 from whyrec.runs.result import Result
 from whyrec.runs.store import stored_run_id
+from whyrec.tasks.requests import request_run
 from whyrec.views.charts.training import Curve
 
 
@@ -83,8 +83,8 @@ def replayed(whole: Board, seconds: float) -> Board:
 
 def ahead_of(job: Job) -> int:
     """How many jobs the worker will finish first."""
-    queue = [other for other in jobs.list_jobs("train") if other.active and other.id != job.id]
+    waiting = [other for other in queue.list_jobs("train") if other.active and other.id != job.id]
     return sum(
         other.state == "running" or (other.priority, other.submitted) < (job.priority, job.submitted)
-        for other in queue
+        for other in waiting
     )

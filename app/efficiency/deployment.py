@@ -9,8 +9,8 @@ from app.efficiency.boards import Board
 from whyrec.data.info import DatasetInfo
 from whyrec.experiments import comparison, deployment
 from whyrec.experiments.embedding import embedding_cost
-from whyrec.runs import jobs
-from whyrec.runs.carbon import grams_per_kwh
+from whyrec.jobs import queue
+from whyrec.metering.carbon import grams_per_kwh
 from whyrec.runs.result import HEADLINE, is_measured, provenance
 from whyrec.views import costs
 from whyrec.views.charts.training import yearly_bars
@@ -99,10 +99,10 @@ def _embedding(info: DatasetInfo, price: float) -> None:
     job_id, request = f"embedding-{info.fingerprint}", {"task": "embedding", "dataset": info.name}
 
     def measure() -> None:
-        jobs.submit("train", job_id, request, again=True)
+        queue.submit("train", job_id, request, again=True)
 
     text.note("Every photo is embedded once, whichever model is used. The projection leaves that out.")
-    job = None if read_only() else jobs.follow("train", job_id)
+    job = None if read_only() else queue.follow("train", job_id)
     if info.encoder is None:
         text.note("This dataset came with ready embeddings, so their cost is not known here.")
     elif cost := embedding_cost(info):

@@ -17,10 +17,10 @@ from whyrec.data.info import DatasetInfo
 from whyrec.experiments import comparison, lineup
 from whyrec.experiments.races import list_races, plan_race
 from whyrec.experiments.series import Series
-from whyrec.runs import jobs
+from whyrec.jobs import queue
 from whyrec.runs.recipe import Recipe
-from whyrec.runs.requests import request_run
 from whyrec.runs.result import HEADLINE, provenance
+from whyrec.tasks.requests import request_run
 from whyrec.views import costs
 from whyrec.views.charts import training
 
@@ -29,7 +29,7 @@ _REPLAY_SECONDS = 20
 
 
 def running() -> Series | None:
-    active = {job.id for job in jobs.list_jobs("train") if job.active} if not read_only() else set()
+    active = {job.id for job in queue.list_jobs("train") if job.active} if not read_only() else set()
     return next((series for series in list_races() if series.id in active), None)
 
 
@@ -132,7 +132,7 @@ def _replay(whole: Board, began: float) -> Board:
 def _cancel(board: Board) -> None:
     # The running job goes last, so that the worker finds nothing to start in its place.
     for _, job in sorted(board.jobs, key=lambda named: named[1].state == "running"):
-        jobs.cancel(job.lane, job.id)
+        queue.cancel(job.lane, job.id)
 
 
 def _queue(board: Board) -> None:

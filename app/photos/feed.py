@@ -8,9 +8,9 @@ from PIL import ImageOps
 
 from app import text, waiting
 from app.photos.context import Context
-from whyrec.data.images import SUFFIXES, open_photo
-from whyrec.data.limits import PHOTO_BYTES
 from whyrec.data.photo_data import PhotoData
+from whyrec.data.reading.images import SUFFIXES, open_photo
+from whyrec.data.reading.limits import PHOTO_BYTES
 from whyrec.errors import DataError
 from whyrec.photos.models.base import Photos
 from whyrec.runs.photo_run import PhotoRun, User

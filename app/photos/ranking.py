@@ -7,7 +7,7 @@ import streamlit as st
 
 from app import text, waiting
 from app.photos.context import Context
-from whyrec.data.images import open_photo
+from whyrec.data.reading.images import open_photo
 from whyrec.runs.photo_run import PhotoRun
 from whyrec.views import pictures
 from whyrec.views.markup import lead_html, note_html

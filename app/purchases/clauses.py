@@ -7,8 +7,8 @@ import streamlit as st
 
 from app import plots, tables, text
 from app.purchases.context import Context, when
-from whyrec.purchases.clauses import Clause, ItemClauses
-from whyrec.purchases.evidence import ENOUGH, Evidence
+from whyrec.purchases.explain.clauses import Clause, ItemClauses
+from whyrec.purchases.explain.evidence import ENOUGH, Evidence
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.views.charts.clauses import inclusion
 

@@ -14,7 +14,7 @@ from whyrec.data.library import open_dataset
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.experiments import lineup
 from whyrec.purchases.models import MODELS
-from whyrec.purchases.models.clause_model import ClauseModel
+from whyrec.purchases.models.rules.clause_model import ClauseModel
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.views.examples import example_customer
 

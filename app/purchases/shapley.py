@@ -10,8 +10,8 @@ import streamlit as st
 
 from app import plots, text, waiting
 from app.purchases.context import CLAUSE_MODELS, Context, when
-from whyrec.purchases.attribution import Attribution
-from whyrec.purchases.cohorts import EVERYONE, cohorts
+from whyrec.purchases.explain.attribution import Attribution
+from whyrec.purchases.explain.cohorts import EVERYONE, cohorts
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.views.charts import shapley as charts
 

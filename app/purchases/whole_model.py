@@ -5,7 +5,7 @@ import streamlit as st
 
 from app import plots, tables, text, waiting
 from app.purchases.context import Context
-from whyrec.purchases.overview import POLARITIES
+from whyrec.purchases.explain.overview import POLARITIES
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.runs.recipe import Recipe
 from whyrec.views.charts.clauses import bars

@@ -10,8 +10,8 @@ from app import text
 from app.what_if.state import Session
 from whyrec import Edit
 from whyrec.data.purchase_data import day_date
-from whyrec.purchases.attributes import spoken
-from whyrec.purchases.records import day_words
+from whyrec.purchases.features.attributes import spoken
+from whyrec.purchases.what_if.records import day_words
 
 ACTIONS = {
     "add": "Add a purchase",

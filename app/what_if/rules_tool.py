@@ -6,7 +6,7 @@ from app import text
 from app.defaults import read_only
 from app.what_if.state import Session
 from whyrec import ClauseEdit, edit_clauses
-from whyrec.purchases.clause_edits import mutable_attributes
+from whyrec.purchases.what_if.clause_edits import mutable_attributes
 
 
 @st.cache_data(show_spinner="Scoring the validation window", max_entries=64)

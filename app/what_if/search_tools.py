@@ -6,9 +6,9 @@ import streamlit as st
 
 from app import text
 from app.what_if.state import Session
-from whyrec.purchases.attributes import spoken
-from whyrec.purchases.counterfactuals import MOST_EDITS, Answer
-from whyrec.purchases.edit_space import lockable
+from whyrec.purchases.features.attributes import spoken
+from whyrec.purchases.what_if.counterfactuals import MOST_EDITS, Answer
+from whyrec.purchases.what_if.edit_space import lockable
 
 
 def _locks(session: Session) -> list[str]:

@@ -12,15 +12,15 @@ if TYPE_CHECKING:
     from whyrec.experiments.races import race
     from whyrec.experiments.search import tune
     from whyrec.experiments.studies import study
-    from whyrec.photos.importer import import_photos
-    from whyrec.purchases.clause_edits import ClauseEdit
-    from whyrec.purchases.importer import import_hm, import_purchases
-    from whyrec.purchases.records import Edit
-    from whyrec.removal import delete_dataset
+    from whyrec.purchases.what_if.clause_edits import ClauseEdit
+    from whyrec.purchases.what_if.records import Edit
     from whyrec.runs.derived import add_item, edit_clauses, remove_item
     from whyrec.runs.scenarios import Scenario, open_scenario, save_scenario
     from whyrec.runs.store import delete_run, list_runs, open_run
     from whyrec.runs.training import train
+    from whyrec.tasks.photo_import import import_photos
+    from whyrec.tasks.purchase_import import import_hm, import_purchases
+    from whyrec.tasks.removal import delete_dataset
     from whyrec.views.report import report
 
 __all__ = [
@@ -56,15 +56,15 @@ __all__ = [
 
 # Loaded at first use, so that `whyrec --help` does not wait for pandas and Numba.
 _MODULES = {
-    "ClauseEdit": "purchases.clause_edits",
-    "Edit": "purchases.records",
+    "ClauseEdit": "purchases.what_if.clause_edits",
+    "Edit": "purchases.what_if.records",
     "Scenario": "runs.scenarios",
     "add_item": "runs.derived",
     "edit_clauses": "runs.derived",
     "open_scenario": "runs.scenarios",
     "save_scenario": "runs.scenarios",
-    "import_photos": "photos.importer",
-    "import_purchases": "purchases.importer",
+    "import_photos": "tasks.photo_import",
+    "import_purchases": "tasks.purchase_import",
     "list_datasets": "data.library",
     "list_runs": "runs.store",
     "open_run": "runs.store",
@@ -76,9 +76,9 @@ _MODULES = {
     "project": "experiments.deployment",
     "prepare": "experiments.lineup",
     "report": "views.report",
-    "import_hm": "purchases.importer",
+    "import_hm": "tasks.purchase_import",
     "delete_run": "runs.store",
-    "delete_dataset": "removal",
+    "delete_dataset": "tasks.removal",
 }
 
 

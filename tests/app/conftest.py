@@ -5,7 +5,7 @@ from streamlit.testing.v1 import AppTest
 
 from app import defaults
 from tests.support.browser import ROOT
-from whyrec.runs import jobs
+from whyrec.jobs import queue
 from whyrec.runs.recipe import Recipe
 from whyrec.runs.training import produce
 
@@ -13,7 +13,7 @@ from whyrec.runs.training import produce
 @pytest.fixture
 def no_worker(monkeypatch):
     """Jobs stay in the queue, and the built-in defaults are not asked for."""
-    monkeypatch.setattr(jobs, "ensure_worker", lambda lane: None)
+    monkeypatch.setattr(queue, "ensure_worker", lambda lane: None)
     monkeypatch.setattr(defaults, "start_training", lambda: None)
 
 
@@ -28,7 +28,7 @@ def open_page(no_worker, monkeypatch):
         page.switch_page(f"../pages/{name}.py")
         page.query_params.update(query)
         page.run()
-        while train and (queued := [job for job in jobs.list_jobs("train") if job.active]):
+        while train and (queued := [job for job in queue.list_jobs("train") if job.active]):
             for job in queued:
                 produce(Recipe.from_json(job.request["recipe"]), "cpu", False, lambda event: None)
                 job.save(state="done")

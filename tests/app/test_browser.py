@@ -10,7 +10,7 @@ from playwright.sync_api import Error, expect
 from tests.support import samples
 from tests.support.browser import choose, chromium, dashboard, find_chromium, visit
 from tests.support.polling import until
-from whyrec.files import verify
+from whyrec.storage.files import verify
 
 pytestmark = pytest.mark.skipif(
     not find_chromium() and not os.environ.get("CI"),

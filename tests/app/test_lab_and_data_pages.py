@@ -3,7 +3,7 @@ import pytest
 import whyrec
 from tests.support import samples
 from tests.support.pages import figures, lead, markup, press
-from whyrec.runs import jobs
+from whyrec.jobs import queue
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def test_two_tabs_that_start_a_race_share_one(gallery, open_page):
     tabs = [open_page("efficiency", dataset="gallery") for _ in range(2)]
     for tab in tabs:
         press(tab, "Start a race")
-    queued = [job.id for job in jobs.list_jobs("train") if job.active]
+    queued = [job.id for job in queue.list_jobs("train") if job.active]
     assert [[tab.query_params["race"]] for tab in tabs] == [queued, queued]
 
 
@@ -56,4 +56,4 @@ def test_read_only_offers_no_change_and_queues_nothing_but_replays(gallery, open
     assert {button.label for page in pages for button in page.button} == {"Replay this race"}
     assert not any(page.get("file_uploader") or page.info for page in pages)
     assert "read" in open_page("recommendations", train=False).info[0].value
-    assert not jobs.list_jobs("train")
+    assert not queue.list_jobs("train")

@@ -3,7 +3,7 @@ import pytest
 import whyrec
 from tests.support import samples
 from tests.support.pages import figures, lead, markup
-from whyrec.runs.carbon import grid_intensities
+from whyrec.metering.carbon import grid_intensities
 
 CLAUSE_VIEWS = (
     {"view": "pair"},

@@ -2,8 +2,8 @@ import pytest
 
 import whyrec
 from tests.support.pages import lead, markup, press
-from whyrec.runs import jobs
-from whyrec.tasks import TASKS
+from whyrec.jobs import queue
+from whyrec.tasks.__main__ import TASKS
 
 
 @pytest.mark.parametrize("kind", ["add", "remove", "redate", "swap", "change", "set", "blank"])
@@ -47,7 +47,7 @@ def test_a_muted_clause_shows_its_effect_and_is_saved_as_a_run_that_pages_offer(
 def test_slow_explanations_come_from_a_job_and_are_labelled(open_page):
     page = open_page("shap", dataset="shop", view="network", cohort="Bought it before")
     assert "sampling them in the background" in page.info[0].value
-    for job in jobs.list_jobs("quick"):
+    for job in queue.list_jobs("quick"):
         if job.active and "run" in job.request:
             TASKS["explain"](job, print)
             job.save(state="done")

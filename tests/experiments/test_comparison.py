@@ -7,7 +7,7 @@ from scipy import stats
 
 import whyrec
 from whyrec.experiments import comparison
-from whyrec.runs.carbon import grams_per_kwh
+from whyrec.metering.carbon import grams_per_kwh
 from whyrec.runs.recipe import Recipe
 from whyrec.runs.result import Result, provenance
 

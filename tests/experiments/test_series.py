@@ -5,10 +5,10 @@ import pytest
 import whyrec
 from tests.support import samples
 from whyrec.data.library import dataset_info
+from whyrec.experiments import scoring_cost
 from whyrec.experiments.embedding import embedding_cost, measure_embedding
 from whyrec.experiments.races import list_races
 from whyrec.experiments.studies import STUDIES
-from whyrec.runs import scoring_cost
 from whyrec.views.charts.studies import figures
 
 

@@ -7,9 +7,9 @@ import whyrec
 from tests.support import samples
 from tests.support.browser import stop_workers
 from tests.support.polling import until
-from whyrec.runs import jobs
+from whyrec.jobs import queue
 from whyrec.runs.recipe import MODELS, Recipe
-from whyrec.runs.requests import request_cells, request_run
+from whyrec.tasks.requests import request_cells, request_run
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def test_a_cancelled_job_leaves_no_run_and_the_queue_goes_on(recipes, encoder):
 
     # The quick lane does not wait for it.
     until(lambda: isinstance(request_cells(encoder, Image.new("RGB", (30, 20))), tuple))
-    jobs.cancel("train", endless.key)
+    queue.cancel("train", endless.key)
     until(lambda: state(quick) == "stored")
     assert state(endless) == "cancelled" and whyrec.list_runs()["model"].tolist() == ["centroid"]
 
@@ -51,11 +51,11 @@ def test_a_dead_worker_and_a_failure_show_their_errors(recipes):
 
 
 def test_a_page_moves_its_own_model_up_the_queue(recipes, monkeypatch):
-    monkeypatch.setattr(jobs, "ensure_worker", lambda lane: None)
+    monkeypatch.setattr(queue, "ensure_worker", lambda lane: None)
     for recipe in recipes:
         request_run(recipe, priority=1)
     request_run(recipes[1], priority=0)
-    assert [job.id for job in jobs.list_jobs("train")] == [recipes[1].key, recipes[0].key]
+    assert [job.id for job in queue.list_jobs("train")] == [recipes[1].key, recipes[0].key]
 
 
 @pytest.mark.parametrize(

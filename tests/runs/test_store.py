@@ -10,8 +10,8 @@ import pytest
 
 import whyrec
 from tests.support import samples
-from whyrec.runs import meter
-from whyrec.runs.carbon import WORLD, grid_intensities
+from whyrec.metering import meter
+from whyrec.metering.carbon import WORLD, grid_intensities
 from whyrec.runs.recipe import MODELS
 
 

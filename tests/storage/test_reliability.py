@@ -11,19 +11,21 @@ import pytest
 import whyrec
 from tests.support import samples
 from tests.support.browser import ROOT
-from whyrec import home
 from whyrec.data import library
 from whyrec.data.library import dataset_info, open_dataset
 from whyrec.experiments.races import list_races
+from whyrec.storage import home
 
 # Tries the work in a fork, which fails at its nth change to the store, for each n until it gets through.
 # After each try another fork plays the next start, and prints what it finds.
 INTERRUPTING = """
 import itertools, json, os, sys, whyrec
 from tests.support import samples
-from whyrec import home, import_purchases, train
+from whyrec.storage import home
+from whyrec import import_purchases
+from whyrec import train
 from whyrec.data.library import dataset_info, open_dataset
-from whyrec.runs import meter
+from whyrec.metering import meter
 
 how, work = sys.argv[1:]
 meter._tracker = lambda device: 1 / 0

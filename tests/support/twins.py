@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from whyrec.tsetlin import reference
+from whyrec.tsetlin.kernels import reference
 from whyrec.tsetlin.machine import multi_class_lesson
 from whyrec.tsetlin.packing import pack_rows, unpack_bits
 

@@ -5,8 +5,8 @@ from PIL import Image
 import whyrec
 from tests.support import samples
 from whyrec.data import builtin
-from whyrec.data.images import open_photo
 from whyrec.data.library import dataset_info, open_dataset
+from whyrec.data.reading.images import open_photo
 from whyrec.photos import encoder as encoders
 
 

@@ -103,8 +103,8 @@ def brie(
     as_json: Json = False,
 ) -> None:
     """Import one of the BRIE authors' cities, with their splits."""
-    from whyrec.data.papers import read_city
-    from whyrec.home import scratch_folder
+    from whyrec.data.reading.papers import read_city
+    from whyrec.storage.home import scratch_folder
 
     if not trust_pickle:
         raise DataError(

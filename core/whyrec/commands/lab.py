@@ -24,7 +24,7 @@ def race(
     from whyrec.data.library import dataset_info
     from whyrec.experiments.lineup import RIVALS
     from whyrec.experiments.series import open_series
-    from whyrec.runs.carbon import grams_per_kwh
+    from whyrec.metering.carbon import grams_per_kwh
     from whyrec.runs.result import provenance
     from whyrec.views.costs import cost_table
 

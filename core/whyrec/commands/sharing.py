@@ -10,7 +10,7 @@ from typer import Argument, Option
 import whyrec
 from whyrec.commands.options import Country, Device
 from whyrec.commands.terminal import progress_bar, show
-from whyrec.home import BUNDLE, home
+from whyrec.storage.home import BUNDLE, home
 
 
 def dashboard(

@@ -40,7 +40,7 @@ def csv_path(path: Path | None) -> Path | None:
 @contextmanager
 def csv_file(path: Path | None) -> Iterator[Callable[[Any], None]]:
     """A writer of one table, in parts, to standard output or a file. A file appears only when it is whole."""
-    from whyrec.spreadsheets import to_csv
+    from whyrec.storage.spreadsheets import to_csv
 
     draft, started = path and path.with_name(f"{path.name}.part"), False
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from whyrec.data.info import DatasetInfo
 from whyrec.data.photo_data import PhotoData
-from whyrec.data.photo_import import read_photo_table
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.data.purchase_import import read_purchases
-from whyrec.files import read_json
-from whyrec.home import BUNDLE
+from whyrec.data.reading.photos import read_photo_table
+from whyrec.data.reading.purchases import read_purchases
+from whyrec.storage.files import read_json
+from whyrec.storage.home import BUNDLE
 
 ASSETS = BUNDLE / "assets"
 NAMES = ("restaurants", "flowers", "giftshop")

@@ -20,8 +20,8 @@ from whyrec.data.info import DatasetInfo, Kind
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import DamagedError, DataError, StoreError, unknown
-from whyrec.files import read_json, reading, verify, write_json
-from whyrec.home import atomic_folder, folder, home
+from whyrec.storage.files import read_json, reading, verify, write_json
+from whyrec.storage.home import atomic_folder, folder, home
 
 Dataset = PhotoData | PurchaseData
 _loading = threading.Lock()

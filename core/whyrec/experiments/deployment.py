@@ -3,7 +3,7 @@
 import pandas as pd
 
 from whyrec.errors import SettingError
-from whyrec.runs.carbon import WORLD, grams_per_kwh
+from whyrec.metering.carbon import WORLD, grams_per_kwh
 
 _CAR_GRAMS_PER_KM = 409 / 1.609344
 _KETTLE_KWH = 4.186 * 80 / 3600

@@ -4,17 +4,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
-from whyrec.data.images import open_photo
 from whyrec.data.info import DatasetInfo
 from whyrec.data.library import open_dataset
 from whyrec.data.photo_data import PhotoData
+from whyrec.data.reading.images import open_photo
 from whyrec.devices import enough_memory, resolve_device
 from whyrec.errors import DamagedError, DataError
-from whyrec.files import read_json, write_json
-from whyrec.home import folder
+from whyrec.metering.meter import Meter
 from whyrec.photos.encoder import load_encoder
-from whyrec.runs.meter import Meter
 from whyrec.runs.training import machine_lock
+from whyrec.storage.files import read_json, write_json
+from whyrec.storage.home import folder
 
 SAMPLE = 64
 

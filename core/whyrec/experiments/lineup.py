@@ -8,10 +8,10 @@ from whyrec.data.info import DatasetInfo, Kind
 from whyrec.data.library import dataset_info
 from whyrec.experiments.embedding import embedding_cost, measure_embedding
 from whyrec.experiments.races import list_races, plan_race
+from whyrec.metering.recorder import reporting_to
 from whyrec.photos.encoder import load_encoder
 from whyrec.purchases.models.base import InputSettings
 from whyrec.runs.recipe import MODELS, Recipe
-from whyrec.runs.recorder import reporting_to
 from whyrec.runs.training import produce
 
 DATASET: dict[Kind, str] = {"photos": "restaurants", "purchases": "giftshop"}

@@ -13,8 +13,8 @@ from whyrec.data.info import DatasetInfo
 from whyrec.errors import DamagedError, SettingError
 from whyrec.experiments import comparison
 from whyrec.experiments.series import Series, open_series, series_ids
+from whyrec.metering.recorder import reporting_to
 from whyrec.runs.recipe import Recipe
-from whyrec.runs.recorder import reporting_to
 
 Entrant = str | tuple[str, Mapping[str, Any]]
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+from whyrec.metering.meter import Meter
 from whyrec.photos.metrics import judge
 from whyrec.photos.ranker import Ranker
-from whyrec.purchases.histories import Histories
-from whyrec.purchases.protocol import Task
-from whyrec.runs.meter import Meter
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.protocol import Task
 from whyrec.runs.photo_run import PhotoRun
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.runs.training import machine_lock

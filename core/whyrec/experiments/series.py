@@ -15,16 +15,16 @@ import pandas as pd
 
 from whyrec.data.library import Dataset, open_dataset
 from whyrec.errors import DamagedError, unknown
-from whyrec.files import read_json, reading, write_json
-from whyrec.home import folder, home
-from whyrec.runs import jobs
+from whyrec.experiments.scoring_cost import scoring_cost
+from whyrec.jobs import queue
+from whyrec.metering.recorder import Event, Listener, Recorder
 from whyrec.runs.cluster import connect
 from whyrec.runs.recipe import Recipe
-from whyrec.runs.recorder import Event, Listener, Recorder
 from whyrec.runs.result import Result
-from whyrec.runs.scoring_cost import scoring_cost
 from whyrec.runs.store import Outcome, open_run, save_run, stored_run_id
 from whyrec.runs.training import fitter, machine_lock, measure, produce
+from whyrec.storage.files import read_json, reading, write_json
+from whyrec.storage.home import folder, home
 
 
 @dataclass(frozen=True)
@@ -70,10 +70,10 @@ class Series:
     def request(self) -> None:
         """Have the worker carry it out."""
         self.save()
-        jobs.submit("train", self.id, {"task": "series"}, again=True)
+        queue.submit("train", self.id, {"task": "series"}, again=True)
 
-    def job(self) -> jobs.Job | None:
-        return jobs.follow("train", self.id)
+    def job(self) -> queue.Job | None:
+        return queue.follow("train", self.id)
 
     def run(self, device: str, listener: Listener, scheduler: str | None = None) -> list[Result]:
         """Each event has the `index` of its run, and `done` of the whole series; `part` is that run's own."""

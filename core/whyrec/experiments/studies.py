@@ -8,17 +8,17 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from whyrec.data.fingerprint import fingerprint
 from whyrec.data.info import DatasetInfo, Kind
 from whyrec.data.library import dataset_info, open_dataset
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import SettingError, unknown
 from whyrec.experiments.series import Series
-from whyrec.purchases.protocol import Task
-from whyrec.runs.carbon import WORLD, grams_per_kwh
+from whyrec.metering.carbon import WORLD, grams_per_kwh
+from whyrec.metering.recorder import reporting_to
+from whyrec.purchases.features.protocol import Task
 from whyrec.runs.recipe import MODELS, Recipe
-from whyrec.runs.recorder import reporting_to
 from whyrec.runs.result import Result, hardware_of
+from whyrec.storage.fingerprint import fingerprint
 
 Row = dict[str, Any]
 Plan = list[tuple[str, Row]]

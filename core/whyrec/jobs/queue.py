@@ -19,8 +19,8 @@ import psutil
 from filelock import FileLock, Timeout
 
 from whyrec.errors import DamagedError
-from whyrec.files import read_json, reading, write_json, writing
-from whyrec.home import folder
+from whyrec.storage.files import read_json, reading, write_json, writing
+from whyrec.storage.home import folder
 
 Lane = Literal["train", "quick", "import"]
 State = Literal["queued", "running", "done", "failed", "cancelled"]

@@ -13,10 +13,10 @@ import psutil
 from filelock import Timeout
 
 from whyrec.errors import WhyrecError
-from whyrec.files import writing
-from whyrec.runs import jobs
-from whyrec.runs.jobs import Job, Lane
-from whyrec.runs.recorder import Event, Listener
+from whyrec.jobs import queue
+from whyrec.jobs.queue import Job, Lane
+from whyrec.metering.recorder import Event, Listener
+from whyrec.storage.files import writing
 
 # What to do for each value of a request's "task".
 Tasks = Mapping[str, Callable[[Job, Listener], object]]
@@ -31,16 +31,16 @@ class Worker:
         self.job: Job | None = None
 
     def serve(self) -> None:
-        jobs.forget_old(self.lane, _DAY)
-        with jobs.queue_lock():
-            for job in jobs.list_jobs(self.lane):
+        queue.forget_old(self.lane, _DAY)
+        with queue.queue_lock():
+            for job in queue.list_jobs(self.lane):
                 if job.state == "running":
-                    jobs.abandon(job)
+                    queue.abandon(job)
         threading.Thread(target=self._watch, daemon=True).start()
         busy = time.monotonic()
         while time.monotonic() < busy + IDLE_SECONDS:
-            with jobs.queue_lock():
-                job_next = next((job for job in jobs.list_jobs(self.lane) if job.state == "queued"), None)
+            with queue.queue_lock():
+                job_next = next((job for job in queue.list_jobs(self.lane) if job.state == "queued"), None)
                 self.job = job_next and job_next.save(state="running")
             if self.job is None:
                 time.sleep(0.2)
@@ -57,7 +57,7 @@ class Worker:
             (job.path / "progress.jsonl").unlink(missing_ok=True)
             self.tasks[job.request["task"]](job, listener)
             if self.lane != "train":
-                jobs.note_activity()
+                queue.note_activity()
         except KeyboardInterrupt:
             self._end(state="queued")
             raise SystemExit from None
@@ -71,7 +71,7 @@ class Worker:
             self._end(state="done")
 
     def _end(self, **changes: Any) -> None:
-        with jobs.queue_lock():
+        with queue.queue_lock():
             if self.job:
                 self.job.save(**changes)
             self.job = None
@@ -82,14 +82,14 @@ class Worker:
             time.sleep(0.2)
             job, orphaned = self.job, not self._parent_lives()
             if orphaned or (job and (job.path / "cancel").exists()):
-                with jobs.queue_lock():
+                with queue.queue_lock():
                     if not orphaned and self.job is not job:
                         continue
                     try:
                         if self.job:
                             self.job.save(state="queued" if orphaned else "cancelled")
                         if not orphaned:
-                            jobs.spawn_worker(self.lane, self.parent.pid)
+                            queue.spawn_worker(self.lane, self.parent.pid)
                     finally:
                         os._exit(0)
 
@@ -106,6 +106,6 @@ def serve(lane: Lane, parent: int, tasks: Tasks) -> None:
         os.nice(10)
     with (
         suppress(Timeout, KeyboardInterrupt, psutil.NoSuchProcess),
-        jobs.worker_lock(lane).acquire(timeout=5),
+        queue.worker_lock(lane).acquire(timeout=5),
     ):
         Worker(lane, parent, tasks).serve()

@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 from whyrec.devices import gpu_index, synchronise
-from whyrec.runs.memory import PeakMemory
+from whyrec.metering.memory import PeakMemory
 
 TICK = 0.5
 _GLANCES = 10

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whyrec.metering.meter import Meter
 from whyrec.model import Step
-from whyrec.runs.meter import Meter
 
 # stage, done (0 to 1), seconds of training, and perhaps kwh and watts, or the validation quality.
 Event = dict[str, Any]

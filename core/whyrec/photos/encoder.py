@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
-from whyrec.data.fingerprint import fingerprint
-from whyrec.data.images import open_photo
+from whyrec.data.reading.images import open_photo
 from whyrec.errors import DamagedError, SettingError, unknown
-from whyrec.files import reading
+from whyrec.storage.files import reading
+from whyrec.storage.fingerprint import fingerprint
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -1,1 +1,1 @@
-"""Training runs: what to train, metering it, storing it, and the queue that does it in the background."""
+"""Recipes, training here or on a cluster, and the stored runs."""

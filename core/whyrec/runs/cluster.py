@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
 from whyrec.errors import SettingError
-from whyrec.runs.meter import Meter
+from whyrec.metering.meter import Meter
 from whyrec.tsetlin.machine import spread_over
 
 Piece = TypeVar("Piece")

@@ -6,14 +6,14 @@ from typing import Any
 
 from whyrec.arguments import as_list
 from whyrec.errors import SettingError
-from whyrec.purchases import catalogue_edits
-from whyrec.purchases.clause_edits import ClauseEdit
-from whyrec.purchases.models.clause_model import ClauseModel
-from whyrec.purchases.protocol import Task
+from whyrec.metering.recorder import Recorder
+from whyrec.purchases.features.protocol import Task
+from whyrec.purchases.models.rules.clause_model import ClauseModel
+from whyrec.purchases.what_if import catalogue_edits
+from whyrec.purchases.what_if.clause_edits import ClauseEdit
 from whyrec.runs.fitting import Fitted, judge_purchases
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.runs.recipe import Recipe
-from whyrec.runs.recorder import Recorder
 from whyrec.runs.store import Outcome, open_run, save_run, stored_run_id
 from whyrec.runs.training import metered
 

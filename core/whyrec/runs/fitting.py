@@ -10,17 +10,17 @@ import pandas as pd
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import DataError
+from whyrec.metering.recorder import Recorder
 from whyrec.model import Arrays, Model, Step
 from whyrec.photos import metrics as photo_metrics
 from whyrec.photos.ranker import Ranker
 from whyrec.photos.split import TEST, VALIDATION, Fold, split_photos
-from whyrec.purchases import metrics as purchase_metrics
-from whyrec.purchases.examples import Examples
-from whyrec.purchases.features import Features
-from whyrec.purchases.protocol import Task
-from whyrec.purchases.recommender import Recommender
+from whyrec.purchases.evaluation import metrics as purchase_metrics
+from whyrec.purchases.features.examples import Examples
+from whyrec.purchases.features.inputs import Features
+from whyrec.purchases.features.protocol import Task
+from whyrec.purchases.models.recommender import Recommender
 from whyrec.runs.recipe import Recipe
-from whyrec.runs.recorder import Recorder
 
 MIN_GAIN = 1e-3
 

@@ -11,9 +11,9 @@ import pandas as pd
 from PIL import Image
 
 from whyrec.arguments import check_count
-from whyrec.data.images import open_photo
 from whyrec.data.library import open_dataset
 from whyrec.data.photo_data import PhotoData
+from whyrec.data.reading.images import open_photo
 from whyrec.errors import DataError, SettingError
 from whyrec.photos import metrics
 from whyrec.photos.encoder import load_encoder

@@ -11,20 +11,22 @@ from whyrec.arguments import as_list, check_count, is_one
 from whyrec.data.library import open_dataset
 from whyrec.data.purchase_data import PurchaseData, day_date, day_number
 from whyrec.errors import SettingError, UnknownNameError
-from whyrec.purchases import clause_edits, counterfactuals, lists, metrics
-from whyrec.purchases.attribution import Attribution, attribute
-from whyrec.purchases.cascade import Cascade
-from whyrec.purchases.clause_edits import ClauseEdit
-from whyrec.purchases.clauses import ItemClauses
-from whyrec.purchases.evidence import Evidence
-from whyrec.purchases.features import Features
-from whyrec.purchases.histories import Histories
-from whyrec.purchases.models.clause_model import ClauseModel
-from whyrec.purchases.overview import Overview
-from whyrec.purchases.protocol import Task, Window
-from whyrec.purchases.reasons import average_score, plain_reasons
-from whyrec.purchases.recommender import Recommender
-from whyrec.purchases.records import Edit, Record, as_date, as_histories
+from whyrec.purchases.evaluation import metrics
+from whyrec.purchases.explain.attribution import Attribution, attribute
+from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.explain.evidence import Evidence
+from whyrec.purchases.explain.overview import Overview
+from whyrec.purchases.explain.reasons import average_score, plain_reasons
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.inputs import Features
+from whyrec.purchases.features.protocol import Task, Window
+from whyrec.purchases.lists import tables as lists
+from whyrec.purchases.models.recommender import Recommender
+from whyrec.purchases.models.rules.cascade import Cascade
+from whyrec.purchases.models.rules.clause_model import ClauseModel
+from whyrec.purchases.what_if import clause_edits, counterfactuals
+from whyrec.purchases.what_if.clause_edits import ClauseEdit
+from whyrec.purchases.what_if.records import Edit, Record, as_date, as_histories
 from whyrec.runs.run import Run
 
 if TYPE_CHECKING:

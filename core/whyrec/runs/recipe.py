@@ -6,13 +6,13 @@ from dataclasses import asdict, dataclass, replace
 from numbers import Integral
 from typing import Any
 
-from whyrec.data.fingerprint import fingerprint
 from whyrec.data.info import DatasetInfo, Kind
 from whyrec.data.library import dataset_info
 from whyrec.errors import SettingError, unknown
 from whyrec.model import Model
 from whyrec.photos.models import MODELS as PHOTO_MODELS
 from whyrec.purchases.models import MODELS as PURCHASE_MODELS
+from whyrec.storage.fingerprint import fingerprint
 
 MODELS: dict[Kind, Mapping[str, type[Model]]] = {"photos": PHOTO_MODELS, "purchases": PURCHASE_MODELS}
 

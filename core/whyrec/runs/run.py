@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 from safetensors.numpy import load_file
 
-from whyrec.files import reading, verify
 from whyrec.model import Arrays
 from whyrec.runs.result import Result
+from whyrec.storage.files import reading, verify
 
 
 class Run(Result):

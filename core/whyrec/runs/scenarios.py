@@ -4,14 +4,14 @@ import json
 from dataclasses import asdict, dataclass
 
 from whyrec.arguments import as_list
-from whyrec.data.fingerprint import fingerprint
 from whyrec.errors import SettingError, unknown
-from whyrec.files import read_json, reading, write_json
-from whyrec.home import folder
-from whyrec.purchases.clause_edits import ClauseEdit
-from whyrec.purchases.records import Edit, day_text
+from whyrec.purchases.what_if.clause_edits import ClauseEdit
+from whyrec.purchases.what_if.records import Edit, day_text
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.runs.store import open_run
+from whyrec.storage.files import read_json, reading, write_json
+from whyrec.storage.fingerprint import fingerprint
+from whyrec.storage.home import folder
 
 
 @dataclass(frozen=True)

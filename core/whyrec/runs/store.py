@@ -13,13 +13,13 @@ from safetensors import SafetensorError
 from safetensors.numpy import save_file
 
 from whyrec.errors import DamagedError, StoreError, unknown
-from whyrec.files import read_json, verify, write_json
-from whyrec.home import atomic_folder, folder, home, remove_folder
 from whyrec.model import Arrays
 from whyrec.runs.fitting import Fitted
 from whyrec.runs.photo_run import PhotoRun
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.runs.recipe import Recipe
+from whyrec.storage.files import read_json, verify, write_json
+from whyrec.storage.home import atomic_folder, folder, home, remove_folder
 
 _warn_once = cache(logging.getLogger(__name__).warning)
 

@@ -11,15 +11,15 @@ from whyrec.data.library import Dataset, open_dataset
 from whyrec.data.photo_data import PhotoData
 from whyrec.devices import enough_memory
 from whyrec.errors import SettingError
-from whyrec.home import folder
-from whyrec.purchases.features import Features
-from whyrec.purchases.models.clause_model import ClauseModel
-from whyrec.runs import jobs
+from whyrec.jobs import queue
+from whyrec.metering.recorder import Listener, Recorder, history_table, reporting_to
+from whyrec.purchases.features.inputs import Features
+from whyrec.purchases.models.rules.clause_model import ClauseModel
 from whyrec.runs.cluster import Cluster, connect
 from whyrec.runs.fitting import Fitted, fit_photos, fit_purchases
 from whyrec.runs.recipe import Recipe
-from whyrec.runs.recorder import Listener, Recorder, history_table, reporting_to
 from whyrec.runs.store import Outcome, open_run, save_run, stored_run_id
+from whyrec.storage.home import folder
 
 Fit = Callable[[Recorder], Fitted]
 
@@ -93,7 +93,7 @@ def measure(recipe: Recipe, recorder: Recorder, fit: Fit, cluster: Cluster | Non
             started = time.time()
             fitted = fit(recorder)
     recorder.note_energy()
-    bill = recorder.meter.bill() | {"elapsed": time.time() - started, "overlapped": jobs.busy_since(started)}
+    bill = recorder.meter.bill() | {"elapsed": time.time() - started, "overlapped": queue.busy_since(started)}
     return Outcome.of(
         fitted, cluster.with_other_hosts(bill) if cluster else bill, history_table(recorder.events)
     )

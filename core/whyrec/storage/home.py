@@ -12,9 +12,9 @@ from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
 from whyrec.errors import DamagedError
-from whyrec.files import read_json, seal, write_json, writing
+from whyrec.storage.files import read_json, seal, write_json, writing
 
-_PACKAGE = Path(__file__).resolve().parent
+_PACKAGE = Path(__file__).resolve().parents[1]
 # The folder that holds app/, pages/ and assets/: inside the wheel, or the checkout's root.
 BUNDLE = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
 

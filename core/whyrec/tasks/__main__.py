@@ -6,20 +6,20 @@ from typing import cast
 
 import numpy as np
 
-from whyrec.data.images import open_photo
 from whyrec.data.library import dataset_info
+from whyrec.data.reading.images import open_photo
 from whyrec.devices import enough_memory, resolve_device
 from whyrec.experiments.embedding import measure_embedding
 from whyrec.experiments.series import open_series
-from whyrec.files import writing
+from whyrec.jobs.queue import Job, Lane
+from whyrec.jobs.worker import Tasks, serve
+from whyrec.metering.recorder import Listener
 from whyrec.photos.encoder import load_encoder
-from whyrec.runs import uploads
-from whyrec.runs.jobs import Job, Lane
 from whyrec.runs.recipe import Recipe
-from whyrec.runs.recorder import Listener
 from whyrec.runs.store import open_run
 from whyrec.runs.training import produce
-from whyrec.runs.worker import Tasks, serve
+from whyrec.storage.files import writing
+from whyrec.tasks import uploads
 
 _open_run = lru_cache(4)(open_run)
 

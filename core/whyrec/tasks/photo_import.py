@@ -6,17 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from whyrec.data.albums import open_album
-from whyrec.data.fingerprint import fingerprint
 from whyrec.data.info import DatasetInfo
 from whyrec.data.library import check_name, save_dataset
 from whyrec.data.photo_data import PhotoData
-from whyrec.data.photo_import import copy_images, read_embeddings, read_photo_table
-from whyrec.data.sources import Source
+from whyrec.data.reading.albums import open_album
+from whyrec.data.reading.photos import copy_images, read_embeddings, read_photo_table
+from whyrec.data.reading.sources import Source
 from whyrec.devices import enough_memory, resolve_device
 from whyrec.errors import DataError
-from whyrec.home import folder, scratch_folder
 from whyrec.photos.encoder import DEFAULT_ENCODER, load_encoder
+from whyrec.storage.fingerprint import fingerprint
+from whyrec.storage.home import folder, scratch_folder
 
 
 def import_photos(

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from whyrec.data.info import DatasetInfo
 from whyrec.data.library import check_name, save_dataset
-from whyrec.data.papers import read_hm
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.data.purchase_import import read_purchases
-from whyrec.data.sources import Source
+from whyrec.data.reading.papers import read_hm
+from whyrec.data.reading.purchases import read_purchases
+from whyrec.data.reading.sources import Source
 from whyrec.errors import DataError
-from whyrec.purchases.protocol import ProtocolSettings, Task
+from whyrec.purchases.features.protocol import ProtocolSettings, Task
 
 
 def import_purchases(

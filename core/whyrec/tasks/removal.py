@@ -6,11 +6,11 @@ from whyrec.data import builtin
 from whyrec.data.library import dataset_names, list_datasets
 from whyrec.errors import DataError, StoreError, unknown
 from whyrec.experiments.series import open_series, series_ids
-from whyrec.files import writing
-from whyrec.home import home, remove_folder
-from whyrec.runs import jobs
+from whyrec.jobs import queue
 from whyrec.runs.scenarios import open_scenario
 from whyrec.runs.store import delete_run, open_run, run_ids
+from whyrec.storage.files import writing
+from whyrec.storage.home import home, remove_folder
 
 
 def delete_dataset(name: str) -> None:
@@ -20,13 +20,13 @@ def delete_dataset(name: str) -> None:
     if name in builtin.NAMES:
         raise DataError(f"{name!r} is built in, and cannot be deleted. Its runs can.")
     store, contents, kept = home(), set[str](), set[str]()
-    for job in jobs.list_jobs("train"):
+    for job in queue.list_jobs("train"):
         if job.request.get("recipe", {}).get("dataset", {}).get("name") == name:
-            jobs.cancel("train", job.id)
+            queue.cancel("train", job.id)
     for series_id in series_ids():
         with suppress(StoreError):
             if (series := open_series(series_id)).recipes[0].dataset.name == name:
-                jobs.cancel("train", series_id)
+                queue.cancel("train", series_id)
                 remove_folder(series.path)
     for path in store.glob("scenarios/*.json"):
         with suppress(StoreError, LookupError):

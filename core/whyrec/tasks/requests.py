@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from whyrec.data.fingerprint import fingerprint
 from whyrec.errors import DamagedError
-from whyrec.files import reading, writing
-from whyrec.home import folder
+from whyrec.jobs import queue
+from whyrec.jobs.queue import Job
 from whyrec.model import Arrays
-from whyrec.purchases.attribution import Attribution
-from whyrec.purchases.models.clause_model import ClauseModel
-from whyrec.runs import jobs
-from whyrec.runs.jobs import Job
+from whyrec.purchases.explain.attribution import Attribution
+from whyrec.purchases.models.rules.clause_model import ClauseModel
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.runs.recipe import Recipe
 from whyrec.runs.store import stored_run_id
+from whyrec.storage.files import reading, writing
+from whyrec.storage.fingerprint import fingerprint
+from whyrec.storage.home import folder
 
 
 def request_run(recipe: Recipe, priority: int = 0, again: bool = False) -> str | Job:
@@ -25,11 +25,11 @@ def request_run(recipe: Recipe, priority: int = 0, again: bool = False) -> str |
     if not again and (stored := stored_run_id(recipe)):
         return stored
     request = {"task": "train", "recipe": recipe.to_json(), "force": again}
-    job = jobs.submit("train", recipe.key, request, priority, again)
+    job = queue.submit("train", recipe.key, request, priority, again)
     if job.state != "done":
         return job
     # Either it finished just now, or its run has since been deleted.
-    return stored_run_id(recipe) or jobs.submit("train", recipe.key, request, priority, again=True)
+    return stored_run_id(recipe) or queue.submit("train", recipe.key, request, priority, again=True)
 
 
 def request_cells(
@@ -38,10 +38,10 @@ def request_cells(
     """`Encoder.regions` for one photo, or else the job that computes them."""
     job_id = fingerprint(encoder.encode(), np.array(image.size), image.tobytes())
     file = folder("jobs", "quick", job_id) / "photo.png"
-    with writing(file), jobs.queue_lock():
-        if again or jobs.read_job("quick", job_id) is None:
+    with writing(file), queue.queue_lock():
+        if again or queue.read_job("quick", job_id) is None:
             image.save(file, compress_level=1)
-    job = jobs.submit("quick", job_id, {"task": "encode", "encoder": encoder}, again=again)
+    job = queue.submit("quick", job_id, {"task": "encode", "encoder": encoder}, again=again)
     return cells if isinstance(cells := _result(job), Job) else (cells["subject"], cells["style"])
 
 
@@ -53,7 +53,7 @@ def request_attribution(
         return run.attributions(customers, [item], as_of)[0]
     question = {"customers": customers, "item": item, "as_of": as_of and str(as_of)}
     request = {"task": "explain", "run": run.id, **question}
-    job = jobs.submit(
+    job = queue.submit(
         "quick", fingerprint(json.dumps(request).encode()), request, priority=len(customers), again=again
     )
     if isinstance(saved := _result(job), Job):
@@ -72,4 +72,4 @@ def _result(job: Job) -> Arrays | Job:
         with reading(path := job.path / "result.npz"), np.load(path) as saved:
             return dict(saved)
     except DamagedError:
-        return jobs.submit(job.lane, job.id, job.request, job.priority, again=True)
+        return queue.submit(job.lane, job.id, job.request, job.priority, again=True)

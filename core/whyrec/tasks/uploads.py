@@ -13,20 +13,20 @@ from typing import Any
 
 from whyrec.data.info import Kind
 from whyrec.data.library import check_name
-from whyrec.data.limits import FILES, check_upload
-from whyrec.data.sources import Upload
+from whyrec.data.reading.limits import FILES, check_upload
+from whyrec.data.reading.sources import Upload
 from whyrec.errors import DataError
-from whyrec.files import writing
-from whyrec.home import folder, scratch_folder
-from whyrec.photos.importer import import_photos
-from whyrec.purchases.importer import import_purchases
-from whyrec.runs import jobs
-from whyrec.runs.recorder import Listener
+from whyrec.jobs import queue
+from whyrec.metering.recorder import Listener
+from whyrec.storage.files import writing
+from whyrec.storage.home import folder, scratch_folder
+from whyrec.tasks.photo_import import import_photos
+from whyrec.tasks.purchase_import import import_purchases
 
 
 def request_import(
     kind: Kind, name: str, files: Mapping[str, Upload], images: Sequence[Upload] = (), **options: Any
-) -> jobs.Job:
+) -> queue.Job:
     """`files` and `options` are arguments of the importer. `images` is one zip, or the photos themselves."""
     check_name(name)
     archives = [upload for upload in images if upload.suffix.lower() == ".zip"]
@@ -52,7 +52,7 @@ def request_import(
                     archive.writestr(upload.name, upload.content)
         staged.rename(folder("jobs", "import", job_id) / "files")
     request = {"task": "import", "kind": kind, "name": name, "files": paths, "options": options}
-    return jobs.submit("import", job_id, request)
+    return queue.submit("import", job_id, request)
 
 
 def _file_name(name: str) -> str:
@@ -60,7 +60,7 @@ def _file_name(name: str) -> str:
     return re.sub(r"[^\w .-]|^[. ]", "_", name.replace("\\", "/").rpartition("/")[2][-60:]) or "upload"
 
 
-def carry_out(job: jobs.Job, listener: Listener) -> None:
+def carry_out(job: queue.Job, listener: Listener) -> None:
     request = job.request
     arguments = {key: Path(job.path, "files", path) for key, path in request["files"].items()} | request[
         "options"
@@ -82,6 +82,6 @@ def carry_out(job: jobs.Job, listener: Listener) -> None:
     _clear(job)
 
 
-def _clear(job: jobs.Job) -> None:
+def _clear(job: queue.Job) -> None:
     with writing(job.path):
         shutil.rmtree(job.path / "files", ignore_errors=True)

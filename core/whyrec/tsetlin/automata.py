@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from whyrec.tsetlin.feedback import PLANES, train_bank
+from whyrec.tsetlin.kernels.feedback import PLANES, train_bank
+from whyrec.tsetlin.kernels.threads import in_threads, spans
 from whyrec.tsetlin.packing import aligned, pack_bits
 from whyrec.tsetlin.rules import Rules
-from whyrec.tsetlin.threads import in_threads, spans
 
 if TYPE_CHECKING:
     from whyrec.tsetlin.machine import Machine

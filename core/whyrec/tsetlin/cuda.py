@@ -14,7 +14,7 @@ from whyrec.tsetlin.rules import Rules
 if TYPE_CHECKING:
     from whyrec.tsetlin.machine import Machine
 
-SOURCE = Path(__file__).with_name("feedback.cu")
+SOURCE = Path(__file__).parent / "kernels" / "feedback.cu"
 # As in the kernel: the threads that share a clause, and those that run in step.
 _TEAM, _WARP = 4, 32
 MOST_THREADS = 1024

@@ -11,7 +11,7 @@ import numpy as np
 
 from whyrec.tsetlin.automata import Automata, CpuAutomata, Lesson
 from whyrec.tsetlin.cuda import CudaAutomata
-from whyrec.tsetlin.feedback import PLANES, POOL_OFFSETS
+from whyrec.tsetlin.kernels.feedback import PLANES, POOL_OFFSETS
 from whyrec.tsetlin.rules import Rules
 
 _cluster: ContextVar[Any] = ContextVar("cluster", default=None)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whyrec.tsetlin.lanes import BITS, WORDS
+from whyrec.tsetlin.kernels.lanes import BITS, WORDS
 
 
 def aligned(shape: tuple[int, ...], dtype: type = np.uint64) -> np.ndarray:

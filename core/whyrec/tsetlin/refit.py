@@ -7,8 +7,8 @@ from numba import njit
 from scipy import optimize, sparse
 from threadpoolctl import threadpool_limits
 
-from whyrec.tsetlin.lanes import add_where, load_floats, no_floats, store
-from whyrec.tsetlin.threads import in_threads
+from whyrec.tsetlin.kernels.lanes import add_where, load_floats, no_floats, store
+from whyrec.tsetlin.kernels.threads import in_threads
 
 # Weights are multiples of this, so float32 adds them exactly, and a score is the same in any order.
 QUANTUM = 1 / 1024

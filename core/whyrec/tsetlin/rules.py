@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numba import njit
 
-from whyrec.tsetlin import scoring
-from whyrec.tsetlin.lanes import WORDS, popcount
+from whyrec.tsetlin.kernels import scoring
+from whyrec.tsetlin.kernels.lanes import WORDS, popcount
+from whyrec.tsetlin.kernels.threads import in_threads, spans
 from whyrec.tsetlin.packing import Columns, aligned, unpack_bits
-from whyrec.tsetlin.threads import in_threads, spans
 
 
 def _offsets(sizes: Iterable[int] | np.ndarray) -> np.ndarray:

@@ -8,9 +8,9 @@ the first gains w (a-1)! b! / (a+b)! and each of the second loses w a! (b-1)! / 
 import numpy as np
 from numba import njit
 
-from whyrec.tsetlin.lanes import popcount
+from whyrec.tsetlin.kernels.lanes import popcount
+from whyrec.tsetlin.kernels.threads import in_threads, spans
 from whyrec.tsetlin.rules import Rules
-from whyrec.tsetlin.threads import in_threads, spans
 
 
 def shapley_values(

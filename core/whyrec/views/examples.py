@@ -6,7 +6,7 @@ import numpy as np
 
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.purchases.protocol import ProtocolSettings, Task
+from whyrec.purchases.features.protocol import ProtocolSettings, Task
 
 
 @lru_cache(maxsize=8)

@@ -13,8 +13,8 @@ from typing import cast
 import numpy as np
 from PIL import Image, ImageOps
 
-from whyrec.data.images import open_photo
 from whyrec.data.photo_data import PhotoData
+from whyrec.data.reading.images import open_photo
 from whyrec.errors import DataError
 from whyrec.views.markup import Html, fill, join, label
 

@@ -13,11 +13,11 @@ from whyrec.data.info import Kind
 from whyrec.data.library import dataset_info, open_dataset
 from whyrec.errors import DataError, SettingError
 from whyrec.experiments import comparison, lineup
-from whyrec.purchases.attribution import sample_customers
-from whyrec.runs.carbon import WORLD, grams_per_kwh
+from whyrec.metering.carbon import WORLD, grams_per_kwh
+from whyrec.metering.recorder import reporting_to
+from whyrec.purchases.explain.attribution import sample_customers
 from whyrec.runs.photo_run import PhotoRun
 from whyrec.runs.purchase_run import PurchaseRun
-from whyrec.runs.recorder import reporting_to
 from whyrec.runs.result import HEADLINE, provenance
 from whyrec.runs.store import open_run, stored_run_id
 from whyrec.runs.training import produce

@@ -3,8 +3,8 @@ import pytest
 
 import whyrec
 from whyrec.data.library import dataset_info, open_dataset
-from whyrec.data.purchase_import import read_purchases
-from whyrec.data.values import as_attribute, as_dates
+from whyrec.data.reading.purchases import read_purchases
+from whyrec.data.reading.values import as_attribute, as_dates
 
 CLEAN = "customer,item,date,quantity\n17,007,2024-01-13,2\n18,NA,2024-02-01,1\n17,NA,2024-03-05,3\n"
 SAVED = {

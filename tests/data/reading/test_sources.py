@@ -10,14 +10,15 @@ import pytest
 from PIL import Image
 
 import whyrec
-from tests.data.test_purchase_import import CLEAN, read
+from tests.data.reading.test_purchases import CLEAN, read
 from tests.support import samples
-from whyrec.data import images, limits, sources
-from whyrec.data.images import open_photo
 from whyrec.data.library import dataset_info, open_dataset
-from whyrec.data.purchase_import import read_purchases
-from whyrec.data.sources import Upload
-from whyrec.runs import jobs, uploads
+from whyrec.data.reading import images, limits, sources
+from whyrec.data.reading.images import open_photo
+from whyrec.data.reading.purchases import read_purchases
+from whyrec.data.reading.sources import Upload
+from whyrec.jobs import queue
+from whyrec.tasks import uploads
 
 SALES = pd.read_csv(io.StringIO(CLEAN), dtype={"item": str}, parse_dates=["date"], keep_default_na=False)
 
@@ -114,7 +115,7 @@ def test_a_zip_gives_the_same_dataset_as_its_folder(store, tmp_path, encoder):
 
 @pytest.mark.parametrize("as_zip", [False, True])
 def test_paths_from_the_browser_reach_no_other_file(store, tmp_path, monkeypatch, as_zip):
-    monkeypatch.setattr(jobs, "ensure_worker", lambda lane: None)
+    monkeypatch.setattr(queue, "ensure_worker", lambda lane: None)
     Image.new("RGB", (8, 8)).save(private := tmp_path / "private.png")
     names = ["mine.png", str(private), "../" * 12 + str(private)]
     table = pd.DataFrame({"user": "u", "item": "r", "photo": names}).to_csv(index=False).encode()

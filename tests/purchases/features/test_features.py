@@ -9,15 +9,16 @@ from sklearn.linear_model import Ridge
 
 import whyrec
 from whyrec.data.library import dataset_info, open_dataset
-from whyrec.data.purchase_import import read_purchases
-from whyrec.purchases import als, metrics
-from whyrec.purchases.attributes import Attribute
-from whyrec.purchases.encoding import Encoding
-from whyrec.purchases.facts import Facts
-from whyrec.purchases.histories import Histories
-from whyrec.purchases.market import Market
-from whyrec.purchases.paper_input import PaperInput
-from whyrec.purchases.protocol import ProtocolSettings, Task
+from whyrec.data.reading.purchases import read_purchases
+from whyrec.purchases.evaluation import metrics
+from whyrec.purchases.features import als
+from whyrec.purchases.features.attributes import Attribute
+from whyrec.purchases.features.encoding import Encoding
+from whyrec.purchases.features.facts import Facts
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.market import Market
+from whyrec.purchases.features.paper_input import PaperInput
+from whyrec.purchases.features.protocol import ProtocolSettings, Task
 from whyrec.tsetlin.packing import Columns
 from whyrec.tsetlin.rules import Rules
 

@@ -9,7 +9,7 @@ import whyrec
 from tests.support import samples
 from whyrec.purchases.models import MODELS
 from whyrec.purchases.models.base import InputSettings
-from whyrec.tsetlin import threads
+from whyrec.tsetlin.kernels import threads
 
 RIVALS = [name for name, model in MODELS.items() if issubclass(model.schema, InputSettings)]
 VARIANTS = [*MODELS, *(f"{name}:full" for name in RIVALS)]

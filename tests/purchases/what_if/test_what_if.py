@@ -10,11 +10,11 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import whyrec
-from tests.purchases.test_models import CLAUSE_MODELS, fitted
+from tests.purchases.models.test_models import CLAUSE_MODELS, fitted
 from tests.support import samples
 from whyrec import ClauseEdit, Edit
-from whyrec.purchases import counterfactuals, edit_space
-from whyrec.purchases.cohorts import cohorts
+from whyrec.purchases.explain.cohorts import cohorts
+from whyrec.purchases.what_if import counterfactuals, edit_space
 
 customers = st.integers(0, 159).map("c{:03}".format)
 items = st.integers(0, 29).map("i{:02}".format)

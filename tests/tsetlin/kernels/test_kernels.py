@@ -9,7 +9,8 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from tests.support.twins import assert_matches_twin, task
-from whyrec.tsetlin import automata, reference, threads
+from whyrec.tsetlin import automata
+from whyrec.tsetlin.kernels import reference, threads
 from whyrec.tsetlin.machine import Machine
 from whyrec.tsetlin.packing import Columns, pack_bits, pack_rows
 from whyrec.tsetlin.refit import refit

@@ -10,8 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import IO
 
-from whyrec.data.images import PhotoTooLargeError
-from whyrec.data.limits import PHOTO_BYTES
+from whyrec.data.reading.images import PhotoTooLargeError
+from whyrec.data.reading.limits import PHOTO_BYTES
 from whyrec.errors import DataError
 
 # The image of this name, or None where there is none.

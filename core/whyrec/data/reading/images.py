@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageOps
 from pillow_heif import register_heif_opener
 
-from whyrec.data.limits import PIXELS
+from whyrec.data.reading.limits import PIXELS
 from whyrec.errors import DataError
 
 # The longest side of the copy that a dataset keeps.

@@ -4,7 +4,7 @@ import gzip
 import zipfile
 import zlib
 
-from whyrec.data.sources import PARQUET, Upload
+from whyrec.data.reading.sources import PARQUET, Upload
 from whyrec.errors import DataError
 
 # Streamlit enforces this one, by server.maxUploadSize in app/.streamlit/config.toml.

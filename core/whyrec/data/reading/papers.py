@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.data.purchase_import import read_purchases
-from whyrec.data.tables import read_table
-from whyrec.data.values import as_ids
+from whyrec.data.reading.purchases import read_purchases
+from whyrec.data.reading.roles import read_table
+from whyrec.data.reading.values import as_ids
 from whyrec.errors import DataError
 
 _ARTICLE_COLUMNS = (

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from whyrec.data.albums import Album
-from whyrec.data.images import PhotoTooLargeError, open_photo
 from whyrec.data.info import Sieve
 from whyrec.data.photo_data import ROW_ORDER, SPLITS
-from whyrec.data.sources import Source
-from whyrec.data.tables import check_roles, read_table
-from whyrec.data.values import as_ids
+from whyrec.data.reading.albums import Album
+from whyrec.data.reading.images import PhotoTooLargeError, open_photo
+from whyrec.data.reading.roles import check_roles, read_table
+from whyrec.data.reading.sources import Source
+from whyrec.data.reading.values import as_ids
 from whyrec.errors import DataError
 
 PHOTO_ROLES = ("user", "item", "photo")

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from whyrec.data.fingerprint import fingerprint
 from whyrec.data.info import DatasetInfo, Sieve
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.data.sources import Source
-from whyrec.data.tables import check_roles, read_table
-from whyrec.data.values import (
+from whyrec.data.reading.roles import check_roles, read_table
+from whyrec.data.reading.sources import Source
+from whyrec.data.reading.values import (
     as_attribute,
     as_dates,
     as_ids,
@@ -22,6 +21,7 @@ from whyrec.data.values import (
     recoded,
 )
 from whyrec.errors import DataError
+from whyrec.storage.fingerprint import fingerprint
 
 SALES_ROLES, OPTIONAL_ROLES = ("customer", "item", "date"), ("quantity", "item_name")
 _SIDE_ROLES = ("name", "items_id", "customers_id")

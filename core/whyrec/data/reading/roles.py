@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from whyrec.data.sources import Reader, Source, Upload
-from whyrec.data.values import recoded
+from whyrec.data.reading.sources import Reader, Source, Upload
+from whyrec.data.reading.values import recoded
 from whyrec.errors import DataError, unknown
 
 Naming = Mapping[str, str]

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.purchases.attributes import Attribute
-from whyrec.purchases.features import Inputs
-from whyrec.purchases.histories import Histories
-from whyrec.purchases.models.clause_model import ClauseModel
-from whyrec.purchases.recommender import Recommender
+from whyrec.purchases.features.attributes import Attribute
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.inputs import Inputs
+from whyrec.purchases.models.recommender import Recommender
+from whyrec.purchases.models.rules.clause_model import ClauseModel
 
 if TYPE_CHECKING:
     import shap

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from whyrec.errors import unknown
-from whyrec.purchases.attributes import Attribute
-from whyrec.purchases.encoding import Condition, Encoding
-from whyrec.purchases.histories import Histories
-from whyrec.purchases.models.clause_model import ClauseModel
+from whyrec.purchases.features.attributes import Attribute
+from whyrec.purchases.features.encoding import Condition, Encoding
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.models.rules.clause_model import ClauseModel
 from whyrec.tsetlin.rules import Rules
 
 IMPOSSIBLE = "its conditions contradict each other, so it never fires"

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from whyrec.errors import SettingError, unknown
-from whyrec.purchases.clauses import ItemClauses
-from whyrec.purchases.encoding import Condition
-from whyrec.purchases.histories import Histories
-from whyrec.purchases.protocol import Window
-from whyrec.spreadsheets import to_csv
+from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.features.encoding import Condition
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.protocol import Window
+from whyrec.storage.spreadsheets import to_csv
 
 # A clause that fires for fewer customers than this has a rate that is mostly chance.
 ENOUGH = 20

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from whyrec.errors import SettingError
-from whyrec.purchases.attributes import Attribute
+from whyrec.purchases.features.attributes import Attribute
 from whyrec.purchases.models.base import PurchaseModel
-from whyrec.purchases.models.clause_model import ClauseModel
+from whyrec.purchases.models.rules.clause_model import ClauseModel
 from whyrec.tsetlin.rules import Rules
 
 POLARITIES = ("for, plain", "for, negated", "against, plain", "against, negated")

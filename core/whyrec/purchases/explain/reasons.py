@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.purchases import facts
-from whyrec.purchases.attributes import spoken
-from whyrec.purchases.attribution import Attribution, background_of
-from whyrec.purchases.histories import Histories
-from whyrec.purchases.market import ITEM_FACTS
-from whyrec.purchases.recommender import Recommender
+from whyrec.purchases.explain.attribution import Attribution, background_of
+from whyrec.purchases.features import facts
+from whyrec.purchases.features.attributes import spoken
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.market import ITEM_FACTS
+from whyrec.purchases.models.recommender import Recommender
 
 _SAMPLED_ITEMS = 100
 # An ALS factor's value means nothing to a reader, so each group of them is one reason.

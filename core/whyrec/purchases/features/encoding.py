@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from whyrec.model import Arrays
-from whyrec.purchases.attributes import Attribute
-from whyrec.tsetlin.lanes import BITS, WORDS
+from whyrec.purchases.features.attributes import Attribute
+from whyrec.tsetlin.kernels.lanes import BITS, WORDS
+from whyrec.tsetlin.kernels.scoring import binarise
 from whyrec.tsetlin.packing import Columns, aligned, blocks_for, pack_rows
-from whyrec.tsetlin.scoring import binarise
 
 # An attribute with more values than this gets a bit for the most common ones only.
 MOST_CATEGORIES = 40

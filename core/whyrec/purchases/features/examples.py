@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from whyrec.purchases.features import Features
-from whyrec.purchases.histories import Histories
-from whyrec.purchases.protocol import Window
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.inputs import Features
+from whyrec.purchases.features.protocol import Window
 
 _DRAWS = 80
 _PAIR_BUDGET = 1_500_000

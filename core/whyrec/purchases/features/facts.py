@@ -8,9 +8,9 @@ import pandas as pd
 from numba import njit
 
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.purchases.attributes import Attribute, Group, attribute_values, categories_of, spoken
-from whyrec.purchases.histories import Histories
-from whyrec.purchases.market import ITEM_FACTS, Market
+from whyrec.purchases.features.attributes import Attribute, Group, attribute_values, categories_of, spoken
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.market import ITEM_FACTS, Market
 
 HALF_LIFE = 60.0
 LEVELS = (0, 0.1, 0.25, 0.4, 0.55, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995)

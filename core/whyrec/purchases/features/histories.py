@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.purchases.attributes import attribute_values
+from whyrec.purchases.features.attributes import attribute_values
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ from scipy import sparse
 
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.model import Arrays
-from whyrec.purchases import facts, paper_input
-from whyrec.purchases.als import fit_item_factors
-from whyrec.purchases.attributes import Attribute, attribute_values
-from whyrec.purchases.encoding import Encoding
-from whyrec.purchases.histories import Histories
-from whyrec.purchases.market import Market
-from whyrec.purchases.protocol import Task
+from whyrec.purchases.features import facts, paper_input
+from whyrec.purchases.features.als import fit_item_factors
+from whyrec.purchases.features.attributes import Attribute, attribute_values
+from whyrec.purchases.features.encoding import Encoding
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.market import Market
+from whyrec.purchases.features.protocol import Task
 
 InputKind = Literal["paper", "facts", "full"]
 _BIN_PAIRS = 400_000

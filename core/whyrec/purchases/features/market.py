@@ -4,8 +4,8 @@ import numpy as np
 from scipy import linalg
 
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.purchases.attributes import Attribute
-from whyrec.purchases.histories import Histories
+from whyrec.purchases.features.attributes import Attribute
+from whyrec.purchases.features.histories import Histories
 
 ITEM_FACTS = (
     Attribute("Item's sales in 14 days", "item", "it made {} of the last 14 days' sales", "%"),

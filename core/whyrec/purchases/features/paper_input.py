@@ -3,9 +3,9 @@
 import numpy as np
 
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.purchases.als import FACTORS, FoldIn
-from whyrec.purchases.attributes import Attribute, attribute_values, categories_of, spoken
-from whyrec.purchases.histories import Histories
+from whyrec.purchases.features.als import FACTORS, FoldIn
+from whyrec.purchases.features.attributes import Attribute, attribute_values, categories_of, spoken
+from whyrec.purchases.features.histories import Histories
 
 LEVELS = tuple(step / 6 for step in range(1, 6))
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from whyrec.purchases.attribution import attribute
-from whyrec.purchases.histories import Histories
-from whyrec.purchases.models.clause_model import ClauseModel
-from whyrec.purchases.reasons import average_score, plain_reasons
-from whyrec.purchases.recommender import Recommender
+from whyrec.purchases.explain.attribution import attribute
+from whyrec.purchases.explain.reasons import average_score, plain_reasons
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.models.recommender import Recommender
+from whyrec.purchases.models.rules.clause_model import ClauseModel
 
 _CUSTOMERS = 5000
 _REASONS = 3

@@ -2,14 +2,14 @@
 
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.buy_again import BuyAgain
-from whyrec.purchases.models.gbdt import Gbdt
-from whyrec.purchases.models.logistic import Logistic
-from whyrec.purchases.models.mlp import Mlp
 from whyrec.purchases.models.popularity import Popularity
-from whyrec.purchases.models.svm import Svm
-from whyrec.purchases.models.tree import Tree
-from whyrec.purchases.models.tsetlin import Tsetlin
-from whyrec.purchases.models.tsetlin_paper import TsetlinPaper
+from whyrec.purchases.models.rivals.gbdt import Gbdt
+from whyrec.purchases.models.rivals.logistic import Logistic
+from whyrec.purchases.models.rivals.mlp import Mlp
+from whyrec.purchases.models.rivals.svm import Svm
+from whyrec.purchases.models.rivals.tree import Tree
+from whyrec.purchases.models.rules.tsetlin import Tsetlin
+from whyrec.purchases.models.rules.tsetlin_paper import TsetlinPaper
 
 MODELS: dict[str, type[PurchaseModel]] = {
     model.name: model

@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import Field
 
 from whyrec.model import Model, Step
-from whyrec.purchases.examples import Examples
-from whyrec.purchases.features import Features, InputKind, Inputs
-from whyrec.purchases.protocol import ProtocolSettings
+from whyrec.purchases.features.examples import Examples
+from whyrec.purchases.features.inputs import Features, InputKind, Inputs
+from whyrec.purchases.features.protocol import ProtocolSettings
 
 
 class InputSettings(ProtocolSettings):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from whyrec.purchases.facts import TIMES_BOUGHT
-from whyrec.purchases.features import Inputs
+from whyrec.purchases.features.facts import TIMES_BOUGHT
+from whyrec.purchases.features.inputs import Inputs
 from whyrec.purchases.models.popularity import Popularity
 
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from whyrec.purchases.facts import ALL_SALES, RECENT_SALES
-from whyrec.purchases.features import InputKind, Inputs
+from whyrec.purchases.features.facts import ALL_SALES, RECENT_SALES
+from whyrec.purchases.features.inputs import InputKind, Inputs
+from whyrec.purchases.features.protocol import ProtocolSettings
 from whyrec.purchases.models.base import PurchaseModel
-from whyrec.purchases.protocol import ProtocolSettings
 
 
 class PopularitySettings(ProtocolSettings):

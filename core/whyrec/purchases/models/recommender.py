@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from whyrec.purchases import metrics
-from whyrec.purchases.features import Features
-from whyrec.purchases.histories import Histories
+from whyrec.purchases.evaluation import metrics
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.inputs import Features
+from whyrec.purchases.features.protocol import Window
 from whyrec.purchases.models.base import PurchaseModel
-from whyrec.purchases.protocol import Window
 
 # Pairs scored at once. Facts take about 100 bytes a pair and should stay in cache; bare scores take 4.
 _FACT_PAIRS = 1 << 16

@@ -3,10 +3,10 @@
 import numpy as np
 
 from whyrec.model import Arrays
-from whyrec.purchases.examples import Examples
-from whyrec.purchases.features import Features
-from whyrec.purchases.models.clause_model import ClauseModel
-from whyrec.purchases.protocol import Task
+from whyrec.purchases.features.examples import Examples
+from whyrec.purchases.features.inputs import Features
+from whyrec.purchases.features.protocol import Task
+from whyrec.purchases.models.rules.clause_model import ClauseModel
 from whyrec.tsetlin.rules import Rules
 
 

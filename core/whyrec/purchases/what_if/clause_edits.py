@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from whyrec.errors import SettingError, unknown
-from whyrec.purchases.clauses import ItemClauses
-from whyrec.purchases.models.clause_model import ClauseModel
+from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.models.rules.clause_model import ClauseModel
 from whyrec.tsetlin.refit import QUANTUM
 from whyrec.tsetlin.rules import Rules
 

@@ -7,10 +7,10 @@ from itertools import compress, islice
 import numpy as np
 import pandas as pd
 
-from whyrec.purchases.edit_space import single_edits
-from whyrec.purchases.metrics import top_places
-from whyrec.purchases.recommender import Recommender
-from whyrec.purchases.records import Edit, Record, as_histories
+from whyrec.purchases.evaluation.metrics import top_places
+from whyrec.purchases.models.recommender import Recommender
+from whyrec.purchases.what_if.edit_space import single_edits
+from whyrec.purchases.what_if.records import Edit, Record, as_histories
 
 # Edited records scored in one search, for a history of ordinary length.
 BUDGET = 3000

@@ -8,8 +8,8 @@ from whyrec.arguments import as_list
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import unknown
 from whyrec.purchases.models.base import PurchaseModel
-from whyrec.purchases.models.clause_model import ClauseModel
-from whyrec.purchases.records import Edit, Record, day_text, decode
+from whyrec.purchases.models.rules.clause_model import ClauseModel
+from whyrec.purchases.what_if.records import Edit, Record, day_text, decode
 
 NEW_PURCHASES, PAST_PURCHASES = "new purchases", "past purchases"
 _DAYS_AGO = (1, 8, 15, 30)

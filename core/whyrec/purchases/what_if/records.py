@@ -12,9 +12,9 @@ import pandas as pd
 from whyrec.data.info import position
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import SettingError, unknown
-from whyrec.purchases.attributes import attribute_values, spoken
-from whyrec.purchases.features import Features
-from whyrec.purchases.histories import Histories
+from whyrec.purchases.features.attributes import attribute_values, spoken
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.inputs import Features
 
 KINDS = ("set", "add", "remove", "redate", "swap", "change", "blank")
 _DAY = 86_400

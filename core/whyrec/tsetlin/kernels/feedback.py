@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from whyrec.tsetlin.lanes import WORDS, any_bit, load_bits, no_bits, popcount, store
+from whyrec.tsetlin.kernels.lanes import WORDS, any_bit, load_bits, no_bits, popcount, store
 
 PLANES = 8
 # Feedback masks are slices, at random byte offsets, of one pool of bits that are set with chance 1/s.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from whyrec.tsetlin.automata import Lesson
-from whyrec.tsetlin.feedback import POOL_OFFSETS, mix
+from whyrec.tsetlin.kernels.feedback import POOL_OFFSETS, mix
 from whyrec.tsetlin.machine import Machine
 from whyrec.tsetlin.packing import pack_rows
 

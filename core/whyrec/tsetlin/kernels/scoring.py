@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from whyrec.tsetlin.lanes import (
+from whyrec.tsetlin.kernels.lanes import (
     BITS,
     WORDS,
     add_where,

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from whyrec.purchases.attribution import Attribution
+from whyrec.purchases.explain.attribution import Attribution
 from whyrec.views.charts.common import DOWN, UP, figure, model_colour, plain
 
 _SCALE = ((0, "#2A7FC1"), (0.5, "#B9A9C9"), (1, "#D55E00"))

@@ -1,6 +1,6 @@
 """Logistic regression."""
 
-from whyrec.purchases.models.networks import NetworkModel
+from whyrec.purchases.models.rivals.networks import NetworkModel
 
 
 class Logistic(NetworkModel):

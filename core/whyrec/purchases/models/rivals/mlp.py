@@ -1,6 +1,6 @@
 """The paper's neural network."""
 
-from whyrec.purchases.models.networks import NetworkModel, NetworkSettings
+from whyrec.purchases.models.rivals.networks import NetworkModel, NetworkSettings
 
 
 class Mlp(NetworkModel):

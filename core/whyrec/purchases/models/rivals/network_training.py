@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from whyrec.model import Arrays, Step
-from whyrec.purchases.examples import Examples
+from whyrec.purchases.features.examples import Examples
 
 
 class Tower(nn.Module):

@@ -11,8 +11,8 @@ import numpy as np
 from pydantic import Field
 
 from whyrec.model import Step
-from whyrec.purchases.examples import Examples
-from whyrec.purchases.features import Inputs
+from whyrec.purchases.features.examples import Examples
+from whyrec.purchases.features.inputs import Inputs
 from whyrec.purchases.models.base import InputSettings, PurchaseModel
 
 
@@ -32,7 +32,7 @@ class NetworkModel(PurchaseModel):
 
     @classmethod
     def fit(cls, examples: Examples, settings: Any, seed: int, device: str) -> Iterator[Step]:
-        from whyrec.purchases.network_training import train
+        from whyrec.purchases.models.rivals.network_training import train
 
         return train(examples, cls.hidden, cls.hinge, settings, seed, device)
 

@@ -1,6 +1,6 @@
 """A linear support vector machine, one item against the rest, with the squared hinge loss."""
 
-from whyrec.purchases.models.networks import NetworkModel, NetworkSettings
+from whyrec.purchases.models.rivals.networks import NetworkModel, NetworkSettings
 
 
 class Svm(NetworkModel):

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from whyrec.model import Arrays, Step
-from whyrec.purchases.examples import Examples
-from whyrec.purchases.features import Inputs
+from whyrec.purchases.features.examples import Examples
+from whyrec.purchases.features.inputs import Inputs
 from whyrec.purchases.models.base import PurchaseModel
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
-from whyrec.purchases.histories import Histories
-from whyrec.purchases.metrics import top_places
-from whyrec.purchases.models.clause_model import ClauseModel
+from whyrec.purchases.evaluation.metrics import top_places
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.models.rules.clause_model import ClauseModel
 from whyrec.tsetlin.rules import Rules
 
 STAGES = 8

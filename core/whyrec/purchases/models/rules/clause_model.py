@@ -6,8 +6,8 @@ import numpy as np
 
 from whyrec.devices import gpu_obstacle
 from whyrec.errors import SettingError
-from whyrec.purchases.examples import Examples
-from whyrec.purchases.features import Inputs
+from whyrec.purchases.features.examples import Examples
+from whyrec.purchases.features.inputs import Inputs
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.tsetlin import cuda
 from whyrec.tsetlin.machine import Machine, multi_class_lesson

@@ -9,10 +9,10 @@ from pydantic import Field
 from scipy import sparse
 
 from whyrec.model import Arrays, Step
-from whyrec.purchases.encoding import Encoding
-from whyrec.purchases.examples import Examples
-from whyrec.purchases.models.clause_model import ClauseModel
-from whyrec.purchases.protocol import ProtocolSettings
+from whyrec.purchases.features.encoding import Encoding
+from whyrec.purchases.features.examples import Examples
+from whyrec.purchases.features.protocol import ProtocolSettings
+from whyrec.purchases.models.rules.clause_model import ClauseModel
 from whyrec.tsetlin.automata import Lesson
 from whyrec.tsetlin.machine import Machine, shuffled
 from whyrec.tsetlin.refit import ROUNDS, refit

@@ -8,10 +8,10 @@ import numpy as np
 from pydantic import Field
 
 from whyrec.model import Arrays, Step
-from whyrec.purchases.examples import Examples
-from whyrec.purchases.features import InputKind
-from whyrec.purchases.models.clause_model import ClauseModel
-from whyrec.purchases.protocol import ProtocolSettings
+from whyrec.purchases.features.examples import Examples
+from whyrec.purchases.features.inputs import InputKind
+from whyrec.purchases.features.protocol import ProtocolSettings
+from whyrec.purchases.models.rules.clause_model import ClauseModel
 from whyrec.tsetlin.machine import Machine, multi_class_lesson
 from whyrec.tsetlin.rules import Rules
 

@@ -1,0 +1,1 @@
+"""The job queue and its workers. They know no model."""

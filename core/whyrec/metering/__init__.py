@@ -1,0 +1,1 @@
+"""Time, energy, memory and carbon."""

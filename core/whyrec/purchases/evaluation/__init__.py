@@ -1,0 +1,1 @@
+"""Judging a model's lists against what was bought."""

@@ -1,0 +1,1 @@
+"""From purchases to a model's input: windows, histories, facts and their encoding."""

@@ -1,0 +1,1 @@
+"""The networks and trees that the rule models are measured against."""

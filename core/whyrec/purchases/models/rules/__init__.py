@@ -1,0 +1,1 @@
+"""The models whose score is a sum of weighted clauses."""

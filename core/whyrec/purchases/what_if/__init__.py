@@ -1,0 +1,1 @@
+"""Edits to a customer or a rule, and counterfactuals."""

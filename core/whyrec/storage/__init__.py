@@ -1,0 +1,1 @@
+"""Paths, atomic writes, checksums, locks and format versions."""
