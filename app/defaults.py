@@ -4,9 +4,8 @@ import os
 
 import streamlit as st
 
-from whyrec.data.info import Kind
 from whyrec.experiments.lineup import DATASET, MODEL, RIVALS
-from whyrec.runs.recipe import MODELS, Recipe
+from whyrec.runs.recipe import Recipe
 from whyrec.storage.home import home
 from whyrec.tasks.requests import request_run
 
@@ -15,10 +14,6 @@ BACKGROUND = 1
 
 def read_only() -> bool:
     return os.environ.get("WHYREC_READ_ONLY", "") not in ("", "0")
-
-
-def labels(kind: Kind) -> dict[str, str]:
-    return {name: model.label for name, model in MODELS[kind].items()}
 
 
 def start_training() -> None:

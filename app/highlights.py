@@ -61,14 +61,14 @@ def cost() -> None:
     runs = [run for run in waiting.runs_for(recipes, defaults.BACKGROUND, "cost") if run]
     if not (trained := [run for run in runs if run.cost["parameters"]]):
         return
-    intensity, labels = grid_intensities()[WORLD], defaults.labels("purchases")
+    intensity, labels = grid_intensities()[WORLD], lineup.labels("purchases")
     with place:
         scores = text.rows(
             (labels[run.model], f"{run.metrics['map@12']:.3f}")
             for run in sorted(runs, key=lambda run: -run.metrics["map@12"])
         )
         st.html(text.label("Accuracy on the test window (MAP@12)") + scores)
-        text.note(costs.UNEQUAL_INPUTS)
+        text.note("{}", costs.caveats(trained))
         milligrams = [1000 * intensity * (run.cost["kwh"] or float("nan")) for run in trained]
         bars = cost_bars(
             [labels[run.model] for run in trained],

@@ -70,7 +70,13 @@ class Selection:
 
     def choose(self, label: str, key: str, options: Mapping[str, str], default: str, **style: Any) -> str:
         value = self.get(key, options, default)
-        st.selectbox(label, list(options), format_func=options.__getitem__, **self._bind(key, value), **style)
+        st.selectbox(
+            label,
+            list(options),
+            format_func=text.distinct(options).__getitem__,
+            **self._bind(key, value),
+            **style,
+        )
         return value
 
     def switch(
@@ -81,7 +87,7 @@ class Selection:
             label,
             list(options),
             required=True,
-            format_func=options.__getitem__,
+            format_func=text.distinct(options).__getitem__,
             **self._bind(key, value),
             **style,
         )
@@ -131,16 +137,15 @@ class Selection:
         found = matching(query) if (query := st.session_state.get(search)) else ids
         listed = found[:LISTED].tolist()
         listed = listed if value in listed else [value, *listed]
-        labels = (
-            {}
-            if names is None
-            else {id_: f"{name} ({id_})" for id_, name in names.loc[listed].items() if name != id_}
-        )
+        labels = {id_: id_ for id_ in listed}
+        if names is not None:
+            labels |= {id_: f"{name} ({id_})" for id_, name in names.loc[listed].items() if name != id_}
+        shown = text.distinct(labels)
         searchable = len(ids) > LISTED
         st.selectbox(
             text.markdown(text.sentence(noun)),
             listed,
-            format_func=lambda id_: labels.get(id_, id_),
+            format_func=lambda id_: shown.get(id_, id_),
             accept_new_options=searchable,
             filter_mode="contains",
             help=f"The list shows {len(listed):,} of {len(ids):,}. Type and press Enter to search them all."

@@ -1,6 +1,8 @@
 """Putting words on a page. Whatever comes from a user's data is escaped, and stays text."""
 
 import re
+from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
@@ -12,7 +14,6 @@ from whyrec.views.markup import (
     GRAMS,
     KWH,
     SECONDS,
-    Html,
     amount,
     bullets,
     cards,
@@ -20,6 +21,7 @@ from whyrec.views.markup import (
     fill,
     join,
     label,
+    only_if,
     panel,
     reason_rows,
     rows,
@@ -32,18 +34,19 @@ __all__ = [
     "GRAMS",
     "KWH",
     "SECONDS",
-    "Html",
     "about",
     "amount",
     "bullets",
     "cards",
     "count",
+    "distinct",
     "fill",
     "join",
     "label",
     "lead",
     "markdown",
     "note",
+    "only_if",
     "panel",
     "reason_rows",
     "rows",
@@ -57,6 +60,12 @@ def markdown(value: str) -> str:
     escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", value)
     # Links and emoji codes are found after escapes are resolved, so an invisible joiner breaks them up.
     return re.sub(r"(\\[:@](?=\S)|(?<=www)\\\.)", "\\1\u2060", escaped)
+
+
+def distinct(labels: Mapping[str, str]) -> dict[str, str]:
+    """A picker's labels. Streamlit tells options apart by label, so a shared one gets its option too."""
+    uses = Counter(labels.values())
+    return {option: label if uses[label] == 1 else f"{label} [{option}]" for option, label in labels.items()}
 
 
 def lead(template: str, *values: Any) -> None:

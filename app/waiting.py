@@ -12,7 +12,7 @@ from PIL import Image
 from app import text
 from app.defaults import read_only
 from whyrec.data.info import DatasetInfo
-from whyrec.errors import StoreError
+from whyrec.errors import StoreError, UnknownNameError
 from whyrec.jobs import queue
 from whyrec.jobs.queue import Job
 from whyrec.purchases.explain.attribution import Attribution
@@ -59,7 +59,7 @@ def _stored(recipes: Sequence[Recipe]) -> list[Any]:
     if absent := [recipe.label for recipe, run_id in zip(recipes, found) if not run_id]:
         message = f"Not trained: {'; '.join(absent)}. This dashboard is read-only."
         st.info(f"{text.markdown(message)} `whyrec prepare` trains every model.", icon=":material/lock:")
-    return [run_id and load_run(run_id) for run_id in found]
+    return [load_run(run_id) if run_id else None for run_id in found]
 
 
 def run_for(recipe: Recipe, slot: str = "") -> Any:
@@ -117,11 +117,11 @@ def choices(info: DatasetInfo, models: Mapping[str, str]) -> dict[str, str]:
     options = dict(models)
     usual = {Recipe.of(info.name, model).key for model in models}
     for run_id in run_ids():
-        key = run_id.rpartition("-")[0]
-        if key not in usual and key.rpartition("-")[0] in models:
-            with suppress(StoreError):
-                if (recipe := load_run(run_id).recipe).dataset == info:
-                    options[run_id] = f"{models[recipe.model]} ({recipe.differences or 'earlier defaults'})"
+        model, digest, _ = run_id.rsplit("-", 2)
+        if model in models and f"{model}-{digest}" not in usual:
+            with suppress(StoreError, UnknownNameError):
+                if (run := load_run(run_id)).recipe.dataset == info:
+                    options[run_id] = run.title
     return options
 
 
@@ -143,14 +143,14 @@ def _result(ask: Callable[..., Any], name: str, message: str, slot: str) -> Any:
 
 @st.fragment(run_every=POLL_SECONDS / 2)
 def _working(job: Job, message: str) -> None:
-    if not queue.submit(job.lane, job.id, job.request, job.priority).active:
+    if not queue.resubmit(job).active:
         st.rerun()
     st.info(message, icon=":material/hourglass_top:")
 
 
-def cells_for(encoder: str, image: Image.Image, slot: str) -> tuple[np.ndarray, np.ndarray] | None:
+def cells_for(info: DatasetInfo, image: Image.Image, slot: str) -> tuple[np.ndarray, np.ndarray] | None:
     message = "The encoder is reading the photo. The first time, it downloads its weights."
-    return _result(partial(request_cells, encoder, image), "Reading the photo", message, slot)
+    return _result(partial(request_cells, info, image), "Reading the photo", message, slot)
 
 
 def attribution_for(run: Any, customers: list[str], item: str, as_of: Any, slot: str) -> Attribution | None:

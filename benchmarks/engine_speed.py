@@ -28,7 +28,7 @@ PEERS = ("pyTsetlinMachine", "pyTsetlinMachineParallel", "tmu")
 def giftshop():
     """The paper's input and one row for each purchase; the test rows are the test window's customers."""
     task = Task.test(open_dataset(dataset_info("giftshop")), ProtocolSettings())
-    features = Features.fit(task, "paper", 0)
+    features = Features.fit(task, "paper", (), 0)
     examples, window = Examples.build(features, task.training, 0, False), task.held_out(task.catalogue)
     rows, labels = examples.bought.nonzero()
     order = np.random.default_rng(0).permutation(len(rows))

@@ -11,8 +11,8 @@ from whyrec.views.charts.shapley import beeswarm
 
 def against_kernel_explainer(run, item, customers):
     """Both get the same model, rows, players and 100 background customers."""
-    model, features, place = run.clause_model, run.recommender.features, np.array([run.place(item)])
-    histories = run.histories(customers, None)[1]
+    model, features, place = run.workings.model, run.workings.features, np.array([run.workings.place(item)])
+    histories = run.workings.histories(customers, None)
     background = features.inputs(background_of(run.data, histories.day, run.seed), place)
     crowd, one = features.inputs(histories, place), features.inputs(histories.slice(0, 1), place)
     with stopwatch() as together:
@@ -37,11 +37,11 @@ def against_kernel_explainer(run, item, customers):
 def measure(run):
     rng, item = np.random.default_rng(0), run.catalogue[0]
     customers = rng.choice(
-        run.data.customers.index[: run.data.customers_before(run.day(None))], 1000, replace=False
+        run.data.customers.index[: run.data.customers_before(run.workings.day(None))], 1000, replace=False
     ).tolist()
     for _ in range(2):
         with stopwatch() as swarm:
-            result = run.attributions(customers, [item], None)[0]
+            result = run.workings.attribution(customers, item, None)
             beeswarm(result, customers, result.ranking[:12], "").to_json()
     print(f"{run.model}: a beeswarm of 1,000 customers, from ids to the figure's JSON, {swarm.seconds:.2f} s")
     against_kernel_explainer(run, item, customers)

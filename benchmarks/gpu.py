@@ -61,7 +61,7 @@ def train_repeatedly(dataset, model, device, settings):
 def compare(dataset, model, tolerance, **settings):
     """Gives the GPU's run."""
     cpu, gpu = (train_repeatedly(dataset, model, device, settings) for device in ("cpu", "cuda"))
-    counted = cpu.manifest["energy"]["gpu"], gpu.manifest["energy"]["gpu"]
+    counted = cpu.manifest.energy.gpu, gpu.manifest.energy.gpu
     check(f"{model} counts the GPU's energy only where it used it", counted == ("unused", "measured"))
     check(f"{model} scores as on the CPU", abs(gpu.quality - cpu.quality) <= tolerance)
     return gpu
@@ -133,7 +133,9 @@ def main():
         check_encoder()
     else:
         print("skip the encoder: timm is not installed")
-    print(f"On {runs[0].hardware}, with PyTorch {torch.__version__}. Energy: {runs[0].manifest['energy']}")
+    print(
+        f"On {runs[0].manifest.machine}, with PyTorch {torch.__version__}. Energy: {runs[0].manifest.energy}"
+    )
 
 
 if __name__ == "__main__":

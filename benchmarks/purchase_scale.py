@@ -16,7 +16,7 @@ from whyrec.purchases.models.rules.cascade import Cascade
 def measure(model):
     with stopwatch() as whole:
         run = whyrec.train("shop", model, catalogue="all", validation=False, windows=5)
-    training, features = run.cost["seconds"], run.manifest["feature_cost"]["seconds"]
+    training, features = run.cost["seconds"], run.manifest.feature_cost.seconds
     print(
         f"{model}: {len(run.catalogue):,} items; features {features:.0f} s, training {training:.0f} s, whole "
         f"run {whole.seconds:.0f} s"
@@ -41,9 +41,9 @@ def measure(model):
             f"{model}: top 12, cascade {cascade}: median {np.median(times):.0f} ms, 95th percentile "
             f"{np.percentile(times, 95):.0f} ms"
         )
-    cascade, everything = Cascade(run.clause_model), np.arange(len(run.catalogue))
+    cascade, everything = Cascade(run.workings.model), np.arange(len(run.catalogue))
     work = [
-        cascade.shortlist(run.histories(customer, None)[1], 12, everything).work
+        cascade.shortlist(run.workings.histories(customer, None), 12, everything).work
         for customer in customers[::50]
     ]
     print(

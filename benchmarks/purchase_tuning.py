@@ -10,11 +10,12 @@ import numpy as np
 
 from benchmarks.common import empty_store, import_complete_journey, stopwatch
 from whyrec.data.library import dataset_info, open_dataset
+from whyrec.purchases.evaluation.metrics import judge_window
 from whyrec.purchases.features.examples import Examples
+from whyrec.purchases.features.facts import RICH
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.features.protocol import ProtocolSettings, Task
 from whyrec.purchases.models import MODELS
-from whyrec.purchases.models.recommender import Recommender
 
 # Each of these is tried at a third of its default and at three times it.
 NETWORK = ("lr", "ridge", "full_ridge", "epochs")
@@ -48,7 +49,7 @@ def neighbours(name, base):
 @cache
 def validation(dataset, kind):
     task = Task.test(open_dataset(dataset_info(dataset)), ProtocolSettings()).earlier()
-    features = Features.fit(task, kind, 0)
+    features = Features.fit(task, kind, RICH, 0)
     return Examples.build(features, task.training, 0, True), task.held_out(task.catalogue)
 
 
@@ -60,7 +61,7 @@ def trial(datasets, name, given):
             examples, window = validation(dataset, model.input_kind(settings))
             *_, last = model.fit(examples, settings, 0, "cpu")
             fitted = model(settings, last.arrays(), examples.features)
-            scores.append(Recommender(fitted, examples.features).judge(window)["map@12"].mean())
+            scores.append(judge_window(fitted, window)["map@12"].mean())
     print(
         f"{name} {given}: mean {np.mean(scores):.4f}, each {np.round(scores, 4)}, {watch.seconds:.0f} s",
         flush=True,

@@ -2,7 +2,7 @@ import streamlit as st
 
 from app import text
 from app.purchases import clauses, whole_model
-from app.purchases.context import CLAUSE_MODELS, open_context
+from app.purchases.context import open_context
 from app.selection import Selection
 
 st.title("The rules behind an item", anchor=False)
@@ -16,7 +16,7 @@ view = selection.switch(
 controls = st.grid(6 if view == "pair" else 5, min_column_width=150)
 context = open_context(controls, selection)
 with controls:
-    model = context.model(CLAUSE_MODELS)
+    model = context.model("has_clauses")
     customer = context.customer(shown=view == "item")
 text.about(context.info)
 if run := context.run(model):

@@ -13,7 +13,7 @@ views = {"race": "Race", "deployment": "A year in service", "studies": "The pape
 view = selection.switch("View", "view", views, label_visibility="collapsed")
 # A new tab opens on the race that is running.
 if "dataset" not in st.query_params and (current := race.running()):
-    selection.set("dataset", current.recipes[0].dataset.name)
+    selection.set("dataset", current.dataset.name)
 
 with st.grid(4, min_column_width=150) as controls:
     if view == "studies":

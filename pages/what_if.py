@@ -3,7 +3,7 @@ from dataclasses import replace
 import streamlit as st
 
 from app import serving, text, waiting
-from app.purchases.context import CLAUSE_MODELS, open_context
+from app.purchases.context import open_context
 from app.selection import Selection
 from app.what_if import customer_tool, outcome, rules_tool, search_tools
 from app.what_if.state import Session, linked_scenario
@@ -25,7 +25,7 @@ def show() -> None:
     if scenario and (made_on := waiting.load_run(scenario.run).recipe.dataset).name == context.info.name:
         context = replace(context, info=made_on)
     with controls:
-        model, customer = context.model(CLAUSE_MODELS), context.customer()
+        model, customer = context.model(), context.customer()
     text.about(context.info)
     if run := context.run(model):
         session = Session(context, run, customer, context.as_of(run))
@@ -37,17 +37,20 @@ def show() -> None:
         with results:
             outcome.show(session, item, lead)
         with tools:
+            names = {key: name for key, (name, _) in TOOLS.items()}
+            if not session.has_clauses:
+                del names["rules"]
             tool = selection.switch(
                 "Tool",
                 "tool",
-                {key: name for key, (name, _) in TOOLS.items()},
+                names,
                 label_visibility="collapsed",
                 width="stretch",
             )
             if refused := st.session_state.pop("refused", None):
                 st.warning(text.markdown(refused), icon=":material/block:")
             TOOLS[tool][1](session, item)
-        if tool == "reach":
+        if tool == "reach" and session.has_clauses:
             with results:
                 search_tools.why_not(session, item)
 

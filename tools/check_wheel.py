@@ -22,9 +22,8 @@ def check(requirement: str, folder: Path, fresh: bool) -> None:
     tools, packages = folder / "venv" / "bin", next(folder.glob("venv/lib/*/site-packages"))
     environment = os.environ | {"WHYREC_HOME": str(folder / "store"), "PYTHONPATH": ""}
     outside = {"cwd": folder, "env": environment}
-    subprocess.run(
-        [tools / "pip", "install", "-q", requirement, *["--no-deps"] * (not fresh)], check=True, **outside
-    )
+    options = [] if fresh else ["--no-deps"]
+    subprocess.run([tools / "pip", "install", "-q", requirement, *options], check=True, **outside)
     if not fresh:
         # The .pth files in a folder so added are not read, which keeps the checkout out of sight.
         (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))

@@ -89,11 +89,12 @@ def _confirm(
     with st.grid(5, min_column_width=150):
         for role in (*required, *optional):
             options = header if role in required else ["", *header]
+            labels = text.distinct({name: name or "None" for name in options})
             chosen[role] = st.selectbox(
                 text.sentence(role.replace("_", " ")) + ("" if role in required else " (optional)"),
                 options,
                 options.index(found.get(role, "")) if found.get(role, "") in options else None,
-                lambda name: name or "None",
+                labels.__getitem__,
                 f"role-{file.file_id}-{role}",
                 placeholder="Choose its column",
             )
@@ -185,8 +186,8 @@ def _photos() -> Form | None:
     with st.grid(5, min_column_width=150):
         encoding = _encoding()
         words = [
-            st.text_input(f"Call a{'n' * (word == 'item')} {word} a", word, 30).strip() or word
-            for word in ("user", "item")
+            st.text_input(label, word, 30).strip() or word
+            for label, word in (("Call a user a", "user"), ("Call an item a", "item"))
         ]
     with previews:
         columns = _confirm(table, PHOTO_ROLES, ("split",), encoding)
@@ -251,7 +252,8 @@ def _summary(info: DatasetInfo) -> None:
         ("data", "Import another", {"view": "import"}),
     )
     with st.container(horizontal=True):
-        for target, label, query in links[2 * bool(info.caveat) :]:
+        # A dataset with a caveat has no model to show.
+        for target, label, query in links[-1:] if info.caveat else links:
             st.page_link(
                 f"../pages/{target}.py", label=label, icon=":material/arrow_forward:", query_params=query
             )

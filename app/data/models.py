@@ -17,10 +17,11 @@ from whyrec.data.info import DatasetInfo
 from whyrec.data.library import dataset_info, dataset_names, open_dataset
 from whyrec.experiments import comparison, lineup
 from whyrec.jobs import queue
+from whyrec.metering.bills import provenance
 from whyrec.metering.carbon import WORLD, grams_per_kwh
 from whyrec.runs.recipe import MODELS, Recipe
-from whyrec.runs.result import HEADLINE, provenance
-from whyrec.tasks.requests import request_run
+from whyrec.runs.result import HEADLINE
+from whyrec.tasks.requests import request_run, training_jobs
 from whyrec.views import costs
 from whyrec.views.charts import training
 
@@ -87,20 +88,17 @@ def _problems(stored: pd.DataFrame, info: DatasetInfo) -> None:
             )
 
 
-def _name(run: Any, info: DatasetInfo) -> str:
-    parts = [run.recipe.differences, "earlier data" * (run.recipe.dataset.fingerprint != info.fingerprint)]
-    details = ", ".join(filter(None, [*parts, "GPU" * (run.device == "cuda")]))
-    return run.recipe.model_class.label + (f" ({details})" if details else "")
-
-
 def _runs(info: DatasetInfo, runs: dict[str, Any]) -> None:
     metric, price = HEADLINE[info.kind][1], grams_per_kwh(WORLD)
-    names = {run_id: _name(run, info) for run_id, run in runs.items()}
+    names = text.distinct({run_id: run.title for run_id, run in runs.items()})
     table = pd.concat([costs.cost_table([run], price) for run in runs.values()], ignore_index=True)
-    made = [pd.Timestamp(run.manifest["created"]).to_pydatetime().astimezone() for run in runs.values()]
+    made = [pd.Timestamp(run.manifest.created).to_pydatetime().astimezone() for run in runs.values()]
     table = table.assign(
         Model=list(names.values()), Trained=[f"{when:%d %b %Y, %H:%M}" for when in made], Id=list(runs)
     )
+    is_earlier = [run.recipe.dataset.fingerprint != info.fingerprint for run in runs.values()]
+    if any(is_earlier):
+        table.insert(1, "Data", ["earlier" if earlier else "current" for earlier in is_earlier])
     tables.show(table, "runs")
     text.note("{} CO₂ is at the world’s average grid.", provenance([run.manifest for run in runs.values()]))
 
@@ -108,18 +106,15 @@ def _runs(info: DatasetInfo, runs: dict[str, Any]) -> None:
         verb = "compare" if defaults.read_only() else "compare or delete"
         chosen = st.multiselect(f"Runs to {verb}", list(runs), format_func=names.__getitem__)
         if chosen:
-            what = f"{text.count(len(chosen), 'run')}: {'; '.join(names[run_id] for run_id in chosen)}"
+            listed = "; ".join(names[run_id] for run_id in chosen)
+            what = f"{text.count(len(chosen), 'run')}, with any scenarios saved on them: {listed}"
             _delete_button("Delete them", "runs", what, partial(_delete_runs, chosen))
     picked = [runs[run_id] for run_id in chosen]
-    tasks = {
-        (run.recipe.dataset.fingerprint, run.settings.get("catalogue"), run.settings.get("window"))
-        for run in picked
-    }
-    if len(tasks) > 1:
-        st.warning("These runs differ in their data, catalogue or window, so their scores do not compare.")
+    if obstacle := comparison.obstacle(picked):
+        st.warning(obstacle)
     elif len(picked) > 1:
         st.html(text.bullets(comparison.verdict(picked)))
-        charts = training.board([training.Curve.of(run) for run in picked], picked, metric, price)
+        charts = training.board(training.curves_of(picked), picked, metric, price)
         with st.grid(2, min_column_width=420):
             for key in ("by-time", "frontier"):
                 plots.show(charts[key], key, charts[key].layout.title.text)
@@ -128,7 +123,7 @@ def _runs(info: DatasetInfo, runs: dict[str, Any]) -> None:
 def _train(selection: Selection, info: DatasetInfo) -> None:
     st.subheader("Train a model", anchor=False)
     with st.grid(4, min_column_width=150, vertical_alignment="bottom"):
-        model = selection.choose("Model", "model", defaults.labels(info.kind), lineup.MODEL[info.kind])
+        model = selection.choose("Model", "model", lineup.labels(info.kind), lineup.MODEL[info.kind])
         seed, button = st.number_input("Seed", 0, 2**31 - 1, 0), st.container()
     usual, given = Recipe.of(info.name, model).settings, {}
     text.note("{}", MODELS[info.kind][model].summary)
@@ -147,6 +142,5 @@ def _train(selection: Selection, info: DatasetInfo) -> None:
         button.button("Train", type="primary", icon=":material/play_arrow:", on_click=train)
         if (job := queue.read_job("train", recipe.key)) and job.state == "failed":
             waiting.show_ended(recipe.label, job, "train", train)
-    for job in queue.list_jobs("train"):
-        if job.active and job.request.get("recipe", {}).get("dataset", {}).get("name") == info.name:
-            waiting.follow(Recipe.from_json(job.request["recipe"]).label, job)
+    for recipe, job in training_jobs(info.name):
+        waiting.follow(recipe.label, job)

@@ -40,22 +40,21 @@ def show(selection: Selection) -> None:
         country = Selection("efficiency", beside=selection).choose(
             "Electricity grid", "country", countries, WORLD
         )
-    recipes = [lineup.rivals(info) if info else [] for info in (photos, purchases)]
-    found = iter(waiting.runs_for([*recipes[0], *recipes[1]]))
-    runs: list[Any] = [[next(found) for _ in part] for part in recipes]
+    recipes = [recipe for info in (photos, purchases) if info for recipe in lineup.rivals(info)]
+    runs = waiting.runs_for(recipes)
     st.download_button(
         "Download the report",
-        partial(_render, *runs, user, item, customer, country),
+        partial(_render, runs, user, item, customer, country),
         "whyrec-report.html",
         "text/html",
         on_click="ignore",
         type="primary",
         icon=":material/download:",
-        disabled=not (any(runs) and all(map(all, runs))),
+        disabled=not runs or not all(runs),
     )
 
 
 def _render(*choices: Any) -> str:
-    from whyrec.views.report import render
+    from whyrec.reports import document
 
-    return render(*choices)
+    return document(*choices)

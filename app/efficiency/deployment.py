@@ -1,5 +1,8 @@
 """A year in service, and the costs that come before training."""
 
+from functools import partial
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
@@ -9,9 +12,10 @@ from app.efficiency.boards import Board
 from whyrec.data.info import DatasetInfo
 from whyrec.experiments import comparison, deployment
 from whyrec.experiments.embedding import embedding_cost
-from whyrec.jobs import queue
+from whyrec.metering.bills import provenance
 from whyrec.metering.carbon import grams_per_kwh
-from whyrec.runs.result import HEADLINE, is_measured, provenance
+from whyrec.runs.result import HEADLINE, is_measured
+from whyrec.tasks.requests import embedding_job, request_embedding_cost
 from whyrec.views import costs
 from whyrec.views.charts.training import yearly_bars
 
@@ -82,7 +86,7 @@ def _cells(seconds: float, kwh: float | None, price: float, mark: str) -> dict[s
     return {
         "Time": text.amount(seconds, text.SECONDS),
         f"Energy{mark}": text.amount(kwh, text.KWH),
-        f"CO₂{mark}": text.amount(kwh and kwh * price, text.GRAMS),
+        f"CO₂{mark}": text.amount(None if kwh is None else kwh * price, text.GRAMS),
     }
 
 
@@ -96,22 +100,16 @@ def _features(standings: pd.DataFrame, price: float, mark: str) -> None:
 
 
 def _embedding(info: DatasetInfo, price: float) -> None:
-    job_id, request = f"embedding-{info.fingerprint}", {"task": "embedding", "dataset": info.name}
-
-    def measure() -> None:
-        queue.submit("train", job_id, request, again=True)
-
+    measure: Any = partial(request_embedding_cost, info)
     text.note("Every photo is embedded once, whichever model is used. The projection leaves that out.")
-    job = None if read_only() else queue.follow("train", job_id)
+    job = None if read_only() else embedding_job(info)
     if info.encoder is None:
         text.note("This dataset came with ready embeddings, so their cost is not known here.")
     elif cost := embedding_cost(info):
-        mark = "" if cost["energy"]["cpu"] == "measured" else " (estimated)"
+        mark = "" if cost.is_measured else " (estimated)"
         work = {"Work": f"Embedding {info.counts['photos']:,} photos"}
-        tables.show(
-            pd.DataFrame([work | _cells(cost["seconds"], cost["kwh"], price, mark)]), "embedding-cost"
-        )
-        text.note("Scaled up from {}. {}", text.count(cost["sample"], "photo"), provenance([cost]))
+        tables.show(pd.DataFrame([work | _cells(cost.seconds, cost.kwh, price, mark)]), "embedding-cost")
+        text.note("Scaled up from {}. {}", text.count(cost.sample, "photo"), provenance([cost]))
     elif job and job.active:
         waiting.follow("Embedding a sample", job)
     elif job and job.state == "failed":

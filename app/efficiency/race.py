@@ -18,8 +18,9 @@ from whyrec.experiments import comparison, lineup
 from whyrec.experiments.races import list_races, plan_race
 from whyrec.experiments.series import Series
 from whyrec.jobs import queue
+from whyrec.metering.bills import provenance
 from whyrec.runs.recipe import Recipe
-from whyrec.runs.result import HEADLINE, provenance
+from whyrec.runs.result import HEADLINE
 from whyrec.tasks.requests import request_run
 from whyrec.views import costs
 from whyrec.views.charts import training
@@ -57,7 +58,7 @@ def _start(selection: Selection, info: DatasetInfo, entrants: list[Recipe], repe
     if not (series := running()):
         series = plan_race(info.name, [(recipe.model, recipe.changed) for recipe in entrants], repeats)
         series.request()
-    selection.set("dataset", series.recipes[0].dataset.name)
+    selection.set("dataset", series.dataset.name)
     selection.set("race", series.id)
 
 

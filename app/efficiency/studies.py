@@ -10,7 +10,8 @@ from whyrec.data.info import DatasetInfo
 from whyrec.experiments import comparison
 from whyrec.experiments.series import Series
 from whyrec.experiments.studies import Study
-from whyrec.runs.result import Result, provenance
+from whyrec.metering.bills import provenance
+from whyrec.runs.result import Result
 from whyrec.runs.store import stored_run_id
 from whyrec.views.charts.studies import LABELS, figures
 
@@ -53,16 +54,15 @@ def _findings(study: Study, series: Series, country: str) -> None:
     results = _results(series)
     progress = f"{len(results)} of {text.count(len(series.recipes), 'run')} done."
     if (table := study.table(results, country)).empty:
-        text.lead("This study has no figures on <b>{}</b> yet. {}", series.recipes[0].dataset.name, progress)
+        text.lead("This study has no figures on <b>{}</b> yet. {}", series.dataset.name, progress)
         text.note("It keeps each run as it ends, so it can be stopped and carried on later.")
         return
-    text.lead("{} {}", _finding(study, table, results), progress * (len(results) < len(series.recipes)))
+    text.lead(
+        "{} {}", _finding(study, table, results), text.only_if(len(results) < len(series.recipes), progress)
+    )
     charts = {chart.layout.title.text: chart for chart in figures(study.name, table)}
     live_charts.show(charts, "study-charts", 420, series.id + country)
-    records = [
-        result.manifest.get("scoring") if study.name == "inference" else result.manifest for result in results
-    ]
-    text.note("{} Each point is one run with seed 0.", provenance(list(filter(None, records))))
+    text.note("{} Each point is one run with seed 0.", provenance(list(map(study.provenance, results))))
     shown = table.drop(columns="hardware").assign(model=table["model"].map(LABELS))
     shown = shown.rename(columns=lambda name: _COLUMNS.get(name, text.sentence(name.replace("_", " "))))
     rounded = {name: st.column_config.NumberColumn(format="%.3g") for name in shown.select_dtypes(float)}
@@ -72,7 +72,8 @@ def _findings(study: Study, series: Series, country: str) -> None:
 def _finding(study: Study, table: pd.DataFrame, results: list[Result]) -> str:
     if study.name == "training":
         # The paper's claim is about BRIE, wherever it places.
-        groups = [[one] for model in ("brie", "elvis", "mf-elvis") for one in results if one.model == model]
+        by_model = {group.first.model: group for group in comparison.grouped(results)}
+        groups = [by_model[model] for model in ("brie", "elvis", "mf-elvis") if model in by_model]
         return " ".join(comparison.chases(groups) or comparison.verdict(results))
     table = table.assign(model=table["model"].map(LABELS))
     if study.name == "inference":

@@ -3,6 +3,7 @@
 from typing import Any
 
 import streamlit as st
+from markupsafe import Markup
 
 from app import text, waiting
 from app.photos.context import Context
@@ -18,7 +19,7 @@ def _best(run: PhotoRun, user: str, item: str) -> list[str]:
     return ranking.loc[~ranking["own"], "photo"][:SHOWN].tolist()
 
 
-def _column(run: PhotoRun, photos: list[str], heading: str, item: str, cell: int) -> text.Html:
+def _column(run: PhotoRun, photos: list[str], heading: str, item: str, cell: int) -> Markup:
     if not photos:
         return text.fill(
             '<div>{}<p class="wr-note">Every photo here is their own.</p></div>', text.label(heading)

@@ -1,12 +1,12 @@
 """The pickers that the views of the Photos page share."""
 
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
-from app import defaults, waiting
+from app import waiting
 from app.selection import Selection
 from whyrec.data.info import DatasetInfo
-from whyrec.data.library import open_dataset
+from whyrec.data.library import open_photos
 from whyrec.data.photo_data import PhotoData
 from whyrec.experiments import lineup
 from whyrec.views.examples import example_visit
@@ -19,7 +19,7 @@ class Context:
 
     @property
     def data(self) -> PhotoData:
-        return cast(PhotoData, open_dataset(self.info))
+        return open_photos(self.info)
 
     def user(self) -> str:
         return self.selection.pick(self.info.user_word, "user", self.data.users, example_visit(self.data)[0])
@@ -34,7 +34,7 @@ class Context:
 
     def model(self) -> str:
         return self.selection.choose(
-            "Model", "model", waiting.choices(self.info, defaults.labels("photos")), lineup.MODEL["photos"]
+            "Model", "model", waiting.choices(self.info, lineup.labels("photos")), lineup.MODEL["photos"]
         )
 
     def run(self, model: str) -> Any:

@@ -43,7 +43,7 @@ def _feed(run: PhotoRun, user: User, cell: int) -> None:
             row.photo,
             f"{row.Index + 1} · score {row.score:.3f}",
             row.item,
-            style="wr-first" * (row.Index == 0),
+            style=text.only_if(row.Index == 0, "wr-first"),
         )
         for row in feed[(page - 1) * PAGE : page * PAGE].itertuples()
     )
@@ -83,7 +83,10 @@ def _likes(data: PhotoData) -> list[str]:
     st.query_params["like"] = liked
 
     def flip(photo: str) -> None:
-        liked.remove(photo) if photo in liked else liked.append(photo)
+        if photo in liked:
+            liked.remove(photo)
+        else:
+            liked.append(photo)
 
     with st.grid(4, min_column_width=90, gap="xsmall") as grid:
         for photo in [*(photo for photo in liked if photo not in offered), *offered]:
@@ -128,8 +131,9 @@ def _uploads(data: PhotoData) -> list[Photos]:
             continue
         thumbnail = pictures.data_uri(ImageOps.fit(image, (pictures.THUMBNAIL,) * 2))
         tiles.append(pictures.frame(text.fill('<img src="{}" alt="{}">', thumbnail, file.name), marked=True))
-        if cells := waiting.cells_for(data.info.encoder, image, f"upload-{number}"):
-            photos.append(Photos(cells[0].mean(axis=0)[None], cells[1].mean(axis=0)[None], np.array([-1])))
+        if cells := waiting.cells_for(data.info, image, f"upload-{number}"):
+            subject, style = cells
+            photos.append(Photos.from_outside(subject.mean(axis=0), style.mean(axis=0)))
     if tiles:
         st.html(pictures.gallery(tiles, 90))
     return photos

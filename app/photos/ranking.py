@@ -4,10 +4,12 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
+from markupsafe import Markup
 
 from app import text, waiting
 from app.photos.context import Context
 from whyrec.data.reading.images import open_photo
+from whyrec.experiments import lineup
 from whyrec.runs.photo_run import PhotoRun
 from whyrec.views import pictures
 from whyrec.views.markup import lead_html, note_html
@@ -67,7 +69,7 @@ def show(context: Context, controls: Any) -> None:
     _how_it_works(run, user, others)
 
 
-def _heading(words: str) -> text.Html:
+def _heading(words: str) -> Markup:
     return text.fill('<h3 class="wr-heading">{}</h3>', words)
 
 
@@ -77,7 +79,11 @@ def _full_ranking(run: PhotoRun, ranking: pd.DataFrame, item: str) -> None:
     page = st.pagination(pages, key=f"ranking-page-{item}") if pages > 1 else 1
     tiles = (
         pictures.tile(
-            run.data, row.photo, f"{row.Index + 1}{' · own' * row.own}", f"{row.score:.3f}", row.own
+            run.data,
+            row.photo,
+            f"{row.Index + 1} · own" if row.own else str(row.Index + 1),
+            f"{row.score:.3f}",
+            row.own,
         )
         for row in ranking[(page - 1) * PAGE : page * PAGE].itertuples()
     )
@@ -90,7 +96,7 @@ def _why(context: Context, run: PhotoRun, user: str, top: pd.Series, closest: pd
         pictures.tile(data, row.photo, caption=f"likeness {row.likeness:.2f}")
         for row in closest[:3].itertuples()
     )
-    shares, blend = getattr(model, "shares", {}), ""
+    shares, blend = model.shares, ""
     if "style" in shares:
         blend = f"Here a score is {shares['style']:.0%} style and {shares['subject']:.0%} subject."
     elif shares:
@@ -113,14 +119,15 @@ def _why(context: Context, run: PhotoRun, user: str, top: pd.Series, closest: pd
         st.html(_heading("The regions that raised its score"))
         file = data.file(data.photo(photo))
         if not model.explains_regions:
-            text.note("BRIE and Taste can split a score into regions. {} cannot.", model.label)
+            able = " and ".join(lineup.labels("photos", "explains_regions").values())
+            text.note("{} can split a score into regions. {} cannot.", able, model.label)
         elif file is None or data.info.encoder is None:
             text.note(
                 "This needs the photo’s pixels and its encoder, and this dataset came with ready embeddings."
             )
         elif not context.selection.toggle("Show the regions", "regions"):
             text.note("This runs the image encoder, which is downloaded from the model hub the first time.")
-        elif cells := waiting.cells_for(data.info.encoder, image := open_photo(file), "regions"):
+        elif cells := waiting.cells_for(data.info, image := open_photo(file), "regions"):
             parts = run.regions(user, photo, cells)
             detail = (
                 f"The {parts.size} regions add up to the score, {parts.sum():.3f}. They run from "
@@ -171,7 +178,7 @@ def _how_it_works(run: PhotoRun, user: str, others: pd.DataFrame) -> None:
         f"{start(data.subject[data.photo(best['photo'])])}.",
         f"{model.label}: {model.summary}",
     ]
-    if run.model in ("brie", "mf-elvis"):
+    if model.is_dot_product:
         profile = run.ranker.profile(data.user(user))
         products = " + ".join(f"({left:.3f} × {right:.3f})" for left, right in zip(profile[:2], vector[:2]))
         steps += [

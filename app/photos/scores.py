@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from app import defaults, plots, scoreboard, tables, text, waiting
+from app import plots, scoreboard, tables, text, waiting
 from app.photos.context import Context
 from whyrec.experiments import lineup
 from whyrec.experiments.published import BRIE_PAPER, BRIE_TABLES
@@ -15,7 +15,7 @@ from whyrec.views.charts.common import plain
 
 
 def show(context: Context, controls: Any) -> None:
-    info, labels, selection = context.info, defaults.labels("photos"), context.selection
+    info, labels, selection = context.info, lineup.labels("photos"), context.selection
     with controls:
         k = int(
             selection.choose(

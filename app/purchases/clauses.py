@@ -22,7 +22,7 @@ SPOKEN = 5
 
 def show(context: Context, run: PurchaseRun, model: str, customer: str, item: str) -> None:
     as_of, name = context.as_of(run), context.names[item]
-    reading, evidence = run.item_clauses(item), run.evidence(item)
+    reading, evidence = run.workings.clauses(item), run.evidence(item)
     table = run.clauses(item, customer, as_of)
     if table.empty:
         text.lead("The model has no clause for <b>{}</b>, so it scores 0 for everyone.", name)
@@ -82,7 +82,7 @@ def _filters(
     selection = context.selection
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     with bar:
-        shares = (table["weight"] * table["fires"]).groupby(table["bank"]).sum()
+        shares = table["weight"].where(table["fires"], 0).groupby(table["bank"]).sum()
         banks = {
             bank: f"{words}: {text.signed(shares[bank])}" for bank, words in BANKS.items() if bank in shares
         }
@@ -110,17 +110,17 @@ def _filters(
         order = selection.choose("Sort by", "sort", ORDERS, "weight", width=120)
     rows = evidence.search("" if attribute == "any" else attribute, order).assign(fires=table["fires"])
     rows = rows[rows["bank"] == bank]
-    return (
-        rows[:FIRST] if which == "first" else rows[rows["fires"]] if which == "firing" else rows,
-        level,
-        "" if focus == "all" else focus,
-    )
+    if which == "first":
+        rows = rows[:FIRST]
+    elif which == "firing":
+        rows = rows[rows["fires"]]
+    return rows, level, "" if focus == "all" else focus
 
 
 def _detail(
     run: PurchaseRun, evidence: Evidence, clause: Clause, customer: str, as_of: pd.Timestamp | None, item: str
 ) -> None:
-    values = run.item_clauses(item).values(run.histories(customer, as_of)[1])[0]
+    values = run.workings.clauses(item).values(run.workings.histories(customer, as_of))[0]
     who = " and ".join(condition.text for condition in clause.conditions[:SPOKEN])
     if more := clause.conditions[SPOKEN:]:
         who += f", and {text.count(len(more), 'more condition')}"
@@ -131,11 +131,10 @@ def _detail(
     )
     checks = [(condition.holds(values[condition.attribute]), condition) for condition in clause.conditions]
     failed = sum(not holds for holds, _ in checks)
-    verdict = (
-        "It fires"
-        if checks and not failed
-        else f"{text.count(failed, 'condition')} fail{'s' * (failed == 1)}"
-    )
+    if checks and not failed:
+        verdict = "It fires"
+    else:
+        verdict = "1 condition fails" if failed == 1 else f"{failed} conditions fail"
     lines = (
         (
             text.fill(
@@ -160,12 +159,13 @@ def _detail(
     st.html(text.label("In the test window") + text.rows(facts))
     if row["customers"]:
         examples = ", ".join(
-            f"{one.customer}{' ✓' * one.bought}" for one in evidence.examples(clause.name).itertuples()
+            f"{one.customer} ✓" if one.bought else one.customer
+            for one in evidence.examples(clause.name).itertuples()
         )
         text.note(
             "For example: {}. A tick means bought.{}",
             examples,
-            " So few customers say little." * int(row["customers"] < ENOUGH),
+            text.only_if(row["customers"] < ENOUGH, " So few customers say little."),
         )
 
 

@@ -2,23 +2,19 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from app import defaults, waiting
+from app import waiting
 from app.selection import Selection
 from whyrec.data.info import DatasetInfo
-from whyrec.data.library import open_dataset
+from whyrec.data.library import open_purchases
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.experiments import lineup
-from whyrec.purchases.models import MODELS
-from whyrec.purchases.models.rules.clause_model import ClauseModel
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.views.examples import example_customer
-
-CLAUSE_MODELS = {name: model.label for name, model in MODELS.items() if issubclass(model, ClauseModel)}
 
 
 @dataclass(frozen=True)
@@ -28,7 +24,7 @@ class Context:
 
     @property
     def data(self) -> PurchaseData:
-        return cast(PurchaseData, open_dataset(self.info))
+        return open_purchases(self.info)
 
     @property
     def names(self) -> pd.Series:
@@ -42,13 +38,10 @@ class Context:
             else self.selection.get("customer", ids, default)
         )
 
-    def model(self, labels: dict[str, str] | None = None) -> str:
-        return self.selection.choose(
-            "Model",
-            "model",
-            waiting.choices(self.info, labels or defaults.labels("purchases")),
-            lineup.MODEL["purchases"],
-        )
+    def model(self, ability: str = "") -> str:
+        """Among the models that declare `ability`, or among all."""
+        options = waiting.choices(self.info, lineup.labels("purchases", ability))
+        return self.selection.choose("Model", "model", options, lineup.MODEL["purchases"])
 
     def item(self, run: PurchaseRun, customer: str, rank: int = 1, noun: str = "item") -> str:
         """By default, the customer's recommendation at this rank."""
@@ -70,7 +63,9 @@ class Context:
 
     def as_of(self, run: PurchaseRun) -> pd.Timestamp | None:
         moment = self.selection.get("as_of", self._moments(), "test")
-        return run.test_start if moment == "test" else None if moment == "latest" else pd.Timestamp(moment)
+        if moment == "test":
+            return run.test_start
+        return None if moment == "latest" else pd.Timestamp(moment)
 
     def link(self, page: str, words: str, **choices: str) -> None:
         """A link to another page about the same dataset."""

@@ -63,7 +63,7 @@ def show(context: Context, controls: Any) -> None:
     )
     tables.show(pd.DataFrame(rows), "leaderboard", height="content", column_config=formats)
     st.html(text.label("Published, on H&M’s data"))
-    scoreboard.published(TSETLIN_TABLE, defaults.labels("purchases"), names, 4)
+    scoreboard.published(TSETLIN_TABLE, lineup.labels("purchases"), names, 4)
     text.note(
         "From {}. Other data and another protocol, so the two tables do not compare directly.", TSETLIN_PAPER
     )

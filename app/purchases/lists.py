@@ -4,15 +4,16 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
+from markupsafe import Markup
 
 from app import tables, text, waiting
-from app.purchases.context import CLAUSE_MODELS, Context, when
-from app.text import Html, fill, reason_rows
+from app.purchases.context import Context, when
+from app.text import fill, reason_rows
 from whyrec.experiments import lineup
 from whyrec.runs.purchase_run import PurchaseRun
 
 TOP = 12
-HIT = Html('<span class="wr-hit">✓ bought next</span>')
+HIT = Markup('<span class="wr-hit">✓ bought next</span>')
 
 
 def _controls(context: Context, controls: Any, with_model: bool) -> tuple[str, str, bool]:
@@ -39,13 +40,12 @@ def show(context: Context, controls: Any) -> None:
         text.lead("Customer <b>{}</b> has already bought every item that this model ranks.", customer)
         return
     top = top.assign(name=top["item"].map(context.names), hit=top["item"].isin(following["item"]))
-    outcome = (
-        ""
-        if as_of is None
-        else fill(" They went on to buy <b>{} of its top {}</b>.", top["hit"].sum(), len(top))
-        if len(following)
-        else " They bought nothing in the test window."
-    )
+    if as_of is None:
+        outcome = ""
+    elif len(following):
+        outcome = fill(" They went on to buy <b>{} of its top {}</b>.", top["hit"].sum(), len(top))
+    else:
+        outcome = " They bought nothing in the test window."
     label = run.recipe.model_class.label
     text.lead(
         "For customer <b>{}</b> {}, {} puts <b>{}</b> first.{}",
@@ -56,14 +56,13 @@ def show(context: Context, controls: Any) -> None:
         outcome,
     )
 
-    reasons = (
-        run.reasons_for_each(customer, top["item"].tolist(), as_of) if run.model in CLAUSE_MODELS else []
-    )
+    exact = run.workings.model.exact_shapley
+    reasons = run.workings.reasons(customer, top["item"].tolist(), as_of) if exact else []
     cards = (
         text.panel(
             f"{row.Index + 1} · score {row.score:.2f}",
             fill("{} {}", row.name, HIT if row.hit else ""),
-            reason_rows(reasons[row.Index]) if reasons else Html(),
+            reason_rows(reasons[row.Index]) if reasons else Markup(),
             row.Index == 0,
         )
         for row in top[:3].itertuples()
@@ -170,7 +169,10 @@ def show_models(context: Context, controls: Any) -> None:
     for run in runs:
         items = run.recommend(customer, TOP, as_of, exclude_bought=only_new)["item"]
         lines = text.rows(
-            (fill("<b>{}</b>" if item in bought else "{}", context.names[item]), "✓" * (item in bought))
+            (
+                fill("<b>{}</b>" if item in bought else "{}", context.names[item]),
+                text.only_if(item in bought, "✓"),
+            )
             for item in items
         )
         tally = "" if as_of is None else f"{items.isin(bought).sum()} of {len(items)} bought"

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
 from app import plots, text, waiting
-from app.purchases.context import CLAUSE_MODELS, Context, when
+from app.purchases.context import Context, when
+from whyrec.purchases.explain import cohorts
 from whyrec.purchases.explain.attribution import Attribution
-from whyrec.purchases.explain.cohorts import EVERYONE, cohorts
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.views.charts import shapley as charts
 
@@ -30,16 +29,13 @@ class Question:
 
 
 def pick_crowd(context: Context, run: PurchaseRun, item: str) -> list[str]:
-    """The chosen cohort in a fixed random order, so that a smaller sample is the start of a larger one."""
-    groups = cohorts(run.data, run.data.item(item), run.day(context.as_of(run)))
-    cohort = context.selection.choose("Cohort", "cohort", dict(zip(groups, groups)), EVERYONE)
-    return run.data.customers.index[
-        np.random.default_rng(run.seed + 1).permutation(groups[cohort])[:EXACT_CUSTOMERS]
-    ].tolist()
+    groups = cohorts.cohorts(run.data, run.data.item(item), run.workings.day(context.as_of(run)))
+    cohort = context.selection.choose("Cohort", "cohort", dict(zip(groups, groups)), cohorts.EVERYONE)
+    return cohorts.crowd(run.data, groups[cohort], EXACT_CUSTOMERS, run.seed)
 
 
 def show(question: Question, runs: Sequence[PurchaseRun]) -> None:
-    exact = all(run.model in CLAUSE_MODELS for run in runs)
+    exact = all(run.workings.model.exact_shapley for run in runs)
     crowd = question.crowd[: EXACT_CUSTOMERS if exact else SAMPLED_CUSTOMERS]
     lead, swarms, notes = st.container(), st.columns(len(runs), gap="medium"), st.container()
     st.subheader("One customer, and everyone", anchor=False)
@@ -91,7 +87,7 @@ def show(question: Question, runs: Sequence[PurchaseRun]) -> None:
                 "Across {}, the score of <b>{}</b> depends most on {}.",
                 who,
                 name,
-                text.Html(", and on ".join(tops)),
+                text.join(tops, ", and on "),
             )
     with notes:
         text.note(

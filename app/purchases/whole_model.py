@@ -85,7 +85,7 @@ def show(context: Context, run: PurchaseRun) -> None:
         [-1, 0, 2, 10, float("inf")],
         labels=["Never", "1 or 2 times", "3 to 10 times", "Over 10 times"],
     )
-    means = counts.groupby(bands)[list(POLARITIES)].mean().round(1 if run.model == "tsetlin" else 0)
+    means = counts.groupby(bands)[list(POLARITIES)].mean().round(1)
     left, right = st.columns(2, gap="medium")
     by_band = means.assign(items=bands.value_counts()).rename_axis("ranked first")[::-1]
     by_item = counts.set_axis(context.names[counts.index].rename("item"))

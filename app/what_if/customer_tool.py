@@ -9,9 +9,8 @@ import streamlit as st
 from app import text
 from app.what_if.state import Session
 from whyrec import Edit
-from whyrec.data.purchase_data import day_date
+from whyrec.data.dates import day_date, day_words
 from whyrec.purchases.features.attributes import spoken
-from whyrec.purchases.what_if.records import day_words
 
 ACTIONS = {
     "add": "Add a purchase",
@@ -35,7 +34,7 @@ def show(session: Session, item: str) -> None:
     }
     actions = {kind: words for kind, words in ACTIONS.items() if possible.get(kind, record["purchases"])}
     kind: Any = session.context.selection.choose("Edit", "edit", actions, "add")
-    yesterday = day_date(session.run.day(session.as_of) - 1).date()
+    yesterday = day_date(session.run.workings.day(session.as_of) - 1).date()
 
     def other_item(key: str) -> str:
         return session.context.selection.pick(
@@ -91,7 +90,8 @@ def _purchase(session: Session) -> tuple[Any, ...]:
 
 
 def _attribute(table: pd.DataFrame, current: dict[str, Any]) -> tuple[str, Any]:
-    name = st.selectbox("Attribute", table.columns, format_func=spoken)
+    labels = text.distinct({name: spoken(name) for name in table})
+    name = st.selectbox("Attribute", list(labels), format_func=labels.__getitem__)
     column, now = table[name], None if pd.isna(current[name]) else current[name]
     if not isinstance(column.dtype, pd.CategoricalDtype):
         return name, st.number_input("New value", value=now, format="%g", placeholder="unknown")

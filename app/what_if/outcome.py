@@ -4,9 +4,10 @@ from urllib.parse import urlencode
 
 import pandas as pd
 import streamlit as st
+from markupsafe import Markup
 
 from app import text, waiting
-from app.text import Html, fill
+from app.text import fill
 from app.what_if.state import Session
 from whyrec.runs.recipe import Recipe
 
@@ -16,21 +17,16 @@ TURNED = 4
 
 def _card(
     heading: str, items: pd.DataFrame, names: pd.Series, before: pd.Index | None = None, style: str = ""
-) -> Html:
+) -> Markup:
     """`before` is the whole catalogue in its earlier order."""
 
-    def move(item: str, rank: int) -> Html:
+    def move(item: str, rank: int) -> Markup:
         step = 0 if before is None else before.get_loc(item) - rank
-        return (
-            fill(
-                ' <span class="wr-hit {}">{}{}</span>',
-                "wr-down" * (step < 0),
-                "▲" if step > 0 else "▼",
-                abs(step),
-            )
-            if step
-            else Html()
-        )
+        if step > 0:
+            return fill(' <span class="wr-hit">▲{}</span>', step)
+        if step < 0:
+            return fill(' <span class="wr-hit wr-down">▼{}</span>', -step)
+        return Markup()
 
     lines = text.rows(
         (fill("{}. {}{}", row.Index + 1, names[row.item], move(row.item, row.Index)), f"{row.score:.2f}")
@@ -45,10 +41,12 @@ def show(session: Session, item: str, lead: st.delta_generator.DeltaGenerator) -
     run, names, as_of = session.run, session.context.names, session.as_of
     before = run.recommend(session.customer, len(run.catalogue), as_of)
     after = (
-        session.edited_run.recommend(session.record, len(run.catalogue), as_of) if session.steps else before
+        session.edited_run.recommend(session.record, len(run.catalogue), as_of)
+        if session.history.made
+        else before
     )
     was, now = pd.Index(before["item"]), pd.Index(after["item"])
-    made = sum(map(len, session.steps))
+    made = len(session.history.made)
     with lead:
         followed = (
             "" if item == now[0] else fill(" <b>{}</b> is number {}", names[item], now.get_loc(item) + 1)
@@ -58,7 +56,7 @@ def show(session: Session, item: str, lead: st.delta_generator.DeltaGenerator) -
                 "Customer <b>{}</b> is offered <b>{}</b> first.{} Make an edit, and the list moves.",
                 session.customer,
                 names[was[0]],
-                followed and Html(followed + "."),
+                text.only_if(followed, followed + "."),
             )
         else:
             first = (
@@ -71,7 +69,7 @@ def show(session: Session, item: str, lead: st.delta_generator.DeltaGenerator) -
                 text.count(made, "edit"),
                 names[now[0]],
                 first,
-                followed and fill("{}, and was {}.", followed, was.get_loc(item) + 1),
+                text.only_if(followed, fill("{}, and was {}.", followed, was.get_loc(item) + 1)),
             )
 
     cards, place = (
@@ -79,7 +77,7 @@ def show(session: Session, item: str, lead: st.delta_generator.DeltaGenerator) -
         st.container(key="lists"),
     )
     network = waiting.run_for(Recipe.of(run.dataset, "mlp"))
-    if network and network.recipe.dataset == run.recipe.dataset:
+    if network and network.id != run.id and network.recipe.dataset == run.recipe.dataset:
         usual, edited = (
             network.recommend(who, len(network.catalogue), as_of)
             for who in (session.customer, session.record)
@@ -87,36 +85,27 @@ def show(session: Session, item: str, lead: st.delta_generator.DeltaGenerator) -
         cards.append(_card("Neural network, after", edited, names, pd.Index(usual["item"])))
     place.html(text.cards(cards, 215))
     _edits(session)
-    if session.scenario.edits:
+    if session.scenario.edits and session.has_clauses:
         _turned(session, item)
 
 
 def _edits(session: Session) -> None:
-    steps, names = session.steps, session.context.names
-    if steps:
-        st.html(
-            text.label("Your edits")
-            + text.bullets((edit.describe(names) for step in steps for edit in step), "ol")
-        )
+    made, names = session.history.made, session.context.names
+    if made:
+        st.html(text.label("Your edits") + text.bullets((edit.describe(names) for edit in made), "ol"))
     with st.container(horizontal=True):
-        st.button(
-            "Undo",
-            icon=":material/undo:",
-            disabled=not steps,
-            on_click=lambda: steps.__delitem__(slice(-1, None)),
-        )
-        st.button("Reset", icon=":material/restart_alt:", disabled=not steps, on_click=steps.clear)
-        st.button("Save as a link", icon=":material/link:", disabled=not steps, on_click=session.save)
+        st.button("Undo", icon=":material/undo:", disabled=not made, on_click=session.undo)
+        st.button("Reset", icon=":material/restart_alt:", disabled=not made, on_click=session.reset)
+        st.button("Save as a link", icon=":material/link:", disabled=not made, on_click=session.save)
     if scenario_id := st.query_params.get("scenario"):
         query = urlencode({"scenario": scenario_id, "item": st.query_params.get("item", "")})
         st.code(f"{st.context.url or '/what_if'}?{query}", language=None, wrap_lines=True)
 
 
 def _turned(session: Session, item: str) -> None:
-    reading = session.run.item_clauses(item)
-    before, after = reading.fired(
-        session.run.histories([session.customer, session.record], session.as_of)[1]
-    ).T
+    workings = session.run.workings
+    reading = workings.clauses(item)
+    before, after = reading.fired(workings.histories([session.customer, session.record], session.as_of)).T
     cards = []
     for heading, turned, sign in (("on", after & ~before, 1), ("off", before & ~after, -1)):
         clauses = sorted(

@@ -20,11 +20,14 @@ def show(session: Session, item: str) -> None:
     kinds = {"clause": "One clause"} if len(clauses) else {}
     if selection.switch("Edit", "rule", kinds | {"attribute": "All that use an attribute"}) == "clause":
         labels = {
-            row.Index: f"{row.Index}, weight {row.weight:+.3g}{', fires' * row.fires}"
+            row.Index: f"{row.Index}, weight {row.weight:+.3g}{text.only_if(row.fires, ', fires')}"
             for row in clauses.itertuples()
         }
         name = selection.choose(
-            "Clause of the followed item", "clause", labels, (clauses["weight"] * clauses["fires"]).idxmax()
+            "Clause of the followed item",
+            "clause",
+            labels,
+            clauses["weight"].where(clauses["fires"], 0).idxmax(),
         )
         clause = clauses.loc[name]
         text.note(
@@ -40,7 +43,7 @@ def show(session: Session, item: str) -> None:
             st.button("Reweight", on_click=session.push, args=(ClauseEdit(name, weight, owner),))
             st.button("Mute", type="primary", on_click=session.push, args=(ClauseEdit(name, 0.0, owner),))
     else:
-        attribute = st.selectbox("Attribute", mutable_attributes(run.clause_model))
+        attribute = st.selectbox("Attribute", mutable_attributes(run.workings.model.clause_model))
         st.button("Mute", type="primary", on_click=session.push, args=(ClauseEdit(attribute=attribute),))
 
     if not (edits := session.scenario.clause_edits):

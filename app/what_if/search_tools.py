@@ -12,11 +12,11 @@ from whyrec.purchases.what_if.edit_space import lockable
 
 
 def _locks(session: Session) -> list[str]:
-    options = lockable(session.run.data)
+    options = text.distinct({name: spoken(name) for name in lockable(session.run.data)})
     return st.multiselect(
         "Leave unchanged",
-        options,
-        format_func=spoken,
+        list(options),
+        format_func=options.__getitem__,
         key=f"locks-{session.run.dataset}",
         placeholder="Anything may change",
         persist_state="session",

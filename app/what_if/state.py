@@ -10,15 +10,15 @@ import streamlit as st
 from app import text, waiting
 from app.purchases.context import Context
 from app.selection import Selection
-from whyrec import ClauseEdit, Edit, Scenario, WhyrecError, open_scenario, save_scenario
+from whyrec import Scenario, WhyrecError, open_scenario, save_scenario
+from whyrec.purchases.what_if.history import AnyEdit, EditHistory
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.runs.recipe import Recipe
+from whyrec.runs.scenarios import applied
 
-Step = tuple[Edit | ClauseEdit, ...]
 
-
-def _steps(run_id: str, customer: str, as_of: str | None) -> list[Step]:
-    return st.session_state.setdefault(f"steps:{run_id}:{customer}:{as_of}", [])
+def _key(run_id: str, customer: str, as_of: str | None) -> str:
+    return f"edits:{run_id}:{customer}:{as_of}"
 
 
 def linked_scenario(selection: Selection) -> Scenario | None:
@@ -45,8 +45,9 @@ def linked_scenario(selection: Selection) -> Scenario | None:
         selection.set(
             "as_of", "test" if scenario.as_of == f"{run.test_start:%Y-%m-%d}" else scenario.as_of or "latest"
         )
-        edits: list[Edit | ClauseEdit] = [*scenario.edits, *scenario.clause_edits]
-        _steps(scenario.run, scenario.customer, scenario.as_of)[:] = [(edit,) for edit in edits]
+        edits: list[AnyEdit] = [*scenario.edits, *scenario.clause_edits]
+        key = _key(scenario.run, scenario.customer, scenario.as_of)
+        st.session_state[key] = EditHistory(tuple((edit,) for edit in edits))
     return scenario
 
 
@@ -58,40 +59,55 @@ class Session:
     as_of: pd.Timestamp | None
 
     @property
-    def steps(self) -> list[Step]:
-        """What one click of Undo takes back at a time."""
-        return _steps(self.run.id, self.customer, self.as_of and f"{self.as_of:%Y-%m-%d}")
+    def has_clauses(self) -> bool:
+        return self.run.workings.model.has_clauses
+
+    @property
+    def history(self) -> EditHistory:
+        return st.session_state.get(self._key, EditHistory())
 
     @property
     def scenario(self) -> Scenario:
-        made = [edit for step in self.steps for edit in step]
-        edits, clause_edits = (
-            tuple(e for e in made if isinstance(e, Edit)),
-            tuple(e for e in made if isinstance(e, ClauseEdit)),
-        )
-        return Scenario(
-            self.run.id, self.customer, self.as_of and f"{self.as_of:%Y-%m-%d}", edits, clause_edits
-        )
+        return self._scenario(self.history)
 
     @cached_property
+    def _applied(self) -> tuple[dict[str, Any], PurchaseRun]:
+        return applied(self.scenario, self.run)
+
+    @property
     def record(self) -> dict[str, Any]:
-        return self.run.record(self.customer, self.scenario.edits, self.as_of)
+        return self._applied[0]
 
-    @cached_property
+    @property
     def edited_run(self) -> PurchaseRun:
-        return self.run.preview(edits) if (edits := self.scenario.clause_edits) else self.run
+        return self._applied[1]
 
-    def push(self, *edits: Edit | ClauseEdit) -> None:
+    @property
+    def _day(self) -> str | None:
+        return None if self.as_of is None else f"{self.as_of:%Y-%m-%d}"
+
+    @property
+    def _key(self) -> str:
+        return _key(self.run.id, self.customer, self._day)
+
+    def _scenario(self, history: EditHistory) -> Scenario:
+        return Scenario(self.run.id, self.customer, self._day, history.customer_edits, history.clause_edits)
+
+    def push(self, *edits: AnyEdit) -> None:
         """Make the edits, unless one cannot be made. The page then says why."""
+        history = self.history.after(*edits)
         try:
-            self.run.record(
-                self.customer, [*self.scenario.edits, *(e for e in edits if isinstance(e, Edit))], self.as_of
-            )
-            self.run.preview([edit for edit in edits if isinstance(edit, ClauseEdit)])
+            applied(self._scenario(history), self.run)
         except WhyrecError as error:
             st.session_state["refused"] = str(error)
         else:
-            self.steps.append(edits)
+            st.session_state[self._key] = history
+
+    def undo(self) -> None:
+        st.session_state[self._key] = self.history.undone()
+
+    def reset(self) -> None:
+        st.session_state[self._key] = EditHistory()
 
     def save(self) -> None:
         st.query_params["scenario"] = st.session_state["scenario"] = save_scenario(self.scenario)

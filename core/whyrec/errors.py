@@ -29,10 +29,18 @@ class DamagedError(StoreError):
     """A stored file that is not as it was written. Unlike one from a newer whyrec, it may be replaced."""
 
 
+class NewerError(StoreError):
+    """Something that a newer whyrec stored. It is left as it is."""
+
+    @classmethod
+    def about(cls, what: object, sign: str) -> "NewerError":
+        return cls(f"{what} was written by a newer whyrec ({sign}). Upgrade to open it.")
+
+
 def unknown(kind: str, name: object, valid: Iterable[str]) -> UnknownNameError:
     """The error for a name that is not among `valid`, offering the nearest ones."""
     wanted = str(name).casefold()
-    names = {option.casefold(): option for option in valid}
+    names = {str(option).casefold(): option for option in valid}
     # difflib is too slow for a million ids, so it sees the wanted one's neighbours in sorted order.
     ordered = sorted(names)
     shortlist = ordered[max(0, bisect(ordered, wanted) - 2500) :][:5000]

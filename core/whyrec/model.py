@@ -1,12 +1,13 @@
 """What every model is: typed settings, a training generator, and named arrays."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
+from whyrec.arguments import described
 from whyrec.devices import resolve_device
 from whyrec.errors import SettingError, unknown
 
@@ -38,8 +39,8 @@ class Settings(BaseModel):
         except ValidationError as error:
             name = str(error.errors()[0]["loc"][0])
             needs = [e["msg"].removeprefix("Input should be ") for e in error.errors() if e["loc"][0] == name]
-            value = given[name]
-            raise SettingError(f"Setting {name!r} must be {' or '.join(needs)}, not {value!r}.") from None
+            value = described(given[name])
+            raise SettingError(f"Setting {name!r} must be {' or '.join(needs)}, not {value}.") from None
 
 
 @dataclass(frozen=True)
@@ -59,11 +60,27 @@ class Model:
     schema: ClassVar[type[Settings]] = Settings
     # Part of a run's key: raise it when the same settings would give another model.
     version: ClassVar[int] = 1
+
+    # What it can do. Callers ask these, and never its class. Each kind of model adds its own.
     uses_torch: ClassVar[bool] = False
+    # One run can spread its work over a cluster.
+    spreads: ClassVar[bool] = False
+    # `tune` can search its settings.
+    searchable: ClassVar[bool] = False
 
     def __init__(self, settings: Any, arrays: Arrays) -> None:
         self.settings = settings
         self.arrays = arrays
+
+    @classmethod
+    def variants(cls) -> list[dict[str, Any]]:
+        """Settings besides its defaults that have a place on the leaderboard."""
+        return []
+
+    @classmethod
+    def caveat(cls, settings: Any) -> str:
+        """Why it does not compare like for like with the other models, if it does not."""
+        return ""
 
     @classmethod
     def device_for(cls, requested: str) -> str:
@@ -83,3 +100,8 @@ class Model:
     @property
     def parameters(self) -> int:
         return sum(array.size for array in self.arrays.values())
+
+
+def either(models: Iterable[type[Model]]) -> str:
+    """Their names, for a message that says which models would do."""
+    return " or ".join(repr(model.name) for model in models)

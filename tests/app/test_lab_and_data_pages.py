@@ -1,6 +1,7 @@
 import pytest
 
 import whyrec
+from tests.storage.test_reliability import rewrite_manifest
 from tests.support import samples
 from tests.support.pages import figures, lead, markup, press
 from whyrec.jobs import queue
@@ -57,3 +58,24 @@ def test_read_only_offers_no_change_and_queues_nothing_but_replays(gallery, open
     assert not any(page.get("file_uploader") or page.info for page in pages)
     assert "read" in open_page("recommendations", train=False).info[0].value
     assert not queue.list_jobs("train")
+
+
+def test_a_runs_label_is_its_own_and_stays_when_the_data_is_replaced(gallery, open_page):
+    def offered():
+        return open_page("data", view="models", dataset="gallery").multiselect[0].options
+
+    labels = []
+    for seed in range(1, 4):
+        whyrec.train("gallery", "centroid")
+        labels.append(offered()[0])
+        whyrec.import_photos("gallery", *samples.gallery_tables(seed, users=12, each=8), replace=True)
+    assert len(set(labels)) == 3 and offered() == labels[::-1]
+
+
+def test_a_run_of_an_unknown_model_leaves_the_page_standing(gallery, open_page):
+    rewrite_manifest(
+        whyrec.train("gallery", "centroid"), lambda found: found["recipe"].update(model="oracle")
+    )
+    whyrec.train("gallery", "random")
+    page = open_page("data", view="models", dataset="gallery")
+    assert "newer whyrec" in page.warning[0].value and "1 stored run" in lead(page)

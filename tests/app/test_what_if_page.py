@@ -1,6 +1,7 @@
 import pytest
 
 import whyrec
+from tests.support import samples
 from tests.support.pages import lead, markup, press
 from whyrec.jobs import queue
 from whyrec.tasks.__main__ import TASKS
@@ -54,3 +55,13 @@ def test_slow_explanations_come_from_a_job_and_are_labelled(open_page):
     page.run()
     titles = " ".join(chart.proto.spec for chart in page.get("plotly_chart"))
     assert "(approximate)" in titles and "(exact)" in titles and "in Neural network" in lead(page)
+
+
+@pytest.mark.parametrize("query", [{"edit": "set"}, {"tool": "ties"}])
+def test_names_that_read_alike_get_labels_that_differ(open_page, query):
+    sales, items, customers = samples.shop_tables(customers=30)
+    whyrec.import_purchases("alike", sales, items, customers.assign(**{"a_b": 1, "a b": 2}))
+    page = open_page("what_if", dataset="alike", **query)
+    pickers = [picker.options for picker in (*page.selectbox, *page.multiselect)]
+    assert all(len(set(options)) == len(options) for options in pickers)
+    assert any("a b [a_b]" in options for options in pickers)

@@ -1,5 +1,7 @@
 """Verdicts and projections, on results whose figures are set here."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,9 +9,11 @@ from scipy import stats
 
 import whyrec
 from whyrec.experiments import comparison
+from whyrec.metering.bills import provenance
 from whyrec.metering.carbon import grams_per_kwh
+from whyrec.runs.manifest import Manifest
 from whyrec.runs.recipe import Recipe
-from whyrec.runs.result import Result, provenance
+from whyrec.runs.result import Result
 
 
 def result(model, quality, curve, seed=0, energy="measured", processor="A", watts=36):
@@ -27,7 +31,10 @@ def result(model, quality, curve, seed=0, energy="measured", processor="A", watt
         "energy": {"cpu": energy, "gpu": "unused", "memory": "estimated"},
         "hardware": {"cpu_model": processor, "cpu_count": 2},
     }
-    return Result(manifest, pd.DataFrame({"seconds": seconds, "kwh": kwh, "quality": list(curve.values())}))
+    return Result(
+        Manifest(**manifest, version=1, created="", validation={}, elapsed=1),
+        pd.DataFrame({"seconds": seconds, "kwh": kwh, "quality": list(curve.values())}),
+    )
 
 
 FAST, SLOW = {2: 0.5, 4: 0.62, 6: 0.7}, {5: 0.5, 10: 0.6, 15: 0.59}
@@ -83,3 +90,16 @@ def test_a_projection_worked_out_in_full():
     assert (year["training_kwh"], year["serving_kwh"]) == pytest.approx((73 * 7e-5, 365_000 * 2e-8))
     assert year["co2_grams"] == pytest.approx(0.01241 * grams_per_kwh("France"))
     assert year["litres_boiled"] == pytest.approx(0.01241 / 0.093, rel=1e-3)
+
+
+def test_only_repeats_share_a_label():
+    def variant(**changes):
+        return Result(usual.manifest.changed(**changes), usual.history)
+
+    usual = result("brie", 0.7, FAST)
+    recipe = usual.manifest.recipe
+    other_data = recipe.changed(dataset=replace(recipe.dataset, fingerprint="earlier"))
+    no_curve = recipe.changed(settings=recipe.settings | {"validation": False})
+    results = [usual, variant(device="cuda"), variant(recipe=other_data), variant(recipe=no_curve)]
+    table = comparison.standings([*results, result("brie", 0.7, FAST, seed=1)])
+    assert table["label"].is_unique and table["runs"].tolist() == [2, 1, 1, 1]

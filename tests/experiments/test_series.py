@@ -22,7 +22,7 @@ def data(store, monkeypatch):
 def test_a_race_trains_afresh_and_its_record_outlives_the_runs(data):
     before = whyrec.train("gallery", "brie", epochs=2)
     race = whyrec.race("gallery", [("brie", {"epochs": 2}), "centroid"], repeats=3)
-    assert whyrec.open_run(before.id).manifest["created"] > before.manifest["created"]
+    assert whyrec.open_run(before.id).manifest.created > before.manifest.created
     seeds = [whyrec.train("gallery", "brie", seed, epochs=2).metrics["mauc"] for seed in range(3)]
     assert race.table.set_index("model").loc["brie", "quality"] == pytest.approx(sum(seeds) / 3)
     assert "mean of 3 runs" in race.verdict[0]
@@ -70,7 +70,7 @@ def test_the_catalogue_study_gives_times_against_the_smallest(data):
 
 def test_the_cost_of_embedding_is_kept_apart(album):
     measure_embedding(info := dataset_info("album"))
-    assert embedding_cost(info)["sample"] == 48 and embedding_cost(info)["seconds"] > 0
+    assert embedding_cost(info).sample == 48 and embedding_cost(info).seconds > 0
     with pytest.raises(whyrec.DataError, match="ready embeddings"):
         measure_embedding(dataset_info("gallery"))
 

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 from PIL import Image
@@ -30,7 +31,11 @@ def test_a_cancelled_job_leaves_no_run_and_the_queue_goes_on(recipes, encoder):
     assert state(quick) == "queued"
 
     # The quick lane does not wait for it.
-    until(lambda: isinstance(request_cells(encoder, Image.new("RGB", (30, 20))), tuple))
+    until(
+        lambda: isinstance(
+            request_cells(replace(quick.dataset, encoder=encoder), Image.new("RGB", (30, 20))), tuple
+        )
+    )
     queue.cancel("train", endless.key)
     until(lambda: state(quick) == "stored")
     assert state(endless) == "cancelled" and whyrec.list_runs()["model"].tolist() == ["centroid"]

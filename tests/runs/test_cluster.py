@@ -36,16 +36,16 @@ def assert_same_clauses(one, other):
 
 @pytest.mark.parametrize("model", ["tsetlin", "tsetlin-paper"])
 def test_a_cluster_learns_the_same_clauses(address, model):
-    alone = whyrec.train("shop", model, validation=False).clause_model.arrays
+    alone = whyrec.train("shop", model, validation=False).workings.model.arrays
     spread = whyrec.train("shop", model, validation=False, force=True, scheduler=address)
-    assert_same_clauses(alone, spread.clause_model.arrays)
-    assert "a cluster of 2 workers" in spread.hardware
-    assert spread.manifest["hardware"]["hosts"] == 1
+    assert_same_clauses(alone, spread.workings.model.arrays)
+    assert "a cluster of 2 workers" in spread.manifest.machine
+    assert spread.manifest.hardware.hosts == 1
 
 
 def test_a_worker_killed_midway_changes_nothing(address, client, monkeypatch):
     settings = {"validation": False, "epochs": 40}
-    alone = whyrec.train("shop", "tsetlin-paper", **settings).clause_model.arrays
+    alone = whyrec.train("shop", "tsetlin-paper", **settings).workings.model.arrays
     workers, spread, left = list(client.run(os.getpid).values()), clusters.Cluster.map, []
 
     def killing(self, work, pieces):
@@ -58,7 +58,7 @@ def test_a_worker_killed_midway_changes_nothing(address, client, monkeypatch):
     monkeypatch.setattr(clusters.Cluster, "map", killing)
     run = whyrec.train("shop", "tsetlin-paper", force=True, scheduler=address, **settings)
     assert left == [6]
-    assert_same_clauses(alone, run.clause_model.arrays)
+    assert_same_clauses(alone, run.workings.model.arrays)
 
 
 def test_another_host_is_metered_once_however_many_workers_it_has(address, monkeypatch):
@@ -66,11 +66,12 @@ def test_another_host_is_metered_once_however_many_workers_it_has(address, monke
         cluster.hosts = {"elsewhere": cluster.hosts[clusters.host_name()]}
         with cluster.training_banks():
             pass
-        own = {"cost": {"kwh": 1.0}, "energy": {"cpu": "measured"}, "hardware": {}}
+        own = whyrec.train("shop", "popularity").manifest
         bill, (reading,) = cluster.with_other_hosts(own), cluster._readings
-        assert bill["cost"]["kwh"] == 1 + reading["kwh"] and bill["hardware"] == {"workers": 2, "hosts": 2}
+        assert bill.cost.kwh == own.cost.kwh + reading.kwh
+        assert (bill.hardware.workers, bill.hardware.hosts) == (2, 2)
         cluster._readings = [None]
-        assert cluster.with_other_hosts(own)["energy"] == {"cpu": "not measured"}
+        assert cluster.with_other_hosts(own).energy.cpu == "not measured"
 
 
 def test_searches_and_studies_spread_their_runs(address):
@@ -88,7 +89,7 @@ def test_searches_and_studies_spread_their_runs(address):
 
 
 def test_a_model_that_cannot_be_spread_and_a_bad_address_get_one_line():
-    with pytest.raises(whyrec.SettingError, match="only for 'tsetlin'"):
+    with pytest.raises(whyrec.SettingError, match="only for .*'tsetlin'"):
         whyrec.train("shop", "mlp", scheduler="tcp://127.0.0.1:1")
     with pytest.raises(whyrec.SettingError, match="No Dask scheduler answers"):
         whyrec.train("shop", "tsetlin", force=True, scheduler="no-such-protocol://127.0.0.1:1")

@@ -1,7 +1,6 @@
 """Killed processes, full disks, damaged files and other versions of the store."""
 
 import json
-import shutil
 import subprocess
 import sys
 
@@ -11,10 +10,10 @@ import pytest
 import whyrec
 from tests.support import samples
 from tests.support.browser import ROOT
-from whyrec.data import library
+from tests.support.stores import contents, leftovers, restart, unpack
 from whyrec.data.library import dataset_info, open_dataset
 from whyrec.experiments.races import list_races
-from whyrec.storage import home
+from whyrec.storage.files import CHECKSUMS, read_json, seal, write_json
 
 # Tries the work in a fork, which fails at its nth change to the store, for each n until it gets through.
 # After each try another fork plays the next start, and prints what it finds.
@@ -75,11 +74,6 @@ def run(store):
     return whyrec.train("mine", "centroid")
 
 
-def restart():
-    home._opened.cache_clear()
-    library._load.cache_clear()
-
-
 @pytest.mark.parametrize("how", ["kill", "full disk"])
 @pytest.mark.parametrize(
     "work", ["whyrec.import_photos('mine', *tables, replace=True)", "train('mine', 'centroid', force=True)"]
@@ -138,11 +132,7 @@ def test_deleting_a_dataset_spares_another_name_for_the_same_content(run, store)
 
 
 def test_a_store_of_format_1_opens_whole(store):
-    """tools/write_store_fixture.py made it. It stands for users' stores, so it is never made again."""
-    fixture = ROOT / "tests" / "fixtures"
-    shutil.unpack_archive(fixture / "store-1.zip", store)
-    expected = json.loads((fixture / "store-1.json").read_text())
-
+    expected = unpack("store-1", store)
     assert sorted(whyrec.list_runs().query("problem == ''")["id"]) == sorted(expected["scores"])
     for run_id, scores in expected["scores"].items():
         run = whyrec.open_run(run_id)
@@ -156,3 +146,43 @@ def test_a_store_of_format_1_opens_whole(store):
     assert edited["item"].tolist() == expected["scenario"]["items"]
     assert [result.model for result in list_races()[0].results()] == ["centroid", "taste"]
     assert open_dataset(dataset_info("album")).file(0).exists()
+
+
+def rewrite_manifest(run, change):
+    manifest = read_json(run.path / "manifest.json")
+    change(manifest)
+    write_json(run.path / "manifest.json", manifest)
+    (run.path / CHECKSUMS).unlink()
+    seal(run.path)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda manifest: manifest["recipe"].update(model="oracle"),
+        lambda manifest: manifest["recipe"]["settings"].update(foresight=3),
+        lambda manifest: manifest.update(version=99),
+    ],
+)
+def test_a_run_from_a_newer_whyrec_is_one_row_with_a_problem(run, store, change):
+    sound = whyrec.train("mine", "random")
+    rewrite_manifest(run, change)
+    problems = whyrec.list_runs().set_index("id")["problem"]
+    assert problems[sound.id] == "" and "Upgrade to open it" in problems[run.id]
+    with pytest.raises(whyrec.StoreError, match="newer whyrec"):
+        whyrec.open_run(run.id)
+
+    whyrec.delete_run(sound.id)
+    whyrec.import_photos("mine", *samples.gallery_tables(seed=1, users=6, each=4), replace=True)
+    assert run.recipe.dataset.fingerprint in contents(store)
+    whyrec.delete_dataset("mine")
+    assert leftovers(store) == []
+
+
+def test_a_race_of_an_unknown_model_hides_no_other(run, store):
+    known, unknown = (whyrec.race("mine", ["centroid"]).id for _ in range(2))
+    path = store / "experiments" / unknown / "series.json"
+    path.write_text(path.read_text().replace("centroid", "oracle"))
+    assert [series.id for series in list_races()] == [known]
+    whyrec.delete_dataset("mine")
+    assert leftovers(store) == []

@@ -24,8 +24,8 @@ def race(
     from whyrec.data.library import dataset_info
     from whyrec.experiments.lineup import RIVALS
     from whyrec.experiments.series import open_series
+    from whyrec.metering.bills import provenance
     from whyrec.metering.carbon import grams_per_kwh
-    from whyrec.runs.result import provenance
     from whyrec.views.costs import cost_table
 
     price, info = grams_per_kwh(country), dataset_info(dataset)

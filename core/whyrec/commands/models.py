@@ -16,7 +16,6 @@ from whyrec.commands.options import (
     Seed,
     Settings,
     keywords,
-    pairs,
 )
 from whyrec.commands.terminal import csv_file, csv_path, progress_bar, show
 from whyrec.errors import SettingError
@@ -29,20 +28,16 @@ def _run(
     device: str,
     settings: list[str] | None,
     kind: str | None = None,
-    force: bool = False,
-    scheduler: str | None = None,
+    **options: Any,
 ) -> Any:
-    from whyrec.runs.recipe import Recipe
-    from whyrec.runs.training import produce
+    from whyrec.data.library import dataset_info
 
-    recipe = Recipe.of(dataset, model, seed, pairs(settings))
-    if kind not in (None, recipe.dataset.kind):
-        commands = "rank" if recipe.dataset.kind == "photos" else "recommend or explain"
-        raise SettingError(f"{dataset!r} holds {recipe.dataset.kind}. Use whyrec {commands}.")
+    if kind and (held := dataset_info(dataset).kind) != kind:
+        commands = "rank" if held == "photos" else "recommend or explain"
+        raise SettingError(f"{dataset!r} holds {held}. Use whyrec {commands}.")
+    given = keywords(settings, whyrec.train)
     with progress_bar() as progress:
-        return produce(
-            recipe, device, force, lambda event: progress(event["stage"], event["done"]), scheduler
-        )
+        return whyrec.train(dataset, model, seed, device, progress=progress, **options, **given)
 
 
 def train(
@@ -57,7 +52,7 @@ def train(
 ) -> None:
     """Train a model, and print its test metrics and its cost."""
     run = _run(dataset, model, seed, device, settings, force=force, scheduler=scheduler)
-    energy, caveat = run.manifest["energy"], run.recipe.dataset.caveat
+    energy, caveat = run.manifest.energy.model_dump(), run.recipe.dataset.caveat
     if as_json:
         show(
             {
@@ -72,11 +67,10 @@ def train(
         )
     else:
         sources = ", ".join(f"{part} {source}" for part, source in energy.items())
-        show(
-            {"run": run.id, **run.metrics, **run.cost, "energy": sources}
-            | ({"note": caveat} if caveat else {}),
-            False,
-        )
+        lines = {"run": run.id, **run.metrics, **run.cost, "energy": sources}
+        if caveat:
+            lines["note"] = caveat
+        show(lines, False)
 
 
 def tune(
@@ -157,7 +151,8 @@ def recommend(
         done, total = 0, len(customers or run.data.customers)
         for part in parts:
             write(part)
-            progress("Writing lists", (done := done + part["customer"].nunique()) / total)
+            done += part["customer"].nunique()
+            progress("Writing lists", done / total)
 
 
 def explain(
@@ -172,9 +167,8 @@ def explain(
     as_json: Json = False,
 ) -> None:
     """Split an item's score for a customer into Shapley values."""
-    result = _run(dataset, model, seed, device, settings, "purchases").attributions(customer, [item], as_of)[
-        0
-    ]
+    run = _run(dataset, model, seed, device, settings, "purchases")
+    result = run.workings.attribution(customer, item, as_of)
     summary = {"score": float(result.scores[0]), "base_value": result.base, "exact": result.exact}
     if as_json:
         show(summary | {"reasons": result.reasons().to_dict("records")}, True)

@@ -34,8 +34,10 @@ def pairs(texts: list[str] | None) -> dict[str, Any]:
 
 def keywords(texts: list[str] | None, function: Callable[..., Any]) -> dict[str, Any]:
     """Settings to pass to a function, none of which may be one of its own arguments."""
-    for name in (given := pairs(texts)).keys() & signature(function).parameters.keys():
-        raise SettingError(f"{name!r} is not a model setting. See --help for its option.")
+    given = pairs(texts)
+    for name in given:
+        if name in signature(function).parameters:
+            raise SettingError(f"{name!r} is not a model setting. See --help for its option.")
     return given
 
 

@@ -22,7 +22,9 @@ def dashboard(
     home()
     if read_only:
         os.environ["WHYREC_READ_ONLY"] = "1"
-    options = ["--server.address", address] + (["--server.port", str(port)] if port else [])
+    options = ["--server.address", address]
+    if port:
+        options += ["--server.port", str(port)]
     script = str(BUNDLE / "app" / "main.py")
     os.execv(sys.executable, [sys.executable, "-P", "-m", "streamlit", "run", script, *options])
 

@@ -15,7 +15,8 @@ def runs(as_json: Json = False) -> None:
     """List the stored runs."""
     table = whyrec.list_runs()
     brief = [name for name in ("id", "dataset", "seed", "mauc", "map@12", "seconds") if name in table]
-    brief += ["problem"] * bool((table["problem"] != "").any())
+    if (table["problem"] != "").any():
+        brief.append("problem")
     show(table if as_json else table[brief], as_json)
 
 
@@ -39,8 +40,15 @@ def delete(
     if name not in (known := [*run_ids(), *dataset_names()]):
         raise unknown("run or dataset", name, known)
     is_run = name in run_ids()
-    what = f"run {name}" if is_run else f"dataset {name!r} with its runs, scenarios, races and studies"
+    what = (
+        f"run {name} with its scenarios"
+        if is_run
+        else f"dataset {name!r} with its runs, scenarios, races and studies"
+    )
     if not (yes or confirmed(f"Delete {what}?")):
         raise SettingError(f"This would delete {what}. Pass --yes to go ahead.")
-    (whyrec.delete_run if is_run else whyrec.delete_dataset)(name)
+    if is_run:
+        whyrec.delete_run(name)
+    else:
+        whyrec.delete_dataset(name)
     show({"deleted": name}, False)

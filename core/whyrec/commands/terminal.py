@@ -3,9 +3,9 @@
 import math
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from pydantic_core import to_json
 from rich.console import Console
@@ -15,6 +15,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from whyrec.errors import SettingError
+from whyrec.storage.files import atomic_file
 
 
 @contextmanager
@@ -42,21 +43,19 @@ def csv_file(path: Path | None) -> Iterator[Callable[[Any], None]]:
     """A writer of one table, in parts, to standard output or a file. A file appears only when it is whole."""
     from whyrec.storage.spreadsheets import to_csv
 
-    draft, started = path and path.with_name(f"{path.name}.part"), False
+    started = False
 
     def write(part: Any) -> None:
         nonlocal started
         file.write(to_csv(part, header=not started).encode())
         started = True
 
-    try:
-        with draft.open("wb") if draft else nullcontext(sys.stdout.buffer) as file:
-            yield write
-        if path and draft:
-            draft.replace(path)
-    finally:
-        if draft:
-            draft.unlink(missing_ok=True)
+    with ExitStack() as stack:
+        file: IO[bytes] = sys.stdout.buffer
+        if path:
+            draft = stack.enter_context(atomic_file(path))
+            file = stack.enter_context(draft.open("wb"))
+        yield write
 
 
 def _cell(value: Any) -> Text:
@@ -70,13 +69,8 @@ def _cell(value: Any) -> Text:
 def show(result: Any, as_json: bool) -> None:
     """Print a dict or a DataFrame."""
     if as_json:
-        print(
-            to_json(
-                result if isinstance(result, dict) else result.to_dict("records"),
-                indent=1,
-                inf_nan_mode="null",
-            ).decode()
-        )
+        content = result if isinstance(result, dict) else result.to_dict("records")
+        print(to_json(content, indent=1, inf_nan_mode="null").decode())
         return
     is_dict = isinstance(result, dict)
     headers = ("", "") if is_dict else result.columns
@@ -84,4 +78,7 @@ def show(result: Any, as_json: bool) -> None:
     for row in result.items() if is_dict else result.itertuples(index=False):
         table.add_row(*map(_cell, row))
     console = Console()
-    (console if console.is_terminal else Console(width=10_000)).print(table)
+    if not console.is_terminal:
+        # A file or a pipe gets whole lines.
+        console = Console(width=10_000)
+    console.print(table)

@@ -6,7 +6,8 @@ is one atomic write, and the runs of the earlier content still open.
 
 import re
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
@@ -15,15 +16,17 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
+from whyrec.arguments import public
 from whyrec.data import builtin
 from whyrec.data.info import DatasetInfo, Kind
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import DamagedError, DataError, StoreError, unknown
 from whyrec.storage.files import read_json, reading, verify, write_json
-from whyrec.storage.home import atomic_folder, folder, home
+from whyrec.storage.home import atomic_folder, folder, home, store_lock
 
 Dataset = PhotoData | PurchaseData
+_PURCHASE_TABLES = ("purchases", "customers", "items")
 _loading = threading.Lock()
 
 
@@ -36,12 +39,26 @@ def dataset_info(name: str) -> DatasetInfo:
         raise unknown("dataset", name, names)
     if name in builtin.NAMES:
         return builtin.builtin_info(name)
-    with reading(path := home() / "names" / f"{name}.json"):
+    with reading(path := name_file(name)):
         return DatasetInfo(**read_json(path))
 
 
+@public()
 def list_datasets(kind: Kind | None = None) -> list[DatasetInfo]:
-    """Those that open. Asking for a damaged one by name says what is wrong with it."""
+    """List the built-in and imported datasets.
+
+    A damaged one is left out. Asking for it by name says what is wrong with it.
+
+    Parameters
+    ----------
+    kind : {"photos", "purchases"}, optional
+        List only the datasets of this kind.
+
+    Returns
+    -------
+    list of DatasetInfo
+        Each has `name`, `kind`, `counts`, `left_out`, `notes` and `caveat`.
+    """
     if kind not in (None, *get_args(Kind)):
         raise unknown("kind of dataset", kind, get_args(Kind))
     infos = []
@@ -56,11 +73,60 @@ def open_dataset(info: DatasetInfo) -> Dataset:
         return _load(home(), info)
 
 
+def open_photos(info: DatasetInfo) -> PhotoData:
+    data = open_dataset(info)
+    assert isinstance(data, PhotoData)
+    return data
+
+
+def open_purchases(info: DatasetInfo) -> PurchaseData:
+    data = open_dataset(info)
+    assert isinstance(data, PurchaseData)
+    return data
+
+
+def content_folder(fingerprint: str) -> Path:
+    return home() / "datasets" / fingerprint
+
+
+def name_file(name: str) -> Path:
+    return home() / "names" / f"{name}.json"
+
+
+def check_stored(info: DatasetInfo) -> None:
+    """Raise if this version of the dataset has left the store."""
+    if info.name in builtin.NAMES:
+        return
+    if not name_file(info.name).exists():
+        raise StoreError(f"Dataset {info.name!r} has been deleted. Import it again to use it.")
+    if content_folder(info.fingerprint).exists():
+        return
+    if dataset_info(info.name).fingerprint != info.fingerprint:
+        raise StoreError(f"Dataset {info.name!r} has been replaced. Start again with its new data.")
+    raise DamagedError(f"{content_folder(info.fingerprint)} is damaged or missing. Import it again.")
+
+
+@contextmanager
+def keeping(info: DatasetInfo) -> Iterator[None]:
+    """Store something that was made from a dataset. No deletion can come between the check and the block."""
+    with store_lock():
+        try:
+            check_stored(info)
+        except StoreError as error:
+            raise StoreError(f"Nothing was stored. {error}") from None
+        yield
+
+
+def forget_loaded() -> None:
+    _load.cache_clear()
+
+
 @lru_cache(maxsize=6)
 def _load(store: Path, info: DatasetInfo) -> Dataset:
     if info.name in builtin.NAMES:
         return builtin.load_builtin(info)
-    root = store / "datasets" / info.fingerprint
+    check_stored(info)
+    root = content_folder(info.fingerprint)
     verify(root)
     layout = read_json(root / "layout.json")
     with reading(root):
@@ -68,8 +134,8 @@ def _load(store: Path, info: DatasetInfo) -> Dataset:
             style = np.load(root / "style.npy", mmap_mode="r") if layout["style"] else None
             subject = np.load(root / "subject.npy", mmap_mode="r")
             return PhotoData(info, pd.read_parquet(root / "photos.parquet"), subject, style, root)
-        tables = [pd.read_parquet(root / f"{name}.parquet") for name in ("purchases", "customers", "items")]
-        return PurchaseData(info, tables[0], tables[1], tables[2], layout["listed"])
+        tables = {name: pd.read_parquet(root / f"{name}.parquet") for name in _PURCHASE_TABLES}
+        return PurchaseData(info, **tables, listed=layout["listed"])
 
 
 def check_name(name: str) -> None:
@@ -86,8 +152,12 @@ def check_name(name: str) -> None:
 
 
 def save_dataset(data: Dataset, replace: bool) -> DatasetInfo:
-    """Store a dataset under its name. A photo dataset's images move in from `data.root`."""
+    """Store a dataset under its name. A photo dataset's images move in from `data.root`.
+
+    The caller holds `store_lock`, so of two imports under one new name the second finds the first.
+    """
     info = data.info
+    check_name(info.name)
     # Reading the old entry also refuses to overwrite one from a newer whyrec.
     with suppress(DamagedError):
         earlier = dataset_info(info.name) if info.name in dataset_names() else info
@@ -104,7 +174,7 @@ def save_dataset(data: Dataset, replace: bool) -> DatasetInfo:
             (data.root / "photos").rename(draft / "photos")
             write_json(draft / "layout.json", {"style": data.style is not None})
         else:
-            for name in ("purchases", "customers", "items"):
+            for name in _PURCHASE_TABLES:
                 getattr(data, name).to_parquet(draft / f"{name}.parquet")
             write_json(draft / "layout.json", {"listed": data.listed})
     write_json(folder("names") / f"{info.name}.json", asdict(info))

@@ -86,11 +86,3 @@ class PurchaseData:
 
     def items_known_before(self, day: int) -> int:
         return max(self.listed, int(self.item_of[self.day_of < day].max(initial=-1)) + 1)
-
-
-def day_number(date: pd.Timestamp) -> int:
-    return int(np.datetime64(date.date(), "D").astype(int))
-
-
-def day_date(day: int) -> pd.Timestamp:
-    return pd.Timestamp(np.datetime64(int(day), "D"))

@@ -1,6 +1,7 @@
 """What some results say about the models that gave them. A model's several results are its repeats."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -11,13 +12,61 @@ from whyrec.runs.result import HEADLINE, Result, is_measured
 COSTS = ("seconds", "kwh", "peak_bytes", "parameters", "bytes")
 
 
-def _by_model(results: Sequence[Result]) -> dict[str, list[Result]]:
-    """Best mean quality first."""
-    groups: dict[str, list[Result]] = {}
+def _identity(result: Result) -> tuple[str, str]:
+    return result.recipe.family, result.device
+
+
+def labels(results: Sequence[Result]) -> list[str]:
+    """A label for each result. Repeats share one, and no others do."""
+    claimants: dict[str, set[tuple[str, str]]] = {}
     for result in results:
-        groups.setdefault(result.label, []).append(result)
-    means = pd.Series({label: np.mean([one.quality for one in group]) for label, group in groups.items()})
-    return {label: groups[label] for label in means.sort_values(ascending=False, kind="stable").index}
+        claimants.setdefault(result.label, set()).add(_identity(result))
+    found = []
+    for result in results:
+        families, devices = map(set, zip(*claimants[result.label]))
+        parts = [result.label]
+        if len(families) > 1:
+            parts.append(f"run {result.recipe.with_seed(0).digest[:6]}")
+        if len(devices) > 1 and result.device == "cuda":
+            parts.append("GPU")
+        found.append(", ".join(parts))
+    return found
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """The results of one recipe on one device, which differ only in their seeds."""
+
+    label: str
+    results: list[Result]
+
+    @property
+    def first(self) -> Result:
+        return self.results[0]
+
+    @property
+    def quality(self) -> float:
+        return float(np.mean([result.quality for result in self.results]))
+
+    def paired_with(self, other: "Repeats") -> list[tuple[Result, Result]]:
+        return [
+            (ours, theirs) for ours in self.results for theirs in other.results if ours.seed == theirs.seed
+        ]
+
+
+def grouped(results: Sequence[Result]) -> list[Repeats]:
+    """Best mean quality first."""
+    groups: dict[tuple[str, str], Repeats] = {}
+    for result, label in zip(results, labels(results)):
+        groups.setdefault(_identity(result), Repeats(label, [])).results.append(result)
+    return sorted(groups.values(), key=lambda group: np.nan_to_num(-group.quality, nan=np.inf))
+
+
+def obstacle(results: Sequence[Result]) -> str:
+    """Why their scores do not compare, or nothing if they do."""
+    if len({result.recipe.contest for result in results}) > 1:
+        return "These runs differ in their data, catalogue or test window, so their scores do not compare."
+    return ""
 
 
 def standings(results: Sequence[Result]) -> pd.DataFrame:
@@ -26,20 +75,21 @@ def standings(results: Sequence[Result]) -> pd.DataFrame:
     The feature costs are apart from training. `request_seconds` and `request_kwh` are for one test case.
     """
     rows = []
-    for label, group in _by_model(results).items():
-        figures = pd.DataFrame([_figures(result) for result in group], dtype=float)
+    for group in grouped(results):
+        figures = pd.DataFrame([_figures(result) for result in group.results], dtype=float)
         spreads = {f"{name}_deviation": figures[name].std() for name in ("quality", "seconds")}
-        names = {"label": label, "model": group[0].model, "runs": len(group)}
+        names = {"label": group.label, "model": group.first.model, "runs": len(group.results)}
         rows.append(names | figures.mean(skipna=False).to_dict() | spreads)
     return pd.DataFrame(rows)
 
 
 def _figures(result: Result) -> dict[str, float | None]:
     manifest = result.manifest
-    figures = {"quality": result.quality} | {name: result.cost[name] for name in COSTS}
-    figures |= {f"feature_{name}": value for name, value in manifest["feature_cost"].items()}
-    for name, value in manifest["test_cost"].items():
-        figures[f"request_{name}"] = value / manifest["cases"] if value and manifest["cases"] else None
+    figures: dict[str, float | None] = {"quality": result.quality}
+    figures |= {name: result.cost[name] for name in COSTS}
+    figures |= {f"feature_{name}": value for name, value in manifest.feature_cost}
+    for name, value in manifest.test_cost:
+        figures[f"request_{name}"] = value / manifest.cases if value and manifest.cases else None
     return figures
 
 
@@ -57,44 +107,51 @@ def within_noise(differences: Sequence[float] | np.ndarray) -> bool:
     return bool(abs(np.mean(differences)) <= margin)
 
 
-def _paired(ours: list[Result], theirs: list[Result]) -> list[tuple[Result, Result]]:
-    return [(one, other) for one in ours for other in theirs if one.seed == other.seed]
-
-
 def verdict(results: Sequence[Result]) -> list[str]:
     """Who scored best, and what the best trained model paid to reach each other one's best."""
-    groups = _by_model([result for result in results if not np.isnan(result.quality)])
+    if not results:
+        return []
+    groups = grouped([result for result in results if not np.isnan(result.quality)])
     if not groups:
-        return ["This dataset has no test case, so only costs can be compared."] if results else []
-    metric = HEADLINE[results[0].recipe.dataset.kind][1]
-    sentences = [_winner(list(groups.values()), metric)]
-    sentences += chases([group for group in groups.values() if group[0].trained])
-    if len(groups) > 1 and min(map(len, groups.values())) == 1:
+        return ["This dataset has no test case, so only costs can be compared."]
+    sentences = [_winner(groups)]
+    # An edited run has its original's curve, which says nothing of the edit.
+    sentences += chases([group for group in groups if group.first.trained and not group.first.recipe.edits])
+    if len(groups) > 1 and any(len(group.results) == 1 for group in groups):
         sentences.append("With one run of a model, a small difference may be noise.")
     return sentences
 
 
-def chases(groups: list[list[Result]]) -> list[str]:
+def chases(groups: list[Repeats]) -> list[str]:
     """What the first model paid to reach each other one's best."""
-    results = [result for group in groups for result in group]
-    if len({result.hardware for result in results}) > 1:
+    results = [result for group in groups for result in group.results]
+    if len({result.manifest.machine for result in results}) > 1:
         return ["The models trained on different hardware, so their costs are not compared."]
-    return list(filter(None, (_chase(groups[0], rival, is_measured(results)) for rival in groups[1:])))
+    sentences = [_chase(groups[0], rival, is_measured(results)) for rival in groups[1:]]
+    return [sentence for sentence in sentences if sentence]
 
 
-def _winner(groups: list[list[Result]], metric: str) -> str:
-    best, *others = groups
-    means = [f"{np.mean([result.quality for result in group]):.3f}" for group in groups]
-    over = f" as the mean of {len(best)} runs" if len(best) > 1 else ""
-    if not others:
-        return f"{best[0].label} has a test {metric} of {means[0]}{over}."
-    gaps = [one.quality - other.quality for one, other in _paired(best, others[0])]
-    doubt = " That gap is within the noise between repeats." if within_noise(gaps) else ""
-    untrained = "" if best[0].trained else ", with no training"
-    return (
-        f"{best[0].label} has the highest test {metric}, {means[0]}{over}{untrained}, against {means[1]} for "
-        f"{others[0][0].label}.{doubt}"
+def _metric(group: Repeats) -> str:
+    _, name = HEADLINE[group.first.recipe.dataset.kind]
+    return name
+
+
+def _winner(groups: list[Repeats]) -> str:
+    best, score = groups[0], f"{groups[0].quality:.3f}"
+    if len(best.results) > 1:
+        score += f" as the mean of {len(best.results)} runs"
+    if len(groups) == 1:
+        return f"{best.label} has a test {_metric(best)} of {score}."
+    if not best.first.trained:
+        score += ", with no training"
+    second = groups[1]
+    sentence = (
+        f"{best.label} has the highest test {_metric(best)}, {score}, against {second.quality:.3f} for "
+        f"{second.label}."
     )
+    if within_noise([one.quality - other.quality for one, other in best.paired_with(second)]):
+        sentence += " That gap is within the noise between repeats."
+    return sentence
 
 
 def _cost_to_reach(result: Result, quality: float) -> np.ndarray | None:
@@ -103,10 +160,9 @@ def _cost_to_reach(result: Result, quality: float) -> np.ndarray | None:
     return points[["seconds", "kwh"]].to_numpy(float)[0] if len(points) else None
 
 
-def _chase(ours: list[Result], theirs: list[Result], measured: bool) -> str:
-    metric = HEADLINE[ours[0].recipe.dataset.kind][1]
-    name, goal, costs = ours[0].label, f"{theirs[0].label}’s best validation {metric}", []
-    for one, other in _paired(ours, theirs):
+def _chase(ours: Repeats, theirs: Repeats, measured: bool) -> str:
+    name, goal, costs = ours.label, f"{theirs.label}’s best validation {_metric(ours)}", []
+    for one, other in ours.paired_with(theirs):
         best = other.history["quality"].max()
         if np.isnan(best) or one.history["quality"].isna().all():
             return ""
@@ -116,10 +172,12 @@ def _chase(ours: list[Result], theirs: list[Result], measured: bool) -> str:
     if missed := sum(mine is None for mine, _ in costs):
         often = f" in {missed} of {len(costs)} runs" if missed < len(costs) else ""
         return f"{name} did not reach {goal}{often}."
-    mine, rival = np.array(costs).transpose(1, 2, 0)
+    # Each is [pairs, 2]: seconds, then kwh.
+    mine, rival = (np.array(side) for side in zip(*costs))
     with np.errstate(divide="ignore", invalid="ignore"):
-        time, energy = mine.mean(axis=1) / rival.mean(axis=1)
-        noisy = within_noise(np.log(mine[int(measured)] / rival[int(measured)]))
+        time, energy = mine.mean(axis=0) / rival.mean(axis=0)
+        time_ratios, energy_ratios = (mine / rival).T
+        noisy = within_noise(np.log(energy_ratios if measured else time_ratios))
     in_time = f"in {_relative(time, 'time')}"
     if not np.isfinite(energy):
         saving = in_time
@@ -127,7 +185,8 @@ def _chase(ours: list[Result], theirs: list[Result], measured: bool) -> str:
         saving = f"with {_relative(energy, 'CO₂')}, {in_time}"
     else:
         saving = f"{in_time} (by estimate, {_relative(energy, 'CO₂')})"
-    return f"{name} reached {goal} {saving}{', which is within the noise between repeats' * noisy}."
+    doubt = ", which is within the noise between repeats" if noisy else ""
+    return f"{name} reached {goal} {saving}{doubt}."
 
 
 def _relative(ratio: float, noun: str) -> str:

@@ -1,7 +1,10 @@
 """What a model would cost in a year of service, projected from what it cost here."""
 
+from numbers import Real
+
 import pandas as pd
 
+from whyrec.arguments import Need, instance_of, public
 from whyrec.errors import SettingError
 from whyrec.metering.carbon import WORLD, grams_per_kwh
 
@@ -14,13 +17,42 @@ SOURCES = (
 )
 
 
+_NUMBERS = ["quality", "kwh", "feature_kwh", "request_kwh"]
+_STANDINGS = Need(
+    "a race's table, as in whyrec.race(...).table",
+    lambda value: isinstance(value, pd.DataFrame) and {"label", "model", *_NUMBERS} <= set(value),
+)
+_NUMBER = instance_of(Real, "a number")
+
+
+@public(standings=_STANDINGS, requests_a_day=_NUMBER, retrain_days=_NUMBER)
 def project(
     standings: pd.DataFrame, requests_a_day: float, retrain_days: float, country: str = WORLD
 ) -> pd.DataFrame:
-    """A year's kWh, grams of CO2 and everyday equivalents, for each row of a race's table.
+    """Project what each model of a race would use and emit in a year of service.
 
     Retraining includes building features. A request costs what one test case did, scored in a batch, so an
     idle server is not counted.
+
+    Parameters
+    ----------
+    standings : DataFrame
+        A race's `table`.
+    requests_a_day : float
+        How many lists or rankings are served each day.
+    retrain_days : float
+        The days between one training and the next.
+    country : str
+        Whose electricity prices the CO2.
+
+    Returns
+    -------
+    DataFrame
+        [label, model, quality, training_kwh, serving_kwh, kwh, co2_grams, car_km, litres_boiled].
+
+    Examples
+    --------
+    >>> whyrec.project(whyrec.race("giftshop", ["tsetlin", "gbdt"]).table, 100_000, 7, "France")
     """
     if not (requests_a_day >= 0 and retrain_days > 0):
         raise SettingError("Requests a day must be 0 or more, and the days between retraining more than 0.")

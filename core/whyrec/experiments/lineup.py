@@ -1,8 +1,8 @@
 """Which models are shown and compared by default, and getting them all ready for a demo."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from whyrec.arguments import as_list
+from whyrec.arguments import NAME, Progress, as_list, public, quietly
 from whyrec.data.builtin import NAMES
 from whyrec.data.info import DatasetInfo, Kind
 from whyrec.data.library import dataset_info
@@ -10,7 +10,6 @@ from whyrec.experiments.embedding import embedding_cost, measure_embedding
 from whyrec.experiments.races import list_races, plan_race
 from whyrec.metering.recorder import reporting_to
 from whyrec.photos.encoder import load_encoder
-from whyrec.purchases.models.base import InputSettings
 from whyrec.runs.recipe import MODELS, Recipe
 from whyrec.runs.training import produce
 
@@ -28,22 +27,40 @@ def rivals(info: DatasetInfo) -> list[Recipe]:
 
 
 def everyone(info: DatasetInfo) -> list[Recipe]:
-    """Every model with its defaults, then each rival with all the inputs that `tsetlin` gets."""
+    """Every model with its defaults, then the variants that each declares."""
     models = MODELS[info.kind]
-    return [Recipe.of(info.name, name) for name in models] + [
-        Recipe.of(info.name, name, settings={"inputs": "full"})
-        for name, model in models.items()
-        if issubclass(model.schema, InputSettings)
-    ]
+    recipes = [Recipe.of(info.name, name) for name in models]
+    for name, model in models.items():
+        recipes += [Recipe.of(info.name, name, settings=settings) for settings in model.variants()]
+    return recipes
 
 
+def labels(kind: Kind, ability: str = "") -> dict[str, str]:
+    """Each model's label by its name. With an `ability`, such as "has_clauses", only those that have it."""
+    models = MODELS[kind].values()
+    return {model.name: model.label for model in models if not ability or getattr(model, ability)}
+
+
+@public()
 def prepare(
-    datasets: str | Sequence[str] = NAMES,
-    device: str = "auto",
-    progress: Callable[[str, float], None] = lambda stage, done: None,
+    datasets: str | Sequence[str] = NAMES, device: str = "auto", progress: Progress | None = None
 ) -> None:
-    """Train every model that a page shows, run a race to replay, and fetch the encoder. It resumes."""
-    infos = [dataset_info(name) for name in as_list(datasets)]
+    """Train and download all that a demo needs, so that the dashboard then runs offline and read-only.
+
+    It trains every model that a page shows, runs a race to replay, and fetches the encoder. Started again,
+    it carries on.
+
+    Parameters
+    ----------
+    datasets : str or list of str
+        By default, the built-in ones.
+    device : {"auto", "cpu", "cuda"}
+        Where to train.
+    progress : callable, optional
+        It is told each stage's name and the share done.
+    """
+    infos = [dataset_info(name) for name in as_list("datasets", datasets, NAME)]
+    progress = progress or quietly
     for info in infos:
         listener = reporting_to(lambda stage, done: progress(f"{info.name}: {stage}", done))  # noqa: B023
         races = list_races(info) or [plan_race(info.name, RIVALS[info.kind], 1).save()]

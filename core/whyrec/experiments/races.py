@@ -1,16 +1,16 @@
 """Races: several models trained afresh, one after another, on one dataset."""
 
 import secrets
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from whyrec.arguments import check_count
+from whyrec.arguments import Need, Progress, as_list, public
 from whyrec.data.info import DatasetInfo
-from whyrec.errors import DamagedError, SettingError
+from whyrec.errors import SettingError, StoreError, UnknownNameError
 from whyrec.experiments import comparison
 from whyrec.experiments.series import Series, open_series, series_ids
 from whyrec.metering.recorder import reporting_to
@@ -28,31 +28,62 @@ class Race:
     verdict: list[str]
 
 
+def _is_entrant(value: Any) -> bool:
+    if isinstance(value, tuple | list) and len(value) == 2:
+        name, settings = value
+        return isinstance(name, str) and isinstance(settings, Mapping | None)
+    return isinstance(value, str)
+
+
+_ENTRANT = Need("a model's name, or a pair of its name and a dict of its settings", _is_entrant)
+
+
 def plan_race(dataset: str, models: Sequence[Entrant], repeats: int) -> Series:
     """Repeat n has seed n. The models take turns, so that a slow spell of the machine falls on all alike."""
-    entrants = [
-        (one, {}) if isinstance(one, str) else one
-        for one in ([models] if isinstance(models, str) else models)
-    ]
-    recipes = {
-        recipe.key: recipe for recipe in (Recipe.of(dataset, name, 0, given) for name, given in entrants)
-    }
+    recipes = {}
+    for entrant in as_list("models", list(models) if isinstance(models, Mapping) else models, _ENTRANT):
+        name, settings = (entrant, {}) if isinstance(entrant, str) else entrant
+        recipe = Recipe.of(dataset, name, 0, settings)
+        recipes[recipe.key] = recipe
     if not recipes:
         raise SettingError("A race needs at least one model.")
-    seeds = range(check_count("repeats", repeats))
+    seeds = range(repeats)
     runs = tuple(recipe.with_seed(seed) for seed in seeds for recipe in recipes.values())
     return Series(f"race-{secrets.token_hex(4)}", runs, afresh=True)
 
 
+@public()
 def race(
     dataset: str,
     models: Sequence[Entrant],
     repeats: int = 1,
     device: str = "auto",
     *,
-    progress: Callable[[str, float], None] | None = None,
+    progress: Progress | None = None,
 ) -> Race:
-    """Train each model afresh, `repeats` times. A model is a name, or a name and its settings."""
+    """Train some models afresh, one after another, and compare what each cost and bought.
+
+    Parameters
+    ----------
+    dataset : str
+    models : list
+        Each is a model's name, or a pair of its name and its settings.
+    repeats : int
+        Runs of each model, with seeds from 0. Several show whether a difference is within noise.
+    device : {"auto", "cpu", "cuda"}
+        Where to train.
+    progress : callable, optional
+        It is told each stage's name and the share done.
+
+    Returns
+    -------
+    Race
+        Its `table` of means, its `verdict` in sentences, and its `id`. The dashboard can replay it.
+
+    Examples
+    --------
+    >>> whyrec.race("giftshop", ["tsetlin", ("gbdt", {"inputs": "full"})], repeats=3).verdict
+    """
     series = plan_race(dataset, models, repeats)
     for recipe in series.recipes:
         recipe.model_class.device_for(device)
@@ -64,7 +95,7 @@ def list_races(info: DatasetInfo | None = None) -> list[Series]:
     """Newest first."""
     found = []
     for series_id in series_ids():
-        with suppress(DamagedError):
+        with suppress(StoreError, UnknownNameError):
             if series_id.startswith("race-"):
                 found.append(open_series(series_id))
     chosen = [series for series in found if info in (None, series.recipes[0].dataset)]

@@ -1,20 +1,18 @@
 """The BRIE paper's random search, judged on validation photos alone."""
 
-from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from whyrec.arguments import check_count
-from whyrec.data.library import open_dataset
+from whyrec.arguments import Progress, public, quietly
+from whyrec.data.library import open_photos
 from whyrec.data.photo_data import PhotoData
 from whyrec.devices import enough_memory, resolve_device
 from whyrec.errors import DataError, SettingError, unknown
 from whyrec.photos.models import MODELS
-from whyrec.photos.models.factors import FactorModel
 from whyrec.photos.split import VALIDATION, Fold, split_photos
 from whyrec.runs.cluster import connect
 from whyrec.runs.fitting import EarlyStopping, photo_quality
@@ -25,15 +23,19 @@ SPACES = ("paper", "small-data")
 
 def _draw(space: str, rng: np.random.Generator) -> dict[str, Any]:
     """The paper's batch gives a small dataset a few steps an epoch, so "small-data" tries smaller ones."""
-    paper = space == "paper"
+    if space == "paper":
+        largest_d, lr_exponents = 10, (-5.0, -3.0)
+    else:
+        largest_d, lr_exponents = 8, (-3.5, -1.8)
     return {
-        "d": 2 ** int(rng.integers(2, 11 if paper else 9)),
-        "lr": float(f"{10 ** rng.uniform(*((-5, -3) if paper else (-3.5, -1.8))):.2g}"),
+        "d": 2 ** int(rng.integers(2, largest_d + 1)),
+        "lr": float(f"{10 ** rng.uniform(*lr_exponents):.2g}"),
         "dropout": round(rng.uniform(0, 0.8), 2),
-        "batch": 2**14 if paper else 2 ** int(rng.integers(11, 15)),
+        "batch": 2**14 if space == "paper" else 2 ** int(rng.integers(11, 15)),
     }
 
 
+@public()
 def tune(
     dataset: str,
     model: str,
@@ -44,27 +46,56 @@ def tune(
     device: str = "auto",
     *,
     scheduler: str | None = None,
-    progress: Callable[[str, float], None] = lambda stage, done: None,
+    progress: Progress | None = None,
     **fixed: Any,
 ) -> pd.DataFrame:
-    """[mauc, settings] for each trial, best first. Pass the first row's settings to `train`.
+    """Search a photo model's settings at random, as the BRIE paper does. No run is stored.
 
-    Each trial stops early on its validation MAUC, averaged over `splits` split seeds. Further keywords fix a
-    setting for every trial. `scheduler` is the address of a Dask cluster to spread the trials over.
+    Parameters
+    ----------
+    dataset : str
+        A dataset of photos.
+    model : {"brie", "elvis", "mf-elvis"}
+    trials : int
+        How many settings to try. Each stops early on its validation MAUC.
+    splits : int
+        How many validation splits to average.
+    space : {"paper", "small-data"}
+        The ranges to draw from.
+    seed : int
+        Seeds the draws, and is the first split's seed.
+    device : {"auto", "cpu", "cuda"}
+        Where to train.
+    scheduler : str, optional
+        The address of a Dask cluster to spread the trials over.
+    progress : callable, optional
+        It is told each stage's name and the share done.
+    **fixed
+        Settings that every trial has.
+
+    Returns
+    -------
+    DataFrame
+        [mauc, settings] for each trial, best first.
+
+    Examples
+    --------
+    >>> best = whyrec.tune("flowers", "brie", space="small-data")["settings"][0]
+    >>> whyrec.train("flowers", "brie", **best)
     """
-    base = Recipe.of(dataset, model, seed, fixed)
-    if not issubclass(base.model_class, FactorModel):
-        tunable = ", ".join(name for name, kind in MODELS.items() if issubclass(kind, FactorModel))
+    base, progress = Recipe.of(dataset, model, seed, fixed), progress or quietly
+    if not base.model_class.searchable:
+        tunable = ", ".join(name for name, kind in MODELS.items() if kind.searchable)
         raise SettingError(f"The search covers {tunable}, not {model!r}.")
     if space not in SPACES:
         raise unknown("search space", space, SPACES)
     rng, plans = np.random.default_rng(seed), []
-    for _ in range(check_count("trials", trials)):
+    for _ in range(trials):
         drawn = {name: value for name, value in _draw(space, rng).items() if name in dict(base.settings)}
         recipe = Recipe.of(dataset, model, seed, {"epochs": 100, "patience": 5} | drawn | fixed)
         plans.append((recipe, [name for name in drawn | fixed if name != "patience"]))
-    seeds = range(seed, seed + check_count("splits", splits))
-    work, rows = partial(_trial, cast(PhotoData, open_dataset(base.dataset)), seeds, device), {}
+    seeds = range(seed, seed + splits)
+    work, rows = partial(_trial, open_photos(base.dataset), seeds, device), {}
     progress("Searching", 0)
     with connect(scheduler) if scheduler else nullcontext() as cluster:
         for index, row in cluster.map(work, plans) if cluster else enumerate(map(work, plans)):
@@ -77,13 +108,12 @@ def tune(
 def _trial(data: PhotoData, seeds: range, device: str, plan: tuple[Recipe, list[str]]) -> dict[str, Any]:
     (recipe, searched), device = plan, resolve_device(device)
     folds = [Fold.of(data, split_photos(data, seed), VALIDATION) for seed in seeds]
-    stopping = EarlyStopping(recipe.settings.patience)
-    fits = [recipe.model_class.fit(fold, recipe.settings, seed, device) for fold, seed in zip(folds, seeds)]
+    stopping = EarlyStopping(dict(recipe.settings)["patience"])
+    fits = [recipe.photo_model.fit(fold, recipe.settings, seed, device) for fold, seed in zip(folds, seeds)]
     with enough_memory(device):
         for steps in zip(*fits):
-            quality = np.mean(
-                [photo_quality(recipe, fold, step.arrays()) for fold, step in zip(folds, steps)]
-            )
+            models = [step.arrays() for step in steps]
+            quality = np.mean([photo_quality(recipe, fold, arrays) for fold, arrays in zip(folds, models)])
             if np.isnan(quality):
                 raise DataError(
                     f"{data.info.name!r} has no validation case. It needs users with photos of three items."

@@ -13,16 +13,21 @@ from typing import Any
 
 import pandas as pd
 
-from whyrec.data.library import Dataset, open_dataset
+from whyrec.data.info import DatasetInfo
+from whyrec.data.library import Dataset, keeping, open_dataset
 from whyrec.errors import DamagedError, unknown
 from whyrec.experiments.scoring_cost import scoring_cost
 from whyrec.jobs import queue
+from whyrec.metering.meter import machine_lock
 from whyrec.metering.recorder import Event, Listener, Recorder
 from whyrec.runs.cluster import connect
+from whyrec.runs.manifest import Manifest, StoredRecipe
+from whyrec.runs.photo_run import PhotoRun
+from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.runs.recipe import Recipe
 from whyrec.runs.result import Result
-from whyrec.runs.store import Outcome, open_run, save_run, stored_run_id
-from whyrec.runs.training import fitter, machine_lock, measure, produce
+from whyrec.runs.store import Outcome, open_run, read_manifest, save_run, stored_run_id
+from whyrec.runs.training import fitter, measure, produce
 from whyrec.storage.files import read_json, reading, write_json
 from whyrec.storage.home import folder, home
 
@@ -43,19 +48,23 @@ class Series:
 
     @property
     def path(self) -> Path:
-        return home() / "experiments" / self.id
+        return series_folder(self.id)
+
+    @property
+    def dataset(self) -> DatasetInfo:
+        return self.recipes[0].dataset
 
     def save(self) -> "Series":
         def last_time(recipe: Recipe) -> float | None:
             stored = stored_run_id(recipe) or stored_run_id(recipe.with_seed(0))
-            return open_run(stored).manifest["elapsed"] if stored else None
+            return read_manifest(stored).elapsed if stored else None
 
         content = {
             "recipes": [recipe.to_json() for recipe in self.recipes],
             "created": datetime.now(UTC).isoformat(timespec="milliseconds"),
             "expected": [last_time(recipe) for recipe in self.recipes],
         }
-        write_json(folder("experiments", self.id) / "series.json", vars(self) | content)
+        self._write("series.json", vars(self) | content)
         return open_series(self.id)
 
     def results(self) -> list[Result | None]:
@@ -70,7 +79,7 @@ class Series:
     def request(self) -> None:
         """Have the worker carry it out."""
         self.save()
-        queue.submit("train", self.id, {"task": "series"}, again=True)
+        queue.submit("train", self.id, {"task": "series"}, self.dataset.name, again=True)
 
     def job(self) -> queue.Job | None:
         return queue.follow("train", self.id)
@@ -94,7 +103,7 @@ class Series:
         """Train on the cluster what the store lacks. The result is the rest."""
         devices = ("cuda", "cpu") if device == "auto" else (device,)
         absent = [index for index in pending if not stored_run_id(self.recipes[index], devices)]
-        work = partial(_train_there, open_dataset(self.recipes[0].dataset), device)
+        work = partial(_train_there, open_dataset(self.dataset), device)
         with connect(scheduler) as cluster:
             outcomes = cluster.map(work, [self.recipes[index] for index in absent], one_per_host=True)
             for count, (place, outcome) in enumerate(outcomes, 1):
@@ -103,19 +112,24 @@ class Series:
                 self._keep(absent[place], run, lambda index, event: None)
         return [index for index in pending if index not in absent]
 
-    def _keep(self, index: int, run: Any, relay: Callable[[int, Event], None]) -> None:
-        manifest = dict(run.manifest)
+    def _keep(self, index: int, run: PhotoRun | PurchaseRun, relay: Callable[[int, Event], None]) -> None:
+        manifest = run.manifest
         if self.scoring:
             relay(index, {"stage": "Timing its predictions", "done": 0.95})
-            manifest["scoring"] = scoring_cost(run, self.scoring)
-        content = {"manifest": manifest, "history": run.history.to_dict("list")}
-        write_json(folder("experiments", self.id) / f"{index}.json", content)
+            manifest = manifest.changed(scoring=scoring_cost(run, self.scoring))
+        self._write(
+            f"{index}.json", {"manifest": manifest.model_dump(), "history": run.history.to_dict("list")}
+        )
+
+    def _write(self, name: str, content: dict[str, Any]) -> None:
+        with keeping(self.dataset):
+            write_json(folder("experiments", self.id) / name, content)
 
     def seconds_left(self, events: Sequence[Event]) -> float | None:
         """From how long each model took before, or else from the pace of the run in hand."""
         results = self.results()
         took = {recipe.label: seconds for recipe, seconds in zip(self.recipes, self.expected) if seconds}
-        took |= {result.label: result.manifest["elapsed"] for result in results if result}
+        took |= {result.label: result.manifest.elapsed for result in results if result}
         shares = {index: 1.0 for index, result in enumerate(results) if result is None}
         if events and (index := events[-1]["index"]) in shares:
             began, now = next(event for event in events if event["index"] == index), events[-1]
@@ -139,15 +153,26 @@ def _train_there(data: Dataset, device: str, recipe: Recipe) -> Outcome:
 def _read_result(path: Path, written: int) -> Result:
     with reading(path):
         content = read_json(path)
-        return Result(content["manifest"], pd.DataFrame(content["history"]))
+        return Result(Manifest(**content["manifest"]), pd.DataFrame(content["history"]))
 
 
 @lru_cache(maxsize=256)
 def _read_series(path: Path, written: int) -> Series:
     with reading(path):
         content = read_json(path)
-        recipes, expected = tuple(map(Recipe.from_json, content.pop("recipes"))), content.pop("expected")
-        return Series(**content, recipes=recipes, expected=tuple(expected))
+        recipes = tuple(Recipe.from_json(recipe, str(path)) for recipe in content.pop("recipes"))
+        expected = tuple(content.pop("expected"))
+        return Series(**content, recipes=recipes, expected=expected)
+
+
+def series_folder(series_id: str) -> Path:
+    return home() / "experiments" / series_id
+
+
+def series_dataset(series_id: str) -> DatasetInfo:
+    """It can be told even where the series has a model that this whyrec does not know."""
+    with reading(path := series_folder(series_id) / "series.json"):
+        return StoredRecipe(**read_json(path)["recipes"][0]).dataset
 
 
 def series_ids() -> list[str]:
@@ -157,5 +182,5 @@ def series_ids() -> list[str]:
 def open_series(series_id: str) -> Series:
     if series_id not in (ids := series_ids()):
         raise unknown("race or study", series_id, ids)
-    path = home() / "experiments" / series_id / "series.json"
+    path = series_folder(series_id) / "series.json"
     return _read_series(path, path.stat().st_mtime_ns)

@@ -3,21 +3,23 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from whyrec.arguments import Progress, public
 from whyrec.data.info import DatasetInfo, Kind
-from whyrec.data.library import dataset_info, open_dataset
-from whyrec.data.purchase_data import PurchaseData
+from whyrec.data.library import dataset_info, open_purchases
 from whyrec.errors import SettingError, unknown
 from whyrec.experiments.series import Series
+from whyrec.metering.bills import Provenance
 from whyrec.metering.carbon import WORLD, grams_per_kwh
 from whyrec.metering.recorder import reporting_to
 from whyrec.purchases.features.protocol import Task
+from whyrec.runs.manifest import ScoringCost
 from whyrec.runs.recipe import MODELS, Recipe
-from whyrec.runs.result import Result, hardware_of
+from whyrec.runs.result import Result
 from whyrec.storage.fingerprint import fingerprint
 
 Row = dict[str, Any]
@@ -48,8 +50,9 @@ class Study:
             raise SettingError(f"Study {self.name!r} needs {self.kind}, and {dataset!r} holds {info.kind}.")
         plan = self.plan(info)
         fields = {model: MODELS[self.kind][model].schema.model_fields for model, _ in plan}
-        for name in given.keys() - (known := {name for own in fields.values() for name in own}):
-            raise unknown("setting", name, known)
+        known = {name for own in fields.values() for name in own}
+        if strangers := [name for name in given if name not in known]:
+            raise unknown("setting", strangers[0], known)
         recipes = tuple(
             Recipe.of(dataset, model, seed, {k: v for k, v in given.items() if k in fields[model]} | fixed)
             for model, fixed in plan
@@ -57,21 +60,31 @@ class Study:
         keys = json.dumps([recipe.key for recipe in recipes]).encode()
         return Series(f"{self.name}-{fingerprint(keys)[:12]}", recipes, scoring=self.scoring)
 
+    def provenance(self, result: Result) -> Provenance:
+        """That of the work whose energy the table gives. In the catalogue study that is training."""
+        return _scoring(result) if self.name == "inference" else result.manifest
+
     def table(self, results: Sequence[Result], country: str = WORLD) -> pd.DataFrame:
         rows = []
         for result in results:
-            # The catalogue study times both training and scoring, and gives the energy of training.
-            timed = result.manifest["scoring"] if self.name == "inference" else result.manifest
-            origin = {"energy": timed["energy"]["cpu"], "hardware": hardware_of(timed)}
+            timed = self.provenance(result)
+            origin = {"energy": timed.energy.cpu, "hardware": timed.machine}
             rows += [{"model": result.model, **row, **origin} for row in self.rows(result)]
         if (table := pd.DataFrame(rows)).empty:
             return table
         grams = table["kwh"].astype(float) * grams_per_kwh(country)
         table.insert(table.columns.get_loc("kwh") + 1, "co2_grams", grams)
-        for name in ("train", "test") if self.name == "catalogue" else ():
-            times = table.sort_values("items").groupby("model")[f"{name}_seconds"]
-            table.insert(len(table.columns) - 2, f"relative_{name}", times.transform(lambda t: t / t.iloc[0]))
+        if self.name == "catalogue":
+            smallest_first = table.sort_values("items").groupby("model")
+            for name in ("train", "test"):
+                relative = smallest_first[f"{name}_seconds"].transform(lambda times: times / times.iloc[0])
+                table.insert(table.columns.get_loc("energy"), f"relative_{name}", relative)
         return table
+
+
+def _scoring(result: Result) -> ScoringCost:
+    assert result.manifest.scoring is not None
+    return result.manifest.scoring
 
 
 def _curve(result: Result) -> list[Row]:
@@ -83,8 +96,8 @@ def _curve(result: Result) -> list[Row]:
 
 
 def _inference(result: Result) -> list[Row]:
-    cost = result.manifest["scoring"]
-    return [{"cases": result.manifest["cases"]} | {name: cost[name] for name in ("passes", "seconds", "kwh")}]
+    cost = _scoring(result)
+    return [{"cases": result.manifest.cases, "passes": cost.passes, "seconds": cost.seconds, "kwh": cost.kwh}]
 
 
 def _factors(result: Result) -> list[Row]:
@@ -104,8 +117,8 @@ def _catalogues(info: DatasetInfo) -> Plan:
 
 
 def _catalogue(result: Result) -> list[Row]:
-    data = cast(PurchaseData, open_dataset(result.recipe.dataset))
-    items = Task.test(data, result.recipe.settings).catalogue
+    data = open_purchases(result.recipe.dataset)
+    items = Task.test(data, result.recipe.protocol).catalogue
     purchases = int(data.sales(data.first_day, data.last_day + 1)[items].sum())
     seconds = result.cost["seconds"]
     return [
@@ -116,7 +129,7 @@ def _catalogue(result: Result) -> list[Row]:
             "map@12": result.quality,
             "train_seconds": seconds,
             "epoch_seconds": np.nan if result.model == "tsetlin" else seconds / result.settings["epochs"],
-            "test_seconds": result.manifest["scoring"]["seconds"],
+            "test_seconds": _scoring(result).seconds,
             "kwh": result.cost["kwh"],
         }
     ]
@@ -179,6 +192,7 @@ STUDIES = {
 }
 
 
+@public()
 def study(
     name: str,
     dataset: str | None = None,
@@ -187,10 +201,35 @@ def study(
     *,
     country: str = WORLD,
     scheduler: str | None = None,
-    progress: Callable[[str, float], None] | None = None,
+    progress: Progress | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
-    """A study's table, by default on the real built-in data. Runs that have ended are not made again."""
+    """Reproduce one of the papers' efficiency studies. Started again, it carries on.
+
+    Parameters
+    ----------
+    name : {"training", "inference", "factors", "catalogue"}
+        The last is the Tsetlin paper's, and the others are BRIE's.
+    dataset : str, optional
+        By default "giftshop" for "catalogue", and "flowers" for the others.
+    seed : int
+        That of every run.
+    device : {"auto", "cpu", "cuda"}
+        Where to train.
+    country : str
+        Whose electricity prices the CO2.
+    scheduler : str, optional
+        The address of a Dask cluster to spread the runs over.
+    progress : callable, optional
+        It is told each stage's name and the share done.
+    **settings
+        Each goes to the models that have it, unless the study sets it itself.
+
+    Returns
+    -------
+    DataFrame
+        The study's table. `energy` says whether `kwh` was measured or estimated.
+    """
     if name not in STUDIES:
         raise unknown("study", name, STUDIES)
     grams_per_kwh(country)

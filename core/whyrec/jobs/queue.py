@@ -11,16 +11,17 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, Literal, get_args
 
 import psutil
 from filelock import FileLock, Timeout
 
 from whyrec.errors import DamagedError
 from whyrec.storage.files import read_json, reading, write_json, writing
-from whyrec.storage.home import folder
+from whyrec.storage.home import folder, remove_folder
 
 Lane = Literal["train", "quick", "import"]
 State = Literal["queued", "running", "done", "failed", "cancelled"]
@@ -31,7 +32,10 @@ _spawning = threading.Lock()
 
 @dataclass(frozen=True)
 class Job:
-    """A snapshot of a job. `owner` is the process that asked for it. A lower `priority` goes first."""
+    """A snapshot of a job. `owner` is the process that asked for it. A lower `priority` goes first.
+
+    `dataset` names the dataset that it is about, so that deleting the dataset finds it.
+    """
 
     id: str
     lane: Lane
@@ -41,10 +45,20 @@ class Job:
     submitted: float
     priority: int = 0
     error: str = ""
+    dataset: str = ""
 
     @property
     def path(self) -> Path:
         return folder("jobs", self.lane) / self.id
+
+    @property
+    def files(self) -> Path:
+        """What was uploaded for it. An interrupted job keeps them, and one that has ended does not."""
+        return self.path / "files"
+
+    @property
+    def exists(self) -> bool:
+        return (self.path / "job.json").exists()
 
     @property
     def active(self) -> bool:
@@ -61,6 +75,8 @@ class Job:
     def save(self, **changes: Any) -> "Job":
         job = replace(self, **changes)
         write_json(job.path / "job.json", vars(job))
+        if not job.active:
+            shutil.rmtree(job.files, ignore_errors=True)
         return job
 
 
@@ -90,7 +106,9 @@ def list_jobs(lane: Lane) -> list[Job]:
     return sorted(filter(None, jobs), key=lambda job: (job.priority, job.submitted))
 
 
-def submit(lane: Lane, job_id: str, request: dict[str, Any], priority: int = 0, again: bool = False) -> Job:
+def submit(
+    lane: Lane, job_id: str, request: dict[str, Any], dataset: str, priority: int = 0, again: bool = False
+) -> Job:
     """Queue a job, or join the one with this id. `again` repeats one that has ended.
 
     A failure or a cancellation stands for as long as the process that asked lives, so that a page does not
@@ -102,7 +120,7 @@ def submit(lane: Lane, job_id: str, request: dict[str, Any], priority: int = 0, 
             job = abandon(job)
         stale = job and job.state in ("failed", "cancelled") and not psutil.pid_exists(job.owner)
         if job is None or stale or (again and not job.active):
-            job = Job(job_id, lane, request, "queued", os.getpid(), time.time(), priority)
+            job = Job(job_id, lane, request, "queued", os.getpid(), time.time(), priority, dataset=dataset)
             job.path.mkdir(exist_ok=True)
             for leftover in ("progress.jsonl", "cancel"):
                 (job.path / leftover).unlink(missing_ok=True)
@@ -117,7 +135,11 @@ def submit(lane: Lane, job_id: str, request: dict[str, Any], priority: int = 0, 
 def follow(lane: Lane, job_id: str) -> Job | None:
     """The job as it stands, if there is one. One that an earlier start left in the queue gets a worker."""
     job = read_job(lane, job_id)
-    return submit(lane, job.id, job.request, job.priority) if job and job.active else job
+    return resubmit(job) if job and job.active else job
+
+
+def resubmit(job: Job, again: bool = False) -> Job:
+    return submit(job.lane, job.id, job.request, job.dataset, job.priority, again)
 
 
 def note_activity() -> None:
@@ -126,9 +148,11 @@ def note_activity() -> None:
 
 def busy_since(moment: float) -> bool:
     """Whether unmetered work has shared the machine since then."""
-    mark, lanes = folder("jobs") / "unmetered.mark", cast(list[Lane], ["quick", "import"])
-    running = any(job.state == "running" and _has_worker(lane) for lane in lanes for job in list_jobs(lane))
-    return running or (mark.exists() and mark.stat().st_mtime >= moment)
+    mark = folder("jobs") / "unmetered.mark"
+    if mark.exists() and mark.stat().st_mtime >= moment:
+        return True
+    unmetered = [*list_jobs("quick"), *list_jobs("import")]
+    return any(job.state == "running" and _has_worker(job.lane) for job in unmetered)
 
 
 def abandon(job: Job) -> Job:
@@ -145,6 +169,21 @@ def cancel(lane: Lane, job_id: str) -> None:
             job.save(state="cancelled")
         elif job and job.state == "running":
             (job.path / "cancel").touch()
+
+
+def forget(is_unwanted: Callable[[Job], bool]) -> None:
+    """Delete some jobs with all that they hold. A worker that finds its job gone stops it."""
+    with queue_lock():
+        for lane in get_args(Lane):
+            for job in filter(is_unwanted, list_jobs(lane)):
+                remove_folder(job.path)
+
+
+def clear_logs() -> None:
+    for log in folder("jobs").glob("*.log"):
+        # A worker may have it open, so it is emptied in place.
+        with writing(log):
+            os.truncate(log, 0)
 
 
 def forget_old(lane: Lane, seconds: float) -> None:

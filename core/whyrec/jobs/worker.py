@@ -14,7 +14,7 @@ from filelock import Timeout
 
 from whyrec.errors import WhyrecError
 from whyrec.jobs import queue
-from whyrec.jobs.queue import Job, Lane
+from whyrec.jobs.queue import Job, Lane, State
 from whyrec.metering.recorder import Event, Listener
 from whyrec.storage.files import writing
 
@@ -40,8 +40,8 @@ class Worker:
         busy = time.monotonic()
         while time.monotonic() < busy + IDLE_SECONDS:
             with queue.queue_lock():
-                job_next = next((job for job in queue.list_jobs(self.lane) if job.state == "queued"), None)
-                self.job = job_next and job_next.save(state="running")
+                waiting = [job for job in queue.list_jobs(self.lane) if job.state == "queued"]
+                self.job = waiting[0].save(state="running") if waiting else None
             if self.job is None:
                 time.sleep(0.2)
             else:
@@ -61,18 +61,17 @@ class Worker:
         except KeyboardInterrupt:
             self._end(state="queued")
             raise SystemExit from None
+        except WhyrecError as error:
+            self._end(state="failed", error=str(error))
         except Exception as error:
             traceback.print_exc()
-            self._end(
-                state="failed",
-                error=str(error) if isinstance(error, WhyrecError) else f"{type(error).__name__}: {error}",
-            )
+            self._end(state="failed", error=f"{type(error).__name__}: {error}")
         else:
             self._end(state="done")
 
     def _end(self, **changes: Any) -> None:
         with queue.queue_lock():
-            if self.job:
+            if self.job and self.job.exists:
                 self.job.save(**changes)
             self.job = None
 
@@ -80,18 +79,25 @@ class Worker:
         """A kernel cannot be interrupted, so the process ends. Runs appear atomically, so none is cut."""
         while True:
             time.sleep(0.2)
-            job, orphaned = self.job, not self._parent_lives()
-            if orphaned or (job and (job.path / "cancel").exists()):
+            job = self.job
+            if not self._parent_lives():
                 with queue.queue_lock():
-                    if not orphaned and self.job is not job:
-                        continue
-                    try:
-                        if self.job:
-                            self.job.save(state="queued" if orphaned else "cancelled")
-                        if not orphaned:
-                            queue.spawn_worker(self.lane, self.parent.pid)
-                    finally:
-                        os._exit(0)
+                    self._leave("queued")
+            elif job and (not job.exists or (job.path / "cancel").exists()):
+                with queue.queue_lock():
+                    # It may have ended while the lock was awaited.
+                    if self.job is job:
+                        self._leave("cancelled")
+
+    def _leave(self, state: State) -> None:
+        """End the process, leaving its job in `state`. After a cancellation a new worker takes over."""
+        try:
+            if self.job and self.job.exists:
+                self.job.save(state=state)
+            if state == "cancelled":
+                queue.spawn_worker(self.lane, self.parent.pid)
+        finally:
+            os._exit(0)
 
     def _parent_lives(self) -> bool:
         try:

@@ -6,11 +6,16 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from filelock import FileLock
+
 from whyrec.devices import gpu_index, synchronise
+from whyrec.metering.bills import Bill, Cost, Hardware, Reading, Source, Sources, TrainingCost
 from whyrec.metering.memory import PeakMemory
+from whyrec.storage.home import folder
 
 TICK = 0.5
 _GLANCES = 10
@@ -41,6 +46,20 @@ def offline_tracker(device: str = "cpu") -> Any:
 _tracker = cache(offline_tracker)
 
 
+def machine_lock() -> FileLock:
+    """Held around metered work. The meter reads the whole machine, so two at once would each pay for both."""
+    return FileLock(folder() / "training.lock")
+
+
+@dataclass
+class _Account:
+    """`seconds` are those of its finished blocks. The other two stand as they did at the latest reading."""
+
+    seconds: float = 0.0
+    read_seconds: float = 0.0
+    read_kwh: float = 0.0
+
+
 class Meter:
     """Keeps seconds and kWh for each account, counting only the time spent inside `charging`.
 
@@ -51,12 +70,11 @@ class Meter:
 
     def __init__(self, device: str, on_tick: Callable[[], None] = lambda: None) -> None:
         self.device, self.on_tick = device, on_tick
-        self.hardware: dict[str, Any] = {}
-        self.sources = dict.fromkeys(("cpu", "gpu", "memory"), "not measured")
+        self.hardware, self.sources = Hardware(), Sources()
         self.watts: float | None = None
-        self._seconds: dict[str, float] = defaultdict(float)
-        self._settled: dict[str, tuple[float, float]] = defaultdict(lambda: (0.0, 0.0))
-        self._open: tuple[str, float] | None = None
+        self._accounts: dict[str, _Account] = defaultdict(_Account)
+        self._open_account: str | None = None
+        self._opened_at = 0.0
         self._working = True
         self._lock = threading.RLock()
         self._stop = threading.Event()
@@ -65,17 +83,11 @@ class Meter:
     def __enter__(self) -> "Meter":
         self._memory = PeakMemory()
         with self._guard():
-            self.hardware = _tracker(self.device).get_detected_hardware()
-            # codecarbon has no public way to ask how it reads each part.
-            parts = " ".join(_tracker(self.device)._conf["hardware"]).lower()
-            gpu = "measured" if "gpu" in parts else "not measured"
-            self.sources = {
-                "cpu": "measured" if any(counter in parts for counter in _COUNTERS) else "estimated",
-                "gpu": gpu if self.device == "cuda" else "unused",
-                "memory": "estimated",
-            }
-            _tracker(self.device).start_task()
-        self._since = time.perf_counter()
+            tracker = _tracker(self.device)
+            self.hardware = Hardware(**tracker.get_detected_hardware())
+            self.sources = _sources(tracker, self.device)
+            tracker.start_task()
+        self._started_at = self._read_at = time.perf_counter()
         self._ticker.start()
         return self
 
@@ -87,71 +99,91 @@ class Meter:
     @contextmanager
     def charging(self, account: str) -> Iterator[None]:
         with self._lock:
-            self._open = account, time.perf_counter()
+            charged = self._accounts[account]
+            self._open_account, self._opened_at = account, time.perf_counter()
         try:
             yield
             synchronise(self.device)
         finally:
             self._glance()
             with self._lock:
-                self._seconds[account], self._open = self.seconds(account), None
+                charged.seconds = self.seconds(account)
+                self._open_account = None
 
     def seconds(self, account: str) -> float:
+        """Up to this moment."""
         with self._lock:
-            running = time.perf_counter() - self._open[1] if self._open and self._open[0] == account else 0
-            return self._seconds[account] + running
+            running = time.perf_counter() - self._opened_at if account == self._open_account else 0
+            return self._accounts[account].seconds + running
 
-    def reading(self, account: str) -> tuple[float, float | None]:
-        """The account's seconds and kWh at the latest reading."""
-        seconds, kwh = self._settled[account]
-        return seconds, kwh if self._working else None
+    def cost(self, account: str) -> Cost:
+        """At the latest reading."""
+        with self._lock:
+            charged = self._accounts[account]
+            return Cost(seconds=charged.read_seconds, kwh=charged.read_kwh if self._working else None)
 
-    def cost(self, account: str) -> dict[str, Any]:
-        return dict(zip(("seconds", "kwh"), self.reading(account)))
+    def reading(self, account: str, scale: float = 1.0) -> Reading:
+        """An account's cost times `scale`, with where the work ran."""
+        cost = self.cost(account)
+        kwh = None if cost.kwh is None else cost.kwh * scale
+        return Reading(
+            seconds=cost.seconds * scale,
+            kwh=kwh,
+            device=self.device,
+            energy=self.sources,
+            hardware=self.hardware,
+        )
 
-    def provenance(self) -> dict[str, Any]:
-        """Where the work ran, and which of its energy was measured."""
-        return {"device": self.device, "energy": self.sources, "hardware": self.hardware}
-
-    def bill(self) -> dict[str, Any]:
-        """What a run's manifest records of its cost."""
-        return self.provenance() | {
-            "cost": self.cost("training") | {"peak_bytes": self._memory.bytes},
-            "feature_cost": self.cost("features"),
-            "test_cost": self.cost("testing"),
-        }
+    def bill(self, overlapped: bool) -> Bill:
+        return Bill(
+            device=self.device,
+            energy=self.sources,
+            hardware=self.hardware,
+            overlapped=overlapped,
+            cost=TrainingCost(**dict(self.cost("training")), peak_bytes=self._memory.bytes),
+            feature_cost=self.cost("features"),
+            test_cost=self.cost("testing"),
+            elapsed=self._read_at - self._started_at,
+        )
 
     def _glance(self) -> None:
-        if (current := self._open) and current[0] in ("training", "features"):
+        if self._open_account in ("training", "features"):
             self._memory.sample()
 
     def _tick(self) -> None:
         while not self._stop.wait(TICK / _GLANCES):
             self._glance()
-            if time.perf_counter() >= self._since + TICK:
+            if time.perf_counter() >= self._read_at + TICK:
                 self._read(again=True)
                 self.on_tick()
 
     def _read(self, again: bool) -> None:
+        kwh = self._energy_since_last_reading(again)
+        with self._lock:
+            now = time.perf_counter()
+            interval = now - self._read_at
+            for name, account in self._accounts.items():
+                seconds = self.seconds(name)
+                account.read_kwh += kwh * (seconds - account.read_seconds) / interval
+                account.read_seconds = seconds
+            self.watts = 3.6e6 * kwh / interval if self._working else None
+            self._read_at = now
+
+    def _energy_since_last_reading(self, again: bool) -> float:
         kwh = 0.0
         if self._working:
             with self._guard():
-                task = _tracker(self.device).stop_task()
+                tracker = _tracker(self.device)
+                task = tracker.stop_task()
                 kwh = float(task.energy_consumed)
                 if self.device == "cpu":
                     # An idle GPU draws more than many a processor, and is no part of this work.
                     kwh -= float(task.gpu_energy)
                 # codecarbon keeps every task, which would grow without end in a long-lived worker.
-                _tracker(self.device)._tasks.clear()
+                tracker._tasks.clear()
                 if again:
-                    _tracker(self.device).start_task()
-        with self._lock:
-            now = time.perf_counter()
-            for account in {*self._seconds, *(self._open or ())[:1]}:
-                seconds, (before, total) = self.seconds(account), self._settled[account]
-                self._settled[account] = seconds, total + kwh * (seconds - before) / (now - self._since)
-            self.watts = 3.6e6 * kwh / (now - self._since) if self._working else None
-            self._since = now
+                    tracker.start_task()
+        return kwh
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
@@ -160,4 +192,12 @@ class Meter:
         except Exception:
             log.warning("The energy meter failed, so this run's energy is not measured.", exc_info=True)
             self._working = False
-            self.sources = dict.fromkeys(self.sources, "not measured")
+            self.sources = Sources()
+
+
+def _sources(tracker: Any, device: str) -> Sources:
+    # codecarbon has no public way to ask how it reads each part.
+    parts = " ".join(tracker._conf["hardware"]).lower()
+    cpu: Source = "measured" if any(counter in parts for counter in _COUNTERS) else "estimated"
+    gpu: Source = "measured" if "gpu" in parts else "not measured"
+    return Sources(cpu=cpu, gpu=gpu if device == "cuda" else "unused", memory="estimated")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whyrec.arguments import Progress, quietly
 from whyrec.metering.meter import Meter
 from whyrec.model import Step
 
@@ -15,8 +16,9 @@ Event = dict[str, Any]
 Listener = Callable[[Event], None]
 
 
-def reporting_to(progress: Callable[[str, float], None] | None) -> Listener:
-    return lambda event: progress(event["stage"], event["done"]) if progress else None
+def reporting_to(progress: Progress | None) -> Listener:
+    tell = progress or quietly
+    return lambda event: tell(event["stage"], event["done"])
 
 
 class Recorder:
@@ -39,8 +41,8 @@ class Recorder:
             self.listener(event)
 
     def note_energy(self) -> None:
-        seconds, kwh = self.meter.reading("training")
-        self.note(seconds=seconds, kwh=kwh, watts=self.meter.watts)
+        cost = self.meter.cost("training")
+        self.note(seconds=cost.seconds, kwh=cost.kwh, watts=self.meter.watts)
 
     def timed(self, steps: Iterator[Step]) -> Iterator[Step]:
         """The same steps, with the clock running only while they are being computed."""
@@ -49,7 +51,8 @@ class Recorder:
                 step = next(steps, None)
             if step is None:
                 return
-            self._done = self._span[0] + step.done * (self._span[1] - self._span[0])
+            start, stop = self._span
+            self._done = start + step.done * (stop - start)
             yield step
 
 

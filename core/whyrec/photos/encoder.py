@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
+from whyrec.data.info import DatasetInfo
 from whyrec.data.reading.images import open_photo
-from whyrec.errors import DamagedError, SettingError, unknown
-from whyrec.storage.files import reading
+from whyrec.errors import DamagedError, DataError, SettingError, unknown
+from whyrec.storage.files import atomic_file, reading, writing
 from whyrec.storage.fingerprint import fingerprint
 
 if TYPE_CHECKING:
@@ -104,7 +105,10 @@ class Encoder:
                     chunks.append(tuple(arrays.values()))
             except DamagedError:
                 chunks.append(self.embed([open_photo(file) for file in chunk]))
-                np.savez(saved, *chunks[-1])
+                with writing(saved):
+                    checkpoints.mkdir(parents=True, exist_ok=True)
+                    with atomic_file(saved) as draft, draft.open("wb") as file:
+                        np.savez(file, *chunks[-1])
         subject, style = map(np.concatenate, zip(*chunks))
         return subject, style
 
@@ -112,3 +116,11 @@ class Encoder:
 @lru_cache(maxsize=2)
 def load_encoder(name: str, device: str = "cpu") -> Encoder:
     return Encoder(name, device)
+
+
+def encoder_of(info: DatasetInfo) -> Encoder:
+    if info.encoder is None:
+        raise DataError(
+            f"{info.name!r} came with ready embeddings, so it has no encoder to read pixels with."
+        )
+    return load_encoder(info.encoder)

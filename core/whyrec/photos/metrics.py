@@ -26,7 +26,8 @@ def judge(ranker: Ranker, history: int | None = None, seed: int = 0) -> pd.DataF
     # Rows are sorted by item and user, so each visit is one run of them.
     visits = data.item_of[held_out] * len(data.users) + data.user_of[held_out]
     cases = [np.empty((0, 6), int)]
-    for rows in np.split(held_out, np.flatnonzero(np.diff(visits)) + 1) if len(held_out) else []:
+    starts = np.flatnonzero(np.diff(visits, prepend=-1))
+    for rows in np.split(held_out, starts)[1:]:
         user = data.user_of[rows[0]]
         gallery, own = fold.gallery(data.item_of[rows[0]]), fold.history(user)
         rivals = gallery[data.user_of[gallery] != user]
@@ -44,6 +45,12 @@ def judge(ranker: Ranker, history: int | None = None, seed: int = 0) -> pd.DataF
 
 def auc(cases: pd.DataFrame) -> pd.Series:
     return 1 - (cases["above"] + cases["level"] / 2) / cases["rivals"]
+
+
+def positions(cases: pd.DataFrame) -> pd.DataFrame:
+    """[position, out_of, auc]. Position 1 is the best, and a tie counts half."""
+    position = 1 + cases["above"] + cases["level"] / 2
+    return pd.DataFrame({"position": position, "out_of": cases["rivals"] + 1, "auc": auc(cases)})
 
 
 def percentile(cases: pd.DataFrame) -> pd.Series:

@@ -101,7 +101,8 @@ class Sampler:
         again = np.flatnonzero(same & (self.users[negatives] == self.users[anchors]))
         anchor = anchors[again]
         rival = self.item_start[anchor] + self.rng.integers(self.item_size[anchor] - self.own_size[anchor])
-        negatives[again] = rival + self.own_size[anchor] * (rival >= self.own_start[anchor])
+        # The draw is among the others' photos, so it steps over the run of the user's own.
+        negatives[again] = np.where(rival < self.own_start[anchor], rival, rival + self.own_size[anchor])
         again = np.flatnonzero(~same)
         for attempt in range(20):
             if attempt:

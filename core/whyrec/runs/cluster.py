@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
 from whyrec.errors import SettingError
+from whyrec.metering.bills import Bill, Reading, Sources
 from whyrec.metering.meter import Meter
 from whyrec.tsetlin.machine import spread_over
 
@@ -28,12 +29,12 @@ def _start_meter() -> None:
     _running.append((meter, stack))
 
 
-def _stop_meter() -> dict[str, Any] | None:
+def _stop_meter() -> Reading | None:
     if not _running:
         return None
     meter, stack = _running.pop()
     stack.close()
-    return meter.cost("training") | meter.provenance()
+    return meter.reading("training")
 
 
 class Cluster:
@@ -44,7 +45,7 @@ class Cluster:
             self.hosts.setdefault(host, []).append(worker)
         if not self.hosts:
             raise SettingError(f"The scheduler at {client.scheduler.address} has no workers. Start some.")
-        self._readings: list[dict[str, Any] | None] = []
+        self._readings: list[Reading | None] = []
 
     @property
     def size(self) -> int:
@@ -88,18 +89,18 @@ class Cluster:
             read = self.client.run(_stop_meter, workers=alive) if alive else {}
             self._readings = [read.get(worker) for worker in meters]
 
-    def with_other_hosts(self, bill: dict[str, Any]) -> dict[str, Any]:
+    def with_other_hosts(self, bill: Bill) -> Bill:
         """The bill, plus all that each other host used during the run. A lost meter voids the sum."""
-        cost, energy, readings = dict(bill["cost"]), dict(bill["energy"]), self._readings
-        if cost["kwh"] is None or any(not reading or reading["kwh"] is None for reading in readings):
-            cost["kwh"], energy = None, dict.fromkeys(energy, "not measured")
-        else:
-            for reading in filter(None, readings):
-                cost["kwh"] += reading["kwh"]
-                if reading["energy"]["cpu"] != "measured":
-                    energy["cpu"] = reading["energy"]["cpu"]
-        hardware = bill["hardware"] | {"workers": self.size, "hosts": 1 + len(readings)}
-        return bill | {"cost": cost, "energy": energy, "hardware": hardware}
+        kwh, sources = bill.cost.kwh, bill.energy
+        for reading in self._readings:
+            if kwh is None or reading is None or reading.kwh is None:
+                kwh, sources = None, Sources()
+                break
+            kwh += reading.kwh
+            if reading.energy.cpu != "measured":
+                sources = sources.changed(cpu=reading.energy.cpu)
+        hardware = bill.hardware.changed(workers=self.size, hosts=1 + len(self._readings))
+        return bill.changed(cost=bill.cost.changed(kwh=kwh), energy=sources, hardware=hardware)
 
 
 class _Held:

@@ -1,62 +1,107 @@
-"""New runs made by editing a Tsetlin run. The original stays as it is."""
+"""New runs made by editing a run with clauses. The original stays as it is."""
 
 from collections.abc import Iterable
-from dataclasses import astuple, replace
-from typing import Any
 
-from whyrec.arguments import as_list
+from whyrec.arguments import instance_of, public
+from whyrec.data.library import check_stored
 from whyrec.errors import SettingError
 from whyrec.metering.recorder import Recorder
-from whyrec.purchases.features.protocol import Task
-from whyrec.purchases.models.rules.clause_model import ClauseModel
+from whyrec.purchases.evaluation.metrics import judge_test
+from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.what_if import catalogue_edits
 from whyrec.purchases.what_if.clause_edits import ClauseEdit
-from whyrec.runs.fitting import Fitted, judge_purchases
+from whyrec.runs.fitting import Fitted
 from whyrec.runs.purchase_run import PurchaseRun
-from whyrec.runs.recipe import Recipe
-from whyrec.runs.store import Outcome, open_run, save_run, stored_run_id
+from whyrec.runs.recipe import ADD_ITEM, REMOVE_ITEM, Recipe
+from whyrec.runs.store import Outcome, open_purchase_run, save_run, stored_run_id
 from whyrec.runs.training import metered
 
+_RUN = instance_of(PurchaseRun, "a run on purchases, from whyrec.train or whyrec.open_run")
 
+
+@public(run=_RUN)
 def add_item(run: PurchaseRun, item: str) -> PurchaseRun:
-    """A run that also ranks `item`. No other clause changes, and its cost is that of the addition alone."""
-    model, number = run.clause_model, run.data.item(item)
+    """Store a run that also ranks `item`. Only that item's own clauses are trained.
+
+    Parameters
+    ----------
+    run : PurchaseRun
+        A run of a model with clauses, or a preview of one. It stays as it is.
+    item : str
+        An item of the dataset that is not in `run.catalogue`.
+
+    Returns
+    -------
+    PurchaseRun
+        Its cost is that of the addition alone.
+    """
+    model, number = run.workings.model.clause_model, run.data.item(item)
     if str(item) in run.catalogue:
         raise SettingError(f"Item {item!r} is in this run's catalogue already.")
 
     def fit(recorder: Recorder) -> Fitted:
-        task = Task.test(run.data, run.recipe.settings)
         with recorder.meter.charging("training"):
-            larger = catalogue_edits.with_item(model, task, number, run.seed)
+            larger = catalogue_edits.with_item(model, number, run.seed)
         with recorder.meter.charging("testing"):
-            return judge_purchases(larger, task, {})
+            cases = judge_test(larger)
+        return Fitted.of_purchases(larger, cases, {})
 
-    return metered(_after(run, "add", str(item)), run.device, False, lambda event: None, fit)
+    recipe = run.recipe.after((ADD_ITEM, str(item)))
+    # One bank is trained on the CPU, wherever the others were.
+    stored = stored_run_id(recipe, ("cpu",))
+    return open_purchase_run(stored or metered(recipe, "cpu", False, lambda event: None, fit))
 
 
+@public(run=_RUN)
 def remove_item(run: PurchaseRun, item: str) -> PurchaseRun:
-    """A run that no longer ranks `item`. No other clause changes."""
-    model, place = run.clause_model, run.place(item)
+    """Store a run that no longer ranks `item`. No other clause changes.
+
+    Parameters
+    ----------
+    run : PurchaseRun
+        A run of a model with clauses, or a preview of one. It stays as it is.
+    item : str
+        An item in `run.catalogue`.
+
+    Returns
+    -------
+    PurchaseRun
+    """
+    model, place = run.workings.model.clause_model, run.workings.place(item)
     if len(run.catalogue) == 1:
         raise SettingError("A catalogue needs at least one item. Add another first.")
-    return _store(run, _after(run, "remove", str(item)), catalogue_edits.without_item(model, place))
+    recipe = run.recipe.after((REMOVE_ITEM, str(item)))
+    return _store(run, recipe, catalogue_edits.without_item(model, place))
 
 
+@public(run=_RUN)
 def edit_clauses(run: PurchaseRun, edits: ClauseEdit | Iterable[ClauseEdit]) -> PurchaseRun:
-    """A run with some clauses muted or reweighted."""
-    edits = as_list(edits, ClauseEdit)
-    model = run.preview(edits).clause_model
-    fields = [field for edit in edits for field in astuple(replace(edit, weight=float(edit.weight)))]
-    return _store(run, _after(run, "clauses", *fields), model)
+    """Store a run with some clauses muted or reweighted. The other clauses keep their ids.
+
+    Parameters
+    ----------
+    run : PurchaseRun
+        A run of a model with clauses, or a preview of one. It stays as it is.
+    edits : ClauseEdit or list of ClauseEdit
+        They are made in order.
+
+    Returns
+    -------
+    PurchaseRun
+        It has its own test metrics, and the cost of `run`.
+
+    Examples
+    --------
+    >>> lighter = whyrec.edit_clauses(run, whyrec.ClauseEdit("S3", weight=0.1))
+    """
+    edited = run.preview(edits)
+    return _store(run, edited.recipe, edited.workings.model)
 
 
-def _after(run: PurchaseRun, *edit: Any) -> Recipe:
-    return replace(run.recipe, edits=(*run.recipe.edits, edit))
-
-
-def _store(run: PurchaseRun, recipe: Recipe, model: ClauseModel) -> PurchaseRun:
+def _store(run: PurchaseRun, recipe: Recipe, model: PurchaseModel) -> PurchaseRun:
     """Nothing was trained, so the new run keeps the original's cost, and only its test is new."""
     if stored := stored_run_id(recipe, (run.device,)):
-        return open_run(stored)
-    fitted = judge_purchases(model, Task.test(run.data, recipe.settings), {})
-    return open_run(save_run(recipe, Outcome.of(fitted, run.manifest, run.history)))
+        return open_purchase_run(stored)
+    fitted = Fitted.of_purchases(model, judge_test(model), {})
+    check_stored(recipe.dataset)
+    return open_purchase_run(save_run(recipe, Outcome(fitted, run.manifest, run.history)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import DataError
 from whyrec.metering.recorder import Recorder
-from whyrec.model import Arrays, Model, Step
+from whyrec.model import Arrays, Step
 from whyrec.photos import metrics as photo_metrics
 from whyrec.photos.ranker import Ranker
 from whyrec.photos.split import TEST, VALIDATION, Fold, split_photos
@@ -19,7 +19,7 @@ from whyrec.purchases.evaluation import metrics as purchase_metrics
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.features.protocol import Task
-from whyrec.purchases.models.recommender import Recommender
+from whyrec.purchases.models.base import PurchaseModel
 from whyrec.runs.recipe import Recipe
 
 MIN_GAIN = 1e-3
@@ -27,13 +27,22 @@ MIN_GAIN = 1e-3
 
 @dataclass(frozen=True)
 class Fitted:
-    """`context` is what scoring needs beside the model: the photo split, or the fitted features."""
+    """A model's `arrays`, and its `context`: the photo split, or the fitted features."""
 
-    model: Model
+    arrays: Arrays
+    parameters: int
     context: Arrays
     cases: pd.DataFrame
     metrics: dict[str, float]
     validation: dict[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of_purchases(
+        cls, model: PurchaseModel, cases: pd.DataFrame, validation: dict[str, float]
+    ) -> "Fitted":
+        features = model.features
+        metrics = purchase_metrics.summarise(cases, len(features.catalogue))
+        return cls(model.arrays, int(model.parameters), features.arrays, cases, metrics, validation)
 
 
 class EarlyStopping:
@@ -47,47 +56,50 @@ class EarlyStopping:
         self.seen += 1
         if not self.patience or quality > self.quality + MIN_GAIN:
             self.epochs, self.quality = self.seen, quality
-        return 0 < self.patience <= self.seen - self.epochs
+        epochs_without_gain = self.seen - self.epochs
+        return self.patience > 0 and epochs_without_gain >= self.patience
 
 
 def photo_quality(recipe: Recipe, fold: Fold, arrays: Arrays) -> float:
-    cases = photo_metrics.judge(Ranker(recipe.model_class(recipe.settings, arrays), fold))
+    cases = photo_metrics.judge(Ranker(recipe.photo_model(recipe.settings, arrays), fold))
     return float(photo_metrics.auc(cases).mean())
 
 
 def fit_photos(recipe: Recipe, data: PhotoData, device: str, recorder: Recorder) -> Fitted:
-    split, settings, validation = split_photos(data, recipe.seed), recipe.settings, {}
+    model_class, settings = recipe.photo_model, recipe.settings
+    split = split_photos(data, recipe.seed)
     trial, final = Fold.of(data, split, VALIDATION), Fold.of(data, split, TEST)
     if not len(trial.rows):
         raise DataError("No photo is in the training split. Mark some rows as 'train'.")
-    if len(trial.held_out) and (settings.validation or getattr(settings, "patience", 0)):
+
+    stopping = EarlyStopping(getattr(settings, "patience", 0))
+    if len(trial.held_out) and (settings.validation or stopping.patience):
         recorder.stage("Training, with validation held out", 0, 0.5)
-        stopping = EarlyStopping(getattr(settings, "patience", 0))
-        steps = recipe.model_class.fit(trial, settings, recipe.seed, device)
-        _follow(steps, recorder, lambda arrays: photo_quality(recipe, trial, arrays), stopping)
-        if stopping.epochs:
-            validation = {"mauc": stopping.quality, "epochs": stopping.epochs}
-            settings = (
-                settings.model_copy(update={"epochs": stopping.epochs}) if stopping.patience else settings
-            )
+        steps = model_class.fit(trial, settings, recipe.seed, device)
+        _follow(steps, recorder, partial(photo_quality, recipe, trial), stopping)
+    validation = {"mauc": stopping.quality, "epochs": stopping.epochs} if stopping.epochs else {}
+    if stopping.patience and stopping.epochs:
+        settings = settings.model_copy(update={"epochs": stopping.epochs})
+
     recorder.stage("Final fit", 0.5, 0.95)
-    model = recipe.model_class(
-        recipe.settings, _finish(recipe.model_class.fit(final, settings, recipe.seed, device), recorder)
-    )
+    arrays = _finish(model_class.fit(final, settings, recipe.seed, device), recorder)
+    model = model_class(recipe.settings, arrays)
     recorder.stage("Testing", 0.95, 1)
     with recorder.meter.charging("testing"):
         cases = photo_metrics.judge(Ranker(model, final))
-    return Fitted(model, {"split": split}, cases, photo_metrics.summarise(cases), validation)
+    metrics = photo_metrics.summarise(cases)
+    return Fitted(arrays, int(model.parameters), {"split": split}, cases, metrics, validation)
 
 
 def prepare(recipe: Recipe, task: Task) -> Examples:
-    model = recipe.model_class
-    features = Features.fit(task, model.input_kind(recipe.settings), recipe.seed)
-    return Examples.build(features, task.training, recipe.seed, features.has_facts or model.always_pairs)
+    model_class = recipe.purchase_model
+    features = Features.fit(task, model_class.input_kind(recipe.settings), model_class.facts, recipe.seed)
+    with_pairs = features.has_facts or model_class.always_pairs
+    return Examples.build(features, task.training, recipe.seed, with_pairs)
 
 
 def fit_purchases(recipe: Recipe, data: PurchaseData, device: str, recorder: Recorder) -> Fitted:
-    model, settings, validation = recipe.model_class, recipe.settings, {}
+    model_class, settings = recipe.purchase_model, recipe.protocol
     final = Task.test(data, settings)
     final.check()
 
@@ -96,38 +108,30 @@ def fit_purchases(recipe: Recipe, data: PurchaseData, device: str, recorder: Rec
         with recorder.meter.charging("features"):
             examples = prepare(recipe, task)
         recorder.stage(stage, start + 0.05, start + 0.47)
-        return examples.features, model.fit(examples, settings, recipe.seed, device)
+        return examples.features, model_class.fit(examples, settings, recipe.seed, device)
 
-    trial = final.earlier()
+    trial, stopping = final.earlier(), EarlyStopping(0)
     if settings.validation and trial.training:
         window = trial.sample(trial.catalogue)
         features, steps = begin(trial, "Training, with validation held out", 0)
-        stopping = EarlyStopping(0)
 
         def quality(arrays: Arrays) -> float:
-            return float(
-                Recommender(model(settings, arrays, features), features).judge(window)["map@12"].mean()
-            )
+            cases = purchase_metrics.judge_window(model_class(settings, arrays, features), window)
+            return float(cases["map@12"].mean())
 
         _follow(steps, recorder, quality, stopping)
-        validation = {"map@12": stopping.quality} if stopping.epochs else {}
+    validation = {"map@12": stopping.quality} if stopping.epochs else {}
+
     features, steps = begin(final, "Final fit", 0.47)
-    fitted = model(settings, _finish(steps, recorder), features)
+    model = model_class(settings, _finish(steps, recorder), features)
     recorder.stage("Testing", 0.94, 1)
     # What the whole market says on a day is worked out once, and is no part of serving a customer.
     if features.has_facts:
         with recorder.meter.charging("features"):
             features.market(final.start)
     with recorder.meter.charging("testing"):
-        return judge_purchases(fitted, final, validation)
-
-
-def judge_purchases(model: Any, task: Task, validation: dict[str, float]) -> Fitted:
-    features = model.features
-    cases = Recommender(model, features).judge(task.held_out(features.catalogue))
-    return Fitted(
-        model, features.arrays, cases, purchase_metrics.summarise(cases, len(features.catalogue)), validation
-    )
+        cases = purchase_metrics.judge_test(model)
+    return Fitted.of_purchases(model, cases, validation)
 
 
 def _follow(

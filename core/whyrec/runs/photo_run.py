@@ -1,167 +1,202 @@
 """A trained photo model, addressed by the dataset's own ids."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cached_property
-from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from PIL import Image
+from pandas.api.types import is_list_like
 
-from whyrec.arguments import check_count
-from whyrec.data.library import open_dataset
+from whyrec.arguments import ANYTHING, ID, instance_of, public
+from whyrec.data.library import open_photos
 from whyrec.data.photo_data import PhotoData
-from whyrec.data.reading.images import open_photo
-from whyrec.errors import DataError, SettingError
 from whyrec.photos import metrics
-from whyrec.photos.encoder import load_encoder
-from whyrec.photos.models.base import Photos
-from whyrec.photos.ranker import Ranker, most_typical
+from whyrec.photos.explain import likeness
+from whyrec.photos.explain.regions import Cells, region_scores
+from whyrec.photos.ranker import Ranker
 from whyrec.photos.split import TEST, Fold
+from whyrec.photos.viewer import Viewer
 from whyrec.runs.run import Run
 
-# An id, or a newcomer's photos: each one a photo of the dataset, a file, an image, or an embedding.
-User = str | int | Sequence[Any]
-
-
-@dataclass(frozen=True)
-class _Viewer:
-    """`own` are the rows never to pick. `known` names the photos behind the profile and its `vectors`."""
-
-    profile: np.ndarray
-    own: np.ndarray
-    known: list[str]
-    vectors: np.ndarray
+User = str | int | Iterable[Any]
 
 
 class PhotoRun(Run):
+    """A model trained on photos, as `whyrec.train` gives it.
+
+    A user is an id, or a newcomer as a list of photos. Each photo is one of the dataset's, a path, a PIL
+    image or, where the dataset came with embeddings, an embedding. `data.users` and `data.items` list the
+    ids.
+
+    Its methods are public. `ranker` is not: it is for whyrec's own pages and commands.
+    """
+
     @cached_property
     def data(self) -> PhotoData:
-        return cast(PhotoData, open_dataset(self.recipe.dataset))
+        return open_photos(self.recipe.dataset)
 
     @cached_property
     def ranker(self) -> Ranker:
-        model = self.recipe.model_class(self.recipe.settings, self._arrays("model"))
+        model = self.recipe.photo_model(self.recipe.settings, self._arrays("model"))
         return Ranker(model, Fold.of(self.data, self._arrays("context")["split"], TEST))
 
+    @public(user=ANYTHING)
     def rank(self, user: User, item: str) -> pd.DataFrame:
-        """[photo, score, own] for every photo of the item, best first. `own` marks the user's own."""
-        viewer, number = self._viewer(user), self.data.item(item)
-        rows = self.data.item_rows(number)
-        scores = self.ranker.model.score(viewer.profile, self.ranker.item_vectors(number)).astype(float)
-        table = pd.DataFrame(
-            {"photo": self.data.photos[rows], "score": scores, "own": np.isin(rows, viewer.own)}
-        )
-        return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+        """Rank every photo of an item for a user.
 
+        Parameters
+        ----------
+        user : str or list
+            An id, or a newcomer's photos.
+        item : str
+            An item's id.
+
+        Returns
+        -------
+        DataFrame
+            [photo, score, own], best first. `own` marks the user's own photos.
+
+        Examples
+        --------
+        >>> whyrec.train("restaurants", "taste").rank("Diner 24", "Corner Stove")
+        """
+        viewer = self._viewer(user)
+        ranking = self.ranker.ranking(viewer.profile, self.data.item(item))
+        rows = ranking["row"].to_numpy()
+        return pd.DataFrame(
+            {"photo": self.data.photos[rows], "score": ranking["score"], "own": np.isin(rows, viewer.own)}
+        )
+
+    @public(user=ANYTHING)
     def feed(self, user: User) -> pd.DataFrame:
-        """[item, photo, score]: each item with its best photo by someone else, best match first."""
+        """Give each item with its best photo by someone else.
+
+        Parameters
+        ----------
+        user : str or list
+            An id, or a newcomer's photos.
+
+        Returns
+        -------
+        DataFrame
+            [item, photo, score], best match first.
+        """
         viewer = self._viewer(user)
         best = self.ranker.best_of_each_item(viewer.profile, viewer.own)
-        table = self.data.table[["item", "photo"]].iloc[best["row"]]
-        return table.assign(score=best["score"].to_numpy()).reset_index(drop=True)
+        return self._named(best["row"], best[["score"]])
 
+    @public(user=ANYTHING)
     def typical(self, user: User, item: str) -> str | None:
-        """The pick of no model: the photo nearest the item's mean, among other people's."""
-        row = most_typical(self.data, self.data.item(item), self._viewer(user).own)
+        """Pick with no model: the photo nearest the item's mean, among other people's.
+
+        Parameters
+        ----------
+        user : str or list
+            An id, or a newcomer's photos.
+        item : str
+            An item's id.
+
+        Returns
+        -------
+        str or None
+            The photo, or None if they are all the user's own.
+        """
+        row = likeness.most_typical(self.data, self.data.item(item), self._viewer(user).own)
         return None if row is None else self.data.photos[row]
 
+    @public(user=ANYTHING)
     def closest(self, user: User, photo: str) -> pd.DataFrame:
-        """[photo, likeness] for each photo that the model knows the user by, most like `photo` first."""
-        viewer = self._viewer(user)
-        table = pd.DataFrame(
-            {"photo": viewer.known, "likeness": self.ranker.likeness(self.data.photo(photo), viewer.vectors)}
-        )
-        return table.sort_values("likeness", ascending=False, kind="stable", ignore_index=True)
+        """Compare a photo with each of those that the model knows the user by.
 
-    def regions(
-        self, user: User, photo: str, cells: tuple[np.ndarray, np.ndarray] | None = None
-    ) -> np.ndarray:
-        """A 7 by 7 grid over the photo whose values add up to its score. It needs the dataset's encoder.
+        Parameters
+        ----------
+        user : str or list
+            An id, or a newcomer's photos.
+        photo : str
+            A photo of the dataset.
 
-        `cells` is the encoder's output for this photo, where the caller has it already.
+        Returns
+        -------
+        DataFrame
+            [photo, likeness], most alike first. Likeness is a cosine, as the model sees them.
+        """
+        return likeness.closest(self.ranker, self._viewer(user), self.data.photo(photo))
+
+    @public(user=ANYTHING, cells=instance_of(tuple, "the encoder's output for the photo"))
+    def regions(self, user: User, photo: str, cells: Cells | None = None) -> np.ndarray:
+        """Split a photo's score among its regions. It needs the dataset's encoder.
+
+        Parameters
+        ----------
+        user : str or list
+            An id, or a newcomer's photos.
+        photo : str
+            A photo of the dataset.
+        cells : tuple, optional
+            The encoder's output for this photo, where the caller has it already.
+
+        Returns
+        -------
+        ndarray
+            A 7 by 7 grid over the photo, whose values add up to its score.
         """
         row = self.data.photo(photo)
-        if not self.ranker.model.explains_regions:
-            raise SettingError(f"{self.model!r} cannot split a score into regions. Use 'brie' or 'taste'.")
-        if cells is None:
-            if (file := self.data.file(row)) is None:
-                raise DataError(f"Photo {photo!r} has no pixels. Import the dataset with its images.")
-            subject, style = load_encoder(self._encoder()).regions([open_photo(file)])
-            cells = subject[0], style[0]
-        return self.ranker.regions(self._viewer(user).profile, row, *cells)
+        return region_scores(self.ranker, self._viewer(user).profile, row, cells)
 
+    @public(user=ID)
     def held_out(self, user: str) -> pd.DataFrame:
-        """[item, photo, position, out_of, auc] for the user's test photos. 1 is best; ties count half."""
-        cases = self.cases[self.cases["user"] == self.data.user(user)]
-        return (
-            self.data.table[["item", "photo"]]
-            .iloc[cases["row"]]
-            .reset_index(drop=True)
-            .assign(
-                position=(1 + cases["above"] + cases["level"] / 2).to_numpy(),
-                out_of=cases["rivals"].to_numpy() + 1,
-                auc=metrics.auc(cases).to_numpy(),
-            )
-        )
+        """See where a user's test photos landed among other people's.
 
-    def evaluate(self, k: int = 10, history: int | None = None) -> pd.DataFrame:
-        """[value, low, high, cases] for MAUC, Recall@k and NDCG@k, with 95% intervals over users.
+        Parameters
+        ----------
+        user : str
+            An id.
 
-        With `history`, every user is served as a newcomer who brings that many of their photos.
+        Returns
+        -------
+        DataFrame
+            [item, photo, position, out_of, auc]. Position 1 is the best, and a tie counts half.
         """
-        if history is None:
-            return metrics.report(self.cases, check_count("k", k))
-        return metrics.report(
-            metrics.judge(self.ranker, check_count("history", history), self.seed), check_count("k", k)
-        )
+        cases = self.cases[self.cases["user"] == self.data.user(user)]
+        return self._named(cases["row"], metrics.positions(cases))
 
+    @public()
+    def evaluate(self, k: int = 10, history: int | None = None) -> pd.DataFrame:
+        """Give the test metrics with 95% intervals, from resampling the users.
+
+        Parameters
+        ----------
+        k : int
+            The cut-off for recall and NDCG.
+        history : int, optional
+            Serve every user as a newcomer who brings this many of their photos.
+
+        Returns
+        -------
+        DataFrame
+            [value, low, high, cases] for MAUC, Recall@k and NDCG@k.
+        """
+        cases = self.cases if history is None else metrics.judge(self.ranker, history, self.seed)
+        return metrics.report(cases, k)
+
+    @public()
     def by_activity(self) -> pd.DataFrame:
-        """[minimum, median_percentile, cases], among users with at least `minimum` training photos."""
+        """See whether knowing more of a user's photos helps, as in the BRIE paper's Figure 4.
+
+        Returns
+        -------
+        DataFrame
+            [minimum, median_percentile, cases], among users with at least `minimum` training photos.
+        """
         return metrics.by_activity(self.cases)
 
-    def _encoder(self) -> str:
-        if self.data.info.encoder is None:
-            raise DataError(
-                f"{self.dataset!r} came with ready embeddings, so it has no encoder to read pixels with."
-            )
-        return self.data.info.encoder
+    def _viewer(self, user: Any) -> Viewer:
+        if is_list_like(user):
+            return Viewer.of_photos(self.ranker, list(user))
+        return Viewer.of_user(self.ranker, self.data.user(user))
 
-    def _viewer(self, user: User) -> _Viewer:
-        data, ranker = self.data, self.ranker
-        if not pd.api.types.is_list_like(user):
-            number = data.user(user)
-            known = ranker.fold.history(number)
-            own = np.flatnonzero(data.user_of == number)
-            return _Viewer(ranker.profile(number), own, data.photos[known].tolist(), ranker.vectors(known))
-        photos = list(cast(Sequence[Any], user))
-        if not photos:
-            raise SettingError("A newcomer needs at least one photo.")
-        vectors = np.vstack([ranker.model.encode(self._embedded(photo)) for photo in photos])
-        names = [
-            str(photo) if isinstance(photo, str | Path) else f"new photo {n}"
-            for n, photo in enumerate(photos, 1)
-        ]
-        own = np.array([data.photo(name) for name in names if name in data.photos], int)
-        return _Viewer(ranker.profile_from(vectors), own, names, vectors)
-
-    def _embedded(self, photo: Any) -> Photos:
-        data, outside = self.data, np.array([-1])
-        if isinstance(photo, Photos):
-            return photo
-        if isinstance(photo, np.ndarray):
-            if data.style is not None or photo.shape != data.subject.shape[1:]:
-                raise DataError(
-                    f"An embedding must have the shape of those imported with {self.dataset!r}. Pass images "
-                    "otherwise."
-                )
-            return Photos(photo[None].astype(np.float32), None, outside)
-        if isinstance(photo, Image.Image | Path) or (
-            str(photo) not in data.photos and Path(str(photo)).is_file()
-        ):
-            image = open_photo(photo)
-            subject, style = load_encoder(self._encoder()).embed([image])
-            return Photos(subject.astype(np.float32), style.astype(np.float32), outside)
-        return Photos.of(data, np.array([data.photo(photo)]))
+    def _named(self, rows: pd.Series, figures: pd.DataFrame) -> pd.DataFrame:
+        """Each row's item and photo, then its figures."""
+        names = self.data.table[["item", "photo"]].iloc[rows].reset_index(drop=True)
+        return names.join(figures.reset_index(drop=True))

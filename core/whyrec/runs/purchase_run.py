@@ -1,84 +1,110 @@
-"""A trained purchase model, addressed by the dataset's own ids."""
+"""A trained purchase model: the public face of `Workings`."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache, partial
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from whyrec.arguments import as_list, check_count, is_one
-from whyrec.data.library import open_dataset
-from whyrec.data.purchase_data import PurchaseData, day_date, day_number
-from whyrec.errors import SettingError, UnknownNameError
+from whyrec.arguments import ANYTHING, CUSTOMER, NAME, as_list, is_one, public
+from whyrec.data.dates import day_date
+from whyrec.data.library import open_purchases
+from whyrec.data.purchase_data import PurchaseData
+from whyrec.errors import SettingError
 from whyrec.purchases.evaluation import metrics
-from whyrec.purchases.explain.attribution import Attribution, attribute
-from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.explain.evidence import Evidence
 from whyrec.purchases.explain.overview import Overview
-from whyrec.purchases.explain.reasons import average_score, plain_reasons
-from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features
-from whyrec.purchases.features.protocol import Task, Window
-from whyrec.purchases.lists import tables as lists
-from whyrec.purchases.models.recommender import Recommender
-from whyrec.purchases.models.rules.cascade import Cascade
-from whyrec.purchases.models.rules.clause_model import ClauseModel
+from whyrec.purchases.features.protocol import Task
+from whyrec.purchases.lists.tables import with_reasons
+from whyrec.purchases.models import ranking
 from whyrec.purchases.what_if import clause_edits, counterfactuals
-from whyrec.purchases.what_if.clause_edits import ClauseEdit
-from whyrec.purchases.what_if.records import Edit, Record, as_date, as_histories
+from whyrec.purchases.what_if.clause_edits import CLAUSE_EDIT, ClauseEdit
+from whyrec.purchases.what_if.edits import EDIT, Edit
+from whyrec.purchases.workings import Customer, Customers, Workings
+from whyrec.runs.recipe import REWEIGHT
 from whyrec.runs.run import Run
 
 if TYPE_CHECKING:
     import shap
 
-Customer = str | int | Mapping[str, Any]
-
 
 class PurchaseRun(Run):
-    """A customer is an id, or a record: {"attributes": {name: value}, "purchases": [(item, date), ...]}.
+    """A model trained on purchases, as `whyrec.train` gives it.
 
-    `as_of` is a date. Only purchases before it are used, and None means all of them.
+    A customer is an id, or a record: `{"attributes": {name: value}, "purchases": [(item, date), ...]}`.
+    Its methods are public. `workings` is not: it is for whyrec's own pages and commands.
     """
 
     @cached_property
     def data(self) -> PurchaseData:
-        return cast(PurchaseData, open_dataset(self.recipe.dataset))
+        return open_purchases(self.recipe.dataset)
 
     @cached_property
-    def recommender(self) -> Recommender:
-        features = Features(self.data, self.recipe.settings.history, self._arrays("context"))
-        return Recommender(
-            self.recipe.model_class(self.recipe.settings, self._arrays("model"), features), features
-        )
+    def workings(self) -> Workings:
+        features = Features(self.data, self.recipe.protocol.history, self._arrays("context"))
+        model = self.recipe.purchase_model(self.recipe.settings, self._arrays("model"), features)
+        return Workings(model, self.seed)
 
-    @cached_property
+    @property
     def catalogue(self) -> pd.Index:
         """The items that this run ranks, best seller first."""
-        return self.data.items.index[self.recommender.features.catalogue]
+        return self.workings.catalogue
 
     @property
     def test_start(self) -> pd.Timestamp:
         """The first day of the test window: the `as_of` from which the model has not seen what follows."""
-        return day_date(Task.test(self.data, self.recipe.settings).start)
+        return day_date(Task.test(self.data, self.recipe.protocol).start)
 
+    @cached_property
+    def overview(self) -> Overview:
+        """The Tsetlin paper's tables about a whole model."""
+        return Overview(self.workings.model, self.cases)
+
+    @public()
     def recommend(
         self,
-        customers: Customer | Iterable[Customer],
+        customers: Customers,
         top: int = 12,
         as_of: Any = None,
         *,
         exclude_bought: bool = False,
         cascade: bool = False,
     ) -> pd.DataFrame:
-        """[customer, item, score], best first for each customer. The nth customer, if a record, is "new n".
+        """Rank the catalogue for some customers.
 
-        `cascade` finds a Tsetlin model's same list by applying its heaviest clauses first.
+        Parameters
+        ----------
+        customers : str, dict or list of them
+            Ids or records. The nth customer, if a record, is called "new n".
+        top : int
+            The length of each list.
+        as_of : date or str, optional
+            Use only the purchases before this day. By default all are used.
+        exclude_bought : bool
+            Leave out what a customer has bought before.
+        cascade : bool
+            Find the same list by applying the heaviest clauses first. It needs a model with clauses.
+
+        Returns
+        -------
+        DataFrame
+            [customer, item, score], best first for each customer.
+
+        Examples
+        --------
+        >>> run.recommend(["16401", {"purchases": [("22423", "2011-11-20")]}], top=3)
         """
-        top, names, histories = check_count("top", top), *self.histories(customers, as_of)
-        if not names:
+        workings, people = self.workings, as_list("customers", customers, CUSTOMER)
+        histories = workings.histories(people, as_of)
+        if not people:
             return pd.DataFrame({"customer": [], "item": [], "score": []})
-        best = (self._cascade if cascade else self.recommender).top(histories, top, exclude_bought)
+        if cascade:
+            best = workings.cascade.best(histories, top, exclude_bought)
+        else:
+            best = ranking.best(workings.model, histories, top, exclude_bought)
+        names = [f"new {n}" if isinstance(one, Mapping) else str(one) for n, one in enumerate(people, 1)]
         return pd.DataFrame(
             {
                 "customer": pd.Index(names)[best["row"]],
@@ -87,35 +113,7 @@ class PurchaseRun(Run):
             }
         )
 
-    def explain(
-        self, customer: Customer | Iterable[Customer], item: str, as_of: Any = None
-    ) -> "shap.Explanation":
-        """Shapley values by attribute: base value + values = the score. Several customers give a row each.
-
-        They are exact for the Tsetlin models and sampled for the others. The background is 100 customers.
-        """
-        explanation = self.attributions(customer, [item], as_of)[0].to_shap()
-        return explanation[0] if is_one(customer) else explanation
-
-    def reasons(self, customer: Customer, item: str, as_of: Any = None) -> pd.DataFrame:
-        """[reason, contribution]: the values of `explain` gathered into sentences, most favourable first.
-
-        They add up to the score's distance from that of an average customer and item.
-        """
-        return self.reasons_for_each(customer, [item], as_of)[0]
-
-    def reasons_for_each(self, customer: Customer, items: Sequence[str], as_of: Any) -> list[pd.DataFrame]:
-        history = self.histories([customer], as_of)[1]
-        average = average_score(self.recommender, history.day, self.seed)
-        results = self.attributions([customer], items, as_of)
-        return [
-            pd.DataFrame(
-                plain_reasons(self.recommender, history, self.place(item), result, average),
-                columns=["reason", "contribution"],
-            )
-            for item, result in zip(items, results)
-        ]
-
+    @public()
     def lists(
         self,
         customers: str | int | Iterable[str | int] | None = None,
@@ -124,48 +122,145 @@ class PurchaseRun(Run):
         *,
         exclude_bought: bool = False,
     ) -> Iterator[pd.DataFrame]:
-        """[customer, rank, item, name, score, reasons], some thousands of customers at a time.
+        """Make many customers' lists, some thousands of customers at a time.
 
-        By default it covers every customer. Only the Tsetlin models give reasons: the main three.
+        Parameters
+        ----------
+        customers : str or list of str, optional
+            Their ids. By default, every customer.
+        top : int
+            The length of each list.
+        as_of : date or str, optional
+            Use only the purchases before this day. By default all are used.
+        exclude_bought : bool
+            Leave out what a customer has bought before.
+
+        Returns
+        -------
+        iterator of DataFrame
+            [customer, rank, item, name, score]. A model with clauses adds `reasons`: the main three.
+
+        Examples
+        --------
+        >>> pd.concat(run.lists()).to_csv("lists.csv")
         """
-        day, numbers = self.day(as_of), np.arange(len(self.data.customers))
+        workings, numbers = self.workings, np.arange(len(self.data.customers))
         if customers is not None:
-            ids = as_list(customers)
+            ids = as_list("customers", customers, CUSTOMER)
             if any(isinstance(one, Mapping) for one in ids):
                 raise SettingError("lists takes customers' ids. For a record, use recommend and reasons.")
-            numbers = np.array(list(map(self.data.customer, ids)), int)
-        return lists.with_reasons(
-            self.recommender, numbers, check_count("top", top), day, exclude_bought, self.seed
-        )
+            numbers = workings.numbers(ids)
+        return with_reasons(workings.model, numbers, top, workings.day(as_of), exclude_bought, self.seed)
 
-    def clauses(self, item: str, customer: Customer | None = None, as_of: Any = None) -> pd.DataFrame:
-        """[clause, bank, weight, conditions, text] for a Tsetlin model's item.
+    @public(customer=ANYTHING)
+    def explain(self, customer: Customers, item: str, as_of: Any = None) -> "shap.Explanation":
+        """Split an item's score into Shapley values, against a background of 100 customers.
 
-        With a customer there are `fires` and `failing` (the conditions that they do not meet), and the
-        weights of the clauses that fire add up to the score.
+        They are exact for a model with clauses, and sampled for the others.
+
+        Parameters
+        ----------
+        customer : str, dict or list of them
+            Ids or records. A list gives a row for each.
+        item : str
+            An item in `catalogue`.
+        as_of : date or str, optional
+            Use only the purchases before this day. By default all are used.
+
+        Returns
+        -------
+        shap.Explanation
+            A value for each attribute. With the base value they add up to the score.
+
+        Examples
+        --------
+        >>> shap.plots.waterfall(run.explain("16401", "22383"))
         """
-        reading = self.item_clauses(item)
-        if customer is None:
-            return reading.table()
-        history = self.histories([customer], as_of)[1]
-        failing = [[condition.text for condition in conditions] for conditions in reading.failing(history)]
-        return reading.table().assign(fires=reading.fired(history)[:, 0], failing=failing)
+        explanation = self.workings.attribution(customer, item, as_of).to_shap()
+        return explanation[0] if is_one(customer) else explanation
 
+    @public()
+    def reasons(self, customer: Customer, item: str, as_of: Any = None) -> pd.DataFrame:
+        """Say in sentences why an item has its score.
+
+        Parameters
+        ----------
+        customer : str or dict
+            An id, or a record.
+        item : str
+            An item in `catalogue`.
+        as_of : date or str, optional
+            Use only the purchases before this day. By default all are used.
+
+        Returns
+        -------
+        DataFrame
+            [reason, contribution], most favourable first. They add up to the score's distance from that of
+            an average customer and item.
+        """
+        return self.workings.reasons(customer, [item], as_of)[0]
+
+    @public()
+    def clauses(self, item: str, customer: Customer | None = None, as_of: Any = None) -> pd.DataFrame:
+        """List the clauses that score an item, heaviest first in each bank.
+
+        Parameters
+        ----------
+        item : str
+            An item in `catalogue`.
+        customer : str or dict, optional
+            An id or a record to try the clauses on.
+        as_of : date or str, optional
+            Use only the purchases before this day. By default all are used.
+
+        Returns
+        -------
+        DataFrame
+            [clause, bank, weight, conditions, text]. With a customer there are also `fires`, and `failing`:
+            the conditions that they do not meet. The weights of those that fire add up to the score.
+        """
+        history = None if customer is None else self.workings.histories(customer, as_of)
+        return self.workings.clauses(item).table(history)
+
+    @public()
     def evidence(self, item: str) -> Evidence:
-        """How each of the item's clauses fared in the test window, which the model never saw."""
-        return self._evidence(self.place(item))
+        """See how each of an item's clauses fared in the test window, which the model never saw.
 
-    @cached_property
-    def overview(self) -> Overview:
-        """The paper's views of a whole model."""
-        return Overview(self.recommender.model, self.cases)
+        Parameters
+        ----------
+        item : str
+            An item in `catalogue`.
 
+        Returns
+        -------
+        Evidence
+            Its `table` has each clause's coverage, buying rate and lift.
+        """
+        return self.workings.evidence(item)
+
+    @public()
     def record(
         self, customer: Customer, edits: Edit | Iterable[Edit] = (), as_of: Any = None
     ) -> dict[str, Any]:
-        """A customer as a record, after `edits`. Pass it wherever a customer goes."""
-        return self.as_record(customer, as_of).edited(as_list(edits, Edit)).to_dict()
+        """Give a customer as a record, which can be passed wherever a customer goes.
 
+        Parameters
+        ----------
+        customer : str or dict
+            An id, or a record.
+        edits : Edit or list of Edit
+            Changes to make to the record, in order.
+        as_of : date or str, optional
+            Use only the purchases before this day. By default all are used.
+
+        Returns
+        -------
+        dict
+            Its "attributes" and its "purchases".
+        """
+        return self.workings.record(customer, as_of).edited(as_list("edits", edits, EDIT)).to_dict()
+
+    @public()
     def counterfactuals(
         self,
         customer: Customer,
@@ -176,113 +271,121 @@ class PurchaseRun(Run):
         locked: Collection[str] = (),
         count: int = 3,
     ) -> counterfactuals.Answer:
-        """Up to `count` different smallest sets of edits that put the item in the customer's top `top`.
+        """Search for the smallest sets of edits that would lift an item in a customer's list.
 
-        `locked` names attributes that must not change, or "new purchases" or "past purchases".
+        Parameters
+        ----------
+        customer : str or dict
+            An id, or a record.
+        item : str
+            An item in `catalogue`.
+        top : int
+            The rank that it should reach.
+        as_of : date or str, optional
+            Use only the purchases before this day. By default all are used.
+        locked : list of str
+            What must not change: attributes by name, "new purchases" or "past purchases".
+        count : int
+            The most sets to give.
+
+        Returns
+        -------
+        Answer
+            `options` are the sets, smallest first, and `rank` is the item's before any edit. `minimal` says
+            that no smaller set can work, and `proved` is the size up to which every set was tried.
         """
-        record, place = self.as_record(customer, as_of), self.place(item)
-        return counterfactuals.reach(
-            self.recommender, record, place, check_count("top", top), locked, check_count("count", count)
-        )
+        workings, locks = self.workings, as_list("locked", locked, NAME)
+        record, place = workings.record(customer, as_of), workings.place(item)
+        return counterfactuals.reach(workings.model, record, place, top, locks, count)
 
+    @public()
     def ties(
         self, customer: Customer, top: int = 12, as_of: Any = None, *, locked: Collection[str] = ()
     ) -> pd.DataFrame:
-        """[rank, upper, lower, gap, edit] for neighbours in the list that tie or nearly do, closest first.
+        """Find neighbours in a customer's list that tie or nearly do, and what would swap them.
 
-        `edit` is a single edit that puts `lower` ahead, or None where none was found.
+        Parameters
+        ----------
+        customer : str or dict
+            An id, or a record.
+        top : int
+            The length of the list.
+        as_of : date or str, optional
+            Use only the purchases before this day. By default all are used.
+        locked : list of str
+            What must not change: attributes by name, "new purchases" or "past purchases".
+
+        Returns
+        -------
+        DataFrame
+            [rank, upper, lower, gap, edit], closest first. `edit` puts `lower` ahead, or is None.
         """
-        table = counterfactuals.ties(
-            self.recommender, self.as_record(customer, as_of), check_count("top", top), locked
-        )
+        record, locks = self.workings.record(customer, as_of), as_list("locked", locked, NAME)
+        table = counterfactuals.ties(self.workings.model, record, top, locks)
         return table.assign(**{side: self.catalogue[table[side].astype(int)] for side in ("upper", "lower")})
 
+    @public()
     def preview(self, edits: ClauseEdit | Iterable[ClauseEdit]) -> "PurchaseRun":
-        """This run with some clauses muted or reweighted, in memory only. It has no metrics of its own."""
-        model = clause_edits.apply(self.clause_model, as_list(edits, ClauseEdit), self.place)
-        trial = PurchaseRun(self.path, self.manifest | {"metrics": {}})
-        trial.recommender = Recommender(model, model.features)
-        return trial
+        """Try some clause edits, in memory only.
 
-    def effect(self, edits: ClauseEdit | Iterable[ClauseEdit]) -> dict[str, float]:
-        """Validation MAP@12 `before` and `after` the edits, and how many `customers`' top 12 `changed`.
+        Parameters
+        ----------
+        edits : ClauseEdit or list of ClauseEdit
+            They are made in order.
 
-        The final model also learned from the validation window, so this leans in favour of no edit.
+        Returns
+        -------
+        PurchaseRun
+            The edited run, with its own metrics. `whyrec.edit_clauses` stores one, under the same id.
         """
-        window, before = self._validation
-        after = self.preview(edits).recommender.judge(window)
-        changed = sum(not np.array_equal(*tops) for tops in zip(before["top"], after["top"]))
-        return {
-            "before": float(before["map@12"].mean()),
-            "after": float(after["map@12"].mean()),
-            "customers": len(before),
-            "changed": changed,
-        }
+        return _Preview(self, as_list("edits", edits, CLAUSE_EDIT))
 
+    @public()
+    def effect(self, edits: ClauseEdit | Iterable[ClauseEdit]) -> dict[str, float]:
+        """Measure what some clause edits do to everyone, in the validation window.
+
+        The final model also learned from that window, so this leans in favour of no edit.
+
+        Parameters
+        ----------
+        edits : ClauseEdit or list of ClauseEdit
+
+        Returns
+        -------
+        dict
+            MAP@12 "before" and "after", the number of "customers", and how many of their lists "changed".
+        """
+        edited = self.preview(edits).workings.model
+        after = metrics.judge_window(edited, self.workings.validation_window)
+        return clause_edits.effect(self.workings.validation_cases, after)
+
+    @public()
     def evaluate(self) -> pd.DataFrame:
-        """[value, low, high, cases] for each metric that is a mean, with 95% intervals over customers."""
+        """Give the test metrics with 95% intervals, from resampling the customers.
+
+        Returns
+        -------
+        DataFrame
+            [value, low, high, cases], with a row for each metric that is a mean.
+        """
         return metrics.report(self.cases)
 
-    def day(self, as_of: Any) -> int:
-        return self.data.last_day + 1 if as_of is None else day_number(as_date(as_of))
 
-    def histories(self, customers: Customer | Iterable[Customer], as_of: Any) -> tuple[list[str], Histories]:
-        data, day = self.data, self.day(as_of)
-        people = as_list(customers)
-        names = [f"new {n}" if isinstance(one, Mapping) else str(one) for n, one in enumerate(people, 1)]
-        if not any(isinstance(one, Mapping) for one in people):
-            return names, Histories.of(data, np.array([data.customer(name) for name in names], int), day)
-        return names, as_histories([self.as_record(one, as_of) for one in people])
+class _Preview(PurchaseRun):
+    """An edited run that is not stored. It has its original's cost and history, and is tested when asked."""
 
-    def as_record(self, customer: Customer, as_of: Any) -> Record:
-        features, day = self.recommender.features, self.day(as_of)
-        if isinstance(customer, Mapping):
-            return Record.parse(features, customer, day, whole=as_of is None)
-        return Record.of(features, self.data.customer(customer), day)
+    def __init__(self, original: PurchaseRun, edits: list[ClauseEdit]) -> None:
+        workings = original.workings
+        model = clause_edits.apply(workings.model.clause_model, edits, workings.place)
+        super().__init__(original.path, original.manifest)
+        self.recipe = original.recipe.after(*((REWEIGHT, *clause_edits.as_stored(edit)) for edit in edits))
+        self.id = f"{self.recipe.key}-{self.device}"
+        self.data, self.workings = original.data, Workings(model, self.seed)
 
-    def attributions(
-        self, customers: Customer | Iterable[Customer], items: Iterable[str], as_of: Any
-    ) -> list[Attribution]:
-        places = np.array([self.place(item) for item in items], int)
-        names, histories = self.histories(customers, as_of)
-        if not names:
-            raise SettingError("Name at least one customer to explain.")
-        return attribute(self.recommender, histories, places, self.seed)
-
-    def item_clauses(self, item: str) -> ItemClauses:
-        return self._clauses(self.place(item))
-
-    def place(self, item: str) -> int:
-        if str(item) not in self.catalogue:
-            self.data.item(item)
-            raise UnknownNameError(
-                f"Item {item!r} is not among the {len(self.catalogue):,} that this run ranks. Train with "
-                "catalogue='all'."
-            )
-        return self.catalogue.get_loc(str(item))
+    @cached_property
+    def cases(self) -> pd.DataFrame:
+        return metrics.judge_test(self.workings.model)
 
     @property
-    def clause_model(self) -> ClauseModel:
-        if not isinstance(self.recommender.model, ClauseModel):
-            raise SettingError(f"{self.model!r} has no clauses. Use 'tsetlin' or 'tsetlin-paper'.")
-        return self.recommender.model
-
-    @cached_property
-    def _clauses(self) -> Callable[[int], ItemClauses]:
-        return lru_cache(32)(partial(ItemClauses, self.clause_model))
-
-    @cached_property
-    def _evidence(self) -> Callable[[int], Evidence]:
-        window = Task.test(self.data, self.recipe.settings).held_out(self.recommender.features.catalogue)
-        return lru_cache(8)(lambda place: Evidence(self._clauses(place), window))
-
-    @cached_property
-    def _validation(self) -> tuple[Window, pd.DataFrame]:
-        window = (
-            Task.test(self.data, self.recipe.settings).earlier().sample(self.recommender.features.catalogue)
-        )
-        return window, self.recommender.judge(window)
-
-    @cached_property
-    def _cascade(self) -> Cascade:
-        return Cascade(self.clause_model)
+    def metrics(self) -> dict[str, float]:
+        return metrics.summarise(self.cases, len(self.catalogue))

@@ -1,29 +1,36 @@
 """Everything that decides what a run will be, apart from the device."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import asdict, dataclass, replace
-from numbers import Integral
 from typing import Any
 
 from whyrec.data.info import DatasetInfo, Kind
 from whyrec.data.library import dataset_info
-from whyrec.errors import SettingError, unknown
-from whyrec.model import Model
+from whyrec.errors import NewerError, SettingError, WhyrecError, unknown
+from whyrec.model import Model, Settings
 from whyrec.photos.models import MODELS as PHOTO_MODELS
+from whyrec.photos.models.base import PhotoModel
+from whyrec.purchases.features.protocol import ProtocolSettings
 from whyrec.purchases.models import MODELS as PURCHASE_MODELS
+from whyrec.purchases.models.base import PurchaseModel
+from whyrec.runs.manifest import StoredRecipe
 from whyrec.storage.fingerprint import fingerprint
 
 MODELS: dict[Kind, Mapping[str, type[Model]]] = {"photos": PHOTO_MODELS, "purchases": PURCHASE_MODELS}
 
+# The kinds of edit. Stored runs may also have "clauses", "add" and "remove". Those are never asked for again,
+# because they numbered the clauses afresh and could leave out a preview's edits.
+REWEIGHT, ADD_ITEM, REMOVE_ITEM = "reweight", "add item", "remove item"
+
 
 @dataclass(frozen=True)
 class Recipe:
-    """`edits` are changes made to the trained model afterwards, in order, such as ("add", item)."""
+    """`edits` are changes made to the trained model afterwards, in order, such as (ADD_ITEM, item)."""
 
     dataset: DatasetInfo
-    model: str
-    settings: Any
+    model_class: type[Model]
+    settings: Settings
     seed: int
     edits: tuple[tuple[Any, ...], ...] = ()
 
@@ -39,25 +46,92 @@ class Recipe:
                     f"{dataset!r} holds {info.kind}, which {model!r} cannot learn. Use {', '.join(models)}."
                 )
             raise unknown("model", model, models)
-        if not isinstance(seed, Integral) or not 0 <= seed < 2**31:
-            raise SettingError(f"The seed must be a whole number from 0 to {2**31 - 1}, not {seed!r}.")
-        return cls(info, model, models[model].schema.parse(info.settings | dict(settings or {})), int(seed))
+        parsed = models[model].schema.parse(info.settings | dict(settings or {}))
+        return cls(info, models[model], parsed, int(seed))
 
     @classmethod
-    def from_json(cls, content: Mapping[str, Any]) -> "Recipe":
-        info = DatasetInfo(**content["dataset"])
-        settings = MODELS[info.kind][content["model"]].schema.parse(content["settings"])
-        return cls(info, content["model"], settings, content["seed"], tuple(map(tuple, content["edits"])))
+    def restored(cls, stored: StoredRecipe, holder: str) -> "Recipe":
+        """`holder` names what stored it, for the message if this whyrec cannot open it."""
+        model = MODELS[stored.dataset.kind].get(stored.model)
+        if model is None:
+            raise NewerError.about(holder, f"model {stored.model!r}")
+        if stored.version > model.version:
+            raise NewerError.about(holder, f"version {stored.version} of {stored.model!r}")
+        try:
+            settings = model.schema.parse(stored.settings)
+        except WhyrecError as error:
+            raise NewerError.about(holder, f"other settings for {stored.model!r}") from error
+        return cls(stored.dataset, model, settings, stored.seed, stored.edits)
+
+    @classmethod
+    def from_json(cls, content: Mapping[str, Any], holder: str = "This job") -> "Recipe":
+        return cls.restored(StoredRecipe(**content), holder)
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"dataset": asdict(self.dataset), "settings": self.settings.model_dump()}
+        return {
+            "dataset": asdict(self.dataset),
+            "model": self.model,
+            "settings": self.settings.model_dump(),
+            "seed": self.seed,
+            "edits": self.edits,
+            "version": self.model_class.version,
+        }
 
     @property
-    def model_class(self) -> Any:
-        return MODELS[self.dataset.kind][self.model]
+    def model(self) -> str:
+        return self.model_class.name
+
+    @property
+    def photo_model(self) -> type[PhotoModel]:
+        assert issubclass(self.model_class, PhotoModel)
+        return self.model_class
+
+    @property
+    def purchase_model(self) -> type[PurchaseModel]:
+        assert issubclass(self.model_class, PurchaseModel)
+        return self.model_class
+
+    @property
+    def protocol(self) -> ProtocolSettings:
+        """The settings of a purchase model."""
+        assert isinstance(self.settings, ProtocolSettings)
+        return self.settings
 
     def with_seed(self, seed: int) -> "Recipe":
         return replace(self, seed=seed)
+
+    def after(self, *edits: tuple[Any, ...]) -> "Recipe":
+        return replace(self, edits=self.edits + edits)
+
+    @property
+    def key(self) -> str:
+        """A run's id is this, then its device. The dashboard can so find a run without loading PyTorch."""
+        return f"{self.model}-{self.digest}"
+
+    @property
+    def digest(self) -> str:
+        content = self.to_json() | {"dataset": [self.dataset.name, self.dataset.fingerprint]}
+        return fingerprint(json.dumps(content, sort_keys=True).encode())[:12]
+
+    @property
+    def family(self) -> str:
+        """What its repeats share. An edit names one seed's clauses, so an edited run has no repeats."""
+        return self.key if self.edits else self.with_seed(0).key
+
+    @property
+    def contest(self) -> Hashable:
+        """What it is judged on. Scores compare only where this is the same."""
+        if self.dataset.kind == "photos":
+            return self.dataset.fingerprint
+        protocol = self.protocol
+        catalogue_edits = tuple(edit for edit in self.edits if edit[0] not in (REWEIGHT, "clauses"))
+        return (
+            self.dataset.fingerprint,
+            protocol.catalogue,
+            catalogue_edits,
+            protocol.window,
+            protocol.test_customers,
+        )
 
     @property
     def changed(self) -> dict[str, Any]:
@@ -66,28 +140,20 @@ class Recipe:
         return {name: value for name, value in self.settings if value != getattr(usual, name)}
 
     @property
+    def differences(self) -> list[str]:
+        """What sets it and its repeats apart from the model's default recipe, in words."""
+        words = []
+        for name, value in self.changed.items():
+            if name == "inputs":
+                words.append(f"{value} inputs")
+            elif name == "validation":
+                words.append("no validation")
+            else:
+                words.append(f"{name} {value}")
+        if self.edits:
+            words.append(f"edit {self.digest[:6]}")
+        return words
+
+    @property
     def label(self) -> str:
-        """The model's name, with any settings that differ."""
-        parts = (part for part in self._changes if part != "validation False")
-        return ", ".join([self.model_class.label, *parts])
-
-    @property
-    def _changes(self) -> list[str]:
-        return [
-            f"{value} inputs" if name == "inputs" else f"{name} {value}"
-            for name, value in self.changed.items()
-        ]
-
-    @property
-    def differences(self) -> str:
-        """What sets it apart from the model's default recipe, in words."""
-        parts = self._changes
-        parts += [f"seed {self.seed}"] * bool(self.seed) + [f"edited, {self.key[-4:]}"] * bool(self.edits)
-        return ", ".join(parts)
-
-    @property
-    def key(self) -> str:
-        """A run's id is this, then its device. The dashboard can so find a run without loading PyTorch."""
-        dataset = [self.dataset.name, self.dataset.fingerprint]
-        content = self.to_json() | {"dataset": dataset, "version": self.model_class.version}
-        return f"{self.model}-{fingerprint(json.dumps(content, sort_keys=True).encode())[:12]}"
+        return ", ".join([self.model_class.label, *self.differences])

@@ -2,12 +2,12 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from safetensors.numpy import load_file
 
 from whyrec.model import Arrays
+from whyrec.runs.manifest import Manifest
 from whyrec.runs.result import Result
 from whyrec.storage.files import reading, verify
 
@@ -15,8 +15,8 @@ from whyrec.storage.files import reading, verify
 class Run(Result):
     """A trained model, with what it scored and what it cost. Its files are read when first needed."""
 
-    def __init__(self, path: Path, manifest: dict[str, Any]) -> None:
-        super().__init__(manifest)
+    def __init__(self, path: Path, manifest: Manifest) -> None:
+        super().__init__(manifest, holder=f"Run {path.name}")
         self.path = path
         self.id: str = path.name
 
@@ -24,13 +24,28 @@ class Run(Result):
         return f"<{type(self).__name__} {self.id} on {self.dataset!r}>"
 
     @property
+    def title(self) -> str:
+        """Its name in a picker. It depends on this run alone, so it never comes to stand for another."""
+        details = self.recipe.differences
+        if self.seed:
+            details.append(f"seed {self.seed}")
+        if self.device == "cuda":
+            details.append("GPU")
+        if not self.recipe.edits:
+            digest = self.id.split("-")[-2]
+            details.append(f"run {digest[:6]}")
+        return f"{self.recipe.model_class.label} ({', '.join(details)})"
+
+    @property
     def history(self) -> pd.DataFrame:
+        """[stage, seconds, kwh, watts, quality] through training. `quality` is validation MAUC or MAP@12."""
         if self._history is None:
             self._history = self._table("history")
         return self._history
 
     @cached_property
     def cases(self) -> pd.DataFrame:
+        """A row for each test case."""
         return self._table("cases")
 
     def _table(self, name: str) -> pd.DataFrame:

@@ -2,21 +2,41 @@
 
 import json
 from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
 
-from whyrec.arguments import as_list
-from whyrec.errors import SettingError, unknown
-from whyrec.purchases.what_if.clause_edits import ClauseEdit
-from whyrec.purchases.what_if.records import Edit, day_text
+import numpy as np
+
+from whyrec.arguments import ID, as_list, instance_of, public
+from whyrec.data.dates import day_text
+from whyrec.data.library import keeping
+from whyrec.errors import unknown
+from whyrec.purchases.what_if.clause_edits import CLAUSE_EDIT, ClauseEdit
+from whyrec.purchases.what_if.edits import EDIT, Edit
 from whyrec.runs.purchase_run import PurchaseRun
-from whyrec.runs.store import open_run
+from whyrec.runs.store import open_purchase_run, run_folder
 from whyrec.storage.files import read_json, reading, write_json
 from whyrec.storage.fingerprint import fingerprint
-from whyrec.storage.home import folder
+from whyrec.storage.home import folder, home
 
 
 @dataclass(frozen=True)
 class Scenario:
-    """Edits to one customer of a stored run, and to its clauses. `as_of` is YYYY-MM-DD, or None."""
+    """Edits to one customer of a stored run, and to the run's clauses.
+
+    Parameters
+    ----------
+    run : str
+        The run's id.
+    customer : str
+        The customer's id.
+    as_of : str, optional
+        Only purchases before this day, as YYYY-MM-DD, are used.
+    edits : tuple of Edit
+        Changes to the customer, in order.
+    clause_edits : tuple of ClauseEdit
+        Changes to the clauses, in order.
+    """
 
     run: str
     customer: str
@@ -25,26 +45,65 @@ class Scenario:
     clause_edits: tuple[ClauseEdit, ...] = ()
 
 
+def applied(scenario: Scenario, run: PurchaseRun) -> tuple[dict[str, Any], PurchaseRun]:
+    """The customer's record and the scenario's run, each after its edits. It raises if one cannot be made."""
+    record = run.record(scenario.customer, scenario.edits, scenario.as_of)
+    return record, run.preview(scenario.clause_edits) if scenario.clause_edits else run
+
+
+@public(scenario=instance_of(Scenario, "a whyrec.Scenario"))
 def save_scenario(scenario: Scenario) -> str:
-    """Its id, once its edits are known to apply. The dashboard opens it at /what_if?scenario=ID."""
-    run = open_run(scenario.run)
-    if not isinstance(run, PurchaseRun):
-        raise SettingError(f"Run {run.id!r} ranks photos. A scenario needs a run on purchases.")
-    edits, clause_edits = as_list(scenario.edits, Edit), as_list(scenario.clause_edits, ClauseEdit)
-    run.record(customer := str(scenario.customer), edits, scenario.as_of)
-    if clause_edits:
-        run.preview(clause_edits)
-    as_of = None if scenario.as_of is None else day_text(run.day(scenario.as_of))
+    """Check that a scenario's edits apply, and store it. It lasts as long as its run.
+
+    Parameters
+    ----------
+    scenario : Scenario
+
+    Returns
+    -------
+    str
+        Its id, for `open_scenario`. The dashboard opens it at /what_if?scenario=ID.
+    """
+    ID.check("A scenario's run", scenario.run)
+    ID.check("A scenario's customer", scenario.customer)
+    run, customer = open_purchase_run(scenario.run), str(scenario.customer)
+    edits = as_list("edits", scenario.edits, EDIT)
+    clause_edits = as_list("clause_edits", scenario.clause_edits, CLAUSE_EDIT)
+    as_of = None if scenario.as_of is None else day_text(run.workings.day(scenario.as_of))
     checked = Scenario(run.id, customer, as_of, tuple(edits), tuple(clause_edits))
-    # An edit may hold a date object or a NumPy number, and reads either from its text as well.
-    content = json.loads(json.dumps(asdict(checked), default=str))
+    applied(checked, run)
+    content = json.loads(json.dumps(asdict(checked), default=_plain))
     scenario_id = _id(content)
-    write_json(folder("scenarios") / f"{scenario_id}.json", content)
+    with keeping(run.recipe.dataset):
+        # The run may have been deleted since it was opened.
+        run_folder(run.id)
+        write_json(folder("scenarios") / f"{scenario_id}.json", content)
     return scenario_id
 
 
+def _plain(value: object) -> object:
+    """An edit may hold a NumPy number, or a date, which it reads from text as well."""
+    return value.item() if isinstance(value, np.number) else str(value)
+
+
+def scenario_files() -> list[Path]:
+    return sorted(home().glob("scenarios/*.json"))
+
+
+@public()
 def open_scenario(scenario_id: str) -> Scenario:
-    if scenario_id not in (ids := [path.stem for path in folder("scenarios").glob("*.json")]):
+    """Read a saved scenario.
+
+    Parameters
+    ----------
+    scenario_id : str
+        As `save_scenario` gave it.
+
+    Returns
+    -------
+    Scenario
+    """
+    if scenario_id not in (ids := [path.stem for path in scenario_files()]):
         raise unknown("scenario", scenario_id, ids)
     with reading(path := folder("scenarios") / f"{scenario_id}.json"):
         if _id(content := read_json(path)) != scenario_id:

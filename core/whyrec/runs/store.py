@@ -1,6 +1,7 @@
 """Runs on disk: runs/<id>/ holds a manifest, the model, its context, its test cases and its history."""
 
 import logging
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
@@ -12,14 +13,18 @@ import pandas as pd
 from safetensors import SafetensorError
 from safetensors.numpy import save_file
 
-from whyrec.errors import DamagedError, StoreError, unknown
+from whyrec.arguments import public
+from whyrec.data.library import check_stored, keeping
+from whyrec.errors import DamagedError, SettingError, StoreError, UnknownNameError, unknown
+from whyrec.metering.bills import Bill
 from whyrec.model import Arrays
 from whyrec.runs.fitting import Fitted
+from whyrec.runs.manifest import Manifest, StoredRecipe
 from whyrec.runs.photo_run import PhotoRun
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.runs.recipe import Recipe
-from whyrec.storage.files import read_json, verify, write_json
-from whyrec.storage.home import atomic_folder, folder, home, remove_folder
+from whyrec.storage.files import read_json, reading, verify, write_json
+from whyrec.storage.home import atomic_folder, folder, home
 
 _warn_once = cache(logging.getLogger(__name__).warning)
 
@@ -28,25 +33,13 @@ _warn_once = cache(logging.getLogger(__name__).warning)
 class Outcome:
     """All that is stored of a run. It refers to no dataset, so it travels light from another machine."""
 
-    model: Arrays
-    context: Arrays
-    cases: pd.DataFrame
+    fitted: Fitted
+    bill: Bill
     history: pd.DataFrame
-    manifest: dict[str, Any]
-
-    @classmethod
-    def of(cls, fitted: Fitted, bill: dict[str, Any], history: pd.DataFrame) -> "Outcome":
-        manifest = bill | {
-            "metrics": fitted.metrics,
-            "validation": fitted.validation,
-            "cases": len(fitted.cases),
-            "cost": bill["cost"] | {"parameters": int(fitted.model.parameters)},
-        }
-        return cls(fitted.model.arrays, fitted.context, fitted.cases, history, manifest)
 
 
 def run_ids() -> list[str]:
-    return sorted(path.name for path in (home() / "runs").glob("*-*"))
+    return sorted(path.name for path in (home() / "runs").glob("*-*-*"))
 
 
 def stored_run_id(recipe: Recipe, devices: tuple[str, ...] = ("cuda", "cpu")) -> str | None:
@@ -63,58 +56,101 @@ def stored_run_id(recipe: Recipe, devices: tuple[str, ...] = ("cuda", "cpu")) ->
     return None
 
 
-def _path(run_id: str) -> Path:
+def run_folder(run_id: str) -> Path:
     if run_id not in (ids := run_ids()):
         raise unknown("run", run_id, ids)
     return home() / "runs" / run_id
 
 
-def open_run(run_id: str) -> Any:
-    """A stored run by its id: a `PhotoRun` or a `PurchaseRun`."""
-    verify(path := _path(run_id), "manifest.json")
-    manifest = read_json(path / "manifest.json")
-    return (PhotoRun if manifest["recipe"]["dataset"]["kind"] == "photos" else PurchaseRun)(path, manifest)
+def read_manifest(run_id: str) -> Manifest:
+    path = run_folder(run_id) / "manifest.json"
+    verify(path.parent, path.name)
+    with reading(path):
+        return Manifest(**read_json(path))
 
 
-def delete_run(run_id: str) -> None:
-    remove_folder(_path(run_id))
+@public()
+def open_run(run_id: str) -> PhotoRun | PurchaseRun:
+    """Open a stored run.
+
+    Parameters
+    ----------
+    run_id : str
+        A run's `id`, as `list_runs` gives it.
+
+    Returns
+    -------
+    PhotoRun or PurchaseRun
+        As its dataset holds photos or purchases.
+    """
+    manifest = read_manifest(run_id)
+    kind = PhotoRun if manifest.recipe.dataset.kind == "photos" else PurchaseRun
+    return kind(run_folder(run_id), manifest)
 
 
+def open_purchase_run(run_id: str) -> PurchaseRun:
+    run = open_run(run_id)
+    if not isinstance(run, PurchaseRun):
+        raise SettingError(f"Run {run_id!r} ranks photos. Use a run on purchases.")
+    return run
+
+
+@public()
 def list_runs() -> pd.DataFrame:
-    """A row for each stored run, newest first: id, dataset, model, seed, device, created, metrics and cost.
+    """List the stored runs, newest first.
 
-    `problem` is empty, or says why the run does not open.
+    Returns
+    -------
+    DataFrame
+        [id, dataset, model, seed, device, created], a column for each metric and cost, and `problem`, which
+        is empty or says why the run does not open.
     """
     rows = []
     for run_id in run_ids():
-        row = {"id": run_id, "problem": ""}
-        try:
-            run = open_run(run_id)
-            row |= {name: getattr(run, name) for name in ("dataset", "model", "seed", "device")}
-            row |= {"created": run.manifest["created"], **run.metrics, **run.cost}
-            verify(run.path)
-        except StoreError as error:
-            row["problem"] = str(error)
-        rows.append(row)
-    table, first = pd.DataFrame(rows), ["id", "dataset", "model", "seed", "device", "created"]
-    table = table.reindex(columns=[*first, *table.columns.difference([*first, "problem"], False), "problem"])
+        # Another process may delete a run while these are read.
+        with suppress(UnknownNameError):
+            rows.append(_row(run_id))
+    table = pd.DataFrame(rows)
+    first = ["id", "dataset", "model", "seed", "device", "created"]
+    figures = [name for name in table if name not in (*first, "problem")]
+    table = table.reindex(columns=[*first, *figures, "problem"])
     return table.sort_values("created", ascending=False, ignore_index=True)
 
 
+def _row(run_id: str) -> dict[str, Any]:
+    row: dict[str, Any] = {"id": run_id, "problem": ""}
+    try:
+        manifest = read_manifest(run_id)
+        recipe = manifest.recipe
+        row.update(dataset=recipe.dataset.name, model=recipe.model, seed=recipe.seed)
+        row.update(device=manifest.device, created=manifest.created)
+        row.update(manifest.metrics, **manifest.cost.model_dump())
+        verify(open_run(run_id).path)
+        check_stored(recipe.dataset)
+    except StoreError as error:
+        row["problem"] = str(error)
+    return row
+
+
 def save_run(recipe: Recipe, outcome: Outcome) -> str:
-    run_id = f"{recipe.key}-{outcome.manifest['device']}"
-    with atomic_folder(folder("runs") / run_id) as draft:
-        size = _save_arrays(outcome.model, draft / "model.safetensors")
-        _save_arrays(outcome.context, draft / "context.safetensors")
-        outcome.cases.to_parquet(draft / "cases.parquet")
+    fitted, bill = outcome.fitted, outcome.bill
+    run_id = f"{recipe.key}-{bill.device}"
+    with keeping(recipe.dataset), atomic_folder(folder("runs") / run_id) as draft:
+        size = _save_arrays(fitted.arrays, draft / "model.safetensors")
+        _save_arrays(fitted.context, draft / "context.safetensors")
+        fitted.cases.to_parquet(draft / "cases.parquet")
         outcome.history.to_parquet(draft / "history.parquet")
-        manifest = outcome.manifest | {
-            "recipe": recipe.to_json(),
-            "version": recipe.model_class.version,
-            "created": datetime.now(UTC).isoformat(timespec="milliseconds"),
-            "cost": outcome.manifest["cost"] | {"bytes": size},
-        }
-        write_json(draft / "manifest.json", manifest)
+        bill = bill.changed(cost=bill.cost.changed(parameters=fitted.parameters, bytes=size))
+        manifest = Manifest(
+            **{name: getattr(bill, name) for name in Bill.model_fields},
+            recipe=StoredRecipe(**recipe.to_json()),
+            version=recipe.model_class.version,
+            created=datetime.now(UTC).isoformat(timespec="milliseconds"),
+            metrics=fitted.metrics,
+            validation=fitted.validation,
+            cases=len(fitted.cases),
+        )
+        write_json(draft / "manifest.json", manifest.model_dump())
     return run_id
 
 

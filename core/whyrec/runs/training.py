@@ -3,27 +3,60 @@
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, Literal, overload
 
-from filelock import FileLock
-
+from whyrec.arguments import Progress, public
 from whyrec.data.library import Dataset, open_dataset
 from whyrec.data.photo_data import PhotoData
 from whyrec.devices import enough_memory
 from whyrec.errors import SettingError
 from whyrec.jobs import queue
+from whyrec.metering.meter import machine_lock
 from whyrec.metering.recorder import Listener, Recorder, history_table, reporting_to
+from whyrec.model import either
 from whyrec.purchases.features.inputs import Features
-from whyrec.purchases.models.rules.clause_model import ClauseModel
 from whyrec.runs.cluster import Cluster, connect
 from whyrec.runs.fitting import Fitted, fit_photos, fit_purchases
-from whyrec.runs.recipe import Recipe
+from whyrec.runs.photo_run import PhotoRun
+from whyrec.runs.purchase_run import PurchaseRun
+from whyrec.runs.recipe import MODELS, Recipe
 from whyrec.runs.store import Outcome, open_run, save_run, stored_run_id
-from whyrec.storage.home import folder
 
 Fit = Callable[[Recorder], Fitted]
 
 
+# With a model of whyrec's own, an editor knows which kind of run it gets.
+_PhotoModel = Literal["random", "centroid", "elvis", "mf-elvis", "brie", "taste"]
+_PurchaseModel = Literal[
+    "popularity", "buy-again", "tsetlin-paper", "mlp", "logistic", "svm", "tree", "gbdt", "tsetlin"
+]
+
+
+@overload
+def train(
+    dataset: str,
+    model: _PhotoModel,
+    seed: int = 0,
+    device: str = "auto",
+    *,
+    force: bool = False,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> PhotoRun: ...
+@overload
+def train(
+    dataset: str,
+    model: _PurchaseModel,
+    seed: int = 0,
+    device: str = "auto",
+    *,
+    force: bool = False,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> PurchaseRun: ...
+@overload
 def train(
     dataset: str,
     model: str,
@@ -32,30 +65,74 @@ def train(
     *,
     force: bool = False,
     scheduler: str | None = None,
-    progress: Callable[[str, float], None] | None = None,
+    progress: Progress | None = None,
     **settings: Any,
-) -> Any:
-    """Train `model` on `dataset`, or return the stored run of the same request unless `force` is set.
+) -> PhotoRun | PurchaseRun: ...
+@public()
+def train(
+    dataset: str,
+    model: str,
+    seed: int = 0,
+    device: str = "auto",
+    *,
+    force: bool = False,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> PhotoRun | PurchaseRun:
+    """Train a model under the meter and store it, or return the stored run of the same request.
 
-    Further keywords are the model's settings. `progress` is told the stage and the share done. `scheduler` is
-    the address of a Dask cluster, over which a Tsetlin model spreads its clause banks.
+    Parameters
+    ----------
+    dataset : str
+        An imported dataset, or a built-in one: "giftshop", "restaurants" or "flowers".
+    model : str
+        For purchases: "tsetlin", "tsetlin-paper", "gbdt", "tree", "mlp", "logistic", "svm", "buy-again" or
+        "popularity". For photos: "taste", "brie", "elvis", "mf-elvis", "centroid" or "random".
+    seed : int
+        Seeds the model, and the split of a photo dataset.
+    device : {"auto", "cpu", "cuda"}
+        Where to train. "auto" takes a GPU for the models that gain from one. A run opens without it.
+    force : bool
+        Train again even if the run is stored.
+    scheduler : str, optional
+        The address of a Dask cluster, over which a Tsetlin model spreads its banks of clauses.
+    progress : callable, optional
+        It is told each stage's name and the share done, from 0 to 1.
+    **settings
+        The model's settings, such as `epochs=5`. Every purchase model has `catalogue`, the number of best
+        sellers to rank or "all", and `window`, the days that it is tested on. docs/models.md lists the rest.
+
+    Returns
+    -------
+    PurchaseRun or PhotoRun
+        The trained model, with its test `metrics` and its `cost`.
+
+    Examples
+    --------
+    >>> run = whyrec.train("giftshop", "tsetlin")
+    >>> top = run.recommend("16401")
+    >>> run.reasons("16401", top["item"][0])
     """
-    return produce(
-        Recipe.of(dataset, model, seed, settings), device, force, reporting_to(progress), scheduler
-    )
+    recipe = Recipe.of(dataset, model, seed, settings)
+    return produce(recipe, device, force, reporting_to(progress), scheduler)
 
 
 def produce(
     recipe: Recipe, device: str, force: bool, listener: Listener, scheduler: str | None = None
-) -> Any:
-    if scheduler and (device == "cuda" or not issubclass(recipe.model_class, ClauseModel)):
-        raise SettingError("A single run can use a cluster only for 'tsetlin' or 'tsetlin-paper', on CPUs.")
-    device = recipe.model_class.device_for("cpu" if scheduler and device == "auto" else device)
+) -> PhotoRun | PurchaseRun:
+    if scheduler:
+        if device == "cuda" or not recipe.model_class.spreads:
+            able = either(model for models in MODELS.values() for model in models.values() if model.spreads)
+            raise SettingError(f"A single run can use a cluster only for {able}, on CPUs.")
+        if device == "auto":
+            device = "cpu"
+    device = recipe.model_class.device_for(device)
     if not force and (stored := stored_run_id(recipe, (device,))):
         return open_run(stored)
     fit = fitter(recipe, open_dataset(recipe.dataset), device)
     with connect(scheduler) if scheduler else nullcontext() as cluster:
-        return metered(recipe, device, force, listener, fit, cluster)
+        return open_run(metered(recipe, device, force, listener, fit, cluster))
 
 
 def fitter(recipe: Recipe, data: Dataset, device: str) -> Fit:
@@ -64,21 +141,17 @@ def fitter(recipe: Recipe, data: Dataset, device: str) -> Fit:
     return lambda recorder: fit_purchases(recipe, data, device, recorder)
 
 
-def machine_lock() -> FileLock:
-    """Held around metered work. The meter reads the whole machine, so two at once would each pay for both."""
-    return FileLock(folder() / "training.lock")
-
-
 def metered(
     recipe: Recipe, device: str, force: bool, listener: Listener, fit: Fit, cluster: Cluster | None = None
-) -> Any:
+) -> str:
+    """Wait for the machine, fit under the meter and store the run. It gives the run's id."""
     recorder = Recorder(device, listener)
-    if force or not stored_run_id(recipe, (device,)):
-        recorder.stage("Waiting for another run to finish", 0, 0)
-        with machine_lock():
-            if force or not stored_run_id(recipe, (device,)):
-                save_run(recipe, measure(recipe, recorder, fit, cluster))
-    return open_run(f"{recipe.key}-{device}")
+    recorder.stage("Waiting for another run to finish", 0, 0)
+    with machine_lock():
+        # The run that was awaited may have been this very one.
+        if not force and (stored := stored_run_id(recipe, (device,))):
+            return stored
+        return save_run(recipe, measure(recipe, recorder, fit, cluster))
 
 
 def measure(recipe: Recipe, recorder: Recorder, fit: Fit, cluster: Cluster | None = None) -> Outcome:
@@ -88,12 +161,12 @@ def measure(recipe: Recipe, recorder: Recorder, fit: Fit, cluster: Cluster | Non
     with enough_memory(device):
         recipe.model_class.warm_up(device)
         if recipe.dataset.kind == "purchases":
-            Features.warm_up(recipe.model_class.input_kind(recipe.settings))
+            Features.warm_up(recipe.purchase_model.input_kind(recipe.settings))
         with cluster.training_banks() if cluster else nullcontext(), recorder.meter:
             started = time.time()
             fitted = fit(recorder)
     recorder.note_energy()
-    bill = recorder.meter.bill() | {"elapsed": time.time() - started, "overlapped": queue.busy_since(started)}
-    return Outcome.of(
-        fitted, cluster.with_other_hosts(bill) if cluster else bill, history_table(recorder.events)
-    )
+    bill = recorder.meter.bill(overlapped=queue.busy_since(started))
+    if cluster:
+        bill = cluster.with_other_hosts(bill)
+    return Outcome(fitted, bill, history_table(recorder.events))

@@ -1,7 +1,8 @@
-"""Writing the store's files, and noticing when one is damaged or comes from a newer whyrec."""
+"""Writing files whole, and noticing when one is damaged or comes from a newer whyrec."""
 
 import json
 import os
+import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from whyrec.errors import DamagedError, StoreError, WhyrecError
+from whyrec.errors import DamagedError, NewerError, StoreError, WhyrecError
 
 FORMAT = 1
 CHECKSUMS = "checksums.json"
@@ -38,22 +39,37 @@ def reading(path: Path) -> Iterator[None]:
         raise DamagedError(f"{path} is damaged or missing{cause}. Import, train or save it again.") from error
 
 
+@contextmanager
+def atomic_file(target: Path) -> Iterator[Path]:
+    """Yield a draft that takes the place of `target` if the block succeeds. Every single file is written so.
+
+    A reader sees the old content or the new, and a failure leaves the old.
+    """
+    if target.exists() and not target.is_file():
+        # A pipe or a device must not be replaced, and has no content to lose.
+        yield target
+        return
+    target = target.resolve()
+    draft = target.with_name(f".{os.urandom(8).hex()}.part")
+    try:
+        yield draft
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def write_json(path: Path, content: dict[str, Any]) -> None:
-    """Write a versioned JSON file, so that a reader sees the old content or the new, never a part."""
-    draft = path.with_suffix(f".{os.urandom(8).hex()}.part")
-    with writing(path):
-        try:
-            draft.write_text(json.dumps({"format": FORMAT, **content}, indent=1))
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+    with writing(path), atomic_file(path) as draft:
+        draft.write_text(json.dumps({"format": FORMAT, **content}, indent=1), "utf-8")
 
 
 def read_json(path: Path) -> dict[str, Any]:
     with reading(path):
         content = json.loads(path.read_bytes())
         if (version := content.pop("format")) > FORMAT:
-            raise StoreError(f"{path} was written by a newer whyrec (format {version}). Upgrade to open it.")
+            raise NewerError.about(path, f"format {version}")
     return content
 
 
@@ -84,5 +100,7 @@ def verify(root: Path, only: str | None = None) -> None:
     for name in [only] if only else expected:
         with reading(path := root / name):
             if _checksum(path) != expected[name]:
-                # A JSON file may have a better reason to differ: a newer format.
-                raise ValueError(read_json(path) if path.suffix == ".json" else name)
+                if path.suffix == ".json":
+                    # It may have a better reason to differ, which reading it gives: a newer format.
+                    read_json(path)
+                raise ValueError("Its checksum differs.")

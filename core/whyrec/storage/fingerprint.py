@@ -12,5 +12,8 @@ def fingerprint(*parts: pd.DataFrame | np.ndarray | bytes | None) -> str:
         if isinstance(part, pd.DataFrame):
             digest.update(repr(list(part.columns)).encode())
             part = pd.util.hash_pandas_object(part, index=False).to_numpy()
-        digest.update(np.ascontiguousarray(part).data if isinstance(part, np.ndarray) else part or b"")
+        if isinstance(part, np.ndarray):
+            digest.update(np.ascontiguousarray(part).data)
+        elif part is not None:
+            digest.update(part)
     return digest.hexdigest()[:16]

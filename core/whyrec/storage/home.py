@@ -28,10 +28,15 @@ def _opened(store: Path) -> Path:
     """Once in each process: refuse a newer store, and clear up after any process that was killed."""
     with suppress(DamagedError):
         read_json(store / "store.json")
+    clear_drafts(store)
+    return store
+
+
+def clear_drafts(store: Path) -> None:
+    """Discard the drafts that no living process works on."""
     for draft in store.glob("drafts/*/"):
         with suppress(Timeout, OSError), _claim(draft).acquire(timeout=0):
             _discard(store, draft)
-    return store
 
 
 def folder(*parts: str) -> Path:
@@ -42,6 +47,21 @@ def folder(*parts: str) -> Path:
     if not (store / "store.json").exists():
         write_json(store / "store.json", {})
     return path
+
+
+@contextmanager
+def store_lock() -> Iterator[None]:
+    """Held by whoever adds to the store or deletes from it, from their last check until the change is made.
+
+    So nothing comes to refer to what is being deleted. It must not be taken twice.
+    """
+    lock = FileLock(folder() / "store.lock")
+    with writing(home()):
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _claim(draft: Path) -> FileLock:
@@ -89,6 +109,7 @@ def atomic_folder(target: Path) -> Iterator[Path]:
 def remove_folder(target: Path) -> None:
     """Delete a folder so that no reader finds a part of it. It needs no free space."""
     with writing(target):
-        if target.exists():
-            target.rename(gone := folder("drafts") / f"deleted{os.urandom(8).hex()}")
-            shutil.rmtree(gone, ignore_errors=True)
+        gone = folder("drafts") / f"deleted{os.urandom(8).hex()}"
+        with suppress(FileNotFoundError):
+            target.rename(gone)
+        shutil.rmtree(gone, ignore_errors=True)

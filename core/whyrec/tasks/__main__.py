@@ -16,12 +16,12 @@ from whyrec.jobs.worker import Tasks, serve
 from whyrec.metering.recorder import Listener
 from whyrec.photos.encoder import load_encoder
 from whyrec.runs.recipe import Recipe
-from whyrec.runs.store import open_run
+from whyrec.runs.store import open_purchase_run
 from whyrec.runs.training import produce
 from whyrec.storage.files import writing
 from whyrec.tasks import uploads
 
-_open_run = lru_cache(4)(open_run)
+_open_run = lru_cache(4)(open_purchase_run)
 
 
 def _train(job: Job, listener: Listener) -> None:
@@ -38,9 +38,8 @@ def _encode(job: Job, listener: Listener) -> None:
 
 def _explain(job: Job, listener: Listener) -> None:
     request = job.request
-    found = _open_run(request["run"]).attributions(request["customers"], [request["item"]], request["as_of"])[
-        0
-    ]
+    workings = _open_run(request["run"]).workings
+    found = workings.attribution(request["customers"], request["item"], request["as_of"])
     with writing(path := job.path / "result.npz"):
         np.savez(path, table=found.table, values=found.values, base=found.base, background=found.background)
 

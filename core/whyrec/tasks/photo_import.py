@@ -1,24 +1,32 @@
 """Importing a photo dataset: read the table, keep the images, and embed them."""
 
-import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
+from whyrec.arguments import PATH, TEXT, Need, Progress, is_one, public, quietly
 from whyrec.data.info import DatasetInfo
-from whyrec.data.library import check_name, save_dataset
+from whyrec.data.library import check_name
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.reading.albums import open_album
 from whyrec.data.reading.photos import copy_images, read_embeddings, read_photo_table
-from whyrec.data.reading.sources import Source
+from whyrec.data.reading.sources import SOURCE, Source
 from whyrec.devices import enough_memory, resolve_device
 from whyrec.errors import DataError
 from whyrec.photos.encoder import DEFAULT_ENCODER, load_encoder
 from whyrec.storage.fingerprint import fingerprint
-from whyrec.storage.home import folder, scratch_folder
+from whyrec.storage.home import home, remove_folder, scratch_folder
+from whyrec.tasks.removal import store_dataset
+
+_EMBEDDINGS = Need("an array or a .npy file", lambda value: PATH.accepts(value) or not is_one(value))
+_WORDS = Need(
+    "two words, such as ('diner', 'restaurant')",
+    lambda value: isinstance(value, tuple | list) and len(value) <= 2 and all(map(TEXT.accepts, value)),
+)
 
 
+@public(table=SOURCE, embeddings=_EMBEDDINGS, words=_WORDS)
 def import_photos(
     name: str,
     table: Source,
@@ -31,19 +39,50 @@ def import_photos(
     device: str = "auto",
     words: tuple[str, str] = ("user", "item"),
     replace: bool = False,
-    progress: Callable[[str, float], None] = lambda stage, done: None,
+    progress: Progress | None = None,
 ) -> DatasetInfo:
-    """Store a table of user, item and photo as a dataset.
+    """Store a table of user, item and photo as a dataset, with each photo's embedding.
 
-    `embeddings` is an array or .npy file with a row for each row of the table. Without it, the photos are
-    embedded by `encoder`, a timm name or folder. `words` is what pages call a user and an item. `images`
-    is the folder or zip that the table's paths start from, by default the table's own folder.
+    Parameters
+    ----------
+    name : str
+        What to call the dataset.
+    table : path or DataFrame
+        CSV, TSV, gzip, Excel or Parquet, with a row for each photo. It may also have a `split` column.
+    embeddings : array or path, optional
+        A row for each row of the table, or a .npy file of them. Without it, `encoder` embeds the photos.
+    columns : dict, optional
+        The column that plays a role, such as `{"user": "author"}`. Usual names are found without it.
+    images : path, optional
+        The folder or zip that the table's paths start from. By default, the table's own folder.
+    encoding : str
+        That of a text file, such as "cp1252".
+    encoder : str
+        A timm model's name, which is downloaded once, or its folder.
+    device : {"auto", "cpu", "cuda"}
+        Where the encoder runs.
+    words : (str, str)
+        What pages call a user and an item.
+    replace : bool
+        Replace a dataset of the same name. Its earlier data stays for as long as a run needs it.
+    progress : callable, optional
+        It is told each stage's name and the share done. An interrupted import carries on where it stopped.
+
+    Returns
+    -------
+    DatasetInfo
+        Its `counts`, and in `left_out` the rows that were skipped, by reason.
+
+    Examples
+    --------
+    >>> whyrec.import_photos("city", "photos.csv", words=("diner", "restaurant"))
     """
     check_name(name)
+    progress = progress or quietly
     sieve, rows = read_photo_table(table, columns, encoding)
     beside = Path(table).expanduser().parent if isinstance(table, str | Path) else Path()
     place = beside if images is None else Path(images).expanduser()
-    encoder = str(Path(encoder).resolve()) if Path(encoder).is_dir() else encoder
+    encoder = str(Path(encoder).resolve()) if Path(encoder).is_dir() else str(encoder)
     with scratch_folder() as root, open_album(place) as album:
         copies = copy_images(sieve.table["photo"], album, root, progress)
         sieve.table = sieve.table.assign(file=copies["file"])
@@ -53,10 +92,12 @@ def import_photos(
             else:
                 sieve.note(count, f"photos whose image is {fault}, so a placeholder is shown")
         if (photos := sieve.table).empty:
-            where = f" Images are looked for in {place.name or place.absolute()}." * bool(len(copies))
-            raise DataError(f"The table holds no usable photos: {sieve.explanation()}.{where}")
+            message = f"The table holds no usable photos: {sieve.explanation()}."
+            if len(copies):
+                message += f" Images are looked for in {place.name or place.absolute()}."
+            raise DataError(message)
         files = [root / file for file in photos["file"].dropna()]
-        checkpoints = folder("embedding", name)
+        checkpoints = home() / "embedding" / name
         if embeddings is None:
             with enough_memory(device := resolve_device(device)):
                 subject, style = load_encoder(encoder, device).embed_files(files, checkpoints, progress)
@@ -72,6 +113,6 @@ def import_photos(
             encoder=encoder if embeddings is None else None,
             notes=sieve.notes,
         )
-        save_dataset(PhotoData(info, photos.reset_index(drop=True), subject, style, root), replace)
-    shutil.rmtree(checkpoints)
+        store_dataset(PhotoData(info, photos.reset_index(drop=True), subject, style, root), replace)
+    remove_folder(checkpoints)
     return info

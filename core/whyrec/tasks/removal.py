@@ -1,48 +1,129 @@
-"""Deleting a dataset, with all that was made from it."""
+"""Deleting a run or a dataset, with all that was made from it, and content that nothing needs."""
 
+from collections.abc import Collection
 from contextlib import suppress
 
-from whyrec.data import builtin
-from whyrec.data.library import dataset_names, list_datasets
-from whyrec.errors import DataError, StoreError, unknown
-from whyrec.experiments.series import open_series, series_ids
+from whyrec.arguments import public
+from whyrec.data import builtin, library
+from whyrec.data.info import DatasetInfo
+from whyrec.errors import DamagedError, DataError, NewerError, StoreError, unknown
+from whyrec.experiments.embedding import embedding_files
+from whyrec.experiments.series import series_dataset, series_folder, series_ids
 from whyrec.jobs import queue
-from whyrec.runs.scenarios import open_scenario
-from whyrec.runs.store import delete_run, open_run, run_ids
+from whyrec.runs.scenarios import open_scenario, scenario_files
+from whyrec.runs.store import read_manifest, run_folder, run_ids
 from whyrec.storage.files import writing
-from whyrec.storage.home import home, remove_folder
+from whyrec.storage.home import clear_drafts, home, remove_folder, store_lock
 
 
+@public()
+def delete_run(run_id: str) -> None:
+    """Delete a run and the scenarios saved on it, without asking.
+
+    If it was the last run on a dataset's earlier data, that data goes too.
+
+    Parameters
+    ----------
+    run_id : str
+        A run's `id`, as `list_runs` gives it.
+    """
+    with store_lock():
+        remove_folder(run_folder(run_id))
+        queue.forget(lambda job: job.request.get("run") == run_id)
+        _drop_scenarios_without_a_run()
+        _drop_unneeded_content()
+
+
+@public()
 def delete_dataset(name: str) -> None:
-    """Its runs, scenarios, races and studies go too. An interrupted call can be repeated."""
-    if name not in (names := dataset_names()):
-        raise unknown("dataset", name, names)
-    if name in builtin.NAMES:
-        raise DataError(f"{name!r} is built in, and cannot be deleted. Its runs can.")
-    store, contents, kept = home(), set[str](), set[str]()
-    for job in queue.list_jobs("train"):
-        if job.request.get("recipe", {}).get("dataset", {}).get("name") == name:
-            queue.cancel("train", job.id)
-    for series_id in series_ids():
+    """Delete every version of an imported dataset, without asking.
+
+    Its runs, scenarios, races and studies go too, with all that jobs and uploads kept of it. A training that
+    is under way fails, and stores nothing. An interrupted call can be repeated.
+
+    Parameters
+    ----------
+    name : str
+        The dataset.
+    """
+    with store_lock():
+        if name not in (names := library.dataset_names()):
+            raise unknown("dataset", name, names)
+        if name in builtin.NAMES:
+            raise DataError(f"{name!r} is built in, and cannot be deleted. Its runs can.")
+        versions = set()
         with suppress(StoreError):
-            if (series := open_series(series_id)).recipes[0].dataset.name == name:
-                queue.cancel("train", series_id)
-                remove_folder(series.path)
-    for path in store.glob("scenarios/*.json"):
-        with suppress(StoreError, LookupError):
-            if open_run(open_scenario(path.stem).run).dataset == name:
+            versions.add(library.dataset_info(name).fingerprint)
+
+        queue.forget(lambda job: _may_be_about(job, name))
+        queue.clear_logs()
+        for series_id in series_ids():
+            with suppress(StoreError):
+                if series_dataset(series_id).name == name:
+                    remove_folder(series_folder(series_id))
+        for run_id in run_ids():
+            with suppress(DamagedError, NewerError):
+                if (info := read_manifest(run_id).recipe.dataset).name == name:
+                    versions.add(info.fingerprint)
+                    remove_folder(run_folder(run_id))
+        _drop_scenarios_without_a_run()
+        _drop_unneeded_content(leaving=name, its_versions=versions)
+        remove_folder(home() / "embedding" / name)
+        clear_drafts(home())
+        # Last, so that the dataset can still be named if this is interrupted.
+        with writing(path := library.name_file(name)):
+            path.unlink()
+    library.forget_loaded()
+
+
+def store_dataset(data: library.Dataset, replace: bool) -> DatasetInfo:
+    """Store an imported dataset, and drop what it replaces unless a run needs that."""
+    with store_lock():
+        info = library.save_dataset(data, replace)
+        _drop_unneeded_content()
+    return info
+
+
+def _may_be_about(job: queue.Job, name: str) -> bool:
+    """A job in an older store names no dataset. It holds nothing that cannot be asked for again."""
+    if job.lane == "import":
+        return job.request["name"] == name
+    return job.dataset in (name, "")
+
+
+def _drop_scenarios_without_a_run() -> None:
+    runs = set(run_ids())
+    for path in scenario_files():
+        with suppress(DamagedError, NewerError), writing(path):
+            if open_scenario(path.stem).run not in runs:
                 path.unlink()
+
+
+def _drop_unneeded_content(leaving: str = "", its_versions: Collection[str] = ()) -> None:
+    """Drop the content that no name and no run refers to. Two names may share one content.
+
+    What an unreadable name or a newer whyrec's run needs is not known. While there is one, only the
+    versions of a dataset that is `leaving` are dropped.
+    """
+    needed, all_known = set(), True
+    for name in library.dataset_names():
+        try:
+            if name != leaving:
+                needed.add(library.dataset_info(name).fingerprint)
+        except StoreError:
+            all_known = False
     for run_id in run_ids():
-        with suppress(StoreError):
-            info = open_run(run_id).recipe.dataset
-            (contents if info.name == name else kept).add(info.fingerprint)
-            if info.name == name:
-                delete_run(run_id)
-    for info in list_datasets():
-        (contents if info.name == name else kept).add(info.fingerprint)
-    with writing(path := store / "names" / f"{name}.json"):
-        path.unlink()
-    # Two names may share one content.
-    for fingerprint in contents - kept:
-        remove_folder(store / "datasets" / fingerprint)
-    remove_folder(store / "embedding" / name)
+        try:
+            needed.add(read_manifest(run_id).recipe.dataset.fingerprint)
+        except NewerError:
+            all_known = False
+        except DamagedError:
+            # It will never open, and training it again takes the dataset as it now stands.
+            continue
+
+    stored = {path.name for path in home().glob("datasets/*")} | set(embedding_files())
+    for fingerprint in (stored if all_known else set(its_versions)) - needed:
+        remove_folder(library.content_folder(fingerprint))
+        if path := embedding_files().get(fingerprint):
+            with writing(path):
+                path.unlink()

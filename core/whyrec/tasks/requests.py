@@ -1,17 +1,20 @@
 """Asking the workers for a run, a photo's embedding or a slow explanation, without waiting."""
 
 import json
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from whyrec.errors import DamagedError
+from whyrec.data.info import DatasetInfo
+from whyrec.errors import DamagedError, NewerError
 from whyrec.jobs import queue
 from whyrec.jobs.queue import Job
 from whyrec.model import Arrays
+from whyrec.photos.explain.regions import Cells
 from whyrec.purchases.explain.attribution import Attribution
-from whyrec.purchases.models.rules.clause_model import ClauseModel
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.runs.recipe import Recipe
 from whyrec.runs.store import stored_run_id
@@ -25,42 +28,70 @@ def request_run(recipe: Recipe, priority: int = 0, again: bool = False) -> str |
     if not again and (stored := stored_run_id(recipe)):
         return stored
     request = {"task": "train", "recipe": recipe.to_json(), "force": again}
-    job = queue.submit("train", recipe.key, request, priority, again)
-    if job.state != "done":
+    submit = partial(queue.submit, "train", recipe.key, request, recipe.dataset.name, priority)
+    if (job := submit(again=again)).state != "done":
         return job
     # Either it finished just now, or its run has since been deleted.
-    return stored_run_id(recipe) or queue.submit("train", recipe.key, request, priority, again=True)
+    return stored_run_id(recipe) or submit(again=True)
 
 
-def request_cells(
-    encoder: str, image: Image.Image, again: bool = False
-) -> tuple[np.ndarray, np.ndarray] | Job:
-    """`Encoder.regions` for one photo, or else the job that computes them."""
-    job_id = fingerprint(encoder.encode(), np.array(image.size), image.tobytes())
+def training_jobs(dataset: str) -> list[tuple[Recipe, Job]]:
+    """The single runs on a dataset that are waiting or under way."""
+    found = []
+    for job in queue.list_jobs("train"):
+        if job.active and job.request["task"] == "train":
+            with suppress(NewerError):
+                if (recipe := Recipe.from_json(job.request["recipe"])).dataset.name == dataset:
+                    found.append((recipe, job))
+    return found
+
+
+def request_embedding_cost(info: DatasetInfo) -> Job:
+    request = {"task": "embedding", "dataset": info.name}
+    return queue.submit("train", _embedding_id(info), request, info.name, again=True)
+
+
+def embedding_job(info: DatasetInfo) -> Job | None:
+    return queue.follow("train", _embedding_id(info))
+
+
+def _embedding_id(info: DatasetInfo) -> str:
+    return f"embedding-{info.fingerprint}"
+
+
+def request_cells(info: DatasetInfo, image: Image.Image, again: bool = False) -> Cells | Job:
+    """The dataset's `Encoder.regions` for one photo, or else the job that computes them."""
+    request = {"task": "encode", "encoder": info.encoder}
+    job_id = fingerprint(json.dumps([info.name, request, image.size]).encode(), image.tobytes())
     file = folder("jobs", "quick", job_id) / "photo.png"
     with writing(file), queue.queue_lock():
         if again or queue.read_job("quick", job_id) is None:
             image.save(file, compress_level=1)
-    job = queue.submit("quick", job_id, {"task": "encode", "encoder": encoder}, again=again)
-    return cells if isinstance(cells := _result(job), Job) else (cells["subject"], cells["style"])
+    saved = _result(queue.submit("quick", job_id, request, info.name, again=again))
+    if isinstance(saved, Job):
+        return saved
+    return saved["subject"], saved["style"]
 
 
 def request_attribution(
     run: PurchaseRun, customers: list[str], item: str, as_of: Any, again: bool = False
 ) -> Attribution | Job:
     """Shapley values: at once where they are exact, and otherwise from a job."""
-    if isinstance(run.recommender.model, ClauseModel):
-        return run.attributions(customers, [item], as_of)[0]
-    question = {"customers": customers, "item": item, "as_of": as_of and str(as_of)}
-    request = {"task": "explain", "run": run.id, **question}
-    job = queue.submit(
-        "quick", fingerprint(json.dumps(request).encode()), request, priority=len(customers), again=again
-    )
-    if isinstance(saved := _result(job), Job):
+    if run.workings.model.exact_shapley:
+        return run.workings.attribution(customers, item, as_of)
+    day = None if as_of is None else str(as_of)
+    request = {"task": "explain", "run": run.id, "customers": customers, "item": item, "as_of": day}
+    job_id = fingerprint(json.dumps(request).encode())
+    saved = _result(queue.submit("quick", job_id, request, run.dataset, len(customers), again))
+    if isinstance(saved, Job):
         return saved
-    attributes = run.recommender.features.attributes
     return Attribution(
-        attributes, saved["table"], saved["values"], float(saved["base"]), False, int(saved["background"])
+        run.workings.features.attributes,
+        saved["table"],
+        saved["values"],
+        base=float(saved["base"]),
+        exact=False,
+        background=int(saved["background"]),
     )
 
 
@@ -72,4 +103,4 @@ def _result(job: Job) -> Arrays | Job:
         with reading(path := job.path / "result.npz"), np.load(path) as saved:
             return dict(saved)
     except DamagedError:
-        return queue.submit(job.lane, job.id, job.request, job.priority, again=True)
+        return queue.resubmit(job, again=True)

@@ -5,10 +5,8 @@ Only the uploaded bytes are read. Photos always come from a zip, so a path in a 
 
 import re
 import secrets
-import shutil
 import zipfile
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from whyrec.data.info import Kind
@@ -18,7 +16,6 @@ from whyrec.data.reading.sources import Upload
 from whyrec.errors import DataError
 from whyrec.jobs import queue
 from whyrec.metering.recorder import Listener
-from whyrec.storage.files import writing
 from whyrec.storage.home import folder, scratch_folder
 from whyrec.tasks.photo_import import import_photos
 from whyrec.tasks.purchase_import import import_purchases
@@ -34,7 +31,8 @@ def request_import(
         raise DataError("Upload either one zip of photos, or the photos themselves.")
     if len(images) > FILES:
         raise DataError(f"That is {len(images):,} files, and the limit is {FILES:,}. Use whyrec import.")
-    files = dict(files) | ({"images": archives[0]} if archives else {})
+    if archives:
+        files = {**files, "images": archives[0]}
     for upload in files.values():
         check_upload(upload)
 
@@ -52,36 +50,25 @@ def request_import(
                     archive.writestr(upload.name, upload.content)
         staged.rename(folder("jobs", "import", job_id) / "files")
     request = {"task": "import", "kind": kind, "name": name, "files": paths, "options": options}
-    return queue.submit("import", job_id, request)
+    return queue.submit("import", job_id, request, name)
 
 
 def _file_name(name: str) -> str:
     """Near enough to the user's own name to be known in a message, and safe on any disk."""
-    return re.sub(r"[^\w .-]|^[. ]", "_", name.replace("\\", "/").rpartition("/")[2][-60:]) or "upload"
+    without_folders = name.replace("\\", "/").rpartition("/")[2]
+    return re.sub(r"[^\w .-]|^[. ]", "_", without_folders[-60:]) or "upload"
 
 
 def carry_out(job: queue.Job, listener: Listener) -> None:
     request = job.request
-    arguments = {key: Path(job.path, "files", path) for key, path in request["files"].items()} | request[
-        "options"
-    ]
+    files = {argument: job.files / path for argument, path in request["files"].items()}
+    arguments: dict[str, Any] = files | request["options"]
 
     def progress(stage: str, done: float) -> None:
         listener({"stage": stage, "done": done})
 
-    try:
-        progress("Reading the table", 0)
-        if request["kind"] == "photos":
-            import_photos(request["name"], **arguments, progress=progress)
-        else:
-            import_purchases(request["name"], **arguments)
-    except Exception:
-        _clear(job)
-        raise
-    # An interrupted import keeps its files, and the next start carries on with them.
-    _clear(job)
-
-
-def _clear(job: queue.Job) -> None:
-    with writing(job.path):
-        shutil.rmtree(job.path / "files", ignore_errors=True)
+    progress("Reading the table", 0)
+    if request["kind"] == "photos":
+        import_photos(request["name"], **arguments, progress=progress)
+    else:
+        import_purchases(request["name"], **arguments)

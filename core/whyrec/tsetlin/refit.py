@@ -90,9 +90,9 @@ def refit(
             residuals = stakes[rows] * (np.exp(sums - softplus) - targets[rows])
             return np.r_[by_clause(piece, residuals), residuals.sum(dtype=float), loss]
 
-        total = np.sum(in_threads(part, pieces), axis=0)
-        loss = total[-1] + lasso @ np.abs(votes) + ridge @ votes**2 / 2
-        return loss, np.r_[(total[:-2] + lasso * signs + ridge * votes) * scales, total[-2] * bias_scale]
+        slopes, (bias_slope, loss) = np.split(np.sum(in_threads(part, pieces), axis=0), [len(signs)])
+        penalised = loss + lasso @ np.abs(votes) + ridge @ votes**2 / 2
+        return penalised, np.r_[(slopes + lasso * signs + ridge * votes) * scales, bias_slope * bias_scale]
 
     point = np.r_[np.zeros(len(signs)), np.log(rate / (1 - rate)) / bias_scale]
     bounds = optimize.Bounds(np.r_[np.zeros(len(signs)), -np.inf])

@@ -25,7 +25,9 @@ def _list_literals(masks: np.ndarray, kept: np.ndarray, literals: np.ndarray) ->
     filled = 0
     for bank in range(masks.shape[0]):
         for clause in range(masks.shape[1]):
-            for index in range(masks.shape[2] * kept[bank, clause]):
+            if not kept[bank, clause]:
+                continue
+            for index in range(masks.shape[2]):
                 word = masks[bank, clause, index]
                 while word:
                     rest = word & (word - np.uint64(1))
@@ -37,7 +39,8 @@ def _list_literals(masks: np.ndarray, kept: np.ndarray, literals: np.ndarray) ->
 class Rules:
     """Bank b owns clauses banks[b]:banks[b + 1], and clause c owns literals[starts[c]:starts[c + 1]].
 
-    A bank's score is the sum of the signed `weights` of the clauses whose literals all hold.
+    A bank's score is the sum of the signed `weights` of the clauses whose literals all hold. Within a bank
+    the clauses are numbered from 1, heaviest first. `fixed_numbers` keeps those numbers through edits.
     """
 
     features: int
@@ -45,6 +48,7 @@ class Rules:
     starts: np.ndarray
     literals: np.ndarray
     weights: np.ndarray
+    fixed_numbers: np.ndarray | None = None
 
     @classmethod
     def from_masks(cls, masks: np.ndarray, weights: np.ndarray, features: int) -> "Rules":
@@ -70,21 +74,25 @@ class Rules:
 
     @classmethod
     def stack(cls, parts: Sequence["Rules"]) -> "Rules":
+        any_fixed = any(part.fixed_numbers is not None for part in parts)
         return cls(
             parts[0].features,
             _offsets(np.concatenate([np.diff(part.banks) for part in parts])),
             _offsets(np.concatenate([np.diff(part.starts) for part in parts])),
             np.concatenate([part.literals for part in parts]),
             np.concatenate([part.weights for part in parts]),
+            np.concatenate([part.numbers for part in parts]) if any_fixed else None,
         )
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], name: str) -> "Rules":
-        parts = (arrays[f"{name}.{part}"] for part in ("banks", "starts", "literals", "weights"))
-        return cls(int(arrays[f"{name}.features"][0]), *parts)
+        parts = {part: arrays[f"{name}.{part}"] for part in ("banks", "starts", "literals", "weights")}
+        features, fixed_numbers = int(arrays[f"{name}.features"][0]), arrays.get(f"{name}.fixed_numbers")
+        return cls(features, **parts, fixed_numbers=fixed_numbers)
 
     def to_arrays(self, name: str) -> dict[str, np.ndarray]:
-        return {f"{name}.{part}": np.atleast_1d(value) for part, value in vars(self).items()}
+        parts = {part: value for part, value in vars(self).items() if value is not None}
+        return {f"{name}.{part}": np.atleast_1d(value) for part, value in parts.items()}
 
     @property
     def bank_count(self) -> int:
@@ -101,6 +109,19 @@ class Rules:
         """The clauses in order of bank, and within a bank by the size of their weight."""
         return np.lexsort((-np.abs(self.weights), np.arange(self.bank_count).repeat(np.diff(self.banks))))
 
+    @property
+    def numbers(self) -> np.ndarray:
+        """Each clause's number in its bank."""
+        if self.fixed_numbers is not None:
+            return self.fixed_numbers
+        numbers = np.empty(len(self.weights), np.int32)
+        first_of_bank = self.banks[:-1].repeat(np.diff(self.banks))
+        numbers[self.heaviest_first()] = 1 + np.arange(len(numbers)) - first_of_bank
+        return numbers
+
+    def with_fixed_numbers(self) -> "Rules":
+        return replace(self, fixed_numbers=self.numbers)
+
     def slice(self, start: int, stop: int) -> "Rules":
         """Banks start:stop, sharing this object's memory."""
         first, last = self.banks[start], self.banks[stop]
@@ -111,6 +132,7 @@ class Rules:
             starts - starts[0],
             self.literals[starts[0] : starts[-1]],
             self.weights[first:last],
+            None if self.fixed_numbers is None else self.fixed_numbers[first:last],
         )
 
     def bank(self, index: int) -> "Rules":
@@ -129,6 +151,7 @@ class Rules:
             _offsets(sizes[kept]),
             self.literals[np.repeat(kept, sizes)],
             weights[kept].astype(np.float32),
+            None if self.fixed_numbers is None else self.fixed_numbers[kept],
         )
 
     def scores(self, columns: Columns) -> np.ndarray:

@@ -12,11 +12,15 @@ from whyrec.purchases.features.protocol import ProtocolSettings, Task
 @lru_cache(maxsize=8)
 def example_visit(data: PhotoData) -> tuple[str, str, str]:
     """The two most active users who cover several items, and the largest item that the first has not shot."""
-    visits = np.unique(data.user_of * len(data.items) + data.item_of) // len(data.items)
-    ranking = np.lexsort((-np.bincount(data.user_of), -np.bincount(visits).clip(max=3)))
+    visitors = np.unique(data.user_of * len(data.items) + data.item_of) // len(data.items)
+    items_covered, photos_taken = np.bincount(visitors).clip(max=3), np.bincount(data.user_of)
+    leaders = np.lexsort((-photos_taken, -items_covered))[:2]
+    # With a single user, both are that one.
+    user, other = leaders[0], leaders[-1]
     sizes = np.diff(data.item_bounds)
-    new = ~np.isin(np.arange(len(sizes)), data.item_of[data.user_of == ranking[0]])
-    return data.users[ranking[0]], data.users[ranking[:2][-1]], data.items[np.lexsort((sizes, new))[-1]]
+    is_new = ~np.isin(np.arange(len(sizes)), data.item_of[data.user_of == user])
+    item = np.lexsort((sizes, is_new))[-1]
+    return data.users[user], data.users[other], data.items[item]
 
 
 @lru_cache(maxsize=8)

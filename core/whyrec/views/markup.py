@@ -1,37 +1,36 @@
 """Words as HTML. Whatever comes from a user's data is escaped here, and stays text."""
 
-import html
 import math
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from markupsafe import Markup, escape
 
 from whyrec.data.info import DatasetInfo
 
 STYLE = Path(__file__).with_name("style.css")
 
 
-class Html(str):
-    """Markup that is safe already, and that `fill` leaves alone."""
+def fill(template: str, *values: Any) -> Markup:
+    """Our own markup, with each {} replaced by a value, which is escaped unless it is Markup."""
+    return Markup(template).format(*values)
 
 
-def fill(template: str, *values: Any) -> Html:
-    """Our own markup, with each {} replaced by an escaped value."""
-    return Html(
-        template.format(*(value if isinstance(value, Html) else html.escape(str(value)) for value in values))
-    )
+def join(parts: Iterable[Any], separator: str = "") -> Markup:
+    return escape(separator).join(parts)
 
 
-def join(parts: Any) -> Html:
-    return Html("".join(fill("{}", part) for part in parts))
+def only_if(condition: Any, words: str) -> str:
+    return words if condition else ""
 
 
-def label(value: str) -> Html:
+def label(value: str) -> Markup:
     return fill('<p class="wr-label">{}</p>', value)
 
 
-def rows(entries: Any) -> Html:
+def rows(entries: Any) -> Markup:
     """A list of (left, right) lines."""
     return fill(
         '<ul class="wr-list">{}</ul>',
@@ -39,7 +38,7 @@ def rows(entries: Any) -> Html:
     )
 
 
-def cards(parts: Any, width: int) -> Html:
+def cards(parts: Any, width: int) -> Markup:
     return fill('<div class="wr-cards" style="--cell:{}px">{}</div>', width, join(parts))
 
 
@@ -52,7 +51,8 @@ def count(number: int, noun: str) -> str:
 
 
 def signed(value: float) -> str:
-    return (f"{value:+.2f}" if abs(value) < 100 else f"{value:+,.0f}").replace("-", "−")
+    digits = f"{value:+.2f}" if abs(value) < 100 else f"{value:+,.0f}"
+    return digits.replace("-", "−")
 
 
 def amount(value: float | None, units: tuple[tuple[float, str], ...]) -> str:
@@ -71,27 +71,27 @@ KWH = ((1, "kWh"), (1e-3, "Wh"), (1e-6, "mWh"))
 BYTES = ((1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1, "B"))
 
 
-def bullets(parts: Any, tag: str = "ul") -> Html:
+def bullets(parts: Any, tag: str = "ul") -> Markup:
     return fill(f"<{tag}>{{}}</{tag}>", join(fill("<li>{}</li>", part) for part in parts))
 
 
-def lead_html(template: str, *values: Any) -> Html:
+def lead_html(template: str, *values: Any) -> Markup:
     """The sentence that answers a question."""
     return fill(f'<p class="wr-lead">{template}</p>', *values)
 
 
-def note_html(template: str, *values: Any) -> Html:
+def note_html(template: str, *values: Any) -> Markup:
     return fill(f'<p class="wr-note">{template}</p>', *values)
 
 
-def about_html(info: DatasetInfo) -> Html:
+def about_html(info: DatasetInfo) -> Markup:
     """A dataset's size, caveat and credit."""
     words = {"users": f"{info.user_word}s", "items": f"{info.item_word}s"}
     counts = ", ".join(f"{count:,} {words.get(name, name)}" for name, count in info.counts.items())
     return note_html("<b>{}</b>: {}. {} {}", info.name, counts, info.caveat, info.credit)
 
 
-def reason_rows(reasons: pd.DataFrame, count: int = 3) -> Html:
+def reason_rows(reasons: pd.DataFrame, count: int = 3) -> Markup:
     """The reasons that raise the score most."""
     raising = reasons[reasons["contribution"] > max(0, 0.02 * reasons["contribution"].max())][:count]
     if raising.empty:
@@ -99,7 +99,9 @@ def reason_rows(reasons: pd.DataFrame, count: int = 3) -> Html:
     return rows((sentence(row.reason), signed(row.contribution)) for row in raising.itertuples())
 
 
-def panel(heading: str, name: Any, body: Html, first: bool = False) -> Html:
+def panel(heading: str, name: Any, body: Markup, first: bool = False) -> Markup:
     """A card of text."""
     inside = fill('{}<p class="wr-name">{}</p>{}', label(heading), name, body)
-    return fill('<div class="wr-card {}"><div class="wr-body">{}</div></div>', "wr-first" * first, inside)
+    return fill(
+        '<div class="wr-card {}"><div class="wr-body">{}</div></div>', only_if(first, "wr-first"), inside
+    )

@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import cast
 
 import numpy as np
+from markupsafe import Markup
 from PIL import Image, ImageOps
 
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.reading.images import open_photo
 from whyrec.errors import DataError
-from whyrec.views.markup import Html, fill, join, label
+from whyrec.views.markup import fill, join, label, only_if
 
 THUMBNAIL = 200
 
@@ -36,17 +37,17 @@ def _inline(file: Path, square: bool) -> str:
 address: ContextVar[Callable[[Path, bool], str]] = ContextVar("address", default=_inline)
 
 
-def credit(data: PhotoData, photo: str, linked: bool = True) -> Html:
+def credit(data: PhotoData, photo: str, linked: bool = True) -> Markup:
     parts = data.credit(data.photo(photo))
     source = parts.pop("source", "")
-    words = f"Photo: {', '.join(parts.values())}" if parts else "Photo source" if source else ""
+    words = f"Photo: {', '.join(parts.values())}" if parts else only_if(source, "Photo source")
     if linked and source.startswith(("https://", "http://")):
         return fill('<a href="{}" target="_blank" rel="noopener noreferrer">{}</a>', source, words)
     return fill("{}", words)
 
 
 @lru_cache(maxsize=4096)
-def _about(data: "weakref.ref[PhotoData]", photo: str) -> tuple[Path | None, Html]:
+def _about(data: "weakref.ref[PhotoData]", photo: str) -> tuple[Path | None, Markup]:
     """A photo's file, and its alt and title attributes. Looking them up would be most of a redraw."""
     held = cast(PhotoData, data())
     row = held.photo(photo)
@@ -54,7 +55,7 @@ def _about(data: "weakref.ref[PhotoData]", photo: str) -> tuple[Path | None, Htm
     return held.file(row), fill('alt="{}" title="{}. {}"', alt, alt, credit(held, photo, linked=False))
 
 
-def picture(data: PhotoData, photo: str, square: bool) -> Html:
+def picture(data: PhotoData, photo: str, square: bool) -> Markup:
     """The photo, or a placeholder with its name where the dataset has no pixels."""
     file, words = _about(weakref.ref(data), photo)
     with suppress(DataError, OSError):
@@ -63,21 +64,21 @@ def picture(data: PhotoData, photo: str, square: bool) -> Html:
     return fill('<div class="wr-blank">{}<br>(no image)</div>', photo)
 
 
-def frame(image: Html, badge: str = "", caption: str = "", marked: bool = False) -> Html:
+def frame(image: Markup, badge: str = "", caption: str = "", marked: bool = False) -> Markup:
     return fill(
         '<figure class="wr-tile {}">{}{}{}</figure>',
-        "wr-marked" * marked,
+        only_if(marked, "wr-marked"),
         image,
         badge and fill('<span class="wr-badge">{}</span>', badge),
         caption and fill("<figcaption>{}</figcaption>", caption),
     )
 
 
-def tile(data: PhotoData, photo: str, badge: str = "", caption: str = "", marked: bool = False) -> Html:
+def tile(data: PhotoData, photo: str, badge: str = "", caption: str = "", marked: bool = False) -> Markup:
     return frame(picture(data, photo, square=True), badge, caption, marked)
 
 
-def gallery(tiles: Iterable[Html], cell: int = 110, heading: str = "") -> Html:
+def gallery(tiles: Iterable[Markup], cell: int = 110, heading: str = "") -> Markup:
     return fill(
         '{}<div class="wr-grid" style="--cell:{}px">{}</div>',
         heading and label(heading),
@@ -93,8 +94,8 @@ def card(
     name: str,
     detail: str = "",
     style: str = "",
-    image: Html | None = None,
-) -> Html:
+    image: Markup | None = None,
+) -> Markup:
     """A large view, which always carries the credit."""
     return fill(
         '<div class="wr-card {}">{}<div class="wr-body">{}<p class="wr-name">{}</p>{}'
@@ -108,15 +109,14 @@ def card(
     )
 
 
-def spotlight(image: Image.Image, regions: np.ndarray) -> Html:
+def spotlight(image: Image.Image, regions: np.ndarray) -> Markup:
     """The photo, lit where a region gives more than the mean region and dimmed where it gives less."""
     lift = regions - regions.mean()
     scaled = (lift / (np.abs(lift).max() or 1)).astype(np.float32)
-    heat = np.asarray(Image.fromarray(scaled).resize(image.size, Image.Resampling.BICUBIC)).clip(-1, 1)[
-        ..., None
-    ]
+    smoothed = Image.fromarray(scaled).resize(image.size, Image.Resampling.BICUBIC)
+    heat = np.asarray(smoothed).clip(-1, 1)[..., None]
     lit = np.asarray(image) * np.interp(heat, [-0.4, 0.4], [0.22, 1])
     warmth = 0.5 * heat.clip(0)
     blended = lit * (1 - warmth) + np.array([255, 176, 0]) * warmth
     uri = data_uri(Image.fromarray(blended.astype(np.uint8)))
-    return fill('<img src="{}" alt="The regions that raised the score">', Html(uri))
+    return fill('<img src="{}" alt="The regions that raised the score">', Markup(uri))

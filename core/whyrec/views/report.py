@@ -1,30 +1,26 @@
 """One HTML file to hand round. Its scripts, styles and photos are inside it, so it opens offline."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
-from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
+from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from whyrec.data.info import Kind
-from whyrec.data.library import dataset_info, open_dataset
-from whyrec.errors import DataError, SettingError
-from whyrec.experiments import comparison, lineup
-from whyrec.metering.carbon import WORLD, grams_per_kwh
-from whyrec.metering.recorder import reporting_to
+from whyrec.experiments import comparison
+from whyrec.metering.bills import provenance
+from whyrec.metering.carbon import grams_per_kwh
 from whyrec.purchases.explain.attribution import sample_customers
 from whyrec.runs.photo_run import PhotoRun
 from whyrec.runs.purchase_run import PurchaseRun
-from whyrec.runs.result import HEADLINE, provenance
-from whyrec.runs.store import open_run, stored_run_id
-from whyrec.runs.training import produce
+from whyrec.runs.result import HEADLINE
 from whyrec.views import costs, markup, pictures
 from whyrec.views.charts import clauses, scores, shapley, training
 from whyrec.views.examples import example_customer, example_visit
-from whyrec.views.markup import Html, count, fill, join, lead_html, note_html
+from whyrec.views.markup import count, fill, join, lead_html, note_html, only_if
+
+AnyRun = PhotoRun | PurchaseRun
 
 _CLAUSES, _CROWD, _PHOTOS = 30, 400, 12
 # The policy makes a browser refuse anything that is not in the file.
@@ -37,90 +33,50 @@ _PAGE = """<!doctype html>
 <body><main><h1>Why these recommendations, and at what cost?</h1>{}{}</main></body></html>"""
 
 
-def report(
-    path: str | Path,
-    photos: str | None = None,
-    purchases: str | None = None,
-    *,
-    user: str | None = None,
-    item: str | None = None,
-    customer: str | None = None,
-    country: str = WORLD,
-    device: str = "auto",
-    progress: Callable[[str, float], None] | None = None,
-) -> Path:
-    """Write a report on a photo dataset, a purchase dataset or both. By default, on the built-in ones.
-
-    `user` and `item` choose the photos, and `customer` the recommendations. Missing models are trained first.
-    """
-    names: dict[Kind, str | None] = {"photos": photos, "purchases": purchases}
-    chosen = {kind: name for kind, name in names.items() if name} or lineup.DATASET
-    infos = {kind: dataset_info(name) for kind, name in chosen.items()}
-    grams_per_kwh(country)
-    wanted: dict[Kind, dict[str, Any]] = {
-        "photos": {"user": user, "item": item},
-        "purchases": {"customer": customer},
-    }
-    for kind, ids in wanted.items():
-        if kind in infos and infos[kind].kind != kind:
-            raise SettingError(f"{chosen[kind]!r} holds {infos[kind].kind}, not {kind}.")
-        for role, value in ids.items():
-            if value is not None and kind not in infos:
-                raise SettingError(f"A {role} needs a dataset of {kind} to be named too.")
-            if value is not None:
-                getattr(open_dataset(infos[kind]), role)(value)
-    runs = {
-        kind: [produce(recipe, device, False, reporting_to(progress)) for recipe in lineup.rivals(info)]
-        for kind, info in infos.items()
-    }
-    document = render(runs.get("photos", ()), runs.get("purchases", ()), user, item, customer, country)
-    try:
-        (target := Path(path).expanduser()).write_text(document, "utf-8")
-    except OSError as error:
-        raise DataError(f"Cannot write {path}: {error.strerror}.") from error
-    return target
-
-
 def render(
     photo_runs: Sequence[PhotoRun],
     purchase_runs: Sequence[PurchaseRun],
+    others: Sequence[AnyRun],
     user: str | None,
     item: str | None,
     customer: str | None,
     country: str,
 ) -> str:
-    """The first run of each kind is explained, and all of them are compared."""
-    parts: list[Html] = []
+    """The first run of each kind is explained, and all of them are compared. `others` join the tables."""
+    parts: list[Markup] = []
     if photo_runs:
         usual_user, _, usual_item = example_visit(photo_runs[0].data)
         parts += [
             *_photos(photo_runs[0], user or usual_user, item or usual_item),
-            *_models(photo_runs, country),
+            *_models(photo_runs, others, country),
         ]
     if purchase_runs:
         run = purchase_runs[0]
-        parts += [*_products(run, customer or example_customer(run.data)), *_models(purchase_runs, country)]
+        parts += [
+            *_products(run, customer or example_customer(run.data)),
+            *_models(purchase_runs, others, country),
+        ]
     styles = markup.STYLE.read_text("utf-8") + markup.STYLE.with_name("report.css").read_text("utf-8")
     made = note_html(
         "Made by whyrec on {}. The charts answer to hovering and zooming.", f"{date.today():%d %B %Y}"
     )
-    return fill(_PAGE, Html(styles), Html(get_plotlyjs()), made, join(parts))
+    return fill(_PAGE, Markup(styles), Markup(get_plotlyjs()), made, join(parts))
 
 
-def _chart(figure: go.Figure) -> Html:
+def _chart(figure: go.Figure) -> Markup:
     clear = "rgba(0,0,0,0)"
     figure.update_layout(
         template="plotly_white", paper_bgcolor=clear, plot_bgcolor=clear, font_family="inherit"
     )
     config = {"displaylogo": False, "responsive": True, "showSendToCloud": False}
-    return Html(figure.to_html(full_html=False, include_plotlyjs=False, config=config))
+    return Markup(figure.to_html(full_html=False, include_plotlyjs=False, config=config))
 
 
-def _table(table: pd.DataFrame) -> Html:
-    return Html(f'<div class="wr-scroll">{table.to_html(index=False, border=0, escape=True)}</div>')
+def _table(table: pd.DataFrame) -> Markup:
+    return Markup(f'<div class="wr-scroll">{table.to_html(index=False, border=0, escape=True)}</div>')
 
 
-def _photos(run: PhotoRun, user: str, item: str) -> Iterable[Html]:
+def _photos(run: PhotoRun, user: str, item: str) -> Iterable[Markup]:
     data, ranking = run.data, run.rank(user, item)
     others = ranking[~ranking["own"]]
     yield fill("<h2>Which photo to show?</h2>{}", markup.about_html(data.info))
@@ -133,7 +89,7 @@ def _photos(run: PhotoRun, user: str, item: str) -> Iterable[Html]:
     )
     best = (
         pictures.card(
-            data, row.photo, f"{place} · score {row.score:.3f}", "", style="wr-first" * (place == 1)
+            data, row.photo, f"{place} · score {row.score:.3f}", "", style=only_if(place == 1, "wr-first")
         )
         for place, row in enumerate(others[:4].itertuples(), 1)
     )
@@ -143,9 +99,9 @@ def _photos(run: PhotoRun, user: str, item: str) -> Iterable[Html]:
     yield fill("<div>{}</div>", pictures.gallery(tiles, 160, f"{user}’s own photos, the most like it first"))
 
 
-def _products(run: PurchaseRun, customer: str) -> Iterable[Html]:
+def _products(run: PurchaseRun, customer: str) -> Iterable[Markup]:
     names, top = run.data.items["name"], run.recommend(customer, 6)
-    item, reasons = top["item"][0], run.reasons_for_each(customer, top["item"].tolist(), None)
+    item, reasons = top["item"][0], run.workings.reasons(customer, top["item"].tolist(), None)
     yield fill("<h2>Why this product?</h2>{}", markup.about_html(run.data.info))
     lead = "For customer <b>{}</b>, after the last purchase in the data, {} puts <b>{}</b> first."
     yield lead_html(lead, customer, run.label, names[item])
@@ -163,7 +119,7 @@ def _products(run: PurchaseRun, customer: str) -> Iterable[Html]:
         "Each number is how far that reason lifts the score above average, from exact Shapley values."
     )
 
-    table, reading = run.clauses(item, customer), run.item_clauses(item)
+    table, reading = run.clauses(item, customer), run.workings.clauses(item)
     if len(table):
         rows = table.loc[table["weight"].abs().nlargest(_CLAUSES).index]
         cells = reading.grid([reading.clauses[index] for index in rows.index], "attributes", "")
@@ -171,8 +127,10 @@ def _products(run: PurchaseRun, customer: str) -> Iterable[Html]:
         fired = count(int(table["fires"].sum()), "clause")
         summary = "The {} heaviest of {}. {} fire for this customer, and their weights add up to the score."
         yield note_html(summary, len(rows), count(len(table), "clause"), fired)
-    crowd = run.data.customers.index[sample_customers(run.data, run.day(None), _CROWD, run.seed + 1)].tolist()
-    result = run.attributions(crowd, [item], None)[0]
+    crowd = run.data.customers.index[
+        sample_customers(run.data, run.workings.day(None), _CROWD, run.seed + 1)
+    ].tolist()
+    result = run.workings.attribution(crowd, item, None)
     if len(result.ranking):
         swarm = shapley.beeswarm(result, crowd, result.ranking[:12], "How each attribute moves the score")
         yield fill("<h3>What drives its score for everyone</h3>{}", _chart(swarm))
@@ -182,12 +140,11 @@ def _products(run: PurchaseRun, customer: str) -> Iterable[Html]:
         yield note_html(method, count(len(crowd), "random customer"), result.background)
 
 
-def _models(runs: Sequence[Any], country: str) -> Iterable[Html]:
-    """The leaderboard also has every other usual model that is stored."""
+def _models(runs: Sequence[AnyRun], others: Sequence[AnyRun], country: str) -> Iterable[Markup]:
     info, price = runs[0].recipe.dataset, grams_per_kwh(country)
     key, metric = HEADLINE[info.kind]
-    stored = map(open_run, filter(None, map(stored_run_id, lineup.everyone(info))))
-    everyone = list(({run.label: run for run in stored} | {run.label: run for run in runs}).values())
+    by_recipe = {run.recipe.key: run for run in (*others, *runs) if run.recipe.dataset == info}
+    everyone = list(by_recipe.values())
     yield fill("<h3>The models on {}, and what they cost</h3>", info.name)
     if info.simulated:
         yield note_html("<b>These people are simulated, so this says nothing of which model is better.</b>")
@@ -201,7 +158,7 @@ def _models(runs: Sequence[Any], country: str) -> Iterable[Html]:
         markup.label("Among the models charted below"),
         markup.bullets(comparison.verdict(runs)),
     )
-    charts = training.board([training.Curve.of(run) for run in runs], runs, metric, price)
+    charts = training.board(training.curves_of(runs), runs, metric, price)
     yield markup.cards((_chart(charts[name]) for name in ("by-time", "by-co2", "frontier")), 330)
     origin = provenance([run.manifest for run in everyone])
     yield note_html("{} CO₂ is priced at {} g for each kWh ({}).", origin, f"{price:,.0f}", country)

@@ -194,7 +194,8 @@ def test_a_name_is_replaced_only_on_request(store, tmp_path):
         whyrec.import_purchases("mine", sales)
     assert dataset_info("mine") == first
     assert whyrec.import_purchases("mine", sales, replace=True) == dataset_info("mine") != first
-    assert len(open_dataset(first).purchases) == 3
+    with pytest.raises(whyrec.StoreError, match="has been replaced"):
+        open_dataset(first)
 
 
 @pytest.mark.parametrize("name", ["../up", "", "a/b", "giftshop", "Flowers"])

@@ -124,7 +124,9 @@ def test_paths_from_the_browser_reach_no_other_file(store, tmp_path, monkeypatch
     sent = [Upload("a.zip", zipped(photos))] if as_zip else [Upload(*pair) for pair in photos.items()]
     files = {"table": Upload("../../t.csv", table), "embeddings": Upload("v.npy", vectors.getvalue())}
 
-    uploads.carry_out(uploads.request_import("photos", "sent", files, sent), lambda event: None)
+    job = uploads.request_import("photos", "sent", files, sent)
+    uploads.carry_out(job, lambda event: None)
+    job.save(state="done")
 
     stored = open_dataset(dataset_info("sent")).table
     assert stored.dropna(subset="file")["photo"].tolist() == ["mine.png"]

@@ -97,7 +97,7 @@ def test_test_photos_do_not_reach_the_model(store, model):
 @pytest.mark.parametrize("model", TRAINED)
 def test_early_stopping_keeps_the_best_epoch(model):
     run = fitted(model, epochs=100, patience=2)
-    curve, best = run.history["quality"].dropna().tolist(), run.manifest["validation"]["epochs"]
+    curve, best = run.history["quality"].dropna().tolist(), run.manifest.validation["epochs"]
     assert len(curve) == best + 2 < 100 and max(curve) <= curve[best - 1] + 1e-3
     np.testing.assert_equal(run.ranker.model.arrays, fitted(model, epochs=best).ranker.model.arrays)
 
@@ -112,7 +112,7 @@ def test_the_search_finds_settings_that_train_accepts(model):
     trials = whyrec.tune("gallery", model, trials=3, splits=2, space="small-data", d=8, epochs=4)
     assert len(trials) == 3 and trials["mauc"].is_monotonic_decreasing
     curves = [
-        whyrec.train("gallery", model, seed, **trials["settings"][0]).manifest["validation"]["mauc"]
+        whyrec.train("gallery", model, seed, **trials["settings"][0]).manifest.validation["mauc"]
         for seed in (0, 1)
     ]
     assert np.mean(curves) == pytest.approx(trials["mauc"][0])

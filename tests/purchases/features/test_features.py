@@ -10,11 +10,10 @@ from sklearn.linear_model import Ridge
 import whyrec
 from whyrec.data.library import dataset_info, open_dataset
 from whyrec.data.reading.purchases import read_purchases
-from whyrec.purchases.evaluation import metrics
 from whyrec.purchases.features import als
 from whyrec.purchases.features.attributes import Attribute
 from whyrec.purchases.features.encoding import Encoding
-from whyrec.purchases.features.facts import Facts
+from whyrec.purchases.features.facts import RICH, Facts
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.market import Market
 from whyrec.purchases.features.paper_input import PaperInput
@@ -46,7 +45,7 @@ def tiny():
 
 def test_facts_worked_out_in_full():
     data, ann = tiny()
-    facts = Facts(data, np.arange(3))
+    facts = Facts(data, np.arange(3), RICH)
     values = facts.values(ann, Market(data, np.arange(3), 100), np.array([0, 3]), np.arange(3))
     found = dict(zip((attribute.name for attribute in facts.attributes), values))
     fade = {age: 0.5 ** (age / 60) for age in (100, 40, 10, 5)}
@@ -158,38 +157,19 @@ def test_conditions_in_words():
     assert words(2) + words(1, 9) == ["Size is at least 3", "Size is 2"]
 
 
-def test_metrics_worked_out_in_full():
-    # Both rank the items in order. The first buys ranks 1 (a repeat) and 3; the second buys rank 2.
-    scores = np.array([[4.0, 3, 2, 1]] * 2)
-    bought, before = (
-        np.array([[1, 0, 1, 0], [0, 1, 0, 0]], bool),
-        np.array([[1, 0, 0, 0], [0, 0, 0, 0]], bool),
-    )
-    found = metrics.summarise(metrics.judge(scores, bought, before), 8)
-    expected = {
-        "map@1": (1 + 0) / 2,
-        "map@12": ((1 + 2 / 3) / 2 + 1 / 2) / 2,
-        "recall@12": 1,
-        "repeat_map@12": 1,
-        "first_time_map@12": (1 / 2 + 1 / 2) / 2,
-        "paper_map@1": 1 / 3,
-        "paper_map@12": (1 + 1 / 3 + 1 / 2) / 3,
-        "coverage@12": 4 / 8,
-    }
-    assert {name: found[name] for name in expected} == pytest.approx(expected)
-    assert metrics.report(metrics.judge(scores, bought, before))["value"].to_dict() == pytest.approx(
-        {name: value for name, value in found.items() if name != "coverage@12"}
-    )
+@given(st.permutations(RICH), st.integers(1, len(RICH)))
+def test_a_fact_has_the_same_values_in_any_company_and_order(keys, count):
+    data, ann = tiny()
+    asked = ann, Market(data, np.arange(3), 100), np.array([0, 3]), np.arange(3)
+    every, some = Facts(data, np.arange(3), RICH), Facts(data, np.arange(3), keys[:count])
+    expected = every.values(*asked)[[every.rows[fact.key] for fact in some.attributes]]
+    np.testing.assert_array_equal(some.values(*asked), expected)
 
 
-@given(st.lists(st.tuples(st.integers(0, 5), st.booleans()), min_size=1, max_size=30), st.integers(1, 14))
-def test_average_precision_matches_a_plain_loop(items, k):
-    scores, bought = map(np.array, zip(*items))
-    order = sorted(range(len(items)), key=lambda item: -scores[item])[:k]
-    assert metrics.top_places(scores[None], k)[0].tolist() == order
-    hits = total = 0
-    for rank, item in enumerate(order, 1):
-        hits += bought[item]
-        total += bought[item] * hits / rank
-    found = metrics.average_precision(bought[None, order], bought.sum()[None], k)[0]
-    assert found == pytest.approx(total / min(k, bought.sum()) if bought.any() else np.nan, nan_ok=True)
+def test_a_run_keeps_the_facts_that_it_was_trained_on(monkeypatch):
+    run = whyrec.train("shop", "buy-again")
+    before = run.recommend("c001")
+    monkeypatch.setattr(run.recipe.model_class, "facts", ("visits",))
+    pd.testing.assert_frame_equal(whyrec.open_run(run.id).recommend("c001"), before)
+    with pytest.raises(whyrec.StoreError, match=r"newer whyrec \(fact 'weather'\)"):
+        Facts(run.data, np.arange(3), ["weather"])

@@ -102,8 +102,8 @@ def test_an_impossible_edit_is_refused(edit, message):
 @settings(max_examples=12)
 @given(customers, st.integers(2, 9), st.integers(1, 2))
 def test_counterfactuals_match_brute_force_on_a_small_space(run, customer, rank, top):
-    item, record = order(run, customer)[rank], run.as_record(customer, None)
-    space = edit_space.single_edits(run.recommender.model, record, run.place(item), range(5), ())
+    item, record = order(run, customer)[rank], run.workings.record(customer, None)
+    space = edit_space.single_edits(run.workings.model, record, run.workings.place(item), range(5), ())
     space = list({(edit.item, edit.name * (edit.kind == "set")): edit for edit in space}.values())[-7:]
     works = [
         set(edits)
@@ -189,7 +189,7 @@ def test_editing_clauses_makes_a_new_run_and_leaves_the_old(run):
 
 def test_muting_an_attribute_removes_its_influence(run):
     attribute = "Times bought" if run.model == "tsetlin" else "Any purchase: department"
-    named = np.array([attribute == one.family for one in run.recommender.features.attributes])
+    named = np.array([attribute == one.family for one in run.workings.features.attributes])
     edits, crowd = [ClauseEdit(attribute=attribute)], run.data.customers.index[:40]
     assert run.explain(crowd, "i01").values[:, named].any()
     assert not run.preview(edits).explain(crowd, "i01").values[:, named].any()
@@ -239,7 +239,7 @@ def test_the_json_export_is_enough_to_score_a_customer(run):
 
 
 def test_the_overview_counts_every_literal_once(run):
-    overview, own = run.overview, run.clause_model.own
+    overview, own = run.overview, run.workings.model.own
     counts = overview.literal_counts
     assert counts["predicted"].sum() == len(run.cases)
     assert (
@@ -255,7 +255,7 @@ def test_the_overview_counts_every_literal_once(run):
 
 
 def test_each_zoom_of_the_heatmap_covers_the_same_clauses(run):
-    reading = run.item_clauses("i01")
+    reading = run.workings.clauses("i01")
     cells = {level: reading.grid(reading.clauses, level) for level in ("groups", "attributes", "literals")}
     assert len(cells["attributes"]) == sum(len(clause.conditions) for clause in reading.clauses)
     assert cells["literals"]["text"].map(len).sum() == sum(len(clause.literals) for clause in reading.clauses)

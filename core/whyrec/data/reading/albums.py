@@ -70,7 +70,8 @@ def _archive(archive: zipfile.ZipFile) -> Album:
 
     def find(name: str) -> IO[bytes] | None:
         parts = _parts(name)
-        member = next(filter(None, (whole.get(parts[start:]) for start in range(len(parts)))), None)
+        endings = (parts[start:] for start in range(len(parts)))
+        member = next((whole[ending] for ending in endings if ending in whole), None)
         if parts not in whole and len(deeper := by_ending.get(parts, [])) == 1:
             member = deeper[0]
         if member is None:

@@ -66,8 +66,9 @@ def read_city(folder: Path) -> tuple[pd.DataFrame, np.ndarray]:
         positives("TEST_IMG", "is_dev", "test"),
         positives("DEV_IMG", "is_dev", "validation"),
         positives("TRAIN_IMG", "take", "train"),
-        *([positives("TRAIN_DEV_IMG", "take", "validation")] if (root / "TRAIN_DEV_IMG").is_file() else []),
     ]
+    if (root / "TRAIN_DEV_IMG").is_file():
+        parts.append(positives("TRAIN_DEV_IMG", "take", "validation"))
     table = pd.concat(parts).drop_duplicates(["user", "item", "photo"], ignore_index=True)
     vectors = np.asarray(load("IMG_VEC"), np.float32)
     if not table["photo"].between(0, len(vectors) - 1).all():

@@ -77,11 +77,15 @@ def copy_images(
         if number % 16 == 0:
             progress("Reading photos", number / len(photos))
         try:
-            image = (source := album(photo)) and open_photo(source)
+            source = album(photo)
+            image = open_photo(source) if source else None
         except DataError as error:
             rows.append((None, "too large" if isinstance(error, PhotoTooLargeError) else "unreadable"))
             continue
-        if image:
-            image.save(target / f"photos/{number}.webp", quality=90, method=2)
-        rows.append((f"photos/{number}.webp", None) if image else (None, "missing"))
+        if image is None:
+            rows.append((None, "missing"))
+            continue
+        file = f"photos/{number}.webp"
+        image.save(target / file, quality=90, method=2)
+        rows.append((file, None))
     return pd.DataFrame(rows, photos.index, ["file", "fault"], dtype="str")

@@ -51,7 +51,7 @@ def check_roles(columns: Naming | None, roles: Sequence[str]) -> dict[str, str]:
     for role in columns or {}:
         if role not in roles:
             raise unknown("column role", role, roles)
-    return dict(columns or {})
+    return {role: "" if column is None else str(column) for role, column in (columns or {}).items()}
 
 
 def _reader(required: Sequence[str], namings: Sequence[Naming], encoding: str, rows: int | None) -> Reader:

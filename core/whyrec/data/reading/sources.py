@@ -6,11 +6,13 @@ import io
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path, PurePosixPath
 from typing import IO, TypeAlias
 
 import pandas as pd
 
+from whyrec.arguments import instance_of
 from whyrec.errors import DataError
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -36,6 +38,7 @@ class Upload:
 
 
 Source: TypeAlias = str | Path | Upload | pd.DataFrame
+SOURCE = instance_of(str | PathLike | Upload | pd.DataFrame, "a file's path or a DataFrame")
 
 
 @dataclass(frozen=True)
@@ -106,7 +109,8 @@ class Reader:
             }
             chunks = pd.read_csv(file, sep=separator, dtype="str", na_filter=False, low_memory=False, **shape)
             for number, chunk in enumerate(chunks):
-                yield chunk[0 if number else 1 :].set_axis(header, axis=1)
+                rows = chunk[1:] if number == 0 else chunk
+                yield rows.set_axis(header, axis=1)
 
     def _sheets(self, stream: IO[bytes], name: str) -> Iterator[pd.DataFrame]:
         """The sheet that holds the table, or several where it goes on under the same header."""

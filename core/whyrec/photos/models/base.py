@@ -24,9 +24,23 @@ class Photos:
         style = None if data.style is None else np.asarray(data.style[rows], np.float32)
         return cls(np.asarray(data.subject[rows], np.float32), style, data.item_of[rows])
 
+    @classmethod
+    def from_outside(cls, subject: np.ndarray, style: np.ndarray | None) -> "Photos":
+        """One photo, from its embeddings [n]."""
+        styles = None if style is None else style[None].astype(np.float32)
+        return cls(subject[None].astype(np.float32), styles, np.array([-1]))
+
 
 class PhotoModel(Model):
+    # It has `region_scores`.
     explains_regions: ClassVar[bool] = False
+    # A score is the dot product of a stored profile and a photo's vector.
+    is_dot_product: ClassVar[bool] = False
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """Each view's share of a score, in a model that blends views of a photo."""
+        return {}
 
     @classmethod
     def fit(cls, fold: Fold, settings: Any, seed: int, device: str) -> Iterator[Step]:

@@ -30,6 +30,7 @@ class Brie(FactorModel):
     summary = "Learns a vector for each user, so that their own photos outscore other people's."
     schema = BrieSettings
     explains_regions = True
+    is_dot_product = True
 
     @classmethod
     def epochs(

@@ -42,9 +42,8 @@ class Elvis(FactorModel):
 
     def _hidden(self, profile: np.ndarray, vectors: np.ndarray) -> np.ndarray:
         from_user, from_photo = np.split(self.arrays["hidden"], 2)
-        return (profile.clip(0) @ from_user + vectors.clip(0) @ from_photo + self.arrays["hidden_bias"]).clip(
-            0
-        )
+        sums = profile.clip(0) @ from_user + vectors.clip(0) @ from_photo + self.arrays["hidden_bias"]
+        return sums.clip(0)
 
     def score(self, profile: np.ndarray, vectors: np.ndarray) -> np.ndarray:
         return self._hidden(profile, vectors) @ self.arrays["output"][:, 0] + self.arrays["output_bias"]

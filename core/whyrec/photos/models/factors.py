@@ -32,6 +32,7 @@ class FactorSettings(Settings):
 
 class FactorModel(PhotoModel):
     uses_torch = True
+    searchable = True
 
     @classmethod
     def shapes(cls, d: int) -> dict[str, tuple[int, ...]]:

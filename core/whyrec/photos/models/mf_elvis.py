@@ -15,6 +15,7 @@ class MfElvis(FactorModel):
     label = "MF-ELVis"
     summary = "A dot product of user and photo vectors, trained to tell who took a photo."
     schema = FactorSettings.with_defaults(epochs=24)
+    is_dot_product = True
 
     @classmethod
     def loss(cls, pairs: "Pairs", settings: FactorSettings) -> "Tensor":

@@ -51,7 +51,6 @@ class Taste(PhotoModel):
 
     @property
     def shares(self) -> dict[str, float]:
-        """Each view's share of a score."""
         blend = float(self.arrays["blend"][0])
         return {"subject": blend, "style": 1 - blend} if "style.matrix" in self.arrays else {"subject": 1.0}
 

@@ -4,20 +4,13 @@ import numpy as np
 import pandas as pd
 
 from whyrec.intervals import bootstrap_mean
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.protocol import Window
+from whyrec.purchases.models.base import PurchaseModel
+from whyrec.purchases.models.ranking import scores_in_batches, top_places
 
 CUTS = (1, 12, 100)
 LIST = 12
-
-
-def top_places(scores: np.ndarray, k: int) -> np.ndarray:
-    """Each row's k best columns, best first. Equal scores keep their column order."""
-    k = min(k, scores.shape[1])
-    bar = np.partition(scores, -k, axis=1)[:, -k, None]
-    tops = np.empty((len(scores), k), np.int64)
-    for row, (values, reach) in enumerate(zip(scores, scores >= bar)):
-        places = np.flatnonzero(reach)
-        tops[row] = places[np.argsort(-values[places], kind="stable")[:k]]
-    return tops
 
 
 def average_precision(hits: np.ndarray, bought: np.ndarray, k: int) -> np.ndarray:
@@ -46,6 +39,24 @@ def judge(scores: np.ndarray, bought: np.ndarray, before: np.ndarray) -> pd.Data
     reciprocal = hits / np.arange(1, hits.shape[1] + 1)
     cases |= {f"paper_map@{k}": reciprocal[:, :k].sum(axis=1) / count for k in CUTS}
     return pd.DataFrame(cases).assign(bought=count, top=list(tops[:, :LIST]))
+
+
+def judge_window(model: PurchaseModel, window: Window) -> pd.DataFrame:
+    """`judge` for a held-out window, with each row's `customer`."""
+    histories = Histories.of(model.features.data, window.customers, window.start)
+    before = model.features.bought_before(histories)
+    parts = [
+        judge(scores, window.bought[rows].toarray() > 0, before[rows].toarray() > 0)
+        for rows, scores in scores_in_batches(model, histories)
+    ]
+    if not parts:
+        nobody = np.zeros((0, 1), bool)
+        parts = [judge(np.zeros((0, 1)), nobody, nobody)]
+    return pd.concat(parts, ignore_index=True).assign(customer=window.customers)
+
+
+def judge_test(model: PurchaseModel) -> pd.DataFrame:
+    return judge_window(model, model.test_window())
 
 
 def _metric_names(cases: pd.DataFrame) -> list[str]:

@@ -1,6 +1,6 @@
 """Shapley values of one item's score: exact for clause models, and sampled by shap for the others."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,8 +10,7 @@ from whyrec.data.purchase_data import PurchaseData
 from whyrec.purchases.features.attributes import Attribute
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Inputs
-from whyrec.purchases.models.recommender import Recommender
-from whyrec.purchases.models.rules.clause_model import ClauseModel
+from whyrec.purchases.models.base import PurchaseModel
 
 if TYPE_CHECKING:
     import shap
@@ -44,6 +43,9 @@ class Attribution:
     def ranking(self) -> np.ndarray:
         """The attributes that move any score, most important first."""
         return np.argsort(-self.importance, kind="stable")[: np.count_nonzero(self.importance > 1e-9)]
+
+    def of_row(self, row: int) -> "Attribution":
+        return replace(self, table=self.table[row, None], values=self.values[row, None])
 
     def reasons(self, row: int = 0) -> pd.DataFrame:
         """[attribute, reason, contribution] for each attribute that moved a score, upward first."""
@@ -78,32 +80,26 @@ def background_of(data: PurchaseData, day: int, seed: int) -> Histories:
     return Histories.of(data, sample_customers(data, day, BACKGROUND, seed), day)
 
 
-def attribute(
-    recommender: Recommender, histories: Histories, places: np.ndarray, seed: int
-) -> list[Attribution]:
+def attribute(model: PurchaseModel, histories: Histories, places: np.ndarray, seed: int) -> list[Attribution]:
     """For each of `places`, against a sample of customers on the same day and for the same item."""
-    model, features = recommender.model, recommender.features
+    features, exact = model.features, model.exact_shapley
     others = background_of(features.data, histories.day, seed)
     everything = features.inputs(histories, places), features.inputs(others, places)
     results = []
     for index in range(len(places)):
         inputs, background = (part.item(index) for part in everything)
-        if isinstance(model, ClauseModel):
-            values = model.shapley(inputs, background)
-        else:
-            values = _sampled(recommender, inputs, background, seed)
+        values = model.shapley(inputs, background) if exact else _sampled(model, inputs, background, seed)
         base = float(model.score(background).mean(dtype=float))
-        exact = isinstance(model, ClauseModel)
         results.append(Attribution(features.attributes, inputs.table(), values, base, exact, len(others)))
     return results
 
 
-def _sampled(recommender: Recommender, inputs: Inputs, background: Inputs, seed: int) -> np.ndarray:
+def _sampled(model: PurchaseModel, inputs: Inputs, background: Inputs, seed: int) -> np.ndarray:
     import shap
 
     def score(table: np.ndarray) -> np.ndarray:
         parts = np.array_split(table, 1 + len(table) // 2048)
-        return np.concatenate([recommender.model.score(inputs.with_table(part))[:, 0] for part in parts])
+        return np.concatenate([model.score(inputs.with_table(part))[:, 0] for part in parts])
 
     table = inputs.table().astype(float)
     masker = shap.maskers.Independent(background.table().astype(float), max_samples=BACKGROUND)

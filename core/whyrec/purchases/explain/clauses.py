@@ -1,6 +1,6 @@
 """Reading the clauses that score one item."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +18,10 @@ IMPOSSIBLE = "its conditions contradict each other, so it never fires"
 
 @dataclass(frozen=True)
 class Clause:
-    """`name` is S1, S2, ... in the shared bank and I1, I2, ... in the item's own, heaviest first."""
+    """`name` is S1, S2, ... in the shared bank and I1, I2, ... in the item's own.
+
+    They are numbered heaviest first as trained, and keep their names in every run made by editing.
+    """
 
     name: str
     bank: str
@@ -35,7 +38,9 @@ class Clause:
 
 def _kind(conditions: Sequence[Condition]) -> str:
     required, forbidden = any(c.required for c in conditions), any(c.forbidden for c in conditions)
-    return "both" if required and forbidden else "required" if required else "forbidden"
+    if required and forbidden:
+        return "both"
+    return "required" if required else "forbidden"
 
 
 class ItemClauses:
@@ -51,16 +56,17 @@ class ItemClauses:
 
     def _read(self, bank: str, rules: Rules) -> list[Clause]:
         encoding, offset = self.encoding(bank)
+        letter, numbers = "S" if bank == "shared" else "I", rules.numbers
         return [
             Clause(
-                f"{'S' if bank == 'shared' else 'I'}{number}",
-                bank,
-                float(rules.weights[index]),
-                encoding.conditions(rules.clause(index), self.attributes, offset),
-                int(index),
-                rules.clause(index),
+                name=f"{letter}{numbers[index]}",
+                bank=bank,
+                weight=float(rules.weights[index]),
+                conditions=encoding.conditions(rules.clause(index), self.attributes, offset),
+                index=int(index),
+                literals=rules.clause(index),
             )
-            for number, index in enumerate(rules.heaviest_first(), 1)
+            for index in rules.heaviest_first()
         ]
 
     def values(self, histories: Histories) -> np.ndarray:
@@ -96,40 +102,38 @@ class ItemClauses:
         A column is a group, an attribute or a literal, as `level` says. `focus` keeps to one group. `kind`
         is "required", "forbidden" or "both". Literals are as trained; the other levels are folded.
         """
-        cells = []
-        for clause in clauses:
-            encoding, offset = self.encoding(clause.bank)
-            if level == "literals":
-                for literal in clause.literals:
-                    feature = literal % len(encoding)
-                    source = offset + encoding.source[feature]
-                    asked, plain = (
-                        encoding.condition([one], source, self.attributes) for one in (literal, feature)
-                    )
-                    cells.append((clause.name, plain.label, source + feature / len(encoding), asked))
-            else:
-                cells += [
-                    (clause.name, c.about.section if level == "groups" else c.about.name, c.attribute, c)
-                    for c in clause.conditions
-                ]
-        merged: dict[tuple[str, str], list[Condition]] = {}
+        cells: dict[tuple[str, str], list[Condition]] = {}
         orders: dict[str, float] = {}
-        for name, column, order, condition in cells:
-            if focus in ("", condition.about.section):
-                merged.setdefault((name, column), []).append(condition)
-                orders.setdefault(column, order)
-        rows = [
-            (
-                name,
-                column,
-                parts[0].about.name if level == "literals" else parts[0].about.section,
-                orders[column],
-                _kind(parts),
-                [part.text for part in parts],
-            )
-            for (name, column), parts in merged.items()
-        ]
+        for clause in clauses:
+            for column, order, condition in self._marks(clause, level):
+                if focus in ("", condition.about.section):
+                    cells.setdefault((clause.name, column), []).append(condition)
+                    orders.setdefault(column, order)
+        rows = []
+        for (name, column), conditions in cells.items():
+            about = conditions[0].about
+            parent = about.name if level == "literals" else about.section
+            texts = [condition.text for condition in conditions]
+            rows.append((name, column, parent, orders[column], _kind(conditions), texts))
         return pd.DataFrame(rows, columns=["clause", "column", "parent", "order", "kind", "text"])
+
+    def _marks(self, clause: Clause, level: str) -> Iterator[tuple[str, float, Condition]]:
+        """Each thing that a clause asks for, after its column and that column's place in the order."""
+        if level != "literals":
+            for condition in clause.conditions:
+                column = condition.about.section if level == "groups" else condition.about.name
+                yield column, condition.attribute, condition
+            return
+        encoding, offset = self.encoding(clause.bank)
+        for literal in clause.literals:
+            feature = literal % len(encoding)
+            source = offset + encoding.source[feature]
+            column = encoding.condition([feature], source, self.attributes).label
+            yield (
+                column,
+                source + feature / len(encoding),
+                encoding.condition([literal], source, self.attributes),
+            )
 
     def named(self, name: str) -> Clause:
         clauses = {clause.name: clause for clause in self.clauses}
@@ -137,7 +141,11 @@ class ItemClauses:
             raise unknown("clause", name, clauses)
         return clauses[name]
 
-    def table(self) -> pd.DataFrame:
-        """[clause, bank, weight, conditions, text]."""
+    def table(self, history: Histories | None = None) -> pd.DataFrame:
+        """[clause, bank, weight, conditions, text], and for one customer [fires, failing]."""
         rows = [(c.name, c.bank, c.weight, len(c.conditions), c.text) for c in self.clauses]
-        return pd.DataFrame(rows, columns=["clause", "bank", "weight", "conditions", "text"])
+        table = pd.DataFrame(rows, columns=["clause", "bank", "weight", "conditions", "text"])
+        if history is None:
+            return table
+        failing = [[condition.text for condition in conditions] for conditions in self.failing(history)]
+        return table.assign(fires=self.fired(history)[:, 0], failing=failing)

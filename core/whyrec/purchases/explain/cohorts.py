@@ -31,3 +31,10 @@ def cohorts(data: PurchaseData, item: int, day: int) -> dict[str, np.ndarray]:
                 f"{name} over {middle:g}": column > middle,
             }
     return {name: np.flatnonzero(members) for name, members in groups.items() if members.any()}
+
+
+def crowd(data: PurchaseData, members: np.ndarray, count: int, seed: int) -> list[str]:
+    """Some members' ids in a fixed random order, so that a smaller sample is the start of a larger one."""
+    # The background customers are drawn with the run's own seed, and the crowd should not be they.
+    order = np.random.default_rng(seed + 1).permutation(members)
+    return data.customers.index[order[:count]].tolist()

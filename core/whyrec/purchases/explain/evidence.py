@@ -2,11 +2,13 @@
 
 import json
 from functools import cached_property
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
-from whyrec.errors import SettingError, unknown
+from whyrec.arguments import Need, public
+from whyrec.errors import unknown
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.features.encoding import Condition
 from whyrec.purchases.features.histories import Histories
@@ -15,6 +17,9 @@ from whyrec.storage.spreadsheets import to_csv
 
 # A clause that fires for fewer customers than this has a rate that is mostly chance.
 ENOUGH = 20
+
+_HOW_MANY = Need("a whole number of 0 or more", lambda value: isinstance(value, Integral) and int(value) >= 0)
+_EVIDENCE = Need("another item's run.evidence(item)", lambda value: isinstance(value, Evidence))
 
 
 class Evidence:
@@ -39,13 +44,26 @@ class Evidence:
             customers=counts, coverage=counts / len(self.customers), rate=rate, lift=rate / self.base_rate
         )
 
+    @public()
     def search(self, attribute: str = "", by: str = "weight") -> pd.DataFrame:
-        """The rows of `table` that use an attribute (by name, or "Any purchase: ..."), largest `by` first."""
+        """Find the clauses that use an attribute.
+
+        Parameters
+        ----------
+        attribute : str
+            Its name, or "Any purchase: NAME" for all the latest purchases. By default every clause is kept.
+        by : {"weight", "coverage", "lift"}
+            What to sort by, largest first.
+
+        Returns
+        -------
+        DataFrame
+            Rows of `table`.
+        """
         if by not in (orders := ("weight", "coverage", "lift")):
             raise unknown("order", by, orders)
-        if attribute and attribute not in (
-            names := {name for one in self._reading.attributes for name in (one.name, one.family)}
-        ):
+        names = {name for one in self._reading.attributes for name in (one.name, one.family)}
+        if attribute and attribute not in names:
             raise unknown("attribute", attribute, names)
         uses = [
             not attribute or any(attribute in (c.about.name, c.about.family) for c in clause.conditions)
@@ -55,14 +73,40 @@ class Evidence:
         keys = rows[by].abs().where((by != "lift") | (rows["customers"] >= ENOUGH))
         return rows.loc[keys.sort_values(ascending=False, kind="stable").index]
 
+    @public(count=_HOW_MANY)
     def examples(self, clause: str, count: int = 6) -> pd.DataFrame:
-        """[customer, bought] for a random few of those for whom the clause fires."""
+        """Draw some of the customers for whom a clause fires.
+
+        Parameters
+        ----------
+        clause : str
+            Its id, such as "S3".
+        count : int
+            The most customers to give.
+
+        Returns
+        -------
+        DataFrame
+            [customer, bought], where `bought` says whether they then bought the item.
+        """
         index = self.table["clause"].tolist().index(self._reading.named(clause).name)
         rows = np.random.default_rng(0).permutation(np.flatnonzero(self._fired[index]))[:count]
         return pd.DataFrame({"customer": self.customers[rows], "bought": self._bought[rows]})
 
+    @public(count=_HOW_MANY)
     def audience(self, count: int = 3) -> list[str]:
-        """Whom the item is for and not for, from the heaviest clauses that tell its customers apart."""
+        """Say whom the item is for and not for, from the heaviest clauses that tell its customers apart.
+
+        Parameters
+        ----------
+        count : int
+            The most clauses in its favour to describe. One against it follows them.
+
+        Returns
+        -------
+        list of str
+            A sentence for each clause.
+        """
         table, least = self.table, min(ENOUGH, len(self.customers) // 10 + 1)
         # A shared clause about the customer alone moves every item alike, so it says nothing of this one.
         specific = [
@@ -89,14 +133,23 @@ class Evidence:
             )
         return sentences
 
+    @public(other=_EVIDENCE)
     def compare(self, other: "Evidence") -> pd.DataFrame:
-        """By attribute, how far the clauses that use it move a typical customer's score, for both items.
+        """Compare two items by how far the clauses that use each attribute move a typical score.
 
         That is the sum of their weights, each times its coverage. Shared clauses fire differently for
         each item.
+
+        Parameters
+        ----------
+        other : Evidence
+            The other item's, from `run.evidence`.
+
+        Returns
+        -------
+        DataFrame
+            [first, second] by attribute, with the largest difference first.
         """
-        if not isinstance(other, Evidence):
-            raise SettingError(f"compare takes another item's evidence. Pass run.evidence({other!r}).")
 
         def pull(evidence: Evidence) -> pd.Series:
             rows = [
@@ -111,11 +164,24 @@ class Evidence:
             (table["first"] - table["second"]).abs().sort_values(ascending=False, kind="stable").index
         ]
 
+    @public()
     def to_csv(self) -> str:
+        """Export `table`, safe to open in a spreadsheet.
+
+        Returns
+        -------
+        str
+        """
         return to_csv(self.table)
 
+    @public()
     def to_json(self) -> str:
-        """The same rows, with each condition spelled out. A missing value is below every threshold."""
+        """Export `table` with each condition spelled out. A missing value is below every threshold.
+
+        Returns
+        -------
+        str
+        """
         rows = json.loads(self.table.to_json(orient="records", double_precision=15))
         for row, clause in zip(rows, self._reading.clauses):
             row["conditions"] = [_spelled(condition) for condition in clause.conditions] or None

@@ -5,39 +5,37 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from whyrec.errors import SettingError
 from whyrec.purchases.features.attributes import Attribute
 from whyrec.purchases.models.base import PurchaseModel
-from whyrec.purchases.models.rules.clause_model import ClauseModel
 from whyrec.tsetlin.rules import Rules
 
 POLARITIES = ("for, plain", "for, negated", "against, plain", "against, negated")
 
 
 def _kind(attribute: Attribute) -> str:
-    return "latent" if attribute.latent else "numeric" if attribute.categories is None else "categorical"
+    if attribute.latent:
+        return "latent"
+    return "numeric" if attribute.categories is None else "categorical"
 
 
 def _polarities(rules: Rules) -> np.ndarray:
     """Each included literal's place in POLARITIES."""
-    return np.int8(2) * (rules.weights < 0).repeat(np.diff(rules.starts)) + (rules.literals >= rules.features)
+    against = (rules.weights < 0).repeat(np.diff(rules.starts))
+    negated = rules.literals >= rules.features
+    return np.int8(2) * against + negated
 
 
 class Overview:
+    """Tables about a whole model: `literal_counts`, `inclusions`, `inclusion_by_kind` and `first_layer`."""
+
     def __init__(self, model: PurchaseModel, cases: pd.DataFrame) -> None:
         self._model, self._cases, self._features = model, cases, model.features
-
-    @property
-    def _clauses(self) -> ClauseModel:
-        if not isinstance(self._model, ClauseModel):
-            raise SettingError(f"{self._model.name!r} has no clauses. Use 'tsetlin' or 'tsetlin-paper'.")
-        return self._model
 
     @cached_property
     def literal_counts(self) -> pd.DataFrame:
         """Table 3: how often each item was `predicted` first in the test, and its own bank's literals."""
         catalogue = self._features.catalogue
-        banks = map(self._clauses.own_bank, range(len(catalogue)))
+        banks = map(self._model.clause_model.own_bank, range(len(catalogue)))
         counts = [np.bincount(_polarities(own), minlength=4) if own else np.zeros(4, int) for own in banks]
         table = pd.DataFrame(counts, self._features.data.items.index[catalogue], POLARITIES)
         table.insert(
@@ -48,7 +46,7 @@ class Overview:
     @cached_property
     def inclusions(self) -> pd.DataFrame:
         """Each feature's `bank` and `kind`, and how many clauses include it in each way, most first."""
-        features, model, parts = self._features, self._clauses, []
+        features, model, parts = self._features, self._model.clause_model, []
         for bank, rules in (("shared", model.shared), ("own", model.own)):
             if rules is None:
                 continue
@@ -84,14 +82,8 @@ class Overview:
     @cached_property
     def first_layer(self) -> pd.Series:
         """Table 4: first-layer weights, summed over units and averaged over an attribute's bits."""
-        if "paper.0.weight" not in self._model.arrays:
-            raise SettingError(f"{self._model.name!r} has no layer over the paper's input. Use 'mlp'.")
-        names = [
-            self._features.paper.attributes[source].name for source in self._features.paper_encoding.source
-        ]
-        sums = (
-            pd.Series(self._model.arrays["paper.0.weight"].sum(axis=0, dtype=float), names)
-            .groupby(level=0)
-            .mean()
-        )
+        by_bit = self._model.first_layer().sum(axis=0, dtype=float)
+        attributes, encoding = self._features.paper.attributes, self._features.paper_encoding
+        names = [attributes[source].name for source in encoding.source]
+        sums = pd.Series(by_bit, names).groupby(level=0).mean()
         return sums.sort_values(key=abs, ascending=False)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 Group = Literal["customer and item", "item", "customer", "purchase"]
+Topic = Literal["habit", "companions", "visits", "sales", "trait"]
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ class Attribute:
             return "missing"
         if self.categories is not None:
             return self.categories[int(value)]
-        return self._number(value) + (self.unit.removesuffix("s") if value == 1 else self.unit)
+        unit = self.unit.removesuffix("s") if value == 1 else self.unit
+        return self._number(value) + unit
 
     def say(self, text: str) -> str:
         return self.phrase.replace("{}", text) if self.phrase else f"{self.name} is {text}"
@@ -53,18 +55,36 @@ class Attribute:
 
     def within(self, low: float, high: float) -> str:
         """The condition low <= value < high. A missing value is below every threshold."""
-        most = high - self.whole
         if np.isinf(high):
             return self.say(f"at least {self.show(low)}")
         if np.isinf(low):
-            limit = "under " if not self.whole else "at most " if most else ""
-            return self.say(limit + self.show(most)) + (f" (or {self.absent})" if self.absent else "")
-        if low == most:
+            below = self.say(self._below(high))
+            return f"{below} (or {self.absent})" if self.absent else below
+        if not self.whole:
+            return self.say(f"{self._number(low)} to under {self.show(high)}")
+        if low == high - 1:
             return self.say(self.show(low))
-        return self.say(f"{self._number(low)} to {'' if self.whole else 'under '}{self.show(most)}")
+        return self.say(f"{self._number(low)} to {self.show(high - 1)}")
+
+    def _below(self, limit: float) -> str:
+        if not self.whole:
+            return f"under {self.show(limit)}"
+        return self.show(0) if limit == 1 else f"at most {self.show(limit - 1)}"
 
     def _number(self, value: float) -> str:
         return f"{value:,.0f}" if self.whole or abs(value) >= 100 else f"{value:.3g}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fact(Attribute):
+    """An attribute of a customer, an item or the two together.
+
+    Code and stored runs address it by its `key`, which therefore never changes its meaning. The facts of one
+    `topic` tell one story, and are given as one reason.
+    """
+
+    key: str
+    topic: Topic
 
 
 def attribute_values(table: pd.DataFrame, dtype: type = np.float32) -> np.ndarray:

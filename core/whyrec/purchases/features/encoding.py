@@ -119,10 +119,13 @@ class Encoding:
         asked: dict[int, tuple[list[int], list[int]]] = {}
         for literal in sorted(map(int, literals)):
             negated, feature = divmod(literal, len(self))
-            asked.setdefault(int(self.source[feature]), ([], []))[negated].append(feature)
+            required, forbidden = asked.setdefault(int(self.source[feature]), ([], []))
+            (forbidden if negated else required).append(feature)
         folded = {}
         for attribute, (required, forbidden) in sorted(asked.items()):
-            if np.isinf(self.high[(required or forbidden)[0]]):
+            is_threshold = np.isinf(self.high[min(required + forbidden)])
+            if is_threshold:
+                # The highest floor and the lowest ceiling imply the others.
                 required, forbidden = required[-1:], forbidden[:1]
                 if required and forbidden and required[0] >= forbidden[0]:
                     return None

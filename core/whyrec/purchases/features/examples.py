@@ -11,6 +11,8 @@ from whyrec.purchases.features.protocol import Window
 
 _DRAWS = 80
 _PAIR_BUDGET = 1_500_000
+# Why a pair is in the sample. They add up.
+_DRAWN, _BOUGHT_BEFORE, _BOUGHT_NEXT = 1, 2, 4
 
 
 @dataclass(frozen=True)
@@ -52,17 +54,19 @@ class Examples:
 def _sample_pairs(
     features: Features, window: Window, offset: int, budget: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, ...]:
+    """The fields of `Pairs` for one window, whose first row is `offset`."""
     chosen = np.sort(rng.permutation(len(window.customers))[: max(1, budget // _DRAWS)])
     histories = Histories.of(features.data, window.customers[chosen], window.start)
     bought = window.bought[chosen]
     drawn, chances = features.candidates(histories, _DRAWS, rng)
-    # 1 marks a pair that was drawn, 2 one that was bought before, and 4 one that was bought in the window.
-    marks = drawn + 2 * features.bought_before(histories) + 4 * bought
+    marks = _DRAWN * drawn + _BOUGHT_BEFORE * features.bought_before(histories) + _BOUGHT_NEXT * bought
     marks.sort_indices()
     rows = np.arange(len(chosen)).repeat(np.diff(marks.indptr))
+    # A pair that is here only because it was drawn stands for those that were not.
+    weights = np.where(marks.data == _DRAWN, 1 / chances[marks.indices], 1)
     # MAP counts each customer once, so a large basket must not outvote many small ones.
-    weights = np.where(marks.data > 1, 1, 1 / chances[marks.indices]) / np.diff(bought.indptr)[rows] ** 0.5
+    weights = weights / np.diff(bought.indptr)[rows] ** 0.5
     facts = np.empty((0, marks.nnz), np.float32)
     if features.has_facts:
         facts = features.facts.values(histories, features.market(window.start), marks.indptr, marks.indices)
-    return offset + chosen[rows], marks.indices, marks.data >= 4, weights, facts
+    return offset + chosen[rows], marks.indices, marks.data >= _BOUGHT_NEXT, weights, facts

@@ -1,6 +1,7 @@
 """From customers' histories to a model's input. What is fitted here is stored with the run."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Literal
 
@@ -25,12 +26,17 @@ _BIN_PAIRS = 400_000
 class Inputs:
     """`facts` [facts, customers, items] and `paper` [attributes, customers], for catalogue `places` [items].
 
-    A part that the model does not use has no rows.
+    A part that the model does not use has no rows. `fact_rows` gives each fact's row, by its key.
     """
 
     facts: np.ndarray
     paper: np.ndarray
     places: np.ndarray
+    fact_rows: Mapping[str, int]
+
+    def fact(self, key: str) -> np.ndarray:
+        """[customers, items]."""
+        return self.facts[self.fact_rows[key]]
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -42,7 +48,8 @@ class Inputs:
         return self.facts.reshape(len(self.facts), self.shape[0] * self.shape[1])
 
     def item(self, index: int) -> "Inputs":
-        return Inputs(self.facts[:, :, index : index + 1], self.paper, self.places[index : index + 1])
+        one = slice(index, index + 1)
+        return replace(self, facts=self.facts[:, :, one], places=self.places[one])
 
     def table(self) -> np.ndarray:
         """For a single item, [customers, attributes]: the facts, then the paper's input."""
@@ -51,7 +58,8 @@ class Inputs:
     def with_table(self, table: np.ndarray) -> "Inputs":
         """Other customers' rows for the same single item."""
         values = np.asarray(table, np.float32).T
-        return Inputs(values[: len(self.facts), :, None], values[len(self.facts) :], self.places)
+        facts, paper = np.split(values, [len(self.facts)])
+        return replace(self, facts=facts[:, :, None], paper=paper)
 
 
 class Features:
@@ -70,10 +78,10 @@ class Features:
         if kind != "facts":
             import implicit.cpu.als  # noqa: F401
         if kind != "paper":
-            facts.compile_kernels()
+            facts.warm_up()
 
     @classmethod
-    def fit(cls, task: Task, kind: InputKind, seed: int) -> "Features":
+    def fit(cls, task: Task, kind: InputKind, fact_keys: Sequence[str], seed: int) -> "Features":
         """Factors and thresholds come from the days before the earliest training window, and no others."""
         data, earliest = task.data, task.training[0].start
         features = cls(data, task.settings.history, {"catalogue": task.catalogue})
@@ -84,15 +92,14 @@ class Features:
             bought = Histories.of(data, known, earliest).matrix(data.items_known_before(earliest))
             features.arrays["factors"] = fit_item_factors(bought, seed)
             values = features.paper.values(sample)
-            features.arrays |= Encoding.fit(features.paper.attributes, values, paper_input.LEVELS).to_arrays(
-                "paper"
-            )
+            encoding = Encoding.fit(features.paper.attributes, values, paper_input.LEVELS)
+            features.arrays |= encoding.to_arrays("paper")
         if kind != "paper":
-            pairs = features.candidates(sample, _BIN_PAIRS // len(sample), rng)[0]
+            features.arrays["facts.keys"] = np.frombuffer(" ".join(fact_keys).encode(), np.uint8)
+            pairs, _ = features.candidates(sample, _BIN_PAIRS // len(sample), rng)
             values = features.facts.values(sample, features.market(earliest), pairs.indptr, pairs.indices)
-            features.arrays |= Encoding.fit(features.facts.attributes, values, facts.LEVELS).to_arrays(
-                "facts"
-            )
+            encoding = Encoding.fit(features.facts.attributes, values, facts.LEVELS)
+            features.arrays |= encoding.to_arrays("facts")
         return features
 
     @property
@@ -109,7 +116,9 @@ class Features:
 
     @cached_property
     def facts(self) -> facts.Facts:
-        return facts.Facts(self.data, self.catalogue)
+        listed = self.arrays.get("facts.keys")
+        keys = facts.RICH if listed is None else listed.tobytes().decode().split()
+        return facts.Facts(self.data, self.catalogue, keys)
 
     @cached_property
     def paper_encoding(self) -> Encoding:
@@ -122,9 +131,12 @@ class Features:
     @property
     def attributes(self) -> list[Attribute]:
         """In the order of `Inputs.table`."""
-        return (self.facts.attributes if self.has_facts else []) + (
-            self.paper.attributes if self.has_paper else []
-        )
+        attributes: list[Attribute] = []
+        if self.has_facts:
+            attributes += self.facts.attributes
+        if self.has_paper:
+            attributes += self.paper.attributes
+        return attributes
 
     @cached_property
     def item_traits(self) -> np.ndarray:
@@ -138,11 +150,12 @@ class Features:
         """Every customer against every one of `places`, or against the whole catalogue."""
         places = np.arange(len(self.catalogue)) if places is None else places
         count = len(histories)
-        values = np.empty((0, 0), np.float32)
+        values, rows = np.empty((0, 0), np.float32), {}
         if self.has_facts:
-            bounds = len(places) * np.arange(count + 1)
+            bounds, rows = len(places) * np.arange(count + 1), self.facts.rows
             values = self.facts.values(histories, self.market(histories.day), bounds, np.tile(places, count))
-        return Inputs(values.reshape(len(values), count, len(places)), self.paper_values(histories), places)
+        by_pair = values.reshape(len(values), count, len(places))
+        return Inputs(by_pair, self.paper_values(histories), places, rows)
 
     def candidates(
         self, histories: Histories, draws: int, rng: np.random.Generator

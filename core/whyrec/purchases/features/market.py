@@ -4,22 +4,52 @@ import numpy as np
 from scipy import linalg
 
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.purchases.features.attributes import Attribute
+from whyrec.purchases.features.attributes import Fact
 from whyrec.purchases.features.histories import Histories
 
-ITEM_FACTS = (
-    Attribute("Item's sales in 14 days", "item", "it made {} of the last 14 days' sales", "%"),
-    Attribute("Item's sales so far", "item", "it has made {} of all sales", "%"),
-    Attribute("Item's sales in 5 days", "item", "it made {} of the last 5 days' sales", "%"),
-    Attribute("Item's sales trend", "item", "its sales are {} its 90-day pace", "×"),
-    Attribute("Item's repeat buyers", "item", "{} of its buyers bought it again", "%"),
+FACTS = (
+    Fact(
+        "Item's sales in 14 days",
+        "item",
+        "it made {} of the last 14 days' sales",
+        "%",
+        key="sales_in_14_days",
+        topic="sales",
+    ),
+    Fact(
+        "Item's sales so far", "item", "it has made {} of all sales", "%", key="sales_so_far", topic="sales"
+    ),
+    Fact(
+        "Item's sales in 5 days",
+        "item",
+        "it made {} of the last 5 days' sales",
+        "%",
+        key="sales_in_5_days",
+        topic="sales",
+    ),
+    Fact(
+        "Item's sales trend",
+        "item",
+        "its sales are {} its 90-day pace",
+        "×",
+        key="sales_trend",
+        topic="sales",
+    ),
+    Fact(
+        "Item's repeat buyers",
+        "item",
+        "{} of its buyers bought it again",
+        "%",
+        key="repeat_buyers",
+        topic="sales",
+    ),
 )
 _SOURCES = 1000
 _RIDGE = 300.0
 
 
 class Market:
-    """`facts` is [ITEM_FACTS, catalogue].
+    """`facts` has float32 [catalogue] for each of FACTS, by its key.
 
     `affinity[source_of[i], j]` is EASE's weight from having bought item i to buying catalogue item j. Only
     the best sellers are sources, which keeps the matrix to invert small at any catalogue size.
@@ -39,8 +69,14 @@ class Market:
         # Both ratios get a few imagined average sales, so that one sale does not make an extreme value.
         trend = (sales[14] + 2) / (sales[90] * sales[14].sum() / max(sales[90].sum(), 1) + 2)
         loyalty = 100 * (repeaters + 5 * repeaters.sum() / max(buyers.sum(), 1)) / (buyers + 5)
-        facts = [share(sales[14]), share(ever), share(sales[5]), trend, loyalty]
-        self.facts = np.ascontiguousarray(np.array(facts, np.float32)[:, catalogue])
+        facts = {
+            "sales_in_14_days": share(sales[14]),
+            "sales_so_far": share(ever),
+            "sales_in_5_days": share(sales[5]),
+            "sales_trend": trend,
+            "repeat_buyers": loyalty,
+        }
+        self.facts = {key: values[catalogue].astype(np.float32) for key, values in facts.items()}
 
         sources = np.argsort(-buyers, kind="stable")[: max(1, min(_SOURCES, np.count_nonzero(buyers)))]
         self.source_of = np.full(len(data.items), -1)

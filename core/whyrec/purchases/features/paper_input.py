@@ -11,8 +11,11 @@ LEVELS = tuple(step / 6 for step in range(1, 6))
 
 
 def slot_name(slot: int) -> str:
-    suffix = "th" if 10 < slot % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(slot % 10, "th")
-    return "Latest purchase" if slot == 1 else f"{slot}{suffix} latest purchase"
+    if slot == 1:
+        return "Latest purchase"
+    is_teen = 10 < slot % 100 < 14
+    suffix = "th" if is_teen else {1: "st", 2: "nd", 3: "rd"}.get(slot % 10, "th")
+    return f"{slot}{suffix} latest purchase"
 
 
 class PaperInput:

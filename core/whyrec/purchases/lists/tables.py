@@ -1,7 +1,6 @@
 """Many customers' lists, each item with its reasons."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,20 +8,20 @@ import pandas as pd
 from whyrec.purchases.explain.attribution import attribute
 from whyrec.purchases.explain.reasons import average_score, plain_reasons
 from whyrec.purchases.features.histories import Histories
-from whyrec.purchases.models.recommender import Recommender
-from whyrec.purchases.models.rules.clause_model import ClauseModel
+from whyrec.purchases.models import ranking
+from whyrec.purchases.models.base import PurchaseModel
 
 _CUSTOMERS = 5000
 _REASONS = 3
 
 
 def with_reasons(
-    recommender: Recommender, customers: np.ndarray, top: int, day: int, exclude_bought: bool, seed: int
+    model: PurchaseModel, customers: np.ndarray, top: int, day: int, exclude_bought: bool, seed: int
 ) -> Iterator[pd.DataFrame]:
-    data, catalogue = recommender.features.data, recommender.features.catalogue
+    data, catalogue = model.features.data, model.features.catalogue
     for start in range(0, len(customers), _CUSTOMERS):
         batch = customers[start : start + _CUSTOMERS]
-        best = recommender.top(Histories.of(data, batch, day), top, exclude_bought)
+        best = ranking.best(model, Histories.of(data, batch, day), top, exclude_bought)
         owners, names = batch[best["row"]], data.items["name"].iloc[catalogue[best["place"]]]
         table = pd.DataFrame(
             {
@@ -33,21 +32,19 @@ def with_reasons(
                 "score": best["score"].astype(float),
             }
         )
-        if isinstance(recommender.model, ClauseModel):
-            table["reasons"] = _reasons(recommender, owners, best["place"], day, seed)
+        if model.exact_shapley:
+            table["reasons"] = _reasons(model, owners, best["place"], day, seed)
         yield table
 
 
-def _reasons(
-    recommender: Recommender, owners: np.ndarray, places: pd.Series, day: int, seed: int
-) -> list[str]:
+def _reasons(model: PurchaseModel, owners: np.ndarray, places: pd.Series, day: int, seed: int) -> list[str]:
     """An item at a time, because its customers share one background."""
-    average, sentences = average_score(recommender, day, seed), [""] * len(owners)
+    average, sentences = average_score(model, day, seed), [""] * len(owners)
     for place, rows in places.groupby(places).indices.items():
-        histories = Histories.of(recommender.features.data, owners[rows], day)
-        result = attribute(recommender, histories, np.array([place]), seed)[0]
+        histories = Histories.of(model.features.data, owners[rows], day)
+        result = attribute(model, histories, np.array([place]), seed)[0]
         for index, row in enumerate(rows):
-            one = replace(result, table=result.table[index, None], values=result.values[index, None])
-            reasons = plain_reasons(recommender, histories.slice(index, index + 1), place, one, average)
+            history = histories.slice(index, index + 1)
+            reasons = plain_reasons(model.features, history, place, result.of_row(index), average)
             sentences[row] = "; ".join(reason for reason, lift in reasons[:_REASONS] if lift > 0)
     return sentences

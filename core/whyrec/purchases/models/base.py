@@ -1,15 +1,25 @@
 """What every purchase model offers."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from whyrec.model import Model, Step
+from whyrec.errors import SettingError
+from whyrec.model import Model, Step, either
 from whyrec.purchases.features.examples import Examples
+from whyrec.purchases.features.facts import RICH
 from whyrec.purchases.features.inputs import Features, InputKind, Inputs
-from whyrec.purchases.features.protocol import ProtocolSettings
+from whyrec.purchases.features.protocol import ProtocolSettings, Task, Window
+
+if TYPE_CHECKING:
+    from whyrec.purchases.models.rules.clause_model import ClauseModel
+
+UNEQUAL_INPUTS = (
+    "The network and the other rivals read only the paper’s input, unless marked “full inputs”. The "
+    "leaderboard also gives them all that Tsetlin reads, which is the fair comparison."
+)
 
 
 class InputSettings(ProtocolSettings):
@@ -18,8 +28,15 @@ class InputSettings(ProtocolSettings):
 
 class PurchaseModel(Model):
     schema: ClassVar[type[ProtocolSettings]] = ProtocolSettings
+    # The keys of the facts that a new run reads. A stored run has its own list.
+    facts: ClassVar[tuple[str, ...]] = RICH
     # Whether training reads `Examples.pairs` even on the paper's input.
     always_pairs: ClassVar[bool] = False
+
+    # Its score is a sum of clauses that can be read and edited, through `clause_model`.
+    has_clauses: ClassVar[bool] = False
+    # It has `shapley`. Any other model's values are sampled.
+    exact_shapley: ClassVar[bool] = False
 
     def __init__(self, settings: Any, arrays: dict[str, np.ndarray], features: Features) -> None:
         super().__init__(settings, arrays)
@@ -27,12 +44,46 @@ class PurchaseModel(Model):
 
     @classmethod
     def input_kind(cls, settings: Any) -> InputKind:
-        return settings.inputs
+        return getattr(settings, "inputs", "facts")
+
+    @classmethod
+    def variants(cls) -> list[dict[str, Any]]:
+        """A model that reads only the paper's input by default is also shown with everything."""
+        inputs = cls.schema.model_fields.get("inputs")
+        return [{"inputs": "full"}] if inputs and inputs.default == "paper" else []
+
+    @classmethod
+    def caveat(cls, settings: Any) -> str:
+        return UNEQUAL_INPUTS if getattr(settings, "inputs", "") == "paper" else ""
 
     @classmethod
     def fit(cls, examples: Examples, settings: Any, seed: int, device: str) -> Iterator[Step]:
         yield Step(1.0, dict)
 
+    @property
+    def task(self) -> Task:
+        """The task that it is tested on."""
+        return Task.test(self.features.data, self.settings)
+
+    def test_window(self) -> Window:
+        return self.task.held_out(self.features.catalogue)
+
     def score(self, inputs: Inputs) -> np.ndarray:
         """[customers, items]."""
         raise NotImplementedError
+
+    def shapley(self, inputs: Inputs, background: Inputs) -> np.ndarray:
+        """Exact values [customers, attributes] for a single item, in the order of `Inputs.table`."""
+        raise NotImplementedError
+
+    @property
+    def clause_model(self) -> "ClauseModel":
+        """Itself, if it has clauses."""
+        from whyrec.purchases.models import MODELS
+
+        able = either(model for model in MODELS.values() if model.has_clauses)
+        raise SettingError(f"{self.name!r} has no clauses. Use {able}.")
+
+    def first_layer(self) -> np.ndarray:
+        """A network's weights [units, bits] over the paper's input."""
+        raise SettingError(f"{self.name!r} has no layer over the paper's input. Use 'mlp'.")

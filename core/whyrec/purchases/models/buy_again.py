@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from whyrec.purchases.features.facts import TIMES_BOUGHT
 from whyrec.purchases.features.inputs import Inputs
 from whyrec.purchases.models.popularity import Popularity
 
@@ -14,4 +13,4 @@ class BuyAgain(Popularity):
 
     def score(self, inputs: Inputs) -> np.ndarray:
         # Popularity is a percentage, so this part never outweighs one purchase.
-        return inputs.facts[TIMES_BOUGHT] + super().score(inputs) / 101
+        return inputs.fact("times_bought") + super().score(inputs) / 101

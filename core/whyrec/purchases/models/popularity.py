@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from whyrec.purchases.features.facts import ALL_SALES, RECENT_SALES
-from whyrec.purchases.features.inputs import InputKind, Inputs
+from whyrec.purchases.features.inputs import Inputs
 from whyrec.purchases.features.protocol import ProtocolSettings
 from whyrec.purchases.models.base import PurchaseModel
 
@@ -22,9 +21,12 @@ class Popularity(PurchaseModel):
     schema = PopularitySettings
 
     @classmethod
-    def input_kind(cls, settings: Any) -> InputKind:
-        return "facts"
+    def caveat(cls, settings: Any) -> str:
+        return (
+            "Popularity and Buy again are worked out from the facts that Tsetlin reads, which overstates "
+            "their memory, feature and serving costs."
+        )
 
     def score(self, inputs: Inputs) -> np.ndarray:
-        recent = self.settings.recent
-        return recent * inputs.facts[RECENT_SALES].astype(float) + (1 - recent) * inputs.facts[ALL_SALES]
+        lately, ever = inputs.fact("sales_in_14_days").astype(float), inputs.fact("sales_so_far")
+        return self.settings.recent * lately + (1 - self.settings.recent) * ever

@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from whyrec.model import Arrays
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.inputs import Features
-from whyrec.purchases.features.protocol import Task
 from whyrec.purchases.models.rules.clause_model import ClauseModel
 from whyrec.tsetlin.rules import Rules
 
@@ -14,33 +12,41 @@ def _with_catalogue(features: Features, catalogue: np.ndarray) -> Features:
     return Features(features.data, features.slots, features.arrays | {"catalogue": catalogue})
 
 
-def _with_banks(model: ClauseModel, parts: list[Rules], owners: np.ndarray) -> Arrays:
-    shared = model.shared.to_arrays("shared") if model.shared else {}
-    return shared | Rules.stack(parts).to_arrays("own") | {"owners": owners} if len(owners) else shared
+def _with_banks(
+    model: ClauseModel, features: Features, banks: list[Rules], owners: np.ndarray
+) -> ClauseModel:
+    """The same model over another catalogue, in which place `owners[b]` has bank b of `banks`."""
+    arrays = {name: array for name, array in model.arrays.items() if not name.startswith("own")}
+    if len(owners):
+        arrays |= Rules.stack(banks).to_arrays("own") | {"owners": owners}
+    return type(model)(model.settings, arrays, features)
+
+
+def _owners(model: ClauseModel) -> np.ndarray:
+    return model.arrays.get("owners", np.zeros(0, int))
 
 
 def without_item(model: ClauseModel, place: int) -> ClauseModel:
     features = _with_catalogue(model.features, np.delete(model.features.catalogue, place))
-    owners, bank = model.arrays.get("owners", np.zeros(0, int)), model.bank_of[place]
-    parts = [model.own] if model.own else []
+    owners, bank = _owners(model), model.bank_of[place]
+    banks = [model.own] if model.own else []
     if model.own and bank >= 0:
-        parts, owners = (
-            [model.own.slice(0, bank), model.own.slice(bank + 1, len(owners))],
-            np.delete(owners, bank),
-        )
-    return type(model)(model.settings, _with_banks(model, parts, owners - (owners > place)), features)
+        banks = [model.own.slice(0, bank), model.own.slice(bank + 1, len(owners))]
+        owners = np.delete(owners, bank)
+    moved_up = np.where(owners > place, owners - 1, owners)
+    return _with_banks(model, features, banks, moved_up)
 
 
-def with_item(model: ClauseModel, task: Task, item: int, seed: int) -> ClauseModel:
+def with_item(model: ClauseModel, item: int, seed: int) -> ClauseModel:
     """The item goes to the end of the catalogue, and only its own bank is trained."""
-    place = len(model.features.catalogue)
+    task, place = model.task, len(model.features.catalogue)
     features = _with_catalogue(model.features, np.append(model.features.catalogue, item))
     windows = [
         task.window(window.start, features.catalogue, task.settings.train_customers)
         for window in task.training
     ]
-    bank = model.train_bank(Examples.build(features, windows, seed, features.has_facts), place, seed)
-    parts, owners = [model.own] if model.own else [], model.arrays.get("owners", np.zeros(0, int))
-    if bank:
-        parts, owners = [*parts, bank], np.append(owners, place)
-    return type(model)(model.settings, _with_banks(model, parts, owners), features)
+    owners, banks = _owners(model), [model.own] if model.own else []
+    if bank := model.train_bank(Examples.build(features, windows, seed, features.has_facts), place, seed):
+        banks.append(bank)
+        owners = np.append(owners, place)
+    return _with_banks(model, features, banks, owners)

@@ -7,8 +7,10 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
+from whyrec.arguments import Need, is_single
 from whyrec.errors import SettingError, unknown
 from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.features.attributes import Attribute
 from whyrec.purchases.models.rules.clause_model import ClauseModel
 from whyrec.tsetlin.refit import QUANTUM
 from whyrec.tsetlin.rules import Rules
@@ -16,9 +18,22 @@ from whyrec.tsetlin.rules import Rules
 
 @dataclass(frozen=True)
 class ClauseEdit:
-    """Give one `clause` a new `weight`, where 0 mutes it, or mute every clause that uses an `attribute`.
+    """One change to a run's clauses, for `run.preview` and `edit_clauses`.
 
-    Clauses go by their names in the run being edited. An item's own clause needs its `item` too.
+    Parameters
+    ----------
+    clause : str
+        The clause to reweight, by its id in `run.clauses`. An id stays with its clause through every edit.
+    weight : float
+        Its new weight. 0 mutes it.
+    item : str
+        The item, where the clause is one of its own.
+    attribute : str
+        In place of the others: mute every clause that uses this attribute.
+
+    Examples
+    --------
+    >>> run.effect([whyrec.ClauseEdit("S3", 0.5), whyrec.ClauseEdit(attribute="Times bought")])
     """
 
     clause: str = ""
@@ -29,8 +44,28 @@ class ClauseEdit:
     def describe(self, names: pd.Series) -> str:
         if self.attribute:
             return f"Mute every clause that uses “{self.attribute}”"
-        clause = f"clause {self.clause}" + (f" of “{names[self.item]}”" if self.item else "")
+        clause = f"clause {self.clause}"
+        if self.item:
+            clause += f" of “{names[self.item]}”"
         return f"Give {clause} a weight of {self.weight:g}" if self.weight else f"Mute {clause}"
+
+
+CLAUSE_EDIT = Need(
+    "a whyrec.ClauseEdit with one value in each field",
+    lambda value: isinstance(value, ClauseEdit) and all(map(is_single, vars(value).values())),
+)
+
+
+def as_stored(edit: ClauseEdit) -> tuple[str, float, str, str]:
+    """Its fields for a recipe, without those that have no bearing, so that equal edits give equal keys."""
+    if edit.attribute:
+        return "", 0.0, "", edit.attribute
+    item = str(edit.item) if edit.clause.startswith("I") else ""
+    return edit.clause, _rounded(edit.weight), item, ""
+
+
+def _rounded(weight: float) -> float:
+    return round(weight / QUANTUM) * QUANTUM
 
 
 def mutable_attributes(model: ClauseModel) -> list[str]:
@@ -40,7 +75,8 @@ def mutable_attributes(model: ClauseModel) -> list[str]:
 
 
 def apply(model: ClauseModel, edits: Sequence[ClauseEdit], place_of: Callable[[str], int]) -> ClauseModel:
-    banks = {name: rules for name, rules in (("shared", model.shared), ("own", model.own)) if rules}
+    present = {"shared": model.shared, "own": model.own}
+    banks = {name: rules.with_fixed_numbers() for name, rules in present.items() if rules}
     weights = {name: rules.weights.copy() for name, rules in banks.items()}
     for edit in edits:
         if edit.attribute:
@@ -56,7 +92,7 @@ def apply(model: ClauseModel, edits: Sequence[ClauseEdit], place_of: Callable[[s
         place = place_of(edit.item) if edit.item else 0
         clause = ItemClauses(model, place).named(edit.clause)
         first = banks["own"].banks[model.bank_of[place]] if clause.bank == "own" else 0
-        weights[clause.bank][first + clause.index] = round(edit.weight / QUANTUM) * QUANTUM
+        weights[clause.bank][first + clause.index] = _rounded(edit.weight)
     arrays = dict(model.arrays)
     for name, rules in banks.items():
         arrays |= rules.reweighted(weights[name]).to_arrays(name)
@@ -66,14 +102,22 @@ def apply(model: ClauseModel, edits: Sequence[ClauseEdit], place_of: Callable[[s
 def _uses(model: ClauseModel, bank: str, rules: Rules, name: str) -> np.ndarray:
     """bool [clauses]."""
     features = model.features
-    shared = bank == "shared"
-    encoding, attributes = (
-        (features.fact_encoding, features.facts.attributes)
-        if shared
-        else (features.paper_encoding, features.paper.attributes)
-    )
-    named = np.array([name in (attribute.name, attribute.family) for attribute in attributes])[
-        encoding.source
-    ]
+    if bank == "shared":
+        encoding, attributes = features.fact_encoding, list[Attribute](features.facts.attributes)
+    else:
+        encoding, attributes = features.paper_encoding, features.paper.attributes
+    is_named = np.array([name in (attribute.name, attribute.family) for attribute in attributes])
+    named = is_named[encoding.source]
     hits = np.tile(named, 2)[rules.literals]
     return np.logical_or.reduceat(hits, rules.starts[:-1]) if len(hits) else hits
+
+
+def effect(before: pd.DataFrame, after: pd.DataFrame) -> dict[str, float]:
+    """From `judge_window` for a model and for its edited copy."""
+    changed = sum(not np.array_equal(*tops) for tops in zip(before["top"], after["top"]))
+    return {
+        "before": float(before["map@12"].mean()),
+        "after": float(after["map@12"].mean()),
+        "customers": len(before),
+        "changed": changed,
+    }

@@ -7,10 +7,11 @@ from itertools import compress, islice
 import numpy as np
 import pandas as pd
 
-from whyrec.purchases.evaluation.metrics import top_places
-from whyrec.purchases.models.recommender import Recommender
+from whyrec.purchases.models.base import PurchaseModel
+from whyrec.purchases.models.ranking import top_places
 from whyrec.purchases.what_if.edit_space import single_edits
-from whyrec.purchases.what_if.records import Edit, Record, as_histories
+from whyrec.purchases.what_if.edits import Edit
+from whyrec.purchases.what_if.records import Record, as_histories
 
 # Edited records scored in one search, for a history of ordinary length.
 BUDGET = 3000
@@ -45,11 +46,9 @@ def rank_of(scores: np.ndarray, column: int) -> np.ndarray:
     return 1 + (scores[:, :column] >= own).sum(axis=1) + (scores[:, column:] > own).sum(axis=1)
 
 
-def _scores(recommender: Recommender, records: Sequence[Record], places: np.ndarray | None) -> np.ndarray:
+def _scores(model: PurchaseModel, records: Sequence[Record], places: np.ndarray | None) -> np.ndarray:
     batches = (as_histories(records[start : start + _BATCH]) for start in range(0, len(records), _BATCH))
-    return np.vstack(
-        [recommender.model.score(recommender.features.inputs(batch, places)) for batch in batches]
-    )
+    return np.vstack([model.score(model.features.inputs(batch, places)) for batch in batches])
 
 
 def _subject(edit: Edit) -> tuple[str, ...]:
@@ -58,14 +57,18 @@ def _subject(edit: Edit) -> tuple[str, ...]:
 
 
 def _clash(one: Edit, other: Edit) -> bool:
-    lands = {
-        (edit.item, edit.value if edit.kind == "redate" else edit.date) for edit in (one, other) if edit.item
-    }
-    return _subject(one) == _subject(other) or (bool(one.item and other.item) and len(lands) == 1)
+    if _subject(one) == _subject(other):
+        return True
+    return bool(one.item and other.item) and _landing(one) == _landing(other)
+
+
+def _landing(edit: Edit) -> tuple[str, object]:
+    """The item and day of an edit's purchase, once it is made."""
+    return edit.item, edit.value if edit.kind == "redate" else edit.date
 
 
 def reach(
-    recommender: Recommender,
+    model: PurchaseModel,
     record: Record,
     place: int,
     top: int,
@@ -74,9 +77,9 @@ def reach(
     budget: int = BUDGET,
 ) -> Answer:
     """Try every set of one size while the budget allows, and after that extend only the most promising."""
-    start = _scores(recommender, [record], None)
+    start = _scores(model, [record], None)
     rank, leaders = int(rank_of(start, place)[0]), top_places(start, top + _CONTENDERS)[0]
-    edits = single_edits(recommender.model, record, place, leaders[max(0, top - 3) : top + 2], locked)
+    edits = single_edits(model, record, place, leaders[max(0, top - 3) : top + 2], locked)
     if rank <= top:
         return Answer(rank, [[]], True, 0, len(edits), 0)
     # To lose among the contenders is to lose among all, so only a win needs the whole catalogue.
@@ -89,27 +92,29 @@ def reach(
     tried = proved = 0
     for size in range(1, MOST_EDITS + 1):
         left = budget - tried
-        whole = proved == size - 1 and len(parents) * len(edits) <= size * left
-        children = dict(
-            islice(_children(parents, edits, found), left if whole else left // (MOST_EDITS + 1 - size))
-        )
-        proved += whole
+        exhaustive = proved == size - 1 and len(parents) * len(edits) <= size * left
+        # A search that cannot try every set shares what is left among the sizes to come.
+        allowance = left if exhaustive else left // (MOST_EDITS + 1 - size)
+        children = dict(islice(_children(parents, edits, found), allowance))
+        if exhaustive:
+            proved = size
         if not children:
             break
         records = [parents[parent].apply(edits[index]) for parent, index in children.values()]
-        scores, choices = _scores(recommender, records, places), list(children)
+        scores, choices = _scores(model, records, places), list(children)
         tried += len(records)
         margins = scores[:, column] - np.partition(np.delete(scores, column, axis=1), -top, axis=1)[:, -top]
         order = np.argsort(-margins, kind="stable")
         winners = order[rank_of(scores, column)[order] <= top]
         for row in _varied(winners, choices, edits):
-            if len(found) < count and rank_of(_scores(recommender, [records[row]], None), place)[0] <= top:
+            if len(found) < count and rank_of(_scores(model, [records[row]], None), place)[0] <= top:
                 found.append(choices[row])
         if len(found) == count or (found and size > len(found[0])):
             break
         parents = {choices[row]: records[row] for row in order if choices[row] not in found}
     options = [[edits[index] for index in choice] for choice in found]
-    return Answer(rank, options, bool(found) and proved >= len(found[0]) - 1, proved, len(edits), tried)
+    minimal = bool(found) and proved >= len(found[0]) - 1
+    return Answer(rank, options, minimal, proved, len(edits), tried)
 
 
 def _children(
@@ -135,16 +140,17 @@ def _varied(winners: np.ndarray, choices: list[Choice], edits: list[Edit]) -> li
     return winners[np.argsort(mixes.groupby(mixes).cumcount().to_numpy(), kind="stable")].tolist()
 
 
-def ties(recommender: Recommender, record: Record, top: int, locked: Collection[str]) -> pd.DataFrame:
+def ties(model: PurchaseModel, record: Record, top: int, locked: Collection[str]) -> pd.DataFrame:
     """[rank, upper, lower, gap, edit], with catalogue places for `upper` and `lower`."""
-    scores = _scores(recommender, [record], None)
+    scores = _scores(model, [record], None)
     places = top_places(scores, max(top, 2))[0]
     gaps = -np.diff(scores[0, places].astype(float))
     rows = []
-    for index in np.argsort(gaps, kind="stable")[: (gaps <= NEAR * gaps.sum()).sum()]:
+    near_ties = np.count_nonzero(gaps <= NEAR * gaps.sum())
+    for index in np.argsort(gaps, kind="stable")[:near_ties]:
         pair = places[index : index + 2]
-        edits = single_edits(recommender.model, record, pair[1], pair[:1].tolist(), locked)
+        edits = single_edits(model, record, pair[1], pair[:1].tolist(), locked)
         edited = [record.apply(edit) for edit in edits]
-        flips = np.diff(_scores(recommender, edited, pair))[:, 0] > 0 if edits else np.zeros(0, bool)
+        flips = np.diff(_scores(model, edited, pair))[:, 0] > 0 if edits else np.zeros(0, bool)
         rows.append((index + 1, *pair, abs(gaps[index]), next(compress(edits, flips), None)))
     return pd.DataFrame(rows, columns=["rank", "upper", "lower", "gap", "edit"])

@@ -4,12 +4,12 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from whyrec.arguments import as_list
+from whyrec.data.dates import day_text
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import unknown
 from whyrec.purchases.models.base import PurchaseModel
-from whyrec.purchases.models.rules.clause_model import ClauseModel
-from whyrec.purchases.what_if.records import Edit, Record, day_text, decode
+from whyrec.purchases.what_if.edits import Edit
+from whyrec.purchases.what_if.records import Record, decode
 
 NEW_PURCHASES, PAST_PURCHASES = "new purchases", "past purchases"
 _DAYS_AGO = (1, 8, 15, 30)
@@ -28,7 +28,6 @@ def single_edits(
     model: PurchaseModel, record: Record, place: int, rivals: Sequence[int], locked: Collection[str]
 ) -> list[Edit]:
     """Edits that could lift catalogue `place` above `rivals`, the gentlest kinds first."""
-    locked = as_list(locked)
     for name in locked:
         if name not in lockable(record.data):
             raise unknown("thing to lock", name, lockable(record.data))
@@ -53,7 +52,9 @@ def _distinct_values(record: Record, attribute: int, kind: object) -> list[str |
 
 
 def _attribute_settings(record: Record) -> list[Edit]:
-    kinds = record.data.customers.dtypes.items() if record.features.has_paper else ()
+    if not record.features.has_paper:
+        return []
+    kinds = record.data.customers.dtypes.items()
     return [
         Edit("set", name=name, value=value)
         for index, (name, kind) in enumerate(kinds)
@@ -70,7 +71,7 @@ def _purchase_changes(model: PurchaseModel, record: Record, place: int) -> list[
     changes = [
         (slot, column, wanted[column]) for slot in range(1, min(slots, 3) + 1) for column in range(len(kinds))
     ]
-    if isinstance(model, ClauseModel) and (own := model.own_bank(place)):
+    if model.has_clauses and (own := model.clause_model.own_bank(place)):
         encoding, attributes = features.paper_encoding, features.paper.attributes
         first = {attribute.slot: index for index, attribute in reversed(list(enumerate(attributes)))}
         stakes = np.bincount(
@@ -80,15 +81,12 @@ def _purchase_changes(model: PurchaseModel, record: Record, place: int) -> list[
             slot = attributes[encoding.source[feature]].slot
             if 0 < slot <= slots and (column := encoding.source[feature] - first[slot]) < len(kinds):
                 changes.append((slot, column, float(str(encoding.low[feature]))))
-    changes = [
-        change
-        for change in changes
-        if not np.isnan(change[2]) and record.traits[-change[0], change[1]] != change[2]
-    ]
-    return [
-        Edit("change", *record.purchase(-slot), kinds.index[column], decode(kinds.iloc[column], code))
-        for slot, column, code in changes[:_CHANGES]
-    ]
+    edits: list[Edit] = []
+    for slot, column, code in changes:
+        if not np.isnan(code) and record.traits[-slot, column] != code and len(edits) < _CHANGES:
+            value = decode(kinds.iloc[column], code)
+            edits.append(Edit("change", *record.purchase(-slot), kinds.index[column], value))
+    return edits
 
 
 def _additions(record: Record, place: int) -> list[Edit]:

@@ -1,67 +1,38 @@
-"""One customer's record, and edits to it. Features are always derived afresh from the edited record."""
+"""One customer's record, and what edits do to it. Features are derived afresh from the edited record."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
-from numbers import Number
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from whyrec.arguments import Need, as_list, is_one, is_single
+from whyrec.data.dates import as_date, day_text
 from whyrec.data.info import position
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import SettingError, unknown
-from whyrec.purchases.features.attributes import attribute_values, spoken
+from whyrec.purchases.features.attributes import attribute_values
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features
+from whyrec.purchases.what_if.edits import KINDS, Edit
 
-KINDS = ("set", "add", "remove", "redate", "swap", "change", "blank")
 _DAY = 86_400
 
 
-@dataclass(frozen=True)
-class Edit:
-    """One change to a customer. `item` and `date` (YYYY-MM-DD) name the purchase, where there is one.
+def _is_purchase(value: Any) -> bool:
+    if not isinstance(value, tuple | list) or len(value) not in (2, 3):
+        return False
+    item, date, *changes = value
+    return is_single(item) and is_single(date) and all(map(_ATTRIBUTES.accepts, changes))
 
-    set: attribute `name` becomes `value`.
-    add, remove: the purchase.
-    redate, swap: its date, or its item, becomes `value`.
-    change: its item attribute `name` becomes `value`, for this purchase alone.
-    blank: no attributes and no purchases.
-    """
 
-    kind: Literal["set", "add", "remove", "redate", "swap", "change", "blank"]
-    item: str = ""
-    date: str = ""
-    name: str = ""
-    value: str | float | None = None
-
-    def describe(self, names: pd.Series) -> str:
-        """In words, given each item's name."""
-        value = (
-            "unknown"
-            if self.value is None
-            else f"{self.value:g}"
-            if isinstance(self.value, float)
-            else self.value
-        )
-        if self.kind in ("blank", "set"):
-            return (
-                "Start from a blank customer"
-                if self.kind == "blank"
-                else f"Set their {spoken(self.name)} to {value}"
-            )
-        purchase = f"“{names[self.item]}” on {day_words(self.date)}"
-        if self.kind in ("add", "remove"):
-            return f"{'Add a' if self.kind == 'add' else 'Remove the'} purchase of {purchase}"
-        if self.kind == "change":
-            return f"Make the {spoken(self.name)} of {purchase} {value}"
-        return (
-            f"Move {purchase} to {day_words(value)}"
-            if self.kind == "redate"
-            else f"Swap {purchase} for “{names[value]}”"
-        )
+_ATTRIBUTES = Need(
+    "a dict with one value for each attribute",
+    lambda value: isinstance(value, Mapping | pd.Series) and all(is_single(one) for _, one in value.items()),
+)
+_PURCHASES = Need("a list of (item, date) pairs", lambda value: not is_one(value))
+_PURCHASE = Need("(item, date), or (item, date, {attribute: value})", _is_purchase)
 
 
 @dataclass(frozen=True)
@@ -104,24 +75,24 @@ class Record:
         for key in given:
             if key not in ("attributes", "purchases"):
                 raise unknown("part of a customer record", key, ("attributes", "purchases"))
-        purchases = list(given.get("purchases", ()))
-        if any(not isinstance(one, tuple | list) or len(one) not in (2, 3) for one in purchases):
-            raise SettingError(
-                "A record's purchases must be (item, date) pairs, or (item, date, {attribute: value})."
-            )
-        items = np.array([data.item(one[0]) for one in purchases], np.int32)
-        seconds = np.array([_seconds(one[1]) for one in purchases], np.int64)
+        known, bought = given.get("attributes", {}), given.get("purchases", ())
+        _ATTRIBUTES.check("A record's attributes", known)
+        _PURCHASES.check("A record's purchases", bought)
+        purchases = as_list("a record's purchases", bought, _PURCHASE)
+        items = np.array([data.item(item) for item, *_ in purchases], np.int32)
+        seconds = np.array([_seconds(date) for _, date, *_ in purchases], np.int64)
         if whole and len(seconds) and (last := seconds.max() // _DAY) >= day:
             raise SettingError(
                 f"The record has a purchase on {day_text(last)}, and the data ends on {day_text(day - 1)}. "
                 f"Pass as_of='{day_text(last + 1)}' to count it."
             )
         traits = features.item_traits[items]
-        for row, one in enumerate(purchases):
-            for name, value in one[2].items() if len(one) == 3 else ():
-                _assign(traits[row], data.item_attributes, name, value)
+        for row, (_, _, *changes) in enumerate(purchases):
+            if changes:
+                for name, value in changes[0].items():
+                    _assign(traits[row], data.item_attributes, name, value)
         attributes = np.full(data.customers.shape[1], np.nan)
-        for name, value in given.get("attributes", {}).items():
+        for name, value in known.items():
             _assign(attributes, data.customers, name, value)
         return cls(features, day, attributes, items, seconds, traits)._tidied()
 
@@ -169,11 +140,11 @@ class Record:
             raise SettingError(f"Edit({edit.kind!r}) needs the purchase's item and its date, as YYYY-MM-DD.")
         item, moment = data.item(edit.item), self._past(edit.date)
         rows = np.flatnonzero((self.items == item) & (self.seconds // _DAY == moment // _DAY))
-        if (edit.kind == "add") == bool(len(rows)):
-            has = "already has a" if len(rows) else "has no"
-            raise SettingError(
-                f"This customer {has} purchase of {edit.item!r} on {edit.date}. Choose another item or day."
-            )
+        purchase = f"purchase of {edit.item!r} on {edit.date}. Choose another item or day."
+        if edit.kind == "add" and len(rows):
+            raise SettingError(f"This customer already has a {purchase}")
+        if edit.kind != "add" and not len(rows):
+            raise SettingError(f"This customer has no {purchase}")
         if edit.kind == "remove":
             return self._rows(np.delete(np.arange(len(self.items)), rows))
         if edit.kind == "add":
@@ -207,7 +178,8 @@ class Record:
         """In order of time and then id, with one purchase for each item and day, and none from `day` on."""
         order = np.lexsort((self.data.id_rank[self.items], self.seconds))
         days = self.seconds[order] // _DAY
-        firsts = np.sort(np.unique(days * len(self.data.items) + self.items[order], return_index=True)[1])
+        _, firsts = np.unique(days * len(self.data.items) + self.items[order], return_index=True)
+        firsts.sort()
         return self._rows(order[firsts[days[firsts] < self.day]])
 
 
@@ -222,28 +194,8 @@ def as_histories(records: Sequence[Record]) -> Histories:
     )
 
 
-def as_date(value: Any) -> pd.Timestamp:
-    """A date, or its ISO text. Other spellings are refused, because 01/02/2024 has two readings."""
-    try:
-        date = pd.Timestamp(datetime.fromisoformat(value) if isinstance(value, str) else value)
-    except (TypeError, ValueError):
-        date = pd.NaT
-    if date is pd.NaT or isinstance(value, Number):
-        raise SettingError(f"{value!r} is not a date. Write it as YYYY-MM-DD.")
-    return date.tz_localize(None) if date.tz else date
-
-
 def _seconds(value: Any) -> int:
     return int(as_date(value).timestamp())
-
-
-def day_text(day: int) -> str:
-    return str(np.datetime64(int(day), "D"))
-
-
-def day_words(value: Any) -> str:
-    date = as_date(value)
-    return f"{date.day} {date:%b %Y}"
 
 
 def decode(kind: Any, code: float) -> str | float | None:

@@ -129,7 +129,9 @@ def inclusion(clauses: pd.DataFrame, cells: pd.DataFrame, chosen: str) -> go.Fig
         },
         yaxis={
             "tickvals": clauses.index,
-            "ticktext": [f"{'✓ ' * fires}{name}" for name, fires in zip(clauses["clause"], clauses["fires"])],
+            "ticktext": [
+                f"✓ {name}" if fires else name for name, fires in zip(clauses["clause"], clauses["fires"])
+            ],
             "tickfont_size": 11 if pitch > 12 else 9,
             "range": [len(clauses) - 0.5, -0.5],
             "gridcolor": GRID,
@@ -148,7 +150,7 @@ def bars(
             x=column,
             name=plain(name, 40),
             orientation="h",
-            marker={"color": colours[index % len(colours)], "pattern_shape": "/" * (index % 2)},
+            marker={"color": colours[index % len(colours)], "pattern_shape": "/" if index % 2 else ""},
             hovertext=[plain(label) for label in table.index],
             hovertemplate="%{hovertext}: %{x:,.3~f}",
         )

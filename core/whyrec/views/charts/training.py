@@ -1,7 +1,7 @@
 """What training cost and bought: curves while it runs, and the frontier when it has."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -29,12 +29,18 @@ class Curve:
         return cls(result.model, result.label, result.history, not result.trained)
 
 
+def curves_of(results: Sequence[Result]) -> list[Curve]:
+    """Each under the label that sets it apart. An edited run has no curve of its own."""
+    labelled = zip(results, comparison.labels(results))
+    return [replace(Curve.of(result), label=label) for result, label in labelled if not result.recipe.edits]
+
+
 def estimated(words: str, measured: bool) -> str:
-    return (
-        words
-        if measured
-        else f"Estimated {words if words.startswith('CO') else words.lower()[0] + words[1:]}"
-    )
+    if measured:
+        return words
+    if not words.startswith("CO"):
+        words = words[0].lower() + words[1:]
+    return f"Estimated {words}"
 
 
 def _lines(curves: Sequence[Curve], points: Sequence[tuple[Any, Any]], hover: str) -> list[go.Scatter]:
@@ -44,8 +50,12 @@ def _lines(curves: Sequence[Curve], points: Sequence[tuple[Any, Any]], hover: st
         if not len(x):
             continue
         marks = model_marks(curve.model)
-        marks["line"]["dash"] = "dot" if curve.level else "dash" if "," in curve.label else "solid"
-        marks["marker"]["maxdisplayed"] = 12 * (len(x) > 40)
+        if curve.level:
+            marks["line"]["dash"] = "dot"
+        elif "," in curve.label:
+            marks["line"]["dash"] = "dash"
+        if len(x) > 40:
+            marks["marker"]["maxdisplayed"] = 12
         name = {
             "name": plain(curve.label),
             "legendgroup": curve.label,
@@ -79,7 +89,7 @@ def _quality_against(
 def _over_time(curves: Sequence[Curve], column: str, scale: float, axis: str, title: str) -> go.Figure:
     trained = [curve for curve in curves if not curve.level]
     tables = [curve.history.dropna(subset=column) for curve in trained]
-    start = [0] * (column == "kwh")
+    start = [0] if column == "kwh" else []
     points = [([*start, *t["seconds"]], [*start, *scale * t[column]]) if len(t) else ([], []) for t in tables]
     traces = _lines(trained, points, f"{axis}: %{{y:.3g}}<br>after %{{x:.3g}} s")
     return figure(

@@ -99,13 +99,11 @@ def train(
     steps = -(-len(usable) // settings.batch)
     # Beside the facts, the paper's input adds little and overfits fast, so it has its own, stronger penalty.
     ridge = settings.full_ridge if features.has_facts else settings.ridge
-    groups = [
-        {
-            "params": [weight],
-            "weight_decay": ridge * (name.startswith("paper") and (weight.ndim > 1 or features.has_facts)),
-        }
-        for name, weight in network.named_parameters()
-    ]
+    groups = []
+    for name, weight in network.named_parameters():
+        # On the paper's input alone the biases hold each item's popularity, and are left free.
+        penalised = name.startswith("paper") and (weight.ndim > 1 or features.has_facts)
+        groups.append({"params": [weight], "weight_decay": ridge if penalised else 0.0})
     optimiser = torch.optim.Adam(groups, settings.lr, fused=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, steps * settings.epochs)
 
@@ -114,7 +112,8 @@ def train(
 
     for epoch in range(settings.epochs):
         for rows in np.array_split(rng.permutation(usable), steps):
-            (pair_loss(rows) if features.has_facts else class_loss(rows)).backward()
+            loss = pair_loss(rows) if features.has_facts else class_loss(rows)
+            loss.backward()
             optimiser.step()
             optimiser.zero_grad()
             schedule.step()

@@ -37,6 +37,7 @@ class NetworkModel(PurchaseModel):
         return train(examples, cls.hidden, cls.hinge, settings, seed, device)
 
     def _tower(self, name: str, bits: np.ndarray, outputs: np.ndarray | slice) -> np.ndarray:
+        """[rows, outputs] from `bits` [rows, features]."""
         values = bits.astype(np.float32)
         for layer in range(len(self.hidden)):
             sums = values @ self.arrays[f"{name}.{layer}.weight"].T + self.arrays[f"{name}.{layer}.bias"]
@@ -48,9 +49,11 @@ class NetworkModel(PurchaseModel):
     def score(self, inputs: Inputs) -> np.ndarray:
         features, scores = self.features, np.zeros(inputs.shape)
         if features.has_facts:
-            scores += self._tower("facts", features.fact_encoding.bits(inputs.pair_facts), slice(1)).reshape(
-                inputs.shape
-            )
+            bits = features.fact_encoding.bits(inputs.pair_facts)
+            scores += self._tower("facts", bits, slice(1)).reshape(inputs.shape)
         if features.has_paper:
             scores += self._tower("paper", features.paper_encoding.bits(inputs.paper), inputs.places)
         return scores
+
+    def first_layer(self) -> np.ndarray:
+        return self.arrays["paper.0.weight"] if self.features.has_paper else super().first_layer()

@@ -47,7 +47,9 @@ class TreeModel(PurchaseModel):
         categorical = [
             index for index, attribute in enumerate(attributes) if attribute.categories is not None
         ]
-        categorical += [] if len(pairs.facts) else [len(attributes)]
+        if not examples.features.has_facts:
+            # The candidate's id, which follows the attributes.
+            categorical.append(len(attributes))
         options, trees = cls.options(settings)
         options |= {
             "seed": seed,

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
-from whyrec.purchases.evaluation.metrics import top_places
 from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.models.ranking import top_places
 from whyrec.purchases.models.rules.clause_model import ClauseModel
 from whyrec.tsetlin.rules import Rules
 
@@ -37,16 +37,18 @@ class _Staged:
 class Cascade:
     def __init__(self, model: ClauseModel) -> None:
         self.model = model
-        self.shared = model.shared and _Staged(model.shared)
-        self.own = model.own and _Staged(model.own)
+        self.shared = _Staged(model.shared) if model.shared else None
+        self.own = _Staged(model.own) if model.own else None
 
-    def top(self, histories: Histories, k: int, exclude_bought: bool) -> pd.DataFrame:
-        """As `Recommender.top`."""
+    def best(self, histories: Histories, k: int, exclude_bought: bool) -> pd.DataFrame:
+        """As `ranking.best`."""
         parts = []
         for row in range(len(histories)):
             history = histories.slice(row, row + 1)
-            barred = self.model.features.bought_before(history).toarray()[0] * exclude_bought
-            best = self.shortlist(history, k, np.flatnonzero(barred == 0))
+            allowed = np.arange(len(self.model.features.catalogue))
+            if exclude_bought:
+                allowed = np.setdiff1d(allowed, self.model.features.bought_before(history).indices)
+            best = self.shortlist(history, k, allowed)
             parts.append(pd.DataFrame({"row": row, "place": best.places, "score": best.scores}))
         return pd.concat(parts, ignore_index=True)
 
@@ -84,10 +86,14 @@ class Cascade:
         return Shortlist(places, sums[places], work / max(full, 1))
 
     def _tests(self, places: np.ndarray, start: int, stop: int) -> int:
-        banks = self.model.bank_of[places]
-        own = (self.own.cuts[stop] - self.own.cuts[start])[banks[banks >= 0]].sum() if self.own else 0
-        shared = len(places) * (self.shared.cuts[stop, 0] - self.shared.cuts[start, 0]) if self.shared else 0
-        return int(own + shared)
+        """How many clauses stages start:stop hold for these places."""
+        tests = 0
+        if self.shared:
+            tests += len(places) * (self.shared.cuts[stop, 0] - self.shared.cuts[start, 0])
+        if self.own:
+            banks = self.model.bank_of[places]
+            tests += (self.own.cuts[stop] - self.own.cuts[start])[banks[banks >= 0]].sum()
+        return int(tests)
 
 
 @njit(nogil=True, cache=True)
@@ -108,5 +114,6 @@ def _votes(
             index = starts[clause]
             while index < starts[clause + 1] and true[literals[index]]:
                 index += 1
-            sums[span] += weights[clause] * (index == starts[clause + 1])
+            if index == starts[clause + 1]:
+                sums[span] += weights[clause]
     return sums

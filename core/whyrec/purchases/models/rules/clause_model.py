@@ -19,6 +19,10 @@ from whyrec.tsetlin.shapley import shapley_values
 class ClauseModel(PurchaseModel):
     """`shared` is one bank over the facts. Bank b of `own` reads the paper's input, for place `owners[b]`."""
 
+    has_clauses = True
+    exact_shapley = True
+    spreads = True
+
     @classmethod
     def device_for(cls, requested: str) -> str:
         """Both devices give the same clauses, so "auto" keeps to the CPU, which costs less energy."""
@@ -37,6 +41,10 @@ class ClauseModel(PurchaseModel):
         rules.fired(Columns.of(bits))
         # Training has no use for this one, but a page would otherwise wait for it to compile.
         shapley_values(rules, bits, bits, rows, 2)
+
+    @property
+    def clause_model(self) -> "ClauseModel":
+        return self
 
     @cached_property
     def shared(self) -> Rules | None:
@@ -68,9 +76,8 @@ class ClauseModel(PurchaseModel):
     def score(self, inputs: Inputs) -> np.ndarray:
         scores = np.zeros(inputs.shape, np.float32)
         if self.shared:
-            scores += self.shared.scores(self.features.fact_encoding.columns(inputs.pair_facts)).reshape(
-                inputs.shape
-            )
+            columns = self.features.fact_encoding.columns(inputs.pair_facts)
+            scores += self.shared.scores(columns).reshape(inputs.shape)
         banks = self.bank_of[inputs.places]
         if self.own and (present := np.flatnonzero(banks >= 0)).size:
             first, last = banks[present].min(), banks[present].max()
@@ -79,7 +86,6 @@ class ClauseModel(PurchaseModel):
         return scores
 
     def shapley(self, inputs: Inputs, background: Inputs) -> np.ndarray:
-        """Exact values [customers, attributes] for a single item, in the order of `Inputs.table`."""
         features = self.features
         facts, paper = np.zeros(inputs.pair_facts.T.shape), np.zeros(inputs.paper.T.shape)
         if self.shared:

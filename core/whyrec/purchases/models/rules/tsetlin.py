@@ -55,28 +55,25 @@ class Tsetlin(ClauseModel):
     def fit(cls, examples: Examples, settings: TsetlinSettings, seed: int, device: str) -> Iterator[Step]:
         features, pairs = examples.features, examples.pairs
         encoding = features.fact_encoding
-        owners = np.flatnonzero(examples.bought.sum(axis=0) >= ENOUGH_SALES)[
-            : None if features.has_paper else 0
-        ]
-        own = _train_own(examples, settings, seed, owners, device) if len(owners) else None
+        owners, own = np.zeros(0, np.int64), None
+        if features.has_paper:
+            owners = np.flatnonzero(examples.bought.sum(axis=0) >= ENOUGH_SALES)
+        if len(owners):
+            own = _train_own(examples, settings, seed, owners, device)
         yield Step(0.05)
         shared = _tidy(_train_teams(examples, settings, seed, device).pooled(), encoding)
         yield Step(0.2)
 
         def arrays(weights: np.ndarray) -> Arrays:
             result = shared.reweighted(weights[~is_own]).to_arrays("shared")
-            return (
-                result | own.reweighted(weights[is_own]).to_arrays("own") | {"owners": owners}
-                if own
-                else result
-            )
+            if own:
+                result |= own.reweighted(weights[is_own]).to_arrays("own") | {"owners": owners}
+            return result
 
         votes = np.concatenate([rules.weights for rules in (shared, own) if rules])
         is_own = np.arange(len(votes)) >= len(shared.weights)
-        lasso, ridge = (
-            np.where(is_own, settings.own_lasso, settings.lasso),
-            np.where(is_own, settings.own_ridge, 1),
-        )
+        lasso = np.where(is_own, settings.own_lasso, settings.lasso)
+        ridge = np.where(is_own, settings.own_ridge, 1)
         fired = shared.fired_words(encoding.columns(pairs.facts)), _fired_pairs(examples, own, owners)
         rounds = refit(*fired, np.sign(votes), pairs.labels, pairs.weights, lasso, ridge)
         for done, weights in zip(np.cumsum(ROUNDS) / sum(ROUNDS), rounds):

@@ -44,7 +44,7 @@ class TsetlinPaper(ClauseModel):
             return read().to_arrays("own") | {"owners": places}
 
         for done, read in _train(examples, settings, seed, places.tolist(), device):
-            yield Step(done, read and partial(arrays, read))
+            yield Step(done, partial(arrays, read) if read else None)
 
     def train_bank(self, examples: Examples, place: int, seed: int) -> Rules:
         *_, (_, read) = _train(examples, self.settings, seed, [place], "cpu")

@@ -1,0 +1,39 @@
+"""Splitting a photo's score among the cells of a grid."""
+
+import numpy as np
+
+from whyrec.data.photo_data import PhotoData
+from whyrec.data.reading.images import open_photo
+from whyrec.errors import DataError, SettingError
+from whyrec.model import either
+from whyrec.photos.encoder import encoder_of
+from whyrec.photos.models import MODELS
+from whyrec.photos.models.base import Photos
+from whyrec.photos.ranker import Ranker
+
+# The encoder's subject and style for each cell of one photo, both [grid * grid, n].
+Cells = tuple[np.ndarray, np.ndarray]
+
+
+def region_scores(ranker: Ranker, profile: np.ndarray, row: int, cells: Cells | None) -> np.ndarray:
+    """Each cell's part of the score of the photo in `row`, [grid, grid]."""
+    if not ranker.model.explains_regions:
+        able = either(model for model in MODELS.values() if model.explains_regions)
+        raise SettingError(f"{ranker.model.name!r} cannot split a score into regions. Use {able}.")
+    subject, style = cells or _encoded(ranker.data, row)
+    photo = Photos.of(ranker.data, np.array([row]))
+    # The stored embedding is rounded. Spreading the difference evenly makes the parts add up exactly.
+    parts = Photos(
+        subject - subject.mean(axis=0) + photo.subject,
+        style - style.mean(axis=0) + photo.style,
+        photo.items.repeat(len(subject)),
+    )
+    side = round(len(subject) ** 0.5)
+    return ranker.model.region_scores(profile, photo, parts).reshape(side, side) / len(subject)
+
+
+def _encoded(data: PhotoData, row: int) -> Cells:
+    if (file := data.file(row)) is None:
+        raise DataError(f"Photo {data.photos[row]!r} has no pixels. Import the dataset with its images.")
+    subject, style = encoder_of(data.info).regions([open_photo(file)])
+    return subject[0], style[0]

@@ -1,0 +1,219 @@
+"""Facts from one customer's own purchases: about them, and about them and an item.
+
+A new one is a declaration here and a line in the kernel. Numba keeps the compiled kernel until this file
+changes, so the declarations must stay in it.
+"""
+
+from collections import namedtuple
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from whyrec.purchases.features.attributes import Fact, Group
+
+HALF_LIFE = 60.0
+
+_PAIR: Group = "customer and item"
+_NEVER = "they never bought it"
+FACTS = (
+    Fact(
+        "Times bought",
+        _PAIR,
+        "they have bought it {}",
+        " times",
+        whole=True,
+        key="times_bought",
+        topic="habit",
+    ),
+    Fact(
+        "Times bought in 90 days",
+        _PAIR,
+        "they bought it {} in the last 90 days",
+        " times",
+        whole=True,
+        key="times_in_90_days",
+        topic="habit",
+    ),
+    Fact(
+        "Times bought, faded by age",
+        _PAIR,
+        "their purchases of it, faded by age, come to {}",
+        key="faded_times",
+        topic="habit",
+    ),
+    Fact(
+        "Share of visits with it",
+        _PAIR,
+        "it was in {} of their visits",
+        "%",
+        key="share_of_visits",
+        topic="habit",
+    ),
+    Fact(
+        "Share of recent visits with it",
+        _PAIR,
+        "it was in {} of their recent visits",
+        "%",
+        key="faded_share_of_visits",
+        topic="habit",
+    ),
+    Fact(
+        "Days since last bought",
+        _PAIR,
+        "they last bought it {} ago",
+        " days",
+        whole=True,
+        absent=_NEVER,
+        key="days_since_bought",
+        topic="habit",
+    ),
+    Fact(
+        "Visits since last bought",
+        _PAIR,
+        "they have made {} since buying it",
+        " visits",
+        whole=True,
+        absent=_NEVER,
+        key="visits_since_bought",
+        topic="habit",
+    ),
+    Fact(
+        "Wait against usual gap",
+        _PAIR,
+        "they have waited {} their usual gap for it",
+        "×",
+        absent="they have not bought it twice",
+        key="wait_against_gap",
+        topic="habit",
+    ),
+    Fact(
+        "Affinity with their purchases",
+        _PAIR,
+        "its affinity with their other purchases is {}",
+        key="affinity",
+        topic="companions",
+    ),
+    Fact(
+        "Customer's visits",
+        "customer",
+        "they have made {}",
+        " visits",
+        whole=True,
+        key="visits",
+        topic="visits",
+    ),
+    Fact(
+        "Days since last visit",
+        "customer",
+        "their last visit was {} ago",
+        " days",
+        whole=True,
+        absent="they are new",
+        key="days_since_visit",
+        topic="visits",
+    ),
+    Fact(
+        "Customer's repeat share",
+        "customer",
+        "{} of their purchases were repeats",
+        "%",
+        key="repeat_share",
+        topic="visits",
+    ),
+)
+
+# Where the kernel writes each fact: a row of its output, by the fact's key.
+Rows = namedtuple("Rows", [fact.key for fact in FACTS])  # type: ignore[misc]
+
+# The columns of the kernel's tally of one customer's purchases of each item.
+_TIMES, _TIMES_IN_90_DAYS, _FADED_TIMES, _FIRST_AGE, _LAST_AGE, _LAST_VISIT = range(6)
+_TALLIES = 6
+
+
+def affinity_fade(age: Any) -> Any:
+    """How much a purchase of this age, in days, counts toward affinity."""
+    return 0.5 ** (age / (3 * HALF_LIFE))
+
+
+_affinity_fade = njit(inline="always")(affinity_fade)
+
+
+@njit(nogil=True, cache=True)
+def fill(
+    history_bounds: np.ndarray,
+    items: np.ndarray,
+    ages: np.ndarray,
+    bounds: np.ndarray,
+    places: np.ndarray,
+    catalogue: np.ndarray,
+    source_of: np.ndarray,
+    affinity: np.ndarray,
+    rows: Any,
+    out: np.ndarray,
+) -> None:
+    """Fill `rows` of `out`, float32 [facts, pairs].
+
+    Customer i bought items[history_bounds[i]:history_bounds[i + 1]], oldest first, and is paired with the
+    catalogue's places[bounds[i]:bounds[i + 1]]. `source_of` [items] and `affinity` are the market's.
+    """
+    tally = np.zeros((len(source_of), _TALLIES), np.float32)
+    for customer in range(len(bounds) - 1):
+        start, stop = history_bounds[customer], history_bounds[customer + 1]
+        first_pair, last_pair = bounds[customer], bounds[customer + 1]
+
+        visits, faded_visits, fade, repeats = 0, 0.0, 0.0, 0
+        for purchase in range(start, stop):
+            item, age = items[purchase], ages[purchase]
+            if purchase == start or age != ages[purchase - 1]:
+                fade = 0.5 ** (age / HALF_LIFE)
+                visits += 1
+                faded_visits += fade
+            if tally[item, _TIMES]:
+                repeats += 1
+            else:
+                tally[item, _FIRST_AGE] = age
+            tally[item, _TIMES] += 1
+            tally[item, _TIMES_IN_90_DAYS] += age <= 90
+            tally[item, _FADED_TIMES] += fade
+            tally[item, _LAST_AGE] = age
+            tally[item, _LAST_VISIT] = visits
+
+        for pair in range(first_pair, last_pair):
+            item = catalogue[places[pair]]
+            times, faded_times = tally[item, _TIMES], tally[item, _FADED_TIMES]
+            first_age, last_age = tally[item, _FIRST_AGE], tally[item, _LAST_AGE]
+            out[rows.times_bought, pair] = times
+            out[rows.times_in_90_days, pair] = tally[item, _TIMES_IN_90_DAYS]
+            out[rows.faded_times, pair] = faded_times
+            out[rows.share_of_visits, pair] = 100 * times / visits if times else 0
+            out[rows.faded_share_of_visits, pair] = (
+                100 * faded_times / faded_visits if times and faded_visits else 0
+            )
+            out[rows.days_since_bought, pair] = last_age if times else np.nan
+            out[rows.visits_since_bought, pair] = visits - tally[item, _LAST_VISIT] if times else np.nan
+            out[rows.wait_against_gap, pair] = (
+                last_age * (times - 1) / (first_age - last_age) if times > 1 else np.nan
+            )
+        for pair in range(first_pair, last_pair):
+            out[rows.affinity, pair] = 0
+            out[rows.visits, pair] = visits
+            out[rows.days_since_visit, pair] = ages[stop - 1] if visits else np.nan
+            out[rows.repeat_share, pair] = 100 * repeats / max(stop - start, 1)
+
+        # Each item that they bought adds to the affinity once, because its tally is then cleared.
+        for purchase in range(start, stop):
+            item = items[purchase]
+            if tally[item, _TIMES] and source_of[item] >= 0:
+                weights = affinity[source_of[item]]
+                strength = np.float32(100 * _affinity_fade(tally[item, _LAST_AGE]))
+                for pair in range(first_pair, last_pair):
+                    out[rows.affinity, pair] += strength * weights[np.uint64(places[pair])]
+            for column in range(_TALLIES):
+                tally[item, column] = 0
+
+
+def warm_up() -> None:
+    bounds, no_places, no_items = np.zeros(1, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int32)
+    table, rows = np.zeros((1, 1), np.float32), Rows(*range(len(FACTS)))
+    fill(bounds, no_items, no_items, bounds, no_places, no_places, no_places, table, rows, table)

@@ -1,0 +1,105 @@
+"""A fitted purchase model, addressed by its dataset's own ids. Here ids become places, and dates become days.
+
+Nothing here is public. `PurchaseRun` is the public face of it, and pages and commands may also use the rest.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whyrec.arguments import CUSTOMER, as_list
+from whyrec.data.dates import as_date, day_number
+from whyrec.errors import SettingError, UnknownNameError
+from whyrec.purchases.evaluation.metrics import judge_window
+from whyrec.purchases.explain import reasons
+from whyrec.purchases.explain.attribution import Attribution, attribute
+from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.explain.evidence import Evidence
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.protocol import Window
+from whyrec.purchases.models.base import PurchaseModel
+from whyrec.purchases.models.rules.cascade import Cascade
+from whyrec.purchases.what_if.records import Record, as_histories
+
+# An id, or a record: {"attributes": {name: value}, "purchases": [(item, date), ...]}.
+Customer = str | int | Mapping[str, Any]
+Customers = Customer | Iterable[Customer]
+
+
+class Workings:
+    def __init__(self, model: PurchaseModel, seed: int) -> None:
+        self.model, self.features, self.data, self.seed = model, model.features, model.features.data, seed
+        self.catalogue: pd.Index = self.data.items.index[self.features.catalogue]
+        self._clauses: Callable[[int], ItemClauses] = lru_cache(32)(
+            lambda place: ItemClauses(model.clause_model, place)
+        )
+        self._evidence: Callable[[int], Evidence] = lru_cache(8)(
+            lambda place: Evidence(self._clauses(place), self._test_window)
+        )
+
+    def day(self, as_of: Any) -> int:
+        return self.data.last_day + 1 if as_of is None else day_number(as_date(as_of))
+
+    def place(self, item: object) -> int:
+        """Where an item stands in the catalogue."""
+        if str(item) not in self.catalogue:
+            self.data.item(item)
+            raise UnknownNameError(
+                f"Item {item!r} is not among the {len(self.catalogue):,} that this run ranks. Train with "
+                "catalogue='all'."
+            )
+        return self.catalogue.get_loc(str(item))
+
+    def places(self, items: Iterable[object]) -> np.ndarray:
+        return np.array([self.place(item) for item in items], int)
+
+    def numbers(self, customers: Iterable[object]) -> np.ndarray:
+        """Where some customers stand in the dataset."""
+        return np.array([self.data.customer(customer) for customer in customers], int)
+
+    def record(self, customer: Customer, as_of: Any) -> Record:
+        if isinstance(customer, Mapping):
+            return Record.parse(self.features, customer, self.day(as_of), whole=as_of is None)
+        return Record.of(self.features, self.data.customer(customer), self.day(as_of))
+
+    def histories(self, customers: Customers, as_of: Any) -> Histories:
+        people = as_list("customers", customers, CUSTOMER)
+        if any(isinstance(one, Mapping) for one in people):
+            return as_histories([self.record(one, as_of) for one in people])
+        return Histories.of(self.data, self.numbers(people), self.day(as_of))
+
+    def attribution(self, customers: Customers, item: str, as_of: Any) -> Attribution:
+        places, histories = self.places([item]), self.histories(customers, as_of)
+        if not len(histories):
+            raise SettingError("Name at least one customer to explain.")
+        return attribute(self.model, histories, places, self.seed)[0]
+
+    def reasons(self, customer: Customer, items: Sequence[str], as_of: Any) -> list[pd.DataFrame]:
+        """[reason, contribution] for each item."""
+        found = reasons.explain(self.model, self.histories(customer, as_of), self.places(items), self.seed)
+        return [pd.DataFrame(rows, columns=["reason", "contribution"]) for rows in found]
+
+    def clauses(self, item: str) -> ItemClauses:
+        return self._clauses(self.place(item))
+
+    def evidence(self, item: str) -> Evidence:
+        return self._evidence(self.place(item))
+
+    @cached_property
+    def cascade(self) -> Cascade:
+        return Cascade(self.model.clause_model)
+
+    @cached_property
+    def validation_window(self) -> Window:
+        return self.model.task.earlier().sample(self.features.catalogue)
+
+    @cached_property
+    def validation_cases(self) -> pd.DataFrame:
+        return judge_window(self.model, self.validation_window)
+
+    @cached_property
+    def _test_window(self) -> Window:
+        return self.model.test_window()

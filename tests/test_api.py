@@ -1,0 +1,163 @@
+"""The public surface: its names, its help, its types, and what it does with a wrong argument."""
+
+import inspect
+import re
+import subprocess
+import sys
+from dataclasses import fields, replace
+from typing import get_args
+
+import jedi
+import numpy as np
+import pandas as pd
+import pytest
+
+import whyrec
+from tests.support import samples
+from tests.support.browser import ROOT
+from whyrec.purchases.explain.evidence import Evidence
+from whyrec.purchases.what_if.edits import KINDS
+from whyrec.runs import training
+from whyrec.runs.recipe import MODELS
+
+API = (ROOT / "docs" / "api.md").read_text("utf-8")
+FUNCTIONS = {name: member for name in whyrec.__all__ if inspect.isfunction(member := getattr(whyrec, name))}
+METHODS = {
+    f"{kind.__name__}.{name}": member
+    for kind in (whyrec.PurchaseRun, whyrec.PhotoRun, Evidence)
+    for name, member in vars(kind).items()
+    if inspect.isfunction(member) and not name.startswith("_")
+}
+WRONG = [None, 5.5, -1, "wrong", [None], [[1]], {"wrong": [1]}, object(), np.eye(2), pd.DataFrame({"a": [1]})]
+
+
+@pytest.mark.parametrize(("name", "function"), (FUNCTIONS | METHODS).items())
+def test_each_function_is_listed_checked_and_has_help(name, function):
+    assert f"{name.rpartition('.')[2]}(" in API and hasattr(function, "__wrapped__")
+    shape, text = inspect.signature(function), inspect.getdoc(function)
+    documented = re.findall(r"\w+", " ".join(re.findall(r"(?m)^\*{0,2}([\w, ]+?)(?: : .*)?$", text)))
+    assert set(shape.parameters) - {"self"} <= set(documented)
+    assert ("Returns\n---" in text) == (shape.return_annotation is not None)
+
+
+def test_an_editor_knows_which_kind_of_run_a_model_gives():
+    assert set(get_args(training._PhotoModel)) <= set(MODELS["photos"])
+    assert set(get_args(training._PurchaseModel)) <= set(MODELS["purchases"])
+    script = jedi.Script(
+        'import whyrec\nwhyrec.train("giftshop", "tsetlin").', environment=jedi.InterpreterEnvironment()
+    )
+    assert {"recommend", "reasons", "metrics"} <= {completion.name for completion in script.complete()}
+
+
+def test_importing_the_package_loads_nothing_heavy():
+    script = "import sys, whyrec, whyrec.cli; assert not {'pandas', 'numba', 'numpy'} & set(sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def calls(tmp_path):
+    """Each function, with arguments that it accepts. Those that would train for long end in a mistake."""
+    sales, items, _ = samples.shop_tables(customers=12, items=9)
+    gallery, embeddings = samples.gallery_tables(users=6, each=4)
+    whyrec.import_purchases("shop", sales, items)
+    whyrec.import_photos("gallery", gallery, embeddings)
+    shop, photos = whyrec.train("shop", "tsetlin", teams=1, lasso=0.1), whyrec.train("gallery", "taste")
+    race, evidence = whyrec.race("gallery", ["centroid"]), shop.evidence("i01")
+    scenario, mute = whyrec.Scenario(shop.id, "c001"), whyrec.ClauseEdit("S1")
+    return [
+        (whyrec.import_purchases, "new", sales),
+        (whyrec.import_photos, "newer", gallery, embeddings),
+        (whyrec.import_hm, "hm", tmp_path),
+        (whyrec.list_datasets,),
+        (whyrec.list_runs,),
+        (whyrec.delete_dataset, "absent"),
+        (whyrec.delete_run, "absent"),
+        (whyrec.open_run, shop.id),
+        (whyrec.train, "gallery", "centroid"),
+        (whyrec.tune, "gallery", "centroid"),
+        (whyrec.race, "gallery", ["centroid"]),
+        (whyrec.project, race.table, 10, 7),
+        (whyrec.study, "absent", "gallery"),
+        (whyrec.report, tmp_path / "report.html", "absent", "absent"),
+        (whyrec.prepare, "absent"),
+        (whyrec.add_item, shop, "i01"),
+        (whyrec.remove_item, shop, "i01"),
+        (whyrec.edit_clauses, shop, mute),
+        (whyrec.save_scenario, scenario),
+        (whyrec.open_scenario, "absent"),
+        *((method, "c001") for method in (shop.recommend, shop.lists, shop.record, shop.ties)),
+        *((method, "c001", "i01") for method in (shop.explain, shop.reasons, shop.counterfactuals)),
+        *((method, "i01") for method in (shop.clauses, shop.evidence)),
+        *((method, mute) for method in (shop.preview, shop.effect)),
+        *((method, "u01") for method in (photos.feed, photos.held_out)),
+        *((method, "u01", "r1") for method in (photos.rank, photos.typical)),
+        *((method, "u01", "p001") for method in (photos.closest, photos.regions)),
+        *((method,) for method in (shop.evaluate, photos.evaluate, photos.by_activity, evidence.search)),
+        *((method,) for method in (evidence.audience, evidence.to_csv, evidence.to_json)),
+        (evidence.examples, "S1"),
+        (evidence.compare, evidence),
+    ]
+
+
+def escapes(call):
+    """What a call raises, unless that is nothing or one line of ours."""
+    try:
+        result = call()
+        if inspect.isgenerator(result):
+            list(result)
+    except whyrec.WhyrecError as error:
+        return [error] if "\n" in str(error) else []
+    except Exception as error:
+        return [error]
+    return []
+
+
+def test_a_wrong_argument_never_escapes_as_a_bare_error(store, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    faults, tried = [], set()
+    for function, *arguments in calls(tmp_path):
+        tried.add(function.__qualname__)
+        shape = inspect.signature(function)
+        usual = shape.bind(*arguments).arguments
+        # A scheduler's name would be looked up on the network.
+        for name in shape.parameters.keys() - {"scheduler"}:
+            for value in WRONG:
+                found = escapes(lambda: function(**usual | {name: value}))  # noqa: B023
+                faults += [(function.__qualname__, name, value, error) for error in found]
+    assert not faults and tried == {*FUNCTIONS, *METHODS}
+
+
+def test_nor_does_a_wrong_part_of_one():
+    run = whyrec.train("shop", "tsetlin", teams=4, lasso=3, own_lasso=0.5)
+    item, date = run.record("c001")["purchases"][0]
+    uses = [
+        (whyrec.Edit(kind, item, date, "price", 2), lambda edit: run.record("c001", edit)) for kind in KINDS
+    ]
+    uses += [
+        (whyrec.ClauseEdit("S1", 1, "i01"), run.preview),
+        (whyrec.Scenario(run.id, "c001"), whyrec.save_scenario),
+    ]
+    faults = []
+    for value in WRONG:
+        for usual, use in uses:
+            for field in fields(usual):
+                faults += escapes(lambda: use(replace(usual, **{field.name: value})))  # noqa: B023
+        records = [
+            {"attributes": value},
+            {"attributes": {"age": value, "region": value}},
+            {"purchases": value},
+        ]
+        records += [
+            {"purchases": [one]} for one in (value, (value, date), (item, value), (item, date, value))
+        ]
+        for record in records:
+            faults += escapes(lambda: run.recommend(record))  # noqa: B023
+        faults += escapes(lambda: whyrec.race("absent", [("brie", value)]))  # noqa: B023
+        faults += escapes(lambda: whyrec.train("shop", "tsetlin", window=[value]))  # noqa: B023
+    assert not faults
+
+
+def test_arguments_of_numpys_types_and_generators_are_accepted():
+    run = whyrec.train("shop", "buy-again", np.int64(0), force=np.False_)
+    expected = run.recommend(["c001", "c002"], 3, exclude_bought=True)
+    found = run.recommend((f"c00{n}" for n in (1, 2)), np.int32(3), exclude_bought=1)
+    pd.testing.assert_frame_equal(found, expected)
