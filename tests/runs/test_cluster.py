@@ -89,7 +89,7 @@ def test_searches_and_studies_spread_their_runs(address):
 
 
 def test_a_model_that_cannot_be_spread_and_a_bad_address_get_one_line():
-    with pytest.raises(whyrec.SettingError, match="only for .*'tsetlin'"):
+    with pytest.raises(whyrec.SettingError, match=r"only for .*'tsetlin'"):
         whyrec.train("shop", "mlp", scheduler="tcp://127.0.0.1:1")
     with pytest.raises(whyrec.SettingError, match="No Dask scheduler answers"):
         whyrec.train("shop", "tsetlin", force=True, scheduler="no-such-protocol://127.0.0.1:1")
