@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint wheel gpu
+.PHONY: run test browser lint wheel gpu
 
 run: $(VENV)/.installed
 	$(BIN)/streamlit run app/main.py
 
 test: $(VENV)/.installed
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --ignore tests/browser
+
+browser: $(VENV)/.installed
+	OMP_NUM_THREADS=1 $(BIN)/pytest tests/browser
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .

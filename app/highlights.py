@@ -30,29 +30,10 @@ def photo() -> None:
 def product() -> None:
     if run := waiting.run_for(Recipe.of(lineup.DATASET["purchases"], lineup.MODEL["purchases"]), "product"):
         customer, as_of = example_customer(run.data), run.test_start
-        item = run.recommend(customer, 1, as_of)["item"].iloc[0]
-        clauses = run.clauses(item, customer, as_of)
-        st.html(
-            text.fill(
-                '{}<p class="wr-lead"><b>{}</b></p>',
-                text.label(f"Customer {customer} is offered"),
-                run.data.items["name"][item],
-            )
-        )
-        st.html(text.label("Because") + text.reason_rows(run.reasons(customer, item, as_of), 4))
-        fired = clauses[clauses["fires"] & (clauses["weight"] > 0)]
-        rules = (
-            text.fill(
-                "<div><b>If</b> {}, <b>add {}</b>.</div>",
-                rule.text.replace("; ", " and "),
-                f"{rule.weight:.2f}",
-            )
-            for rule in fired.nlargest(2, "weight").itertuples()
-        )
-        heading = text.label(f"The heaviest of {text.count(len(fired), 'rule')} in favour")
-        st.html(
-            text.fill('<div class="wr-card"><div class="wr-body">{}{}</div></div>', heading, text.join(rules))
-        )
+        for heading, best in run.workings.apart(customer, 1, as_of).items():
+            item = best["item"].iloc[0]
+            reasons = text.reason_rows(run.reasons(customer, item, as_of))
+            st.html(text.panel(f"{heading}, for customer {customer}", run.data.items["name"][item], reasons))
 
 
 def cost() -> None:

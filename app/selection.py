@@ -93,6 +93,14 @@ class Selection:
         )
         return value
 
+    def slide(self, label: str, key: str, options: Mapping[str, str], default: str) -> str:
+        value = self.get(key, options, default)
+        if len(options) > 1:
+            st.select_slider(
+                label, list(options), format_func=text.distinct(options).__getitem__, **self._bind(key, value)
+            )
+        return value
+
     def toggle(self, label: str, key: str, default: bool = False, **style: Any) -> bool:
         value = self.get(key, ("yes", "no"), "yes" if default else "no") == "yes"
         st.toggle(label, **self._bind(key, value, lambda on: self.set(key, "yes" if on else "no")), **style)

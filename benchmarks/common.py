@@ -13,6 +13,7 @@ from unittest.mock import patch
 
 import whyrec
 from whyrec.experiments import lineup
+from whyrec.intervals import bootstrap_mean
 
 
 @contextmanager
@@ -58,3 +59,9 @@ def train_defaults():
     for kind, dataset in lineup.DATASET.items():
         for model in lineup.RIVALS[kind]:
             whyrec.train(dataset, model)
+
+
+def gap(run, rival):
+    """In test MAP@12, with a 95% interval from paired resamples of customers."""
+    found = bootstrap_mean(run.cases["map@12"] - rival.cases["map@12"], run.cases["customer"])
+    return f"{found['value']:+.4f} ({found['low']:+.4f} to {found['high']:+.4f})"

@@ -29,14 +29,14 @@ def giftshop():
     """The paper's input and one row for each purchase; the test rows are the test window's customers."""
     task = Task.test(open_dataset(dataset_info("giftshop")), ProtocolSettings())
     features = Features.fit(task, "paper", (), 0)
-    examples, window = Examples.build(features, task.training, 0, False), task.held_out(task.catalogue)
+    examples, window = Examples.build(features, task, task.training, 0, False), task.held_out(task.catalogue)
     rows, labels = examples.bought.nonzero()
     order = np.random.default_rng(0).permutation(len(rows))
-    test = features.paper_values(Histories.of(task.data, window.customers, window.start))
-    bits = features.paper_encoding.bits
+    test = features.profile_values(Histories.of(task.data, window.customers, window.start))
+    bits = features.profile_encoding.bits
     answers = window.bought.argmax(axis=1)
     return {
-        "X": bits(examples.paper)[rows[order]],
+        "X": bits(examples.profile)[rows[order]],
         "y": labels[order],
         "test": bits(test),
         "answers": answers,

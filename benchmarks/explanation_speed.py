@@ -1,5 +1,7 @@
 """Exact Shapley values against KernelExplainer, a large beeswarm, and counterfactuals, on giftshop."""
 
+import timeit
+
 import numpy as np
 import shap
 
@@ -17,20 +19,24 @@ def against_kernel_explainer(run, item, customers):
     crowd, one = features.inputs(histories, place), features.inputs(histories.slice(0, 1), place)
     with stopwatch() as together:
         exact = model.shapley(crowd, background)
-    with stopwatch() as alone:
-        model.shapley(one, background)
-    explainer = shap.KernelExplainer(
-        lambda table: model.score(one.with_table(table))[:, 0], background.table()
-    )
+    alone = min(timeit.repeat(lambda: model.shapley(one, background), number=20, repeat=3)) / 20
+    players, row = model.players(place[0]), one.table()
+
+    def score(values):
+        table = row.repeat(len(values), axis=0)
+        table[:, players] = values
+        return model.score(one.with_table(table))[:, 0]
+
+    explainer = shap.KernelExplainer(score, background.table()[:, players])
     with stopwatch() as kernel:
-        sampled = explainer.shap_values(crowd.table()[:5], silent=True, l1_reg=False)
+        sampled = explainer.shap_values(crowd.table()[:5, players], silent=True, l1_reg=False)
     theirs, ours = kernel.seconds / 5, together.seconds / len(customers)
-    error = np.abs(sampled - exact[:5]).sum() / np.abs(exact[:5]).sum()
+    error = np.abs(sampled - exact[:5, players]).sum() / np.abs(exact[:5, players]).sum()
     print(
         f"{run.model}: KernelExplainer {1000 * theirs:.0f} ms a row, {error:.0%} off; exact "
         f"{1000 * ours:.3f} ms a row among "
-        f"{len(customers):,} ({theirs / ours:,.0f}x), {1000 * alone.seconds:.2f} ms for a row alone "
-        f"({theirs / alone.seconds:,.0f}x)"
+        f"{len(customers):,} ({theirs / ours:,.0f}x), {1000 * alone:.2f} ms for a row alone "
+        f"({theirs / alone:,.0f}x)"
     )
 
 
@@ -63,5 +69,5 @@ def measure(run):
 
 if __name__ == "__main__":
     with empty_store():
-        for name in ("tsetlin", "tsetlin-paper"):
+        for name in ("tsetlin", "card", "tsetlin-paper"):
             measure(whyrec.train("giftshop", name, validation=False))

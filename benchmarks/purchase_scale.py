@@ -1,4 +1,4 @@
-"""Both Tsetlin recommenders on generated data of the paper's full size, ranking every item.
+"""The recommenders with rules on generated data of the paper's full size, ranking every item.
 
 python -m benchmarks.purchase_scale [MODEL ...]
 """
@@ -56,5 +56,5 @@ def measure(model):
 if __name__ == "__main__":
     with empty_store():
         in_own_process(import_shop)
-        for name in sys.argv[1:] or ("tsetlin", "tsetlin-paper"):
+        for name in sys.argv[1:] or ("tsetlin", "card", "tsetlin-paper"):
             in_own_process(measure, name)

@@ -12,7 +12,6 @@ from benchmarks.common import empty_store, import_complete_journey, stopwatch
 from whyrec.data.library import dataset_info, open_dataset
 from whyrec.purchases.evaluation.metrics import judge_window
 from whyrec.purchases.features.examples import Examples
-from whyrec.purchases.features.facts import RICH
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.features.protocol import ProtocolSettings, Task
 from whyrec.purchases.models import MODELS
@@ -28,9 +27,10 @@ SCALED = {
     "mlp": NETWORK,
     "tree": ("leaves", "leaf_rows"),
     "gbdt": ("trees", "leaves", "leaf_rows"),
-    "tsetlin": ("teams", "threshold", "specificity", "lasso", "own_lasso"),
+    "tsetlin": ("teams", "threshold", "specificity", "lasso", "own_lasso", "own_ridge"),
+    "card": ("lasso", "own_ridge"),
 }
-LISTED = {"recent": (0, 0.5, 1), "columns": (0.25,), "max_literals": (3, 6)}
+LISTED = {"recent": (0, 0.5, 1), "columns": (0.25,), "max_literals": (3, 6), "bands": (5, 10)}
 
 
 def neighbours(name, base):
@@ -47,10 +47,10 @@ def neighbours(name, base):
 
 
 @cache
-def validation(dataset, kind):
+def validation(dataset, kind, facts):
     task = Task.test(open_dataset(dataset_info(dataset)), ProtocolSettings()).earlier()
-    features = Features.fit(task, kind, RICH, 0)
-    return Examples.build(features, task.training, 0, True), task.held_out(task.catalogue)
+    features = Features.fit(task, kind, facts, 0)
+    return Examples.build(features, task, task.training, 0, True), task.held_out(task.catalogue)
 
 
 def trial(datasets, name, given):
@@ -58,7 +58,7 @@ def trial(datasets, name, given):
     settings, scores = model.schema.parse(given), []
     with stopwatch() as watch:
         for dataset in datasets:
-            examples, window = validation(dataset, model.input_kind(settings))
+            examples, window = validation(dataset, model.input_kind(settings), model.facts)
             *_, last = model.fit(examples, settings, 0, "cpu")
             fitted = model(settings, last.arrays(), examples.features)
             scores.append(judge_window(fitted, window)["map@12"].mean())

@@ -4,17 +4,20 @@ import os
 import re
 import tempfile
 
+from whyrec.purchases.features.facts import RICH
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as cache:
         # Numba keeps no assembly for a kernel that it loads from its cache.
         os.environ["NUMBA_CACHE_DIR"] = cache
-        from whyrec.purchases.features.inputs import Features
         from whyrec.purchases.models.rules.tsetlin import Tsetlin
+
+        from whyrec.purchases.features.inputs import Features
         from whyrec.tsetlin import refit
         from whyrec.tsetlin.kernels import feedback, scoring
 
         Tsetlin.warm_up("cpu")
-        Features.warm_up("facts")
+        Features.warm_up("facts", RICH)
         for kernel in (
             feedback.train_bank,
             scoring.vote,

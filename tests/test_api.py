@@ -93,6 +93,9 @@ def calls(tmp_path):
         *((method, "u01", "p001") for method in (photos.closest, photos.regions)),
         *((method,) for method in (shop.evaluate, photos.evaluate, photos.by_activity, evidence.search)),
         *((method,) for method in (evidence.audience, evidence.to_csv, evidence.to_json)),
+        (shop.contrast, "c001", "i01", "i02"),
+        (shop.card,),
+        (shop.rule_path,),
         (evidence.examples, "S1"),
         (evidence.compare, evidence),
     ]

@@ -86,7 +86,12 @@ def _filters(
         banks = {
             bank: f"{words}: {text.signed(shares[bank])}" for bank, words in BANKS.items() if bank in shares
         }
-        bank = selection.switch("Bank, with its part of the score", "bank", banks)
+        # A plain model's own rules are what is particular to the item.
+        first = "own" if reading.features.is_plain and "own" in banks else None
+        linked = table.loc[table["clause"] == st.query_params.get("clause"), "bank"]
+        if "bank" not in st.query_params and len(linked):
+            selection.set("bank", linked.iloc[0])
+        bank = selection.switch("Bank, with its part of the score", "bank", banks, first)
         which = selection.switch(
             "Clauses", "clauses", {"first": f"First {FIRST}", "firing": "Firing", "all": "All"}
         )
@@ -152,9 +157,10 @@ def _detail(
     row = evidence.table.set_index("clause").loc[clause.name]
     facts = [("Fires for", f"{row['customers']:,} of {len(evidence.customers):,}")]
     if row["customers"]:
+        rate, peers = evidence.peers(clause.name)
         facts += [
             ("Of those, bought it", f"{row['rate']:.1%}"),
-            ("Of all, bought it", f"{evidence.base_rate:.1%}"),
+            (f"Of {peers}, bought it", f"{rate:.1%}"),
         ]
     st.html(text.label("In the test window") + text.rows(facts))
     if row["customers"]:
@@ -200,7 +206,8 @@ def _listing(evidence: Evidence, rows: pd.DataFrame, item: str) -> None:
             format="%.0f%%", help="The share of the test window’s customers that it fires for"
         ),
         "Lift": number(
-            format="%.1f×", help=f"How much more often those bought the item. It needs {ENOUGH} customers."
+            format="%.1f×",
+            help=f"How much more often than all customers those bought it. It needs {ENOUGH} customers.",
         ),
         "When all of these hold": st.column_config.TextColumn(width=800),
     }
@@ -230,7 +237,7 @@ def _how_it_works(fired: pd.DataFrame) -> None:
     up, down = fired["weight"].clip(lower=0).sum(), fired["weight"].clip(upper=0).sum()
     steps = (
         "Each attribute becomes a few yes-or-no questions, such as “at least 3?”.",
-        "In training, small counters decide which questions each clause asks.",
+        "In training, the clauses that best predict the next purchases are kept, and each gets a weight.",
         f"Clause {heaviest['clause']} is the heaviest that fires here, because "
         f"{heaviest['text'].replace('; ', ', and ')}. So it adds {text.signed(heaviest['weight'])}.",
         f"The clauses that fire give {text.signed(up)} for and {text.signed(down)} against, which makes "

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from app import waiting
+from app import text, waiting
 from app.selection import Selection
 from whyrec.data.info import DatasetInfo
 from whyrec.data.library import open_purchases
@@ -73,7 +73,11 @@ class Context:
         st.page_link(f"../pages/{page}.py", label=words, icon=":material/arrow_forward:", query_params=query)
 
     def run(self, model: str) -> Any:
-        return waiting.chosen_run(self.info, model)
+        """The run, under any warnings about it, or None while it trains."""
+        run = waiting.chosen_run(self.info, model)
+        if run and (warnings := run.warnings):
+            st.warning(text.markdown(" ".join(warnings)), icon=":material/warning:")
+        return run
 
 
 def open_context(controls: Any, selection: Selection) -> Context:

@@ -42,7 +42,7 @@ def show(context: Context, controls: Any) -> None:
     text.note(
         "{} The test window is the last {} days, with {}; intervals resample them. The rivals read the "
         "paper’s input, "
-        "unless marked “full inputs”: those get everything that Tsetlin gets.",
+        "unless marked “full inputs”: those also get richer facts than the plain rules may use.",
         METRICS[metric][1],
         runs[0].settings["window"],
         text.count(len(runs[0].cases), "customer"),

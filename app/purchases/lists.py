@@ -10,9 +10,12 @@ from app import tables, text, waiting
 from app.purchases.context import Context, when
 from app.text import fill, reason_rows
 from whyrec.experiments import lineup
+from whyrec.purchases.explain.reasons import in_favour
+from whyrec.purchases.workings import BUY_AGAIN
 from whyrec.runs.purchase_run import PurchaseRun
+from whyrec.views.markup import note_html
 
-TOP = 12
+TOP, CARDS = 12, 3
 HIT = Markup('<span class="wr-hit">✓ bought next</span>')
 
 
@@ -57,44 +60,38 @@ def show(context: Context, controls: Any) -> None:
     )
 
     exact = run.workings.model.exact_shapley
+    lists = run.workings.apart(customer, CARDS, as_of)
+    if only_new:
+        lists.pop(BUY_AGAIN, None)
+    for heading, best in lists.items():
+        _cards(context, run, customer, as_of, heading, best.assign(hit=best["item"].isin(following["item"])))
     reasons = run.workings.reasons(customer, top["item"].tolist(), as_of) if exact else []
-    cards = (
-        text.panel(
-            f"{row.Index + 1} · score {row.score:.2f}",
-            fill("{} {}", row.name, HIT if row.hit else ""),
-            reason_rows(reasons[row.Index]) if reasons else Markup(),
-            row.Index == 0,
-        )
-        for row in top[:3].itertuples()
-    )
-    st.html(text.cards(cards, 280))
-    if reasons:
-        text.note(
-            "Each number is how far that reason lifts the score above average. They are sums of exact "
-            "Shapley values."
-        )
+    if exact:
+        source = "the rules that fired" if run.workings.model.is_plain else "sums of exact Shapley values"
+        text.note("The reasons are {}, and they add up to the score.", source)
         with st.container(horizontal=True):
             choices = {"model": model, "customer": customer, "item": top["item"][0]}
-            context.link("clauses", "Read the rules behind the first", **choices)
+            context.link("clauses", "Read the rules behind the first", view="item", **choices)
             context.link("shap", "See what drives it for everyone", **choices)
             context.link("what_if", "Change the customer", model=model, customer=customer)
+        _contrast(context, run, customer, as_of, top["item"])
     else:
-        text.note("{} Choose a Tsetlin model to see exact reasons.", run.recipe.model_class.summary)
+        text.note("{} Choose a model with rules to see exact reasons.", run.recipe.model_class.summary)
 
     st.subheader(f"The top {len(top)}", anchor=False)
     table = pd.DataFrame({"Rank": top.index + 1, "Item": top["name"], "Score": top["score"]})
     if as_of is not None:
         table["Bought next"] = top["hit"].map({True: "✓ yes", False: ""})
     if reasons:
-        table["Main reasons"] = [
-            text.sentence("; ".join(part["reason"][part["contribution"] > 0][:2])) for part in reasons
-        ]
+        table["Main reasons"] = [_main_reasons(part) for part in reasons]
     tables.show(
         table,
         "recommendations",
         height="content",
         column_config={
-            "Score": st.column_config.NumberColumn(format="%.2f", width=60),
+            "Score": st.column_config.NumberColumn(
+                format="%.0f" if run.workings.model.is_plain else "%.2f", width=60
+            ),
             "Rank": st.column_config.NumberColumn(width=50),
             "Item": st.column_config.TextColumn(width=230),
             "Bought next": st.column_config.TextColumn(width=90),
@@ -102,6 +99,58 @@ def show(context: Context, controls: Any) -> None:
         },
     )
     _history(run, customer, as_of, following, top)
+
+
+def _main_reasons(reasons: pd.DataFrame) -> str:
+    """The first, and the second if a cell has room for it."""
+    words = in_favour(reasons.itertuples(index=False))
+    return text.sentence("; ".join(words[: 2 if len("".join(words[:2])) < 110 else 1]))
+
+
+def _cards(
+    context: Context,
+    run: PurchaseRun,
+    customer: str,
+    as_of: pd.Timestamp | None,
+    heading: str,
+    best: pd.DataFrame,
+) -> None:
+    if run.workings.model.exact_shapley:
+        bodies = [reason_rows(why) for why in run.workings.reasons(customer, best["item"].tolist(), as_of)]
+    else:
+        bodies = [text.rows([("Score", text.number(score))]) for score in best["score"]]
+    cards = (
+        text.panel(
+            f"Number {row.rank} overall",
+            fill("{} {}", context.names[row.item], HIT if row.hit else ""),
+            body,
+            row.rank == 1,
+        )
+        for row, body in zip(best.itertuples(), bodies)
+    )
+    st.html(fill('<h3 class="wr-heading">{}</h3>{}', heading, text.cards(cards, 280)))
+
+
+def _contrast(
+    context: Context, run: PurchaseRun, customer: str, as_of: pd.Timestamp | None, top: pd.Series
+) -> None:
+    st.subheader("Why this, and not that?", anchor=False)
+    pickers, answer = st.columns([2, 3], gap="large")
+    with pickers:
+        item = context.selection.pick("this item", "this", run.catalogue, top.iloc[0], context.names)
+        other = context.selection.pick(
+            "and not this one", "that", run.catalogue, top[:2].iloc[-1], context.names
+        )
+    differences = run.contrast(customer, item, other, as_of)
+    gap = round(differences["contribution"].sum(), 6)
+    if item == other:
+        answer.html(note_html("Choose two different items."))
+        return
+    verdict = (
+        "is level with" if gap == 0 else f"is {text.number(abs(gap))} {'ahead of' if gap > 0 else 'behind'}"
+    )
+    heading = f"{context.names[item]} {verdict} {context.names[other]}"
+    answer.html(text.panel("What differs", heading, reason_rows(differences, "The gap")))
 
 
 def _history(

@@ -69,13 +69,14 @@ def show(context: Context, run: PurchaseRun) -> None:
         if len(kinds := overview.inclusion_by_kind):
             chart = bars(
                 kinds[["mean"]],
-                "Categorical against latent",
+                "Each kind of feature",
                 "Mean clauses that include a feature",
                 (model_colour(run.model),),
             )
             plots.show(chart, "kinds", "Mean inclusion of each kind of feature")
             text.note(
-                "In the items’ own banks. Latent features are the ALS tastes. There are {}.",
+                "In the items’ own banks. {}There are {}.",
+                text.only_if("latent" in kinds.index, "Latent features are the ALS tastes. "),
                 ", ".join(f"{count:,} {kind}" for kind, count in kinds["features"].items()),
             )
 

@@ -29,7 +29,7 @@ def _card(
         return Markup()
 
     lines = text.rows(
-        (fill("{}. {}{}", row.Index + 1, names[row.item], move(row.item, row.Index)), f"{row.score:.2f}")
+        (fill("{}. {}{}", row.Index + 1, names[row.item], move(row.item, row.Index)), text.number(row.score))
         for row in items[:SHOWN].itertuples()
     )
     return fill(

@@ -6,7 +6,7 @@ from app import text
 from app.defaults import read_only
 from app.what_if.state import Session
 from whyrec import ClauseEdit, edit_clauses
-from whyrec.purchases.what_if.clause_edits import mutable_attributes
+from whyrec.purchases.what_if.clause_edits import attributes_in_use
 
 
 @st.cache_data(show_spinner="Scoring the validation window", max_entries=64)
@@ -42,8 +42,8 @@ def show(session: Session, item: str) -> None:
             )
             st.button("Reweight", on_click=session.push, args=(ClauseEdit(name, weight, owner),))
             st.button("Mute", type="primary", on_click=session.push, args=(ClauseEdit(name, 0.0, owner),))
-    else:
-        attribute = st.selectbox("Attribute", mutable_attributes(run.workings.model.clause_model))
+    elif used := attributes_in_use(run.workings.clauses(item)):
+        attribute = st.selectbox("Attribute", used)
         st.button("Mute", type="primary", on_click=session.push, args=(ClauseEdit(attribute=attribute),))
 
     if not (edits := session.scenario.clause_edits):

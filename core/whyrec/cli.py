@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from whyrec.commands import importing, lab, models, sharing, store
+from whyrec.commands import explaining, importing, lab, models, sharing, store
 from whyrec.errors import WhyrecError
 
 app = typer.Typer(
@@ -22,7 +22,9 @@ for command in (
     models.tune,
     models.rank,
     models.recommend,
-    models.explain,
+    explaining.reasons,
+    explaining.explain,
+    explaining.card,
     lab.race,
     lab.study,
     sharing.report,

@@ -60,6 +60,8 @@ class Model:
     schema: ClassVar[type[Settings]] = Settings
     # Part of a run's key: raise it when the same settings would give another model.
     version: ClassVar[int] = 1
+    # The classes that open the stored runs of its earlier versions.
+    earlier: ClassVar[tuple[type["Model"], ...]] = ()
 
     # What it can do. Callers ask these, and never its class. Each kind of model adds its own.
     uses_torch: ClassVar[bool] = False

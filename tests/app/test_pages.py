@@ -38,6 +38,11 @@ VIEWS = [
         for model in ("tsetlin", "tsetlin-paper")
         for tool in ("customer", "reach", "ties", "rules")
     ),
+    *(("clauses", {"dataset": "shop", "view": view}) for view in ("card", "dial")),
+    *(
+        (page, {"dataset": "shop", "model": "card"})
+        for page in ("recommendations", "clauses", "shap", "what_if")
+    ),
     ("shap", {"dataset": "shop", "cohort": "region: north"}),
     *(
         ("efficiency", {"dataset": dataset, "view": view})
@@ -58,7 +63,9 @@ VIEWS = [
 @pytest.mark.parametrize(("name", "query"), VIEWS, ids=str)
 def test_every_view_leads_with_an_answer(open_page, album, name, query):
     page = open_page(name, **query)
-    assert len(lead(page)) > 20 and not page.get("progress") and not page.warning
+    assert len(lead(page)) > 20 and not page.get("progress")
+    assert len(page.warning) == (query.get("model") in ("mlp", "tsetlin-paper"))
+    assert all("behind Buy again" in warning.value for warning in page.warning)
     assert query.items() <= dict(page.query_params).items()
 
 
@@ -121,8 +128,32 @@ def test_users_text_stays_text(open_page):
     sales, items, customers = samples.shop_tables()
     items = items.assign(name=hostile + items["name"]).rename(columns={"department": hostile})
     whyrec.import_purchases("hostile", sales, items, customers.assign(region=hostile + customers["region"]))
+    whyrec.train("hostile", "card")
     open_page("what_if", dataset="hostile")
     for name in ("recommendations", "clauses", "shap", "what_if"):
         page = open_page(name, dataset="hostile", customer=hostile)
         assert "&lt;img src=x&gt;" in markup(page) and "<img src=x" not in markup(page) + str(figures(page))
         assert "[a](b)" not in page.warning[0].value
+
+
+def test_clauses_opens_on_the_card_with_the_points_added_up(open_page):
+    page, run = open_page("clauses", dataset="shop", customer="c042"), whyrec.train("shop", "card")
+    best = run.recommend("c042", 1, run.test_start).iloc[0]
+    assert page.query_params["item"] == best["item"] and f"<b>{best['score']:.0f} points</b>" in markup(page)
+    assert markup(page).count('class="wr-lit"') >= run.card()["line"].nunique()
+
+
+def test_the_dial_changes_the_rules_and_their_score(open_page):
+    page, run = open_page("clauses", dataset="shop", view="dial", rules="8"), whyrec.train("shop", "tsetlin")
+    page.select_slider[0].set_value("5").run()
+    quality = run.rule_path()["map@12"][0]
+    assert lead(page).startswith(f"With 5 shared rules, validation MAP@12 is {quality:.3f}, against")
+    assert "Boosted trees" in lead(page) and "Buy again" in lead(page)
+
+
+def test_any_two_items_can_be_contrasted(open_page):
+    page = open_page("recommendations", dataset="shop", customer="c042", this="i01", that="i02")
+    run = whyrec.train("shop", "tsetlin")
+    gap = run.contrast("c042", "i01", "i02", run.test_start)["contribution"].sum()
+    assert f"Thing 1 is {abs(gap):.0f} {'ahead of' if gap > 0 else 'behind'} Thing 2" in markup(page)
+    assert "Buy again</h3>" in markup(page) and "New to them</h3>" in markup(page)

@@ -49,6 +49,11 @@ def test_purchases_from_import_to_explanation(store, tmp_path, command):
     assert explained["base_value"] + sum(
         reason["contribution"] for reason in explained["reasons"]
     ) == pytest.approx(top["score"])
+    why = command("reasons", "mine", "tsetlin", "c001", top["item"], "--json")[1]
+    assert sum(line["contribution"] for line in why) == top["score"]
+    level = command("reasons", "mine", "tsetlin", "c001", top["item"], "--against", top["item"], "--json")[1]
+    assert [line["contribution"] for line in level] == [0]
+    assert list(command("card", "mine", "--json")[1][0]) == ["line", "band", "points"]
     printed = command("recommend", "mine", "tsetlin", "c001")[1]
     assert "[bold]" in printed and "\x1b" not in printed
 

@@ -90,3 +90,14 @@ def test_edits_and_scenarios_of_format_1_mean_what_they_meant(store):
     kept = named(original)
     del kept["S3"]
     assert named(whyrec.edit_clauses(original, ClauseEdit("S3"))) == kept
+
+
+def test_a_released_tsetlin_run_still_explains_and_gains_an_item(store):
+    unpack("store-1", store)
+    runs = map(whyrec.open_run, whyrec.list_runs().query("model == 'tsetlin'")["id"])
+    run = next(run for run in runs if "i03" not in run.catalogue)
+    assert "Affinity with their purchases" in run.explain("c001", "i01").feature_names
+    added = whyrec.add_item(run, "i03")
+    before, after = (one.recommend("c001", 100).set_index("item")["score"] for one in (run, added))
+    assert after.drop("i03").equals(before) and "i03" in after and added.rule_path().empty
+    assert added.reasons("c001", "i03")["contribution"].sum() == pytest.approx(after["i03"], abs=1e-4)

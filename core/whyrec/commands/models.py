@@ -1,4 +1,4 @@
-"""Training a model, and asking it questions."""
+"""Training a model, and asking it for a ranking."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -21,7 +21,7 @@ from whyrec.commands.terminal import csv_file, csv_path, progress_bar, show
 from whyrec.errors import SettingError
 
 
-def _run(
+def trained(
     dataset: str,
     model: str,
     seed: int,
@@ -51,7 +51,7 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a model, and print its test metrics and its cost."""
-    run = _run(dataset, model, seed, device, settings, force=force, scheduler=scheduler)
+    run = trained(dataset, model, seed, device, settings, force=force, scheduler=scheduler)
     energy, caveat = run.manifest.energy.model_dump(), run.recipe.dataset.caveat
     if as_json:
         show(
@@ -62,6 +62,7 @@ def train(
                 "cost": run.cost,
                 "energy": energy,
                 "note": caveat,
+                "warnings": getattr(run, "warnings", []),
             },
             True,
         )
@@ -116,7 +117,7 @@ def rank(
     as_json: Json = False,
 ) -> None:
     """Rank an item's photos for a user."""
-    show(_run(dataset, model, seed, device, settings, "photos").rank(user, item), as_json)
+    show(trained(dataset, model, seed, device, settings, "photos").rank(user, item), as_json)
 
 
 def recommend(
@@ -137,10 +138,10 @@ def recommend(
     device: Device = "auto",
     as_json: Json = False,
 ) -> None:
-    """List customers' top items. A Tsetlin model gives its reasons."""
+    """List customers' top items. A model with rules gives its reasons."""
     if bool(customers) == everyone:
         raise SettingError("Name some customers, or pass --all.")
-    run = _run(dataset, model, seed, device, settings, "purchases")
+    run = trained(dataset, model, seed, device, settings, "purchases")
     parts = run.lists(customers or None, top, as_of, exclude_bought=exclude_bought)
     if not output and (as_json or not everyone):
         import pandas as pd
@@ -153,25 +154,3 @@ def recommend(
             write(part)
             done += part["customer"].nunique()
             progress("Writing lists", done / total)
-
-
-def explain(
-    dataset: Dataset,
-    model: Model,
-    customer: str,
-    item: str,
-    as_of: AsOf = None,
-    settings: Settings = None,
-    seed: Seed = 0,
-    device: Device = "auto",
-    as_json: Json = False,
-) -> None:
-    """Split an item's score for a customer into Shapley values."""
-    run = _run(dataset, model, seed, device, settings, "purchases")
-    result = run.workings.attribution(customer, item, as_of)
-    summary = {"score": float(result.scores[0]), "base_value": result.base, "exact": result.exact}
-    if as_json:
-        show(summary | {"reasons": result.reasons().to_dict("records")}, True)
-    else:
-        show(summary, False)
-        show(result.reasons()[["reason", "contribution"]], False)

@@ -18,7 +18,7 @@ MODEL: dict[Kind, str] = {"photos": "brie", "purchases": "tsetlin"}
 # In the order in which they train.
 RIVALS: dict[Kind, tuple[str, ...]] = {
     "photos": ("brie", "taste", "elvis", "mf-elvis", "centroid"),
-    "purchases": ("tsetlin", "tsetlin-paper", "mlp", "buy-again", "popularity"),
+    "purchases": ("tsetlin", "card", "tsetlin-paper", "mlp", "buy-again", "popularity"),
 }
 
 

@@ -103,12 +103,13 @@ class Series:
         """Train on the cluster what the store lacks. The result is the rest."""
         devices = ("cuda", "cpu") if device == "auto" else (device,)
         absent = [index for index in pending if not stored_run_id(self.recipes[index], devices)]
+        recipes = [self.recipes[index].renewed() for index in absent]
         work = partial(_train_there, open_dataset(self.dataset), device)
         with connect(scheduler) as cluster:
-            outcomes = cluster.map(work, [self.recipes[index] for index in absent], one_per_host=True)
+            outcomes = cluster.map(work, recipes, one_per_host=True)
             for count, (place, outcome) in enumerate(outcomes, 1):
                 listener({"stage": "Training on the cluster", "done": count / len(absent)})
-                run = open_run(save_run(self.recipes[absent[place]], outcome))
+                run = open_run(save_run(recipes[place], outcome))
                 self._keep(absent[place], run, lambda index, event: None)
         return [index for index in pending if index not in absent]
 

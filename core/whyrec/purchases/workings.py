@@ -16,10 +16,12 @@ from whyrec.errors import SettingError, UnknownNameError
 from whyrec.purchases.evaluation.metrics import judge_window
 from whyrec.purchases.explain import reasons
 from whyrec.purchases.explain.attribution import Attribution, attribute
+from whyrec.purchases.explain.card import sheet
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.explain.evidence import Evidence
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.protocol import Window
+from whyrec.purchases.models import ranking
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.rules.cascade import Cascade
 from whyrec.purchases.what_if.records import Record, as_histories
@@ -27,6 +29,9 @@ from whyrec.purchases.what_if.records import Record, as_histories
 # An id, or a record: {"attributes": {name: value}, "purchases": [(item, date), ...]}.
 Customer = str | int | Mapping[str, Any]
 Customers = Customer | Iterable[Customer]
+
+BUY_AGAIN, NEW_TO_THEM = "Buy again", "New to them"
+_REASONS = ["reason", "contribution"]
 
 
 class Workings:
@@ -53,9 +58,6 @@ class Workings:
             )
         return self.catalogue.get_loc(str(item))
 
-    def places(self, items: Iterable[object]) -> np.ndarray:
-        return np.array([self.place(item) for item in items], int)
-
     def numbers(self, customers: Iterable[object]) -> np.ndarray:
         """Where some customers stand in the dataset."""
         return np.array([self.data.customer(customer) for customer in customers], int)
@@ -71,16 +73,44 @@ class Workings:
             return as_histories([self.record(one, as_of) for one in people])
         return Histories.of(self.data, self.numbers(people), self.day(as_of))
 
+    def apart(self, customer: Customer, top: int, as_of: Any) -> dict[str, pd.DataFrame]:
+        """[item, rank, score] of the best repeats and of the best new items, where there are any.
+
+        `rank` is in the whole list.
+        """
+        history = self.histories(customer, as_of)
+        best = ranking.best(self.model, history, len(self.catalogue), exclude_bought=False)
+        table = pd.DataFrame(
+            {"item": self.catalogue[best["place"]], "rank": best.index + 1, "score": best["score"]}
+        )
+        is_repeat = np.isin(best["place"], self.features.bought_before(history).indices)
+        lists = {BUY_AGAIN: table[is_repeat][:top], NEW_TO_THEM: table[~is_repeat][:top]}
+        return {heading: rows for heading, rows in lists.items() if len(rows)}
+
     def attribution(self, customers: Customers, item: str, as_of: Any) -> Attribution:
-        places, histories = self.places([item]), self.histories(customers, as_of)
+        place, histories = self.place(item), self.histories(customers, as_of)
         if not len(histories):
             raise SettingError("Name at least one customer to explain.")
-        return attribute(self.model, histories, places, self.seed)[0]
+        return attribute(self.model, histories, place, self.seed)
 
     def reasons(self, customer: Customer, items: Sequence[str], as_of: Any) -> list[pd.DataFrame]:
         """[reason, contribution] for each item."""
-        found = reasons.explain(self.model, self.histories(customer, as_of), self.places(items), self.seed)
-        return [pd.DataFrame(rows, columns=["reason", "contribution"]) for rows in found]
+        history = self.histories(customer, as_of)
+        found = [reasons.of_item(self.model, history, self.place(item), self.seed)[0] for item in items]
+        return [pd.DataFrame(rows, columns=_REASONS) for rows in found]
+
+    def contrast(self, customer: Customer, item: str, other: str, as_of: Any) -> pd.DataFrame:
+        history, places = self.histories(customer, as_of), (self.place(item), self.place(other))
+        return pd.DataFrame(reasons.contrast(self.model, history, places, self.seed), columns=_REASONS)
+
+    def card(self, customer: Customer, item: str, as_of: Any) -> pd.DataFrame:
+        """The card with this customer's bands lit."""
+        return sheet(self.model, self.histories(customer, as_of), self.place(item))
+
+    def shared_rules(self, cap: int) -> pd.DataFrame:
+        """[clause, weight, text] of the shorter model under a cap."""
+        table = ItemClauses(self.model.shorter[cap].clause_model, 0).table()
+        return table.loc[table["bank"] == "shared", ["clause", "weight", "text"]]
 
     def clauses(self, item: str) -> ItemClauses:
         return self._clauses(self.place(item))

@@ -16,7 +16,9 @@ from whyrec.photos import metrics as photo_metrics
 from whyrec.photos.ranker import Ranker
 from whyrec.photos.split import TEST, VALIDATION, Fold, split_photos
 from whyrec.purchases.evaluation import metrics as purchase_metrics
+from whyrec.purchases.evaluation import validation
 from whyrec.purchases.features.examples import Examples
+from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.features.protocol import Task
 from whyrec.purchases.models.base import PurchaseModel
@@ -77,7 +79,7 @@ def fit_photos(recipe: Recipe, data: PhotoData, device: str, recorder: Recorder)
         recorder.stage("Training, with validation held out", 0, 0.5)
         steps = model_class.fit(trial, settings, recipe.seed, device)
         _follow(steps, recorder, partial(photo_quality, recipe, trial), stopping)
-    validation = {"mauc": stopping.quality, "epochs": stopping.epochs} if stopping.epochs else {}
+    validated = {"mauc": stopping.quality, "epochs": stopping.epochs} if stopping.epochs else {}
     if stopping.patience and stopping.epochs:
         settings = settings.model_copy(update={"epochs": stopping.epochs})
 
@@ -88,14 +90,14 @@ def fit_photos(recipe: Recipe, data: PhotoData, device: str, recorder: Recorder)
     with recorder.meter.charging("testing"):
         cases = photo_metrics.judge(Ranker(model, final))
     metrics = photo_metrics.summarise(cases)
-    return Fitted(arrays, int(model.parameters), {"split": split}, cases, metrics, validation)
+    return Fitted(arrays, int(model.parameters), {"split": split}, cases, metrics, validated)
 
 
 def prepare(recipe: Recipe, task: Task) -> Examples:
     model_class = recipe.purchase_model
     features = Features.fit(task, model_class.input_kind(recipe.settings), model_class.facts, recipe.seed)
     with_pairs = features.has_facts or model_class.always_pairs
-    return Examples.build(features, task.training, recipe.seed, with_pairs)
+    return Examples.build(features, task, task.training, recipe.seed, with_pairs)
 
 
 def fit_purchases(recipe: Recipe, data: PurchaseData, device: str, recorder: Recorder) -> Fitted:
@@ -110,17 +112,19 @@ def fit_purchases(recipe: Recipe, data: PurchaseData, device: str, recorder: Rec
         recorder.stage(stage, start + 0.05, start + 0.47)
         return examples.features, model_class.fit(examples, settings, recipe.seed, device)
 
-    trial, stopping = final.earlier(), EarlyStopping(0)
+    trial, validated = final.earlier(), {}
     if settings.validation and trial.training:
-        window = trial.sample(trial.catalogue)
+        window, stopping = trial.sample(trial.catalogue), EarlyStopping(0)
         features, steps = begin(trial, "Training, with validation held out", 0)
 
         def quality(arrays: Arrays) -> float:
-            cases = purchase_metrics.judge_window(model_class(settings, arrays, features), window)
-            return float(cases["map@12"].mean())
+            return validation.quality(model_class(settings, arrays, features), window)
 
-        _follow(steps, recorder, quality, stopping)
-    validation = {"map@12": stopping.quality} if stopping.epochs else {}
+        arrays = _follow(steps, recorder, quality, stopping)
+        if stopping.epochs:
+            validated = validation.figures(
+                model_class(settings, arrays, features), stopping.quality, trial, window
+            )
 
     features, steps = begin(final, "Final fit", 0.47)
     model = model_class(settings, _finish(steps, recorder), features)
@@ -128,15 +132,17 @@ def fit_purchases(recipe: Recipe, data: PurchaseData, device: str, recorder: Rec
     # What the whole market says on a day is worked out once, and is no part of serving a customer.
     if features.has_facts:
         with recorder.meter.charging("features"):
-            features.market(final.start)
+            features.inputs(Histories.of(data, np.arange(1), final.start))
     with recorder.meter.charging("testing"):
         cases = purchase_metrics.judge_test(model)
-    return Fitted.of_purchases(model, cases, validation)
+    return Fitted.of_purchases(model, cases, validated)
 
 
 def _follow(
     steps: Iterator[Step], recorder: Recorder, quality: Callable[[Arrays], float], stopping: EarlyStopping
-) -> None:
+) -> Arrays:
+    """Score the model at each step that has one, and give the last."""
+    arrays: Arrays = {}
     for step in recorder.timed(steps):
         if step.arrays is None:
             continue
@@ -146,7 +152,8 @@ def _follow(
         if not np.isnan(value := quality(arrays)):
             recorder.note(quality=value)
             if stopping.should_stop(value):
-                return
+                break
+    return arrays
 
 
 def _finish(steps: Iterator[Step], recorder: Recorder) -> Arrays:

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from whyrec.arguments import ANYTHING, CUSTOMER, NAME, as_list, is_one, public
+from whyrec.arguments import ANYTHING, CUSTOMER, ID, NAME, as_list, is_one, public
 from whyrec.data.dates import day_date
 from whyrec.data.library import open_purchases
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import SettingError
-from whyrec.purchases.evaluation import metrics
+from whyrec.purchases.evaluation import metrics, validation
+from whyrec.purchases.explain.card import sheet
 from whyrec.purchases.explain.evidence import Evidence
 from whyrec.purchases.explain.overview import Overview
 from whyrec.purchases.features.inputs import Features
@@ -56,6 +57,16 @@ class PurchaseRun(Run):
     def test_start(self) -> pd.Timestamp:
         """The first day of the test window: the `as_of` from which the model has not seen what follows."""
         return day_date(Task.test(self.data, self.recipe.protocol).start)
+
+    @property
+    def warnings(self) -> list[str]:
+        """Reasons not to trust this run, in sentences. It usually has none."""
+        model_class, found = self.recipe.purchase_model, []
+        if model_class.has_clauses and not self.trained:
+            found.append(f"{model_class.label} learned no rule from this data, so every item scores 0.")
+        if self.trained and not self.recipe.edits:
+            found += validation.behind(model_class.label, self.manifest.validation)
+        return found
 
     @cached_property
     def overview(self) -> Overview:
@@ -195,10 +206,58 @@ class PurchaseRun(Run):
         Returns
         -------
         DataFrame
-            [reason, contribution], most favourable first. They add up to the score's distance from that of
-            an average customer and item.
+            [reason, contribution]: at most five lines, most favourable first, and then "everything else" if
+            they leave a remainder. They add up to the score.
         """
         return self.workings.reasons(customer, [item], as_of)[0]
+
+    @public(other=ID)
+    def contrast(self, customer: Customer, item: str, other: str, as_of: Any = None) -> pd.DataFrame:
+        """Say why one item scores more or less than another, from what differs between them.
+
+        Parameters
+        ----------
+        customer : str or dict
+            An id, or a record.
+        item, other : str
+            Items in `catalogue`.
+        as_of : date or str, optional
+            Use only the purchases before this day. By default all are used.
+
+        Returns
+        -------
+        DataFrame
+            [reason, contribution], as from `reasons`. They add up to `item`'s score less `other`'s.
+        """
+        return self.workings.contrast(customer, item, other, as_of)
+
+    @public()
+    def card(self) -> pd.DataFrame:
+        """Give the points of a `card` run. An item's own rules are in `clauses`.
+
+        Returns
+        -------
+        DataFrame
+            [line, band, points]. A score is the points of one band from each line, plus those of the item's
+            own rules that fire.
+
+        Examples
+        --------
+        >>> whyrec.train("giftshop", "card", lines=5).card()
+        """
+        return sheet(self.workings.model)[["line", "band", "points"]]
+
+    @public()
+    def rule_path(self) -> pd.DataFrame:
+        """Show what fewer shared rules would cost a `tsetlin` run. Other runs have no rows.
+
+        Returns
+        -------
+        DataFrame
+            [rules, kept, map@12]. Training with that value of `rules` gives a model of `kept` shared rules.
+            `map@12` is on the validation window, from the fit that did not see it.
+        """
+        return validation.path(self.workings.model, self.manifest.validation)
 
     @public()
     def clauses(self, item: str, customer: Customer | None = None, as_of: Any = None) -> pd.DataFrame:

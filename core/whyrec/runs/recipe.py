@@ -55,7 +55,8 @@ class Recipe:
         model = MODELS[stored.dataset.kind].get(stored.model)
         if model is None:
             raise NewerError.about(holder, f"model {stored.model!r}")
-        if stored.version > model.version:
+        model = next((one for one in (model, *model.earlier) if one.version == stored.version), None)
+        if model is None:
             raise NewerError.about(holder, f"version {stored.version} of {stored.model!r}")
         try:
             settings = model.schema.parse(stored.settings)
@@ -99,6 +100,15 @@ class Recipe:
 
     def with_seed(self, seed: int) -> "Recipe":
         return replace(self, seed=seed)
+
+    def renewed(self) -> "Recipe":
+        """With today's version of its model, which is the only one that can be trained."""
+        model = MODELS[self.dataset.kind][self.model]
+        if model is self.model_class:
+            return self
+        return replace(
+            self, model_class=model, settings=model.schema.parse(self.dataset.settings | self.changed)
+        )
 
     def after(self, *edits: tuple[Any, ...]) -> "Recipe":
         return replace(self, edits=self.edits + edits)

@@ -1,5 +1,6 @@
 """Producing a run: find it in the store, or train it under the meter and store it."""
 
+import logging
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -28,7 +29,7 @@ Fit = Callable[[Recorder], Fitted]
 # With a model of whyrec's own, an editor knows which kind of run it gets.
 _PhotoModel = Literal["random", "centroid", "elvis", "mf-elvis", "brie", "taste"]
 _PurchaseModel = Literal[
-    "popularity", "buy-again", "tsetlin-paper", "mlp", "logistic", "svm", "tree", "gbdt", "tsetlin"
+    "popularity", "buy-again", "tsetlin-paper", "mlp", "logistic", "svm", "tree", "gbdt", "card", "tsetlin"
 ]
 
 
@@ -87,8 +88,9 @@ def train(
     dataset : str
         An imported dataset, or a built-in one: "giftshop", "restaurants" or "flowers".
     model : str
-        For purchases: "tsetlin", "tsetlin-paper", "gbdt", "tree", "mlp", "logistic", "svm", "buy-again" or
-        "popularity". For photos: "taste", "brie", "elvis", "mf-elvis", "centroid" or "random".
+        For purchases: "tsetlin", "card", "tsetlin-paper", "gbdt", "tree", "mlp", "logistic", "svm",
+        "buy-again" or "popularity". For photos: "taste", "brie", "elvis", "mf-elvis", "centroid" or
+        "random".
     seed : int
         Seeds the model, and the split of a photo dataset.
     device : {"auto", "cpu", "cuda"}
@@ -115,12 +117,17 @@ def train(
     >>> run.reasons("16401", top["item"][0])
     """
     recipe = Recipe.of(dataset, model, seed, settings)
-    return produce(recipe, device, force, reporting_to(progress), scheduler)
+    run = produce(recipe, device, force, reporting_to(progress), scheduler)
+    if isinstance(run, PurchaseRun):
+        for warning in run.warnings:
+            logging.getLogger("whyrec").warning(warning)
+    return run
 
 
 def produce(
     recipe: Recipe, device: str, force: bool, listener: Listener, scheduler: str | None = None
 ) -> PhotoRun | PurchaseRun:
+    recipe = recipe.renewed()
     if scheduler:
         if device == "cuda" or not recipe.model_class.spreads:
             able = either(model for models in MODELS.values() for model in models.values() if model.spreads)
@@ -161,7 +168,8 @@ def measure(recipe: Recipe, recorder: Recorder, fit: Fit, cluster: Cluster | Non
     with enough_memory(device):
         recipe.model_class.warm_up(device)
         if recipe.dataset.kind == "purchases":
-            Features.warm_up(recipe.purchase_model.input_kind(recipe.settings))
+            model_class = recipe.purchase_model
+            Features.warm_up(model_class.input_kind(recipe.settings), model_class.facts)
         with cluster.training_banks() if cluster else nullcontext(), recorder.meter:
             started = time.time()
             fitted = fit(recorder)

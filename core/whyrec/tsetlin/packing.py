@@ -53,7 +53,12 @@ class Columns:
         """From bool [rows, features]."""
         rows, features = bits.shape
         blocks = blocks_for(rows)
-        by_block = pack_bits(bits.T).reshape(features, blocks, WORDS).swapaxes(0, 1)
+        # Eight rows go into a byte first, which leaves an eighth as much to transpose.
+        packed = np.zeros((blocks * BITS // 8, features), np.uint8)
+        for bit in range(8):
+            part = bits[bit::8]
+            packed[: len(part)] |= part * np.uint8(1 << bit)
+        by_block = packed.reshape(blocks, BITS // 8, features).swapaxes(1, 2).copy().view(np.uint64)
         words = aligned((blocks, 2 * features, WORDS))
         words[:, :features], words[:, features:] = by_block, ~by_block
         return cls(words, rows)

@@ -7,9 +7,12 @@ import numpy as np
 from numba import njit
 
 from whyrec.tsetlin.kernels import scoring
-from whyrec.tsetlin.kernels.lanes import WORDS, popcount
+from whyrec.tsetlin.kernels.lanes import BITS, WORDS, popcount
 from whyrec.tsetlin.kernels.threads import in_threads, spans
 from whyrec.tsetlin.packing import Columns, aligned, unpack_bits
+
+# Blocks of rows in one piece of work. It is fixed, so that sums do not depend on the number of threads.
+_PIECE = 256
 
 
 def _offsets(sizes: Iterable[int] | np.ndarray) -> np.ndarray:
@@ -138,9 +141,12 @@ class Rules:
     def bank(self, index: int) -> "Rules":
         return self.slice(index, index + 1)
 
-    def pooled(self) -> "Rules":
-        """All the clauses as one bank."""
-        return replace(self, banks=self.banks[[0, -1]])
+    def compact(self) -> tuple["Rules", np.ndarray]:
+        """The same clauses over only the features that they use, and which features those are."""
+        negated, features = np.divmod(self.literals.astype(np.int64), self.features)
+        used, places = np.unique(features, return_inverse=True)
+        literals = (places + negated * len(used)).astype(self.literals.dtype)
+        return replace(self, features=len(used), literals=literals), used
 
     def reweighted(self, weights: np.ndarray) -> "Rules":
         """The same clauses with new weights, without those whose weight is zero."""
@@ -167,6 +173,17 @@ class Rules:
         arrays = (self.banks, self.starts, self.literals, self.weights, columns.words, columns.rows, sums)
         in_threads(lambda piece: scoring.vote(*arrays, *piece), pieces)
         return sums[:, : columns.rows].T
+
+    def totals(self, columns: Columns, values: np.ndarray) -> np.ndarray:
+        """For each clause, the sum of `values` [rows] over the rows that it fires for."""
+        padded = np.zeros(len(columns.words) * BITS, np.float32)
+        padded[: len(values)] = values
+
+        def piece(first: int) -> np.ndarray:
+            blocks, rows = columns.words[first : first + _PIECE], padded[first * BITS :]
+            return scoring.total(self.starts, self.literals, blocks, rows)
+
+        return np.sum(in_threads(piece, range(0, len(columns.words), _PIECE)), axis=0)
 
     def fired_words(self, columns: Columns) -> np.ndarray:
         """The rows that each clause fires for, uint64 [clauses, words]. Padding bits are arbitrary."""

@@ -9,6 +9,7 @@ import pandas as pd
 from markupsafe import Markup, escape
 
 from whyrec.data.info import DatasetInfo
+from whyrec.purchases.explain.reasons import REMAINDER
 
 STYLE = Path(__file__).with_name("style.css")
 
@@ -50,9 +51,14 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def signed(value: float) -> str:
-    digits = f"{value:+.2f}" if abs(value) < 100 else f"{value:+,.0f}"
+def number(value: float) -> str:
+    """A score. Whole points have no decimals."""
+    digits = f"{value:,.0f}" if float(value).is_integer() or abs(value) >= 1000 else f"{value:.2f}"
     return digits.replace("-", "−")
+
+
+def signed(value: float) -> str:
+    return f"+{number(value)}" if value > 0 else number(value + 0.0)
 
 
 def amount(value: float | None, units: tuple[tuple[float, str], ...]) -> str:
@@ -91,12 +97,24 @@ def about_html(info: DatasetInfo) -> Markup:
     return note_html("<b>{}</b>: {}. {} {}", info.name, counts, info.caveat, info.credit)
 
 
-def reason_rows(reasons: pd.DataFrame, count: int = 3) -> Markup:
-    """The reasons that raise the score most."""
-    raising = reasons[reasons["contribution"] > max(0, 0.02 * reasons["contribution"].max())][:count]
-    if raising.empty:
-        return note_html("Nothing lifts it above average.")
-    return rows((sentence(row.reason), signed(row.contribution)) for row in raising.itertuples())
+def reason_rows(reasons: pd.DataFrame, total: str = "Score") -> Markup:
+    """Every reason, and then their sum."""
+    lines = (
+        fill(
+            '<li class="{}"><span>{}</span><span>{}</span></li>',
+            only_if(row.reason == REMAINDER, "wr-rest"),
+            sentence(row.reason),
+            signed(row.contribution),
+        )
+        for row in reasons.itertuples()
+    )
+    summed = number(round(reasons["contribution"].sum(), 6))
+    return fill(
+        '<ul class="wr-list">{}<li class="wr-total"><span>{}</span><span>{}</span></li></ul>',
+        join(lines),
+        total,
+        summed,
+    )
 
 
 def panel(heading: str, name: Any, body: Markup, first: bool = False) -> Markup:

@@ -15,7 +15,7 @@ from whyrec.purchases.explain.attribution import sample_customers
 from whyrec.runs.photo_run import PhotoRun
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.runs.result import HEADLINE
-from whyrec.views import costs, markup, pictures
+from whyrec.views import card, costs, markup, pictures
 from whyrec.views.charts import clauses, scores, shapley, training
 from whyrec.views.examples import example_customer, example_visit
 from whyrec.views.markup import count, fill, join, lead_html, note_html, only_if
@@ -53,7 +53,7 @@ def render(
     if purchase_runs:
         run = purchase_runs[0]
         parts += [
-            *_products(run, customer or example_customer(run.data)),
+            *_products(run, purchase_runs, customer or example_customer(run.data)),
             *_models(purchase_runs, others, country),
         ]
     styles = markup.STYLE.read_text("utf-8") + markup.STYLE.with_name("report.css").read_text("utf-8")
@@ -99,25 +99,25 @@ def _photos(run: PhotoRun, user: str, item: str) -> Iterable[Markup]:
     yield fill("<div>{}</div>", pictures.gallery(tiles, 160, f"{user}’s own photos, the most like it first"))
 
 
-def _products(run: PurchaseRun, customer: str) -> Iterable[Markup]:
-    names, top = run.data.items["name"], run.recommend(customer, 6)
-    item, reasons = top["item"][0], run.workings.reasons(customer, top["item"].tolist(), None)
+def _products(run: PurchaseRun, runs: Sequence[PurchaseRun], customer: str) -> Iterable[Markup]:
+    names, lists = run.data.items["name"], run.workings.apart(customer, 3, None)
+    item = run.recommend(customer, 1)["item"][0]
     yield fill("<h2>Why this product?</h2>{}", markup.about_html(run.data.info))
     lead = "For customer <b>{}</b>, after the last purchase in the data, {} puts <b>{}</b> first."
     yield lead_html(lead, customer, run.label, names[item])
-    cards = (
-        markup.panel(
-            f"{row.Index + 1} · score {row.score:.2f}",
-            names[row.item],
-            markup.reason_rows(why),
-            not row.Index,
+    for warning in run.warnings:
+        yield note_html("<b>{}</b>", warning)
+    for heading, top in lists.items():
+        reasons = run.workings.reasons(customer, top["item"].tolist(), None)
+        cards = (
+            markup.panel(f"Number {row.rank}", names[row.item], markup.reason_rows(why), row.rank == 1)
+            for row, why in zip(top.itertuples(), reasons)
         )
-        for row, why in zip(top.itertuples(), reasons)
-    )
-    yield markup.cards(cards, 300)
-    yield note_html(
-        "Each number is how far that reason lifts the score above average, from exact Shapley values."
-    )
+        yield fill("<h3>{}</h3>{}", heading, markup.cards(cards, 300))
+    yield note_html("The reasons are the rules that fired, and their points add up to the score.")
+    for other in runs:
+        if other.workings.model.has_card:
+            yield fill("<h3>A whole recommender on one page</h3>{}", card.of_run(other, customer, item, None))
 
     table, reading = run.clauses(item, customer), run.workings.clauses(item)
     if len(table):

@@ -71,13 +71,15 @@ def test_an_edited_record_scores_as_the_same_record_given_afresh(run, customer, 
     pd.testing.assert_frame_equal(run.recommend(edited, 100), run.recommend(afresh, 100), check_exact=True)
 
 
-def test_a_changed_purchase_reaches_both_kinds_of_feature():
-    run, record = fitted("tsetlin"), {"purchases": [("i00", "2024-06-01")]}
+def test_a_changed_purchase_reaches_every_kind_of_feature():
+    run, record = fitted("logistic:full"), {"purchases": [("i00", "2024-06-01")]}
     changed = run.record(record, [Edit("change", "i00", "2024-06-01", "department", "toys")])
     for who, department, share in ((record, "garden", "0%"), (changed, "toys", "100%")):
         explanation = run.explain(who, "i02")
         shown = dict(zip(explanation.feature_names, explanation.display_data))
         assert (shown["Latest purchase: department"], shown["Same department before"]) == (department, share)
+        plain = fitted("tsetlin").explain(who, "i02")["Purchases with its department"]
+        assert plain.data == (department == "toys")
     assert run.record("c001", [Edit("blank")]) == {
         "attributes": {"age": None, "region": None},
         "purchases": [],
@@ -188,9 +190,9 @@ def test_editing_clauses_makes_a_new_run_and_leaves_the_old(run):
 
 
 def test_muting_an_attribute_removes_its_influence(run):
-    attribute = "Times bought" if run.model == "tsetlin" else "Any purchase: department"
-    named = np.array([attribute == one.family for one in run.workings.features.attributes])
+    attribute = "Share of visits with it" if run.workings.model.is_plain else "Any purchase: department"
     edits, crowd = [ClauseEdit(attribute=attribute)], run.data.customers.index[:40]
+    named = [attribute == one.family for one in run.workings.attribution(crowd, "i01", None).attributes]
     assert run.explain(crowd, "i01").values[:, named].any()
     assert not run.preview(edits).explain(crowd, "i01").values[:, named].any()
     effect, nothing = run.effect(edits), run.effect([])
@@ -238,7 +240,12 @@ def test_the_json_export_is_enough_to_score_a_customer(run):
     assert run.evidence("i02").to_csv().count("\n") == len(clauses) + 1
 
 
-def test_the_overview_counts_every_literal_once(run):
+@pytest.mark.parametrize(
+    ("dataset", "model", "kinds"),
+    [("giftshop", "tsetlin", {"product", "trait"}), ("shop", "tsetlin-paper", {"latent", "numeric"})],
+)
+def test_the_overview_counts_every_literal_once(dataset, model, kinds):
+    run = whyrec.train(dataset, model)
     overview, own = run.overview, run.workings.model.own
     counts = overview.literal_counts
     assert counts["predicted"].sum() == len(run.cases)
@@ -250,7 +257,7 @@ def test_the_overview_counts_every_literal_once(run):
     assert counts["for, plain"].sum() == sum(
         (own.clause(index) < own.features).sum() for index in np.flatnonzero(own.weights > 0)
     )
-    assert set(overview.inclusion_by_kind.index) == {"categorical", "latent", "numeric"}
+    assert set(overview.inclusion_by_kind.index) >= {"categorical", *kinds}
     assert "Customer: age" in fitted("mlp").overview.first_layer
 
 

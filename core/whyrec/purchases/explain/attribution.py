@@ -80,18 +80,16 @@ def background_of(data: PurchaseData, day: int, seed: int) -> Histories:
     return Histories.of(data, sample_customers(data, day, BACKGROUND, seed), day)
 
 
-def attribute(model: PurchaseModel, histories: Histories, places: np.ndarray, seed: int) -> list[Attribution]:
-    """For each of `places`, against a sample of customers on the same day and for the same item."""
-    features, exact = model.features, model.exact_shapley
+def attribute(model: PurchaseModel, histories: Histories, place: int, seed: int) -> Attribution:
+    """Against a sample of customers on the same day and for the same item."""
+    features, exact, places = model.features, model.exact_shapley, np.array([place])
     others = background_of(features.data, histories.day, seed)
-    everything = features.inputs(histories, places), features.inputs(others, places)
-    results = []
-    for index in range(len(places)):
-        inputs, background = (part.item(index) for part in everything)
-        values = model.shapley(inputs, background) if exact else _sampled(model, inputs, background, seed)
-        base = float(model.score(background).mean(dtype=float))
-        results.append(Attribution(features.attributes, inputs.table(), values, base, exact, len(others)))
-    return results
+    inputs, background = features.inputs(histories, places), features.inputs(others, places)
+    values = model.shapley(inputs, background) if exact else _sampled(model, inputs, background, seed)
+    base = float(model.score(background).mean(dtype=float))
+    players, attributes = model.players(place), features.attributes
+    listed = [attributes[player] for player in players]
+    return Attribution(listed, inputs.table()[:, players], values[:, players], base, exact, len(others))
 
 
 def _sampled(model: PurchaseModel, inputs: Inputs, background: Inputs, seed: int) -> np.ndarray:

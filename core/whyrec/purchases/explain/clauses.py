@@ -10,6 +10,7 @@ from whyrec.errors import unknown
 from whyrec.purchases.features.attributes import Attribute
 from whyrec.purchases.features.encoding import Condition, Encoding
 from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.plain.ladders import Ladder
 from whyrec.purchases.models.rules.clause_model import ClauseModel
 from whyrec.tsetlin.rules import Rules
 
@@ -36,11 +37,15 @@ class Clause:
         return "; ".join(condition.text for condition in self.conditions) or IMPOSSIBLE
 
 
-def _kind(conditions: Sequence[Condition]) -> str:
-    required, forbidden = any(c.required for c in conditions), any(c.forbidden for c in conditions)
-    if required and forbidden:
-        return "both"
-    return "required" if required else "forbidden"
+def _kind(conditions: Sequence[Condition], as_trained: bool) -> str:
+    """Few days since a purchase, or a high place, reads as something required, though it is a ceiling."""
+    kinds = set()
+    for condition in conditions:
+        about, sides = condition.about, [condition.required, condition.forbidden]
+        if not as_trained and isinstance(about, Ladder) and about.better == "less":
+            sides.reverse()
+        kinds |= {kind for kind, side in zip(("required", "forbidden"), sides) if side}
+    return kinds.pop() if len(kinds) == 1 else "both"
 
 
 class ItemClauses:
@@ -49,10 +54,18 @@ class ItemClauses:
     def __init__(self, model: ClauseModel, place: int) -> None:
         self.features, self.place = model.features, place
         self.attributes: list[Attribute] = model.features.attributes
+        if self.features.is_plain:
+            self._call_the_item_it()
         self.banks = {"shared": model.shared, "own": model.own_bank(place)}
         self.clauses = [
             clause for bank, rules in self.banks.items() if rules for clause in self._read(bank, rules)
         ]
+
+    def _call_the_item_it(self) -> None:
+        basket, first = self.features.basket, len(self.features.facts.attributes)
+        for product in np.flatnonzero(basket.products == self.features.catalogue[self.place]).tolist():
+            index = first + basket.first_thing + product
+            self.attributes[index] = basket.as_itself(product)
 
     def _read(self, bank: str, rules: Rules) -> list[Clause]:
         encoding, offset = self.encoding(bank)
@@ -62,12 +75,24 @@ class ItemClauses:
                 name=f"{letter}{numbers[index]}",
                 bank=bank,
                 weight=float(rules.weights[index]),
-                conditions=encoding.conditions(rules.clause(index), self.attributes, offset),
+                conditions=self._told(
+                    encoding.conditions(rules.clause(index), self.attributes, offset), rules.weights[index]
+                ),
                 index=int(index),
                 literals=rules.clause(index),
             )
             for index in rules.heaviest_first()
         ]
+
+    def _told(self, conditions: list[Condition], weight: float) -> list[Condition]:
+        """A plain rule leads with its news, and what sets the scene follows."""
+        if not self.features.is_plain:
+            return conditions
+        return sorted(conditions, key=lambda condition: condition.news(1 if weight > 0 else -1) is None)
+
+    @property
+    def name(self) -> str:
+        return self.features.data.items["name"].iat[self.features.catalogue[self.place]]
 
     def values(self, histories: Histories) -> np.ndarray:
         """[customers, attributes]."""
@@ -82,7 +107,7 @@ class ItemClauses:
                 shared.fired(features.fact_encoding.columns(inputs.pair_facts))[shared.heaviest_first()]
             )
         if own := self.banks["own"]:
-            parts.append(own.fired(features.paper_encoding.columns(inputs.paper))[own.heaviest_first()])
+            parts.append(own.fired(features.profile_encoding.columns(inputs.profile))[own.heaviest_first()])
         return np.vstack(parts)
 
     def failing(self, history: Histories) -> list[list[Condition]]:
@@ -94,10 +119,10 @@ class ItemClauses:
         """A bank's encoding, and where its attributes start in `attributes`."""
         if bank == "shared":
             return self.features.fact_encoding, 0
-        return self.features.paper_encoding, len(self.attributes) - len(self.features.paper.attributes)
+        return self.features.profile_encoding, len(self.attributes) - len(self.features.profile.attributes)
 
     def grid(self, clauses: Sequence[Clause], level: str, focus: str = "") -> pd.DataFrame:
-        """[clause, column, parent, order, kind, text] for each filled cell of the inclusion heatmap.
+        """[clause, column, parent, order, kind, text, brief] for each filled cell of the inclusion heatmap.
 
         A column is a group, an attribute or a literal, as `level` says. `focus` keeps to one group. `kind`
         is "required", "forbidden" or "both". Literals are as trained; the other levels are folded.
@@ -114,8 +139,11 @@ class ItemClauses:
             about = conditions[0].about
             parent = about.name if level == "literals" else about.section
             texts = [condition.text for condition in conditions]
-            rows.append((name, column, parent, orders[column], _kind(conditions), texts))
-        return pd.DataFrame(rows, columns=["clause", "column", "parent", "order", "kind", "text"])
+            brief = conditions[0].brief if level == "attributes" and self.features.is_plain else ""
+            rows.append(
+                (name, column, parent, orders[column], _kind(conditions, level == "literals"), texts, brief)
+            )
+        return pd.DataFrame(rows, columns=["clause", "column", "parent", "order", "kind", "text", "brief"])
 
     def _marks(self, clause: Clause, level: str) -> Iterator[tuple[str, float, Condition]]:
         """Each thing that a clause asks for, after its column and that column's place in the order."""

@@ -30,9 +30,12 @@ class Evidence:
         self.item = data.items.index[reading.features.catalogue[reading.place]]
         self.customers = data.customers.index[window.customers]
         self._bought = window.bought[:, [reading.place]].toarray()[:, 0] > 0
+        self._is_new = np.ones(len(window.customers), bool)
         self._fired = np.zeros((len(reading.clauses), 0), bool)
         if len(window.customers):
-            self._fired = reading.fired(Histories.of(data, window.customers, window.start))
+            histories = Histories.of(data, window.customers, window.start)
+            self._fired = reading.fired(histories)
+            self._is_new = reading.features.bought_before(histories)[:, [reading.place]].toarray()[:, 0] == 0
         self.base_rate = float(self._bought.mean()) if len(self._bought) else np.nan
 
     @cached_property
@@ -43,6 +46,16 @@ class Evidence:
         return self._reading.table().assign(
             customers=counts, coverage=counts / len(self.customers), rate=rate, lift=rate / self.base_rate
         )
+
+    def peers(self, clause: str) -> tuple[float, str]:
+        """The buying rate that a clause's should be read against, and whose it is.
+
+        A first purchase is far rarer than a repeat, so a clause that fires only before one has its own.
+        """
+        fired = self._fired[self.table["clause"].tolist().index(clause)]
+        if fired.any() and self._is_new[fired].all() and not self._is_new.all():
+            return float(self._bought[self._is_new].mean()), "all who were new to it"
+        return self.base_rate, "all"
 
     @public()
     def search(self, attribute: str = "", by: str = "weight") -> pd.DataFrame:
@@ -116,6 +129,12 @@ class Evidence:
         telling = table[
             np.array(specific, bool) & (table["customers"] >= least) & (table["coverage"] <= 0.9)
         ].sort_values("weight", kind="stable")
+        # What is particular to this item comes before what holds for all.
+        telling = (
+            telling.sort_values("bank", ascending=False, kind="stable")
+            if self._reading.features.is_plain
+            else telling
+        )
         chosen = [
             *telling[telling["weight"] > 0].index[::-1][:count],
             *telling[telling["weight"] < 0].index[:1],
@@ -126,10 +145,11 @@ class Evidence:
             who = " and ".join(
                 c.text for c in self._reading.clauses[index].conditions if c.about.group != "item"
             )
+            rate, peers = self.peers(row.clause)
             sentences.append(
                 f"It scores {'higher' if row.weight > 0 else 'lower'} when {who}. "
                 f"Of {row.customers:,} such customers, {row.rate:.0%} bought it, against "
-                f"{self.base_rate:.0%} of all."
+                f"{rate:.0%} of {peers}."
             )
         return sentences
 

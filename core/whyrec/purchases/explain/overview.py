@@ -15,6 +15,8 @@ POLARITIES = ("for, plain", "for, negated", "against, plain", "against, negated"
 def _kind(attribute: Attribute) -> str:
     if attribute.latent:
         return "latent"
+    if attribute.group in ("product", "trait"):
+        return attribute.group
     return "numeric" if attribute.categories is None else "categorical"
 
 
@@ -50,8 +52,12 @@ class Overview:
         for bank, rules in (("shared", model.shared), ("own", model.own)):
             if rules is None:
                 continue
-            encoding = features.fact_encoding if bank == "shared" else features.paper_encoding
-            attributes = (features.facts if bank == "shared" else features.paper).attributes
+            encoding = features.fact_encoding if bank == "shared" else features.profile_encoding
+            attributes = (
+                list[Attribute](features.facts.attributes)
+                if bank == "shared"
+                else features.profile.attributes
+            )
             counts = np.zeros(4 * len(encoding), int)
             for start in range(0, rules.bank_count, 500):
                 part = rules.slice(start, min(start + 500, rules.bank_count))
@@ -83,7 +89,7 @@ class Overview:
     def first_layer(self) -> pd.Series:
         """Table 4: first-layer weights, summed over units and averaged over an attribute's bits."""
         by_bit = self._model.first_layer().sum(axis=0, dtype=float)
-        attributes, encoding = self._features.paper.attributes, self._features.paper_encoding
+        attributes, encoding = self._features.profile.attributes, self._features.profile_encoding
         names = [attributes[source].name for source in encoding.source]
         sums = pd.Series(by_bit, names).groupby(level=0).mean()
         return sums.sort_values(key=abs, ascending=False)

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-Group = Literal["customer and item", "item", "customer", "purchase"]
+Group = Literal["customer and item", "item", "customer", "purchase", "product", "trait"]
 Topic = Literal["habit", "companions", "visits", "sales", "trait"]
 
 

@@ -4,11 +4,13 @@ import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from whyrec.model import Arrays
 from whyrec.purchases.features.attributes import Attribute
+from whyrec.purchases.features.plain.ladders import Ladder
 from whyrec.tsetlin.kernels.lanes import BITS, WORDS
 from whyrec.tsetlin.kernels.scoring import binarise
 from whyrec.tsetlin.packing import Columns, aligned, blocks_for, pack_rows
@@ -28,16 +30,41 @@ class Condition:
     required: tuple[float, ...]
     forbidden: tuple[float, ...]
 
+    @property
+    def range(self) -> tuple[float, float]:
+        """For a number: low <= value < high."""
+        return max(self.required, default=-np.inf), min(self.forbidden, default=np.inf)
+
+    @property
+    def brief(self) -> str:
+        """A few words to stand under the attribute's name, where it has them."""
+        if isinstance(self.about, Ladder):
+            return self.about.band(*self.range)
+        return self.about.show(self.required[0]) if self.about.categories and self.required else ""
+
+    def news(self, sign: int) -> tuple[float, float] | None:
+        """The side of a plain condition's range, if any, that is good news, or bad for a negative `sign`."""
+        low, high = self.range
+        if not isinstance(self.about, Ladder):
+            return low, high
+        if self.about.better is None:
+            return None
+        if (self.about.better == "more") == (sign > 0):
+            return (low, np.inf) if np.isfinite(low) else None
+        return (-np.inf, high) if np.isfinite(high) else None
+
     @cached_property
     def text(self) -> str:
         if self.about.categories is None:
-            return self.about.within(max(self.required, default=-np.inf), min(self.forbidden, default=np.inf))
+            return self.about.within(*self.range)
         values = " or ".join(map(self.about.show, self.required or self.forbidden))
         return self.about.say(values if self.required else f"not {values}")
 
     @property
     def label(self) -> str:
         """A short name for a condition that requires one feature."""
+        if isinstance(self.about, Ladder):
+            return f"{self.about.name}: {self.brief}"
         relation = "≥" if self.about.categories is None else "="
         return f"{self.about.name} {relation} {self.about.show(self.required[0])}"
 
@@ -46,6 +73,16 @@ class Condition:
         return all(is_set(value, bit) for bit in self.required) and not any(
             is_set(value, bit) for bit in self.forbidden
         )
+
+
+@dataclass(frozen=True)
+class Band:
+    """The values low <= value < high of the fact in row `fact`, which the clause `literals` asks for."""
+
+    fact: int
+    low: float
+    high: float
+    literals: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -75,6 +112,11 @@ class Encoding:
                 cuts = np.quantile(above, levels, method="lower") if len(above) else known[:1]
                 rounded = {float(f"{cut:.2g}") if abs(cut) < 100 else float(f"{cut:.3g}") for cut in cuts}
                 features += [(index, cut, np.inf) for cut in sorted(rounded)]
+        return cls.of(features)
+
+    @classmethod
+    def of(cls, features: Sequence[tuple[int, float, float]]) -> "Encoding":
+        """From each feature's source, low and high."""
         source, low, high = np.array(features or [(0, np.inf, np.inf)]).T
         return cls(source.astype(np.int64), low.astype(np.float32), high.astype(np.float32))
 
@@ -85,12 +127,18 @@ class Encoding:
     def to_arrays(self, name: str) -> Arrays:
         return {f"{name}.{part}": array for part, array in vars(self).items()}
 
+    def only(self, features: np.ndarray) -> "Encoding":
+        return Encoding(self.source[features], self.low[features], self.high[features])
+
     def __len__(self) -> int:
         return len(self.source)
 
     def bits(self, values: np.ndarray) -> np.ndarray:
         """bool [rows, features] from `values` [attributes, rows]."""
         bits = np.empty((values.shape[1], len(self)), bool)
+        if len(self) < len(values):
+            spread = values[self.source].T
+            return np.logical_and(spread >= self.low, spread <= self.high, out=bits)
         for start in range(0, len(bits), _CACHED_ROWS):
             spread = np.ascontiguousarray(values[:, start : start + _CACHED_ROWS])[self.source]
             bits[start : start + _CACHED_ROWS] = (
@@ -113,6 +161,21 @@ class Encoding:
         words = aligned((blocks_for(count), 2 * len(self), WORDS))
         binarise(padded, self.source, self.low, self.high, words)
         return Columns(words, count)
+
+    def bands(self, cuts: np.ndarray) -> list[Band]:
+        """The bands between the features in `cuts`, fact by fact and lowest first."""
+        bands = []
+        for fact in np.unique(self.source[cuts]).tolist():
+            for floor, ceiling in pairwise([None, *cuts[self.source[cuts] == fact].tolist(), None]):
+                literals, low, high = [], -np.inf, np.inf
+                if floor is not None:
+                    literals.append(floor)
+                    low = float(self.low[floor])
+                if ceiling is not None:
+                    literals.append(ceiling + len(self))
+                    high = float(self.low[ceiling])
+                bands.append(Band(fact, low, high, tuple(literals)))
+        return bands
 
     def fold(self, literals: Iterable[int]) -> dict[int, tuple[int, ...]] | None:
         """The same clause without implied literals, by attribute. None if it can never hold."""

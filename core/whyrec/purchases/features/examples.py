@@ -1,13 +1,14 @@
 """The training set: a row for each customer in each training window, and a sample of (row, item) pairs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features
-from whyrec.purchases.features.protocol import Window
+from whyrec.purchases.features.protocol import Task, Window
 
 _DRAWS = 80
 _PAIR_BUDGET = 1_500_000
@@ -28,27 +29,44 @@ class Pairs:
 
 @dataclass(frozen=True)
 class Examples:
-    """`paper` is [attributes, rows], and `bought` is 0/1 [rows, catalogue]."""
+    """`bought` is 0/1 [rows, catalogue]. The rows are the customers of each of `windows` in turn.
+
+    They teach a model what it needs on the first day of `task`'s own window.
+    """
 
     features: Features
-    paper: np.ndarray
+    task: Task
+    windows: list[Window]
     bought: sparse.csr_array
     pairs: Pairs
 
     @classmethod
-    def build(cls, features: Features, windows: list[Window], seed: int, with_pairs: bool) -> "Examples":
+    def build(
+        cls, features: Features, task: Task, windows: list[Window], seed: int, with_pairs: bool
+    ) -> "Examples":
         rng = np.random.default_rng(seed)
-        papers, parts, offset = [], [], 0
+        parts, offset = [], 0
         for window in windows:
-            papers.append(features.paper_values(Histories.of(features.data, window.customers, window.start)))
             budget = _PAIR_BUDGET // len(windows) if with_pairs else 0
             parts.append(_sample_pairs(features, window, offset, budget, rng))
             offset += len(window.customers)
         rows, places, labels, weights, facts = (np.concatenate(column, axis=-1) for column in zip(*parts))
         pairs = Pairs(rows, places, labels, (weights / weights.mean()).astype(np.float32), facts)
-        return cls(
-            features, np.hstack(papers), sparse.vstack([w.bought for w in windows], format="csr"), pairs
+        examples = cls(
+            features, task, windows, sparse.vstack([w.bought for w in windows], format="csr"), pairs
         )
+        if features.has_paper:
+            # Now, so that it counts as building features.
+            _ = examples.profile
+        return examples
+
+    def histories(self, window: Window) -> Histories:
+        return Histories.of(self.features.data, window.customers, window.start)
+
+    @cached_property
+    def profile(self) -> np.ndarray:
+        """[attributes, rows]. A basket's would be very large, and is never asked for."""
+        return np.hstack([self.features.profile_values(self.histories(window)) for window in self.windows])
 
 
 def _sample_pairs(

@@ -51,6 +51,13 @@ class Histories:
             traits,
         )
 
+    def within(self, days: int) -> "Histories":
+        """With only the purchases of the last so many days."""
+        kept = self.ages <= days
+        bounds = np.r_[0, kept.cumsum()][self.bounds]
+        traits = None if self.traits is None else self.traits[kept]
+        return Histories(self.day, self.attributes, bounds, self.items[kept], self.ages[kept], traits)
+
     def counts(self, item_count: int) -> sparse.csr_array:
         """[customers, items]: how often each bought each."""
         ones = np.ones(len(self.items), np.float32)

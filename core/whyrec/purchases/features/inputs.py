@@ -16,21 +16,26 @@ from whyrec.purchases.features.attributes import Attribute, attribute_values
 from whyrec.purchases.features.encoding import Encoding
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.market import Market
+from whyrec.purchases.features.plain.basket import Basket
+from whyrec.purchases.features.plain.ladders import Ladder, Place
 from whyrec.purchases.features.protocol import Task
 
 InputKind = Literal["paper", "facts", "full"]
+# "plain" is the facts that have ladders, and the basket.
+Reads = InputKind | Literal["plain"]
 _BIN_PAIRS = 400_000
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """`facts` [facts, customers, items] and `paper` [attributes, customers], for catalogue `places` [items].
+    """`facts` [facts, customers, items] and `profile` [attributes, customers], for `places` [items].
 
-    A part that the model does not use has no rows. `fact_rows` gives each fact's row, by its key.
+    The profile is what is known of a customer alone: the paper's input, or their basket. A part that the
+    model does not use has no rows. `fact_rows` gives each fact's row, by its key.
     """
 
     facts: np.ndarray
-    paper: np.ndarray
+    profile: np.ndarray
     places: np.ndarray
     fact_rows: Mapping[str, int]
 
@@ -40,26 +45,22 @@ class Inputs:
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.paper.shape[1], len(self.places)
+        return self.profile.shape[1], len(self.places)
 
     @property
     def pair_facts(self) -> np.ndarray:
         """[facts, customers * items]."""
         return self.facts.reshape(len(self.facts), self.shape[0] * self.shape[1])
 
-    def item(self, index: int) -> "Inputs":
-        one = slice(index, index + 1)
-        return replace(self, facts=self.facts[:, :, one], places=self.places[one])
-
     def table(self) -> np.ndarray:
-        """For a single item, [customers, attributes]: the facts, then the paper's input."""
-        return np.vstack([self.facts[:, :, 0], self.paper]).T
+        """For a single item, [customers, attributes]: the facts, then the profile."""
+        return np.vstack([self.facts[:, :, 0], self.profile]).T
 
     def with_table(self, table: np.ndarray) -> "Inputs":
         """Other customers' rows for the same single item."""
         values = np.asarray(table, np.float32).T
-        facts, paper = np.split(values, [len(self.facts)])
-        return replace(self, facts=facts[:, :, None], paper=paper)
+        facts, profile = np.split(values, [len(self.facts)])
+        return replace(self, facts=facts[:, :, None], profile=profile)
 
 
 class Features:
@@ -72,35 +73,53 @@ class Features:
         )
 
     @staticmethod
-    def warm_up(kind: InputKind) -> None:
+    def warm_up(kind: Reads, fact_keys: Sequence[str]) -> None:
         """Import and compile what building features needs, so that neither counts as its cost."""
-        Encoding(np.zeros(1, np.int64), *np.zeros((2, 1), np.float32)).columns(np.zeros((1, 1)))
-        if kind != "facts":
+        Encoding.of([]).columns(np.zeros((1, 1)))
+        if kind in ("paper", "full"):
             import implicit.cpu.als  # noqa: F401
         if kind != "paper":
-            facts.warm_up()
+            facts.warm_up(fact_keys)
 
     @classmethod
-    def fit(cls, task: Task, kind: InputKind, fact_keys: Sequence[str], seed: int) -> "Features":
+    def fit(cls, task: Task, kind: Reads, fact_keys: Sequence[str], seed: int) -> "Features":
         """Factors and thresholds come from the days before the earliest training window, and no others."""
         data, earliest = task.data, task.training[0].start
         features = cls(data, task.settings.history, {"catalogue": task.catalogue})
         rng = np.random.default_rng(seed)
         known = np.arange(data.customers_before(earliest))
         sample = Histories.of(data, rng.permutation(known)[:5000], earliest)
-        if kind != "facts":
+        if kind in ("paper", "full"):
             bought = Histories.of(data, known, earliest).matrix(data.items_known_before(earliest))
             features.arrays["factors"] = fit_item_factors(bought, seed)
-            values = features.paper.values(sample)
-            encoding = Encoding.fit(features.paper.attributes, values, paper_input.LEVELS)
+            values = features.profile.values(sample)
+            encoding = Encoding.fit(features.profile.attributes, values, paper_input.LEVELS)
             features.arrays |= encoding.to_arrays("paper")
         if kind != "paper":
             features.arrays["facts.keys"] = np.frombuffer(" ".join(fact_keys).encode(), np.uint8)
+        if kind == "plain":
+            features._fit_plain(task, sample)
+        elif kind != "paper":
             pairs, _ = features.candidates(sample, _BIN_PAIRS // len(sample), rng)
             values = features.facts.values(sample, features.market(earliest), pairs.indptr, pairs.indices)
             encoding = Encoding.fit(features.facts.attributes, values, facts.LEVELS)
             features.arrays |= encoding.to_arrays("facts")
         return features
+
+    def _fit_plain(self, task: Task, sample: Histories) -> None:
+        """The data decides only which things a rule may name, and which places are high."""
+        self.arrays["basket.products"] = self.market(task.start).sources
+        self.arrays["basket.kinds"] = Basket.common_kinds(self.data, task.start)
+        self.arrays |= self.basket.encoding(sample).to_arrays("basket")
+        sold = np.count_nonzero(self.market(task.start).buyers)
+        rungs = [
+            (row, rung, np.inf)
+            for row, fact in enumerate(self.ladders)
+            for rung in fact.rungs
+            # To be among the 50 best of 60 is no distinction.
+            if not isinstance(fact, Place) or rung - 1 <= sold / 2
+        ]
+        self.arrays |= Encoding.of(rungs).to_arrays("facts")
 
     @property
     def has_facts(self) -> bool:
@@ -110,9 +129,30 @@ class Features:
     def has_paper(self) -> bool:
         return "paper.source" in self.arrays
 
+    @property
+    def is_plain(self) -> bool:
+        return "basket.products" in self.arrays
+
+    @property
+    def has_profile(self) -> bool:
+        return self.has_paper or self.is_plain
+
     @cached_property
-    def paper(self) -> paper_input.PaperInput:
-        return paper_input.PaperInput(self.data, self.arrays["factors"], self.slots)
+    def profile(self) -> paper_input.PaperInput | Basket:
+        return (
+            self.basket
+            if self.is_plain
+            else paper_input.PaperInput(self.data, self.arrays["factors"], self.slots)
+        )
+
+    @cached_property
+    def basket(self) -> Basket:
+        return Basket(self.data, self.arrays["basket.products"], self.arrays["basket.kinds"])
+
+    @property
+    def ladders(self) -> list[Ladder]:
+        """The facts, where they are plain."""
+        return [fact for fact in self.facts.attributes if isinstance(fact, Ladder)]
 
     @cached_property
     def facts(self) -> facts.Facts:
@@ -121,8 +161,8 @@ class Features:
         return facts.Facts(self.data, self.catalogue, keys)
 
     @cached_property
-    def paper_encoding(self) -> Encoding:
-        return Encoding.from_arrays(self.arrays, "paper")
+    def profile_encoding(self) -> Encoding:
+        return Encoding.from_arrays(self.arrays, "basket" if self.is_plain else "paper")
 
     @cached_property
     def fact_encoding(self) -> Encoding:
@@ -134,8 +174,8 @@ class Features:
         attributes: list[Attribute] = []
         if self.has_facts:
             attributes += self.facts.attributes
-        if self.has_paper:
-            attributes += self.paper.attributes
+        if self.has_profile:
+            attributes += self.profile.attributes
         return attributes
 
     @cached_property
@@ -143,8 +183,10 @@ class Features:
         """float64 [items, item attributes], as `attribute_values` gives them."""
         return attribute_values(self.data.item_attributes, np.float64)
 
-    def paper_values(self, histories: Histories) -> np.ndarray:
-        return self.paper.values(histories) if self.has_paper else np.empty((0, len(histories)), np.float32)
+    def profile_values(self, histories: Histories) -> np.ndarray:
+        return (
+            self.profile.values(histories) if self.has_profile else np.empty((0, len(histories)), np.float32)
+        )
 
     def inputs(self, histories: Histories, places: np.ndarray | None = None) -> Inputs:
         """Every customer against every one of `places`, or against the whole catalogue."""
@@ -155,7 +197,7 @@ class Features:
             bounds, rows = len(places) * np.arange(count + 1), self.facts.rows
             values = self.facts.values(histories, self.market(histories.day), bounds, np.tile(places, count))
         by_pair = values.reshape(len(values), count, len(places))
-        return Inputs(by_pair, self.paper_values(histories), places, rows)
+        return Inputs(by_pair, self.profile_values(histories), places, rows)
 
     def candidates(
         self, histories: Histories, draws: int, rng: np.random.Generator

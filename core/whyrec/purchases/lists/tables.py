@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from whyrec.purchases.explain.attribution import attribute
-from whyrec.purchases.explain.reasons import average_score, plain_reasons
+from whyrec.purchases.explain import reasons
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models import ranking
 from whyrec.purchases.models.base import PurchaseModel
@@ -38,13 +37,10 @@ def with_reasons(
 
 
 def _reasons(model: PurchaseModel, owners: np.ndarray, places: pd.Series, day: int, seed: int) -> list[str]:
-    """An item at a time, because its customers share one background."""
-    average, sentences = average_score(model, day, seed), [""] * len(owners)
+    """An item at a time, because its customers share its rules, or one background."""
+    sentences = [""] * len(owners)
     for place, rows in places.groupby(places).indices.items():
         histories = Histories.of(model.features.data, owners[rows], day)
-        result = attribute(model, histories, np.array([place]), seed)[0]
-        for index, row in enumerate(rows):
-            history = histories.slice(index, index + 1)
-            reasons = plain_reasons(model.features, history, place, result.of_row(index), average)
-            sentences[row] = "; ".join(reason for reason, lift in reasons[:_REASONS] if lift > 0)
+        for row, found in zip(rows, reasons.of_item(model, histories, place, seed)):
+            sentences[row] = "; ".join(reasons.in_favour(found)[:_REASONS])
     return sentences

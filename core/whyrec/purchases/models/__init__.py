@@ -2,13 +2,14 @@
 
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.buy_again import BuyAgain
+from whyrec.purchases.models.plain.card import Card
+from whyrec.purchases.models.plain.tsetlin import Tsetlin
 from whyrec.purchases.models.popularity import Popularity
 from whyrec.purchases.models.rivals.gbdt import Gbdt
 from whyrec.purchases.models.rivals.logistic import Logistic
 from whyrec.purchases.models.rivals.mlp import Mlp
 from whyrec.purchases.models.rivals.svm import Svm
 from whyrec.purchases.models.rivals.tree import Tree
-from whyrec.purchases.models.rules.tsetlin import Tsetlin
 from whyrec.purchases.models.rules.tsetlin_paper import TsetlinPaper
 
 MODELS: dict[str, type[PurchaseModel]] = {
@@ -22,6 +23,7 @@ MODELS: dict[str, type[PurchaseModel]] = {
         Svm,
         Tree,
         Gbdt,
+        Card,
         Tsetlin,
     )
 }

@@ -1,6 +1,6 @@
 """What every purchase model offers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -8,9 +8,10 @@ from pydantic import Field
 
 from whyrec.errors import SettingError
 from whyrec.model import Model, Step, either
+from whyrec.purchases.features.encoding import Band
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.facts import RICH
-from whyrec.purchases.features.inputs import Features, InputKind, Inputs
+from whyrec.purchases.features.inputs import Features, InputKind, Inputs, Reads
 from whyrec.purchases.features.protocol import ProtocolSettings, Task, Window
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 UNEQUAL_INPUTS = (
     "The network and the other rivals read only the paper’s input, unless marked “full inputs”. The "
-    "leaderboard also gives them all that Tsetlin reads, which is the fair comparison."
+    "leaderboard also gives them richer facts than Tsetlin reads, which shows what plain rules cost."
 )
 
 
@@ -37,13 +38,19 @@ class PurchaseModel(Model):
     has_clauses: ClassVar[bool] = False
     # It has `shapley`. Any other model's values are sampled.
     exact_shapley: ClassVar[bool] = False
+    # Every condition of its clauses is plain, so they can be given as reasons just as they stand.
+    is_plain: ClassVar[bool] = False
+    # Its shared clauses are the `bands` of a card.
+    has_card: ClassVar[bool] = False
+    # One training also gives its `shorter` models.
+    has_path: ClassVar[bool] = False
 
     def __init__(self, settings: Any, arrays: dict[str, np.ndarray], features: Features) -> None:
         super().__init__(settings, arrays)
         self.features = features
 
     @classmethod
-    def input_kind(cls, settings: Any) -> InputKind:
+    def input_kind(cls, settings: Any) -> Reads:
         return getattr(settings, "inputs", "facts")
 
     @classmethod
@@ -76,6 +83,10 @@ class PurchaseModel(Model):
         """Exact values [customers, attributes] for a single item, in the order of `Inputs.table`."""
         raise NotImplementedError
 
+    def players(self, place: int) -> np.ndarray:
+        """The attributes that an explanation of this item lists."""
+        return np.arange(len(self.features.attributes))
+
     @property
     def clause_model(self) -> "ClauseModel":
         """Itself, if it has clauses."""
@@ -83,6 +94,15 @@ class PurchaseModel(Model):
 
         able = either(model for model in MODELS.values() if model.has_clauses)
         raise SettingError(f"{self.name!r} has no clauses. Use {able}.")
+
+    @property
+    def bands(self) -> list[Band]:
+        raise NotImplementedError
+
+    @property
+    def shorter(self) -> Mapping[int, "PurchaseModel"]:
+        """The best model under each of some caps on its shared rules. The last is this one."""
+        return {}
 
     def first_layer(self) -> np.ndarray:
         """A network's weights [units, bits] over the paper's input."""

@@ -23,7 +23,7 @@ class Popularity(PurchaseModel):
     @classmethod
     def caveat(cls, settings: Any) -> str:
         return (
-            "Popularity and Buy again are worked out from the facts that Tsetlin reads, which overstates "
+            "Popularity and Buy again are worked out from all of the rivals’ facts, which overstates "
             "their memory, feature and serving costs."
         )
 

@@ -46,7 +46,9 @@ def with_item(model: ClauseModel, item: int, seed: int) -> ClauseModel:
         for window in task.training
     ]
     owners, banks = _owners(model), [model.own] if model.own else []
-    if bank := model.train_bank(Examples.build(features, windows, seed, features.has_facts), place, seed):
+    if bank := model.train_bank(
+        Examples.build(features, task, windows, seed, features.has_facts), place, seed
+    ):
         banks.append(bank)
         owners = np.append(owners, place)
     return _with_banks(model, features, banks, owners)

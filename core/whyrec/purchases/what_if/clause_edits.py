@@ -93,7 +93,8 @@ def apply(model: ClauseModel, edits: Sequence[ClauseEdit], place_of: Callable[[s
         clause = ItemClauses(model, place).named(edit.clause)
         first = banks["own"].banks[model.bank_of[place]] if clause.bank == "own" else 0
         weights[clause.bank][first + clause.index] = _rounded(edit.weight)
-    arrays = dict(model.arrays)
+    # The shorter models of its training know nothing of the edits.
+    arrays = {name: array for name, array in model.arrays.items() if not name.startswith("path.")}
     for name, rules in banks.items():
         arrays |= rules.reweighted(weights[name]).to_arrays(name)
     return type(model)(model.settings, arrays, model.features)
@@ -105,7 +106,7 @@ def _uses(model: ClauseModel, bank: str, rules: Rules, name: str) -> np.ndarray:
     if bank == "shared":
         encoding, attributes = features.fact_encoding, list[Attribute](features.facts.attributes)
     else:
-        encoding, attributes = features.paper_encoding, features.paper.attributes
+        encoding, attributes = features.profile_encoding, features.profile.attributes
     is_named = np.array([name in (attribute.name, attribute.family) for attribute in attributes])
     named = is_named[encoding.source]
     hits = np.tile(named, 2)[rules.literals]
@@ -121,3 +122,9 @@ def effect(before: pd.DataFrame, after: pd.DataFrame) -> dict[str, float]:
         "customers": len(before),
         "changed": changed,
     }
+
+
+def attributes_in_use(reading: ItemClauses) -> list[str]:
+    """Those of `mutable_attributes` that an item's clauses ask about."""
+    used = [condition.about for clause in reading.clauses for condition in clause.conditions]
+    return list(dict.fromkeys([*(about.family for about in used), *(about.name for about in used)]))

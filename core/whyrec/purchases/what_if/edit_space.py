@@ -35,7 +35,7 @@ def single_edits(
     if PAST_PURCHASES not in locked:
         edits = _purchase_changes(model, record, place) + edits
     if NEW_PURCHASES not in locked:
-        edits += _additions(record, place)
+        edits += _additions(model, record, place)
     if PAST_PURCHASES not in locked:
         edits += _removals(record, place, rivals)
     return [edit for edit in dict.fromkeys(edits) if not edit.name or edit.name not in locked]
@@ -43,7 +43,7 @@ def single_edits(
 
 def _distinct_values(record: Record, attribute: int, kind: object) -> list[str | float | None]:
     """A value for each bit of one of the paper's attributes, and for a number one below them all."""
-    encoding = record.features.paper_encoding
+    encoding = record.features.profile_encoding
     mine = encoding.source == attribute
     codes = [float(str(code)) for code in encoding.low[mine]]
     if codes and np.isinf(encoding.high[mine][0]):
@@ -52,7 +52,7 @@ def _distinct_values(record: Record, attribute: int, kind: object) -> list[str |
 
 
 def _attribute_settings(record: Record) -> list[Edit]:
-    if not record.features.has_paper:
+    if not record.features.has_profile:
         return []
     kinds = record.data.customers.dtypes.items()
     return [
@@ -71,8 +71,8 @@ def _purchase_changes(model: PurchaseModel, record: Record, place: int) -> list[
     changes = [
         (slot, column, wanted[column]) for slot in range(1, min(slots, 3) + 1) for column in range(len(kinds))
     ]
-    if model.has_clauses and (own := model.clause_model.own_bank(place)):
-        encoding, attributes = features.paper_encoding, features.paper.attributes
+    if features.has_paper and model.has_clauses and (own := model.clause_model.own_bank(place)):
+        encoding, attributes = features.profile_encoding, features.profile.attributes
         first = {attribute.slot: index for index, attribute in reversed(list(enumerate(attributes)))}
         stakes = np.bincount(
             own.literals % own.features, np.abs(own.weights).repeat(np.diff(own.starts)), own.features
@@ -89,11 +89,13 @@ def _purchase_changes(model: PurchaseModel, record: Record, place: int) -> list[
     return edits
 
 
-def _additions(record: Record, place: int) -> list[Edit]:
+def _additions(model: PurchaseModel, record: Record, place: int) -> list[Edit]:
     """The item itself on a few recent days, and yesterday the items that go with it, or else best sellers."""
     features, ids = record.features, record.data.items.index
     target, companions = features.catalogue[place], features.catalogue
-    if features.has_facts:
+    if model.is_plain:
+        companions = _named_products(model, place)
+    elif features.has_facts:
         market = features.market(record.day)
         sources = np.flatnonzero(market.source_of >= 0)
         companions = sources[np.argsort(-market.affinity[market.source_of[sources], place], kind="stable")]
@@ -104,6 +106,23 @@ def _additions(record: Record, place: int) -> list[Edit]:
         for item, ago in wanted
         if (item, ago) not in bought
     ]
+
+
+def _named_products(model: PurchaseModel, place: int) -> np.ndarray:
+    """The products whose purchase an item's own rules reward, best first."""
+    basket, encoding, own = (
+        model.features.basket,
+        model.features.profile_encoding,
+        model.clause_model.own_bank(place),
+    )
+    if own is None:
+        return np.zeros(0, int)
+    bought = own.literals >= own.features
+    things = encoding.source[own.literals[bought] - own.features] - basket.first_thing
+    points = own.weights.repeat(np.diff(own.starts))[bought]
+    is_product = (things >= 0) & (things < len(basket.products))
+    worth = np.bincount(things[is_product], points[is_product])
+    return basket.products[np.argsort(-worth, kind="stable")[: np.count_nonzero(worth > 0)]]
 
 
 def _removals(record: Record, place: int, rivals: Sequence[int]) -> list[Edit]:

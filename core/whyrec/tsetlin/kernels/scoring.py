@@ -15,6 +15,7 @@ from whyrec.tsetlin.kernels.lanes import (
     load_floats,
     no_bits,
     no_floats,
+    popcount,
     store,
 )
 
@@ -90,3 +91,37 @@ def binarise(
                 mask = between(load_floats(values, at + 64 * word), low[feature], high[feature])
                 columns[block, feature, word] = mask
                 columns[block, features + feature, word] = ~mask
+
+
+@njit(nogil=True, cache=True)
+def total(starts: np.ndarray, literals: np.ndarray, columns: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each clause, the sum of `values`, float32 [blocks * 512], over the rows that it fires for."""
+    lanes = np.zeros((len(starts) - 1, 64), np.float32)
+    fired = np.empty(WORDS, np.uint64)
+    for first in range(0, len(columns), 8):
+        for clause in range(len(lanes)):
+            sums = load_floats(lanes, 64 * clause)
+            for block in range(first, min(first + 8, len(columns))):
+                store(fired, 0, _holds(literals, starts[clause], starts[clause + 1], columns[block]))
+                for word in range(WORDS):
+                    sums = add_where(sums, fired[word], load_floats(values, block * BITS + 64 * word))
+            store(lanes, 64 * clause, sums)
+    return lanes.astype(np.float64).sum(axis=1)
+
+
+@njit(nogil=True, cache=True)
+def agreements(ups: np.ndarray, downs: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Dot products [rows, others] of vectors of -1, 0 and 1, given as the bits of their 1s and of their -1s.
+
+    `ups` and `downs` are uint64 [rows, words], and `others` are some of those rows.
+    """
+    products = np.empty((len(ups), len(others)))
+    for row in range(len(ups)):
+        up, down = ups[row], downs[row]
+        for column, other in enumerate(others):
+            other_up, other_down, product = ups[other], downs[other], 0
+            for word in range(len(up)):
+                product += popcount((up[word] & other_up[word]) | (down[word] & other_down[word]))
+                product -= popcount((up[word] & other_down[word]) | (down[word] & other_up[word]))
+            products[row, column] = product
+    return products

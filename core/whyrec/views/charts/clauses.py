@@ -4,6 +4,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from whyrec.views.charts.common import BOTH, DOWN, GRID, UP, figure, plain
+from whyrec.views.markup import signed
 
 _KINDS = {
     "required": ("Required, or at least", UP, "square"),
@@ -12,6 +13,23 @@ _KINDS = {
 }
 _FIRED = "#128577"
 
+_SHORTER = {
+    " to under ": "–",
+    " or more": "+",
+    "under ": "< ",
+    "over ": "> ",
+    "not in the top": "not top",
+    " days, or never": " d",
+    " days": " d",
+    " to ": "–",
+}
+
+
+def _shortened(brief: str) -> str:
+    for words, sign in _SHORTER.items():
+        brief = brief.replace(words, sign)
+    return brief
+
 
 def inclusion(clauses: pd.DataFrame, cells: pd.DataFrame, chosen: str) -> go.Figure:
     """From [clause, weight, fires] and `ItemClauses.grid`. Clauses for stand above those against."""
@@ -19,6 +37,10 @@ def inclusion(clauses: pd.DataFrame, cells: pd.DataFrame, chosen: str) -> go.Fig
     columns = cells.sort_values("order")["column"].unique().tolist()
     row_of, column_of = (pd.Series(range(len(names)), names) for names in (clauses["clause"], columns))
     crowded, pitch = len(columns) > 32, 18 if len(clauses) <= 60 else 12
+    # Plain conditions are written in their cells, where the columns are wide enough.
+    worded = len(columns) <= 16 and (cells["brief"] != "").any()
+    if worded:
+        pitch = 24
     ticks = pd.Series(range(len(columns)), columns)
     if crowded:
         # There is no room to name each column, so the group or attribute that holds it is named once.
@@ -27,12 +49,16 @@ def inclusion(clauses: pd.DataFrame, cells: pd.DataFrame, chosen: str) -> go.Fig
         go.Scatter(
             x=part["column"].map(column_of),
             y=part["clause"].map(row_of),
-            mode="markers",
+            mode="markers+text" if worded else "markers",
+            text=[plain(_shortened(brief), 14) for brief in part["brief"]],
+            textposition="middle right",
+            textfont_size=11,
+            cliponaxis=False,
             name=_KINDS[kind][0],
             marker={
                 "color": _KINDS[kind][1],
                 "symbol": _KINDS[kind][2],
-                "size": 6 if crowded else pitch * 0.68,
+                "size": 6 if crowded or worded else pitch * 0.68,
             },
             customdata=part["clause"].tolist(),
             hovertext=[
@@ -51,6 +77,11 @@ def inclusion(clauses: pd.DataFrame, cells: pd.DataFrame, chosen: str) -> go.Fig
             xaxis="x2",
             orientation="h",
             showlegend=False,
+            text=[signed(weight) if worded else "" for weight in clauses["weight"]],
+            textangle=0,
+            cliponaxis=False,
+            constraintext="none",
+            textfont_size=11,
             marker_color=[_FIRED if fires else "rgba(128,128,128,0.4)" for fires in clauses["fires"]],
             customdata=clauses["clause"].tolist(),
             hovertemplate="<b>%{customdata}</b><br>weight %{x:+.3g}<extra></extra>",
@@ -118,7 +149,7 @@ def inclusion(clauses: pd.DataFrame, cells: pd.DataFrame, chosen: str) -> go.Fig
             "tickfont_size": 11,
             "showgrid": not crowded,
             "zeroline": False,
-            "range": [-0.6, len(columns) - 0.4],
+            "range": [-0.2, len(columns)] if worded else [-0.6, len(columns) - 0.4],
         },
         xaxis2={
             "domain": [0.89, 1],

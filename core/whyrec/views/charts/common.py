@@ -10,12 +10,34 @@ UP, DOWN, BOTH = "#2A7FC1", "#D55E00", "#9467BD"
 GRID = "rgba(128,128,128,0.18)"
 
 # Paul Tol's and Okabe and Ito's colour-blind-safe hues.
-_COLOURS = ("#128577", "#E69F00", "#CC79A7", "#56B4E9", "#999933", "#D55E00", "#2A7FC1", "#AA4499", "#8C8C8C")
-_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "triangle-down", "star", "hexagon")
+_COLOURS = (
+    "#128577",
+    "#E69F00",
+    "#CC79A7",
+    "#56B4E9",
+    "#999933",
+    "#D55E00",
+    "#2A7FC1",
+    "#AA4499",
+    "#8C8C8C",
+    "#7A5195",
+)
+_SYMBOLS = (
+    "circle",
+    "square",
+    "diamond",
+    "triangle-up",
+    "cross",
+    "x",
+    "triangle-down",
+    "star",
+    "hexagon",
+    "square-open",
+)
 # These keep their colours whatever other models are added.
 _SETTLED = (
     ("taste", "brie", "mf-elvis", "elvis", "centroid", "random"),
-    ("tsetlin", "gbdt", "tree", "svm", "logistic", "mlp", "tsetlin-paper", "buy-again", "popularity"),
+    ("tsetlin", "gbdt", "tree", "svm", "logistic", "mlp", "tsetlin-paper", "buy-again", "popularity", "card"),
 )
 _PLACES = {name: place for names in _SETTLED for place, name in enumerate(names)}
 _OTHER_COLOURS = ("#6A5ACD", "#882255", "#117733", "#997700")

@@ -80,3 +80,37 @@ def by_activity(tables: Mapping[tuple[str, str], pd.DataFrame], user_word: str) 
             "tickmode": "auto",
         },
     )
+
+
+def rule_path(
+    path: pd.DataFrame, chosen: int, model: str, levels: Mapping[tuple[str, str], float]
+) -> go.Figure:
+    """From `run.rule_path`, with a level line for each other (model, label)."""
+    ends = [0, path["kept"].max()]
+    traces = [
+        go.Scatter(
+            x=ends,
+            y=[value, value],
+            name=label,
+            mode="lines",
+            line={"color": model_colour(other), "dash": dash},
+            hovertemplate="%{y:.3f}",
+        )
+        for ((other, label), value), dash in zip(levels.items(), ("dot", "dash", "dashdot"))
+    ]
+    marks = model_marks(model)
+    marks["marker"]["size"] = [15 if cap == chosen else 7 for cap in path["rules"]]
+    traces.append(
+        go.Scatter(
+            x=path["kept"].tolist(),
+            y=path["map@12"].tolist(),
+            name="Plain rules",
+            mode="lines+markers",
+            customdata=[str(cap) for cap in path["rules"]],
+            hovertemplate="%{x} rules: %{y:.3f}<extra></extra>",
+            **marks,
+        )
+    )
+    return figure(
+        traces, "What more rules buy", "Shared rules", "Validation MAP@12", 400, xaxis_rangemode="tozero"
+    )

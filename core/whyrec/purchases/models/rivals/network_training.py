@@ -60,7 +60,7 @@ def train(
         rate = np.clip(np.average(pairs.labels, weights=pairs.weights), 1e-6, 1 - 1e-6)
         towers["facts"].layers[-1].bias.data += 2 * rate - 1 if hinge else np.log(rate / (1 - rate))
     if features.has_paper:
-        bits["paper"] = features.paper_encoding.bits(examples.paper)
+        bits["paper"] = features.profile_encoding.bits(examples.profile)
         towers["paper"] = Tower(bits["paper"], (*hidden, item_count), rng)
         if not features.has_facts:
             rates = (examples.bought.sum(axis=0) + 0.5) / (row_count + 1)

@@ -52,7 +52,7 @@ class NetworkModel(PurchaseModel):
             bits = features.fact_encoding.bits(inputs.pair_facts)
             scores += self._tower("facts", bits, slice(1)).reshape(inputs.shape)
         if features.has_paper:
-            scores += self._tower("paper", features.paper_encoding.bits(inputs.paper), inputs.places)
+            scores += self._tower("paper", features.profile_encoding.bits(inputs.profile), inputs.places)
         return scores
 
     def first_layer(self) -> np.ndarray:

@@ -42,7 +42,7 @@ class TreeModel(PurchaseModel):
         import lightgbm
 
         pairs, priors = examples.pairs, examples.bought.mean(axis=0)
-        table = _pair_table(pairs.facts, examples.paper, pairs.rows, pairs.places, priors)
+        table = _pair_table(pairs.facts, examples.profile, pairs.rows, pairs.places, priors)
         attributes = examples.features.attributes
         categorical = [
             index for index, attribute in enumerate(attributes) if attribute.categories is not None
@@ -88,7 +88,7 @@ class TreeModel(PurchaseModel):
         for pairs in np.array_split(np.arange(len(scores)), 1 + len(scores) // 65536):
             places = inputs.places[pairs % items]
             table = _pair_table(
-                inputs.pair_facts[:, pairs], inputs.paper, pairs // items, places, self.arrays["priors"]
+                inputs.pair_facts[:, pairs], inputs.profile, pairs // items, places, self.arrays["priors"]
             )
             scores[pairs] = self.booster.predict(table, raw_score=True)
         return scores.reshape(inputs.shape)

@@ -57,7 +57,7 @@ class Cascade:
         features = self.model.features
         inputs, alive = features.inputs(history), allowed
         sums = np.zeros(len(features.catalogue))
-        paper_bits = features.paper_encoding.bits(inputs.paper)[0] if self.own else np.zeros(0, bool)
+        paper_bits = features.profile_encoding.bits(inputs.profile)[0] if self.own else np.zeros(0, bool)
         work, full = 0, self._tests(alive, 0, STAGES)
         for stage in range(STAGES):
             work += self._tests(alive, stage, stage + 1)

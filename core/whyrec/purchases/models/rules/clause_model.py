@@ -1,11 +1,13 @@
-"""What the two Tsetlin recommenders share: a score that is a sum of weighted clauses."""
+"""What the models with clauses share: a score that is a sum of weighted clauses."""
 
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
 from whyrec.devices import gpu_obstacle
 from whyrec.errors import SettingError
+from whyrec.purchases.features.encoding import Encoding
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.inputs import Inputs
 from whyrec.purchases.models.base import PurchaseModel
@@ -17,16 +19,18 @@ from whyrec.tsetlin.shapley import shapley_values
 
 
 class ClauseModel(PurchaseModel):
-    """`shared` is one bank over the facts. Bank b of `own` reads the paper's input, for place `owners[b]`."""
+    """`shared` is one bank over the facts. Bank b of `own` reads the profile, for place `owners[b]`."""
 
     has_clauses = True
     exact_shapley = True
     spreads = True
+    # Training runs Tsetlin machines, which a GPU can do.
+    uses_machine: ClassVar[bool] = True
 
     @classmethod
     def device_for(cls, requested: str) -> str:
-        """Both devices give the same clauses, so "auto" keeps to the CPU, which costs less energy."""
-        if requested != "cuda":
+        """Both devices give the same clauses, so "auto" keeps to the CPU, which needs no CuPy."""
+        if requested != "cuda" or not cls.uses_machine:
             return super().device_for(requested)
         if problem := cuda.obstacle() or gpu_obstacle():
             raise SettingError(f"{cls.name!r} cannot train on a GPU: {problem}. Use device 'cpu'.")
@@ -81,19 +85,46 @@ class ClauseModel(PurchaseModel):
         banks = self.bank_of[inputs.places]
         if self.own and (present := np.flatnonzero(banks >= 0)).size:
             first, last = banks[present].min(), banks[present].max()
-            sums = self.own.slice(first, last + 1).scores(self.features.paper_encoding.columns(inputs.paper))
+            sums = self.own.slice(first, last + 1).scores(
+                self.features.profile_encoding.columns(inputs.profile)
+            )
             scores[:, present] += sums[:, banks[present] - first]
         return scores
 
     def shapley(self, inputs: Inputs, background: Inputs) -> np.ndarray:
-        features = self.features
-        facts, paper = np.zeros(inputs.pair_facts.T.shape), np.zeros(inputs.paper.T.shape)
-        if self.shared:
-            encoding = features.fact_encoding
-            bits, others = encoding.bits(inputs.pair_facts), encoding.bits(background.pair_facts)
-            facts = shapley_values(self.shared, bits, others, encoding.source, len(inputs.facts))
-        if own := self.own_bank(inputs.places[0]):
-            encoding = features.paper_encoding
-            bits, others = encoding.bits(inputs.paper), encoding.bits(background.paper)
-            paper = shapley_values(own, bits, others, encoding.source, len(inputs.paper))
-        return np.hstack([facts, paper])
+        values = np.zeros((inputs.shape[0], len(inputs.facts) + len(inputs.profile)))
+        facts, profile = values[:, : len(inputs.facts)], values[:, len(inputs.facts) :]
+        for out, bank, rows, others in (
+            (facts, self._compact_shared, inputs.pair_facts, background.pair_facts),
+            (profile, self._compact_own(int(inputs.places[0])), inputs.profile, background.profile),
+        ):
+            if bank:
+                rules, encoding = bank
+                out[:] = shapley_values(
+                    rules, encoding.bits(rows), encoding.bits(others), encoding.source, len(rows)
+                )
+        return values
+
+    def players(self, place: int) -> np.ndarray:
+        if not self.features.is_plain:
+            return super().players(place)
+        # A basket names a thousand products, and an item's rules a dozen.
+        facts, own = len(self.features.facts.attributes), self._compact_own(place)
+        named = own[1].source if own else np.zeros(0, int)
+        return np.union1d(np.arange(facts + self.features.basket.first_thing), facts + named)
+
+    @cached_property
+    def _compact_shared(self) -> tuple[Rules, Encoding] | None:
+        return _compact(self.shared, self.features.fact_encoding) if self.shared else None
+
+    def _compact_own(self, place: int) -> tuple[Rules, Encoding] | None:
+        own = self.own_bank(place)
+        return _compact(own, self.features.profile_encoding) if own else None
+
+
+def _compact(bank: Rules, encoding: Encoding) -> tuple[Rules, Encoding] | None:
+    """A bank that has clauses, and its encoding, without the features that it does not use."""
+    if not len(bank.weights):
+        return None
+    rules, used = bank.compact()
+    return rules, encoding.only(used)

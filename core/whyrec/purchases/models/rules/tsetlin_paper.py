@@ -55,7 +55,7 @@ class TsetlinPaper(ClauseModel):
 def _train(
     examples: Examples, settings: TsetlinPaperSettings, seed: int, places: Sequence[int], device: str
 ) -> Iterator[tuple[float, Callable[[], Rules] | None]]:
-    encoding = examples.features.paper_encoding
+    encoding = examples.features.profile_encoding
     machine = Machine(
         len(encoding),
         settings.clauses,
@@ -67,4 +67,4 @@ def _train(
     )
     rows, labels = examples.bought.nonzero()
     lesson = multi_class_lesson(rows, labels, examples.bought.shape[1])
-    return machine.train(encoding.rows(examples.paper), lesson, places, settings.epochs)
+    return machine.train(encoding.rows(examples.profile), lesson, places, settings.epochs)

@@ -1,30 +1,27 @@
-"""Our Tsetlin recommender: a bank shared by all items, each item's own bank, and refitted weights."""
+"""Version 1 of `tsetlin`, which stored runs have: rich facts, and own banks over the paper's input.
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+None is trained any more. This is what those runs need in order to score, and to gain an item.
+"""
+
 from typing import Literal
 
 import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from whyrec.model import Arrays, Step
 from whyrec.purchases.features.encoding import Encoding
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.protocol import ProtocolSettings
 from whyrec.purchases.models.rules.clause_model import ClauseModel
-from whyrec.tsetlin.automata import Lesson
 from whyrec.tsetlin.machine import Machine, shuffled
-from whyrec.tsetlin.refit import ROUNDS, refit
+from whyrec.tsetlin.refit import refit
 from whyrec.tsetlin.rules import Rules
 
 # An item with fewer training purchases than this is ranked by the shared bank alone.
 ENOUGH_SALES = 30
-_LESSON_POSITIVES = 12_000
-_NEGATIVES = 4
 
 
-class TsetlinSettings(ProtocolSettings):
+class Tsetlin1Settings(ProtocolSettings):
     inputs: Literal["full", "facts"] = Field("full", description="'facts' leaves out the items' own banks")
     teams: int = Field(16, ge=1, le=256, description="Machines that each learn a part of the shared bank")
     clauses: int = Field(100, ge=2, le=10_000, description="Clauses in each team")
@@ -39,11 +36,11 @@ class TsetlinSettings(ProtocolSettings):
     own_ridge: float = Field(100.0, ge=0, description="Penalty that shrinks own clauses in the refit")
 
 
-class Tsetlin(ClauseModel):
+class Tsetlin1(ClauseModel):
     name = "tsetlin"
-    label = "Tsetlin"
-    summary = "Short rules about this customer and this item, shared by all items, plus each item's own."
-    schema = TsetlinSettings
+    label = "Tsetlin (version 1)"
+    summary = "Some hundreds of rules about faded counts and affinities."
+    schema = Tsetlin1Settings
 
     @classmethod
     def warm_up(cls, device: str) -> None:
@@ -51,41 +48,13 @@ class Tsetlin(ClauseModel):
         one = np.ones(1)
         next(refit(np.ones((1, 1), np.uint64), sparse.csr_array((1, 0)), one, one, one, one, one))
 
-    @classmethod
-    def fit(cls, examples: Examples, settings: TsetlinSettings, seed: int, device: str) -> Iterator[Step]:
-        features, pairs = examples.features, examples.pairs
-        encoding = features.fact_encoding
-        owners, own = np.zeros(0, np.int64), None
-        if features.has_paper:
-            owners = np.flatnonzero(examples.bought.sum(axis=0) >= ENOUGH_SALES)
-        if len(owners):
-            own = _train_own(examples, settings, seed, owners, device)
-        yield Step(0.05)
-        shared = _tidy(_train_teams(examples, settings, seed, device).pooled(), encoding)
-        yield Step(0.2)
-
-        def arrays(weights: np.ndarray) -> Arrays:
-            result = shared.reweighted(weights[~is_own]).to_arrays("shared")
-            if own:
-                result |= own.reweighted(weights[is_own]).to_arrays("own") | {"owners": owners}
-            return result
-
-        votes = np.concatenate([rules.weights for rules in (shared, own) if rules])
-        is_own = np.arange(len(votes)) >= len(shared.weights)
-        lasso = np.where(is_own, settings.own_lasso, settings.lasso)
-        ridge = np.where(is_own, settings.own_ridge, 1)
-        fired = shared.fired_words(encoding.columns(pairs.facts)), _fired_pairs(examples, own, owners)
-        rounds = refit(*fired, np.sign(votes), pairs.labels, pairs.weights, lasso, ridge)
-        for done, weights in zip(np.cumsum(ROUNDS) / sum(ROUNDS), rounds):
-            yield Step(1 - 0.8 * (1 - done), partial(arrays, weights))
-
     def train_bank(self, examples: Examples, place: int, seed: int) -> Rules | None:
         """One more item's bank, with its weights fitted on top of the shared bank as that stands."""
         if not self.features.has_paper or examples.bought[:, [place]].sum() < ENOUGH_SALES:
             return None
         assert self.shared is not None
         settings, pairs, owners = self.settings, examples.pairs, np.array([place])
-        own = _train_own(examples, settings, seed, owners, "cpu")
+        own = _train_own(examples, settings, seed, owners)
         offsets = self.shared.scores(self.features.fact_encoding.columns(pairs.facts))[:, 0]
         none = np.zeros((0, -(-len(offsets) // 64)), np.uint64)
         lasso, ridge = (
@@ -98,31 +67,9 @@ class Tsetlin(ClauseModel):
         return own.reweighted(weights)
 
 
-def _train_teams(examples: Examples, settings: TsetlinSettings, seed: int, device: str) -> Rules:
-    encoding, pairs = examples.features.fact_encoding, examples.pairs
-    shape = settings.clauses, settings.threshold, settings.specificity, settings.max_literals
-    machine = Machine(len(encoding), *shape, seed=seed, device=device)
-    rows, lesson = encoding.rows(pairs.facts), _shared_lesson(pairs.labels)
-    return machine.fit(rows, lesson, range(settings.teams), settings.epochs)
-
-
-def _shared_lesson(labels: np.ndarray) -> Lesson:
-    """Each team draws its own sample of the pairs, so the teams find different clauses."""
-    positives, negatives = np.flatnonzero(labels), np.flatnonzero(~labels)
-
-    def lesson(team: int, stream: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        count = min(len(positives), _LESSON_POSITIVES)
-        wrong = stream.choice(negatives, min(len(negatives), _NEGATIVES * count), replace=False)
-        return shuffled(stream.choice(positives, count, replace=False), wrong, stream)
-
-    return lesson
-
-
-def _train_own(
-    examples: Examples, settings: TsetlinSettings, seed: int, owners: np.ndarray, device: str
-) -> Rules:
+def _train_own(examples: Examples, settings: Tsetlin1Settings, seed: int, owners: np.ndarray) -> Rules:
     """Multi-label: each bank tells its item's buyers from as many customers who did not buy it."""
-    encoding, buyers = examples.features.paper_encoding, examples.bought.tocsc()
+    encoding, buyers = examples.features.profile_encoding, examples.bought.tocsc()
 
     def lesson(place: int, stream: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         positives = buyers.indices[buyers.indptr[place] : buyers.indptr[place + 1]]
@@ -130,10 +77,8 @@ def _train_own(
         return shuffled(positives, others[~np.isin(others, positives)], stream)
 
     clauses = settings.own_clauses
-    machine = Machine(
-        len(encoding), clauses, 2 * clauses, 3.0, settings.own_literals, depth=8, seed=seed, device=device
-    )
-    return _tidy(machine.fit(encoding.rows(examples.paper), lesson, owners.tolist(), 10), encoding)
+    machine = Machine(len(encoding), clauses, 2 * clauses, 3.0, settings.own_literals, depth=8, seed=seed)
+    return _tidy(machine.fit(encoding.rows(examples.profile), lesson, owners.tolist(), 10), encoding)
 
 
 def _tidy(rules: Rules, encoding: Encoding) -> Rules:
@@ -149,14 +94,10 @@ def _tidy(rules: Rules, encoding: Encoding) -> Rules:
     return Rules.from_lists(banks, rules.features)
 
 
-def _fired_pairs(
-    examples: Examples, own: Rules | None, owners: Sequence[int] | np.ndarray
-) -> sparse.csr_array:
+def _fired_pairs(examples: Examples, own: Rules, owners: np.ndarray) -> sparse.csr_array:
     """0/1 [pairs, own clauses]: a clause counts only in the pairs of its own item."""
     pairs = examples.pairs
-    if own is None:
-        return sparse.csr_array((len(pairs.labels), 0))
-    columns = examples.features.paper_encoding.columns(examples.paper)
+    columns = examples.features.profile_encoding.columns(examples.profile)
     by_place = np.argsort(pairs.places, kind="stable")
     bounds = np.searchsorted(pairs.places[by_place], np.arange(examples.bought.shape[1] + 1))
     found = []

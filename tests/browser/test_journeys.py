@@ -62,6 +62,8 @@ def test_a_first_launch_fills_every_page_by_itself(page, site):
     visit(page, "Recommendations")
     expect(page.get_by_text("What they bought next")).to_be_visible()
     visit(page, "Clauses")
+    expect(page.locator(".wr-sum")).to_contain_text("points")
+    page.get_by_role("radio", name="One item’s heatmap").click()
     expect(page.get_by_text("What each clause asks for")).to_be_visible()
     visit(page, "SHAP")
     until(lambda: page.locator(".st-key-beeswarm-0 .point").count() > 1000)
@@ -85,7 +87,7 @@ def test_a_second_launch_trains_nothing(page, site):
         expect(tab.get_by_text("Emissions of training")).to_be_visible()
         assert not tab.get_by_role("progressbar").count()
         tab.close()
-    assert len(written) == 10 and written == {
+    assert len(written) == 11 and written == {
         file: file.stat().st_mtime for file in store.glob("jobs/train/*/job.json")
     }
 

@@ -1,0 +1,52 @@
+"""How a model did in the validation window, beside the obvious ways to make a list."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from whyrec.purchases.evaluation.metrics import judge_window
+from whyrec.purchases.features.inputs import Features
+from whyrec.purchases.features.protocol import Task, Window
+from whyrec.purchases.models.base import PurchaseModel
+from whyrec.purchases.models.buy_again import BuyAgain
+from whyrec.purchases.models.popularity import Popularity
+
+OBVIOUS = (BuyAgain, Popularity)
+_THEIR_FACTS = ("times_bought", "sales_in_14_days", "sales_so_far")
+_CAP = "rules="
+
+
+def quality(model: PurchaseModel, window: Window) -> float:
+    return float(judge_window(model, window)["map@12"].mean())
+
+
+def figures(model: PurchaseModel, own: float, task: Task, window: Window) -> dict[str, float]:
+    """MAP@12 of the model, which is `own`, of each of its shorter ones, and of each obvious one."""
+    found = {"map@12": own}
+    found |= {f"{_CAP}{cap}": quality(shorter, window) for cap, shorter in model.shorter.items()}
+    features = Features.fit(task, "facts", _THEIR_FACTS, 0)
+    return found | {
+        rival.name: quality(rival(rival.schema.parse({}), {}, features), window) for rival in OBVIOUS
+    }
+
+
+def path(model: PurchaseModel, validation: Mapping[str, float]) -> pd.DataFrame:
+    """[rules, kept, map@12] for each of a model's shorter ones."""
+    # A cap beyond the last that the validation fit needed gives that fit's whole model.
+    rows = [
+        (cap, len(shared.weights), validation.get(f"{_CAP}{cap}", validation.get("map@12", np.nan)))
+        for cap, shorter in model.shorter.items()
+        if (shared := shorter.clause_model.shared)
+    ]
+    return pd.DataFrame(rows, columns=["rules", "kept", "map@12"])
+
+
+def behind(label: str, validation: Mapping[str, float]) -> list[str]:
+    """A sentence for each obvious model that did better."""
+    own = validation.get("map@12", np.nan)
+    return [
+        f"In the validation window {label} was behind {rival.label}: MAP@12 {own:.3f} against {theirs:.3f}."
+        for rival in OBVIOUS
+        if round(theirs := validation.get(rival.name, np.nan), 3) > round(own, 3)
+    ]

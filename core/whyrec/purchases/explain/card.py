@@ -1,0 +1,52 @@
+"""A card as a table: each line's bands with their points."""
+
+import numpy as np
+import pandas as pd
+
+from whyrec.errors import SettingError
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.models.base import PurchaseModel
+
+CONVENTIONS = (
+    "A visit is a day on which a customer bought something, and one item on one visit is one purchase, "
+    "whatever its quantity. Count only what came before today. Items that sold equally share the best of "
+    "their places."
+)
+
+
+def sheet(model: PurchaseModel, history: Histories | None = None, place: int = 0) -> pd.DataFrame:
+    """[line, band, points, meaning], with the line that matters most first, and in it the best band.
+
+    For one customer and item there are also `lit`, which marks their band of each line, and their `value`.
+    """
+    if not model.has_card:
+        raise SettingError(f"{model.name!r} has no card. Use 'card'.")
+    features, shared = model.features, model.clause_model.shared
+    assert shared is not None
+    points = {
+        tuple(shared.clause(index)): _int_if_whole(weight) for index, weight in enumerate(shared.weights)
+    }
+    values = None if history is None else features.inputs(history, np.array([place])).pair_facts[:, 0]
+    rows = []
+    for band in model.bands:
+        about = features.ladders[band.fact]
+        row = {
+            "line": about.name,
+            "band": about.band(band.low, band.high),
+            "points": points.get(band.literals, 0),
+        }
+        row |= {"meaning": about.meaning, "order": -band.low if about.better == "more" else band.low}
+        if values is not None:
+            value = values[band.fact]
+            # A missing value is below every rung.
+            row |= {"lit": band.low <= np.nan_to_num(value, nan=-1) < band.high, "value": about.show(value)}
+        rows.append(row)
+    columns = ["line", "band", "points", "meaning", *(() if values is None else ("lit", "value"))]
+    table = pd.DataFrame(rows, columns=[*columns, "order"])
+    by_line = table.groupby("line")["points"]
+    table["reach"] = by_line.transform("min") - by_line.transform("max")
+    return table.sort_values(["reach", "line", "order"], ignore_index=True)[columns]
+
+
+def _int_if_whole(weight: float) -> float:
+    return int(weight) if float(weight).is_integer() else float(weight)

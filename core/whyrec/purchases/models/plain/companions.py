@@ -1,0 +1,134 @@
+"""An item's own rules that name products: "they bought X", for the few that go with it most.
+
+The products come from EASE. What such a rule is worth is measured out of fold: each training pair is scored
+by rules that were learned before its window, and from the other half of the customers.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from whyrec.purchases.features.examples import Examples
+from whyrec.purchases.features.inputs import Features
+from whyrec.purchases.features.market import Market
+from whyrec.purchases.features.plain.basket import LATELY
+from whyrec.purchases.features.plain.ladders import NEVER
+from whyrec.tsetlin.choosing.search import Weights
+
+_FOLDS = 2
+# Items beyond these have too few buyers to tell what goes with them.
+_MOST_OWNERS = 5000
+
+
+@dataclass(frozen=True)
+class Form:
+    """Up to `count` rules about a purchase within `days`. `only_new` ones are for a first purchase."""
+
+    count: int
+    days: int
+    only_new: bool
+
+    @property
+    def trust(self) -> float:
+        """The share of their fitted weight that they keep.
+
+        At full weight, many rules for a first purchase fire together and lift new items over repeats.
+        """
+        return 0.5 if self.only_new else 1.0
+
+
+def _strengths(
+    market: Market, places: np.ndarray, forms: Sequence[Form], ridge: float, customers: np.ndarray | slice
+) -> list[sparse.csr_array]:
+    """For each form, [sources, catalogue]: how strongly each of a place's rules should count."""
+    most = min(max(form.count for form in forms), len(market.sources))
+    sources = np.zeros((most, len(market.catalogue)), np.int64)
+    weights = np.zeros(sources.shape)
+    for some, found in market.ease(places, ridge, customers):
+        best = np.argpartition(-found, most - 1, axis=0)[:most]
+        order = np.argsort(-np.take_along_axis(found, best, 0), axis=0, kind="stable")
+        sources[:, some] = np.take_along_axis(best, order, 0)
+        weights[:, some] = np.take_along_axis(found, sources[:, some], 0).clip(0)
+
+    # A first purchase is rare, so its rules count by how far they multiply the share who buy the item.
+    rates = 0.01 + market.buyers[market.catalogue] / max(1, market.data.customers_before(market.day))
+    strengths, shape = [], (len(market.sources), len(market.catalogue))
+    for form in forms:
+        values = np.log1p(weights[: form.count] / rates) if form.only_new else weights[: form.count]
+        rules, owners = values.nonzero()
+        strengths.append(sparse.csr_array((values[rules, owners], (sources[rules, owners], owners)), shape))
+    return strengths
+
+
+def owners(examples: Examples) -> np.ndarray:
+    return np.arange(min(len(examples.features.catalogue), _MOST_OWNERS))
+
+
+def signals(examples: Examples, forms: Sequence[Form], ridge: float) -> np.ndarray:
+    """float32 [forms, pairs]: the summed strength of each pair's rules that fire."""
+    features, pairs = examples.features, examples.pairs
+    found, first = np.zeros((len(forms), len(pairs.rows)), np.float32), 0
+    if not forms:
+        return found
+    for window in examples.windows:
+        market, histories = features.market(window.start), examples.histories(window)
+        in_window = np.arange(*np.searchsorted(pairs.rows, [first, first + len(histories)]))
+        folds = np.arange(features.data.customers_before(window.start)) % _FOLDS
+        bought = [
+            histories.within(form.days).matrix(len(features.data.items))[:, market.sources] for form in forms
+        ]
+        for fold in range(_FOLDS):
+            others = np.flatnonzero(folds != fold)
+            strengths = _strengths(market, owners(examples), forms, ridge * (1 - 1 / _FOLDS), others)
+            scored = in_window[folds[window.customers[pairs.rows[in_window] - first]] == fold]
+            for signal, sources, strength in zip(found, bought, strengths):
+                signal[scored] = _entries(sources, strength, pairs.rows[scored] - first, pairs.places[scored])
+        first += len(histories)
+    is_new = pairs.facts[features.facts.rows["bought"]] == 0
+    for signal, form in zip(found, forms):
+        if form.only_new:
+            signal *= is_new
+    return found
+
+
+def _entries(
+    left: sparse.csr_array, right: sparse.csr_array, rows: np.ndarray, columns: np.ndarray
+) -> np.ndarray:
+    """Some entries of left @ right, with `rows` in order. The whole could be very large."""
+    entries, step = np.zeros(len(rows), np.float32), max(1, (1 << 22) // right.shape[1])
+    for start in range(0, left.shape[0], step):
+        some = slice(*np.searchsorted(rows, [start, start + step]))
+        if some.stop > some.start:
+            entries[some] = (left[start : start + step] @ right).toarray()[rows[some] - start, columns[some]]
+    return entries
+
+
+def rules(
+    features: Features, day: int, places: np.ndarray, forms: Sequence[Form], scales: np.ndarray, ridge: float
+) -> dict[int, Weights]:
+    """Each place's rules, learned from all customers before `day`. A weight is a strength times its scale."""
+    banks: dict[int, Weights] = {int(place): {} for place in places}
+    if not forms:
+        return banks
+    market, basket, size = features.market(day), features.basket, len(features.profile_encoding)
+    strengths = _strengths(market, places, forms, ridge, slice(None))
+    for form, scale, strength in zip(forms, scales, strengths):
+        table = strength.tocoo()
+        for source, place, value in zip(*table.coords, table.data):
+            literals = [size + basket.feature(source, form.days, size)]
+            itself = market.source_of[features.catalogue[place]]
+            if form.only_new and itself >= 0:
+                literals.append(basket.feature(itself, NEVER, size))
+            bank = banks[place]
+            bank[tuple(literals)] = bank.get(tuple(literals), 0) + scale * value
+    return banks
+
+
+def lately(count: int) -> Form:
+    return Form(count, LATELY, only_new=False)
+
+
+def ever(count: int, only_new: bool) -> Form:
+    return Form(count, NEVER, only_new)
