@@ -11,7 +11,7 @@ test: $(VENV)/.installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --ignore tests/browser
 
 browser: $(VENV)/.installed
-	OMP_NUM_THREADS=1 $(BIN)/pytest tests/browser
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile tests/browser
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""What a first launch trains, and whether this dashboard may train at all."""
+"""What a first launch trains."""
 
 import os
 
@@ -7,18 +7,15 @@ import streamlit as st
 from whyrec.experiments.lineup import DATASET, MODEL, RIVALS
 from whyrec.runs.recipe import Recipe
 from whyrec.storage.home import home
+from whyrec.storage.read_only import is_read_only
 from whyrec.tasks.requests import request_run
 
 BACKGROUND = 1
 
 
-def read_only() -> bool:
-    return os.environ.get("WHYREC_READ_ONLY", "") not in ("", "0")
-
-
 def start_training() -> None:
     """Queue the default models that the store lacks. A page's own model goes ahead of them."""
-    if not read_only():
+    if not is_read_only() and os.environ.get("WHYREC_TRAIN_DEFAULTS") != "0":
         _queue_defaults(str(home()))
 
 

@@ -44,11 +44,9 @@ def cost() -> None:
         return
     intensity, labels = grid_intensities()[WORLD], lineup.labels("purchases")
     with place:
-        scores = text.rows(
-            (labels[run.model], f"{run.metrics['map@12']:.3f}")
-            for run in sorted(runs, key=lambda run: -run.metrics["map@12"])
-        )
-        st.html(text.label("Accuracy on the test window (MAP@12)") + scores)
+        best = sorted(runs, key=lambda run: -run.metrics["map@1"])
+        scores = text.rows((labels[run.model], f"{100 * run.metrics['map@1']:.0f}") for run in best)
+        st.html(text.label("Of 100 returning customers, bought its first suggestion") + scores)
         text.note("{}", costs.caveats(trained))
         milligrams = [1000 * intensity * (run.cost["kwh"] or float("nan")) for run in trained]
         bars = cost_bars(

@@ -38,4 +38,5 @@ st.html(STYLE)
 st.html(ROOT / "app" / "style.css")
 
 serving.run(defaults.start_training)
+st.session_state["page"] = page.url_path
 serving.run(page.run)

@@ -28,14 +28,13 @@ def ranked(reports: Mapping[Any, pd.DataFrame], metric: str) -> pd.DataFrame:
     return pd.DataFrame(rows).sort_values("value", ascending=False, kind="stable", ignore_index=True)
 
 
-def verdict(table: pd.DataFrame, metric: str) -> None:
+def verdict(table: pd.DataFrame, metric: str, plainly: str = "") -> None:
     best = table.iloc[0]
     close = table["label"][1:][table["high"][1:] >= best["low"]].tolist()
     others = "; ".join(close) if len(close) <= 2 else f"{len(close)} others"
     doubt = f" Its interval overlaps with {others}, so the order is not certain." if close else ""
-    text.lead(
-        "<b>{}</b> has the highest {}, <b>{}</b>.{}", best["label"], metric, f"{best['value']:.3f}", doubt
-    )
+    template = "{}<b>{}</b> has the highest {}, <b>{}</b>.{}"
+    text.lead(template, plainly, best["label"], metric, f"{best['value']:.3f}", doubt, terms=metric)
 
 
 def chart(table: pd.DataFrame, metric: str, chance: float | None = None) -> None:

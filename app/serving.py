@@ -10,6 +10,7 @@ from streamlit import runtime
 from threadpoolctl import threadpool_limits
 
 from app import text
+from app.state.visit import visit
 from whyrec import WhyrecError
 from whyrec.views import pictures
 
@@ -42,7 +43,15 @@ def run(draw: Callable[[], object]) -> None:
     st.error(text.markdown(message), icon=":material/error:")
 
 
+def page(title: str, draw: Callable[[], object]) -> None:
+    st.title(title, anchor=False)
+    _view(draw)
+
+
 @st.fragment
-def run_alone(draw: Callable[[], object]) -> None:
-    """A change within it leaves the navigation alone, which the browser is slow to draw again."""
+def _view(draw: Callable[[], object]) -> None:
+    """As a fragment, so that a change within it leaves the navigation alone, which is slow to draw again."""
+    visit().begin(st.session_state["page"])
+    text.begin_page()
     run(draw)
+    visit().end()

@@ -3,12 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
+from markupsafe import Markup
 
 from whyrec.data.info import DatasetInfo
-from whyrec.views import markup
+from whyrec.views import glossary, markup
 from whyrec.views.markup import (
     BYTES,
     GRAMS,
@@ -37,12 +40,14 @@ __all__ = [
     "SECONDS",
     "about",
     "amount",
+    "begin_page",
     "bullets",
     "cards",
     "count",
     "distinct",
     "fill",
     "join",
+    "keep_room_for_answer",
     "label",
     "lead",
     "markdown",
@@ -70,12 +75,42 @@ def distinct(labels: Mapping[str, str]) -> dict[str, str]:
     return {option: label if uses[label] == 1 else f"{label} [{option}]" for option, label in labels.items()}
 
 
-def lead(template: str, *values: Any) -> None:
-    st.html(markup.lead_html(template, *values))
+@dataclass
+class _Page:
+    """What has been said on the page so far, and the room that is kept for its answer."""
+
+    explained: set[str] = field(default_factory=set)
+    answer: Any = None
 
 
-def note(template: str, *values: Any) -> None:
-    st.html(markup.note_html(template, *values))
+_page: ContextVar[_Page] = ContextVar("page")
+
+
+def begin_page() -> None:
+    _page.set(_Page())
+
+
+def keep_room_for_answer() -> None:
+    """The page's first `lead` goes here, above the controls that it depends on."""
+    _page.get().answer = st.container()
+
+
+def _new_terms(words: str) -> Markup:
+    explained = _page.get(_Page()).explained
+    terms = [term for term in glossary.mentioned(words) if term not in explained]
+    explained.update(terms)
+    return glossary.lines(terms)
+
+
+def lead(template: str, *values: Any, terms: str = "") -> None:
+    """A term of art in `template` or `terms` is explained below it, unless it has been already."""
+    page = _page.get(_Page())
+    place, page.answer = page.answer or st, None
+    place.html(markup.lead_html(template, *values) + _new_terms(f"{template} {terms}"))
+
+
+def note(template: str, *values: Any, terms: str = "") -> None:
+    st.html(markup.note_html(template, *values) + _new_terms(f"{template} {terms}"))
 
 
 def about(info: DatasetInfo) -> None:

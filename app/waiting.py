@@ -10,7 +10,6 @@ import streamlit as st
 from PIL import Image
 
 from app import text
-from app.defaults import read_only
 from whyrec.data.info import DatasetInfo
 from whyrec.errors import StoreError, UnknownNameError
 from whyrec.jobs import queue
@@ -19,6 +18,7 @@ from whyrec.purchases.explain.attribution import Attribution
 from whyrec.runs.recipe import MODELS, Recipe
 from whyrec.runs.store import open_run, run_ids, stored_run_id
 from whyrec.storage.home import home
+from whyrec.storage.read_only import is_read_only
 from whyrec.tasks.requests import request_attribution, request_cells, request_run
 
 POLL_SECONDS = 0.8
@@ -41,7 +41,7 @@ def load_run(run_id: str) -> Any:
 
 def runs_for(recipes: Sequence[Recipe], priority: int = 0, slot: str = "") -> list[Any]:
     """Each recipe's run, or None while it trains. The page shows progress, and redraws as each arrives."""
-    if read_only():
+    if is_read_only():
         return _stored(recipes)
     answers = [request_run(recipe, priority) for recipe in recipes]
     pending = [(recipe, answer) for recipe, answer in zip(recipes, answers) if isinstance(answer, Job)]
@@ -71,7 +71,7 @@ def show_ended(name: str, job: Job, slot: str, retry: Callable[[], Any]) -> None
         st.info(text.markdown(f"{name} was cancelled."), icon=":material/cancel:")
     else:
         st.error(text.markdown(f"{name} failed. {job.error}"), icon=":material/error:")
-    if job.lane == "quick" or not read_only():
+    if job.lane == "quick" or not is_read_only():
         st.button("Try again", key=f"retry-{slot}-{job.id}", on_click=retry, icon=":material/refresh:")
 
 
@@ -102,7 +102,7 @@ def follow(name: str, job: Job) -> None:
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center"):
         show_progress(name, now)
-        if not read_only():
+        if not is_read_only():
             st.button(
                 "Cancel",
                 f"cancel-{job.id}",

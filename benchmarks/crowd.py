@@ -17,7 +17,7 @@ SESSIONS, MINUTES = 20, 5
 PAGES = {
     "Photos": ".st-key-ranking img",
     "Recommendations": ".st-key-download-recommendations",
-    "Clauses": ".st-key-heatmap",
+    "Clauses": ".wr-sheet",
     "SHAP": ".st-key-beeswarm-0",
     "Efficiency": "[data-chart=by-time]",
     "Home": ".st-key-home-cost",

@@ -9,8 +9,8 @@ from tests.support.browser import chromium, dashboard, visit
 FILLED = {
     "Photos": ".st-key-ranking img",
     "Recommendations": "text=What they had bought",
-    "Clauses": ".st-key-heatmap .point",
-    "What if": "text=Neural network, after",
+    "Clauses": ".wr-sheet",
+    "What if": ".wr-slopes",
     "SHAP": ".st-key-beeswarm-0 .point",
     "Efficiency": "text=has the highest test",
     "Home": "text=Neural network >> nth=1",

@@ -1,9 +1,9 @@
 import streamlit as st
 
-from app import text, waiting
+from app import serving, text, waiting
 from app.purchases import clauses, short_models, whole_model
 from app.purchases.context import open_context
-from app.selection import Selection
+from app.state.selection import Selection
 from whyrec.experiments import lineup
 
 VIEWS = {
@@ -16,39 +16,43 @@ VIEWS = {
 # A link that names one of these, and no view, is to the heatmap.
 OF_THE_HEATMAP = {"model", "clause", "bank", "clauses", "zoom", "group", "uses", "sort"}
 
-st.title("The rules behind a recommendation", anchor=False)
-selection = Selection("purchases")
-if "view" not in st.query_params and OF_THE_HEATMAP & set(st.query_params):
-    selection.set("view", "item")
-view = selection.switch("View", "view", VIEWS, label_visibility="collapsed")
-controls = st.grid(6 if view == "pair" else 5, min_column_width=150)
-context = open_context(controls, selection)
-with controls:
-    if view == "card":
-        cards = waiting.choices(context.info, lineup.labels("purchases", "has_card"))
-        model = selection.choose("Card", "card", cards, "card") if len(cards) > 1 else "card"
-    else:
-        model = context.model("has_path" if view == "dial" else "has_clauses")
-    customer = context.customer(shown=view in ("card", "item"))
-if view != "card":
-    text.about(context.info)
-if run := context.run(model):
-    if view == "model":
-        whole_model.show(context, run)
-    elif view == "dial":
-        short_models.show_dial(context, run)
-    else:
-        with controls.cell(column_span=2):
-            item = context.item(run, customer)
+
+def show() -> None:
+    selection = Selection("purchases", following=("bank", "clause", "rules", "group"))
+    if not selection.peek("view") and any(map(selection.peek, OF_THE_HEATMAP)):
+        selection.imply("view", "item")
+    view = selection.views(VIEWS)
+    controls = st.grid(6 if view == "pair" else 5, min_column_width=150)
+    context = open_context(controls, selection)
+    with controls:
         if view == "card":
-            short_models.show_card(context, run, customer, item)
-        elif view == "item":
-            clauses.show(context, run, model, customer, item)
+            cards = waiting.choices(context.info, lineup.labels("purchases", "has_card"))
+            model = selection.choose("Card", "card", cards, "card") if len(cards) > 1 else "card"
+        else:
+            model = context.model("has_path" if view == "dial" else "has_clauses")
+        customer = context.customer(shown=view in ("card", "item"))
+    if view != "card":
+        text.about(context.info)
+    if run := context.run(model):
+        if view == "model":
+            whole_model.show(context, run)
+        elif view == "dial":
+            short_models.show_dial(context, run)
         else:
             with controls.cell(column_span=2):
-                usual = run.catalogue[-1 if item == run.catalogue[0] else 0]
-                other = selection.pick("other item", "other", run.catalogue, usual, context.names)
-            whole_model.show_pair(context, run, (item, other))
-# Below the card, so that the card fits one screen.
-if view == "card":
-    text.about(context.info)
+                item = context.item(run, customer)
+            if view == "card":
+                short_models.show_card(context, run, customer, item)
+            elif view == "item":
+                clauses.show(context, run, model, customer, item)
+            else:
+                with controls.cell(column_span=2):
+                    usual = run.catalogue[-1 if item == run.catalogue[0] else 0]
+                    other = selection.pick("other item", "other", run.catalogue, usual, context.names)
+                whole_model.show_pair(context, run, (item, other))
+    # Below the card, so that the card fits one screen.
+    if view == "card":
+        text.about(context.info)
+
+
+serving.page("The rules behind a recommendation", show)

@@ -1,8 +1,7 @@
-import streamlit as st
-
-from app import defaults, text
+from app import serving, text
 from app.data import importing, models, report
-from app.selection import Selection
+from app.state.selection import Selection
+from whyrec.storage.read_only import is_read_only
 
 VIEWS = {
     "import": ("Import", importing.show),
@@ -10,10 +9,14 @@ VIEWS = {
     "report": ("Report", report.show),
 }
 
-st.title("Data and models", anchor=False)
-selection = Selection("data")
-names = {key: name for key, (name, _) in VIEWS.items()}
-if defaults.read_only():
-    del names["import"]
-    text.note("This dashboard is read-only: nothing can be imported, trained or deleted.")
-VIEWS[selection.switch("View", "view", names, label_visibility="collapsed")][1](selection)
+
+def show() -> None:
+    selection = Selection("data")
+    names = {key: name for key, (name, _) in VIEWS.items()}
+    if is_read_only():
+        del names["import"]
+        text.note("This dashboard is read-only: nothing can be imported, trained or deleted.")
+    VIEWS[selection.views(names)][1](selection)
+
+
+serving.page("Data and models", show)

@@ -1,37 +1,41 @@
 import streamlit as st
 
-from app import text
+from app import serving, text
 from app.efficiency import deployment, race, studies
-from app.selection import Selection
+from app.state.selection import Selection
 from whyrec.experiments import lineup
 from whyrec.experiments.studies import STUDIES
 from whyrec.metering.carbon import WORLD, grid_intensities
 
-st.title("What did each model cost?", anchor=False)
-selection = Selection("efficiency")
-views = {"race": "Race", "deployment": "A year in service", "studies": "The papers’ studies"}
-view = selection.switch("View", "view", views, label_visibility="collapsed")
-# A new tab opens on the race that is running.
-if "dataset" not in st.query_params and (current := race.running()):
-    selection.set("dataset", current.dataset.name)
 
-with st.grid(4, min_column_width=150) as controls:
-    if view == "studies":
-        with controls.cell(column_span=2):
-            titles = {name: study.title for name, study in STUDIES.items()}
-            study = STUDIES[selection.choose("Study", "study", titles, "training")]
-        info = selection.dataset(study.kind, lineup.DATASET[study.kind])
+def show() -> None:
+    selection = Selection("efficiency", following=("race",))
+    views = {"race": "Race", "deployment": "A year in service", "studies": "The papers’ studies"}
+    view = selection.switch("View", "view", views, label_visibility="collapsed")
+    # A new tab opens on the race that is running.
+    if not selection.peek("dataset") and (current := race.running()):
+        selection.imply("dataset", current.dataset.name)
+
+    with st.grid(4, min_column_width=150) as controls:
+        if view == "studies":
+            with controls.cell(column_span=2):
+                titles = {name: study.title for name, study in STUDIES.items()}
+                study = STUDIES[selection.choose("Study", "study", titles, "training")]
+            info = selection.dataset(study.kind, lineup.DATASET[study.kind])
+        else:
+            info = selection.dataset(None, lineup.DATASET["purchases"])
+            series = race.pick(selection, info)
+        country = selection.choose(
+            "Electricity grid", "country", {name: name for name in grid_intensities()}, WORLD
+        )
+    text.about(info)
+
+    if view == "race":
+        race.show(selection, info, series, grid_intensities()[country])
+    elif view == "deployment":
+        deployment.show(selection, info, race.read(series, info), country)
     else:
-        info = selection.dataset(None, lineup.DATASET["purchases"])
-        series = race.pick(selection, info)
-    country = selection.choose(
-        "Electricity grid", "country", {name: name for name in grid_intensities()}, WORLD
-    )
-text.about(info)
+        studies.show(study, info, country)
 
-if view == "race":
-    race.show(selection, info, series, grid_intensities()[country])
-elif view == "deployment":
-    deployment.show(info, race.read(series, info), country)
-else:
-    studies.show(study, info, country)
+
+serving.page("What did each model cost?", show)

@@ -3,7 +3,7 @@ import streamlit as st
 from app import serving, text
 from app.photos import compare, feed, ranking, scores
 from app.photos.context import Context
-from app.selection import Selection
+from app.state.selection import Selection
 from whyrec.experiments import lineup
 
 
@@ -22,12 +22,9 @@ def show() -> None:
         "scores": ("Scores", scores.show),
     }
     with tabs:
-        view = selection.switch(
-            "View", "view", {key: name for key, (name, _) in views.items()}, label_visibility="collapsed"
-        )
+        view = selection.views({key: name for key, (name, _) in views.items()})
     text.about(info)
     views[view][1](Context(selection, info), controls)
 
 
-st.title("Which photo to show?", anchor=False)
-serving.run_alone(show)
+serving.page("Which photo to show?", show)

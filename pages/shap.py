@@ -1,30 +1,32 @@
 import streamlit as st
 
-from app import text, waiting
+from app import serving, text, waiting
 from app.purchases import shapley
 from app.purchases.context import open_context
-from app.selection import Selection
+from app.state.selection import Selection
 from whyrec.runs.recipe import Recipe
 
-st.title("What drives an item’s score?", anchor=False)
-selection = Selection("purchases")
-view = selection.switch(
-    "View", "view", {"one": "One model", "network": "Beside the neural network"}, label_visibility="collapsed"
-)
-controls = st.grid(6, min_column_width=150)
-context = open_context(controls, selection)
-with controls:
-    model, customer = context.model(), context.customer()
-text.about(context.info)
-if run := context.run(model):
-    with controls.cell(column_span=2):
-        item = context.item(run, customer)
+
+def show() -> None:
+    selection = Selection("purchases")
+    view = selection.views({"one": "One model", "network": "Beside the neural network"})
+    controls = st.grid(6, min_column_width=150)
+    context = open_context(controls, selection)
     with controls:
-        crowd = shapley.pick_crowd(context, run, item)
-    runs = [run]
-    if view == "network" and (network := waiting.run_for(Recipe.of(context.info.name, "mlp"))):
-        if item in network.catalogue:
-            runs.append(network)
-        else:
-            st.info("The neural network does not rank this item.")
-    shapley.show(shapley.Question(context, item, customer, context.as_of(run), crowd), runs)
+        model, customer = context.model(), context.customer()
+    text.about(context.info)
+    if run := context.run(model):
+        with controls.cell(column_span=2):
+            item = context.item(run, customer)
+        with controls:
+            crowd = shapley.pick_crowd(context, run, item)
+        runs = [run]
+        if view == "network" and (network := waiting.run_for(Recipe.of(context.info.name, "mlp"))):
+            if item in network.catalogue:
+                runs.append(network)
+            else:
+                st.info("The neural network does not rank this item.")
+        shapley.show(shapley.Question(context, item, customer, context.as_of(run), crowd), runs)
+
+
+serving.page("What drives an item’s score?", show)

@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from app import text, waiting
-from app.selection import Selection
+from app.state.selection import Selection
 from whyrec import DataError
 from whyrec.data.info import DatasetInfo, Kind
 from whyrec.data.library import dataset_info, dataset_names

@@ -8,20 +8,19 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from app import defaults, plots, tables, text, waiting
+from app import plots, tables, text, waiting
+from app.data import training_form
 from app.data.importing import account
-from app.selection import Selection
-from whyrec import SettingError, StoreError, delete_dataset, delete_run, list_runs
+from app.state.selection import Selection
+from whyrec import StoreError, delete_dataset, delete_run, list_runs
 from whyrec.data import builtin
 from whyrec.data.info import DatasetInfo
 from whyrec.data.library import dataset_info, dataset_names, open_dataset
 from whyrec.experiments import comparison, lineup
-from whyrec.jobs import queue
 from whyrec.metering.bills import provenance
 from whyrec.metering.carbon import WORLD, grams_per_kwh
-from whyrec.runs.recipe import MODELS, Recipe
 from whyrec.runs.result import HEADLINE
-from whyrec.tasks.requests import request_run, training_jobs
+from whyrec.storage.read_only import is_read_only
 from whyrec.views import costs
 from whyrec.views.charts import training
 
@@ -38,7 +37,7 @@ def _ask(what: str, delete: Callable[[], None]) -> None:
 
 
 def _delete_button(label: str, key: str, what: str, delete: Callable[[], None]) -> None:
-    if not defaults.read_only() and st.button(label, f"delete-{key}", icon=":material/delete:"):
+    if not is_read_only() and st.button(label, f"delete-{key}", icon=":material/delete:"):
         _ask(what, delete)
 
 
@@ -65,8 +64,8 @@ def show(selection: Selection) -> None:
         account(info)
     if runs:
         _runs(info, runs)
-    if not defaults.read_only():
-        _train(selection, info)
+    if not is_read_only():
+        training_form.show(selection, info)
 
 
 def _problems(stored: pd.DataFrame, info: DatasetInfo) -> None:
@@ -103,7 +102,7 @@ def _runs(info: DatasetInfo, runs: dict[str, Any]) -> None:
     text.note("{} CO₂ is at the world’s average grid.", provenance([run.manifest for run in runs.values()]))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        verb = "compare" if defaults.read_only() else "compare or delete"
+        verb = "compare" if is_read_only() else "compare or delete"
         chosen = st.multiselect(f"Runs to {verb}", list(runs), format_func=names.__getitem__)
         if chosen:
             listed = "; ".join(names[run_id] for run_id in chosen)
@@ -118,29 +117,3 @@ def _runs(info: DatasetInfo, runs: dict[str, Any]) -> None:
         with st.grid(2, min_column_width=420):
             for key in ("by-time", "frontier"):
                 plots.show(charts[key], key, charts[key].layout.title.text)
-
-
-def _train(selection: Selection, info: DatasetInfo) -> None:
-    st.subheader("Train a model", anchor=False)
-    with st.grid(4, min_column_width=150, vertical_alignment="bottom"):
-        model = selection.choose("Model", "model", lineup.labels(info.kind), lineup.MODEL[info.kind])
-        seed, button = st.number_input("Seed", 0, 2**31 - 1, 0), st.container()
-    usual, given = Recipe.of(info.name, model).settings, {}
-    text.note("{}", MODELS[info.kind][model].summary)
-    with st.expander("Settings"), st.grid(4, min_column_width=150):
-        for name, field in type(usual).model_fields.items():
-            default = "" if (value := getattr(usual, name)) is None else str(value)
-            key = f"setting-{info.name}-{model}-{name}"
-            if typed := st.text_input(name, default, key=key, help=field.description).strip():
-                given[name] = typed
-    try:
-        recipe = Recipe.of(info.name, model, seed, given)
-    except SettingError as error:
-        st.error(text.markdown(str(error)), icon=":material/error:")
-    else:
-        train: Any = partial(request_run, recipe, again=True)
-        button.button("Train", type="primary", icon=":material/play_arrow:", on_click=train)
-        if (job := queue.read_job("train", recipe.key)) and job.state == "failed":
-            waiting.show_ended(recipe.label, job, "train", train)
-    for recipe, job in training_jobs(info.name):
-        waiting.follow(recipe.label, job)

@@ -8,7 +8,7 @@ import streamlit as st
 from app import text, waiting
 from app.photos.context import Context as PhotoContext
 from app.purchases.context import Context as PurchaseContext
-from app.selection import Selection
+from app.state.selection import Selection
 from whyrec.data.info import DatasetInfo, Kind
 from whyrec.data.library import list_datasets
 from whyrec.experiments import lineup

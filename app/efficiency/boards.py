@@ -13,6 +13,7 @@ from whyrec.metering.recorder import history_table
 from whyrec.runs.recipe import Recipe
 from whyrec.runs.result import Result
 from whyrec.runs.store import stored_run_id
+from whyrec.storage.read_only import is_read_only
 from whyrec.tasks.requests import request_run
 from whyrec.views.charts.training import Curve
 
@@ -44,7 +45,7 @@ class Board:
 def usual(info: DatasetInfo) -> Board:
     board = Board()
     for recipe in lineup.rivals(info):
-        answer = stored_run_id(recipe) if defaults.read_only() else request_run(recipe, defaults.BACKGROUND)
+        answer = stored_run_id(recipe) if is_read_only() else request_run(recipe, defaults.BACKGROUND)
         if isinstance(answer, Job):
             board.jobs.append((recipe.label, answer))
             board.add(recipe, None, answer.events() if answer.active else [])
@@ -55,7 +56,7 @@ def usual(info: DatasetInfo) -> Board:
 
 def job_of(series: Series) -> Job | None:
     """Asking after a job starts a worker for it, which a read-only dashboard must not."""
-    return None if defaults.read_only() else series.job()
+    return None if is_read_only() else series.job()
 
 
 def of_series(series: Series, name: str) -> Board:

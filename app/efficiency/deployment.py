@@ -7,14 +7,15 @@ import pandas as pd
 import streamlit as st
 
 from app import plots, tables, text, waiting
-from app.defaults import read_only
 from app.efficiency.boards import Board
+from app.state.selection import Selection
 from whyrec.data.info import DatasetInfo
 from whyrec.experiments import comparison, deployment
 from whyrec.experiments.embedding import embedding_cost
 from whyrec.metering.bills import provenance
 from whyrec.metering.carbon import grams_per_kwh
 from whyrec.runs.result import HEADLINE, is_measured
+from whyrec.storage.read_only import is_read_only
 from whyrec.tasks.requests import embedding_job, request_embedding_cost
 from whyrec.views import costs
 from whyrec.views.charts.training import yearly_bars
@@ -23,14 +24,12 @@ _KILOMETRES = ((1, "km"), (1e-3, "m"))
 _LITRES = ((1, "litres"), (1e-3, "ml"))
 
 
-def show(info: DatasetInfo, board: Board, country: str) -> None:
+def show(selection: Selection, info: DatasetInfo, board: Board, country: str) -> None:
     with st.container(horizontal=True):
-        requests = st.number_input(
-            "Requests a day", 0, 10**10, 100_000, 10_000, key="requests", bind="query-params", width=220
+        requests = selection.number(
+            "Requests a day", "requests", range(10**10 + 1), 100_000, step=10_000, width=220
         )
-        days = st.number_input(
-            "Days between retraining", 1, 3650, 7, key="retrain", bind="query-params", width=220
-        )
+        days = selection.number("Days between retraining", "retrain", range(1, 3651), 7, width=220)
     for name, job in [named for named in board.jobs if named[1].active][:1]:
         waiting.follow(name, job)
     if not board.results:
@@ -102,7 +101,7 @@ def _features(standings: pd.DataFrame, price: float, mark: str) -> None:
 def _embedding(info: DatasetInfo, price: float) -> None:
     measure: Any = partial(request_embedding_cost, info)
     text.note("Every photo is embedded once, whichever model is used. The projection leaves that out.")
-    job = None if read_only() else embedding_job(info)
+    job = None if is_read_only() else embedding_job(info)
     if info.encoder is None:
         text.note("This dataset came with ready embeddings, so their cost is not known here.")
     elif cost := embedding_cost(info):
@@ -114,7 +113,7 @@ def _embedding(info: DatasetInfo, price: float) -> None:
         waiting.follow("Embedding a sample", job)
     elif job and job.state == "failed":
         waiting.show_ended("Embedding", job, "embedding", measure)
-    elif read_only():
+    elif is_read_only():
         text.note("Its cost has not been measured on this machine.")
     else:
         about = "Embeds a sample of the photos. The first time, it downloads the encoder from the model hub."

@@ -9,10 +9,9 @@ from typing import Any
 import streamlit as st
 
 from app import live_charts, tables, text, waiting
-from app.defaults import read_only
 from app.efficiency import boards
 from app.efficiency.boards import Board
-from app.selection import Selection
+from app.state.selection import Selection
 from whyrec.data.info import DatasetInfo
 from whyrec.experiments import comparison, lineup
 from whyrec.experiments.races import list_races, plan_race
@@ -21,6 +20,7 @@ from whyrec.jobs import queue
 from whyrec.metering.bills import provenance
 from whyrec.runs.recipe import Recipe
 from whyrec.runs.result import HEADLINE
+from whyrec.storage.read_only import is_read_only
 from whyrec.tasks.requests import request_run
 from whyrec.views import costs
 from whyrec.views.charts import training
@@ -30,7 +30,7 @@ _REPLAY_SECONDS = 20
 
 
 def running() -> Series | None:
-    active = {job.id for job in queue.list_jobs("train") if job.active} if not read_only() else set()
+    active = {job.id for job in queue.list_jobs("train") if job.active} if not is_read_only() else set()
     return next((series for series in list_races() if series.id in active), None)
 
 
@@ -45,7 +45,7 @@ def pick(selection: Selection, info: DatasetInfo) -> Series | None:
     latest = next((key for key, series in races.items() if series is now or all(series.results())), USUAL)
     choice = selection.choose("Showing", "race", names | {USUAL: "The stored runs"}, latest)
     if now and choice == now.id:
-        selection.set("race", choice)
+        selection.imply("race", choice)
     return races.get(choice)
 
 
@@ -68,19 +68,16 @@ def _starter(selection: Selection, info: DatasetInfo) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.multiselect("Models to race", list(options), usual, key=f"entrants-{info.kind}")
         thrice = st.toggle("Three runs each", help="Shows whether a difference is within noise.")
-        st.button(
-            "Start a race",
-            icon=":material/play_arrow:",
-            type="primary",
-            disabled=busy or not chosen,
-            on_click=_start,
-            args=(selection, info, [options[label] for label in chosen], 3 if thrice else 1),
-        )
+        if st.button(
+            "Start a race", icon=":material/play_arrow:", type="primary", disabled=busy or not chosen
+        ):
+            _start(selection, info, [options[label] for label in chosen], 3 if thrice else 1)
+            st.rerun()
 
 
 def show(selection: Selection, info: DatasetInfo, series: Series | None, price: float) -> None:
     live_charts.load()
-    if not read_only():
+    if not is_read_only():
         _starter(selection, info)
     replaying = series is not None and st.session_state.get("replay", ("", 0))[0] == series.id
     live = replaying or read(series, info).live

@@ -4,7 +4,6 @@ import pandas as pd
 import streamlit as st
 
 from app import live_charts, tables, text, waiting
-from app.defaults import read_only
 from app.efficiency import boards
 from whyrec.data.info import DatasetInfo
 from whyrec.experiments import comparison
@@ -13,6 +12,7 @@ from whyrec.experiments.studies import Study
 from whyrec.metering.bills import provenance
 from whyrec.runs.result import Result
 from whyrec.runs.store import stored_run_id
+from whyrec.storage.read_only import is_read_only
 from whyrec.views.charts.studies import LABELS, figures
 
 _COLUMNS = {
@@ -33,7 +33,7 @@ def show(study: Study, info: DatasetInfo, country: str) -> None:
     live = bool(job and job.active)
     if job and job.state == "failed":
         waiting.show_ended("The study", job, "study", series.request)
-    elif not live and ended < len(series.recipes) and not read_only():
+    elif not live and ended < len(series.recipes) and not is_read_only():
         label = f"{'Carry on with' if ended else 'Run'} this study"
         st.button(label, icon=":material/play_arrow:", type="primary", on_click=series.request)
     if job and live:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from app import waiting
-from app.selection import Selection
+from app.state.selection import Selection
 from whyrec.data.info import DatasetInfo
 from whyrec.data.library import open_photos
 from whyrec.data.photo_data import PhotoData

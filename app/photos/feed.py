@@ -1,5 +1,6 @@
 """Every item with its best photo, for a known user or for the visitor."""
 
+from io import BytesIO
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from PIL import ImageOps
 
 from app import text, waiting
 from app.photos.context import Context
+from app.state.selection import Selection
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.reading.images import SUFFIXES, open_photo
 from whyrec.data.reading.limits import PHOTO_BYTES
@@ -62,7 +64,7 @@ def show_newcomer(context: Context, controls: Any) -> None:
     )
     choosing, results = st.columns([2, 3], gap="large")
     with choosing:
-        liked = _likes(data)
+        liked = _likes(context.selection, data)
         uploads = _uploads(data)
     with results:
         if liked or uploads:
@@ -72,21 +74,20 @@ def show_newcomer(context: Context, controls: Any) -> None:
             st.info("Like at least one photo to see your feed.", icon=":material/favorite:")
 
 
-def _likes(data: PhotoData) -> list[str]:
+def _likes(selection: Selection, data: PhotoData) -> list[str]:
     """The liked photos, which sit in the URL. One is liked to begin with, so that there is a feed to see."""
     deal = st.session_state.setdefault("deal", 0)
     offered = data.photos[
         np.random.default_rng(deal).choice(len(data.photos), min(OFFERED, len(data.photos)), replace=False)
     ].tolist()
-    linked = [photo for photo in dict.fromkeys(st.query_params.get_all("like")) if photo in data.photos]
-    liked: list[str] = st.session_state.setdefault(f"liked:{data.info.fingerprint}", linked or offered[:1])
-    st.query_params["like"] = liked
+    linked = selection.many("like", belongs_to=["dataset"])
+    # An empty value says that they have taken back every like.
+    liked = [photo for photo in dict.fromkeys(linked or offered[:1]) if photo in data.photos]
+    selection.imply("like", *liked or [""])
 
     def flip(photo: str) -> None:
-        if photo in liked:
-            liked.remove(photo)
-        else:
-            liked.append(photo)
+        others = [one for one in liked if one != photo]
+        selection.set("like", *(others if photo in liked else [*others, photo]) or [""])
 
     with st.grid(4, min_column_width=90, gap="xsmall") as grid:
         for photo in [*(photo for photo in liked if photo not in offered), *offered]:
@@ -115,25 +116,37 @@ def _uploads(data: PhotoData) -> list[Photos]:
     if data.info.encoder is None:
         text.note("This dataset came with ready embeddings, so there is no encoder to read an upload with.")
         return []
-    files = st.file_uploader(
+    # An uploader forgets its files when another view is shown, so they are moved out of it at once.
+    kept: dict[str, bytes] = st.session_state.setdefault("own photos", {})
+    key = f"uploader-{st.session_state.setdefault('uploads', 0)}"
+
+    def keep() -> None:
+        kept.update({file.name: file.getvalue() for file in st.session_state[key]})
+        st.session_state["uploads"] += 1
+
+    st.file_uploader(
         "Your own photos",
         list(SUFFIXES),
+        key=key,
+        on_change=keep,
         max_upload_size=PHOTO_BYTES // 10**6,
         accept_multiple_files=True,
         help="They stay on this machine. The image encoder is downloaded from the model hub the first time.",
     )
     photos, tiles = [], []
-    for number, file in enumerate(files):
+    for number, (name, content) in enumerate(list(kept.items())):
         try:
-            image = open_photo(file)
+            image = open_photo(BytesIO(content))
         except DataError as error:
-            st.warning(text.markdown(f"{file.name} is left out. {error}"), icon=":material/broken_image:")
+            del kept[name]
+            st.warning(text.markdown(f"{name} is left out. {error}"), icon=":material/broken_image:")
             continue
         thumbnail = pictures.data_uri(ImageOps.fit(image, (pictures.THUMBNAIL,) * 2))
-        tiles.append(pictures.frame(text.fill('<img src="{}" alt="{}">', thumbnail, file.name), marked=True))
+        tiles.append(pictures.frame(text.fill('<img src="{}" alt="{}">', thumbnail, name), marked=True))
         if cells := waiting.cells_for(data.info, image, f"upload-{number}"):
             subject, style = cells
             photos.append(Photos.from_outside(subject.mean(axis=0), style.mean(axis=0)))
     if tiles:
         st.html(pictures.gallery(tiles, 90))
+        st.button("Remove my photos", icon=":material/delete:", on_click=kept.clear)
     return photos

@@ -12,7 +12,7 @@ from whyrec.data.reading.images import open_photo
 from whyrec.experiments import lineup
 from whyrec.runs.photo_run import PhotoRun
 from whyrec.views import pictures
-from whyrec.views.markup import lead_html, note_html
+from whyrec.views.markup import note_html
 
 PAGE = 24
 OWN_SHOWN = 12
@@ -34,8 +34,8 @@ def show(context: Context, controls: Any) -> None:
         return
     top, typical = others.iloc[0], run.typical(user, item)
     closest = run.closest(user, top["photo"])
-    lead = lead_html(
-        "Of {} that others took of <b>{}</b>, {} shows <b>{}</b> this one.",
+    text.lead(
+        "Of {} that others took of <b>{}</b>, {} shows <b>{}</b> the first below.",
         text.count(len(others), "photo"),
         item,
         label,
@@ -56,11 +56,8 @@ def show(context: Context, controls: Any) -> None:
         "The model knows them by {}. Those most like the pick come first.", text.count(len(closest), "photo")
     )
     # One element, because the browser's time to redraw grows with their number.
-    template = (
-        '<div class="wr-stack">{}<div class="wr-split">{}'
-        '<div class="wr-stack"><div>{}</div>{}</div></div></div>'
-    )
-    st.html(text.fill(template, lead, text.cards(cards, 240), own, known))
+    template = '<div class="wr-split">{}<div class="wr-stack"><div>{}</div>{}</div></div>'
+    st.html(text.fill(template, text.cards(cards, 240), own, known))
 
     _full_ranking(run, ranking, item)
     if len(closest):

@@ -37,6 +37,7 @@ def show(context: Context, run: PurchaseRun, model: str, customer: str, item: st
         text.count(len(table), "clause"),
         name,
         text.signed(fired["weight"].sum()),
+        terms="clause",
     )
     rows, level, focus = _filters(context, reading, evidence, table)
     if rows.empty:
@@ -57,7 +58,8 @@ def show(context: Context, run: PurchaseRun, model: str, customer: str, item: st
         )
         text.note(
             "A clause fires when all its conditions hold, and ignores every empty cell. Click a mark to read "
-            "its clause."
+            "its clause.",
+            terms="literal, test window",
         )
     with detail, st.container(border=True, key="clause-detail"):
         context.selection.choose("Clause", "clause", dict(zip(table["clause"], table["clause"])), chosen)
@@ -88,9 +90,7 @@ def _filters(
         }
         # A plain model's own rules are what is particular to the item.
         first = "own" if reading.features.is_plain and "own" in banks else None
-        linked = table.loc[table["clause"] == st.query_params.get("clause"), "bank"]
-        if "bank" not in st.query_params and len(linked):
-            selection.set("bank", linked.iloc[0])
+        first = next(iter(table.loc[table["clause"] == selection.peek("clause"), "bank"]), first)
         bank = selection.switch("Bank, with its part of the score", "bank", banks, first)
         which = selection.switch(
             "Clauses", "clauses", {"first": f"First {FIRST}", "firing": "Firing", "all": "All"}

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from app import text, waiting
-from app.selection import Selection
+from app.state.selection import Selection
 from whyrec.data.info import DatasetInfo
 from whyrec.data.library import open_purchases
 from whyrec.data.purchase_data import PurchaseData
@@ -53,7 +53,7 @@ class Context:
 
     def _moments(self) -> dict[str, str]:
         """The two usual moments, and any day that a link or a saved scenario names."""
-        named = st.query_params.get("as_of", "")
+        named = self.selection.peek("as_of")
         day = {named: named} if pd.notna(pd.to_datetime(named, format="%Y-%m-%d", errors="coerce")) else {}
         return {"test": "Before the test window", "latest": "After the last purchase"} | day
 

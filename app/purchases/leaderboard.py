@@ -37,7 +37,12 @@ def show(context: Context, controls: Any) -> None:
     if not table["cases"][0]:
         st.info("No customer in the test window counts toward this metric.")
         return
-    scoreboard.verdict(table, names[metric])
+    plainly = text.fill(
+        "For <b>{} in 100</b> returning customers, {}’s first suggestion was bought. ",
+        round(100 * table["run"][0].metrics["map@1"]),
+        table["label"][0],
+    )
+    scoreboard.verdict(table, names[metric], plainly)
     scoreboard.chart(table, names[metric])
     text.note(
         "{} The test window is the last {} days, with {}; intervals resample them. The rivals read the "

@@ -57,6 +57,7 @@ def show(context: Context, controls: Any) -> None:
         label,
         top["name"][0],
         outcome,
+        terms=text.only_if(as_of == run.test_start, "test window"),
     )
 
     exact = run.workings.model.exact_shapley
@@ -68,7 +69,7 @@ def show(context: Context, controls: Any) -> None:
     reasons = run.workings.reasons(customer, top["item"].tolist(), as_of) if exact else []
     if exact:
         source = "the rules that fired" if run.workings.model.is_plain else "sums of exact Shapley values"
-        text.note("The reasons are {}, and they add up to the score.", source)
+        text.note("The reasons are {}, and they add up to the score.", source, terms=source)
         with st.container(horizontal=True):
             choices = {"model": model, "customer": customer, "item": top["item"][0]}
             context.link("clauses", "Read the rules behind the first", view="item", **choices)

@@ -88,12 +88,13 @@ def show(question: Question, runs: Sequence[PurchaseRun]) -> None:
                 who,
                 name,
                 text.join(tops, ", and on "),
+                terms="Shapley value",
             )
     with notes:
         text.note(
-            "Each dot is a customer {}; click one to open them below. Right of zero, the attribute raises "
-            "their score. A score ranks "
-            "items for a customer who comes back. The values describe the model, not what causes a purchase.",
+            "Each dot is one Shapley value of a customer {}; click one to open them below. Right of zero, "
+            "the attribute raises their score. A score ranks items for a customer who comes back. The values "
+            "describe the model, not what causes a purchase.",
             when(question.as_of),
         )
 

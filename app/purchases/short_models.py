@@ -25,9 +25,13 @@ def show_card(context: Context, run: PurchaseRun, customer: str, item: str) -> N
         ranking.get_loc(item) + 1,
     )
     st.html(card.of_run(run, customer, item, as_of))
-    text.note(
-        "Its MAP@12 in the test window is {}. Print this page to get the card alone.", f"{run.quality:.3f}"
-    )
+    if len(run.cases):
+        text.note(
+            "For {} in 100 returning customers in the test window, its first suggestion was bought. Its "
+            "MAP@12 is {}. Print this page to get the card alone.",
+            round(100 * run.metrics["map@1"]),
+            f"{run.quality:.3f}",
+        )
 
 
 def show_dial(context: Context, run: PurchaseRun) -> None:

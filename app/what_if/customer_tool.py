@@ -1,6 +1,8 @@
-"""Editing the customer."""
+"""Editing the customer with a form."""
 
+from collections.abc import Callable
 from datetime import date
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -23,78 +25,106 @@ ACTIONS = {
 }
 LISTED = 300
 
+# A control's value, read when Apply is pressed. What was typed just before may be newer than the page.
+Field = Callable[[], Any]
 
-def show(session: Session, item: str) -> None:
-    data, record = session.run.data, session.record
+
+def show(session: Session, item: str, results: Any) -> None:
+    data, record, selection = session.run.data, session.record, session.context.selection
     possible = {
         "set": len(data.customers.columns),
         "add": True,
         "blank": True,
-        "change": record["purchases"] and len(data.item_attributes.columns),
+        "change": len(record.items) and len(data.item_attributes.columns),
     }
-    actions = {kind: words for kind, words in ACTIONS.items() if possible.get(kind, record["purchases"])}
-    kind: Any = session.context.selection.choose("Edit", "edit", actions, "add")
-    yesterday = day_date(session.run.workings.day(session.as_of) - 1).date()
+    actions = {kind: words for kind, words in ACTIONS.items() if possible.get(kind, len(record.items))}
+    kind: Any = selection.choose("Edit", "edit", actions, "add")
+    fields: dict[str, Field] = {}
 
-    def other_item(key: str) -> str:
-        return session.context.selection.pick(
-            "purchased item", key, data.items.index, item, session.context.names
-        )
+    def other_item(key: str) -> Field:
+        shown = selection.pick("purchased item", key, data.items.index, item, session.context.names)
+        return lambda: selection.peek(key) or shown
 
-    if kind == "blank":
-        edit = Edit(kind)
-    elif kind == "set":
-        edit = Edit(kind, "", "", *_attribute(data.customers, record["attributes"]))
+    if kind == "set":
+        fields = _attribute(data.customers, session.described["attributes"], "customer")
     elif kind == "add":
-        edit = Edit(kind, other_item("add"), _day("On", yesterday))
-    else:
-        bought, moment, *changes = _purchase(session)
-        value: tuple[Any, ...] = ()
+        fields = {"item": other_item("add"), "date": _day(session, "On")}
+    elif kind != "blank":
+        purchase = _purchase(session)
+        fields = {"item": lambda: purchase()[0], "date": lambda: purchase()[1]}
         if kind == "change":
-            value = _attribute(
-                data.item_attributes,
-                data.item_attributes.loc[bought].to_dict() | (changes[0] if changes else {}),
-            )
+            fields |= _attribute(data.item_attributes, data.item_attributes.loc[purchase()[0]], "purchase")
         elif kind != "remove":
-            value = ("", _day("To", yesterday) if kind == "redate" else other_item("swap"))
-        edit = Edit(kind, bought, moment[:10], *value)
-    st.button("Apply", type="primary", icon=":material/check:", on_click=session.push, args=(edit,))
-    known = "".join(
-        f" {text.sentence(spoken(name))}: {value}."
-        for name, value in record["attributes"].items()
-        if value is not None
+            fields["value"] = _day(session, "To") if kind == "redate" else other_item("swap")
+
+    def apply() -> None:
+        session.push(Edit(kind, **{name: field() for name, field in fields.items()}))
+
+    st.button("Apply", type="primary", icon=":material/check:", on_click=apply)
+
+
+def _day(session: Session, label: str) -> Field:
+    selection, first = session.context.selection, date(1970, 1, 1)
+    latest = day_date(session.record.day - 1).date()
+    named = pd.to_datetime(selection.peek("day"), format="%Y-%m-%d", errors="coerce")
+    st.session_state["day"] = named.date() if pd.notna(named) and first <= named.date() <= latest else latest
+
+    def field() -> str:
+        return str(st.session_state["day"] or latest)
+
+    st.date_input(
+        label,
+        min_value=first,
+        max_value=latest,
+        key="day",
+        format="YYYY-MM-DD",
+        on_change=lambda: selection.set("day", field()),
     )
-    text.note(
-        "They now have {}.{} Every feature is derived again from the edited record.",
-        text.count(len(record["purchases"]), "purchase"),
-        known,
-    )
+    return field
 
 
-def _day(label: str, latest: date) -> str:
-    return str(st.date_input(label, latest, date(1990, 1, 1), latest, format="YYYY-MM-DD"))
+def purchase_id(item: str, day: str) -> str:
+    return f"{day}:{item}"
 
 
-def _purchase(session: Session) -> tuple[Any, ...]:
-    purchases = session.record["purchases"][::-1]
-    if len(purchases) > LISTED:
-        days = list(dict.fromkeys(purchase[1][:10] for purchase in purchases))
-        day = st.selectbox("Day of the purchase", days, format_func=day_words)
-        purchases = [purchase for purchase in purchases if purchase[1][:10] == day]
-    names = session.context.names.loc[[purchase[0] for purchase in purchases]]
+def _purchase(session: Session) -> Field:
+    """Its field gives (item, date). A long history is listed a day at a time."""
+    selection, record, names = session.context.selection, session.record, session.context.names
+    items = record.data.items.index[record.items[::-1]]
+    days = record.seconds[::-1].astype("datetime64[s]").astype("datetime64[D]").astype(str)
+    every = pd.DataFrame({"item": items, "day": days}, list(map(purchase_id, items, days)))
+    chosen = selection.get("purchase", every.index, every.index[0])
+    if len(every) > LISTED:
+        on = every["day"][chosen]
+        st.session_state["visit day"] = on
+        st.selectbox(
+            "Day of the purchase",
+            every["day"].unique(),
+            format_func=day_words,
+            key="visit day",
+            on_change=lambda: selection.set(
+                "purchase", every.index[every["day"] == st.session_state["visit day"]][0]
+            ),
+        )
+    listed = every[every["day"] == every["day"][chosen]] if len(every) > LISTED else every
+    spelled = {day: day_words(day) for day in listed["day"].unique()}
     labels = {
-        f"{day_words(purchase[1])}: {name} ({purchase[0]})": purchase
-        for purchase, name in zip(purchases, names)
+        key: f"{spelled[day]}: {name}"
+        for key, day, name in zip(listed.index, listed["day"], names.loc[listed["item"]])
     }
-    return labels[st.selectbox("Purchase", list(labels), filter_mode="contains")]
+    selection.choose("Purchase", "purchase", labels, chosen, filter_mode="contains")
+    return lambda: tuple(every.loc[selection.peek("purchase") or chosen])
 
 
-def _attribute(table: pd.DataFrame, current: dict[str, Any]) -> tuple[str, Any]:
+def _attribute(table: pd.DataFrame, current: Any, owner: str) -> dict[str, Field]:
     labels = text.distinct({name: spoken(name) for name in table})
-    name = st.selectbox("Attribute", list(labels), format_func=labels.__getitem__)
+    name = st.selectbox("Attribute", list(labels), format_func=labels.__getitem__, key=f"attribute-{owner}")
     column, now = table[name], None if pd.isna(current[name]) else current[name]
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        return name, st.number_input("New value", value=now, format="%g", placeholder="unknown")
-    counts = column.value_counts()
-    values = [value for value in counts.index[:LISTED] if value != now]
-    return name, st.selectbox("New value", values, accept_new_options=len(counts) > LISTED)
+    key = f"value-{owner}-{name}-{now}"
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        counts = column.value_counts()
+        values = [value for value in counts.index[:LISTED] if value != now]
+        st.selectbox("New value", values, key=key, accept_new_options=len(counts) > LISTED)
+    else:
+        st.number_input("New value", value=now, format="%g", key=key, placeholder="unknown")
+    return {"name": lambda: name, "value": partial(st.session_state.get, key)}

@@ -1,130 +1,119 @@
-"""What the edits did: the lists before and after, the clauses that turned, and the edits themselves."""
+"""What the edits did: the ranking before and after, the rules that turned, and the edits themselves."""
 
 from urllib.parse import urlencode
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 from markupsafe import Markup
 
 from app import text, waiting
+from app.state.visit import visit
 from app.text import fill
 from app.what_if.state import Session
+from whyrec.purchases.what_if.records import as_histories
 from whyrec.runs.recipe import Recipe
+from whyrec.storage.read_only import is_read_only
+from whyrec.views import slopes
 
-SHOWN = 8
 TURNED = 4
 
 
-def _card(
-    heading: str, items: pd.DataFrame, names: pd.Series, before: pd.Index | None = None, style: str = ""
-) -> Markup:
-    """`before` is the whole catalogue in its earlier order."""
-
-    def move(item: str, rank: int) -> Markup:
-        step = 0 if before is None else before.get_loc(item) - rank
-        if step > 0:
-            return fill(' <span class="wr-hit">▲{}</span>', step)
-        if step < 0:
-            return fill(' <span class="wr-hit wr-down">▼{}</span>', -step)
-        return Markup()
-
-    lines = text.rows(
-        (fill("{}. {}{}", row.Index + 1, names[row.item], move(row.item, row.Index)), text.number(row.score))
-        for row in items[:SHOWN].itertuples()
-    )
-    return fill(
-        '<div class="wr-card {}"><div class="wr-body">{}{}</div></div>', style, text.label(heading), lines
-    )
+def rankings(session: Session) -> tuple[pd.DataFrame, pd.DataFrame]:
+    before = session.run.workings.ranking(session.original)
+    return before, session.edited_run.workings.ranking(session.record) if session.history.made else before
 
 
-def show(session: Session, item: str, lead: st.delta_generator.DeltaGenerator) -> None:
-    run, names, as_of = session.run, session.context.names, session.as_of
-    before = run.recommend(session.customer, len(run.catalogue), as_of)
-    after = (
-        session.edited_run.recommend(session.record, len(run.catalogue), as_of)
-        if session.history.made
-        else before
-    )
-    was, now = pd.Index(before["item"]), pd.Index(after["item"])
-    made = len(session.history.made)
-    with lead:
-        followed = (
-            "" if item == now[0] else fill(" <b>{}</b> is number {}", names[item], now.get_loc(item) + 1)
+def answer(session: Session, item: str, before: pd.DataFrame, after: pd.DataFrame) -> None:
+    names, was, now = session.context.names, pd.Index(before["item"]), pd.Index(after["item"])
+    rank, earlier = now.get_loc(item) + 1, was.get_loc(item) + 1
+    followed = "" if rank == 1 else fill(" <b>{}</b> is number {}", names[item], rank)
+    if not (made := len(session.history.made)):
+        text.lead(
+            "Customer <b>{}</b> is offered <b>{}</b> first.{} Make an edit, and the list moves.",
+            session.customer,
+            names[was[0]],
+            text.only_if(followed, followed + "."),
         )
-        if not made:
-            text.lead(
-                "Customer <b>{}</b> is offered <b>{}</b> first.{} Make an edit, and the list moves.",
-                session.customer,
-                names[was[0]],
-                text.only_if(followed, followed + "."),
-            )
-        else:
-            first = (
-                fill("is still first")
-                if was[0] == now[0]
-                else fill("comes first, in place of <b>{}</b>", names[was[0]])
-            )
-            text.lead(
-                "After {}, <b>{}</b> {}.{}",
-                text.count(made, "edit"),
-                names[now[0]],
-                first,
-                text.only_if(followed, fill("{}, and was {}.", followed, was.get_loc(item) + 1)),
-            )
-
-    cards, place = (
-        [_card("Before", before, names), _card("After", after, names, was, "wr-first")],
-        st.container(key="lists"),
+        return
+    text.lead(
+        "After {}, <b>{}</b> {}.{}",
+        text.count(made, "edit"),
+        names[now[0]],
+        "is still first" if was[0] == now[0] else fill("comes first, in place of <b>{}</b>", names[was[0]]),
+        text.only_if(
+            followed, fill("{}, {}.", followed, "as before" if rank == earlier else f"and was {earlier}")
+        ),
     )
-    network = waiting.run_for(Recipe.of(run.dataset, "mlp"))
-    if network and network.id != run.id and network.recipe.dataset == run.recipe.dataset:
-        usual, edited = (
-            network.recommend(who, len(network.catalogue), as_of)
-            for who in (session.customer, session.record)
-        )
-        cards.append(_card("Neural network, after", edited, names, pd.Index(usual["item"])))
-    place.html(text.cards(cards, 215))
-    _edits(session)
-    if session.scenario.edits and session.has_clauses:
-        _turned(session, item)
 
 
-def _edits(session: Session) -> None:
-    made, names = session.history.made, session.context.names
+def show(session: Session, item: str, before: pd.DataFrame, after: pd.DataFrame) -> None:
+    names, made = session.context.names, session.history.made
+    aside = _turned(session, item) if session.has_clauses else Markup()
     if made:
-        st.html(text.label("Your edits") + text.bullets((edit.describe(names) for edit in made), "ol"))
+        aside += fill(
+            "<div>{}{}</div>",
+            text.label("Your edits"),
+            text.bullets((edit.describe(names) for edit in made), "ol"),
+        )
+    template = '<div class="wr-aside">{}<div class="wr-stack">{}</div></div>'
+    st.html(fill(template, slopes.chart(before, after, names, item), aside))
+    _buttons(session, item)
+    if session.run.model != "mlp" and session.context.selection.toggle(
+        "Beside the neural network", "network"
+    ):
+        _network(session, item)
+
+
+def _buttons(session: Session, item: str) -> None:
+    made = bool(session.history.made)
     with st.container(horizontal=True):
         st.button("Undo", icon=":material/undo:", disabled=not made, on_click=session.undo)
         st.button("Reset", icon=":material/restart_alt:", disabled=not made, on_click=session.reset)
-        st.button("Save as a link", icon=":material/link:", disabled=not made, on_click=session.save)
-    if scenario_id := st.query_params.get("scenario"):
-        query = urlencode({"scenario": scenario_id, "item": st.query_params.get("item", "")})
+        if is_read_only():
+            sharing = st.button("Share as a link", icon=":material/link:", disabled=not made)
+            query = visit().view.query if sharing else ""
+        else:
+            st.button("Save as a link", icon=":material/link:", disabled=not made, on_click=session.save)
+            saved = session.context.selection.peek("scenario")
+            query = urlencode({"scenario": saved, "item": item}) if saved else ""
+    if query:
         st.code(f"{st.context.url or '/what_if'}?{query}", language=None, wrap_lines=True)
 
 
-def _turned(session: Session, item: str) -> None:
-    workings = session.run.workings
-    reading = workings.clauses(item)
-    before, after = reading.fired(workings.histories([session.customer, session.record], session.as_of)).T
-    cards = []
-    for heading, turned, sign in (("on", after & ~before, 1), ("off", before & ~after, -1)):
-        clauses = sorted(
-            (reading.clauses[index] for index in turned.nonzero()[0]), key=lambda clause: -abs(clause.weight)
-        )
-        lines = [
-            (fill("<b>{}</b> {}", clause.name, clause.text), text.signed(sign * clause.weight))
-            for clause in clauses[:TURNED]
-        ]
-        if rest := clauses[TURNED:]:
-            lines.append(
-                (fill("and {} more", len(rest)), text.signed(sign * sum(clause.weight for clause in rest)))
-            )
-        cards.append(
-            fill(
-                "<div>{}{}</div>",
-                text.label(f"{text.count(len(clauses), 'clause')} turned {heading}"),
-                text.rows(lines),
-            )
-        )
-    st.html(fill('<p class="wr-name">What that did to the clauses of {}</p>', session.context.names[item]))
-    st.html(text.cards(cards, 280))
+def _network(session: Session, item: str) -> None:
+    if not (network := waiting.run_for(Recipe.of(session.run.dataset, "mlp"))):
+        return
+    if network.recipe.dataset != session.run.recipe.dataset or item not in network.catalogue:
+        text.note("The neural network does not rank this item on this data.")
+        return
+    before, after = map(network.workings.ranking, (session.original, session.record))
+    st.html(
+        text.label("The same customer edits, in the neural network")
+        + slopes.chart(before, after, session.context.names, item)
+    )
+
+
+def _turned(session: Session, item: str) -> Markup:
+    sides = (session.run, session.original), (session.edited_run, session.record)
+    points: list[dict[str, float]] = []
+    texts: dict[str, str] = {}
+    for run, record in sides:
+        reading = run.workings.clauses(item)
+        fired = [reading.clauses[index] for index in np.flatnonzero(reading.fired(as_histories([record])))]
+        points.append({clause.name: clause.weight for clause in fired})
+        texts |= {clause.name: clause.text.replace("; ", ", and ") for clause in fired}
+    before, after = points
+    moves = {name: move for name in texts if (move := after.get(name, 0) - before.get(name, 0))}
+    order = sorted(moves, key=lambda name: -abs(moves[name]))
+    lines = []
+    for name in order[:TURNED]:
+        turn = "Off" if name not in after else "On" if name not in before else "Reweighted"
+        lines.append((fill("<b>{}:</b> {}", turn, texts[name]), text.signed(moves[name])))
+    if rest := order[TURNED:]:
+        lines.append((fill("And {} more", len(rest)), text.signed(sum(map(moves.__getitem__, rest)))))
+    nothing = (
+        "None has switched on or off." if session.history.made else "Any that switch on or off show here."
+    )
+    heading = text.label(f"The rules of {session.context.names[item]}")
+    return fill("<div>{}{}</div>", heading, text.rows(lines or [(nothing, "")]))

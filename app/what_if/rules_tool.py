@@ -1,64 +1,101 @@
 """Editing the model."""
 
+from typing import Any
+
+import pandas as pd
 import streamlit as st
 
 from app import text
-from app.defaults import read_only
 from app.what_if.state import Session
 from whyrec import ClauseEdit, edit_clauses
 from whyrec.purchases.what_if.clause_edits import attributes_in_use
+from whyrec.storage.read_only import is_read_only
+
+EXAMPLES = 3
 
 
 @st.cache_data(show_spinner="Scoring the validation window", max_entries=64)
-def _effect(run_id: str, edits: str, _session: Session) -> dict[str, float]:
-    return _session.run.effect(_session.scenario.clause_edits)
+def _effect(run_id: str, edits: str, _session: Session) -> tuple[dict[str, float], pd.DataFrame]:
+    return _session.run.effect(_session.history.clause_edits), _session.run.affected(
+        _session.history.clause_edits
+    )
 
 
-def show(session: Session, item: str) -> None:
-    run, selection = session.run, session.context.selection
-    clauses = run.clauses(item, session.record, session.as_of).set_index("clause")
-    kinds = {"clause": "One clause"} if len(clauses) else {}
-    if selection.switch("Edit", "rule", kinds | {"attribute": "All that use an attribute"}) == "clause":
-        labels = {
-            row.Index: f"{row.Index}, weight {row.weight:+.3g}{text.only_if(row.fires, ', fires')}"
-            for row in clauses.itertuples()
-        }
-        name = selection.choose(
-            "Clause of the followed item",
-            "clause",
-            labels,
-            clauses["weight"].where(clauses["fires"], 0).idxmax(),
-        )
-        clause = clauses.loc[name]
-        text.note(
-            "If {}. {}",
-            clause["text"].replace("; ", " and "),
-            "It is shared by all items." if clause["bank"] == "shared" else "It is this item’s own.",
-        )
-        owner = item if clause["bank"] == "own" else ""
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            weight = st.number_input(
-                "Weight", value=float(clause["weight"]), step=0.1, format="%.3f", width=150
-            )
-            st.button("Reweight", on_click=session.push, args=(ClauseEdit(name, weight, owner),))
-            st.button("Mute", type="primary", on_click=session.push, args=(ClauseEdit(name, 0.0, owner),))
+def show(session: Session, item: str, results: Any) -> None:
+    run, selection = session.edited_run, session.context.selection
+    clauses = run.clauses(item, session.described, session.as_of).set_index("clause")
+    kinds = {"clause": "One rule"} if len(clauses) else {}
+    whole = "A whole line" if run.workings.model.has_card else "All that use a fact"
+    if selection.switch("Edit", "rule", kinds | {"attribute": whole}) == "clause":
+        _one_rule(session, item, clauses)
     elif used := attributes_in_use(run.workings.clauses(item)):
-        attribute = st.selectbox("Attribute", used)
-        st.button("Mute", type="primary", on_click=session.push, args=(ClauseEdit(attribute=attribute),))
+        st.selectbox("Fact", used, key="muted fact")
+        st.button(
+            "Mute",
+            type="primary",
+            on_click=lambda: session.push(ClauseEdit(attribute=st.session_state["muted fact"])),
+        )
+    if session.history.clause_edits:
+        with results:
+            _everyone(session)
 
-    if not (edits := session.scenario.clause_edits):
-        return
-    effect = _effect(run.id, repr(edits), session)
-    lines = (
-        ("Validation MAP@12", f"{effect['before']:.4f} → {effect['after']:.4f}"),
-        ("Customers whose top 12 changes", f"{effect['changed']:,} of {effect['customers']:,}"),
-    )
-    st.html(text.label("The effect on everyone") + text.rows(lines))
+
+def _one_rule(session: Session, item: str, clauses: pd.DataFrame) -> None:
+    labels = {
+        row.Index: f"{row.Index}{text.only_if(row.fires, ' ✓')}: {row.text}"[:90]
+        for row in clauses.itertuples()
+    }
+    heaviest = clauses["weight"].where(clauses["fires"], 0).idxmax()
+    name = session.context.selection.choose("Rule of the followed item", "clause", labels, heaviest)
+    clause = clauses.loc[name]
     text.note(
-        "A change of order counts. The model also learned from this window, so the comparison leans toward "
-        "the unedited model."
+        "If {}, add {}. It is {}, and {} for this customer.",
+        clause["text"].replace("; ", " and "),
+        text.signed(clause["weight"]),
+        "shared by all items" if clause["bank"] == "shared" else "this item’s own",
+        "fires" if clause["fires"] else "does not fire",
     )
-    if not read_only() and st.button("Save as a new run", icon=":material/save:"):
+    owner, key = item if clause["bank"] == "own" else "", f"weight-{item}-{name}-{clause['weight']}"
+    step = 1.0 if float(clause["weight"]).is_integer() else 0.1
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.number_input("Weight", value=float(clause["weight"]), step=step, format="%g", key=key, width=130)
+        st.button("Reweight", on_click=lambda: session.push(ClauseEdit(name, st.session_state[key], owner)))
+        st.button("Mute", type="primary", on_click=session.push, args=(ClauseEdit(name, 0.0, owner),))
+
+
+def _everyone(session: Session) -> None:
+    edits, names = session.history.clause_edits, session.context.names
+    effect, changes = _effect(session.run.id, repr(edits), session)
+    st.subheader("Who is affected", anchor=False)
+    text.lead(
+        "Of {} lists, <b>{}</b> get another item and {} change at all. Validation MAP@12 goes from {} to {}.",
+        f"{effect['customers']:,}",
+        f"{changes['customer'].nunique():,}",
+        f"{effect['changed']:,}",
+        f"{effect['before']:.4f}",
+        f"{effect['after']:.4f}",
+    )
+    net = changes.groupby("item")["change"].sum()
+    sides = {"In more lists": net[net > 0].nlargest(5), "In fewer lists": net[net < 0].nsmallest(5)}
+    parts = [
+        text.panel(
+            heading, "", text.rows((names[item], text.signed(count)) for item, count in counts.items())
+        )
+        for heading, counts in sides.items()
+        if len(counts)
+    ]
+    first = changes.drop_duplicates(["customer", "change"]).pivot(
+        index="customer", columns="change", values="item"
+    )
+    if len(first):
+        examples = (
+            (text.fill("<b>{}</b> gets {} in place of {}", customer, names[row[1]], names[row[-1]]), "")
+            for customer, row in first[:EXAMPLES].iterrows()
+        )
+        parts.append(text.panel("For example", "", text.rows(examples)))
+        st.html(text.cards(parts, 220))
+    text.note("The model also learned from this window, so the comparison leans toward the unedited model.")
+    if not is_read_only() and st.button("Save as a new run", icon=":material/save:"):
         with st.spinner("Testing the edited model"):
-            saved = edit_clauses(run, edits)
+            saved = edit_clauses(session.run, edits)
         st.success(f"Saved as `{saved.id}`, which is now in every model picker. The original is unchanged.")

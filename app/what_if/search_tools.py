@@ -7,8 +7,10 @@ import streamlit as st
 from app import text
 from app.what_if.state import Session
 from whyrec.purchases.features.attributes import spoken
-from whyrec.purchases.what_if.counterfactuals import MOST_EDITS, Answer
+from whyrec.purchases.what_if.counterfactuals import MOST_EDITS
 from whyrec.purchases.what_if.edit_space import lockable
+from whyrec.purchases.what_if.edits import supposing
+from whyrec.purchases.what_if.suggestions import Ways, likeliest, obstacles
 
 
 def _locks(session: Session) -> list[str]:
@@ -24,76 +26,56 @@ def _locks(session: Session) -> list[str]:
 
 
 @st.cache_data(show_spinner="Searching for edits", max_entries=64)
-def _search(scenario: Any, item: str, top: int, locked: list[str], _session: Session) -> Answer:
-    return _session.edited_run.counterfactuals(_session.record, item, top, _session.as_of, locked=locked)
+def _search(scenario: Any, item: str, top: int, locked: list[str], _session: Session) -> Ways:
+    workings = _session.edited_run.workings
+    return likeliest(workings.model, _session.record, workings.place(item), top, locked)
 
 
-def show_reach(session: Session, item: str) -> None:
-    goals = {"1": "First", "3": "Top 3", "12": "Top 12"}
+def show_reach(session: Session, item: str, results: Any) -> None:
+    goals, names = {"1": "First", "3": "Top 3", "12": "Top 12"}, session.context.names
     top = int(session.context.selection.switch("What would put the item", "top", goals))
-    answer, names = (
-        _search(repr(session.scenario), item, top, _locks(session), session),
-        session.context.names,
-    )
-    if answer.rank <= top:
-        st.html(
-            text.fill(
-                "<b>{}</b> is there already, at number {}. Follow another item to see what would lift it.",
-                names[item],
-                answer.rank,
-            )
-        )
+    ways = _search(repr(session.scenario), item, top, _locks(session), session)
+    if (rank := ways.answers[0].rank) <= top:
+        there = "<b>{}</b> is there already, at number {}. Follow another item to see what would lift it."
+        st.html(text.fill(there, names[item], rank))
         return
-    for number, option in enumerate(answer.options):
+    if ways.only_itself:
+        text.note("The only way found is for them to have bought the item itself.")
+    options = [option for answer in ways.answers for option in answer.options]
+    for number, option in enumerate(options[:3]):
+        suppositions = supposing(option, names)
         with st.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):
             st.html(
-                text.label(text.count(len(option), "edit"))
-                + text.rows((edit.describe(names), "") for edit in option)
+                text.fill("It would be {} if {}.", "first" if top == 1 else f"in the top {top}", suppositions)
             )
-            st.button(
-                "Apply",
-                key=f"option-{number}",
-                type="secondary" if number else "primary",
-                on_click=session.push,
-                args=tuple(option),
-            )
-    searched = f"{answer.tried:,} sets of {answer.edits} possible edits"
-    if not answer.options:
+            kind: Any = "secondary" if number else "primary"
+            st.button("Apply", key=f"option-{number}", type=kind, on_click=session.push, args=tuple(option))
+    answer = ways.answers[0]
+    if not options:
         st.info(
-            f"None found. The search tried {searched}, with up to {MOST_EDITS} in a set. It proved that none "
-            f"of {answer.proved} or fewer works.",
+            f"None found. The search tried {answer.tried:,} sets of {answer.edits} possible edits, with up "
+            f"to {MOST_EDITS} in a set. It proved that none of {answer.proved} or fewer works.",
             icon=":material/search_off:",
-        )
-    elif answer.minimal:
-        text.note(
-            "Each was checked by scoring it. The first is proved smallest among the edits considered ({} "
-            "tried).",
-            searched,
         )
     else:
         text.note(
-            "Each was checked by scoring it. A smaller set may exist: after {}, the search proved only that "
-            "none of {} or fewer works.",
-            searched,
-            answer.proved,
+            "New purchases come before changes to the past. Each was checked by scoring it. {}",
+            "The first is the smallest of its sort." if answer.minimal else "A smaller set may exist.",
         )
+    if session.has_clauses:
+        with results:
+            _why_not(session, item)
 
 
-def why_not(session: Session, item: str) -> None:
-    table = session.edited_run.clauses(item, session.record, session.as_of)
-    against = table[table["fires"] & (table["weight"] < 0)].nsmallest(2, "weight")
-    missed = table[(table["weight"] > 0) & (table["failing"].map(len) == 1)].nlargest(3, "weight")
-    lines = [
-        (f"Marked down because {row.text.replace('; ', ' and ')}", text.signed(row.weight))
-        for row in against.itertuples()
-    ]
-    lines += [(f"It would gain if {row.failing[0]}", text.signed(row.weight)) for row in missed.itertuples()]
-    st.html(text.label(f"What holds {session.context.names[item]} back") + text.rows(lines))
+def _why_not(session: Session, item: str) -> None:
+    reading = session.edited_run.workings.clauses(item)
+    if lines := [(words, text.signed(points)) for words, points in obstacles(reading, session.record)]:
+        st.html(text.label(f"What holds {session.context.names[item]} back") + text.rows(lines))
 
 
-def show_ties(session: Session, item: str) -> None:
+def show_ties(session: Session, item: str, results: Any) -> None:
     names = session.context.names
-    ties = session.edited_run.ties(session.record, as_of=session.as_of, locked=_locks(session))
+    ties = session.edited_run.ties(session.described, as_of=session.as_of, locked=_locks(session))
     if ties.empty:
         st.html("No two neighbours in the top 12 are tied, or nearly so.")
     for tie in ties.itertuples():

@@ -1,4 +1,4 @@
-"""A visitor's edits. They live in that visitor's session, until they are saved as a scenario."""
+"""A visitor's edits. They are part of the view, so they sit in the URL, and Back takes one back."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,107 +7,106 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from app import text, waiting
+from app import waiting
 from app.purchases.context import Context
-from app.selection import Selection
+from app.state.selection import Selection
+from app.state.visit import visit
 from whyrec import Scenario, WhyrecError, open_scenario, save_scenario
 from whyrec.purchases.what_if.history import AnyEdit, EditHistory
+from whyrec.purchases.what_if.records import Record
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.runs.recipe import Recipe
-from whyrec.runs.scenarios import applied
 
-
-def _key(run_id: str, customer: str, as_of: str | None) -> str:
-    return f"edits:{run_id}:{customer}:{as_of}"
+_OWNERS = ("dataset", "model", "customer", "as_of")
+# A longer link could be refused on its way.
+_MOST_STEPS = 100
 
 
 def linked_scenario(selection: Selection) -> Scenario | None:
-    """The URL's scenario. When it is new to this visitor, the pickers and the edits are set from it."""
-    if not (scenario_id := st.query_params.get("scenario")):
+    """The view's saved scenario. A link that names one means its choices and its edits."""
+    if not (scenario_id := selection.peek("scenario")):
+        return None
+    if visit().changed & {*_OWNERS, "edits"}:
+        selection.imply("scenario")
         return None
     try:
         scenario = open_scenario(scenario_id)
         run = waiting.load_run(scenario.run)
     except WhyrecError as error:
-        st.warning(text.markdown(str(error)), icon=":material/link_off:")
-        del st.query_params["scenario"]
+        selection.warn(str(error))
+        selection.imply("scenario")
         return None
-    if st.session_state.get("scenario") != scenario_id:
-        st.session_state["scenario"] = scenario_id
-        is_default = run.recipe.key == Recipe.of(run.dataset, run.model).key
-        choices = {
-            "dataset": run.dataset,
-            "model": run.model if is_default else run.id,
-            "customer": scenario.customer,
-        }
-        for key, value in choices.items():
-            selection.set(key, value)
-        selection.set(
-            "as_of", "test" if scenario.as_of == f"{run.test_start:%Y-%m-%d}" else scenario.as_of or "latest"
-        )
+    is_default = run.recipe.key == Recipe.of(run.dataset, run.model).key
+    as_of = "test" if scenario.as_of == f"{run.test_start:%Y-%m-%d}" else scenario.as_of or "latest"
+    for key, value in zip(
+        _OWNERS, (run.dataset, run.model if is_default else run.id, scenario.customer, as_of)
+    ):
+        selection.imply(key, value)
+    if not selection.peek("edits"):
         edits: list[AnyEdit] = [*scenario.edits, *scenario.clause_edits]
-        key = _key(scenario.run, scenario.customer, scenario.as_of)
-        st.session_state[key] = EditHistory(tuple((edit,) for edit in edits))
+        selection.imply("edits", *EditHistory(tuple((edit,) for edit in edits)).to_texts())
     return scenario
 
 
 @dataclass
 class Session:
+    """`record` and `edited_run` are the customer and the run after `history`."""
+
     context: Context
     run: PurchaseRun
     customer: str
     as_of: pd.Timestamp | None
+
+    def __post_init__(self) -> None:
+        selection = self.context.selection
+        self.original = self.run.workings.record(self.customer, self.as_of)
+        try:
+            self.history = EditHistory.from_texts(selection.many("edits", _OWNERS))
+            self.record, self.edited_run = self._applied(self.history)
+        except WhyrecError as error:
+            selection.warn(f"The link’s edits are left out. {error}")
+            selection.imply("edits")
+            self.history, self.record, self.edited_run = EditHistory(), self.original, self.run
+
+    def _applied(self, history: EditHistory) -> tuple[Record, PurchaseRun]:
+        run = self.run.preview(history.clause_edits) if history.clause_edits else self.run
+        return self.original.edited(history.customer_edits), run
+
+    @cached_property
+    def described(self) -> dict[str, Any]:
+        """The edited record, as the library takes and gives it."""
+        return self.record.to_dict()
 
     @property
     def has_clauses(self) -> bool:
         return self.run.workings.model.has_clauses
 
     @property
-    def history(self) -> EditHistory:
-        return st.session_state.get(self._key, EditHistory())
-
-    @property
     def scenario(self) -> Scenario:
-        return self._scenario(self.history)
-
-    @cached_property
-    def _applied(self) -> tuple[dict[str, Any], PurchaseRun]:
-        return applied(self.scenario, self.run)
-
-    @property
-    def record(self) -> dict[str, Any]:
-        return self._applied[0]
-
-    @property
-    def edited_run(self) -> PurchaseRun:
-        return self._applied[1]
-
-    @property
-    def _day(self) -> str | None:
-        return None if self.as_of is None else f"{self.as_of:%Y-%m-%d}"
-
-    @property
-    def _key(self) -> str:
-        return _key(self.run.id, self.customer, self._day)
-
-    def _scenario(self, history: EditHistory) -> Scenario:
-        return Scenario(self.run.id, self.customer, self._day, history.customer_edits, history.clause_edits)
+        day, history = None if self.as_of is None else f"{self.as_of:%Y-%m-%d}", self.history
+        return Scenario(self.run.id, self.customer, day, history.customer_edits, history.clause_edits)
 
     def push(self, *edits: AnyEdit) -> None:
         """Make the edits, unless one cannot be made. The page then says why."""
         history = self.history.after(*edits)
         try:
-            applied(self._scenario(history), self.run)
+            self._applied(history)
         except WhyrecError as error:
             st.session_state["refused"] = str(error)
+            return
+        if len(history.steps) > _MOST_STEPS:
+            st.session_state["refused"] = f"A link holds at most {_MOST_STEPS} edits. Undo some, or reset."
         else:
-            st.session_state[self._key] = history
+            self._keep(history)
 
     def undo(self) -> None:
-        st.session_state[self._key] = self.history.undone()
+        self._keep(self.history.undone())
 
     def reset(self) -> None:
-        st.session_state[self._key] = EditHistory()
+        self._keep(EditHistory())
+
+    def _keep(self, history: EditHistory) -> None:
+        self.context.selection.set("edits", *history.to_texts())
 
     def save(self) -> None:
-        st.query_params["scenario"] = st.session_state["scenario"] = save_scenario(self.scenario)
+        self.context.selection.set("scenario", save_scenario(self.scenario))

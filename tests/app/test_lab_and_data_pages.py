@@ -1,10 +1,12 @@
 import pytest
 
 import whyrec
+from app.data import models, training_form
 from tests.storage.test_reliability import rewrite_manifest
 from tests.support import samples
-from tests.support.pages import figures, lead, markup, press
+from tests.support.pages import figures, lead, markup, press, view
 from whyrec.jobs import queue
+from whyrec.runs.recipe import MODELS, Recipe
 
 
 @pytest.fixture
@@ -26,7 +28,7 @@ def test_two_tabs_that_start_a_race_share_one(gallery, open_page):
     for tab in tabs:
         press(tab, "Start a race")
     queued = [job.id for job in queue.list_jobs("train") if job.active]
-    assert [[tab.query_params["race"]] for tab in tabs] == [queued, queued]
+    assert [[view(tab)["race"]] for tab in tabs] == [queued, queued]
 
 
 def test_a_projection_follows_the_requests_a_day(gallery, open_page):
@@ -51,8 +53,8 @@ def test_a_damaged_run_is_named_on_the_page(gallery, open_page):
 def test_read_only_offers_no_change_and_queues_nothing_but_replays(gallery, open_page, monkeypatch):
     whyrec.prepare(["gallery"])
     monkeypatch.setenv("WHYREC_READ_ONLY", "1")
-    views = [("efficiency", {"view": view}) for view in ("race", "deployment", "studies")]
-    views += [("data", {"view": view}) for view in ("import", "models")] + [("photos", {"view": "scores"})]
+    views = [("efficiency", {"view": name}) for name in ("race", "deployment", "studies")]
+    views += [("data", {"view": name}) for name in ("import", "models")] + [("photos", {"view": "scores"})]
     pages = [open_page(name, train=False, dataset="gallery", **query) for name, query in views]
     assert {button.label for page in pages for button in page.button} == {"Replay this race"}
     assert not any(page.get("file_uploader") or page.info for page in pages)
@@ -79,3 +81,13 @@ def test_a_run_of_an_unknown_model_leaves_the_page_standing(gallery, open_page):
     whyrec.train("gallery", "random")
     page = open_page("data", view="models", dataset="gallery")
     assert "newer whyrec" in page.warning[0].value and "1 stored run" in lead(page)
+
+
+@pytest.mark.parametrize(("kind", "model"), [(kind, model) for kind in MODELS for model in MODELS[kind]])
+def test_the_settings_form_starts_at_each_models_defaults(open_page, monkeypatch, kind, model):
+    asked, dataset = [], {"photos": "gallery", "purchases": "shop"}[kind]
+    monkeypatch.setattr(training_form, "request_run", lambda recipe, again: asked.append(recipe))
+    monkeypatch.setattr(models, "_runs", lambda info, runs: None)
+    page = open_page("data", train=False, view="models", dataset=dataset, model=model)
+    press(page, "Train")
+    assert [recipe.key for recipe in asked] == [Recipe.of(dataset, model).key] and not page.text_input

@@ -2,7 +2,7 @@ import pytest
 
 import whyrec
 from tests.support import samples
-from tests.support.pages import figures, lead, markup
+from tests.support.pages import figures, lead, markup, view
 from whyrec.metering.carbon import grid_intensities
 
 CLAUSE_VIEWS = (
@@ -13,14 +13,14 @@ CLAUSE_VIEWS = (
 )
 VIEWS = [
     *(
-        ("photos", {"dataset": "gallery", "view": view})
-        for view in ("ranking", "feed", "users", "models", "you", "scores")
+        ("photos", {"dataset": "gallery", "view": name})
+        for name in ("ranking", "feed", "users", "models", "you", "scores")
     ),
     ("photos", {"dataset": "gallery", "model": "taste", "check": "yes", "regions": "yes"}),
     ("photos", {"dataset": "album", "model": "centroid"}),
     *(
-        ("recommendations", {"dataset": "shop", "view": view})
-        for view in ("customer", "models", "leaderboard")
+        ("recommendations", {"dataset": "shop", "view": name})
+        for name in ("customer", "models", "leaderboard")
     ),
     ("recommendations", {"dataset": "shop", "model": "mlp", "as_of": "latest", "new": "yes"}),
     *(
@@ -36,18 +36,18 @@ VIEWS = [
     *(
         ("what_if", {"dataset": "shop", "model": model, "tool": tool})
         for model in ("tsetlin", "tsetlin-paper")
-        for tool in ("customer", "reach", "ties", "rules")
+        for tool in ("customer", "reach", "sweep", "ties", "rules")
     ),
-    *(("clauses", {"dataset": "shop", "view": view}) for view in ("card", "dial")),
+    *(("clauses", {"dataset": "shop", "view": name}) for name in ("card", "dial")),
     *(
         (page, {"dataset": "shop", "model": "card"})
         for page in ("recommendations", "clauses", "shap", "what_if")
     ),
     ("shap", {"dataset": "shop", "cohort": "region: north"}),
     *(
-        ("efficiency", {"dataset": dataset, "view": view})
+        ("efficiency", {"dataset": dataset, "view": name})
         for dataset in ("shop", "gallery")
-        for view in ("race", "deployment")
+        for name in ("race", "deployment")
     ),
     *(
         ("efficiency", {"view": "studies", "dataset": "gallery", "study": name})
@@ -66,7 +66,7 @@ def test_every_view_leads_with_an_answer(open_page, album, name, query):
     assert len(lead(page)) > 20 and not page.get("progress")
     assert len(page.warning) == (query.get("model") in ("mlp", "tsetlin-paper"))
     assert all("behind Buy again" in warning.value for warning in page.warning)
-    assert query.items() <= dict(page.query_params).items()
+    assert query.items() <= view(page).items()
 
 
 def test_a_page_shows_progress_until_its_model_is_there(store, open_page):
@@ -94,17 +94,17 @@ def test_liking_a_photo_changes_the_feed(open_page):
     before = markup(page).split("Your feed")[1]
     next(button for button in page.button if button.label == "Like").click().run()
     assert "from 2 photos" in markup(page) and markup(page).split("Your feed")[1][20:] != before[20:]
-    assert len(page.query_params["like"]) == 2
+    assert len(view(page)["like"]) == 2
 
 
 def test_a_choice_sits_in_the_url_and_carries_across_pages(open_page):
     page = open_page("recommendations", dataset="shop")
     page.selectbox(key="purchases-customer").select("c042").run()
     top = whyrec.train("shop", "tsetlin").recommend("c042", 1, samples.TEST_START)["item"][0]
-    assert page.query_params["customer"] == "c042" and f"Thing {int(top[1:])} first" in lead(page)
+    assert view(page)["customer"] == "c042" and f"Thing {int(top[1:])} first" in lead(page)
     page.query_params.clear()
     page.switch_page("../pages/clauses.py").run()
-    assert (page.query_params["customer"], page.query_params["item"]) == ("c042", top)
+    assert (view(page)["customer"], view(page)["item"]) == ("c042", top)
 
 
 def test_a_bad_link_offers_the_nearest_names_and_still_shows_the_page(open_page):
@@ -139,7 +139,7 @@ def test_users_text_stays_text(open_page):
 def test_clauses_opens_on_the_card_with_the_points_added_up(open_page):
     page, run = open_page("clauses", dataset="shop", customer="c042"), whyrec.train("shop", "card")
     best = run.recommend("c042", 1, run.test_start).iloc[0]
-    assert page.query_params["item"] == best["item"] and f"<b>{best['score']:.0f} points</b>" in markup(page)
+    assert view(page)["item"] == best["item"] and f"<b>{best['score']:.0f} points</b>" in markup(page)
     assert markup(page).count('class="wr-lit"') >= run.card()["line"].nunique()
 
 

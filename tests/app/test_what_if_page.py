@@ -1,8 +1,10 @@
+from urllib.parse import parse_qs, urlsplit
+
 import pytest
 
 import whyrec
 from tests.support import samples
-from tests.support.pages import lead, markup, press
+from tests.support.pages import lead, markup, press, view
 from whyrec.jobs import queue
 from whyrec.tasks.__main__ import TASKS
 
@@ -12,7 +14,7 @@ def test_each_edit_applies_and_undoes(open_page, kind):
     page = open_page("what_if", dataset="shop", customer="c010", edit=kind)
     before = lead(page)
     press(page, "Apply")
-    assert lead(page).startswith("After 1 edit") and "turned on" in markup(page)
+    assert lead(page).startswith("After 1 edit") and "Your edits" in markup(page)
     press(page, "Undo")
     assert lead(page) == before
 
@@ -27,18 +29,18 @@ def test_an_edit_that_cannot_be_made_says_why(open_page):
 def test_a_suggestion_works_and_its_link_reproduces_it_for_another_visitor(open_page):
     page = open_page("what_if", dataset="shop", customer="c010", tool="reach")
     press(page, "Apply")
-    assert f"Thing {int(page.query_params['item'][1:])} comes first" in lead(page)
+    assert f"Thing {int(view(page)['item'][1:])} comes first" in lead(page)
     assert "Make an edit" in lead(open_page("what_if", dataset="shop", customer="c010"))
     press(page, "Save as a link")
-    assert lead(open_page("what_if", scenario=page.query_params["scenario"])) == lead(page)
+    assert lead(open_page("what_if", scenario=view(page)["scenario"])) == lead(page)
     press(page, "Reset")
-    assert "scenario" not in page.query_params
+    assert "scenario" not in view(page)
 
 
 def test_a_muted_clause_shows_its_effect_and_is_saved_as_a_run_that_pages_offer(open_page):
     page = open_page("what_if", dataset="shop", customer="c010", tool="rules")
     press(page, "Mute")
-    assert "Validation MAP@12" in markup(page)
+    assert "Validation MAP@12" in markup(page) and "in place of" in markup(page)
     press(page, "Save as a new run")
     saved = whyrec.list_runs()["id"][0]
     assert saved in page.success[0].value
@@ -65,3 +67,39 @@ def test_names_that_read_alike_get_labels_that_differ(open_page, query):
     pickers = [picker.options for picker in (*page.selectbox, *page.multiselect)]
     assert all(len(set(options)) == len(options) for options in pickers)
     assert any("a b [a_b]" in options for options in pickers)
+
+
+def test_each_opener_moves_the_list_and_the_link_carries_it(open_page):
+    for number in range(3):
+        page = open_page("what_if", dataset="shop", customer="c010")
+        page.button(key=f"opener-{number}").click().run()
+        assert "▲" in markup(page) and "Your edits" in markup(page)
+        assert number or "<b>Off:</b>" in markup(page)
+        assert lead(open_page("what_if", **view(page))) == lead(page)
+
+
+def test_another_customer_starts_without_the_edits_and_keeps_the_item(open_page):
+    page = open_page("what_if", dataset="shop", customer="c010")
+    press(page, "Apply")
+    item = view(page)["item"]
+    page.selectbox(key="purchases-customer").select("c011").run()
+    assert "edits" not in view(page) and view(page)["item"] == item and "Make an edit" in lead(page)
+
+
+@pytest.mark.parametrize(
+    "edits",
+    ["[{", '[{"kind":"burn"}]', '[{"weight":"x"}]', "3", '[{"kind":"add","item":"?","date":"?"}]', "[{}]"],
+)
+def test_a_link_with_unusable_edits_says_so_and_shows_the_customer(open_page, edits):
+    open_page("what_if", dataset="shop")
+    page = open_page("what_if", dataset="shop", edits=edits)
+    assert "edits are left out" in page.warning[0].value and "Make an edit" in lead(page)
+
+
+def test_a_read_only_visitor_shares_by_the_link_alone(open_page, monkeypatch):
+    page = open_page("what_if", dataset="shop", customer="c012")
+    monkeypatch.setenv("WHYREC_READ_ONLY", "1")
+    press(page, "Apply")
+    press(page, "Share as a link")
+    query = parse_qs(urlsplit(page.code[0].value).query)
+    assert "scenario" not in query and lead(open_page("what_if", **query)) == lead(page)

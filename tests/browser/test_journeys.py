@@ -1,6 +1,5 @@
 """The real server, on an empty store, in a real browser."""
 
-import os
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -8,22 +7,15 @@ import pytest
 from playwright.sync_api import Error, expect
 
 from tests.support import samples
-from tests.support.browser import choose, chromium, dashboard, find_chromium, visit
+from tests.support.browser import choose, dashboard, visit
 from tests.support.polling import until
 from whyrec.storage.files import verify
 
-pytestmark = pytest.mark.skipif(
-    not find_chromium() and not os.environ.get("CI"),
-    reason="Chromium is not on PATH, and WHYREC_CHROMIUM is not set",
-)
-expect.set_options(timeout=180_000)
-
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    assert find_chromium(), "CI must run the browser tests, and Chromium is not installed"
+def site(browser, tmp_path_factory):
     store = tmp_path_factory.mktemp("empty")
-    with dashboard(store) as address, chromium() as browser:
+    with dashboard(store) as address:
         yield browser, address, store
 
 
@@ -95,6 +87,8 @@ def test_a_second_launch_trains_nothing(page, site):
 def test_from_a_recommendation_to_its_clause_to_an_edit_to_a_link(page, site):
     visit(page, "Recommendations")
     page.get_by_role("link", name="Read the rules behind the first").click()
+    page.get_by_role("radio", name="Shared").click()
+    expect(page.get_by_role("combobox", name="Clause", exact=True)).to_have_value("S1")
     detail = page.locator(".st-key-clause-detail")
     expect(detail).to_contain_text("It fires for")
     opened = detail.inner_text()

@@ -161,7 +161,7 @@ class Reader:
         values = {
             "Times bought": len(self.ages()),
             "Times bought in 90 days": sum(self.ages() <= 90),
-            "Last 10 visits with it": self.in_last_visits(),
+            "Times in their last 10 visits": self.in_last_visits(),
             "Share of visits with it": self.share(),
             "Days since last bought": self.last(),
             "Pace of sales": self.book.pace(self.item),

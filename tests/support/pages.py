@@ -14,10 +14,16 @@ def lead(page):
 
 def figures(page):
     grids = [json.loads(grid.proto.json) for grid in page.get("bidi_component") if grid.proto.json]
-    specs = [spec for grid in grids for spec in grid["figures"].values()]
+    specs = [spec for grid in grids for spec in grid.get("figures", {}).values()]
     return [json.loads(spec) for spec in specs + [chart.proto.spec for chart in page.get("plotly_chart")]]
 
 
 def press(page, label):
     next(button for button in page.button if button.label == label).click().run()
     assert not page.exception and not page.error
+
+
+def view(page):
+    """The choices in the browser's URL."""
+    choices = page.session_state["visit"].view.choices
+    return {key: values[0] if len(values) == 1 else list(values) for key, values in choices.items()}

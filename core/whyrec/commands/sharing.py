@@ -11,17 +11,18 @@ import whyrec
 from whyrec.commands.options import Country, Device
 from whyrec.commands.terminal import progress_bar, show
 from whyrec.storage.home import BUNDLE, home
+from whyrec.storage.read_only import VARIABLE
 
 
 def dashboard(
     port: Annotated[int | None, Option(help="By default 8501, or the next free one.")] = None,
     address: Annotated[str, Option(help="The interface to listen on. There is no login.")] = "127.0.0.1",
-    read_only: Annotated[bool, Option("--read-only", help="No import, training or deletion.")] = False,
+    read_only: Annotated[bool, Option("--read-only", help="Nothing is saved, trained or deleted.")] = False,
 ) -> None:
     """Start the dashboard."""
     home()
     if read_only:
-        os.environ["WHYREC_READ_ONLY"] = "1"
+        os.environ[VARIABLE] = "1"
     options = ["--server.address", address]
     if port:
         options += ["--server.port", str(port)]

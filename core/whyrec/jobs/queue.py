@@ -168,7 +168,8 @@ def cancel(lane: Lane, job_id: str) -> None:
         if job and job.state == "queued":
             job.save(state="cancelled")
         elif job and job.state == "running":
-            (job.path / "cancel").touch()
+            with writing(job.path):
+                (job.path / "cancel").touch()
 
 
 def forget(is_unwanted: Callable[[Job], bool]) -> None:

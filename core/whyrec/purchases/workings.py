@@ -87,6 +87,12 @@ class Workings:
         lists = {BUY_AGAIN: table[is_repeat][:top], NEW_TO_THEM: table[~is_repeat][:top]}
         return {heading: rows for heading, rows in lists.items() if len(rows)}
 
+    def ranking(self, record: Record) -> pd.DataFrame:
+        """[item, score] for the whole catalogue, best first."""
+        scores = self.model.score(self.features.inputs(as_histories([record])))[0]
+        order = np.argsort(-scores, kind="stable")
+        return pd.DataFrame({"item": self.catalogue[order], "score": scores[order]})
+
     def attribution(self, customers: Customers, item: str, as_of: Any) -> Attribution:
         place, histories = self.place(item), self.histories(customers, as_of)
         if not len(histories):

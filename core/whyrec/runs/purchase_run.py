@@ -20,7 +20,7 @@ from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.features.protocol import Task
 from whyrec.purchases.lists.tables import with_reasons
 from whyrec.purchases.models import ranking
-from whyrec.purchases.what_if import clause_edits, counterfactuals
+from whyrec.purchases.what_if import clause_edits, counterfactuals, sweeps
 from whyrec.purchases.what_if.clause_edits import CLAUSE_EDIT, ClauseEdit
 from whyrec.purchases.what_if.edits import EDIT, Edit
 from whyrec.purchases.workings import Customer, Customers, Workings
@@ -343,7 +343,7 @@ class PurchaseRun(Run):
         as_of : date or str, optional
             Use only the purchases before this day. By default all are used.
         locked : list of str
-            What must not change: attributes by name, "new purchases" or "past purchases".
+            What must not change: attributes by name, "new purchases", "past purchases" or "the item itself".
         count : int
             The most sets to give.
 
@@ -372,7 +372,7 @@ class PurchaseRun(Run):
         as_of : date or str, optional
             Use only the purchases before this day. By default all are used.
         locked : list of str
-            What must not change: attributes by name, "new purchases" or "past purchases".
+            What must not change: attributes by name, "new purchases", "past purchases" or "the item itself".
 
         Returns
         -------
@@ -382,6 +382,31 @@ class PurchaseRun(Run):
         record, locks = self.workings.record(customer, as_of), as_list("locked", locked, NAME)
         table = counterfactuals.ties(self.workings.model, record, top, locks)
         return table.assign(**{side: self.catalogue[table[side].astype(int)] for side in ("upper", "lower")})
+
+    @public(vary=NAME)
+    def sweep(self, customer: Customer, item: str, vary: str, as_of: Any = None) -> pd.DataFrame:
+        """Follow an item's score and rank for a customer as one thing varies.
+
+        Parameters
+        ----------
+        customer : str or dict
+            An id, or a record.
+        item : str
+            An item in `catalogue`.
+        vary : str
+            "days since bought", "times bought", an attribute of the customer, or the id of a clause, whose
+            weight then varies.
+        as_of : date or str, optional
+            Use only the purchases before this day. By default all are used.
+
+        Returns
+        -------
+        DataFrame
+            [value, score, rank, cause, now]. `cause` is the rule behind a step from the row before, for a
+            model with rules. `now` marks the value as it stands.
+        """
+        workings = self.workings
+        return sweeps.sweep(workings.model, workings.record(customer, as_of), workings.place(item), vary)
 
     @public()
     def preview(self, edits: ClauseEdit | Iterable[ClauseEdit]) -> "PurchaseRun":
@@ -417,6 +442,24 @@ class PurchaseRun(Run):
         edited = self.preview(edits).workings.model
         after = metrics.judge_window(edited, self.workings.validation_window)
         return clause_edits.effect(self.workings.validation_cases, after)
+
+    @public()
+    def affected(self, edits: ClauseEdit | Iterable[ClauseEdit]) -> pd.DataFrame:
+        """List what some clause edits put into and take out of each top 12, in the validation window.
+
+        Parameters
+        ----------
+        edits : ClauseEdit or list of ClauseEdit
+
+        Returns
+        -------
+        DataFrame
+            [customer, item, change], where `change` is 1 for an item that enters and -1 for one that leaves.
+        """
+        after = metrics.judge_window(self.preview(edits).workings.model, self.workings.validation_window)
+        table = clause_edits.affected(self.workings.validation_cases, after)
+        customers, items = self.data.customers.index[table["customer"]], self.catalogue[table["place"]]
+        return pd.DataFrame({"customer": customers, "item": items, "change": table["change"]})
 
     @public()
     def evaluate(self) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from whyrec.errors import DamagedError, NewerError, StoreError, WhyrecError
+from whyrec.storage.read_only import check_writable
 
 FORMAT = 1
 CHECKSUMS = "checksums.json"
@@ -18,6 +19,8 @@ CHECKSUMS = "checksums.json"
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
+    """Around every change to the store."""
+    check_writable(path)
     try:
         yield
     except OSError as error:

@@ -13,6 +13,7 @@ from platformdirs import user_data_path
 
 from whyrec.errors import DamagedError
 from whyrec.storage.files import read_json, seal, write_json, writing
+from whyrec.storage.read_only import is_read_only
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # The folder that holds app/, pages/ and assets/: inside the wheel, or the checkout's root.
@@ -42,7 +43,13 @@ def clear_drafts(store: Path) -> None:
 def folder(*parts: str) -> Path:
     """A folder of the store, created if needed."""
     store = home()
-    with writing(path := store.joinpath(*parts)):
+    path = store.joinpath(*parts)
+    if is_read_only():
+        # Reading the queue takes its folders, which are empty.
+        if parts[:1] == ("jobs",):
+            path.mkdir(parents=True, exist_ok=True)
+        return path
+    with writing(path):
         path.mkdir(parents=True, exist_ok=True)
     if not (store / "store.json").exists():
         write_json(store / "store.json", {})

@@ -45,8 +45,8 @@ def of_run(run: PurchaseRun, customer: str, item: str, as_of: Any) -> Markup:
     rules = [
         (products[row.clause].removeprefix("Bought "), row.weight, row.fires) for row in own.itertuples()
     ]
-    footer = f"Add each that they bought. These go with “{name}”." if rules else f"None goes with “{name}”."
-    boxes.append(_box(f"Bought in the last {LATELY} days", rules, footer))
+    footer = f"Add each that they bought in the last {LATELY} days, once." if rules else "It has none."
+    boxes.append(_box("Products that go with it", rules, footer))
     parts.append(own.loc[own["fires"], "weight"].sum())
 
     working = " ".join(f"{'−' if part < 0 else '+'} {number(abs(part))}" for part in parts).removeprefix("+ ")
@@ -60,5 +60,5 @@ def of_run(run: PurchaseRun, customer: str, item: str, as_of: Any) -> Markup:
         '<div class="wr-sheet">{}<div class="wr-lines">{}</div>{}</div>',
         total,
         join(boxes),
-        note_html("Take one band from each line. The item with the most points comes first. {}", CONVENTIONS),
+        note_html("{}", CONVENTIONS),
     )

@@ -17,7 +17,7 @@ _BLEND_USERS = 1000
 
 class TasteSettings(Settings):
     d: int = Field(256, ge=1, le=4096, description="Components kept in each view")
-    whitening: float = Field(0.5, ge=0, le=1, description="0 keeps the components' spread, 1 equalises it")
+    whitening: float = Field(0.5, ge=0, le=1, description="Whitening, from 0 (none) to 1 (full)")
     focus: float = Field(
         6, ge=0, le=100, description="How much the closest own photos count; 0 is a plain mean"
     )

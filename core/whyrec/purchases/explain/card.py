@@ -8,9 +8,9 @@ from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models.base import PurchaseModel
 
 CONVENTIONS = (
-    "A visit is a day on which a customer bought something, and one item on one visit is one purchase, "
-    "whatever its quantity. Count only what came before today. Items that sold equally share the best of "
-    "their places."
+    "Add one row from each box, and every row of the last box that applies. The item with the most points "
+    "comes first. A visit is a day on which the customer bought something, and one item on one visit is one "
+    "purchase. Days count back from yesterday. An item’s place is 1 more than the number that sold more."
 )
 
 

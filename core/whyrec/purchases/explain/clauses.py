@@ -52,7 +52,7 @@ class ItemClauses:
     """The shared bank and one item's own. A condition's `attribute` indexes `attributes`."""
 
     def __init__(self, model: ClauseModel, place: int) -> None:
-        self.features, self.place = model.features, place
+        self.model, self.features, self.place = model, model.features, place
         self.attributes: list[Attribute] = model.features.attributes
         if self.features.is_plain:
             self._call_the_item_it()

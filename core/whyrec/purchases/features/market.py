@@ -77,9 +77,7 @@ PLAIN_FACTS = (
         "item",
         period="of a usual week",
         key="usual_place",
-        meaning=(
-            "Its place among all the shop’s items, by its median week’s purchases in the last 13 weeks."
-        ),
+        meaning=("Its place among all items, by the middle count of the 13 weeks up to yesterday."),
         topic="sales",
         rungs=_PLACES,
         better="less",
@@ -90,8 +88,8 @@ PLAIN_FACTS = (
         "it sold {} as much as usual in the last 14 days",
         key="pace",
         meaning=(
-            "Its purchases in the last 14 days, against twice its median "
-            "week of the last 13. A median under 1 counts as 1."
+            "Its purchases in the last 14 days, divided by two usual weeks. A usual week is the middle count "
+            "of the 13 weeks up to yesterday, and at least 1."
         ),
         topic="sales",
         rungs=(25, 50, 75, 150, 200, 300),

@@ -14,7 +14,9 @@ from whyrec.model import Settings
 
 
 class ProtocolSettings(Settings):
-    catalogue: Annotated[int, Field(ge=2)] | Literal["all"] = Field(400, description="Best sellers to rank")
+    catalogue: Annotated[int, Field(ge=2)] | Literal["all"] = Field(
+        400, description="Best sellers to rank, or all"
+    )
     window: int = Field(30, ge=1, le=3650, description="Days in a window")
     windows: int = Field(4, ge=1, le=100, description="Most windows to learn from")
     history: int = Field(10, ge=1, le=100, description="Latest purchases in the paper's input")

@@ -128,3 +128,15 @@ def attributes_in_use(reading: ItemClauses) -> list[str]:
     """Those of `mutable_attributes` that an item's clauses ask about."""
     used = [condition.about for clause in reading.clauses for condition in clause.conditions]
     return list(dict.fromkeys([*(about.family for about in used), *(about.name for about in used)]))
+
+
+def affected(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
+    """[customer, place, change] for each item that enters a list (1) or leaves it (-1)."""
+    rows = [
+        (customer, place, change)
+        for customer, old, new in zip(before["customer"], map(list, before["top"]), map(list, after["top"]))
+        for change, these, those in ((1, new, old), (-1, old, new))
+        for place in these
+        if place not in those
+    ]
+    return pd.DataFrame(rows, columns=["customer", "place", "change"], dtype=int)

@@ -19,7 +19,7 @@ MOST_EDITS = 6
 # Two neighbours nearly tie when their gap is under this share of the spread of the list's scores.
 NEAR = 0.03
 _CONTENDERS = 40
-_BATCH = 256
+_BATCH, _PAIRS = 256, 1 << 18
 
 Choice = tuple[int, ...]
 
@@ -46,8 +46,12 @@ def rank_of(scores: np.ndarray, column: int) -> np.ndarray:
     return 1 + (scores[:, :column] >= own).sum(axis=1) + (scores[:, column:] > own).sum(axis=1)
 
 
-def _scores(model: PurchaseModel, records: Sequence[Record], places: np.ndarray | None) -> np.ndarray:
-    batches = (as_histories(records[start : start + _BATCH]) for start in range(0, len(records), _BATCH))
+def scores_of(
+    model: PurchaseModel, records: Sequence[Record], places: np.ndarray | None = None
+) -> np.ndarray:
+    """[records, places], or for the whole catalogue."""
+    step = max(1, min(_BATCH, _PAIRS // len(model.features.catalogue if places is None else places)))
+    batches = (as_histories(records[start : start + step]) for start in range(0, len(records), step))
     return np.vstack([model.score(model.features.inputs(batch, places)) for batch in batches])
 
 
@@ -77,7 +81,7 @@ def reach(
     budget: int = BUDGET,
 ) -> Answer:
     """Try every set of one size while the budget allows, and after that extend only the most promising."""
-    start = _scores(model, [record], None)
+    start = scores_of(model, [record])
     rank, leaders = int(rank_of(start, place)[0]), top_places(start, top + _CONTENDERS)[0]
     edits = single_edits(model, record, place, leaders[max(0, top - 3) : top + 2], locked)
     if rank <= top:
@@ -101,13 +105,13 @@ def reach(
         if not children:
             break
         records = [parents[parent].apply(edits[index]) for parent, index in children.values()]
-        scores, choices = _scores(model, records, places), list(children)
+        scores, choices = scores_of(model, records, places), list(children)
         tried += len(records)
         margins = scores[:, column] - np.partition(np.delete(scores, column, axis=1), -top, axis=1)[:, -top]
         order = np.argsort(-margins, kind="stable")
         winners = order[rank_of(scores, column)[order] <= top]
         for row in _varied(winners, choices, edits):
-            if len(found) < count and rank_of(_scores(model, [records[row]], None), place)[0] <= top:
+            if len(found) < count and rank_of(scores_of(model, [records[row]]), place)[0] <= top:
                 found.append(choices[row])
         if len(found) == count or (found and size > len(found[0])):
             break
@@ -142,7 +146,7 @@ def _varied(winners: np.ndarray, choices: list[Choice], edits: list[Edit]) -> li
 
 def ties(model: PurchaseModel, record: Record, top: int, locked: Collection[str]) -> pd.DataFrame:
     """[rank, upper, lower, gap, edit], with catalogue places for `upper` and `lower`."""
-    scores = _scores(model, [record], None)
+    scores = scores_of(model, [record])
     places = top_places(scores, max(top, 2))[0]
     gaps = -np.diff(scores[0, places].astype(float))
     rows = []
@@ -151,6 +155,6 @@ def ties(model: PurchaseModel, record: Record, top: int, locked: Collection[str]
         pair = places[index : index + 2]
         edits = single_edits(model, record, pair[1], pair[:1].tolist(), locked)
         edited = [record.apply(edit) for edit in edits]
-        flips = np.diff(_scores(model, edited, pair))[:, 0] > 0 if edits else np.zeros(0, bool)
+        flips = np.diff(scores_of(model, edited, pair))[:, 0] > 0 if edits else np.zeros(0, bool)
         rows.append((index + 1, *pair, abs(gaps[index]), next(compress(edits, flips), None)))
     return pd.DataFrame(rows, columns=["rank", "upper", "lower", "gap", "edit"])

@@ -11,7 +11,7 @@ from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.what_if.edits import Edit
 from whyrec.purchases.what_if.records import Record, decode
 
-NEW_PURCHASES, PAST_PURCHASES = "new purchases", "past purchases"
+NEW_PURCHASES, PAST_PURCHASES, ITSELF = "new purchases", "past purchases", "the item itself"
 _DAYS_AGO = (1, 8, 15, 30)
 _COMPANIONS = 8
 _REMOVALS = 30
@@ -20,7 +20,9 @@ _CHANGES = 60
 
 def lockable(data: PurchaseData) -> list[str]:
     return list(
-        dict.fromkeys([*data.customers.columns, *data.item_attributes.columns, NEW_PURCHASES, PAST_PURCHASES])
+        dict.fromkeys(
+            [*data.customers.columns, *data.item_attributes.columns, NEW_PURCHASES, PAST_PURCHASES, ITSELF]
+        )
     )
 
 
@@ -38,6 +40,9 @@ def single_edits(
         edits += _additions(model, record, place)
     if PAST_PURCHASES not in locked:
         edits += _removals(record, place, rivals)
+    if ITSELF in locked:
+        itself = record.data.items.index[record.features.catalogue[place]]
+        edits = [edit for edit in edits if edit.item != itself]
     return [edit for edit in dict.fromkeys(edits) if not edit.name or edit.name not in locked]
 
 
@@ -89,16 +94,21 @@ def _purchase_changes(model: PurchaseModel, record: Record, place: int) -> list[
     return edits
 
 
-def _additions(model: PurchaseModel, record: Record, place: int) -> list[Edit]:
-    """The item itself on a few recent days, and yesterday the items that go with it, or else best sellers."""
-    features, ids = record.features, record.data.items.index
-    target, companions = features.catalogue[place], features.catalogue
+def companions_of(model: PurchaseModel, place: int, day: int) -> np.ndarray:
+    """The items that go with one, best first, or else best sellers."""
     if model.is_plain:
-        companions = _named_products(model, place)
-    elif features.has_facts:
-        market = features.market(record.day)
-        sources = np.flatnonzero(market.source_of >= 0)
-        companions = sources[np.argsort(-market.affinity[market.source_of[sources], place], kind="stable")]
+        return _named_products(model, place)
+    if not model.features.has_facts:
+        return model.features.catalogue
+    market = model.features.market(day)
+    sources = np.flatnonzero(market.source_of >= 0)
+    return sources[np.argsort(-market.affinity[market.source_of[sources], place], kind="stable")]
+
+
+def _additions(model: PurchaseModel, record: Record, place: int) -> list[Edit]:
+    """The item itself on a few recent days, and yesterday the items that go with it."""
+    ids, target = record.data.items.index, record.features.catalogue[place]
+    companions = companions_of(model, place, record.day)
     wanted = [*((item, 1) for item in companions[:_COMPANIONS]), *((target, ago) for ago in _DAYS_AGO)]
     bought = set(zip(record.items.tolist(), record.ages.tolist()))
     return [

@@ -1,5 +1,6 @@
 """One change to a customer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -9,7 +10,7 @@ from whyrec.arguments import Need, is_single
 from whyrec.data.dates import day_words
 from whyrec.purchases.features.attributes import spoken
 
-Kind = Literal["set", "add", "remove", "redate", "swap", "change", "blank"]
+Kind = Literal["set", "add", "remove", "redate", "swap", "change", "blank", "forget"]
 KINDS = get_args(Kind)
 
 
@@ -24,6 +25,7 @@ class Edit:
         "add", "remove": the purchase is added or removed.
         "redate", "swap": the purchase's date, or its item, becomes `value`.
         "change": the item's attribute `name` becomes `value`, for this purchase alone.
+        "forget": every purchase of `item` is removed.
         "blank": the customer has no attributes and no purchases.
     item, date : str
         The purchase: its item's id, and its day as YYYY-MM-DD.
@@ -49,6 +51,8 @@ class Edit:
             return "Start from a blank customer"
         if self.kind == "set":
             return f"Set their {spoken(self.name)} to {self._value_in_words()}"
+        if self.kind == "forget":
+            return f"Remove every purchase of “{names[self.item]}”"
         purchase = f"“{names[self.item]}” on {day_words(self.date)}"
         match self.kind:
             case "add":
@@ -62,6 +66,28 @@ class Edit:
             case "swap":
                 return f"Swap {purchase} for “{names[self._value_in_words()]}”"
 
+    def supposed(self, names: pd.Series) -> str:
+        """To follow "if"."""
+        if self.kind == "blank":
+            return "they were a new customer"
+        if self.kind == "set":
+            return f"their {spoken(self.name)} were {self._value_in_words()}"
+        item = f"“{names[self.item]}”"
+        if self.kind == "forget":
+            return f"they had never bought {item}"
+        day = day_words(self.date)
+        match self.kind:
+            case "add":
+                return f"they had bought {item} on {day}"
+            case "remove":
+                return f"they had not bought {item} on {day}"
+            case "change":
+                return f"the {spoken(self.name)} of their {item} of {day} were {self._value_in_words()}"
+            case "redate":
+                return f"they had bought {item} on {day_words(self.value)} and not {day}"
+            case "swap":
+                return f"they had bought “{names[self._value_in_words()]}” and not {item} on {day}"
+
     def _value_in_words(self) -> str:
         if self.value is None:
             return "unknown"
@@ -72,3 +98,13 @@ EDIT = Need(
     "a whyrec.Edit with one value in each field",
     lambda value: isinstance(value, Edit) and all(map(is_single, vars(value).values())),
 )
+
+
+def supposing(edits: Sequence[Edit], names: pd.Series) -> str:
+    """Several edits, to follow "if". Purchases of one item are named together."""
+    parts: dict[object, list[str]] = {}
+    for edit in edits:
+        subject = (edit.kind, edit.item) if edit.kind in ("add", "remove") else edit
+        told = parts.setdefault(subject, [])
+        told.append(f"on {day_words(edit.date)}" if told else edit.supposed(names))
+    return ", and ".join(" and ".join(told) for told in parts.values())

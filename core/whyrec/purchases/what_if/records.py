@@ -136,6 +136,8 @@ class Record:
             attributes = self.attributes.copy()
             _assign(attributes, data.customers, edit.name, edit.value)
             return replace(self, attributes=attributes)
+        if edit.kind == "forget":
+            return self._rows(np.flatnonzero(self.items != data.item(edit.item)))
         if "" in (edit.item, edit.date):
             raise SettingError(f"Edit({edit.kind!r}) needs the purchase's item and its date, as YYYY-MM-DD.")
         item, moment = data.item(edit.item), self._past(edit.date)
@@ -161,6 +163,14 @@ class Record:
             record.items[rows] = data.item(edit.value)
             record.traits[rows] = self.features.item_traits[record.items[rows]]
         return record._tidied()
+
+    def with_purchases(self, item: int, ages: np.ndarray) -> "Record":
+        """The same customer, had they bought an item so many days ago and on no other day."""
+        rest = self._rows(np.flatnonzero(self.items != item))
+        items = np.r_[rest.items, np.full(len(ages), item)].astype(np.int32)
+        seconds = np.r_[rest.seconds, _DAY * (self.day - ages.astype(np.int64))]
+        traits = np.vstack([rest.traits, self.features.item_traits[items[len(rest.items) :]]])
+        return replace(self, items=items, seconds=seconds, traits=traits)._tidied()
 
     def _past(self, date: Any) -> int:
         if (moment := _seconds(date)) >= self.day * _DAY:

@@ -75,8 +75,8 @@ def _declared(column: str) -> Count:
         rungs=(1, 3, 10, 30),
         better="more",
         meaning=(
-            f"Their purchases of anything with the same {name}, this item included. A {name} such as “none” "
-            "or “other” counts as 0."
+            f"All that they have ever bought with the same {name}, this item included. If it has no real "
+            f"{name} (“other”, say), take 0."
         ),
     )
 

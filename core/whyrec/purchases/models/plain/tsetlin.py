@@ -26,7 +26,9 @@ _ROUNDS = 3
 
 class TsetlinSettings(ProtocolSettings):
     rules: int = Field(STOPS[-1], ge=1, le=300, description="Most shared rules")
-    inputs: Literal["full", "facts"] = Field("full", description="'facts' leaves out the items' own rules")
+    inputs: Literal["full", "facts"] = Field(
+        "full", description="Inputs: 'facts' leaves out the items' own rules"
+    )
     pool: Literal["machine", "random", "ladders"] = Field(
         "machine", description="Where rules of several conditions come from; 'ladders' has none"
     )
@@ -36,8 +38,8 @@ class TsetlinSettings(ProtocolSettings):
     teams: int = Field(16, ge=1, le=256, description="Machines that propose rules in each round")
     clauses: int = Field(100, ge=2, le=10_000, description="Clauses in each team")
     threshold: int = Field(100, ge=1, le=10**6, description="The vote sum at which a row stops teaching")
-    specificity: float = Field(5.0, ge=1, description="Higher values give longer clauses")
-    max_literals: int = Field(4, ge=1, description="A team's clause with more literals only forgets")
+    specificity: float = Field(5.0, ge=1, description="Specificity: more gives longer clauses")
+    max_literals: int = Field(4, ge=1, description="Literals beyond which a team's clause only forgets")
     epochs: int = Field(1, ge=1, description="Samples of the pairs that each team sees")
     own_clauses: int = Field(
         10,

@@ -26,7 +26,7 @@ class Tsetlin1Settings(ProtocolSettings):
     teams: int = Field(16, ge=1, le=256, description="Machines that each learn a part of the shared bank")
     clauses: int = Field(100, ge=2, le=10_000, description="Clauses in each team")
     threshold: int = Field(100, ge=1, le=10**6, description="The vote sum at which a row stops teaching")
-    specificity: float = Field(5.0, ge=1, description="Higher values give longer clauses")
+    specificity: float = Field(5.0, ge=1, description="Specificity: more gives longer clauses")
     max_literals: int = Field(4, ge=1, description="A shared clause with more literals only forgets")
     epochs: int = Field(1, ge=1, description="Samples of the pairs that each team sees")
     own_clauses: int = Field(10, ge=2, le=10_000, description="Clauses in an item's own bank")

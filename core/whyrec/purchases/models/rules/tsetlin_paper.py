@@ -19,7 +19,7 @@ from whyrec.tsetlin.rules import Rules
 class TsetlinPaperSettings(ProtocolSettings):
     clauses: int = Field(200, ge=2, le=100_000, description="Clauses for each item")
     threshold: int = Field(5000, ge=1, le=10**6, description="The vote sum at which a row stops teaching")
-    specificity: float = Field(4.0, ge=1, description="Higher values give longer clauses")
+    specificity: float = Field(4.0, ge=1, description="Specificity: more gives longer clauses")
     epochs: int = Field(10, ge=1, description="Passes over the purchases")
     depth: int = Field(16, ge=1, le=128, description="Steps from an automaton's first state to inclusion")
 

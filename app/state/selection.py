@@ -1,4 +1,4 @@
-"""Choices that sit in the URL and carry across pages.
+"""Controls for the choices of a view.
 
 Streamlit's own URL binding drops a value that equals its default and stores labels rather than ids, so a
 link would not survive a change of default. It also needs every option listed, which 100,000 users rule out.
@@ -11,56 +11,85 @@ import pandas as pd
 import streamlit as st
 
 from app import text
+from app.state.visit import visit
 from whyrec.data.info import DatasetInfo, Kind
 from whyrec.data.library import list_datasets
 from whyrec.errors import unknown
 
 LISTED = 200
 
+Default = str | Callable[[], str]
+
 
 class Selection:
     """`scope` names the pages that share these choices. A key is the choice's name in the URL.
 
-    Warnings appear where it is made, or where the selection that it stands `beside` was.
+    A default stays once it is shown, so that one control never moves another. Those in `following` are the
+    exception: until the visitor sets one, it is worked out afresh. Warnings appear where the selection is
+    made, or where the one that it stands `beside` was.
     """
 
-    def __init__(self, scope: str, beside: "Selection | None" = None) -> None:
-        self.scope = scope
-        self._chosen: dict[str, str] = st.session_state.setdefault(f"chosen:{scope}", {})
-        self._shown: dict[str, str] = st.session_state.setdefault("shown", {})
+    def __init__(
+        self, scope: str, beside: "Selection | None" = None, following: Collection[str] = ()
+    ) -> None:
+        self.scope, self._following, self._visit = scope, following, visit()
+        self._carried = self._visit.carried.setdefault(scope, {})
         self._warnings: Any = beside._warnings if beside else st.container()
 
-    def get(self, key: str, valid: Collection[str], default: str | Callable[[], str], noun: str = "") -> str:
-        """The URL's value, else this visitor's last choice, else the default."""
-        linked = st.query_params.get(key)
-        if linked is not None and linked != self._shown.get(key):
-            if linked in valid:
-                self._chosen[key] = linked
-            else:
-                self._warnings.warning(
-                    text.markdown(str(unknown(noun or key, linked, valid))), icon=":material/link_off:"
-                )
-        value = self._chosen.get(key)
-        if value is None or value not in valid:
-            value = default() if callable(default) else default
-        self._show(key, value)
+    def peek(self, key: str) -> str:
+        """The view's value as it stands, unchecked, or nothing."""
+        return self._visit.view.choices.get(key, ("",))[-1]
+
+    def get(self, key: str, valid: Collection[str], default: Default, noun: str = "") -> str:
+        """The view's value, else this visitor's last choice on another page, else the default."""
+        value, is_linked = self.peek(key), key in self._visit.linked
+        self._visit.linked.discard(key)
+        if key in self._visit.view.choices and value in valid:
+            if is_linked:
+                self.remember(key, value)
+            return value
+        if is_linked:
+            self.warn(str(unknown(noun or key, value, valid)))
+        if key in self._following:
+            self._visit.fill(key)
+            return default() if callable(default) else default
+        value = self.remembered(key, valid, "") or (default() if callable(default) else default)
+        self._visit.fill(key, value)
         return value
 
-    def set(self, key: str, value: str) -> None:
-        self._chosen[key] = value
-        self._show(key, value)
+    def many(self, key: str, belongs_to: Collection[str] = ()) -> list[str]:
+        """A list, which is emptied when a choice that it `belongs_to` changes.
+
+        It follows a visitor who comes back by the top bar, if those choices are still the same.
+        """
+        owners = tuple(self.peek(owner) for owner in belongs_to)
+        if self._visit.changed & set(belongs_to):
+            self._visit.fill(key)
+        elif self._visit.is_bare and self._carried.get(f"{key} belongs to") == owners:
+            self._visit.fill(key, *self._carried[key])
+        values = self._visit.view.choices.get(key, ())
+        self._carried |= {key: values, f"{key} belongs to": owners}
+        return list(values)
+
+    def set(self, key: str, *values: str) -> None:
+        """What the visitor has just done."""
+        self._carried[key] = values
+        self._visit.change(key, *values)
+
+    def imply(self, key: str, *values: str) -> None:
+        """What a link means, though it does not say so."""
+        self._carried[key] = values
+        self._visit.fill(key, *values)
 
     def remember(self, key: str, value: str) -> None:
         """A choice for other pages, which stays out of this one's URL."""
-        self._chosen[key] = value
+        self._carried[key] = (value,)
 
     def remembered(self, key: str, valid: Collection[str], default: str) -> str:
-        return self._chosen[key] if self._chosen.get(key, "") in valid else default
+        return next((value for value in self._carried.get(key, ()) if value in valid), default)
 
-    def _show(self, key: str, value: str) -> None:
-        self._shown[key] = value
-        if st.query_params.get(key) != value:
-            st.query_params[key] = value
+    def warn(self, message: str, icon: str = "link_off") -> None:
+        self._warnings.warning(text.markdown(message), icon=f":material/{icon}:")
 
     def _bind(self, key: str, value: Any, store: Callable[[Any], None] | None = None) -> dict[str, Any]:
         widget = f"{self.scope}-{key}"
@@ -93,6 +122,20 @@ class Selection:
         )
         return value
 
+    def views(self, options: Mapping[str, str]) -> str:
+        """The page's tabs. Its answer comes next."""
+        view = self.switch("View", "view", options, label_visibility="collapsed")
+        text.keep_room_for_answer()
+        return view
+
+    def number(self, label: str, key: str, valid: range, default: int, **style: Any) -> int:
+        typed = self.peek(key)
+        offered = [typed] if typed.isdecimal() and int(typed) in valid else []
+        value = int(self.get(key, [*offered, str(default)], str(default)))
+        bound = self._bind(key, value, lambda number: self.set(key, str(number)))
+        st.number_input(label, valid[0], valid[-1], **bound, **style)
+        return value
+
     def slide(self, label: str, key: str, options: Mapping[str, str], default: str) -> str:
         value = self.get(key, options, default)
         if len(options) > 1:
@@ -115,7 +158,7 @@ class Selection:
         noun: str,
         key: str,
         ids: pd.Index,
-        default: str | Callable[[], str],
+        default: Default,
         names: pd.Series | None = None,
     ) -> str:
         """One of any number of ids. A long list shows its start, and Enter searches the rest."""
@@ -139,9 +182,7 @@ class Selection:
                 st.session_state[f"missed:{search}"] = choice
 
         if missed := st.session_state.pop(f"missed:{search}", None):
-            self._warnings.warning(
-                text.markdown(str(unknown(noun, missed, ids))), icon=":material/search_off:"
-            )
+            self.warn(str(unknown(noun, missed, ids)), "search_off")
         found = matching(query) if (query := st.session_state.get(search)) else ids
         listed = found[:LISTED].tolist()
         listed = listed if value in listed else [value, *listed]

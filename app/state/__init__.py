@@ -1,0 +1,1 @@
+"""What a page shows: one value, which sits in the URL."""

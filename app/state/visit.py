@@ -1,0 +1,87 @@
+"""The one owner of a visitor's view. It is read from the URL as a run begins, and written back as it ends.
+
+An action adds one entry to the browser's history. Filling in a link's defaults adds none.
+"""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from urllib.parse import urlencode
+
+import streamlit as st
+
+
+@dataclass(frozen=True)
+class View:
+    """A page and its choices, each by its name in the URL."""
+
+    page: str = ""
+    choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def having(self, key: str, values: Iterable[str]) -> "View":
+        choices = {**self.choices, key: tuple(values)}
+        return View(self.page, {name: chosen for name, chosen in choices.items() if chosen})
+
+    @property
+    def query(self) -> str:
+        return urlencode(self.choices, doseq=True)
+
+
+@dataclass
+class Visit:
+    """`linked` are the choices that the URL has just brought, and `changed` those that an action has changed.
+
+    `carried` holds, for each scope, the choices that follow the visitor from page to page.
+    """
+
+    view: View = View()
+    linked: set[str] = field(default_factory=set)
+    changed: set[str] = field(default_factory=set)
+    is_bare: bool = False
+    carried: dict[str, dict[str, tuple[str, ...]]] = field(default_factory=dict)
+    # The URLs that stand for `view`. Streamlit goes on reporting a link as it was before it was filled in.
+    _known: list[View] = field(default_factory=list)
+    _fillings: int = 0
+
+    def begin(self, page: str) -> None:
+        reported = _reported(page)
+        # An action is on the view that was on the screen, even if its URL has not reached the browser yet.
+        if reported in self._known or (self.changed and reported.page == self.view.page):
+            return
+        self.view, self._known = reported, [reported]
+        self.linked, self.changed, self.is_bare = set(reported.choices), set(), not reported.choices
+
+    def fill(self, key: str, *values: str) -> None:
+        """Complete the view with what it shows anyway."""
+        self.view = self.view.having(key, values)
+
+    def change(self, key: str, *values: str) -> None:
+        if self.view.choices.get(key, ()) != values:
+            self.fill(key, *values)
+            self.changed.add(key)
+
+    def end(self) -> None:
+        reported = _reported(self.view.page)
+        if self.changed:
+            st.query_params.from_dict(self.view.choices)
+            self._known = [self.view]
+        elif reported != self.view:
+            self._known = [reported, self.view]
+            self._replace_url()
+        self.changed, self.is_bare = set(), False
+
+    def _replace_url(self) -> None:
+        """st.query_params can only add to the history, so Back would first have to undo the defaults."""
+        self._fillings += 1
+        page, query = json.dumps(f"/{self.view.page}"), json.dumps(f"?{self.view.query}")
+        script = f'if (location.pathname.endsWith({page})) history.replaceState({{}}, "", {query});'
+        with st.container(key="url"):
+            st.html(f"<script>/* {self._fillings} */ {script}</script>", unsafe_allow_javascript=True)
+
+
+def _reported(page: str) -> View:
+    return View(page, {key: tuple(st.query_params.get_all(key)) for key in st.query_params})
+
+
+def visit() -> Visit:
+    return st.session_state.setdefault("visit", Visit())

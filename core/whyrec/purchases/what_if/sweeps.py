@@ -1,0 +1,81 @@
+"""An item's score and rank for one customer, as one thing varies."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whyrec.errors import unknown
+from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.models.base import PurchaseModel
+from whyrec.purchases.what_if import clause_edits
+from whyrec.purchases.what_if.counterfactuals import rank_of, scores_of
+from whyrec.purchases.what_if.edits import Edit
+from whyrec.purchases.what_if.records import Record, as_histories, decode
+
+DAYS, TIMES = "days since bought", "times bought"
+_MOST_DAYS, _MOST_TIMES, _VALUES = 200, 20, 12
+
+
+def sweep(model: PurchaseModel, record: Record, place: int, vary: str) -> pd.DataFrame:
+    """[value, score, rank, cause, now]."""
+    reading = ItemClauses(model.clause_model, place) if model.has_clauses else None
+    clauses = [clause.name for clause in reading.clauses] if reading else []
+    if vary in (DAYS, TIMES, *record.data.customers.columns):
+        records, now = _records(record, record.features.catalogue[place], vary)
+        values, scores = list(records), scores_of(model, list(records.values()))
+        causes = _causes(reading, list(records.values())) if reading else ""
+    elif reading and vary in clauses:
+        now, causes = reading.named(vary).weight, ""
+        values = sorted((now * np.arange(-4, 13) / 4).tolist())
+        edits = (clause_edits.ClauseEdit(vary, value, "it") for value in values)
+        edited = (clause_edits.apply(reading.model, [edit], lambda _: place) for edit in edits)
+        scores = np.vstack([scores_of(one, [record]) for one in edited])
+    else:
+        raise unknown("thing to vary", vary, [DAYS, TIMES, *record.data.customers.columns, *clauses])
+    columns = {"value": values, "score": scores[:, place].astype(float), "rank": rank_of(scores, place)}
+    return pd.DataFrame(columns | {"cause": causes, "now": [value == now for value in values]})
+
+
+def _records(record: Record, item: int, vary: str) -> tuple[dict[Any, Record], Any]:
+    """A record for each value, and the value that the customer has."""
+    ages = np.sort(record.ages[record.items == item])
+    if vary == DAYS:
+        # All their purchases of it move together, so that their number stays.
+        gaps, now = (ages - ages[0], int(ages[0])) if len(ages) else (np.zeros(1), None)
+        days = sorted({*range(1, _MOST_DAYS + 1), now or 1})
+        return {day: record.with_purchases(item, day + gaps) for day in days}, now
+    if vary == TIMES:
+        # Further purchases go on their other visits, at first without changing when they last bought it.
+        visits = np.setdiff1d(record.ages, ages)
+        is_earlier = visits > (ages[0] if len(ages) else 0)
+        weeks = record.ages.max(initial=0) + 7 * np.arange(1, _MOST_TIMES + 1)
+        chosen = np.r_[ages, visits[is_earlier], visits[~is_earlier], weeks]
+        counts = sorted({*range(_MOST_TIMES + 1), len(ages)})
+        return {count: record.with_purchases(item, chosen[:count]) for count in counts}, len(ages)
+    column = record.data.customers[vary]
+    own = decode(column.dtype, record.attributes[record.data.customers.columns.get_loc(vary)])
+    theirs = [] if own is None else [own]
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        values = [*theirs, *column.value_counts().index[:_VALUES]]
+    else:
+        levels = column.quantile(np.linspace(0, 1, 2 * _VALUES + 1), interpolation="nearest")
+        values = sorted([*theirs, *levels.dropna().astype(float)])
+    return {value: record.apply(Edit("set", name=vary, value=value)) for value in values or [None]}, own
+
+
+def _causes(reading: ItemClauses, records: list[Record]) -> list[str]:
+    """For each record, the heaviest rule that starts or stops firing there, in the way the score goes."""
+    weights = np.array([clause.weight for clause in reading.clauses])
+    turns = np.diff(reading.fired(as_histories(records)).astype(int), axis=1).T
+    causes = [""]
+    for turn in turns:
+        moves = turn * weights
+        if not moves.sum():
+            causes.append("")
+            continue
+        index = int(np.argmax(moves * moves.sum()))
+        clause, others = reading.clauses[index], np.count_nonzero(moves) - 1
+        words = f"{clause.name} {'on' if turn[index] > 0 else 'off'}: {clause.text}"
+        causes.append(words + (f" (and {others} more)" if others else ""))
+    return causes

@@ -1,0 +1,211 @@
+"""Over all pages: the URL is the view, an action changes one thing, and Back takes it back."""
+
+import os
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+import whyrec
+from tests.support.browser import dashboard, visit
+from tests.support.polling import until
+from whyrec.experiments.lineup import RIVALS
+
+SHOP, GALLERY = "dataset=shop", "dataset=gallery"
+VIEWS = [
+    f"photos?{GALLERY}",
+    f"photos?{GALLERY}&view=users",
+    f"recommendations?{SHOP}",
+    f"clauses?{SHOP}",
+    f"clauses?{SHOP}&view=item",
+    f"what_if?{SHOP}",
+    f"shap?{SHOP}",
+    f"efficiency?{SHOP}&view=deployment",
+    f"data?{SHOP}&view=models",
+]
+
+
+@pytest.fixture(scope="module")
+def address(album):
+    """A server that trains only what a page asks for."""
+    for dataset, kind in (("shop", "purchases"), ("gallery", "photos")):
+        for model in RIVALS[kind]:
+            whyrec.train(dataset, model)
+    whyrec.train("album", "brie")
+    with dashboard(os.environ["WHYREC_HOME"], WHYREC_TRAIN_DEFAULTS="0") as address:
+        yield address
+
+
+@pytest.fixture
+def page(browser):
+    page = browser.new_page()
+    page.set_default_timeout(30_000)
+    yield page
+    assert not page.locator("[data-testid=stException], [data-testid=stAlertContentError]").count()
+    page.close()
+
+
+def settled(page):
+    """The URL's choices, the history's length and the answer, once they have stopped changing."""
+    seen = []
+
+    def is_still():
+        page.wait_for_timeout(150)
+        page.wait_for_selector("[data-test-script-state=notRunning] .wr-lead")
+        url, length = page.evaluate("[location.href, history.length]")
+        seen.append((parse_qs(urlsplit(url).query), length, page.locator(".wr-lead").first.inner_text()))
+        return len(seen) > 2 and seen[-1] == seen[-2] == seen[-3]
+
+    until(is_still)
+    return seen[-1]
+
+
+def opened(page, url):
+    page.goto(url)
+    return settled(page)
+
+
+def test_arriving_from_the_top_bar_adds_one_entry_and_back_leaves(page, address):
+    choices, length, answer = opened(page, f"{address}/recommendations?{SHOP}&customer=c042")
+    for title in ("Clauses", "What if", "SHAP"):
+        visit(page, title)
+        there, longer, _ = settled(page)
+        assert longer == length + 1 and (there["dataset"], there["customer"]) == (["shop"], ["c042"])
+        page.go_back()
+        expect(page).to_have_title("Recommendations · whyrec")
+        assert settled(page)[::2] == (choices, answer)
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_each_picker_changes_itself_alone_and_every_way_back_agrees(page, browser, address, view):
+    choices, length, answer = opened(page, f"{address}/{view}")
+    assert length == 2
+    boxes = page.locator("[data-testid=stSelectbox]").get_by_role("combobox")
+    names = [box.get_attribute("aria-label") for box in boxes.all() if box.is_visible()]
+    for name in [name for name in names if name not in ("Dataset", "Model", "Showing")][:2]:
+        box = page.get_by_role("combobox", name=name, exact=True)
+        box.press("ArrowDown")
+        page.get_by_role("option", selected=False).first.click()
+        changed, longer, changed_answer = settled(page)
+        differing = {key for key in choices | changed if choices.get(key) != changed.get(key)}
+        assert len(differing) == 1 and longer == length + 1, (name, differing)
+        page.go_back()
+        assert settled(page)[::2] == (choices, answer)
+        page.go_forward()
+        assert settled(page)[::2] == (changed, changed_answer)
+        page.go_back()
+        settled(page)
+    page.reload()
+    assert settled(page)[::2] == (choices, answer)
+    tab = browser.new_page()
+    assert opened(tab, page.url)[::2] == (choices, answer)
+    tab.close()
+
+
+def test_each_link_leads_to_the_same_customer_and_item(page, address):
+    opened(page, f"{address}/recommendations?{SHOP}&customer=c042")
+    visit(page, "Clauses")
+    page.get_by_role("radio", name="One item’s heatmap").click()
+    here = settled(page)[0]
+    page.get_by_role("link", name="Mute or reweight it").click()
+    expect(page).to_have_title("What if · whyrec")
+    assert all(settled(page)[0][key] == here[key] for key in ("customer", "item", "model"))
+    for words in ("Read the rules behind", "See what drives it", "Change the customer"):
+        visit(page, "Recommendations")
+        length = settled(page)[1]
+        page.get_by_role("link", name=words).click()
+        expect(page).not_to_have_title("Recommendations · whyrec")
+        there, longer, _ = settled(page)
+        assert there["customer"] == ["c042"] and longer == length + 1
+
+
+def test_a_dot_opens_its_customer_for_the_same_item(page, address):
+    opened(page, f"{address}/recommendations?{SHOP}")
+    visit(page, "SHAP")
+    before = settled(page)[0]
+    dot = page.locator(".st-key-beeswarm-0 .scatterlayer .point").last
+    dot.hover(force=True)
+    dot.click(force=True)
+    until(lambda: settled(page)[0]["customer"] != before["customer"])
+    assert settled(page)[0]["item"] == before["item"]
+
+
+def test_what_is_typed_without_enter_counts(page, address):
+    opened(page, f"{address}/what_if?{SHOP}&edit=set")
+    page.get_by_role("combobox", name="Attribute").click()
+    page.get_by_role("option", name="age").click()
+    page.get_by_role("spinbutton", name="New value").fill("77")
+    page.get_by_role("button", name="Apply").click()
+    expect(page.get_by_text("Set their age to 77")).to_be_visible()
+    page.get_by_role("radio", name="Rules").click()
+    page.get_by_role("spinbutton", name="Weight").fill("-3")
+    page.get_by_role("button", name="Reweight").click()
+    expect(page.get_by_text("a weight of -3")).to_be_visible()
+
+    opened(page, f"{address}/data?{SHOP}&view=models&model=popularity")
+    page.get_by_text("Settings", exact=True).click()
+    page.get_by_role("spinbutton", name="Best sellers to rank").fill("17")
+    page.get_by_role("button", name="Train", exact=True).click()
+    runs = lambda: map(whyrec.open_run, whyrec.list_runs().query("model == 'popularity'")["id"])  # noqa: E731
+    until(lambda: any(len(run.catalogue) == 17 for run in runs()))
+
+
+def test_the_timeline_adds_moves_swaps_and_removes_and_back_undoes(page, address):
+    opened(page, f"{address}/what_if?{SHOP}&customer=c042")
+    track = page.locator(".timeline .track").first
+    marks, answer = track.locator(".mark"), page.locator(".wr-lead").first
+    count, width = marks.count(), track.bounding_box()["width"]
+    track.click(position={"x": 2, "y": 10})
+    expect(marks).to_have_count(count + 1)
+    marks.first.click()
+    page.get_by_role("button", name="Move", exact=True).click()
+    track.click(position={"x": width - 2, "y": 10})
+    expect(answer).to_contain_text("After 2 edits")
+    expect(page.get_by_text("to 29 May 2024")).to_be_visible()
+    marks.last.click()
+    page.get_by_role("button", name="Swap", exact=True).click()
+    expect(page.get_by_role("combobox", name="Edit", exact=True)).to_have_value(
+        "Swap a purchase for another item"
+    )
+    assert page.get_by_role("combobox", name="Purchase", exact=True).input_value().startswith("29 May 2024")
+    marks.last.click()
+    page.get_by_role("button", name="Remove", exact=True).click()
+    expect(marks).to_have_count(count)
+    settled(page)
+    page.go_back()
+    expect(answer).to_contain_text("After 2 edits")
+    visit(page, "SHAP")
+    settled(page)
+    visit(page, "What if")
+    expect(answer).to_contain_text("After 2 edits")
+
+
+def test_an_upload_outlasts_another_view(page, address, album):
+    opened(page, f"{address}/photos?dataset=album&view=you")
+    page.locator("input[type=file]").set_input_files(album / "0-0.png")
+    upload = page.get_by_role("img", name="0-0.png")
+    expect(upload).to_be_visible()
+    page.get_by_role("radio", name="Feed").click()
+    expect(upload).to_have_count(0)
+    page.get_by_role("radio", name="Be the").click()
+    expect(upload).to_be_visible()
+    expect(page.get_by_text("Your feed, from 2 photos")).to_be_visible()
+
+
+@pytest.mark.parametrize(("theme", "first"), [("light", 0), ("dark", 9)])
+def test_our_markup_has_no_serious_accessibility_fault(page, address, theme, first):
+    page.emulate_media(color_scheme=theme)
+    ours, faults = {"include": [["[data-testid=stHtml]"], ["[data-testid^=stBidiComponent]"]]}, []
+    views = [
+        *VIEWS,
+        f"clauses?{SHOP}&view=dial",
+        f"efficiency?{GALLERY}",
+        f"what_if?{SHOP}&edits=[{{%22kind%22:%22blank%22}}]",
+    ]
+    for view in views[first:]:
+        opened(page, f"{address}/{view}")
+        found = Axe().run(page, ours).response["violations"]
+        serious = [fault for fault in found if fault["impact"] in ("serious", "critical")]
+        faults += [(view, fault["id"], fault["nodes"][0]["html"][:150]) for fault in serious]
+    assert not faults
