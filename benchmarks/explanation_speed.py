@@ -1,6 +1,8 @@
 """Exact Shapley values against KernelExplainer, a large beeswarm, and counterfactuals, on giftshop."""
 
+import sys
 import timeit
+from dataclasses import replace
 
 import numpy as np
 import shap
@@ -8,26 +10,35 @@ import shap
 import whyrec
 from benchmarks.common import empty_store, stopwatch
 from whyrec.purchases.explain.attribution import background_of
+from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.views.charts.shapley import beeswarm
 
 
+def scorer(model, place, players):
+    """The item's score from its players' values alone, so that shap pays for no column that goes unread."""
+    reading, banks = ItemClauses(model, place), []
+    for name, bank in reading.banks.items():
+        if bank:
+            (encoding, offset), (rules, used) = reading.encoding(name), bank.compact()
+            encoding = encoding.only(used)
+            banks.append(
+                (rules, replace(encoding, source=np.searchsorted(players, offset + encoding.source)))
+            )
+    return lambda values: sum(rules.scores(encoding.columns(values.T))[:, 0] for rules, encoding in banks)
+
+
 def against_kernel_explainer(run, item, customers):
-    """Both get the same model, rows, players and 100 background customers."""
+    """Both get the same rows, players and 100 background customers, and are set up off the clock."""
     model, features, place = run.workings.model, run.workings.features, np.array([run.workings.place(item)])
     histories = run.workings.histories(customers, None)
     background = features.inputs(background_of(run.data, histories.day, run.seed), place)
     crowd, one = features.inputs(histories, place), features.inputs(histories.slice(0, 1), place)
+    explain = model.explainer(background)
     with stopwatch() as together:
-        exact = model.shapley(crowd, background)
-    alone = min(timeit.repeat(lambda: model.shapley(one, background), number=20, repeat=3)) / 20
-    players, row = model.players(place[0]), one.table()
-
-    def score(values):
-        table = row.repeat(len(values), axis=0)
-        table[:, players] = values
-        return model.score(one.with_table(table))[:, 0]
-
-    explainer = shap.KernelExplainer(score, background.table()[:, players])
+        exact = explain(crowd)
+    alone = min(timeit.repeat(lambda: explain(one), number=20, repeat=3)) / 20
+    players = model.players(place[0])
+    explainer = shap.KernelExplainer(scorer(model, place[0], players), background.table()[:, players])
     with stopwatch() as kernel:
         sampled = explainer.shap_values(crowd.table()[:5, players], silent=True, l1_reg=False)
     theirs, ours = kernel.seconds / 5, together.seconds / len(customers)
@@ -69,5 +80,5 @@ def measure(run):
 
 if __name__ == "__main__":
     with empty_store():
-        for name in ("tsetlin", "card", "tsetlin-paper"):
+        for name in sys.argv[1:] or ("tsetlin", "card", "tsetlin-paper"):
             measure(whyrec.train("giftshop", name, validation=False))

@@ -1,6 +1,8 @@
 """Shapley values of one item's score: exact for clause models, and sampled by shap for the others."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +16,8 @@ from whyrec.purchases.models.base import PurchaseModel
 
 if TYPE_CHECKING:
     import shap
+
+_Explain = Callable[[Inputs], np.ndarray]
 
 BACKGROUND = 100
 # Orders of the attributes, each walked both ways. A crowd gets one, since its noise averages out in a chart.
@@ -80,19 +84,27 @@ def background_of(data: PurchaseData, day: int, seed: int) -> Histories:
     return Histories.of(data, sample_customers(data, day, BACKGROUND, seed), day)
 
 
+@lru_cache(maxsize=8)
+def _against(model: PurchaseModel, place: int, day: int, seed: int) -> tuple[_Explain, float, int]:
+    """What all explanations of an item on a day share: the explainer, and its background's mean and size."""
+    features = model.features
+    background = features.inputs(background_of(features.data, day, seed), np.array([place]))
+    explain = (
+        model.explainer(background) if model.exact_shapley else partial(_sampled, model, background, seed)
+    )
+    return explain, float(model.score(background).mean(dtype=float)), background.shape[0]
+
+
 def attribute(model: PurchaseModel, histories: Histories, place: int, seed: int) -> Attribution:
     """Against a sample of customers on the same day and for the same item."""
-    features, exact, places = model.features, model.exact_shapley, np.array([place])
-    others = background_of(features.data, histories.day, seed)
-    inputs, background = features.inputs(histories, places), features.inputs(others, places)
-    values = model.shapley(inputs, background) if exact else _sampled(model, inputs, background, seed)
-    base = float(model.score(background).mean(dtype=float))
-    players, attributes = model.players(place), features.attributes
-    listed = [attributes[player] for player in players]
-    return Attribution(listed, inputs.table()[:, players], values[:, players], base, exact, len(others))
+    explain, base, size = _against(model, place, histories.day, seed)
+    inputs = model.features.inputs(histories, np.array([place]))
+    players, attributes = model.players(place), model.features.attributes
+    listed, table = [attributes[player] for player in players], inputs.table()[:, players]
+    return Attribution(listed, table, explain(inputs)[:, players], base, model.exact_shapley, size)
 
 
-def _sampled(model: PurchaseModel, inputs: Inputs, background: Inputs, seed: int) -> np.ndarray:
+def _sampled(model: PurchaseModel, background: Inputs, seed: int, inputs: Inputs) -> np.ndarray:
     import shap
 
     def score(table: np.ndarray) -> np.ndarray:

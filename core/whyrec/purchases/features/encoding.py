@@ -136,7 +136,7 @@ class Encoding:
     def bits(self, values: np.ndarray) -> np.ndarray:
         """bool [rows, features] from `values` [attributes, rows]."""
         bits = np.empty((values.shape[1], len(self)), bool)
-        if len(self) < len(values):
+        if len(self) < len(values) or len(bits) == 1:
             spread = values[self.source].T
             return np.logical_and(spread >= self.low, spread <= self.high, out=bits)
         for start in range(0, len(bits), _CACHED_ROWS):

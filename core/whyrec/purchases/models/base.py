@@ -1,6 +1,6 @@
 """What every purchase model offers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -36,7 +36,7 @@ class PurchaseModel(Model):
 
     # Its score is a sum of clauses that can be read and edited, through `clause_model`.
     has_clauses: ClassVar[bool] = False
-    # It has `shapley`. Any other model's values are sampled.
+    # It has `explainer`. Any other model's values are sampled.
     exact_shapley: ClassVar[bool] = False
     # Every condition of its clauses is plain, so they can be given as reasons just as they stand.
     is_plain: ClassVar[bool] = False
@@ -79,8 +79,8 @@ class PurchaseModel(Model):
         """[customers, items]."""
         raise NotImplementedError
 
-    def shapley(self, inputs: Inputs, background: Inputs) -> np.ndarray:
-        """Exact values [customers, attributes] for a single item, in the order of `Inputs.table`."""
+    def explainer(self, background: Inputs) -> Callable[[Inputs], np.ndarray]:
+        """For one item: from inputs to exact values [customers, attributes], ordered as `Inputs.table`."""
         raise NotImplementedError
 
     def players(self, place: int) -> np.ndarray:

@@ -96,13 +96,12 @@ def signals(examples: Examples, forms: Sequence[Form], ridge: float) -> np.ndarr
 def _entries(
     left: sparse.csr_array, right: sparse.csr_array, rows: np.ndarray, columns: np.ndarray
 ) -> np.ndarray:
-    """Some entries of left @ right, with `rows` in order. The whole could be very large."""
-    entries, step = np.zeros(len(rows), np.float32), max(1, (1 << 22) // right.shape[1])
-    for start in range(0, left.shape[0], step):
-        some = slice(*np.searchsorted(rows, [start, start + step]))
-        if some.stop > some.start:
-            entries[some] = (left[start : start + step] @ right).toarray()[rows[some] - start, columns[some]]
-    return entries
+    """Some entries of left @ right, where `left` is 0/1 and a column of `right` has few entries."""
+    needed, row_of = np.unique(rows, return_inverse=True)
+    terms = right.T.tocsr()[columns]
+    pairs = np.arange(len(rows)).repeat(np.diff(terms.indptr))
+    holds = left[needed].astype(bool).toarray()[row_of[pairs], terms.indices]
+    return np.bincount(pairs[holds], terms.data[holds], len(rows))
 
 
 def rules(

@@ -1,5 +1,7 @@
 """What the models with clauses share: a score that is a sum of weighted clauses."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -15,7 +17,7 @@ from whyrec.tsetlin import cuda
 from whyrec.tsetlin.machine import Machine, multi_class_lesson
 from whyrec.tsetlin.packing import Columns, pack_rows
 from whyrec.tsetlin.rules import Rules
-from whyrec.tsetlin.shapley import shapley_values
+from whyrec.tsetlin.shapley import Explainer, shapley_values
 
 
 class ClauseModel(PurchaseModel):
@@ -91,19 +93,22 @@ class ClauseModel(PurchaseModel):
             scores[:, present] += sums[:, banks[present] - first]
         return scores
 
-    def shapley(self, inputs: Inputs, background: Inputs) -> np.ndarray:
-        values = np.zeros((inputs.shape[0], len(inputs.facts) + len(inputs.profile)))
-        facts, profile = values[:, : len(inputs.facts)], values[:, len(inputs.facts) :]
-        for out, bank, rows, others in (
-            (facts, self._compact_shared, inputs.pair_facts, background.pair_facts),
-            (profile, self._compact_own(int(inputs.places[0])), inputs.profile, background.profile),
-        ):
-            if bank:
-                rules, encoding = bank
-                out[:] = shapley_values(
-                    rules, encoding.bits(rows), encoding.bits(others), encoding.source, len(rows)
-                )
-        return values
+    def explainer(self, background: Inputs) -> Callable[[Inputs], np.ndarray]:
+        facts, place = len(background.facts), int(background.places[0])
+        banks = [(self._compact_shared, 0), (self._compact_own(place), facts)]
+        table, parts = background.table().T, []
+        for (rules, encoding), first in ((bank, first) for bank, first in banks if bank):
+            encoding = replace(encoding, source=first + encoding.source)
+            parts.append((encoding, Explainer(rules, encoding.bits(table), encoding.source, len(table))))
+
+        def explain(inputs: Inputs) -> np.ndarray:
+            rows = np.concatenate([inputs.pair_facts, inputs.profile])
+            values = np.zeros(rows.shape[::-1])
+            for encoding, explainer in parts:
+                values += explainer(encoding.bits(rows))
+            return values
+
+        return explain
 
     def players(self, place: int) -> np.ndarray:
         if not self.features.is_plain:
