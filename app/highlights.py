@@ -46,7 +46,7 @@ def cost() -> None:
     with place:
         best = sorted(runs, key=lambda run: -run.metrics["map@1"])
         scores = text.rows((labels[run.model], f"{100 * run.metrics['map@1']:.0f}") for run in best)
-        st.html(text.label("Of 100 returning customers, bought its first suggestion") + scores)
+        st.html(text.label("First suggestions bought, in 100") + scores)
         text.note("{}", costs.caveats(trained))
         milligrams = [1000 * intensity * (run.cost["kwh"] or float("nan")) for run in trained]
         bars = cost_bars(

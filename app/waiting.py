@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -112,10 +112,16 @@ def follow(name: str, job: Job) -> None:
             )
 
 
+@lru_cache(maxsize=256)
+def _usual_key(info: DatasetInfo, model: str, *settings: object) -> str:
+    """`settings` are the dataset's own defaults, which its hash leaves out."""
+    return Recipe.of(info.name, model).key
+
+
 def choices(info: DatasetInfo, models: Mapping[str, str]) -> dict[str, str]:
     """For a model picker: `models` with their defaults, then this dataset's other stored runs, by id."""
     options = dict(models)
-    usual = {Recipe.of(info.name, model).key for model in models}
+    usual = {_usual_key(info, model, *info.settings.items()) for model in models}
     for run_id in run_ids():
         model, digest, _ = run_id.rsplit("-", 2)
         if model in models and f"{model}-{digest}" not in usual:

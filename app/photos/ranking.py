@@ -35,7 +35,7 @@ def show(context: Context, controls: Any) -> None:
     top, typical = others.iloc[0], run.typical(user, item)
     closest = run.closest(user, top["photo"])
     text.lead(
-        "Of {} that others took of <b>{}</b>, {} shows <b>{}</b> the first below.",
+        "Of {} that others took of <b>{}</b>, {} picks the first one below for <b>{}</b>.",
         text.count(len(others), "photo"),
         item,
         label,

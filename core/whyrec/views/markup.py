@@ -16,7 +16,8 @@ STYLE = Path(__file__).with_name("style.css")
 
 def fill(template: str, *values: Any) -> Markup:
     """Our own markup, with each {} replaced by a value, which is escaped unless it is Markup."""
-    return Markup(template).format(*values)
+    # Markup's own `format` runs in Python, and was a quarter of a page's time.
+    return Markup(str.format(template, *map(escape, values)))
 
 
 def join(parts: Iterable[Any], separator: str = "") -> Markup:
