@@ -13,7 +13,8 @@ from whyrec.commands.terminal import progress_bar, show
 from whyrec.errors import DataError
 
 commands = typer.Typer(help="Store your own data as a dataset.", no_args_is_help=True, rich_markup_mode=None)
-Encoding = Annotated[str, Option(help="The encoding of text files, such as cp1252.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Store nothing, and say how the files would be read.")]
+_ENCODING = "The encoding of text files, such as cp1252."
 
 
 def _may_replace(name: str, replace: bool) -> bool:
@@ -23,12 +24,33 @@ def _may_replace(name: str, replace: bool) -> bool:
     return replace or (name in dataset_names() and confirmed(f"Dataset {name!r} exists. Replace it?"))
 
 
-def _summarise(info: Any, as_json: bool) -> None:
-    left_out = {f"left out: rows {reason}": count for reason, count in info.left_out.items()}
-    kept = {f"kept: {what}": count for what, count in info.notes.items()}
-    note = {"note": info.caveat} if info.caveat else {}
-    lines = {"dataset": info.name, **info.counts, **left_out, **kept, **info.settings, **note}
-    show(asdict(info) if as_json else lines, as_json)
+def _summarise(info: Any, as_json: bool, dry_run: bool = False) -> None:
+    if as_json:
+        show(asdict(info), True)
+        return
+    reading = info.reading
+    lines = [("dataset", f"{info.name} (a dry run: nothing was stored)" if dry_run else info.name)]
+    lines += info.counts.items()
+    if reading:
+        lines += [("dates", f"{reading.first} to {reading.last}"), ("rows read", reading.rows)]
+        lines += [(f"other lines: {what}", count) for what, count in reading.other_lines.items()]
+        lines += [
+            (f"column for {role}", f"{name!r}. {reading.why[role]}") for role, name in reading.columns.items()
+        ]
+    for reason, count in info.left_out.items():
+        lines.append((f"left out: rows {reason}", count))
+        lines += [("", example) for example in (reading.examples.get(reason, ()) if reading else ())]
+    lines += [(f"kept: {what}", count) for what, count in info.notes.items()]
+    lines += info.settings.items()
+    lines += [("warning", warning) for warning in (reading.warnings if reading else ())]
+    show(lines, False)
+
+
+@commands.callback()
+def _in_its_own_terms(context: typer.Context) -> None:
+    from whyrec.data.reading.advice import addressing
+
+    context.with_resource(addressing("command"))
 
 
 @commands.command()
@@ -38,7 +60,7 @@ def photos(
     images: Annotated[Path | None, Option(help="A folder or zip. By default the table's folder.")] = None,
     embeddings: Annotated[Path | None, Option(help="A .npy file with a row for each photo.")] = None,
     column: Columns = None,
-    encoding: Encoding = "utf-8",
+    encoding: Annotated[str, Option(help=_ENCODING)] = "utf-8",
     encoder: Annotated[str, Option(help="A timm model's name, or its folder.")] = "resnet50.a1_in1k",
     words: Annotated[tuple[str, str], Option(help="What pages call a user and an item.")] = ("user", "item"),
     device: Device = "auto",
@@ -56,14 +78,19 @@ def photos(
 @commands.command()
 def purchases(
     name: str,
-    table: Annotated[Path, Argument(help="CSV, TSV, gzip, Excel or Parquet, with customer, item and date.")],
+    table: Annotated[list[Path], Argument(help="Sales, in one or more files, folders or zips.")],
+    lines: Annotated[Path | None, Option(help="The orders' lines, where TABLE has only the orders.")] = None,
     items: Annotated[Path | None, Option(help="A table of item attributes.")] = None,
     customers: Annotated[Path | None, Option(help="A table of customer attributes.")] = None,
     column: Columns = None,
     dayfirst: Annotated[
         bool | None, Option("--dayfirst/--monthfirst", help="How to read 01/02/2024.")
     ] = None,
-    encoding: Encoding = "utf-8",
+    keep: Annotated[list[str] | None, Option(metavar="STATUS", help="A status that is a purchase.")] = None,
+    guests: Annotated[str | None, Option(metavar="ID", help="The id that all guests share, or ''.")] = None,
+    keep_outliers: Annotated[bool, Option("--keep-outliers", help="Keep dates far from the rest.")] = False,
+    like: Annotated[str | None, Option(metavar="DATASET", help="Read the files as for this one.")] = None,
+    encoding: Annotated[str | None, Option(help=_ENCODING)] = None,
     window: Annotated[
         str | None, Option(metavar="DAYS|auto", help="A window's length; 30 by default.")
     ] = None,
@@ -71,14 +98,15 @@ def purchases(
         int | None, Option(help="Latest purchases in the paper's input; 10 by default.")
     ] = None,
     replace: Replace = False,
+    dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
     """Import customers' purchases."""
-    options: dict[str, Any] = {"encoding": encoding, "window": window, "history": history}
-    options["replace"] = _may_replace(name, replace)
-    _summarise(
-        whyrec.import_purchases(name, table, items, customers, pairs(column), dayfirst, **options), as_json
-    )
+    options: dict[str, Any] = {"encoding": encoding, "window": window, "history": history, "like": like}
+    options |= {"lines": lines, "keep": keep or None, "guests": guests, "keep_outliers": keep_outliers}
+    options |= {"dry_run": dry_run, "replace": dry_run or _may_replace(name, replace)}
+    info = whyrec.import_purchases(name, table, items, customers, pairs(column), dayfirst, **options)
+    _summarise(info, as_json, dry_run)
 
 
 @commands.command()
@@ -88,10 +116,12 @@ def hm(
         Path, Argument(help="It holds transactions_train.csv, articles.csv and customers.csv.")
     ],
     replace: Replace = False,
+    dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
     """Import H&M's data, which the Tsetlin paper uses."""
-    _summarise(whyrec.import_hm(name, folder, replace=_may_replace(name, replace)), as_json)
+    info = whyrec.import_hm(name, folder, replace=dry_run or _may_replace(name, replace), dry_run=dry_run)
+    _summarise(info, as_json, dry_run)
 
 
 @commands.command()

@@ -67,15 +67,18 @@ def _cell(value: Any) -> Text:
 
 
 def show(result: Any, as_json: bool) -> None:
-    """Print a dict or a DataFrame."""
+    """Print a dict or a DataFrame, or as text a list of pairs."""
     if as_json:
         content = result if isinstance(result, dict) else result.to_dict("records")
         print(to_json(content, indent=1, inf_nan_mode="null").decode())
         return
-    is_dict = isinstance(result, dict)
-    headers = ("", "") if is_dict else result.columns
-    table = Table(*(Column(header, overflow="fold") for header in headers), box=None, show_header=not is_dict)
-    for row in result.items() if is_dict else result.itertuples(index=False):
+    result = list(result.items()) if isinstance(result, dict) else result
+    is_pairs = isinstance(result, list)
+    headers = ("", "") if is_pairs else result.columns
+    table = Table(
+        *(Column(header, overflow="fold") for header in headers), box=None, show_header=not is_pairs
+    )
+    for row in result if is_pairs else result.itertuples(index=False):
         table.add_row(*map(_cell, row))
     console = Console()
     if not console.is_terminal:

@@ -1,7 +1,7 @@
 """What is known of a dataset without loading it."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -11,10 +11,36 @@ Kind = Literal["photos", "purchases"]
 
 
 @dataclass(frozen=True)
+class Reading:
+    """How an import understood its files.
+
+    `columns` has each role's column, or its several columns, and `why` the reason. `options` are the other
+    arguments that read a later file in the same way. `first` and `last` are the purchases' dates. The sales have
+    so many `rows`, and `other_lines` beside them. `statuses` counts the rows by status, and `kept_statuses` are
+    those of purchases. `examples` has a few lines for each reason in the summary's `left_out`. With `sample`,
+    all this is about the first rows only.
+    """
+
+    columns: dict[str, str | list[str]]
+    why: dict[str, str]
+    options: dict[str, Any]
+    first: str
+    last: str
+    rows: int
+    other_lines: dict[str, int]
+    statuses: dict[str, int]
+    kept_statuses: list[str]
+    examples: dict[str, list[str]]
+    warnings: list[str]
+    sample: bool
+
+
+@dataclass(frozen=True)
 class DatasetInfo:
     """`fingerprint` hashes the content. `left_out` counts the rows that the import skipped, by reason.
 
     `notes` counts what was kept but is incomplete. `settings` are this dataset's defaults for every model.
+    Imported purchases have a `reading`, unless an earlier release stored them.
     """
 
     name: str
@@ -30,6 +56,11 @@ class DatasetInfo:
     credit: str = ""
     notes: dict[str, int] = field(default_factory=dict, hash=False)
     settings: dict[str, int] = field(default_factory=dict, hash=False)
+    reading: Reading | None = field(default=None, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if isinstance(self.reading, dict):
+            object.__setattr__(self, "reading", Reading(**self.reading))
 
 
 def position(ids: pd.Index, wanted: object, kind: str) -> int:

@@ -21,6 +21,7 @@ from whyrec.data import builtin
 from whyrec.data.info import DatasetInfo, Kind
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
+from whyrec.data.reading.advice import remedy
 from whyrec.errors import DamagedError, DataError, StoreError, unknown
 from whyrec.storage.files import read_json, reading, verify, write_json
 from whyrec.storage.home import atomic_folder, folder, home, store_lock
@@ -135,7 +136,8 @@ def _load(store: Path, info: DatasetInfo) -> Dataset:
             subject = np.load(root / "subject.npy", mmap_mode="r")
             return PhotoData(info, pd.read_parquet(root / "photos.parquet"), subject, style, root)
         tables = {name: pd.read_parquet(root / f"{name}.parquet") for name in _PURCHASE_TABLES}
-        return PurchaseData(info, **tables, listed=layout["listed"])
+        paid = np.load(root / "prices.npy") if layout.get("prices") else None
+        return PurchaseData(info, **tables, listed=layout["listed"], paid=paid)
 
 
 def check_name(name: str) -> None:
@@ -162,9 +164,8 @@ def save_dataset(data: Dataset, replace: bool) -> DatasetInfo:
     with suppress(DamagedError):
         earlier = dataset_info(info.name) if info.name in dataset_names() else info
         if earlier.fingerprint != info.fingerprint and not replace:
-            raise DataError(
-                f"Dataset {info.name!r} exists. Choose another name, or pass replace=True (--replace)."
-            )
+            how = remedy("replace=True", "--replace", "tick “Replace its data”")
+            raise DataError(f"Dataset {info.name!r} exists. Choose another name, or {how}.")
     with atomic_folder(folder("datasets") / info.fingerprint) as draft:
         if isinstance(data, PhotoData):
             data.table.to_parquet(draft / "photos.parquet")
@@ -176,6 +177,8 @@ def save_dataset(data: Dataset, replace: bool) -> DatasetInfo:
         else:
             for name in _PURCHASE_TABLES:
                 getattr(data, name).to_parquet(draft / f"{name}.parquet")
-            write_json(draft / "layout.json", {"listed": data.listed})
+            if data.paid is not None:
+                np.save(draft / "prices.npy", data.paid)
+            write_json(draft / "layout.json", {"listed": data.listed, "prices": data.paid is not None})
     write_json(folder("names") / f"{info.name}.json", asdict(info))
     return info

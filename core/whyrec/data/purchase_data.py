@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.info import DatasetInfo, position
+from whyrec.data.reading.roles import called
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +17,8 @@ class PurchaseData:
     It is sorted by customer, time and item id, with one row for each customer, item and day. Customers stand
     in order of first purchase. The first `listed` items are those of the items table, and the rest follow in
     order of first sale. So no position depends on a later purchase. `items` has `name`, then attributes.
+    `paid` has each item's median unit price, where the sales had prices. It is no attribute, since it draws on
+    the test window too.
     """
 
     info: DatasetInfo
@@ -23,6 +26,15 @@ class PurchaseData:
     customers: pd.DataFrame
     items: pd.DataFrame
     listed: int
+    paid: np.ndarray | None = None
+
+    @cached_property
+    def prices(self) -> pd.Series:
+        """Each item's usual price: from the sales, else from the items table, else NaN."""
+        prices = pd.Series(np.nan if self.paid is None else self.paid, self.items.index, float, "price")
+        numbers = self.item_attributes.select_dtypes("number")
+        listed = called(list(numbers), "price")
+        return prices.fillna(numbers[listed[0]]) if listed else prices
 
     @cached_property
     def customer_of(self) -> np.ndarray:

@@ -63,7 +63,12 @@ class PurchaseRun(Run):
         """Reasons not to trust this run, in sentences. It usually has none."""
         model_class, found = self.recipe.purchase_model, []
         if model_class.has_clauses and not self.trained:
-            found.append(f"{model_class.label} learned no rule from this data, so every item scores 0.")
+            found.append(
+                f"{model_class.label} learned no rule from this data, so every item scores 0. "
+                "A longer window may give it more to learn from."
+            )
+        if not self.manifest.cases:
+            found.append("No returning customer bought in the test window, so the run has no scores.")
         if self.trained and not self.recipe.edits:
             found += validation.behind(model_class.label, self.manifest.validation)
         return found

@@ -9,6 +9,7 @@ from whyrec.arguments import PATH, TEXT, Need, Progress, is_one, public, quietly
 from whyrec.data.info import DatasetInfo
 from whyrec.data.library import check_name
 from whyrec.data.photo_data import PhotoData
+from whyrec.data.reading.advice import remedy
 from whyrec.data.reading.albums import open_album
 from whyrec.data.reading.photos import copy_images, read_embeddings, read_photo_table
 from whyrec.data.reading.sources import SOURCE, Source
@@ -94,7 +95,10 @@ def import_photos(
         if (photos := sieve.table).empty:
             message = f"The table holds no usable photos: {sieve.explanation()}."
             if len(copies):
-                message += f" Images are looked for in {place.name or place.absolute()}."
+                how = remedy(
+                    "their folder as images=", "their folder as --images", "upload those that it names"
+                )
+                message += f" Images are looked for in {place.name or place.absolute()}. If they are elsewhere, {how}."
             raise DataError(message)
         files = [root / file for file in photos["file"].dropna()]
         checkpoints = home() / "embedding" / name

@@ -1,36 +1,68 @@
 """Importing a purchase dataset."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from whyrec.arguments import Need, is_single, public
+from pandas.api.types import is_list_like
+
+from whyrec.arguments import FLAG, ID, NAME, Need, is_single, public
 from whyrec.data.info import DatasetInfo
-from whyrec.data.library import check_name
+from whyrec.data.library import check_name, dataset_info
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.reading.papers import read_hm
 from whyrec.data.reading.purchases import read_purchases
-from whyrec.data.reading.sources import SOURCE, Source
+from whyrec.data.reading.roles import check_roles
+from whyrec.data.reading.sales.request import OPTIONAL_ROLES, SALES_ROLES, SIDE_ROLES, Request
+from whyrec.data.reading.sources import SOURCES, Sources
 from whyrec.errors import DataError
-from whyrec.purchases.features.protocol import ProtocolSettings, Task
+from whyrec.purchases.features.protocol import ProtocolSettings
 from whyrec.tasks.removal import store_dataset
+from whyrec.tasks.usefulness import doubts
+
+# A dry run stops reading a longer table after about this many rows.
+SAMPLE_ROWS = 1_000_000
+
+
+def _is_names(value: Any) -> bool:
+    return is_single(value) or (isinstance(value, list | tuple | set) and all(map(is_single, value)))
+
 
 _SETTING = Need("one number", is_single)
+_COLUMNS = Need(
+    "a dict that gives each role a column's name or position, or a list of them",
+    lambda value: isinstance(value, Mapping) and all(map(_is_names, value.values())),
+)
 
 
-@public(table=SOURCE, items=SOURCE, customers=SOURCE, window=_SETTING, history=_SETTING)
+@public(
+    **dict.fromkeys(["table", "items", "customers", "lines"], SOURCES),
+    **dict.fromkeys(["window", "history"], _SETTING),
+    **dict.fromkeys(["keep_outliers", "dry_run"], FLAG),
+    columns=_COLUMNS,
+    keep=Need("a status, or a list of them", _is_names),
+    guests=ID,
+    like=NAME,
+)
 def import_purchases(
     name: str,
-    table: Source,
-    items: Source | None = None,
-    customers: Source | None = None,
-    columns: Mapping[str, str] | None = None,
+    table: Sources,
+    items: Sources | None = None,
+    customers: Sources | None = None,
+    columns: Mapping[str, Any] | None = None,
     dayfirst: bool | None = None,
     *,
-    encoding: str = "utf-8",
+    lines: Sources | None = None,
+    keep: str | Sequence[str] | None = None,
+    guests: str | None = None,
+    keep_outliers: bool = False,
+    like: str | None = None,
+    encoding: str | None = None,
     window: int | str | None = None,
     history: int | None = None,
     replace: bool = False,
+    dry_run: bool = False,
 ) -> DatasetInfo:
     """Store a table of customer, item and date as a dataset.
 
@@ -38,16 +70,28 @@ def import_purchases(
     ----------
     name : str
         What to call the dataset.
-    table : path or DataFrame
-        CSV, TSV, gzip, Excel or Parquet, with a row for each item that was bought.
+    table : path or DataFrame, or a list of them
+        CSV or other separated text, JSON Lines, gzip, Excel or Parquet, or a folder or zip of such files.
     items, customers : path or DataFrame, optional
         Tables of their attributes, by id.
     columns : dict, optional
-        The column that plays a role, such as `{"customer": "Email"}`. Usual names are found without it.
+        The column that plays a role, such as `{"customer": "Email"}`, where it is not found without. A number
+        is a position from 0, a list makes one key of several columns, and "" says that there is none.
     dayfirst : bool, optional
         How to read 01/02/2024, where the dates themselves do not tell.
-    encoding : str
-        That of text files, such as "cp1252".
+    lines : path or DataFrame, optional
+        The orders' lines, where `table` has only the orders.
+    keep : str or list of str, optional
+        The statuses that are purchases. By default, cancelled, refunded and failed orders are left out, and
+        so are events such as views.
+    guests : str, optional
+        The customer id that all guests share, or "" if there is none. By default it is told from the data.
+    keep_outliers : bool
+        Keep dates that lie far from all the others.
+    like : str, optional
+        Read the files as those of this dataset were read. Other arguments override that reading.
+    encoding : str, optional
+        That of text files, such as "cp1252". It is UTF-8 by default.
     window : int or "auto", optional
         The days in a test window, for every model on this dataset. It is 30 by default. "auto" is 30, or a
         quarter of a shorter history.
@@ -55,28 +99,94 @@ def import_purchases(
         The latest purchases in the paper's input, for every model on this dataset. It is 10 by default.
     replace : bool
         Replace a dataset of the same name. Its earlier data stays for as long as a run needs it.
+    dry_run : bool
+        Store nothing, and only return the summary. Of a very long table it reads a sample, and says so.
 
     Returns
     -------
     DatasetInfo
-        Its `counts`, and in `left_out` the rows that were skipped, by reason.
+        Its `counts`, and in `left_out` the rows that were skipped, by reason. Its `reading` has each role's
+        column and why, the dates, example lines and the warnings.
 
     Examples
     --------
     >>> whyrec.import_purchases("shop", "sales.csv", items="products.csv").left_out
     """
     check_name(name)
+    data = understand(
+        name,
+        table,
+        items,
+        customers,
+        lines,
+        columns=columns,
+        like=like,
+        window=window,
+        history=history,
+        dayfirst=dayfirst,
+        encoding=encoding,
+        keep=None if keep is None else list(map(str, keep if is_list_like(keep) else [keep])),
+        guests=None if guests is None else str(guests),
+        keep_outliers=bool(keep_outliers) or None,
+        most=SAMPLE_ROWS if dry_run else None,
+    )
+    return data.info if dry_run else store_dataset(data, replace)
+
+
+def understand(
+    name: str,
+    table: Sources,
+    items: Sources | None = None,
+    customers: Sources | None = None,
+    lines: Sources | None = None,
+    *,
+    columns: Mapping[str, Any] | None = None,
+    like: str | None = None,
+    window: int | str | None = None,
+    history: int | None = None,
+    **options: Any,
+) -> PurchaseData:
+    """The dataset that `import_purchases` would store. `options` are fields of a `Request`, or None."""
+    earlier_columns, earlier_options, settings = _earlier(like) if like is not None else ({}, {}, {})
     given = {"window": None if window == "auto" else window, "history": history}
-    chosen = ProtocolSettings.parse({key: value for key, value in given.items() if value is not None})
+    chosen = ProtocolSettings.parse(
+        settings | {key: value for key, value in given.items() if value is not None}
+    )
+    roles = check_roles(earlier_columns | dict(columns or {}), (*SALES_ROLES, *OPTIONAL_ROLES, *SIDE_ROLES))
+    options = earlier_options | {key: value for key, value in options.items() if value is not None}
+    data = read_purchases(name, table, items, customers, Request(roles, **options), lines)
     settings = chosen.model_dump(exclude_defaults=True)
-    data = read_purchases(name, table, items, customers, columns, dayfirst, encoding)
-    if window == "auto" and (quarter := (data.last_day - data.first_day + 1) // 4) < chosen.window:
+    if (
+        window == "auto"
+        and like is None
+        and (quarter := (data.last_day - data.first_day + 1) // 4) < chosen.window
+    ):
         settings["window"] = max(1, quarter)
-    return store_dataset(_checked(data, settings), replace)
+    if like is not None and (reading := data.info.reading):
+        reading.why.update(
+            {
+                role: f"As in {like!r}."
+                for role in reading.why
+                if role in earlier_columns.keys() - (columns or {})
+            }
+        )
+    return _checked(data, settings)
 
 
-@public()
-def import_hm(name: str, folder: str | Path, *, replace: bool = False) -> DatasetInfo:
+def _earlier(name: str) -> tuple[dict[str, Any], dict[str, Any], dict[str, int]]:
+    """The columns, options and settings with which a dataset was read."""
+    info = dataset_info(name)
+    if not (reading := info.reading):
+        raise DataError(
+            f"Dataset {name!r} has no stored reading to follow. Import its sales again to get one."
+        )
+    # These decide which rows count, so a column that had no part then gets none now.
+    absent = dict.fromkeys(("quantity", "status", "price"), "")
+    return absent | reading.columns, reading.options, info.settings
+
+
+@public(dry_run=FLAG)
+def import_hm(name: str, folder: str | Path, *, replace: bool = False, dry_run: bool = False) -> DatasetInfo:
     """Store H&M's data as the Tsetlin paper reads it.
 
     Parameters
@@ -87,6 +197,8 @@ def import_hm(name: str, folder: str | Path, *, replace: bool = False) -> Datase
         It holds transactions_train.csv, articles.csv and customers.csv.
     replace : bool
         Replace a dataset of the same name.
+    dry_run : bool
+        Store nothing, and only return the summary of the first rows.
 
     Returns
     -------
@@ -94,14 +206,16 @@ def import_hm(name: str, folder: str | Path, *, replace: bool = False) -> Datase
         As from `import_purchases`.
     """
     check_name(name)
-    return store_dataset(_checked(read_hm(name, Path(folder).expanduser()), {}), replace)
+    data = _checked(read_hm(name, Path(folder).expanduser(), SAMPLE_ROWS if dry_run else None), {})
+    return data.info if dry_run else store_dataset(data, replace)
 
 
 def _checked(data: PurchaseData, settings: dict[str, int]) -> PurchaseData:
-    """With its default settings, and a caveat where those leave nothing to learn from."""
-    caveat = ""
-    try:
-        Task.test(data, ProtocolSettings.parse(settings)).check()
-    except DataError as error:
-        caveat = str(error)
-    return dataclasses.replace(data, info=dataclasses.replace(data.info, settings=settings, caveat=caveat))
+    """With its default settings, and what those leave to learn from. A sample cannot tell that."""
+    reading = data.info.reading
+    assert reading
+    caveat, warnings = ("", []) if reading.sample else doubts(data, ProtocolSettings.parse(settings))
+    reading = dataclasses.replace(reading, warnings=[*warnings, *reading.warnings])
+    return dataclasses.replace(
+        data, info=dataclasses.replace(data.info, settings=settings, caveat=caveat, reading=reading)
+    )

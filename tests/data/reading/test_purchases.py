@@ -3,8 +3,9 @@ import pytest
 
 import whyrec
 from whyrec.data.library import dataset_info, open_dataset
-from whyrec.data.reading.purchases import read_purchases
-from whyrec.data.reading.values import as_attribute, as_dates
+from whyrec.data.reading.moments import read_dates
+from whyrec.data.reading.values import as_attribute
+from whyrec.tasks.purchase_import import understand
 
 CLEAN = "customer,item,date,quantity\n17,007,2024-01-13,2\n18,NA,2024-02-01,1\n17,NA,2024-03-05,3\n"
 SAVED = {
@@ -28,7 +29,7 @@ SAVED = {
 
 def read(tmp_path, text, **options):
     (tmp_path / "sales.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return read_purchases("sales", tmp_path / "sales.csv", **options)
+    return understand("sales", tmp_path / "sales.csv", **options)
 
 
 def test_ids_stay_text(tmp_path):
@@ -47,7 +48,7 @@ def test_parquet_gives_the_same_dataset(tmp_path):
     table.assign(date=pd.to_datetime(["2024-01-13", "2024-02-01", "2024-03-05"])).to_parquet(
         tmp_path / "sales.parquet"
     )
-    assert read_purchases("sales", tmp_path / "sales.parquet").info == read(tmp_path, CLEAN).info
+    assert understand("sales", tmp_path / "sales.parquet").info == read(tmp_path, CLEAN).info
 
 
 @pytest.mark.parametrize(
@@ -66,17 +67,25 @@ def test_parquet_gives_the_same_dataset(tmp_path):
         "45376",
         "2024-03-25T00:00:00+09:00",
         "3/25/2024 12:00 AM",
+        "3/25/2024 12:00 AM PST",
+        "202403250000",
+        "20240325000000",
+        "2024032500",
+        "2403250000",
+        "25032024",
+        "1711324800000000",
+        "1711324800000000000",
     ],
 )
 def test_date_spellings(spelling):
-    assert as_dates(pd.Series([spelling]), None)[0] == pd.Timestamp("2024-03-25")
+    assert read_dates(pd.Series([spelling]), None)[0][0] == pd.Timestamp("2024-03-25")
 
 
 @pytest.mark.parametrize(
     "spelling", ["soon", "today", "12", "2024", "March", "08:30", "31/02/2024", "2024-13-01", None]
 )
 def test_what_is_no_date_is_not_guessed(spelling):
-    assert as_dates(pd.Series([spelling, "2024-01-01"]), None).isna().tolist() == [True, False]
+    assert read_dates(pd.Series([spelling, "2024-01-01"]), None)[0].isna().tolist() == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -124,7 +133,7 @@ def test_ambiguous_dates_need_the_option(tmp_path):
 
 def test_a_date_order_that_the_file_contradicts_is_refused(tmp_path):
     text = "customer,item,date\na,x,01/02/2024\na,x,13/02/2024\n"
-    with pytest.raises(whyrec.DataError, match=r"'13/02/2024' are day-first.*--dayfirst"):
+    with pytest.raises(whyrec.DataError, match=r"'13/02/2024' are day-first.*dayfirst=True"):
         read(tmp_path, text, dayfirst=False)
     mixed = read(tmp_path, text + "a,x,02/14/2024\n", dayfirst=True)
     assert mixed.purchases["date"].dt.day.tolist() == [1, 13] and sum(mixed.info.left_out.values()) == 1
@@ -158,11 +167,6 @@ def test_every_row_left_out_is_counted(tmp_path):
         ("customer,item,date\n", {}, "no purchases"),
         (CLEAN + "1,2,3,4,5\n", {}, "line 5"),
         (CLEAN, {"items": pd.DataFrame({"item": ["7"], "size": [1]})}, "leading zeros"),
-        (
-            CLEAN,
-            {"items": pd.DataFrame({"item": ["007", "007"], "size": [1, 2]})},
-            "different rows for item '007'",
-        ),
     ],
 )
 def test_bad_input_names_its_cause(tmp_path, text, options, message):

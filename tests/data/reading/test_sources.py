@@ -13,12 +13,13 @@ import whyrec
 from tests.data.reading.test_purchases import CLEAN, read
 from tests.support import samples
 from whyrec.data.library import dataset_info, open_dataset
-from whyrec.data.reading import images, limits, sources
+from whyrec.data.reading import images, limits
 from whyrec.data.reading.images import open_photo
-from whyrec.data.reading.purchases import read_purchases
 from whyrec.data.reading.sources import Upload
+from whyrec.data.reading.tables import delimited
 from whyrec.jobs import queue
 from whyrec.tasks import uploads
+from whyrec.tasks.purchase_import import understand
 
 SALES = pd.read_csv(io.StringIO(CLEAN), dtype={"item": str}, parse_dates=["date"], keep_default_na=False)
 
@@ -32,7 +33,7 @@ def zipped(files):
 
 def test_gzip_and_uploads_give_the_same_dataset(tmp_path):
     for upload in (Upload("a.CSV", CLEAN.encode()), Upload("a.csv.gz", gzip.compress(CLEAN.encode()))):
-        assert read_purchases("sales", upload).info == read(tmp_path, CLEAN).info
+        assert understand("sales", upload).info == read(tmp_path, CLEAN).info
 
 
 def test_a_workbook_with_a_cover_a_title_and_a_second_sheet(tmp_path):
@@ -41,19 +42,23 @@ def test_a_workbook_with_a_cover_a_title_and_a_second_sheet(tmp_path):
         SALES[:2].to_excel(book, sheet_name="First", index=False, startrow=2, startcol=1)
         book.sheets["First"]["A1"] = "Sales"
         SALES[2:].to_excel(book, sheet_name="Second", index=False, startcol=1)
-    assert read_purchases("sales", tmp_path / "sales.xlsx").info == read(tmp_path, CLEAN).info
+    assert understand("sales", tmp_path / "sales.xlsx").info == read(tmp_path, CLEAN).info
 
 
 def test_a_table_read_in_chunks_is_the_same(tmp_path, monkeypatch):
-    whole = read(tmp_path, CLEAN).info
-    monkeypatch.setattr(sources, "_CHUNK_ROWS", 2)
-    assert read(tmp_path, CLEAN.replace("\n17,NA", "\n17.0,NA")).info == whole
+    text = CLEAN + "".join(
+        f'17.0,"two\nlines",2024-04-{day:02},1\n18,9,2024-04-{day:02},0\n' for day in range(1, 30)
+    )
+    whole = read(tmp_path, text).info
+    monkeypatch.setattr(delimited, "_BLOCK", 20)
+    parts = read(tmp_path, text).info
+    assert parts == whole and parts.reading == whole.reading and whole.counts["purchases"] == 32
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_the_encoding_option_settles_other_text(tmp_path, encoding):
     content = CLEAN.replace("NA", "café").encode(encoding)
-    with pytest.raises(whyrec.DataError, match=r"not UTF-8.*--encoding"):
+    with pytest.raises(whyrec.DataError, match=r"not UTF-8.*encoding="):
         read(tmp_path, content)
     assert "café" in read(tmp_path, content, encoding=encoding).items.index
 
@@ -61,7 +66,7 @@ def test_the_encoding_option_settles_other_text(tmp_path, encoding):
 @pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.csv.gz", "a.zip"])
 def test_a_file_that_is_not_what_its_name_says_gets_one_line(name):
     with pytest.raises(whyrec.DataError, match=name) as error:
-        read_purchases("sales", Upload(name, CLEAN.encode()))
+        understand("sales", Upload(name, CLEAN.encode()))
     assert "\n" not in str(error.value)
 
 
@@ -91,11 +96,12 @@ def test_too_many_pixels_are_refused_before_decoding(tmp_path, monkeypatch):
         (Upload("a.zip", zipped(dict.fromkeys("abcd", ""))), "holds 4 files"),
         (Upload("a.zip", zipped({"a": bytes(5000)})), "unpacks to over"),
         (Upload("a.xlsx", zipped({"a": bytes(5000)})), "unpacks to over"),
+        (Upload("a.zip", zipped({"a.csv.gz": gzip.compress(bytes(5000))})), "unpacks to over"),
         (Upload("a.csv.gz", gzip.compress(bytes(5000))), "unpacks to over"),
         (Upload("a.parquet", pd.DataFrame({"a": np.zeros(5000)}).to_parquet()), "unpacks to over"),
         (Upload("a.zip", zipped({"a": "b"})[:-9]), "cut off"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_an_upload_beyond_the_limits_is_refused(monkeypatch, upload, message):
     monkeypatch.setattr(limits, "FILES", 3)

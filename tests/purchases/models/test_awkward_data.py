@@ -52,4 +52,4 @@ def test_the_window_and_the_history_given_at_import_are_every_models_defaults(st
 
 def test_an_import_too_short_to_train_on_says_so_at_once(store):
     info = whyrec.import_purchases("brief", short(*samples.shop_tables())[0])
-    assert "span 12 days" in info.caveat and "window of 4 or less" in info.caveat
+    assert "span 12 days" in info.caveat and "window of 4 days would work" in info.caveat

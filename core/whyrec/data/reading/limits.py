@@ -3,8 +3,9 @@
 import gzip
 import zipfile
 import zlib
+from contextlib import suppress
 
-from whyrec.data.reading.sources import PARQUET, Upload
+from whyrec.data.reading.sources import PARQUET, WORKBOOKS, Upload
 from whyrec.errors import DataError
 
 # Streamlit enforces this one, by server.maxUploadSize in app/.streamlit/config.toml.
@@ -13,6 +14,7 @@ UNPACKED_BYTES = 4 * 10**9
 FILES = 200_000
 PIXELS = 250_000_000
 PHOTO_BYTES = 200 * 10**6
+_DAMAGE = (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error)
 
 SUMMARY = (
     f"An upload may have {UPLOAD_MEGABYTES // 1024} GB, unpack to {UNPACKED_BYTES // 10**9} GB and hold "
@@ -24,7 +26,7 @@ def check_upload(upload: Upload) -> None:
     """Refuse a file that would unpack beyond the limits, without holding any of it unpacked."""
     try:
         files, size = _contents(upload)
-    except (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+    except _DAMAGE as error:
         raise DataError(f"Cannot read {upload.name}: it is cut off, or not what its name says.") from error
     if files > FILES:
         raise DataError(
@@ -47,6 +49,13 @@ def _contents(upload: Upload) -> tuple[int, int]:
         return 1, gzip.GzipFile(fileobj=stream).seek(UNPACKED_BYTES + 1)
     # A workbook is a zip too.
     if suffix == ".zip" or zipfile.is_zipfile(stream):
-        members = zipfile.ZipFile(stream).infolist()
-        return len(members), sum(member.file_size for member in members)
+        archive = zipfile.ZipFile(stream)
+        members = archive.infolist()
+        size = sum(member.file_size for member in members)
+        # The tables in a zip are read too, and some of them are packed in their turn.
+        for member in members if suffix == ".zip" else ():
+            if size <= UNPACKED_BYTES and member.filename.lower().endswith((".gz", *WORKBOOKS, *PARQUET)):
+                with suppress(*_DAMAGE, RuntimeError):
+                    size += _contents(Upload(member.filename, archive.read(member)))[1]
+        return len(members), size
     return 1, len(upload.content)

@@ -1,14 +1,17 @@
 """The two papers' own data, in the files that their authors had."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.data.reading.purchases import read_purchases
-from whyrec.data.reading.roles import read_table
-from whyrec.data.reading.values import as_ids
+from whyrec.data.reading.purchases import assemble
+from whyrec.data.reading.roles import called
+from whyrec.data.reading.sales.request import Request
+from whyrec.data.reading.sales.sides import Side
+from whyrec.data.reading.values import as_ids, is_positive, per_value
 from whyrec.errors import DataError
 
 _ARTICLE_COLUMNS = (
@@ -22,24 +25,59 @@ _CUSTOMER_COLUMNS = ("FN", "Active", "club_member_status", "fashion_news_frequen
 
 
 def _hm_file(folder: Path, stem: str) -> Path:
-    for suffix in (".csv", ".csv.gz", ".parquet"):
+    for suffix in (".csv", ".csv.gz", ".csv.zip", ".zip", ".parquet"):
         if (path := folder / f"{stem}{suffix}").is_file():
             return path
     raise DataError(f"{folder} has no {stem}.csv. Unpack H&M's three files into one folder.")
 
 
-def read_hm(name: str, folder: Path) -> PurchaseData:
+def read_hm(name: str, folder: Path, most: int | None = None) -> PurchaseData:
     """With the five article attributes that the paper uses, and every customer attribute but the postcode."""
     sales, articles, customers = (
         _hm_file(folder, stem) for stem in ("transactions_train", "articles", "customers")
     )
-    items = read_table(articles, ("item",), ("name",), {}).filter(["item", "name", *_ARTICLE_COLUMNS])
-    people = read_table(customers, ("customer",), (), {}).filter(["customer", *_CUSTOMER_COLUMNS])
+    return assemble(
+        name,
+        sales,
+        Side(
+            "item", articles, _article_ids, _only("item", *_ARTICLE_COLUMNS, "colour_group_name"), _articles
+        ),
+        Side("customer", customers, as_ids, _only("customer", *_CUSTOMER_COLUMNS), _members),
+        Request(most=most),
+    )
+
+
+def _article_ids(ids: pd.Series) -> pd.Series:
+    """They have ten digits, and many copies have lost the leading zero in one file or in all."""
+    return as_ids(ids).str.zfill(10)
+
+
+def _only(role: str, *attributes: str) -> Callable[[pd.DataFrame], list[str]]:
+    def wanted(head: pd.DataFrame) -> list[str]:
+        header = list(head)
+        return [
+            *called(header, role)[:1],
+            *called(header, "name")[:1],
+            *head.columns.intersection(attributes),
+        ]
+
+    return wanted
+
+
+def _articles(articles: pd.DataFrame) -> pd.DataFrame:
+    """The colour is part of the name by now. Articles that still share one get their id."""
+    if "name" in articles:
+        shared = articles["name"].duplicated(keep=False)
+        articles["name"] = articles["name"].mask(shared, articles["name"] + " (" + articles["item"] + ")")
+    return articles.filter(["item", "name", *_ARTICLE_COLUMNS])
+
+
+def _members(people: pd.DataFrame) -> pd.DataFrame:
     # These two hold 1.0 or nothing.
     for flag in people.columns.intersection(["FN", "Active"]):
-        people[flag] = np.where(pd.to_numeric(people[flag], errors="coerce") > 0, "yes", "no")
-    # Article ids have ten digits, and many copies have lost the leading zero in one file or in all.
-    return read_purchases(name, sales, items, people, item_ids=lambda ids: as_ids(ids).str.zfill(10))
+        is_set = per_value(people[flag], is_positive).fillna(False).to_numpy(np.intp)
+        people[flag] = pd.array(["no", "yes"], "str").take(is_set)
+    return people.filter(["customer", *_CUSTOMER_COLUMNS])
 
 
 def read_city(folder: Path) -> tuple[pd.DataFrame, np.ndarray]:

@@ -9,9 +9,11 @@ import pandas as pd
 from whyrec.data.info import Sieve
 from whyrec.data.photo_data import ROW_ORDER, SPLITS
 from whyrec.data.reading.albums import Album
-from whyrec.data.reading.images import PhotoTooLargeError, open_photo
-from whyrec.data.reading.roles import check_roles, read_table
+from whyrec.data.reading.images import SUFFIXES, PhotoTooLargeError, open_photo
+from whyrec.data.reading.roles import Naming, candidates, check_roles, no_column, resolve
 from whyrec.data.reading.sources import Source
+from whyrec.data.reading.tables.headers import Sought
+from whyrec.data.reading.tables.table import Table, read_table
 from whyrec.data.reading.values import as_ids
 from whyrec.errors import DataError
 
@@ -19,12 +21,28 @@ PHOTO_ROLES = ("user", "item", "photo")
 _SPLIT_NAMES = {"training": "train", "val": "validation", "valid": "validation", "dev": "validation"}
 
 
+def photo_columns(file: Table, given: Naming) -> dict[str, str]:
+    """{role: column} for the roles that the table has."""
+    named = {role: resolve(names, file.header, file.label) for role, names in given.items()}
+    free = [name for name in file.header if [name] not in named.values()]
+    options = {role: named.get(role, candidates(free, role)) for role in (*PHOTO_ROLES, "split")}
+    return {role: names[0] for role, names in options.items() if names}
+
+
 def read_photo_table(
     source: Source, columns: Mapping[str, str] | None, encoding: str = "utf-8"
 ) -> tuple[Sieve, int]:
     """The usable rows, indexed by their place among the table's filled rows, and the number of those."""
     roles = PHOTO_ROLES
-    table = read_table(source, roles, ("split",), check_roles(columns, (*roles, "split")), encoding=encoding)
+    given = check_roles(columns, (*roles, "split"))
+    file = read_table(source, Sought(roles, given), encoding)
+    found = photo_columns(file, given)
+    for role in roles:
+        if role not in found:
+            raise no_column(file.label, role, file.header, file.headless)
+    if len(set(found.values())) < len(found):
+        raise DataError(f"{file.label}: one column cannot play two roles ({found}). Name each role's column.")
+    table = file.texts(found)
     table = table.rename(columns=lambda name: name.casefold().replace("license", "licence"))
     table = table.loc[:, ~table.columns.duplicated()].rename(columns={"file": "file (column)"})
     sieve = Sieve(table.astype("str").assign(**{role: as_ids(table[role]) for role in roles}))
@@ -77,7 +95,8 @@ def copy_images(
         if number % 16 == 0:
             progress("Reading photos", number / len(photos))
         try:
-            source = album(photo)
+            names = (photo, *(f"{photo}.{suffix}" for suffix in SUFFIXES))
+            source = next(filter(None, map(album, names)), None)
             image = open_photo(source) if source else None
         except DataError as error:
             rows.append((None, "too large" if isinstance(error, PhotoTooLargeError) else "unreadable"))

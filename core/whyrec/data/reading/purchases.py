@@ -1,166 +1,162 @@
 """From a user's sales, items and customers tables to a purchase dataset."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from whyrec.data.info import DatasetInfo, Sieve
+from whyrec.data.info import DatasetInfo, Reading
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.data.reading.roles import check_roles, read_table
-from whyrec.data.reading.sources import Source
-from whyrec.data.reading.values import (
-    as_attribute,
-    as_dates,
-    as_ids,
-    distinct_values,
-    is_blank,
-    is_positive,
-    per_value,
-    recoded,
-)
+from whyrec.data.reading.sales.columns import choose_columns
+from whyrec.data.reading.sales.layouts import read_sales
+from whyrec.data.reading.sales.prices import usual_prices
+from whyrec.data.reading.sales.request import OPTIONAL_ROLES, SALES_ROLES, SIDE_ROLES, Account, Request
+from whyrec.data.reading.sales.sides import Side
+from whyrec.data.reading.sales.sifting import Sifting
+from whyrec.data.reading.sources import Sources
+from whyrec.data.reading.tables.table import Table
+from whyrec.data.reading.values import coded, in_use, places_in
 from whyrec.errors import DataError
 from whyrec.storage.fingerprint import fingerprint
-
-SALES_ROLES, OPTIONAL_ROLES = ("customer", "item", "date"), ("quantity", "item_name")
-_SIDE_ROLES = ("name", "items_id", "customers_id")
 
 
 def read_purchases(
     name: str,
-    source: Source,
-    items: Source | None = None,
-    customers: Source | None = None,
-    columns: Mapping[str, str] | None = None,
-    dayfirst: bool | None = None,
-    encoding: str = "utf-8",
-    item_ids: Callable[[pd.Series], pd.Series] = as_ids,
+    source: Sources,
+    items: Sources | None = None,
+    customers: Sources | None = None,
+    request: Request | None = None,
+    lines: Sources | None = None,
 ) -> PurchaseData:
-    roles = check_roles(columns, (*SALES_ROLES, *OPTIONAL_ROLES, *_SIDE_ROLES))
-    sieve = Sieve(read_table(source, SALES_ROLES, OPTIONAL_ROLES, roles, encoding=encoding, only_roles=True))
-    _sift(sieve, dayfirst, item_ids)
-    described = _usual_names(sieve.table)
-    buyers, sold = _order(sieve)
-    sales = sieve.table
+    return assemble(
+        name, source, Side("item", items), Side("customer", customers), request or Request(), lines
+    )
 
-    item_table = _Side("item", roles, encoding, sieve, item_ids).read(items, sold)
-    customer_table = _Side("customer", roles, encoding, sieve, as_ids).read(customers, buyers)
+
+def assemble(
+    name: str, source: Sources, items: Side, customers: Side, request: Request, lines: Sources | None = None
+) -> PurchaseData:
+    account = Account()
+    table = read_sales(source, lines, request, account)
+    if not len(table.cells):
+        raise DataError(f"{table.label} holds no purchases. It has no rows.")
+    choose_columns(table, request.columns, account)
+    sifting = Sifting(table, request, account, items.ids)
+    described = _usual_names(sifting)
+    sales, buyers, sold, paid = _in_order(sifting)
+    rows = len(table.cells)
+    # The cells take more memory than all that follows.
+    table.cells = pd.DataFrame()
+    del sifting
+
+    request = replace(request, most=request.most // 5 if request.most and table.cut else None)
+    item_table = items.read(sold, request, account)
+    customer_table = customers.read(buyers, request, account)
     listed = len(item_table)
-    by_first_sale = sold[sales["item"].unique()]
-    item_table = item_table.reindex(item_table.index.append(by_first_sale).unique().rename("item"))
+    item_table = _arranged(item_table, item_table.index.append(sold[sales["item"].unique()]), "item")
     names = item_table.pop("name") if "name" in item_table else pd.Series(index=item_table.index, dtype="str")
     item_table.insert(0, "name", names.fillna(described).fillna(item_table.index.to_series()))
     by_first_purchase = buyers[sales["customer"].unique()]
-    customer_table = customer_table.reindex(
-        by_first_purchase.append(customer_table.index).unique().rename("customer")
-    )
+    customer_table = _arranged(customer_table, by_first_purchase.append(customer_table.index), "customer")
 
-    purchases = sales.assign(
-        customer=customer_table.index.get_indexer(buyers).astype(np.int32)[sales["customer"]],
-        item=item_table.index.get_indexer(sold).astype(np.int32)[sales["item"]],
-    )
+    customer = places_in(customer_table.index, buyers)[sales.pop("customer")]
     # A stable sort by customer. NumPy sorts plain numbers many times faster than it finds their order.
-    keys = np.sort(purchases["customer"].to_numpy(np.int64) << 32 | np.arange(len(purchases)))
-    purchases = purchases.take(keys & 0xFFFFFFFF).reset_index(drop=True)
+    keys = customer.astype(np.int64) << 32 | np.arange(len(customer))
+    keys.sort()
+    customer, order = (keys >> 32).astype(np.int32), keys & 0xFFFFFFFF
+    item = places_in(item_table.index, sold)[sales.pop("item").to_numpy()[order]]
+    purchases = pd.DataFrame(
+        {"customer": customer, "item": item, "date": sales.pop("date").to_numpy()[order]}, copy=False
+    )
+    del keys, order
+    if paid is not None:
+        paid = np.append(paid, np.nan)[places_in(sold, item_table.index)]
     info = DatasetInfo(
         name,
         "purchases",
-        fingerprint(purchases, customer_table.reset_index(), item_table.reset_index(), np.array([listed])),
+        fingerprint(
+            purchases, customer_table.reset_index(), item_table.reset_index(), np.array([listed]), paid
+        ),
         {"purchases": len(purchases), "customers": len(customer_table), "items": len(item_table)},
-        sieve.left_out,
+        account.left_out,
         user_word="customer",
-        notes=sieve.notes,
+        notes=account.notes,
+        reading=_reading(table, rows, request, account, purchases["date"]),
     )
-    return PurchaseData(info, purchases, customer_table, item_table, listed)
+    return PurchaseData(info, purchases, customer_table, item_table, listed, paid)
 
 
-def _sift(sieve: Sieve, dayfirst: bool | None, item_ids: Callable[[pd.Series], pd.Series]) -> None:
-    sieve.table["customer"] = recoded(sieve.table["customer"], as_ids)
-    sieve.table["item"] = recoded(sieve.table["item"], item_ids)
-    sieve.drop(sieve.table["customer"].isna(), "with no customer")
-    sieve.drop(sieve.table["item"].isna(), "with no item")
-    if "quantity" in sieve.table:
-        sieve.table["quantity"] = per_value(sieve.table["quantity"], is_positive)
-        sieve.drop(sieve.table["quantity"].isna(), "with an unreadable quantity")
-        sieve.drop(~sieve.table["quantity"], "returned, or with a quantity of zero")
-    sieve.table["date"] = as_dates(sieve.table["date"], dayfirst)
-    sieve.drop(sieve.table["date"].isna(), "with an unreadable date")
-    for role in ("customer", "item"):
-        ids = sieve.table[role]
-        for marker in ids.cat.categories[is_blank(ids.cat.categories.to_series())]:
-            sieve.note((ids == marker).sum(), f"rows whose {role} is {marker!r}, which was taken for an id")
-    if sieve.table.empty:
-        raise DataError(f"The sales table holds no purchases: {sieve.explanation()}.")
+def _arranged(table: pd.DataFrame, ids: pd.Index, name: str) -> pd.DataFrame:
+    """A row for each distinct one of `ids`, in their order."""
+    ids = pd.Index(ids.array.unique(), name=name)
+    return table.reset_index(drop=True).reindex(places_in(table.index, ids)).set_axis(ids)
 
 
-def _usual_names(sales: pd.DataFrame) -> pd.Series:
+def _usual_names(sifting: Sifting) -> pd.Series:
     """Each item's most common name in the sales, where they have such a column."""
-    if "item_name" not in sales:
+    if sifting.names is None:
         return pd.Series(dtype="str")
+    sales = pd.DataFrame({"item": sifting.item, "item_name": sifting.names})[sifting.kept]
     counts = sales.groupby(["item", "item_name"], observed=True).size().reset_index(name="rows")
     counts = counts.astype({"item": "str", "item_name": "str"})
     commonest = counts.sort_values(["rows", "item_name"], ascending=[False, True]).drop_duplicates("item")
     return commonest.set_index("item")["item_name"]
 
 
-def _order(sieve: Sieve) -> tuple[pd.Index, pd.Index]:
-    """Leave the sales in order of time, with ids as places in the two sorted lists of ids that it returns."""
-    (customer, buyers), (item, sold) = (distinct_values(sieve.table[role]) for role in ("customer", "item"))
-    dates = sieve.table["date"].to_numpy()
+def _sorted_ids(column: pd.Series, kept: np.ndarray) -> tuple[np.ndarray, pd.Index]:
+    """Each row's place among the sorted ids of the kept rows, and those ids."""
+    codes, values = coded(column)
+    codes, values = in_use(np.where(kept, codes, -1), values)
+    order = values.array.argsort()
+    places = np.empty(len(values), np.int32)
+    places[order] = np.arange(len(values))
+    return places[codes], pd.Index(values.array.take(order))
+
+
+def _in_order(sifting: Sifting) -> tuple[pd.DataFrame, pd.Index, pd.Index, np.ndarray | None]:
+    """The purchases in order of time, the two sorted lists that their ids are places in, and the items' prices."""
+    kept, dates = sifting.kept, sifting.date
+    (customer, buyers), (item, sold) = (_sorted_ids(ids, kept) for ids in (sifting.customer, sifting.item))
+    paid = None if sifting.price is None else usual_prices(sifting.price[kept], item[kept], len(sold))
+    rows = np.flatnonzero(kept)
+    days = dates[rows].view(np.int64) // 86_400
+    keys = (days - days.min()) << 32 | rows
+    keys.sort()
     orders, repeats = [], []
     # A day at a time, which stays within the processor's cache.
-    for _, rows in sorted(sieve.table.groupby(dates.astype("datetime64[D]")).indices.items()):
-        pairs = item[rows].astype(np.int64) * len(buyers) + customer[rows]
-        within = np.lexsort((pairs, dates[rows]))
-        orders.append(rows[within])
-        repeats.append(pd.Index(pairs[within]).duplicated())
+    for day in np.split(keys, np.flatnonzero(np.diff(keys >> 32)) + 1):
+        rows = day & 0xFFFFFFFF
+        pairs, times = item[rows].astype(np.int64) * len(buyers) + customer[rows], dates[rows]
+        if times.min() == times.max():
+            within = pairs.argsort()
+            again = np.diff(pairs[within], prepend=-1) == 0
+        else:
+            within = np.lexsort((pairs, times))
+            again = pd.Index(pairs[within]).duplicated()
+        orders.append(rows[within[~again]])
+        repeats.append(rows[within[again]])
+    if len(merged := np.sort(np.concatenate(repeats))):
+        sifting.record(merged, "merged with the same customer's purchase of that item that day")
     order = np.concatenate(orders)
-    sieve.table = pd.DataFrame({"customer": customer[order], "item": item[order], "date": dates[order]})
-    sieve.drop(np.concatenate(repeats), "merged with the same customer's purchase of that item that day")
-    return pd.Index(buyers), pd.Index(sold)
+    sales = pd.DataFrame({"customer": customer[order], "item": item[order], "date": dates[order]}, copy=False)
+    return sales, buyers, sold, paid
 
 
-@dataclass(frozen=True)
-class _Side:
-    """Reads the items table or the customers table, and adds what it leaves out to the sales' `sieve`."""
-
-    role: str
-    roles: Mapping[str, str]
-    encoding: str
-    sieve: Sieve
-    ids: Callable[[pd.Series], pd.Series]
-
-    def read(self, source: Source | None, sold: pd.Index) -> pd.DataFrame:
-        """Attributes by id, in order of id."""
-        if source is None:
-            return pd.DataFrame(index=pd.Index([], dtype="str"))
-        role, roles = self.role, self.roles
-        display = ("name",) if role == "item" else ()
-        own = {key: column for key, column in roles.items() if key == "name"}
-        namings = [own | {role: roles[f"{role}s_id"]}] if f"{role}s_id" in roles else [roles, own]
-        table = read_table(source, (role,), display, *namings, encoding=self.encoding)
-        rows = Sieve(table.assign(**{role: self.ids(table[role])}))
-        rows.drop(rows.table[role].isna(), f"of the {role}s table with no id")
-        rows.drop(rows.table.duplicated(), f"of the {role}s table repeating another")
-        totals = rows.table[role].str.fullmatch(r"(grand )?totals?:?", case=False)
-        rows.drop(totals & (sold.get_indexer(rows.table[role]) < 0), f"of the {role}s table holding a total")
-        table = rows.table.set_index(role).sort_index().dropna(axis=1, how="all")
-        if table.index.has_duplicates:
-            twice = table.index[table.index.duplicated()][0]
-            raise DataError(f"The {role}s table has different rows for {role} {twice!r}. Keep one.")
-        if not (matched := int((table.index.get_indexer(sold) >= 0).sum())):
-            raise DataError(
-                f"No id in the {role}s table matches the sales, which have ids such as {sold[0]!r}. "
-                "Check the column, letter case and leading zeros."
-            )
-        self.sieve.left_out |= rows.left_out
-        self.sieve.note(len(sold) - matched, f"{role}s with no match in the {role}s table, so no attributes")
-        self.sieve.note(len(table) - matched, f"{role}s in the {role}s table with no purchase")
-        typed = {
-            name: table[name].astype("str") if name in display else as_attribute(table[name])
-            for name in table
-        }
-        return pd.DataFrame(
-            {name: typed[name] for name in sorted(typed, key=str.casefold)}, index=table.index
-        )
+def _reading(table: Table, rows: int, request: Request, account: Account, dates: pd.Series) -> Reading:
+    roles = [role for role in (*SALES_ROLES, *OPTIONAL_ROLES, *SIDE_ROLES) if account.columns.get(role)]
+    options = {"encoding": request.encoding, "keep": request.keep, "keep_outliers": request.keep_outliers}
+    sample = f"This is a sample of the first {rows:,} rows. The counts and dates are for those alone."
+    return Reading(
+        columns={role: names[0] if len(names := account.columns[role]) == 1 else names for role in roles},
+        why={role: account.why[role] for role in roles},
+        options=options | account.options,
+        first=str(dates.min().date()),
+        last=str(dates.max().date()),
+        rows=rows,
+        other_lines=dict(table.other_lines),
+        statuses=account.statuses,
+        kept_statuses=account.kept_statuses,
+        examples=account.examples,
+        warnings=[*([sample] if table.cut else []), *table.warnings, *account.warnings],
+        sample=table.cut,
+    )

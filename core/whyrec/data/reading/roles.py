@@ -1,143 +1,134 @@
-"""Reading a user's table, and finding the column that plays each role."""
+"""What the column that plays each role is usually called."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from functools import lru_cache
+from typing import Any
 
-import numpy as np
-import pandas as pd
+from pandas.api.types import is_list_like
 
-from whyrec.data.reading.sources import Reader, Source, Upload
-from whyrec.data.reading.values import recoded
+from whyrec.data.reading.advice import listed, naming, remedy
 from whyrec.errors import DataError, unknown
 
-Naming = Mapping[str, str]
+# Each role's columns. Several make one key, and none says that the table lacks the role.
+Naming = Mapping[str, list[str]]
 
-# In order of preference, without letter case or punctuation.
+_ID = "(id|uid|uuid|key|no|nr|num|number|nummer|code|ref|reference|hash)"
+_PERSON = "(customer|cust|client|cliente|buyer|shopper|purchaser|member|household|kunden?|klant)"
+_VISITOR = "(user|visitor|reviewer|account|contact|patron|reader|subscriber|person|loyalty|loyaltycard)"
+_THING = "(product|prod|item|article|artikel|produkt|produit|producto|produto|articulo|goods|material)"
+_WORK = "(movie|film|book|track|song|game|course|recipe|listing|variant|variation|offer)"
+_LINE = "(order|orders|sales?|invoice)?(line|lines|lineitems?|items?|product|productitem)?"
+_SALE = "(order|invoice|purchase|transaction|trans?|txn|sales?|receipt|checkout|ticket|bill|event)"
+_WHEN = "(date|datetime|timestamp|time|ts|dt|at|on)(utc|gmt|local|ms)?"
+_MAIL = (
+    f"(order)?({_PERSON}|user|contact|billing|billto)?(account)?e?mail(address|adresse|id)?(billing|address)?"
+)
+
+# Patterns for names without letter case or punctuation, in order of preference.
 _NAMES = {
     "user": "user userid iduser username diner photographer reviewer customer customerid",
     "customer": "customer customerid idcustomer customerno customernumber customercode custid user userid "
-    "householdid clientid client buyerid buyer memberid accountid customeremail email",
+    "householdid clientid client buyerid buyer memberid accountid customeremail email "
+    f"(order|billing)?{_PERSON}(unique|user|account|card)?{_ID}? (id|cod|code|codigo|no){_PERSON} "
+    f"{_VISITOR}(unique|pseudo)?{_ID} (id)?(user|visitor|reviewer|patron|reader) uid {_MAIL} "
+    f"({_PERSON}|billing|billto|contact|user)(full|user|display)?name fullname(billing)? "
+    f"({_PERSON}|billing)?(phone|mobile)(number)?(billing)?",
+    "email": _MAIL,
     "item": "item itemid iditem productid articleid stockcode sku itemcode productcode lineitemsku product "
-    "article restaurant restaurantid idrestaurant businessid placeid place",
+    f"article {_LINE}{_THING}{_ID} (id|cod|code|codigo|ref){_THING} {_LINE}(variant|seller|merchant)?sku{_ID}? "
+    f"{_LINE}{_WORK}{_ID} (parent)?(asin|isbn|ean|upc|gtin|plu)(10|13)? (variant)?barcode part{_ID} "
+    f"{_THING} (product|line|order)item {_WORK}",
+    "place": "restaurant restaurantid idrestaurant businessid placeid place",
     "photo": "photo photoid image file filename path filepath imagepath imageid idimg picture",
     "date": "date invoicedate orderdate purchasedate transactiondate saledate tdat timestamp "
-    "transactiontimestamp datetime createdat orderedat purchasedat day time",
-    "quantity": "quantity qty units quantityordered lineitemquantity",
-    "name": "name prodname productname itemname title description",
-    "item_name": "itemname productname prodname lineitemname description",
+    "transactiontimestamp datetime createdat orderedat purchasedat day time "
+    f"{_SALE}(purchased?|created|creation|placed)?{_WHEN} (created|creation|placed|ordered|purchased|sold){_WHEN}? "
+    f"date(of|de)?({_SALE}|created|placed|ordered|sold|added|commande|vente)(utc|gmt)? "
+    f"(bestell|kauf|rechnungs|auftrags)?datum fecha.* (paid|payment|processed|completed){_WHEN} datepaid "
+    "(?!.*(birth|ship|deliver|updat|modif|cancel|refund|return|due|expir|regist|sign|join|releas))"
+    "(.*(date|timestamp|time)|date.*)",
+    "quantity": "quantity qty units quantityordered lineitemquantity "
+    f"{_LINE}(net)?(quantity|qty)(ordered|sold|purchased|refund)? unitssold menge anzahl quantite cantidad",
+    "price": f"{_LINE}unit(selling|sales?)?price {_LINE}(variant|sales?|selling)?price(each|perunit|peritem)?"
+    "(usd|eur|gbp)? itemcost (einzel)?preis prix(unitaire)? precio(unitario)?",
+    "total": f"{_LINE}(net|gross)?(sub)?(total|amount|revenue|sales|value)(price|amount|value)?(usd|eur|gbp)? "
+    "(extended|ext)price (gesamtpreis|betrag|umsatz|montant|importe)",
+    "name": f"name prodname productname itemname title description {_WORK}(name|title) {_THING}(name|title)",
+    "item_name": "itemname productname prodname lineitemname description "
+    f"{_LINE}({_THING}|{_WORK})(name|title|description|desc|bezeichnung) title bezeichnung",
+    "order": f"{_SALE}{_ID} (id|no){_SALE} .+order{_ID} (basket|increment|bestell|auftrags|rechnungs){_ID} "
+    "order(name)? invoice receipt name id number",
+    "status": "(?!.*(customer|member|account|user|marital|subscri|news|product|stock|tax|market))"
+    "(.*(status|statut|estado)|(order|payment)?state|(event|action|activity|behaviou?r|interaction)(type|name)?"
+    "|(transaction|order|line|record|document)?type)",
+    "cancelled": "(is|order|date)?(cancell?ed|cancell?ation|void|voided|refunded)(at|on|date|flag)? "
+    "(is)?(returned|return|refund)(flag)?",
+    "split": "split",
 }
-USUAL_NAMES = {role: names.split() for role, names in _NAMES.items()}
+_PATTERNS = {role: [re.compile(name) for name in names.split()] for role, names in _NAMES.items()}
+# Roles that go by a second family of names where the first is absent.
+_ALSO = {"item": ("place",), "price": ("total",)}
 
 
-def _plain(name: object) -> str:
-    return re.sub(r"[\W_]+", "", str(name).casefold())
+@lru_cache(4096)
+def plain(name: str) -> str:
+    """Without letter case, accents, punctuation, or a type such as the ":token" of "user_id:token"."""
+    untyped = re.sub(r":(token|float)(_seq)?$", "", name.strip())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", untyped.casefold()))
 
 
-def match_roles(header: Sequence[str], roles: Sequence[str], columns: Naming) -> dict[str, str]:
-    """{role: column} for the roles that the header has. A role named "" is one that the table lacks."""
-    plain = {_plain(name): name for name in reversed(header) if _plain(name)}
-    found = {}
-    for role in roles:
-        names = [_plain(columns[role])] if role in columns else USUAL_NAMES.get(role, [role])
-        exact = columns[role] if columns.get(role) and columns[role] in header else None
-        match = exact or next((plain[name] for name in names if name in plain), None)
-        if match and (role in columns or match not in {columns.get(other) for other in roles}):
-            found[role] = match
-    return found
+def called(header: Sequence[str], family: str) -> list[str]:
+    """The columns with one of a family's names, the likeliest first."""
+    found = (name for pattern in _PATTERNS[family] for name in header if pattern.fullmatch(plain(name)))
+    return list(dict.fromkeys(found))
 
 
-def check_roles(columns: Naming | None, roles: Sequence[str]) -> dict[str, str]:
-    for role in columns or {}:
+def candidates(header: Sequence[str], role: str) -> list[str]:
+    return [name for family in (role, *_ALSO.get(role, ())) for name in called(header, family)]
+
+
+def check_roles(columns: Mapping[str, Any] | None, roles: Sequence[str]) -> dict[str, list[str]]:
+    given = {}
+    for role, value in (columns or {}).items():
         if role not in roles:
             raise unknown("column role", role, roles)
-    return {role: "" if column is None else str(column) for role, column in (columns or {}).items()}
+        names = value if is_list_like(value) else [value]
+        given[role] = [str(name) for name in names if name is not None and name != ""]
+    return given
 
 
-def _reader(required: Sequence[str], namings: Sequence[Naming], encoding: str, rows: int | None) -> Reader:
-    return Reader(
-        lambda cells: max(len(match_roles(cells, required, naming)) for naming in namings),
-        # A side table's one role is in the sales too, so its sheet is told by its title.
-        lambda title: len(required) == 1 and _plain(title).startswith(tuple(USUAL_NAMES[required[0]])),
-        encoding,
-        rows,
+def look_up(name: str, header: Sequence[str]) -> list[str]:
+    """The column of this name or at this position from 0, or the columns of "a+b". Empty if there is none."""
+    if name in header:
+        return [name]
+    if alike := [other for other in header if plain(other) == plain(name) != ""]:
+        return alike[:1]
+    if name.isdecimal():
+        return list(header[int(name) :][:1])
+    parts = [look_up(part, header) for part in name.split("+")] if "+" in name else []
+    return [part[0] for part in parts] if all(parts) else []
+
+
+def resolve(names: Sequence[str], header: Sequence[str], label: str) -> list[str]:
+    for name in names:
+        if not look_up(name, header):
+            raise DataError(f"{label}: {unknown('column', name, header)}")
+    return [column for name in names for column in look_up(name, header)]
+
+
+def no_column(label: str, role: str, header: Sequence[str], headless: bool, why: str = "") -> DataError:
+    if not headless:
+        noun = role.replace("s_id", "")
+        return DataError(
+            f"{label} has no {noun} column among {listed(header)}. To name it, {naming(role)}.{why}"
+        )
+    example = {role: 0} if role.endswith("_id") else {"customer": 0, "item": 1, "date": len(header) - 1}
+    example = {"user": 0, "item": 1, "photo": 2} if role in ("user", "photo") else example
+    how = remedy(
+        f"positions from 0, such as columns={example}",
+        "positions from 0, such as " + " ".join(f"--column {key}={place}" for key, place in example.items()),
+        "choose each column by its position",
     )
-
-
-def _named(table: pd.DataFrame, label: str) -> pd.DataFrame:
-    table = table.rename(columns=lambda name: str(name).strip()).drop(columns="", errors="ignore")
-    if len(repeated := table.columns[table.columns.duplicated()]):
-        raise DataError(f"{label} has two columns named {repeated[0]!r}. Rename one.")
-    return table
-
-
-def _label(source: Source) -> str:
-    if isinstance(source, pd.DataFrame):
-        return "The table"
-    return source.name if isinstance(source, Upload) else Path(source).name
-
-
-def preview(source: Source, required: Sequence[str], encoding: str = "utf-8") -> pd.DataFrame:
-    """The first filled rows as text, under the table's own column names."""
-    head = next(_reader(required, [{}], encoding, 100).chunks(source))
-    return _named(head, _label(source)).astype("str").replace("", None).dropna(how="all")[:5]
-
-
-def read_table(
-    source: Source,
-    required: Sequence[str],
-    optional: Sequence[str],
-    *namings: Naming,
-    encoding: str = "utf-8",
-    only_roles: bool = False,
-) -> pd.DataFrame:
-    """The table without its empty rows, with the columns that play a role renamed to that role.
-
-    `namings` are {role: column} mappings to try in turn; roles that one leaves out go by their usual names.
-    `only_roles` is for a large table: it keeps no other column, and leaves text categorical.
-    """
-    parts, label = [], _label(source)
-    for chunk in _reader(required, namings, encoding, None).chunks(source):
-        chunk = _named(chunk, label)
-        found = _find_roles(list(chunk), required, optional, namings, label)
-        displaced = {role: f"{role} (column)" for role, name in found.items() if role != name}
-        chunk = chunk.rename(columns=displaced | {name: role for role, name in found.items()})
-        texts = chunk.select_dtypes(["object", "string", "category"])
-        chunk = chunk.assign(**{name: recoded(column, _trimmed) for name, column in texts.items()})
-        parts.append(chunk.dropna(how="all")[list(found if only_roles else chunk)])
-    table = pd.DataFrame({name: _joined([part.pop(name) for part in parts]) for name in list(parts[0])})
-    return table if only_roles else table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))
-
-
-def _trimmed(values: pd.Series) -> pd.Series:
-    return values.astype("str").str.strip().replace("", None)
-
-
-def _joined(pieces: list[pd.Series]) -> pd.Series:
-    """Categorical pieces as one. union_categoricals would go through all categories for each piece."""
-    if len(pieces) == 1:
-        return pieces[0].reset_index(drop=True)
-    own = [piece.cat.categories for piece in pieces]
-    places, categories = pd.factorize(own[0].append(own[1:]))
-    maps = np.split(places, np.cumsum(list(map(len, own))))
-    codes = [np.append(new, -1).astype(np.int32)[piece.array.codes] for piece, new in zip(pieces, maps)]
-    return pd.Series(pd.Categorical.from_codes(np.concatenate(codes), categories))
-
-
-def _find_roles(
-    header: list[str], required: Sequence[str], optional: Sequence[str], namings: Sequence[Naming], label: str
-) -> dict[str, str]:
-    roles = [*required, *optional]
-    found = max((match_roles(header, roles, naming) for naming in namings), key=len)
-    for role in roles:
-        if role not in found and namings[0].get(role):
-            raise DataError(f"{label}: {unknown('column', namings[0][role], header)}")
-        if role not in found and role in required:
-            option = f"{role}s_id" if len(required) == 1 else role
-            raise DataError(
-                f"{label} has no {role} column among {', '.join(map(repr, header[:12]))}. "
-                f"Name it with columns={{'{option}': ...}} or --column {option}=NAME."
-            )
-    if len(set(found.values())) < len(found):
-        raise DataError(f"{label}: one column cannot play two roles ({found}). Name each role's column.")
-    return found
+    return DataError(f"{label} seems to have no header: its first line holds data. Add one, or {how}.")

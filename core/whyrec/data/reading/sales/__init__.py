@@ -1,0 +1,1 @@
+"""Understanding a table of sales: its layout, its columns, and which rows are purchases."""

@@ -1,0 +1,92 @@
+"""What one unit of each item usually costs."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from whyrec.data.reading.advice import listed, naming
+from whyrec.data.reading.roles import called, plain
+from whyrec.data.reading.sales import evidence
+from whyrec.data.reading.sales.request import Account
+from whyrec.data.reading.values import coded, in_use
+
+# A number, with perhaps a sign and a currency on either side.
+_CURRENCY = r"([^\d\s.,()+−-]{1,4}\.?)?"
+AMOUNT = rf"[-−+(]?\s*{_CURRENCY}[\s\x{{a0}}]*[-−]?[.,]?\d[\d.,'’\s\x{{a0}}\x{{202f}}]*(,-)?{_CURRENCY}[-)]?"
+
+
+class AmbiguousError(ValueError):
+    """It holds a value whose comma could mark decimals or thousands."""
+
+
+def amounts(values: pd.Series) -> pd.Series:
+    """Numbers from text such as "$1,200.50", "1.200,50 €" and "(3.00)". The whole column settles its decimal mark."""
+    text = values.astype("str")
+    text = text.where(text.str.fullmatch(AMOUNT)).str.replace(",-", "")
+    digits = text.str.replace(r"[^\d\s.,(-]\.|[^\d.,]", "", regex=True).str.rstrip(".")
+    decimal = {
+        mark: digits.str.contains(rf"[{mark}](?:\d{{1,2}}|\d{{4,}})$|^0?[{mark}]|[{other}].*[{mark}]\d+$")
+        | digits.str.contains(rf"[{other}]\d+[{other}]")
+        for mark, other in ((".", ","), (",", "."))
+    }
+    points, commas = (decimal[mark].sum() for mark in ".,")
+    if not points and not commas and (grouped := digits.str.contains(",")).any():
+        raise AmbiguousError(text[grouped].iloc[0])
+    with_comma = decimal[","] | (~decimal["."] & (commas > points))
+    pointed = digits.str.replace(",", "").mask(with_comma, digits.str.replace(".", "").str.replace(",", "."))
+    numbers = pd.to_numeric(pointed, errors="coerce").astype(float)
+    return numbers.mask(text.str.contains("[-−(]"), -numbers)
+
+
+def row_amounts(column: pd.Series) -> np.ndarray:
+    codes, values = in_use(*coded(column))
+    return np.append(amounts(values).to_numpy(), np.nan)[codes]
+
+
+def is_order_total(column: pd.Series, basket: pd.Series) -> bool:
+    """Whether orders of several lines have one amount between them."""
+    codes = pd.Series(evidence.sampled(column)[0])
+    orders = codes.where(codes >= 0).groupby(basket).agg(["size", "nunique"]).query("size > 1")
+    return bool(len(orders) and (orders["nunique"] <= 1).mean() > 0.9)
+
+
+def unit_prices(
+    column: pd.Series, quantity: pd.Series | None, item: pd.Series, account: Account
+) -> np.ndarray | None:
+    """Each row's. A column is a line's total if dividing by the quantity makes each item's price steadier."""
+    name = str(column.name)
+    try:
+        prices = row_amounts(column)
+        units = None if quantity is None else row_amounts(quantity)
+    except AmbiguousError as error:
+        account.warnings.append(
+            f"No prices were read, since the comma in {str(error)!r} could mark decimals or thousands. "
+            "Save prices and quantities with a decimal point and no thousands separator."
+        )
+        return None
+    signs = evidence.sampled(column)[1].str.replace(r"[\d\s.,'’()+−\x{a0}\x{202f}-]", "", regex=True)
+    if len(currencies := sorted(set(signs[evidence.sampled(column)[1].str.fullmatch(AMOUNT)]) - {""})) > 1:
+        account.warnings.append(
+            f"{name!r} mixes currencies ({listed(currencies, 4)}), which are not converted. "
+            f"To read no prices, {naming('price', '')}."
+        )
+    if units is None:
+        return prices
+    each = prices / np.abs(np.where(units == 0, np.nan, units))
+    as_is, divided = (
+        evidence.agreement(item, pd.Series(np.round(numbers[: evidence.SAMPLE], 2)))
+        for numbers in (prices, each)
+    )
+    by_name = called([name], "total") or re.search("total|amount", plain(name))
+    if divided > as_is + 0.02 or (by_name and divided >= as_is - 0.02):
+        account.why["price"] += f" It is a line's total, so it is divided by {quantity.name!r}."  # type: ignore[union-attr]
+        return each
+    return prices
+
+
+def usual_prices(prices: np.ndarray, item: np.ndarray, items: int) -> np.ndarray:
+    """[items]: the median over its purchases, leaving aside those that were free."""
+    paid = pd.Series(np.where(prices > 0, prices, np.nan))
+    groups = pd.Categorical.from_codes(item, range(items), validate=False)
+    return paid.groupby(groups, observed=False).median().to_numpy().round(6)

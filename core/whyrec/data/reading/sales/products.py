@@ -1,0 +1,94 @@
+"""Which column is the product."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from whyrec.data.reading.advice import naming
+from whyrec.data.reading.roles import called, plain
+from whyrec.data.reading.sales import evidence
+from whyrec.data.reading.sales.request import Account
+from whyrec.errors import DataError
+
+_SAME = 0.98
+
+
+def choose_item(cells: pd.DataFrame, names: str | None, basket: pd.Series, account: Account) -> None:
+    """`names` is the column of product names, which checks the ids and stands in where there are none."""
+    header = list(cells)
+    ids = called(header, "item") or called(header, "place")
+    fill = {name: evidence.filled(cells[name]) for name in [*ids, *([names] if names else [])]}
+    passed_over: list[str] = []
+
+    def rule_out(fault: str, has_fault: Callable[[str], bool], names_will_do: bool) -> None:
+        """Only while something else is left to take."""
+        faulty = list(filter(has_fault, ids))
+        if len(faulty) < len(ids) or names_will_do:
+            passed_over.extend(f" {name!r} {fault}." for name in faulty)
+            ids[:] = [name for name in ids if name not in faulty]
+
+    def might_count(name: str) -> bool:
+        return len(ids) > 1 or plain(name) not in ("itemid", "productid")
+
+    if len(fill) > 1:
+        named = cells[names] if names else None
+        varied = named is not None and not evidence.is_constant(named)
+        repeating = named is not None and varied and evidence.variety(named) < 0.5
+        rule_out("is empty", lambda name: not fill[name], bool(names))
+        rule_out(
+            "is a line's place in its order",
+            lambda name: (
+                might_count(name)
+                and evidence.counts_lines(cells[name], basket)
+                and (named is None or not varied or evidence.agreement(cells[name], named) < _SAME)
+            ),
+            varied,
+        )
+        rule_out("is the same in every row", lambda name: evidence.is_constant(cells[name]), False)
+        lowest = min((evidence.variety(cells[name]) for name in fill if name in ids), default=1)
+        rule_out(
+            "never repeats, so it names a line and not a product",
+            lambda name: (
+                evidence.variety(cells[name]) == 1 and fill[name] > 0.5 and (repeating or lowest < 0.8)
+            ),
+            repeating,
+        )
+        fullest = max((fill[name] for name in ids), default=0)
+        rule_out("is less filled", lambda name: fill[name] < 0.9 * fullest, False)
+        if named is not None and varied:
+            rule_out(
+                f"does not agree with {names!r}",
+                lambda name: evidence.agreement(cells[name], named) < 0.7,
+                repeating and (fullest < 0.5 or plain(str(names)) not in ("description", "title")),
+            )
+    if ids:
+        _compare(cells, ids, account)
+        account.choose("item", ids[:1], "Its name and its values are a product's." + "".join(passed_over))
+    elif names:
+        account.choose(
+            "item", [names], "No column of ids serves, so the name is the item." + "".join(passed_over)
+        )
+
+
+def _compare(cells: pd.DataFrame, ids: list[str], account: Account) -> None:
+    """A product and its variants are both right, at two levels. Columns that cut across each other are not."""
+    best = ids[0]
+    for other in ids[1:]:
+        coarser, finer = (
+            evidence.agreement(cells[a], cells[b]) >= _SAME for a, b in ((best, other), (other, best))
+        )
+        if coarser and finer:
+            continue
+        if not coarser and not finer:
+            raise DataError(
+                f"Both {best!r} and {other!r} could be the item, and they differ. "
+                f"To settle it, {naming('item', best)}, or {naming('item', other)}."
+            )
+        how = (
+            f"splits some items of {best!r} into several"
+            if finer
+            else f"joins some items of {best!r} into one"
+        )
+        account.warnings.append(
+            f"{other!r} could be the item too, and {how}. To use it, {naming('item', other)}."
+        )

@@ -1,0 +1,160 @@
+"""The items table and the customers table: attributes by id."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from whyrec.data.info import Sieve
+from whyrec.data.reading.advice import giving_lines, naming
+from whyrec.data.reading.roles import called, candidates, look_up, no_column, plain, resolve
+from whyrec.data.reading.sales.columns import key_of
+from whyrec.data.reading.sales.layouts import spread
+from whyrec.data.reading.sales.request import Account, Request
+from whyrec.data.reading.sources import Sources
+from whyrec.data.reading.tables.headers import Sought
+from whyrec.data.reading.tables.table import Table, read_table
+from whyrec.data.reading.values import as_attribute, as_ids, places_in
+from whyrec.errors import DataError
+
+# Columns that tell apart the variants of one product.
+_VARIANT = r"colou?r(group)?(name)?|size|option\d?value|variant(title|name)"
+
+
+@dataclass(frozen=True)
+class Side:
+    """How to read the table of one `role`. `prepare` may mend its text, and `wanted` picks its columns."""
+
+    role: str
+    source: Sources | None
+    ids: Callable[[pd.Series], pd.Series] = as_ids
+    wanted: Callable[[pd.DataFrame], Sequence[str]] = list
+    prepare: Callable[[pd.DataFrame], pd.DataFrame] = lambda table: table
+
+    def read(self, sold: pd.Index, request: Request, account: Account) -> pd.DataFrame:
+        """Attributes by id, in order of id. `sold` has the ids of the sales."""
+        if self.source is None:
+            return pd.DataFrame(index=pd.Index([], dtype="str"))
+        role = self.role
+        own = request.columns.get(f"{role}s_id") or [
+            name for name in account.columns[role] if not name.isdecimal()
+        ]
+        file = read_table(
+            self.source, Sought([role], {role: own}), request.encoding, self.wanted, request.most
+        )
+        account.warnings += file.warnings
+        key, ids = self._ids(file, sold, request, account)
+        roles = self._name(file, key, request, account)
+        cells = file.texts({role: key[0], **roles}).drop(columns=key[1:]).assign(**{role: ids})
+        if "name" in cells:
+            cells = _named_variants(_with_products_fields(cells, account))
+        table = self._one_row_each(self.prepare(cells), sold, account)
+        if not file.cut:
+            matched = int((places_in(table.index, sold) >= 0).sum())
+            account.note(len(sold) - matched, f"{role}s with no match in the {role}s table, so no attributes")
+            account.note(len(table) - matched, f"{role}s in the {role}s table with no purchase")
+        typed = {
+            name: table[name].astype("str") if name in roles else as_attribute(table[name]) for name in table
+        }
+        return pd.DataFrame(
+            {name: typed[name] for name in sorted(typed, key=str.casefold)}, index=table.index
+        )
+
+    def _ids(
+        self, file: Table, sold: pd.Index, request: Request, account: Account
+    ) -> tuple[list[str], pd.Series]:
+        """Of the columns that could be the id, the one that matches the most ids of the sales."""
+        role, option, header = self.role, f"{self.role}s_id", list(file.cells)
+        if request.columns.get(option):
+            keys, why = [resolve(request.columns[option], file.header, file.label)], "You named it."
+        else:
+            same = [look_up(name, header) for name in account.columns[role] if not name.isdecimal()]
+            keys = [[found[0] for found in same]] if same and all(same) else []
+            usual = [*candidates(header, role), *(name for name in header if plain(name) in ("id", "handle"))]
+            keys += [[name] for name in usual + called(header, "name") if [name] not in keys]
+            why = "Its values match the ids in the sales."
+        if not keys or (file.headless and not request.columns.get(option)):
+            raise no_column(file.label, option, file.header, file.headless)
+        options = [self._spelled_as(sold, self.ids(key_of(file.cells, key).astype("str"))) for key in keys]
+        matches = [int((places_in(ids.dropna(), sold) >= 0).sum()) for ids in options]
+        if not max(matches) and not file.cut:
+            lines = f" If it holds the orders' lines, {giving_lines()}." if _has_orders(header) else ""
+            raise DataError(
+                f"No id in {keys[0][0]!r} of {file.label} matches the sales, which have ids such as {sold[0]!r}. "
+                f"Check letter case and leading zeros, or to name another column, {naming(option)}.{lines}"
+            )
+        best = int(np.argmax(matches))
+        account.choose(option, keys[best], why)
+        return keys[best], options[best]
+
+    @staticmethod
+    def _spelled_as(sold: pd.Index, ids: pd.Series) -> pd.Series:
+        """An email is the same in any letter case."""
+        if not ids.str.contains("@", regex=False).any():
+            return ids
+        emails = sold[sold.str.contains("@", regex=False)]
+        return ids.str.lower().map(dict(zip(emails.str.lower(), emails))).astype("str").fillna(ids)
+
+    def _name(self, file: Table, key: list[str], request: Request, account: Account) -> dict[str, str]:
+        if self.role != "item":
+            return {}
+        if "name" in request.columns:
+            account.choose(
+                "name", resolve(request.columns["name"], file.header, file.label)[:1], "You named it."
+            )
+        elif found := [name for name in called(list(file.cells), "name") if name not in key]:
+            account.choose("name", found[:1], "Its name is a product name's.")
+        return {"name": name for name in account.columns.get("name", ()) if name not in key}
+
+    def _one_row_each(self, cells: pd.DataFrame, sold: pd.Index, account: Account) -> pd.DataFrame:
+        role, rows = self.role, Sieve(cells)
+        rows.drop(rows.table[role].isna(), f"of the {role}s table with no id")
+        if rows.table[role].duplicated().any():
+            rows.drop(rows.table.duplicated(), f"of the {role}s table repeating another")
+            rows.drop(
+                rows.table[role].duplicated(), f"of the {role}s table that conflict with an id's first row"
+            )
+        totals = rows.table[role].str.fullmatch(r"(grand )?totals?:?", case=False)
+        if totals.any():
+            rows.drop(
+                totals & (places_in(sold, rows.table[role]) < 0), f"of the {role}s table holding a total"
+            )
+        account.left_out |= rows.left_out
+        return rows.table.sort_values(role).set_index(role).dropna(axis=1, how="all")
+
+
+def _has_orders(header: list[str]) -> bool:
+    return any("order" in plain(name) for name in called(header, "order"))
+
+
+def _with_products_fields(cells: pd.DataFrame, account: Account) -> pd.DataFrame:
+    """A product may have a row for each variant, with its own fields on the first of them alone."""
+    named = cells["name"].notna()
+    if named.all():
+        return cells
+    for column in cells.columns.drop(["item", "name"]):
+        product = cells[column]
+        if not re.search("handle|parent|product|slug|^id$", plain(column)) or product.isna().any():
+            continue
+        if (named.groupby(product).sum() == 1).all():
+            account.note((~named).sum(), f"variants that take their product's fields, by {column!r}")
+            own = [
+                name for name in cells if cells[name][~named].isna().all() and "variant" not in plain(name)
+            ]
+            return cells.assign(
+                **{name: spread(cells[name], product).astype(cells[name].dtype) for name in own}
+            )
+    return cells
+
+
+def _named_variants(cells: pd.DataFrame) -> pd.DataFrame:
+    """Items that share a name get the colour or size in which they differ, as in "Strap top, Black"."""
+    names = cells["name"].astype("str")
+    for column in cells:
+        if re.fullmatch(_VARIANT, plain(column)):
+            detail = cells[column].astype("str")
+            differs = (detail.groupby(names).transform("nunique") > 1) & detail.notna()
+            names = names.mask(differs, names + ", " + detail)
+    return cells.assign(name=names)
