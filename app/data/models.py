@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from app import defaults, plots, tables, text, waiting
-from app.data.importing import account
+from app.importing.summary import account
 from app.selection import Selection
 from whyrec import SettingError, StoreError, delete_dataset, delete_run, list_runs
 from whyrec.data import builtin

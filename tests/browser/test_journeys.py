@@ -174,18 +174,19 @@ def test_a_race_grows_keeps_its_zoom_survives_a_reload_and_cancels_cleanly(page,
 
 def test_from_an_export_to_reasons_and_a_report_that_opens_offline(page, site, tmp_path):
     sales = samples.shop_tables(customers=60)[0].query("date.dt.day <= 12")
-    sales = sales.set_axis(["Kunde", "Product ID", "Order date"], axis=1).assign(Description="=<b>Cup</b>")
+    sales = sales.set_axis(["Who", "Product ID", "Order date"], axis=1).assign(Description="=<b>Cup</b>")
     sales.to_csv(tmp_path / "export.csv", sep=";", index=False, date_format="%d/%m/%Y")
     page.get_by_role("link", name="Bring your own data").click()
     page.locator("input[type=file]").first.set_input_files(tmp_path / "export.csv")
-    expect(page.get_by_text("Some columns were not recognised")).to_be_visible()
-    choose(page, "Customer", "Kunde")
-    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text("choose its column under “Customer”")).to_be_visible()
+    choose(page, "Customer", "Who")
     expect(page.get_by_text("could be day-first or month-first")).to_be_visible()
-    choose(page, "Order of dates, as in 01/02/2024", "Day first")
+    choose(page, "Order of dates", "Day first")
+    expect(page.locator(".gtitle")).to_have_text(["Sales by week", "Best sellers"])
     page.get_by_role("button", name="Import", exact=True).click()
     expect(page.get_by_text("export is stored.")).to_be_visible()
     expect(page.get_by_text("Rows merged with the same customer")).to_be_visible()
+    expect(page.get_by_text("Its first list")).to_be_visible()
 
     page.get_by_role("link", name="Make a report").click()
     with page.expect_download() as download:

@@ -14,11 +14,11 @@ Kind = Literal["photos", "purchases"]
 class Reading:
     """How an import understood its files.
 
-    `columns` has each role's column, or its several columns, and `why` the reason. `options` are the other
-    arguments that read a later file in the same way. `first` and `last` are the purchases' dates. The sales have
-    so many `rows`, and `other_lines` beside them. `statuses` counts the rows by status, and `kept_statuses` are
-    those of purchases. `examples` has a few lines for each reason in the summary's `left_out`. With `sample`,
-    all this is about the first rows only.
+    `columns` has each role's column, its several columns, or "" where the user said there is none, and `why`
+    the reason. `options` are the other arguments that read a later file in the same way. `first` and `last`
+    are the purchases' dates. The sales have so many `rows`, and `other_lines` beside them. `statuses` counts
+    the rows by status, and `kept_statuses` are those of purchases. `examples` has a few lines for each reason
+    in the summary's `left_out`. With `sample`, all this is about the first rows only.
     """
 
     columns: dict[str, str | list[str]]

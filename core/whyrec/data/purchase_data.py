@@ -17,8 +17,8 @@ class PurchaseData:
     It is sorted by customer, time and item id, with one row for each customer, item and day. Customers stand
     in order of first purchase. The first `listed` items are those of the items table, and the rest follow in
     order of first sale. So no position depends on a later purchase. `items` has `name`, then attributes.
-    `paid` has each item's median unit price, where the sales had prices. It is no attribute, since it draws on
-    the test window too.
+    `paid` has each item's median unit price, where the sales had prices. It is no attribute, since it draws
+    on the test window too.
     """
 
     info: DatasetInfo

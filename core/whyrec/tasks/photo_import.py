@@ -98,7 +98,8 @@ def import_photos(
                 how = remedy(
                     "their folder as images=", "their folder as --images", "upload those that it names"
                 )
-                message += f" Images are looked for in {place.name or place.absolute()}. If they are elsewhere, {how}."
+                message += f" Images are looked for in {place.name or place.absolute()}."
+                message += f" If they are elsewhere, {how}."
             raise DataError(message)
         files = [root / file for file in photos["file"].dropna()]
         checkpoints = home() / "embedding" / name

@@ -180,9 +180,7 @@ def _earlier(name: str) -> tuple[dict[str, Any], dict[str, Any], dict[str, int]]
         raise DataError(
             f"Dataset {name!r} has no stored reading to follow. Import its sales again to get one."
         )
-    # These decide which rows count, so a column that had no part then gets none now.
-    absent = dict.fromkeys(("quantity", "status", "price"), "")
-    return absent | reading.columns, reading.options, info.settings
+    return reading.columns, reading.options, info.settings
 
 
 @public(dry_run=FLAG)

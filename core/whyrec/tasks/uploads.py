@@ -11,6 +11,8 @@ from typing import Any
 
 from whyrec.data.info import Kind
 from whyrec.data.library import check_name
+from whyrec.data.purchase_data import PurchaseData
+from whyrec.data.reading.advice import addressing
 from whyrec.data.reading.limits import FILES, check_upload
 from whyrec.data.reading.sources import Upload
 from whyrec.errors import DataError
@@ -18,11 +20,29 @@ from whyrec.jobs import queue
 from whyrec.metering.recorder import Listener
 from whyrec.storage.home import folder, scratch_folder
 from whyrec.tasks.photo_import import import_photos
-from whyrec.tasks.purchase_import import import_purchases
+from whyrec.tasks.purchase_import import SAMPLE_ROWS, import_purchases, understand
+
+Files = Mapping[str, Upload | list[Upload]]
+
+
+def _each(files: Files) -> list[tuple[str, Upload]]:
+    return [
+        (argument, one)
+        for argument, sent in files.items()
+        for one in (sent if isinstance(sent, list) else [sent])
+    ]
+
+
+def preview_purchases(files: Files, **options: Any) -> PurchaseData:
+    """A dry run: the dataset that `request_import` would store, or that of a long table's first rows."""
+    for _, upload in _each(files):
+        check_upload(upload)
+    arguments: dict[str, Any] = {**files, **options}
+    return understand("preview", **arguments, most=SAMPLE_ROWS)
 
 
 def request_import(
-    kind: Kind, name: str, files: Mapping[str, Upload], images: Sequence[Upload] = (), **options: Any
+    kind: Kind, name: str, files: Files, images: Sequence[Upload] = (), **options: Any
 ) -> queue.Job:
     """`files` and `options` are arguments of the importer. `images` is one zip, or the photos themselves."""
     check_name(name)
@@ -33,16 +53,17 @@ def request_import(
         raise DataError(f"That is {len(images):,} files, and the limit is {FILES:,}. Use whyrec import.")
     if archives:
         files = {**files, "images": archives[0]}
-    for upload in files.values():
+    for _, upload in _each(files):
         check_upload(upload)
 
-    job_id, paths = secrets.token_hex(8), {}
+    job_id, paths = secrets.token_hex(8), dict[str, Any]()
     with scratch_folder() as scratch:
         (staged := scratch / "files").mkdir()
-        for argument, upload in files.items():
-            paths[argument] = f"{argument}/{_file_name(upload.name)}"
-            (staged / argument).mkdir()
-            (staged / paths[argument]).write_bytes(upload.content)
+        for number, (argument, upload) in enumerate(_each(files)):
+            path = f"{number}/{_file_name(upload.name)}"
+            (staged / str(number)).mkdir()
+            (staged / path).write_bytes(upload.content)
+            paths[argument] = [*paths.get(argument, ()), path] if isinstance(files[argument], list) else path
         if kind == "photos" and not archives:
             paths["images"] = "photos.zip"
             with zipfile.ZipFile(staged / "photos.zip", "w") as archive:
@@ -61,14 +82,18 @@ def _file_name(name: str) -> str:
 
 def carry_out(job: queue.Job, listener: Listener) -> None:
     request = job.request
-    files = {argument: job.files / path for argument, path in request["files"].items()}
+    files = {
+        argument: [job.files / one for one in path] if isinstance(path, list) else job.files / path
+        for argument, path in request["files"].items()
+    }
     arguments: dict[str, Any] = files | request["options"]
 
     def progress(stage: str, done: float) -> None:
         listener({"stage": stage, "done": done})
 
     progress("Reading the table", 0)
-    if request["kind"] == "photos":
-        import_photos(request["name"], **arguments, progress=progress)
-    else:
-        import_purchases(request["name"], **arguments)
+    with addressing("page"):
+        if request["kind"] == "photos":
+            import_photos(request["name"], **arguments, progress=progress)
+        else:
+            import_purchases(request["name"], **arguments)

@@ -19,7 +19,7 @@ def doubts(data: PurchaseData, settings: ProtocolSettings) -> tuple[str, list[st
     """
     bounds = np.unique(data.customer_bounds)
     if (data.day_of[bounds[:-1]] == data.day_of[bounds[1:] - 1]).all():
-        cause = "No customer bought on two different days, so there is nothing to learn from, whatever the window."
+        cause = "No customer bought on two different days, so no window leaves anything to learn from."
         how = naming("customer")
         return cause, [
             f"{cause} If each order has its own customer id, use another, such as an email: {how}."

@@ -9,7 +9,7 @@ from tests.support import samples
 from whyrec.data.library import dataset_info, open_dataset
 
 
-@pytest.mark.parametrize("zeros_lost_in", [(), ("sales",), ("sales", "articles")])
+@pytest.mark.parametrize("zeros_lost_in", [(), ("sales",), ("articles",), ("sales", "articles")])
 def test_hms_files_with_or_without_their_leading_zeros(store, tmp_path, zeros_lost_in):
     sales, items, customers = samples.shop_tables()
 
@@ -36,6 +36,36 @@ def test_hms_files_with_or_without_their_leading_zeros(store, tmp_path, zeros_lo
     assert data.items.loc["0108775004"].to_dict() == {"name": "Thing 4", "section_name": "kitchen"}
     assert data.customers.loc["c001"].to_dict() == {"age": 30, "FN": "no"}
     assert len(data.purchases) == len(sales.drop_duplicates())
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".csv.gz", ".csv.zip", ".parquet"])
+def test_hms_articles_of_one_name_are_told_apart(store, tmp_path, suffix):
+    ids = [108775015, 108775044, 108775051, 110065001]
+    tables = {
+        "transactions_train": {"t_dat": "2020-09-01", "customer_id": "0a", "article_id": ids, "price": 0.05},
+        "customers": {"customer_id": ["0a"], "Active": [None], "club_member_status": ["ACTIVE"]},
+        "articles": {
+            "article_id": ids,
+            "product_code": [108775, 108775, 108775, 110065],
+            "prod_name": ["Strap top", "Strap top", "Strap top", "Shirt"],
+            "colour_group_name": ["Black", "White", "White", "Black"],
+        },
+    }
+    for stem, columns in tables.items():
+        table = pd.DataFrame(columns)
+        (table.to_parquet if suffix == ".parquet" else table.to_csv)(
+            tmp_path / f"{stem}{suffix}", index=False
+        )
+    data = open_dataset(whyrec.import_hm("hm", tmp_path))
+    assert data.items.to_dict("list") == {
+        "name": [
+            "Strap top, Black",
+            "Strap top, White (0108775044)",
+            "Strap top, White (0108775051)",
+            "Shirt",
+        ]
+    }
+    assert data.prices.tolist() == [0.05] * 4 and data.customers.loc["0a", "Active"] == "no"
 
 
 def test_a_city_keeps_its_splits_and_loads_only_when_trusted(store, tmp_path, command):

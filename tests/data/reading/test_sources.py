@@ -7,7 +7,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
+from PIL import Image, ImageCms
 
 import whyrec
 from tests.data.reading.test_purchases import CLEAN, read
@@ -77,6 +77,22 @@ def test_a_file_that_is_not_what_its_name_says_gets_one_line(name):
 def test_every_kind_of_image_opens_as_it_looks_whatever_its_name(tmp_path, kind, mode):
     Image.new("RGB", (64, 48), (102, 102, 102)).convert(mode).save(tmp_path / "photo.jpg", kind)
     assert open_photo(tmp_path / "photo.jpg").getpixel((9, 9)) == pytest.approx((102,) * 3, abs=3)
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP"])
+def test_a_photo_is_converted_through_its_colour_profile(tmp_path, kind):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    # With these two tags exchanged, the first channel means blue and the last means red.
+    swapped = profile.replace(b"rXYZ", b"....").replace(b"bXYZ", b"rXYZ").replace(b"....", b"bXYZ")
+    for embedded, colour in ((swapped, (30, 90, 200)), (profile, (200, 90, 30)), (b"damaged", (200, 90, 30))):
+        Image.new("RGB", (16, 16), (200, 90, 30)).save(tmp_path / "photo", kind, icc_profile=embedded)
+        assert open_photo(tmp_path / "photo").getpixel((8, 8)) == pytest.approx(colour, abs=4)
+
+
+def test_an_id_with_no_suffix_finds_its_photo(store, tmp_path):
+    Image.new("RGB", (8, 8)).save(tmp_path / "a.1.JPG")
+    (tmp_path / "photos.csv").write_text("user_id,business_id,photo_id\nu,r,a.1\n")
+    assert not whyrec.import_photos("ids", tmp_path / "photos.csv", np.eye(1)).notes
 
 
 def test_sixteen_bit_grey_is_not_clipped_to_white():

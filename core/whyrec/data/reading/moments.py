@@ -26,7 +26,7 @@ _COUNTS = (
 
 
 def read_dates(column: pd.Series, dayfirst: bool | None) -> tuple[pd.Series, bool | None]:
-    """datetime64[s] in the file's own clock time, NaT where a value is no date; and the order that was used."""
+    """datetime64[s] in the file's own clock time, or NaT; and whether the day was put first."""
     if pd.api.types.is_datetime64_any_dtype(column):
         return column.dt.tz_localize(None).astype("datetime64[s]"), dayfirst
     codes, values = in_use(*coded(column))

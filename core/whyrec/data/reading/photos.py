@@ -13,7 +13,7 @@ from whyrec.data.reading.images import SUFFIXES, PhotoTooLargeError, open_photo
 from whyrec.data.reading.roles import Naming, candidates, check_roles, no_column, resolve
 from whyrec.data.reading.sources import Source
 from whyrec.data.reading.tables.headers import Sought
-from whyrec.data.reading.tables.table import Table, read_table
+from whyrec.data.reading.tables.table import read_table
 from whyrec.data.reading.values import as_ids
 from whyrec.errors import DataError
 
@@ -21,10 +21,10 @@ PHOTO_ROLES = ("user", "item", "photo")
 _SPLIT_NAMES = {"training": "train", "val": "validation", "valid": "validation", "dev": "validation"}
 
 
-def photo_columns(file: Table, given: Naming) -> dict[str, str]:
+def photo_columns(header: list[str], given: Naming, label: str) -> dict[str, str]:
     """{role: column} for the roles that the table has."""
-    named = {role: resolve(names, file.header, file.label) for role, names in given.items()}
-    free = [name for name in file.header if [name] not in named.values()]
+    named = {role: resolve(names, header, label) for role, names in given.items()}
+    free = [name for name in header if [name] not in named.values()]
     options = {role: named.get(role, candidates(free, role)) for role in (*PHOTO_ROLES, "split")}
     return {role: names[0] for role, names in options.items() if names}
 
@@ -36,7 +36,7 @@ def read_photo_table(
     roles = PHOTO_ROLES
     given = check_roles(columns, (*roles, "split"))
     file = read_table(source, Sought(roles, given), encoding)
-    found = photo_columns(file, given)
+    found = photo_columns(file.header, given, file.label)
     for role in roles:
         if role not in found:
             raise no_column(file.label, role, file.header, file.headless)
@@ -46,6 +46,7 @@ def read_photo_table(
     table = table.rename(columns=lambda name: name.casefold().replace("license", "licence"))
     table = table.loc[:, ~table.columns.duplicated()].rename(columns={"file": "file (column)"})
     sieve = Sieve(table.astype("str").assign(**{role: as_ids(table[role]) for role in roles}))
+    sieve.note(len(file.strays), "lines with a stray quote, which was read as text")
     for role in roles:
         sieve.drop(sieve.table[role].isna(), f"with no {role}")
     sieve.table = sieve.table.sort_values(ROW_ORDER, kind="stable")

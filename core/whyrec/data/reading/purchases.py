@@ -11,8 +11,9 @@ from whyrec.data.reading.sales.columns import choose_columns
 from whyrec.data.reading.sales.layouts import read_sales
 from whyrec.data.reading.sales.prices import usual_prices
 from whyrec.data.reading.sales.request import OPTIONAL_ROLES, SALES_ROLES, SIDE_ROLES, Account, Request
+from whyrec.data.reading.sales.rows import Rows
 from whyrec.data.reading.sales.sides import Side
-from whyrec.data.reading.sales.sifting import Sifting
+from whyrec.data.reading.sales.sifting import Sales, sift
 from whyrec.data.reading.sources import Sources
 from whyrec.data.reading.tables.table import Table
 from whyrec.data.reading.values import coded, in_use, places_in
@@ -41,13 +42,13 @@ def assemble(
     if not len(table.cells):
         raise DataError(f"{table.label} holds no purchases. It has no rows.")
     choose_columns(table, request.columns, account)
-    sifting = Sifting(table, request, account, items.ids)
-    described = _usual_names(sifting)
-    sales, buyers, sold, paid = _in_order(sifting)
+    sifted = sift(Rows(table, request, account), items.ids)
+    described = _usual_names(sifted)
+    sales, buyers, sold, paid = _in_order(sifted)
     rows = len(table.cells)
     # The cells take more memory than all that follows.
     table.cells = pd.DataFrame()
-    del sifting
+    del sifted
 
     request = replace(request, most=request.most // 5 if request.most and table.cut else None)
     item_table = items.read(sold, request, account)
@@ -92,11 +93,11 @@ def _arranged(table: pd.DataFrame, ids: pd.Index, name: str) -> pd.DataFrame:
     return table.reset_index(drop=True).reindex(places_in(table.index, ids)).set_axis(ids)
 
 
-def _usual_names(sifting: Sifting) -> pd.Series:
+def _usual_names(sifted: Sales) -> pd.Series:
     """Each item's most common name in the sales, where they have such a column."""
-    if sifting.names is None:
+    if sifted.names is None:
         return pd.Series(dtype="str")
-    sales = pd.DataFrame({"item": sifting.item, "item_name": sifting.names})[sifting.kept]
+    sales = pd.DataFrame({"item": sifted.item, "item_name": sifted.names})[sifted.rows.kept]
     counts = sales.groupby(["item", "item_name"], observed=True).size().reset_index(name="rows")
     counts = counts.astype({"item": "str", "item_name": "str"})
     commonest = counts.sort_values(["rows", "item_name"], ascending=[False, True]).drop_duplicates("item")
@@ -113,11 +114,11 @@ def _sorted_ids(column: pd.Series, kept: np.ndarray) -> tuple[np.ndarray, pd.Ind
     return places[codes], pd.Index(values.array.take(order))
 
 
-def _in_order(sifting: Sifting) -> tuple[pd.DataFrame, pd.Index, pd.Index, np.ndarray | None]:
-    """The purchases in order of time, the two sorted lists that their ids are places in, and the items' prices."""
-    kept, dates = sifting.kept, sifting.date
-    (customer, buyers), (item, sold) = (_sorted_ids(ids, kept) for ids in (sifting.customer, sifting.item))
-    paid = None if sifting.price is None else usual_prices(sifting.price[kept], item[kept], len(sold))
+def _in_order(sifted: Sales) -> tuple[pd.DataFrame, pd.Index, pd.Index, np.ndarray | None]:
+    """The purchases in order of time, the two sorted lists that their ids point into, and the prices."""
+    kept, dates = sifted.rows.kept, sifted.date
+    (customer, buyers), (item, sold) = (_sorted_ids(ids, kept) for ids in (sifted.customer, sifted.item))
+    paid = None if sifted.price is None else usual_prices(sifted.price[kept], item[kept], len(sold))
     rows = np.flatnonzero(kept)
     days = dates[rows].view(np.int64) // 86_400
     keys = (days - days.min()) << 32 | rows
@@ -136,18 +137,20 @@ def _in_order(sifting: Sifting) -> tuple[pd.DataFrame, pd.Index, pd.Index, np.nd
         orders.append(rows[within[~again]])
         repeats.append(rows[within[again]])
     if len(merged := np.sort(np.concatenate(repeats))):
-        sifting.record(merged, "merged with the same customer's purchase of that item that day")
+        sifted.rows.record(merged, "merged with the same customer's purchase of that item that day")
     order = np.concatenate(orders)
     sales = pd.DataFrame({"customer": customer[order], "item": item[order], "date": dates[order]}, copy=False)
     return sales, buyers, sold, paid
 
 
 def _reading(table: Table, rows: int, request: Request, account: Account, dates: pd.Series) -> Reading:
-    roles = [role for role in (*SALES_ROLES, *OPTIONAL_ROLES, *SIDE_ROLES) if account.columns.get(role)]
+    roles = [role for role in (*SALES_ROLES, *OPTIONAL_ROLES, *SIDE_ROLES) if role in account.columns]
     options = {"encoding": request.encoding, "keep": request.keep, "keep_outliers": request.keep_outliers}
     sample = f"This is a sample of the first {rows:,} rows. The counts and dates are for those alone."
     return Reading(
-        columns={role: names[0] if len(names := account.columns[role]) == 1 else names for role in roles},
+        columns={
+            role: names if len(names := account.columns[role]) > 1 else "".join(names) for role in roles
+        },
         why={role: account.why[role] for role in roles},
         options=options | account.options,
         first=str(dates.min().date()),
@@ -157,6 +160,6 @@ def _reading(table: Table, rows: int, request: Request, account: Account, dates:
         statuses=account.statuses,
         kept_statuses=account.kept_statuses,
         examples=account.examples,
-        warnings=[*([sample] if table.cut else []), *table.warnings, *account.warnings],
+        warnings=[*([sample] if table.cut else []), *table.all_warnings, *account.warnings],
         sample=table.cut,
     )

@@ -18,7 +18,7 @@ _ID = "(id|uid|uuid|key|no|nr|num|number|nummer|code|ref|reference|hash)"
 _PERSON = "(customer|cust|client|cliente|buyer|shopper|purchaser|member|household|kunden?|klant)"
 _VISITOR = "(user|visitor|reviewer|account|contact|patron|reader|subscriber|person|loyalty|loyaltycard)"
 _THING = "(product|prod|item|article|artikel|produkt|produit|producto|produto|articulo|goods|material)"
-_WORK = "(movie|film|book|track|song|game|course|recipe|listing|variant|variation|offer)"
+_WORK = "(movie|film|book|track|song|game|course|recipe|listing)"
 _LINE = "(order|orders|sales?|invoice)?(line|lines|lineitems?|items?|product|productitem)?"
 _SALE = "(order|invoice|purchase|transaction|trans?|txn|sales?|receipt|checkout|ticket|bill|event)"
 _WHEN = "(date|datetime|timestamp|time|ts|dt|at|on)(utc|gmt|local|ms)?"
@@ -37,14 +37,17 @@ _NAMES = {
     f"({_PERSON}|billing)?(phone|mobile)(number)?(billing)?",
     "email": _MAIL,
     "item": "item itemid iditem productid articleid stockcode sku itemcode productcode lineitemsku product "
-    f"article {_LINE}{_THING}{_ID} (id|cod|code|codigo|ref){_THING} {_LINE}(variant|seller|merchant)?sku{_ID}? "
-    f"{_LINE}{_WORK}{_ID} (parent)?(asin|isbn|ean|upc|gtin|plu)(10|13)? (variant)?barcode part{_ID} "
-    f"{_THING} (product|line|order)item {_WORK}",
-    "place": "restaurant restaurantid idrestaurant businessid placeid place",
+    f"article {_LINE}{_THING}{_ID} (id|cod|code|codigo|ref){_THING} "
+    f"{_LINE}(variant|seller|merchant)?sku{_ID}? {_LINE}{_WORK}{_ID} "
+    f"(parent)?(asin|isbn|ean|upc|gtin|plu)(10|13)? (variant)?barcode part{_ID}",
+    # Beside any name above, these describe the item or where it was bought.
+    "other_item": "restaurant restaurantid idrestaurant businessid placeid place "
+    f"{_LINE}(variant|variation|offer){_ID} {_THING} (product|line|order)item {_WORK}",
     "photo": "photo photoid image file filename path filepath imagepath imageid idimg picture",
     "date": "date invoicedate orderdate purchasedate transactiondate saledate tdat timestamp "
     "transactiontimestamp datetime createdat orderedat purchasedat day time "
-    f"{_SALE}(purchased?|created|creation|placed)?{_WHEN} (created|creation|placed|ordered|purchased|sold){_WHEN}? "
+    f"{_SALE}(purchased?|created|creation|placed)?{_WHEN} "
+    f"(created|creation|placed|ordered|purchased|sold){_WHEN}? "
     f"date(of|de)?({_SALE}|created|placed|ordered|sold|added|commande|vente)(utc|gmt)? "
     f"(bestell|kauf|rechnungs|auftrags)?datum fecha.* (paid|payment|processed|completed){_WHEN} datepaid "
     "(?!.*(birth|ship|deliver|updat|modif|cancel|refund|return|due|expir|regist|sign|join|releas))"
@@ -53,14 +56,15 @@ _NAMES = {
     f"{_LINE}(net)?(quantity|qty)(ordered|sold|purchased|refund)? unitssold menge anzahl quantite cantidad",
     "price": f"{_LINE}unit(selling|sales?)?price {_LINE}(variant|sales?|selling)?price(each|perunit|peritem)?"
     "(usd|eur|gbp)? itemcost (einzel)?preis prix(unitaire)? precio(unitario)?",
-    "total": f"{_LINE}(net|gross)?(sub)?(total|amount|revenue|sales|value)(price|amount|value)?(usd|eur|gbp)? "
-    "(extended|ext)price (gesamtpreis|betrag|umsatz|montant|importe)",
+    "total": f"{_LINE}(net|gross)?(sub)?(total|amount|revenue|sales|value)(price|amount|value)?"
+    "(usd|eur|gbp)? (extended|ext)price (gesamtpreis|betrag|umsatz|montant|importe)",
     "name": f"name prodname productname itemname title description {_WORK}(name|title) {_THING}(name|title)",
     "item_name": "itemname productname prodname lineitemname description "
     f"{_LINE}({_THING}|{_WORK})(name|title|description|desc|bezeichnung) title bezeichnung",
     "order": f"{_SALE}{_ID} (id|no){_SALE} .+order{_ID} (basket|increment|bestell|auftrags|rechnungs){_ID} "
     "order(name)? invoice receipt name id number",
-    "status": "(?!.*(customer|member|account|user|marital|subscri|news|product|stock|tax|market))"
+    "status": "(?!.*(customer|member|account|user|marital|subscri|news|product|stock|tax|market"
+    "|review|mail|sms|sync|export|risk|fraud))"
     "(.*(status|statut|estado)|(order|payment)?state|(event|action|activity|behaviou?r|interaction)(type|name)?"
     "|(transaction|order|line|record|document)?type)",
     "cancelled": "(is|order|date)?(cancell?ed|cancell?ation|void|voided|refunded)(at|on|date|flag)? "
@@ -69,7 +73,7 @@ _NAMES = {
 }
 _PATTERNS = {role: [re.compile(name) for name in names.split()] for role, names in _NAMES.items()}
 # Roles that go by a second family of names where the first is absent.
-_ALSO = {"item": ("place",), "price": ("total",)}
+_ALSO = {"item": ("other_item",), "price": ("total",)}
 
 
 @lru_cache(4096)

@@ -82,11 +82,11 @@ class _Chooser:
         if best:
             name = next(name for name in named if shares[name] >= best / 2)
             passed = "".join(f" {other!r} has fewer dates." for other in named[: named.index(name)])
-            self.account.choose("date", [name], f"Its name is a sale's date, and it holds dates.{passed}")
+            self.account.choose("date", [name], f"It is named like a sale's date, and holds dates.{passed}")
         elif len(parts) == 3:
             self.account.choose("date", parts, "Together they make a date.")
         elif named:
-            self.account.choose("date", named[:1], "Its name is a sale's date.")
+            self.account.choose("date", named[:1], "It is named like a sale's date.")
         else:
             dates = [
                 name for name in free if evidence.share_matching(self.cells[name], r"\d+[-./]\d+[-./]\d.*")
@@ -100,12 +100,13 @@ class _Chooser:
                 self.account.choose("date", dates, "It is the only column of dates.")
 
     def order(self) -> None:
-        for name in called(self._free(), "order"):
+        named = called(self._free(), "order")
+        for name in sorted(named, key=lambda name: self.cells[name].hasnans):
             column = self.cells[name]
             numbered = evidence.share_matching(column, r"\S*\d\S*") > 0.9
             dates = [self.cells[date] for date in self._chosen("date")[:1]]
             if numbered and all(evidence.agreement(column, date) > 0.95 for date in dates):
-                self.account.choose("order", [name], "Its name is an order's, and each order has one date.")
+                self.account.choose("order", [name], "It holds order numbers, each with one date.")
                 return
 
     def customer(self) -> None:
@@ -122,7 +123,7 @@ class _Chooser:
             sound = [name for name in named if name not in faults] or named
             passed = "".join(f" {name!r} {faults[name]}." for name in named[: named.index(sound[0])])
             named = sound
-        self.account.choose("customer", named[:1], f"Its name is a customer's.{passed}")
+        self.account.choose("customer", named[:1], f"It is named like a customer.{passed}")
         for other in named[1:2]:
             pair = cells[named[0]], cells[other]
             if not called([other], "email") and evidence.agreement(*pair) < 0.9:
@@ -169,7 +170,7 @@ class _Chooser:
         for name in called(self._free(), "item_name"):
             column = self.cells[name]
             if evidence.filled(column) and evidence.share_matching(column, r"mrs?\.?|ms\.?|miss|dr\.?") < 0.5:
-                self.account.choose("item_name", [name], "Its name is a product name's.")
+                self.account.choose("item_name", [name], "It is named like a product's name.")
                 return
 
     def item(self) -> None:
@@ -181,7 +182,7 @@ class _Chooser:
     def quantity(self) -> None:
         for name in called(self._free(), "quantity"):
             if evidence.share_matching(self.cells[name], prices.AMOUNT) >= 0.5:
-                self.account.choose("quantity", [name], "Its name is a quantity's, and it holds numbers.")
+                self.account.choose("quantity", [name], "It is named like a quantity, and holds numbers.")
                 return
 
     def price(self) -> None:
@@ -190,7 +191,7 @@ class _Chooser:
             if evidence.share_matching(column, prices.AMOUNT) < 0.8:
                 continue
             if not called([name], "total") or not prices.is_order_total(column, self._basket()):
-                self.account.choose("price", [name], "Its name is a price's, and it holds amounts.")
+                self.account.choose("price", [name], "It is named like a price, and holds amounts.")
                 return
 
     def status(self) -> None:

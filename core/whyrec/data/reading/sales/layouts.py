@@ -67,8 +67,8 @@ def _joined(first: Table, second: Table, given: Naming, account: Account) -> Tab
         break
     else:
         raise DataError(
-            f"{first.label} and {second.label} share no order. One has {listed(first.header, 6)}, and the other "
-            f"{listed(second.header, 6)}. To name the column that links them, {naming('order')}."
+            f"{first.label} and {second.label} share no order. One has {listed(first.header, 6)}, and "
+            f"the other {listed(second.header, 6)}. To name the link, {naming('order')}."
         )
     cells = orders.cells.assign(**{key: ids}).dropna(subset=key).drop_duplicates()
     if (twice := cells[key].duplicated()).any():
@@ -81,7 +81,7 @@ def _joined(first: Table, second: Table, given: Naming, account: Account) -> Tab
     account.note(len(cells) - len(np.unique(rows[rows >= 0])), "orders with no line, which hold no purchase")
     if lost := int((rows < 0).sum()):
         account.warnings.append(f"{lost:,} rows of {lines.label} have an order that {orders.label} lacks.")
-    account.choose("order", [line_key], f"It links {lines.label} to {orders.label}.")
+    account.choose("order", [line_key], "It links the lines to their orders.")
     # Where both have a column, such as a status or a date, the line's own comes first.
     names = {name: f"order {name}" if name in lines.header else name for name in orders.header if name != key}
     added = {names[name]: cells[name].array.take(rows, allow_fill=True) for name in cells if name != key}
@@ -90,6 +90,7 @@ def _joined(first: Table, second: Table, given: Naming, account: Account) -> Tab
         cells=lines.cells.assign(**added),
         header=[*lines.header, *names.values()],
         label=f"{first.label} with {second.label}",
+        strays=[*first.strays, *second.strays],
         warnings=[*first.warnings, *second.warnings],
     )
 

@@ -21,7 +21,7 @@ class AmbiguousError(ValueError):
 
 
 def amounts(values: pd.Series) -> pd.Series:
-    """Numbers from text such as "$1,200.50", "1.200,50 €" and "(3.00)". The whole column settles its decimal mark."""
+    """Numbers from text such as "$1,200.50", "1.200,50 €" or "(3.00)", with the column's decimal mark."""
     text = values.astype("str")
     text = text.where(text.str.fullmatch(AMOUNT)).str.replace(",-", "")
     digits = text.str.replace(r"[^\d\s.,(-]\.|[^\d.,]", "", regex=True).str.rstrip(".")
@@ -80,7 +80,7 @@ def unit_prices(
     )
     by_name = called([name], "total") or re.search("total|amount", plain(name))
     if divided > as_is + 0.02 or (by_name and divided >= as_is - 0.02):
-        account.why["price"] += f" It is a line's total, so it is divided by {quantity.name!r}."  # type: ignore[union-attr]
+        account.why["price"] += " It is a line's total, so it is divided by the quantity."
         return each
     return prices
 

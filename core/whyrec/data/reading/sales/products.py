@@ -16,7 +16,7 @@ _SAME = 0.98
 def choose_item(cells: pd.DataFrame, names: str | None, basket: pd.Series, account: Account) -> None:
     """`names` is the column of product names, which checks the ids and stands in where there are none."""
     header = list(cells)
-    ids = called(header, "item") or called(header, "place")
+    ids = called(header, "item") or called(header, "other_item")
     fill = {name: evidence.filled(cells[name]) for name in [*ids, *([names] if names else [])]}
     passed_over: list[str] = []
 
@@ -58,12 +58,21 @@ def choose_item(cells: pd.DataFrame, names: str | None, basket: pd.Series, accou
         if named is not None and varied:
             rule_out(
                 f"does not agree with {names!r}",
-                lambda name: evidence.agreement(cells[name], named) < 0.7,
+                lambda name: (
+                    max(evidence.agreement(cells[name], named), evidence.agreement(named, cells[name])) < 0.7
+                ),
                 repeating and (fullest < 0.5 or plain(str(names)) not in ("description", "title")),
             )
+    if len(fill) == 1 and ids and might_count(ids[0]) and evidence.counts_lines(cells[ids[0]], basket):
+        account.warnings.append(
+            f"{ids[0]!r} counts 1, 2, 3 within each order, so it may be a line's place and not a product. "
+            f"To name the item, {naming('item')}."
+        )
     if ids:
         _compare(cells, ids, account)
-        account.choose("item", ids[:1], "Its name and its values are a product's." + "".join(passed_over))
+        account.choose(
+            "item", ids[:1], "It is named like a product, and its values fit." + "".join(passed_over)
+        )
     elif names:
         account.choose(
             "item", [names], "No column of ids serves, so the name is the item." + "".join(passed_over)
@@ -71,7 +80,7 @@ def choose_item(cells: pd.DataFrame, names: str | None, basket: pd.Series, accou
 
 
 def _compare(cells: pd.DataFrame, ids: list[str], account: Account) -> None:
-    """A product and its variants are both right, at two levels. Columns that cut across each other are not."""
+    """A product and its variants are both right. Of two columns that cut across each other, one is wrong."""
     best = ids[0]
     for other in ids[1:]:
         coarser, finer = (

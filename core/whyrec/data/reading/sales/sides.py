@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from whyrec.data.info import Sieve
@@ -44,7 +43,7 @@ class Side:
         file = read_table(
             self.source, Sought([role], {role: own}), request.encoding, self.wanted, request.most
         )
-        account.warnings += file.warnings
+        account.warnings += file.all_warnings
         key, ids = self._ids(file, sold, request, account)
         roles = self._name(file, key, request, account)
         cells = file.texts({role: key[0], **roles}).drop(columns=key[1:]).assign(**{role: ids})
@@ -65,29 +64,38 @@ class Side:
     def _ids(
         self, file: Table, sold: pd.Index, request: Request, account: Account
     ) -> tuple[list[str], pd.Series]:
-        """Of the columns that could be the id, the one that matches the most ids of the sales."""
+        """Of the columns that could be the id, the first that matches well the ids of the sales."""
         role, option, header = self.role, f"{self.role}s_id", list(file.cells)
+        spare: list[list[str]] = []
         if request.columns.get(option):
             keys, why = [resolve(request.columns[option], file.header, file.label)], "You named it."
         else:
             same = [look_up(name, header) for name in account.columns[role] if not name.isdecimal()]
             keys = [[found[0] for found in same]] if same and all(same) else []
-            usual = [*candidates(header, role), *(name for name in header if plain(name) in ("id", "handle"))]
-            keys += [[name] for name in usual + called(header, "name") if [name] not in keys]
+            keys += [[name] for name in candidates(header, role) if [name] not in keys]
+            spare = [[name] for name in header if plain(name) in ("id", "handle")]
+            spare += [[name] for name in called(header, "name")]
             why = "Its values match the ids in the sales."
-        if not keys or (file.headless and not request.columns.get(option)):
+        if not keys + spare or (file.headless and not request.columns.get(option)):
             raise no_column(file.label, option, file.header, file.headless)
-        options = [self._spelled_as(sold, self.ids(key_of(file.cells, key).astype("str"))) for key in keys]
-        matches = [int((places_in(ids.dropna(), sold) >= 0).sum()) for ids in options]
+        # A column of row numbers may match by chance, so it is tried only where no likelier one does.
+        for tried in filter(None, (keys, spare)):
+            options = [
+                self._spelled_as(sold, self.ids(key_of(file.cells, key).astype("str"))) for key in tried
+            ]
+            matches = [int((places_in(ids.dropna(), sold) >= 0).sum()) for ids in options]
+            if max(matches):
+                break
         if not max(matches) and not file.cut:
             lines = f" If it holds the orders' lines, {giving_lines()}." if _has_orders(header) else ""
             raise DataError(
-                f"No id in {keys[0][0]!r} of {file.label} matches the sales, which have ids such as {sold[0]!r}. "
-                f"Check letter case and leading zeros, or to name another column, {naming(option)}.{lines}"
+                f"No id in {(keys + spare)[0][0]!r} of {file.label} matches the sales, which have ids "
+                f"such as {sold[0]!r}. Check letter case and leading zeros. To name another column, "
+                f"{naming(option)}.{lines}"
             )
-        best = int(np.argmax(matches))
-        account.choose(option, keys[best], why)
-        return keys[best], options[best]
+        best = next(place for place, count in enumerate(matches) if 2 * count >= max(matches))
+        account.choose(option, tried[best], why)
+        return tried[best], options[best]
 
     @staticmethod
     def _spelled_as(sold: pd.Index, ids: pd.Series) -> pd.Series:
@@ -105,8 +113,9 @@ class Side:
                 "name", resolve(request.columns["name"], file.header, file.label)[:1], "You named it."
             )
         elif found := [name for name in called(list(file.cells), "name") if name not in key]:
-            account.choose("name", found[:1], "Its name is a product name's.")
-        return {"name": name for name in account.columns.get("name", ()) if name not in key}
+            account.choose("name", found[:1], "It is named like a product's name.")
+        names = account.columns.get("name")
+        return {"name": names[0]} if names and names[0] not in key else {}
 
     def _one_row_each(self, cells: pd.DataFrame, sold: pd.Index, account: Account) -> pd.DataFrame:
         role, rows = self.role, Sieve(cells)

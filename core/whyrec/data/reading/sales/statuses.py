@@ -12,8 +12,9 @@ from whyrec.data.reading.values import coded, is_blank, per_value, recoded
 
 # Patterns for words without letter case or punctuation.
 _WORDS = {
-    "bought": "(partially)?(paid|shipped|fulfilled|delivered)|partiallyrefunded|completed?|processing|processed"
-    "|invoiced|approved|authori[sz]ed|captured|confirmed|settled|closed|success(ful)?|succeeded|sent|done"
+    "bought": "(partially)?(paid|shipped|fulfilled|delivered)|partiallyrefunded|completed?|processing"
+    "|processed|invoiced|approved|authori[sz]ed|captured|confirmed|settled|closed|success(ful)?|succeeded"
+    "|sent|done"
     "|dispatched|intransit|pickedup|finished|(awaiting|readyfor)(fulfill?ment|shipment|pickup)|unshipped"
     "|unfulfilled|transaction|purchased?|buy|bought|sale|sold|order(ed|placed|completed)?|payment|invoice"
     "|checkoutcompleted|bezahlt|abgeschlossen|versendet|versandt|payee?|livree?|terminee?|expediee?|pagado"
@@ -23,7 +24,8 @@ _WORDS = {
     "(by(the)?(customer|buyer|seller|admin|user))?|shippedreturnedtoseller|restocked|unavailable|abandoned"
     "|(checkout|auto)?draft|trash|deleted|incomplete|creditnote|quote|storniert|erstattet|fehlgeschlagen|retoure"
     "|abgebrochen|annulee?|remboursee?|echouee?|cancelad[oa]|reembolsado|fallido|devuelto|annullato|geannuleerd",
-    "browsed": "(page|product|item|detail)?(view|viewed|click|clicked|impression)(item|product|page|detail)?s?|pv"
+    "browsed": "(page|product|item|detail)?(view|viewed|click|clicked|impression)"
+    "(item|product|page|detail)?s?|pv"
     "|(add|added|remove|removed|productadded|productremoved)?(to|from)?(cart|basket|bag|wishlist)(add)?"
     "|fav|favou?rite|like|search|browse|visit|(begin|start|initiate)checkout|checkoutstarted|sessionstart",
 }
@@ -84,7 +86,11 @@ def status_columns(cells: pd.DataFrame) -> list[str]:
         and 0 < len(evidence.sampled(cells[name])[1]) <= MOST_VALUES
     ]
     flags = [name for name, column in cells.items() if is_flag(column)]
-    return [*(sorted(found, key=lambda name: -found[name]) or unknown[:1]), *flags]
+    # Whether an order was paid says more than whether it was sent.
+    ranked = sorted(
+        found, key=lambda name: (bool(re.search("fulfil|ship|deliver", plain(name))), -found[name])
+    )
+    return [*(ranked or unknown[:1]), *flags]
 
 
 def row_statuses(columns: Sequence[pd.Series]) -> pd.Series:

@@ -24,7 +24,7 @@ class Table:
     """`cells` has the filled rows, with text trimmed and categorical. `header` also names unread columns.
 
     `place` words where a row stands. `other_lines` counts the lines that are no rows. A table that is `cut`
-    holds only the first rows.
+    holds only the first rows. `strays` are the lines with a stray quote.
     """
 
     cells: pd.DataFrame
@@ -35,6 +35,13 @@ class Table:
     cut: bool = False
     other_lines: Counter[str] = field(default_factory=Counter)
     warnings: list[str] = field(default_factory=list)
+    strays: list[str] = field(default_factory=list)
+
+    @property
+    def all_warnings(self) -> list[str]:
+        more = f" and {len(self.strays) - 3:,} more" if len(self.strays) > 3 else ""
+        quotes = f'A quote (") that is never closed was read as text: {", ".join(self.strays[:3])}{more}.'
+        return [*self.warnings, quotes] if self.strays else self.warnings
 
     def texts(self, roles: Mapping[str, str]) -> pd.DataFrame:
         """With plain text for categories, and each role's column renamed to that role."""
@@ -61,7 +68,7 @@ def read_table(
     table = Table(pd.DataFrame(), [], "", place)
     files = _files(sources, sought, encoding, table.warnings)
     table.label = label_of(files[0]) + (f" (and {len(files) - 1:,} more)" if len(files) > 1 else "")
-    parts, rows, strays = [], 0, []
+    parts, rows = [], 0
     for label, chunk, names in _stacked(files, sought, encoding, wanted, table):
         if most is not None and rows >= most:
             table.cut = True
@@ -71,7 +78,7 @@ def read_table(
         if not filled.all():
             cells, lines = cells[filled], np.asarray(lines)[filled]
         table.other_lines += Counter({"titles and headers": chunk.above, "empty": int((~filled).sum())})
-        strays += [f"{label} line {line:,}" for line in chunk.strays]
+        table.strays += [f"{label} line {line:,}" for line in chunk.strays]
         starts.append(rows)
         places.append((f"{label} {chunk.unit}", lines))
         parts.append((len(cells), {name: _compact(column) for name, column in cells.items()}))
@@ -79,11 +86,6 @@ def read_table(
     columns = dict.fromkeys(name for _, part in parts for name in part)
     joined = {name: _joined([part.pop(name, length) for length, part in parts]) for name in columns}
     table.cells = pd.DataFrame(joined, pd.RangeIndex(rows), copy=False)
-    if strays:
-        more = f" and {len(strays) - 3:,} more" if len(strays) > 3 else ""
-        table.warnings.append(
-            f'A quote (") that is never closed was read as text: {", ".join(strays[:3])}{more}.'
-        )
     return table
 
 
@@ -122,8 +124,8 @@ def _stacked(
             first = first or shape
             if not number and shape[1:] != first[1:]:
                 raise DataError(
-                    f"{label} has other columns than {first[0]}, so they cannot be stacked. Give them the same "
-                    f"header or, if one holds the lines of the other's orders, {giving_lines()}."
+                    f"{label} has other columns than {first[0]}, so they cannot be stacked. Give them "
+                    f"the same header or, if one holds the lines of the other's orders, {giving_lines()}."
                 )
             ours = {name: name if name in table.header else known.get(plain(name), name) for name in header}
             if not number or not set(ours.values()) <= set(table.header):
@@ -171,3 +173,10 @@ def _joined(pieces: list[pa.Array | pd.Series | int]) -> pd.Series:
     whole = whole.unify_dictionaries().combine_chunks()
     values = whole.dictionary.to_pandas()
     return recoded(whole.indices.fill_null(-1).to_numpy(), values.str.strip().replace("", None))
+
+
+def first_rows(sources: Sources, sought: Sought, encoding: str) -> pd.DataFrame:
+    """A few filled rows as text, under the first file's own column names."""
+    cells = next(chunks(_files(sources, sought, encoding, [])[0], sought, encoding)).cells[:100]
+    cells = cells.loc[:, ~cells.columns.duplicated() & (cells.columns != "")]
+    return cells[_filled(cells)][:5].astype("str").fillna("")

@@ -1,0 +1,138 @@
+"""A control for each guess about the sales. Only what the user changes is passed on to the importer."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import streamlit as st
+
+from app import text
+from app.importing.files import choose_encoding
+from whyrec.data.info import Reading
+from whyrec.data.library import list_datasets
+from whyrec.data.reading.advice import LABELS
+from whyrec.data.reading.sales.request import SALES_ROLES
+
+_DATE_ORDERS = {"Tell from the dates": None, "Day first": True, "Month first": False}
+_HELP = {
+    "item_name": "It names the items, and stands in where a row has no item id.",
+    "price": "A unit price, or a line’s total if there is a quantity.",
+    "status": "An order’s status or an event’s type, which says whether a row is a purchase.",
+    "order": "An order’s later lines take the fields that stand only on its first.",
+    "email": "It tells apart guests, who have no id of their own.",
+}
+
+
+def settings() -> dict[str, Any]:
+    """The importer's options that do not depend on how the files were read."""
+    with st.grid(4, min_column_width=170):
+        encoding = choose_encoding()
+        dayfirst = _DATE_ORDERS[st.selectbox("Order of dates", list(_DATE_ORDERS), help="As in 01/02/2024.")]
+        about = "The last window is the test. Left empty, it is 30 days, or a quarter of a shorter history."
+        window = st.number_input("Days in a window", 1, 3650, None, placeholder="Automatic", help=about)
+        history = st.number_input(
+            "Latest purchases to read", 1, 100, None, placeholder="10", help="The paper’s input has 10."
+        )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        earlier = [info.name for info in list_datasets("purchases") if info.reading]
+        like = (
+            st.selectbox("Read it like", earlier, None, placeholder="No other dataset", width=260)
+            if earlier
+            else None
+        )
+        keep_outliers = st.toggle("Keep outlying dates")
+        no_guests = st.toggle("Every id is one customer", help="Otherwise guests may share an id such as 0.")
+    return {
+        "encoding": None if encoding == "utf-8" else encoding,
+        "dayfirst": dayfirst,
+        "window": window or "auto",
+        "history": history,
+        "like": like,
+        "keep_outliers": keep_outliers or None,
+        "guests": "" if no_guests else None,
+    }
+
+
+class Corrections:
+    """What the user has set by hand for one set of uploads."""
+
+    def __init__(self, uploads: str) -> None:
+        self._key = f"corrections-{uploads}"
+        self._held: dict[str, Any] = st.session_state.setdefault(self._key, {"columns": {}, "keep": None})
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"columns": dict(self._held["columns"]), "keep": self._held["keep"]}
+
+    def columns(self, headers: Mapping[str, Sequence[str]], reading: Reading | None) -> None:
+        """`headers` has the columns that each role may take."""
+        for role, header in headers.items():
+            guess = (reading.columns.get(role) or []) if reading else None
+            current = self._held["columns"].get(role, [guess] if isinstance(guess, str) else guess)
+            why = reading.why.get(role, "") if reading else ""
+            with st.container(gap="xxsmall"):
+                self._column(role, header, current)
+                if why:
+                    text.note("{}", why)
+
+    def _column(self, role: str, header: Sequence[str], current: list[str] | None) -> None:
+        options: list[tuple[str, ...]] = [] if role in SALES_ROLES or role.endswith("_id") else [()]
+        options = list(
+            dict.fromkeys([*options, *([tuple(current)] if current else []), *((name,) for name in header)])
+        )
+        choices = dict(
+            zip(
+                text.distinct(
+                    {str(n): " + ".join(names) or "None" for n, names in enumerate(options)}
+                ).values(),
+                options,
+            )
+        )
+        key = f"{self._key}-{role}"
+        st.session_state[key] = next((label for label in choices if list(choices[label]) == current), None)
+
+        def store() -> None:
+            self._held["columns"].pop(role, None)
+            if st.session_state[key] is not None:
+                self._held["columns"][role] = list(choices[st.session_state[key]])
+            if role == "status":
+                self._held["keep"] = None
+
+        st.selectbox(
+            LABELS[role],
+            list(choices),
+            None,
+            key=key,
+            on_change=store,
+            placeholder="Automatic",
+            help=_HELP.get(role),
+        )
+
+    def statuses(self, reading: Reading | None) -> None:
+        key = f"{self._key}-keep"
+        counts = reading.statuses if reading else {}
+        st.session_state[key] = reading.kept_statuses if reading else self._held["keep"] or []
+        st.multiselect(
+            "Statuses that are purchases",
+            list(counts) or st.session_state[key],
+            key=key,
+            on_change=lambda: self._held.update(keep=st.session_state[key] or None),
+            accept_new_options=not reading,
+            placeholder="Type a status",
+        )
+
+    def item_key(self, header: Sequence[str]) -> None:
+        key = f"{self._key}-item-key"
+        held = self._held["columns"].get("item", [])
+        st.session_state[key] = held if len(held) > 1 or held == st.session_state.get(key) else []
+
+        def store() -> None:
+            self._held["columns"].pop("item", None)
+            self._held["columns"] |= {"item": st.session_state[key]} if st.session_state[key] else {}
+
+        st.multiselect(
+            "Item made of several columns",
+            list(header),
+            key=key,
+            on_change=store,
+            placeholder="One is enough",
+        )

@@ -1,0 +1,77 @@
+"""The form for a table of photos."""
+
+from typing import Any
+
+import streamlit as st
+
+from app import text
+from app.importing.files import TYPES, Form, choose_encoding, example, fail, head_of, show_head
+from whyrec import DataError
+from whyrec.data.reading import limits
+from whyrec.data.reading.advice import LABELS
+from whyrec.data.reading.images import SUFFIXES
+from whyrec.data.reading.photos import PHOTO_ROLES, photo_columns
+
+_EXAMPLE = {
+    "user": ["0017", "0017", "0204"],
+    "item": ["place-1", "place-2", "place-1"],
+    "photo": ["soup.jpg", "2026/cake.heic", "terrace.png"],
+}
+
+
+def form() -> Form | None:
+    with st.grid(3, min_column_width=280):
+        table = st.file_uploader("Table: a user, an item and a photo’s file in each row", TYPES)
+        with st.container(gap="xsmall"):
+            place, whole = st.container(), st.toggle("Choose a whole folder")
+            many: Any = "directory" if whole else True
+            images = place.file_uploader("The photos, or one zip of them", ["zip", *SUFFIXES], many)
+        embeddings = st.file_uploader("Ready embeddings, a row for each photo (optional)", ["npy"])
+    text.note(
+        "{} Without embeddings, the image encoder is downloaded from the model hub once.", limits.SUMMARY
+    )
+    if not table:
+        example(_EXAMPLE, "Other column names and separators work too, and so do title rows.")
+        return None
+    previews = st.container()
+    with st.grid(5, min_column_width=150):
+        encoding = choose_encoding()
+        words = [
+            st.text_input(label, word, 30).strip() or word
+            for label, word in (("Call a user a", "user"), ("Call an item a", "item"))
+        ]
+    with previews:
+        columns = _columns(table, encoding)
+    if not images and not embeddings:
+        st.info("Add the photos, or their embeddings.", icon=":material/add_photo_alternate:")
+        return None
+    options = {"encoding": encoding, "words": words, "columns": columns}
+    files = {"table": table, "embeddings": embeddings}
+    return Form(files, options, st.container(), list(images or ())) if columns else None
+
+
+def _columns(file: Any, encoding: str) -> dict[str, str] | None:
+    """Each role's column, as recognised or corrected. None until the required ones are known."""
+    try:
+        head = head_of(file, PHOTO_ROLES, encoding)
+    except DataError as error:
+        fail(str(error))
+        return None
+    show_head(file, head)
+    header, chosen = list(head), dict[str, Any]()
+    found = {"split": ""} | photo_columns(header, {}, file.name)
+    with st.grid(5, min_column_width=150):
+        for role in (*PHOTO_ROLES, "split"):
+            options = header if role in PHOTO_ROLES else ["", *header]
+            chosen[role] = st.selectbox(
+                LABELS[role],
+                options,
+                options.index(found[role]) if role in found else None,
+                text.distinct({name: name or "None" for name in options}).__getitem__,
+                f"role-{file.file_id}-{role}",
+                placeholder="Choose its column",
+            )
+    if None in chosen.values():
+        st.warning("Some columns were not recognised. Choose them above.", icon=":material/view_column:")
+        return None
+    return chosen

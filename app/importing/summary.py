@@ -1,0 +1,87 @@
+"""What an import kept and left out, and what the new dataset's first model makes of it."""
+
+import pandas as pd
+import streamlit as st
+
+from app import text, waiting
+from app.selection import Selection
+from whyrec.data.info import DatasetInfo
+from whyrec.data.reading.advice import LABELS
+from whyrec.experiments import lineup
+from whyrec.runs.purchase_run import PurchaseRun
+from whyrec.runs.recipe import Recipe
+from whyrec.views.examples import example_customer
+from whyrec.views.markup import note_html
+
+
+def warnings(info: DatasetInfo) -> None:
+    for warning in info.reading.warnings if info.reading else filter(None, [info.caveat]):
+        st.warning(text.markdown(warning), icon=":material/warning:")
+
+
+def tally(info: DatasetInfo) -> None:
+    kept = {name.capitalize(): count for name, count in info.counts.items()}
+    kept |= {text.sentence(what): count for what, count in info.notes.items()}
+    kept |= {"Days in a window": info.settings["window"]} if "window" in info.settings else {}
+    examples = info.reading.examples if info.reading else {}
+    left_out = text.join(
+        text.rows([(f"Rows {reason}", f"{count:,}")])
+        + text.join(note_html("{}", line) for line in examples.get(reason, [])[:1])
+        for reason, count in info.left_out.items()
+    )
+    panels = (
+        text.panel("Kept", "", text.rows((what, f"{count:,}") for what, count in kept.items())),
+        text.panel("Left out", "", left_out or text.rows([("Nothing", "")])),
+    )
+    st.html(text.cards(panels, 320))
+
+
+def account(info: DatasetInfo) -> None:
+    """The tally, and the column that played each role."""
+    tally(info)
+    if reading := info.reading:
+        rows = [
+            (LABELS[role], (name or "None") if isinstance(name, str) else " + ".join(name), reading.why[role])
+            for role, name in reading.columns.items()
+        ]
+        st.dataframe(pd.DataFrame(rows, columns=["Role", "Column", "Why"]), hide_index=True)
+
+
+def show(info: DatasetInfo) -> None:
+    text.lead("<b>{}</b> is stored.", info.name)
+    warnings(info)
+    page, words = (
+        ("photos", "Explore the photos")
+        if info.kind == "photos"
+        else ("recommendations", "Read more reasons")
+    )
+    other = "photos" if info.kind == "purchases" else "purchases"
+    links = (
+        (page, f"**{words}**", {"dataset": info.name}),
+        ("data", "Make a report", {"view": "report", info.kind: info.name, other: "-"}),
+        ("data", "Import another", {"view": "import"}),
+    )
+    # A dataset with a caveat has no model to show.
+    if not info.caveat:
+        # Pages about this kind of data now open on it.
+        Selection(info.kind).remember("dataset", info.name)
+        if isinstance(run := waiting.run_for(Recipe.of(info.name, lineup.MODEL[info.kind])), PurchaseRun):
+            _first_list(run)
+    with st.container(horizontal=True):
+        for target, label, query in links[-1:] if info.caveat else links:
+            st.page_link(
+                f"../pages/{target}.py", label=label, icon=":material/arrow_forward:", query_params=query
+            )
+    tally(info)
+
+
+def _first_list(run: PurchaseRun) -> None:
+    if run.warnings:
+        st.warning(text.markdown(" ".join(run.warnings)), icon=":material/warning:")
+    customer, names = example_customer(run.data), run.data.items["name"]
+    cards = (
+        text.panel(f"Number {rank}", names[item], text.reason_rows(run.reasons(customer, item)), rank == 1)
+        for rank, item in enumerate(run.recommend(customer, 3)["item"], 1)
+    )
+    heading = f"Its first list: what to offer customer {customer} next, and why"
+    st.html(text.fill('<h3 class="wr-heading">{}</h3>{}', heading, text.cards(cards, 280)))
