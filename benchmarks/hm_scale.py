@@ -17,6 +17,12 @@ def read(folder):
     print(f"  import: {watch.seconds:.0f} s, peak {peak_gigabytes():.1f} GB, {info.counts}", flush=True)
 
 
+def dry_run(folder):
+    with stopwatch() as watch:
+        info = whyrec.import_hm("hm", folder, dry_run=True)
+    print(f"  dry run: {watch.seconds:.0f} s for the first {info.reading.rows:,} rows", flush=True)
+
+
 def train():
     with stopwatch() as watch:
         run = whyrec.train("hm", "tsetlin")
@@ -33,5 +39,6 @@ if __name__ == "__main__":
             in_own_process(write_hm, Path(folder), scale)
             size = sum(file.stat().st_size for file in Path(folder).iterdir())
             print(f"{scale:.0%} of H&M's size, {size / 1e9:.1f} GB of CSV", flush=True)
+            in_own_process(dry_run, folder)
             in_own_process(read, folder)
             in_own_process(train)

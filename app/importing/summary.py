@@ -15,7 +15,7 @@ from whyrec.views.markup import note_html
 
 
 def warnings(info: DatasetInfo) -> None:
-    for warning in info.reading.warnings if info.reading else filter(None, [info.caveat]):
+    for warning in info.reading.warnings if info.reading else ():
         st.warning(text.markdown(warning), icon=":material/warning:")
 
 
@@ -49,7 +49,6 @@ def account(info: DatasetInfo) -> None:
 
 def show(info: DatasetInfo) -> None:
     text.lead("<b>{}</b> is stored.", info.name)
-    warnings(info)
     page, words = (
         ("photos", "Explore the photos")
         if info.kind == "photos"
@@ -67,12 +66,22 @@ def show(info: DatasetInfo) -> None:
         Selection(info.kind).remember("dataset", info.name)
         if isinstance(run := waiting.run_for(Recipe.of(info.name, lineup.MODEL[info.kind])), PurchaseRun):
             _first_list(run)
+    else:
+        _cautions(info)
     with st.container(horizontal=True):
         for target, label, query in links[-1:] if info.caveat else links:
             st.page_link(
                 f"../pages/{target}.py", label=label, icon=":material/arrow_forward:", query_params=query
             )
+    if not info.caveat:
+        _cautions(info)
     tally(info)
+
+
+def _cautions(info: DatasetInfo) -> None:
+    if info.reading and info.reading.warnings:
+        text.note("To act on a warning, import the files again.")
+        warnings(info)
 
 
 def _first_list(run: PurchaseRun) -> None:

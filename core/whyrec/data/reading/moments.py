@@ -1,5 +1,7 @@
 """Dates and times, as people, spreadsheets and databases spell them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -46,28 +48,16 @@ def share_of_dates(column: pd.Series) -> float:
 def _read(text: pd.Series, dayfirst: bool | None) -> tuple[pd.Series, bool | None]:
     text = text.str.replace(_ZONE, r"\1", regex=True)
     dates = pd.Series(pd.NaT, index=text.index, dtype="datetime64[s]")
-
-    def fill(parsed: pd.Series) -> None:
-        dates[parsed.index] = parsed.astype("datetime64[s]")
-
-    def unread(pattern: str) -> pd.Series:
-        return text[dates.isna() & text.str.fullmatch(pattern)]
-
-    for pattern, spelling in _COMPACT:
-        parsed = pd.to_datetime(unread(pattern), format=spelling, errors="coerce")
-        if parsed.notna().mean() > 0.8:
-            fill(parsed)
+    if (is_number := text.str.fullmatch(r"\d+(\.\d+)?")).any():
+        for parsed in _numbers(text[is_number]):
+            dates[parsed.index] = parsed.astype("datetime64[s]")
             text[parsed.index] = ""
-    text = text.str.replace(r"^(\d{16})\d{3}$", r"\1", regex=True)
-    for digits, unit, origin in _COUNTS:
-        numbers = unread(rf"\d{{{digits}}}(\.\d+)?").astype(float)
-        fill(pd.to_datetime(numbers, unit=unit, origin=origin).dt.round("s"))
-    # In 20122024 the "month" is 20, so the year comes last. Spreadsheets drop a first zero.
-    year_last = unread(r"[0-3]?\d[0-3]\d(19|20)\d\d").str.zfill(8)
-    text[year_last.index] = year_last.str.replace(r"(..)(..)(....)", r"\1/\2/\3", regex=True)
-    parts = text[text.str.match(r"\d{1,2}[./-]")]
-    parts = parts.str.extract(r"^(\d{1,2})[./-] ?(\d{1,2})[./-] ?(\d{4}|\d{2})\b(.*)").dropna()
-    if len(parts):
+        # In 20122024 the "month" is 20, so the year comes last. Spreadsheets drop a first zero.
+        year_last = text[text.str.fullmatch(r"[0-3]?\d[0-3]\d(19|20)\d\d")].str.zfill(8)
+        text[year_last.index] = year_last.str.replace(r"(..)(..)(....)", r"\1/\2/\3", regex=True)
+    spelled = r"^(\d{1,2})[./-] ?(\d{1,2})[./-] ?(\d{4}|\d{2})\b(.*)"
+    if (has_parts := text.str.match(spelled)).any():
+        parts = text[has_parts].str.extract(spelled).dropna()
         dayfirst = _day_comes_first(parts, text, dayfirst)
         day, month = (0, 1) if dayfirst else (1, 0)
         century = np.where(parts[2].str.len() == 4, "", np.where(parts[2] < "69", "20", "19"))
@@ -75,9 +65,25 @@ def _read(text: pd.Series, dayfirst: bool | None) -> tuple[pd.Series, bool | Non
         text[parts.index[parts[month].astype(int) > 12]] = ""
     full_date = text.str.contains(r"^\d{8}|\d+\D+\d+\D+\d|[^\W\d]{3}.*\d\D+\d|\d\W*[^\W\d]{3}.*\d")
     for spelling in ("ISO8601", "mixed"):
-        parsed = pd.to_datetime(text[dates.isna() & full_date], format=spelling, errors="coerce", utc=True)
-        fill(parsed.dt.tz_localize(None))
+        if len(unread := text[dates.isna() & full_date]):
+            parsed = pd.to_datetime(unread, format=spelling, errors="coerce", utc=True)
+            dates[parsed.index] = parsed.dt.tz_localize(None).astype("datetime64[s]")
     return dates.where(dates.dt.year.between(1900, 2200)), dayfirst
+
+
+def _numbers(text: pd.Series) -> Iterator[pd.Series]:
+    """The dates of the values that each way of writing one as a number explains."""
+    for pattern, spelling in _COMPACT:
+        if (fits := text.str.fullmatch(pattern)).any():
+            parsed = pd.to_datetime(text[fits], format=spelling, errors="coerce")
+            if parsed.notna().mean() > 0.8:
+                yield parsed
+                text = text[~fits]
+    # Nanoseconds are cut to microseconds.
+    text = text.str.replace(r"^(\d{16})\d{3}$", r"\1", regex=True)
+    for digits, unit, origin in _COUNTS:
+        if (fits := text.str.fullmatch(rf"\d{{{digits}}}(\.\d+)?")).any():
+            yield pd.to_datetime(text[fits].astype(float), unit=unit, origin=origin).dt.round("s")
 
 
 def _day_comes_first(parts: pd.DataFrame, text: pd.Series, dayfirst: bool | None) -> bool | None:

@@ -39,9 +39,12 @@ def is_constant(column: pd.Series) -> bool:
 
 def agreement(key: pd.Series, other: pd.Series) -> float:
     """The share of rows whose `other` is the commonest one for their `key`."""
-    pairs = pd.DataFrame({"key": sampled(key)[0], "other": sampled(other)[0]})
-    counts = pairs[(pairs >= 0).all(axis=1)].value_counts()
-    return float(counts.groupby(level="key").max().sum() / counts.sum()) if len(counts) else 1
+    keys, others = (coded(column.iloc[:SAMPLE])[0].astype(np.int64) for column in (key, other))
+    pairs, counts = np.unique((keys << 32 | others)[(keys >= 0) & (others >= 0)], return_counts=True)
+    if not len(pairs):
+        return 1
+    starts = np.flatnonzero(np.diff(pairs >> 32, prepend=-1))
+    return float(np.maximum.reduceat(counts, starts).sum() / counts.sum())
 
 
 def baskets(cells: pd.DataFrame, columns: list[str]) -> pd.Series:

@@ -13,7 +13,9 @@ from whyrec.data.reading.values import coded, in_use
 
 # A number, with perhaps a sign and a currency on either side.
 _CURRENCY = r"([^\d\s.,()+−-]{1,4}\.?)?"
-AMOUNT = rf"[-−+(]?\s*{_CURRENCY}[\s\x{{a0}}]*[-−]?[.,]?\d[\d.,'’\s\x{{a0}}\x{{202f}}]*(,-)?{_CURRENCY}[-)]?"
+_PLAIN = rf"[-−+(]?\s*{_CURRENCY}[\s\x{{a0}}]*[-−]?[.,]?\d[\d.,'’\s\x{{a0}}\x{{202f}}]*(,-)?{_CURRENCY}[-)]?"
+_EXPONENT = r"-?\d+(\.\d+)?[eE][-+]?\d+"
+AMOUNT = f"({_PLAIN}|{_EXPONENT})"
 
 
 class AmbiguousError(ValueError):
@@ -22,8 +24,8 @@ class AmbiguousError(ValueError):
 
 def amounts(values: pd.Series) -> pd.Series:
     """Numbers from text such as "$1,200.50", "1.200,50 €" or "(3.00)", with the column's decimal mark."""
-    text = values.astype("str")
-    text = text.where(text.str.fullmatch(AMOUNT)).str.replace(",-", "")
+    written = values.astype("str")
+    text = written.where(written.str.fullmatch(_PLAIN)).str.replace(",-", "")
     digits = text.str.replace(r"[^\d\s.,(-]\.|[^\d.,]", "", regex=True).str.rstrip(".")
     decimal = {
         mark: digits.str.contains(rf"[{mark}](?:\d{{1,2}}|\d{{4,}})$|^0?[{mark}]|[{other}].*[{mark}]\d+$")
@@ -36,7 +38,8 @@ def amounts(values: pd.Series) -> pd.Series:
     with_comma = decimal[","] | (~decimal["."] & (commas > points))
     pointed = digits.str.replace(",", "").mask(with_comma, digits.str.replace(".", "").str.replace(",", "."))
     numbers = pd.to_numeric(pointed, errors="coerce").astype(float)
-    return numbers.mask(text.str.contains("[-−(]"), -numbers)
+    scientific = written[written.str.fullmatch(_EXPONENT)].astype(float)
+    return numbers.mask(text.str.contains("[-−(]"), -numbers).fillna(scientific)
 
 
 def row_amounts(column: pd.Series) -> np.ndarray:
@@ -65,8 +68,11 @@ def unit_prices(
             "Save prices and quantities with a decimal point and no thousands separator."
         )
         return None
-    signs = evidence.sampled(column)[1].str.replace(r"[\d\s.,'’()+−\x{a0}\x{202f}-]", "", regex=True)
-    if len(currencies := sorted(set(signs[evidence.sampled(column)[1].str.fullmatch(AMOUNT)]) - {""})) > 1:
+    written = evidence.sampled(column)[1]
+    signs = written[written.str.fullmatch(_PLAIN)].str.replace(
+        r"[\d\s.,'’()+−\x{a0}\x{202f}-]", "", regex=True
+    )
+    if len(currencies := sorted(set(signs) - {""})) > 1:
         account.warnings.append(
             f"{name!r} mixes currencies ({listed(currencies, 4)}), which are not converted. "
             f"To read no prices, {naming('price', '')}."

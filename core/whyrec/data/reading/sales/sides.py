@@ -145,12 +145,14 @@ def _with_products_fields(cells: pd.DataFrame, account: Account) -> pd.DataFrame
         return cells
     for column in cells.columns.drop(["item", "name"]):
         product = cells[column]
-        if not re.search("handle|parent|product|slug|^id$", plain(column)) or product.isna().any():
+        if not re.search("handle|parent|product|slug|^id$", plain(column)):
             continue
-        if (named.groupby(product).sum() == 1).all():
-            account.note((~named).sum(), f"variants that take their product's fields, by {column!r}")
+        # A row of totals or units belongs to no product, and has no say.
+        variants = ~named & product.isin(product[named])
+        if product[named].dropna().is_unique and 2 * variants.sum() > (~named).sum():
+            account.note(variants.sum(), f"variants that take their product's fields, by {column!r}")
             own = [
-                name for name in cells if cells[name][~named].isna().all() and "variant" not in plain(name)
+                name for name in cells if cells[name][variants].isna().all() and "variant" not in plain(name)
             ]
             return cells.assign(
                 **{name: spread(cells[name], product).astype(cells[name].dtype) for name in own}
