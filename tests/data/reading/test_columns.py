@@ -52,6 +52,11 @@ def test_a_products_id_stays_the_item_beside_its_variants_names_and_its_material
     assert bought(read(table)) == expected()
 
 
+def test_a_column_called_name_names_the_items_only_if_it_goes_with_them():
+    assert read(plain(name="name")).items["name"]["SK-0"] == "Teapot"
+    assert read(plain(name="email")).items["name"]["SK-0"] == "SK-0"
+
+
 def test_a_lone_column_that_counts_lines_is_pointed_out():
     assert "counts 1, 2, 3" in warned(read(export(email="email", date="date", **{"Item #": "line"})))
 

@@ -71,6 +71,12 @@ def test_with_no_header_positions_name_the_columns(separator):
     assert bought(read(upload, columns=POSITIONS)) == expected("person")
 
 
+def test_a_log_with_no_header_still_has_its_views_left_out():
+    log = export(a="person", b="sku", c=LINES["line"].map({1: "buy", 2: "pv", 3: "cart"}), d="date")
+    data = read(Upload("log.csv", log.to_csv(index=False, header=False).encode()), columns=POSITIONS)
+    assert bought(data) == expected("person", rows=LINES["line"] == 1)
+
+
 def test_an_items_table_with_no_header():
     items = Upload("u.item", b"SK-0|Teapot, large|1\nSK-1|Candle|0\n")
     with pytest.raises(whyrec.DataError, match=r"u.item seems to have no header.*'items_id': 0"):

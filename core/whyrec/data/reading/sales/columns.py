@@ -30,8 +30,10 @@ def choose_columns(table: Table, given: Naming, account: Account) -> None:
     steps |= {"item_name": chooser.item_name, "item": chooser.item, "email": chooser.email}
     steps |= {"quantity": chooser.quantity, "price": chooser.price, "status": chooser.status}
     for role, step in steps.items():
-        if role not in account.columns and not table.headless:
+        if role not in account.columns and (role == "status" or not table.headless):
             step()
+    if "item_name" not in account.columns:
+        chooser.bare_name()
     for role in SALES_ROLES:
         if not account.columns.get(role):
             apart = account.columns.get("order") and (role == "item" or not account.columns.get("date"))
@@ -101,7 +103,9 @@ class _Chooser:
 
     def order(self) -> None:
         named = called(self._free(), "order")
-        for name in sorted(named, key=lambda name: self.cells[name].hasnans):
+        # A line's own number is an order's too, but one that joins no lines.
+        named.sort(key=lambda name: (evidence.variety(self.cells[name]) == 1, self.cells[name].hasnans))
+        for name in named:
             column = self.cells[name]
             numbered = evidence.share_matching(column, r"\S*\d\S*") > 0.9
             dates = [self.cells[date] for date in self._chosen("date")[:1]]
@@ -178,6 +182,15 @@ class _Chooser:
             names = next(iter(self._chosen("item_name")), None)
             free = [name for name in self.cells if name in self._free() or name == names]
             choose_item(self.cells[free], names, self._basket(), self.account)
+
+    def bare_name(self) -> None:
+        """A column called Name may be the order's, the customer's or the product's."""
+        for name in (name for name in self._free() if plain(name) == "name"):
+            pairs = [(self.cells[item], self.cells[name]) for item in self._chosen("item")]
+            if pairs and all(min(evidence.agreement(a, b), evidence.agreement(b, a)) > 0.9 for a, b in pairs):
+                is_text = evidence.share_matching(self.cells[name], r".*\pL.*") > 0.9
+                if is_text and evidence.variety(self.cells[name]) < 1:
+                    self.account.choose("item_name", [name], "Each item has one of its values.")
 
     def quantity(self) -> None:
         for name in called(self._free(), "quantity"):

@@ -125,8 +125,8 @@ def _check(rows: Rows, customer: pd.Series, item: pd.Series) -> None:
     faults = {"with no customer": "customer", "with no item": "item", "with an unreadable date": "date"}
     faults["with an unreadable quantity"] = "quantity"
     advice = [
-        f"{count:,} of {len(rows.kept):,} rows were left out {reason}. If {listed(account.columns[role])} "
-        f"is the wrong column, {naming(role)}."
+        f"{count:,} of {len(rows.kept):,} rows were left out {reason}, as at {account.examples[reason][0]}. "
+        f"If {listed(account.columns[role])} is the wrong column, {naming(role)}."
         for reason, role in faults.items()
         if (count := account.left_out.get(reason, 0)) > 0.3 * len(rows.kept)
     ]
