@@ -10,7 +10,7 @@ import streamlit as st
 
 from app import plots, tables, text, waiting
 from app.data import training_form
-from app.data.importing import account
+from app.importing.summary import account
 from app.state.selection import Selection
 from whyrec import StoreError, delete_dataset, delete_run, list_runs
 from whyrec.data import builtin
