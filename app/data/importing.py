@@ -33,12 +33,12 @@ def show(selection: Selection) -> None:
         if job and job.active:
             waiting.follow(f"Importing {job.request['name']}", job)
         elif form:
-            _submit(kind, form)
+            _submit(selection, kind, form)
         if job and job.state == "failed":
             fail(f"{job.error} Nothing was stored.")
 
 
-def _submit(kind: Kind, form: Form) -> None:
+def _submit(selection: Selection, kind: Kind, form: Form) -> None:
     stem = each(form.files["table"])[0].name.rpartition("/")[2].split(".")[0]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("Name", re.sub(r"^\W+|[^\w .-]", "", stem)[:64] or "mine", 64, width=260).strip()

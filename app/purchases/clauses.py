@@ -8,7 +8,7 @@ import streamlit as st
 from app import plots, tables, text
 from app.purchases.context import Context, when
 from whyrec.purchases.explain.clauses import Clause, ItemClauses
-from whyrec.purchases.explain.evidence import ENOUGH, Evidence
+from whyrec.purchases.explain.evidence import ENOUGH, Evidence, peers
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.views.charts.clauses import inclusion
 
@@ -157,10 +157,10 @@ def _detail(
     row = evidence.table.set_index("clause").loc[clause.name]
     facts = [("Fires for", f"{row['customers']:,} of {len(evidence.customers):,}")]
     if row["customers"]:
-        rate, peers = evidence.peers(clause.name)
+        rate, whom = peers(evidence, clause.name)
         facts += [
             ("Of those, bought it", f"{row['rate']:.1%}"),
-            (f"Of {peers}, bought it", f"{rate:.1%}"),
+            (f"Of {whom}, bought it", f"{rate:.1%}"),
         ]
     st.html(text.label("In the test window") + text.rows(facts))
     if row["customers"]:

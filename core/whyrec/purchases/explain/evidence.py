@@ -47,16 +47,6 @@ class Evidence:
             customers=counts, coverage=counts / len(self.customers), rate=rate, lift=rate / self.base_rate
         )
 
-    def peers(self, clause: str) -> tuple[float, str]:
-        """The buying rate that a clause's should be read against, and whose it is.
-
-        A first purchase is far rarer than a repeat, so a clause that fires only before one has its own.
-        """
-        fired = self._fired[self.table["clause"].tolist().index(clause)]
-        if fired.any() and self._is_new[fired].all() and not self._is_new.all():
-            return float(self._bought[self._is_new].mean()), "all who were new to it"
-        return self.base_rate, "all"
-
     @public()
     def search(self, attribute: str = "", by: str = "weight") -> pd.DataFrame:
         """Find the clauses that use an attribute.
@@ -145,11 +135,11 @@ class Evidence:
             who = " and ".join(
                 c.text for c in self._reading.clauses[index].conditions if c.about.group != "item"
             )
-            rate, peers = self.peers(row.clause)
+            rate, whom = peers(self, row.clause)
             sentences.append(
                 f"It scores {'higher' if row.weight > 0 else 'lower'} when {who}. "
                 f"Of {row.customers:,} such customers, {row.rate:.0%} bought it, against "
-                f"{rate:.0%} of {peers}."
+                f"{rate:.0%} of {whom}."
             )
         return sentences
 
@@ -217,3 +207,14 @@ def _spelled(condition: Condition) -> dict[str, object]:
         }
     key, codes = ("is", condition.required) if condition.required else ("is_not", condition.forbidden)
     return {"attribute": about.name, key: [about.show(code) for code in codes]}
+
+
+def peers(evidence: Evidence, clause: str) -> tuple[float, str]:
+    """The buying rate that a clause's should be read against, and whose it is.
+
+    A first purchase is far rarer than a repeat, so a clause that fires only before one has its own.
+    """
+    fired = evidence._fired[evidence.table["clause"].tolist().index(clause)]
+    if fired.any() and evidence._is_new[fired].all() and not evidence._is_new.all():
+        return float(evidence._bought[evidence._is_new].mean()), "all who were new to it"
+    return evidence.base_rate, "all"

@@ -51,7 +51,7 @@ class Card(PlainModel):
         yield Step(0.7)
         # Someone who has just bought an item may not need it yet.
         dips = [
-            Candidate((literal,), 1, _CLEARLY * settings.lasso, RIDGE) for literal in learner.grammar.pauses
+            Candidate((literal,), 1, _CLEARLY * learner.price, RIDGE) for literal in learner.grammar.pauses
         ]
         pool = learner.ladders + dips
         whole = learner.search.choose(pool, learner.weights, len(pool))

@@ -13,6 +13,8 @@ from whyrec.tsetlin.choosing.search import Candidate, Literals, Search, Weights
 from whyrec.tsetlin.rules import Rules
 
 RIDGE = 1.0
+# With fewer to learn from, a rule costs less, or not even "they have bought it before" could pay.
+_FEW_PURCHASES = 300
 # Rules of several conditions are held back more, so that they adjust the single ones and do not replace them.
 _CONJUNCTION_RIDGE = 30.0
 # A pair at rank r of its list counts in proportion to 1 / (_FOCUS + r), because only a list's top is shown.
@@ -35,8 +37,9 @@ class Learner:
     def __init__(
         self, examples: Examples, forms: Sequence[Form], ease_ridge: float, price: float, seed: int
     ) -> None:
-        self.examples, self.price, self.rng = examples, price, np.random.default_rng(seed)
+        self.examples, self.rng = examples, np.random.default_rng(seed)
         pairs, encoding = examples.pairs, examples.features.fact_encoding
+        self.price = price * min(1.0, int(pairs.labels.sum()) / _FEW_PURCHASES)
         self._signals = companions.signals(examples, forms, ease_ridge)
         self.scales, self._trust = np.zeros(len(forms)), np.array([form.trust for form in forms])
         self._lists = _lists(examples)
