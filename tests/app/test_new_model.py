@@ -43,7 +43,7 @@ def test_a_purchase_model(open_page):
 
 
 def test_a_photo_model(open_page):
-    assert "Cosine shows" in lead(open_page("photos", dataset="gallery", model="cosine"))
+    assert "Cosine picks" in lead(open_page("photos", dataset="gallery", model="cosine"))
     for view in ("feed", "users", "you"):
         assert offers(open_page("photos", dataset="gallery", model="cosine", view=view), "Cosine")
     assert "Cosine" in str(figures(open_page("photos", dataset="gallery", view="scores")))

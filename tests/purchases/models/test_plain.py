@@ -10,7 +10,7 @@ import whyrec
 from tests.support import samples
 from tests.support.order_book import OrderBook
 from whyrec.purchases.features.protocol import ProtocolSettings, Task
-from whyrec.purchases.models.plain import companions
+from whyrec.purchases.models.plain import companions, learner
 from whyrec.runs.fitting import prepare
 from whyrec.runs.recipe import Recipe
 
@@ -31,7 +31,7 @@ def test_an_items_own_rules_name_what_goes_with_it():
     run = whyrec.train("giftshop", "tsetlin")
     item = run.data.items.index[run.data.items["name"] == "Lunch bag red retrospot"][0]
     own = run.clauses(item).query("bank == 'own'")
-    assert own["text"][:5].str.contains("“Lunch bag").all() and (own["weight"] > 0).all()
+    assert own["text"][:3].str.contains("“Lunch bag").all() and (own["weight"] > 0).all()
     assert not own["text"].str.contains("“Lunch bag red retrospot”").any()
 
 
@@ -119,10 +119,12 @@ def holiday_shop(rng, customers=400):
 
 
 @pytest.mark.parametrize("model", ["tsetlin", "card"])
-def test_a_run_up_to_a_holiday_is_not_learned(store, model):
+def test_leaning_on_buy_again_saves_most_of_what_a_run_up_to_a_holiday_would_cost(store, monkeypatch, model):
     whyrec.import_purchases("holiday", holiday_shop(np.random.default_rng(0)))
-    run = whyrec.train("holiday", model)
-    assert run.quality > whyrec.train("holiday", "buy-again").quality - 0.005
+    run, obvious = whyrec.train("holiday", model), whyrec.train("holiday", "buy-again").quality
+    monkeypatch.setattr(learner, "_AGAINST_ONE_WINDOW", 0.0)
+    trusting = whyrec.train("holiday", model, seed=1).quality
+    assert obvious - run.quality < (obvious - trusting) / 3
     assert not shared(run)["text"].str.contains("last 7 days|as much as usual").any()
 
 

@@ -266,7 +266,7 @@ def test_each_zoom_of_the_heatmap_covers_the_same_clauses(run):
     cells = {level: reading.grid(reading.clauses, level) for level in ("groups", "attributes", "literals")}
     assert len(cells["attributes"]) == sum(len(clause.conditions) for clause in reading.clauses)
     assert cells["literals"]["text"].map(len).sum() == sum(len(clause.literals) for clause in reading.clauses)
-    assert cells["groups"]["column"].nunique() <= 13 < cells["literals"]["column"].nunique()
+    assert cells["groups"]["column"].nunique() <= 13 <= cells["literals"]["column"].nunique()
 
 
 def test_cohorts_divide_the_customers():

@@ -24,8 +24,8 @@ _FOCUS = 20
 _RIVALRY = 0.1
 # Buying again, as a score: the log of the times bought, and a little for the log of a place in the sales.
 _FOR_HABIT, _FOR_SALES, _TIE_BREAK, _LAST_PLACE = 3.5, 0.65, "place_in_14_days", 2000
-# It counts as much as this many training windows.
-_OBVIOUS_WINDOWS = 1.0
+# It counts as one more training window. Against a single one, which nothing bears out, it has this share.
+_AGAINST_ONE_WINDOW = 0.75
 
 
 class Learner:
@@ -158,7 +158,8 @@ class Learner:
         facts, rows = self.examples.pairs.facts, self.examples.features.facts.rows
         places = np.minimum(facts[rows[_TIE_BREAK]], _LAST_PLACE)
         obvious = _FOR_HABIT * np.log1p(facts[rows["bought"]]) - _FOR_SALES * np.log(places + 10)
-        share = _OBVIOUS_WINDOWS / (_OBVIOUS_WINDOWS + len(self.examples.windows))
+        windows = len(self.examples.windows)
+        share = 1 / (1 + windows) if windows > 1 else _AGAINST_ONE_WINDOW
         blend = (1 - share) * self.search.scores(weights) + share * obvious
         self.search = Search(self.search.lists.won_as(blend), self.rng)
         return [*pool, *(step for step in self._tie_breaks if step not in pool)]
