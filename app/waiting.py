@@ -50,7 +50,7 @@ def runs_for(recipes: Sequence[Recipe], priority: int = 0, slot: str = "") -> li
             if not job.active:
                 show_ended(recipe.label, job, slot, partial(request_run, recipe, again=True))
         if active := [recipe for recipe, job in pending if job.active]:
-            _progress(active, priority)
+            _progress(active, priority, slot or active[0].key)
     return [None if isinstance(answer, Job) else load_run(answer) for answer in answers]
 
 
@@ -70,7 +70,8 @@ def show_ended(name: str, job: Job, slot: str, retry: Callable[[], Any]) -> None
     if job.state == "cancelled":
         st.info(text.markdown(f"{name} was cancelled."), icon=":material/cancel:")
     else:
-        st.error(text.markdown(f"{name} failed. {job.error}"), icon=":material/error:")
+        said = job.error if job.error.startswith("Model ") else f"{name} failed. {job.error}"
+        st.error(text.markdown(said), icon=":material/error:")
     if job.lane == "quick" or not is_read_only():
         st.button("Try again", key=f"retry-{slot}-{job.id}", on_click=retry, icon=":material/refresh:")
 
@@ -84,13 +85,15 @@ def show_progress(name: str, job: Job) -> None:
 
 
 @st.fragment(run_every=POLL_SECONDS)
-def _progress(recipes: list[Recipe], priority: int) -> None:
+def _progress(recipes: list[Recipe], priority: int, slot: str) -> None:
     answers = [request_run(recipe, priority) for recipe in recipes]
     active = [(recipe, job) for recipe, job in zip(recipes, answers) if isinstance(job, Job) and job.active]
     if len(active) < len(recipes):
         st.rerun()
     recipe, job = min(active, key=lambda pair: (pair[1].state != "running", pair[1].submitted))
-    show_progress(recipe.label, job)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show_progress(recipe.label, job)
+        _cancel_button(job, slot)
     more = f"{text.count(len(active) - 1, 'more model')} to come. " if len(active) > 1 else ""
     st.caption(f"{more}Each model trains once, on this machine. This fills in by itself.")
 
@@ -102,14 +105,13 @@ def follow(name: str, job: Job) -> None:
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center"):
         show_progress(name, now)
-        if not is_read_only():
-            st.button(
-                "Cancel",
-                f"cancel-{job.id}",
-                icon=":material/stop:",
-                on_click=queue.cancel,
-                args=(job.lane, job.id),
-            )
+        _cancel_button(job)
+
+
+def _cancel_button(job: Job, slot: str = "") -> None:
+    if not is_read_only():
+        key = "-".join(filter(None, ["cancel", slot, job.id]))
+        st.button("Cancel", key, icon=":material/stop:", on_click=queue.cancel, args=(job.lane, job.id))
 
 
 @lru_cache(maxsize=256)
@@ -141,17 +143,24 @@ def _result(ask: Callable[..., Any], name: str, message: str, slot: str) -> Any:
     if not isinstance(answer, Job):
         return answer
     if answer.active:
-        _working(answer, message)
+        _working(answer, message, slot)
     else:
         show_ended(name, answer, slot, partial(ask, again=True))
     return None
 
 
 @st.fragment(run_every=POLL_SECONDS / 2)
-def _working(job: Job, message: str) -> None:
+def _working(job: Job, message: str, slot: str) -> None:
     if not queue.resubmit(job).active:
         st.rerun()
-    st.info(message, icon=":material/hourglass_top:")
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.info(message, icon=":material/hourglass_top:")
+        _cancel_button(job, slot)
+
+
+def answer(ask: Callable[..., Any], message: str, slot: str) -> Any:
+    """For one of `tasks.questions`."""
+    return _result(ask, "The explanation", message, slot)
 
 
 def cells_for(info: DatasetInfo, image: Image.Image, slot: str) -> tuple[np.ndarray, np.ndarray] | None:
@@ -160,7 +169,9 @@ def cells_for(info: DatasetInfo, image: Image.Image, slot: str) -> tuple[np.ndar
 
 
 def attribution_for(run: Any, customers: list[str], item: str, as_of: Any, slot: str) -> Attribution | None:
-    message = f"{run.recipe.label} has no exact values, so shap is sampling them in the background."
+    message = (
+        f"{text.markdown(run.recipe.label)} has no exact values, so shap is sampling them in the background."
+    )
     return _result(
         partial(request_attribution, run, customers, item, as_of), "The explanation", message, slot
     )

@@ -1,10 +1,11 @@
 from app import serving, text
-from app.data import importing, models, report
+from app.data import importing, lists, models, report
 from app.state.selection import Selection
 from whyrec.storage.read_only import is_read_only
 
 VIEWS = {
     "import": ("Import", importing.show),
+    "lists": ("Import lists", lists.show),
     "models": ("Datasets and runs", models.show),
     "report": ("Report", report.show),
 }
@@ -14,7 +15,7 @@ def show() -> None:
     selection = Selection("data")
     names = {key: name for key, (name, _) in VIEWS.items()}
     if is_read_only():
-        del names["import"]
+        del names["import"], names["lists"]
         text.note("This dashboard is read-only: nothing can be imported, trained or deleted.")
     VIEWS[selection.views(names)][1](selection)
 

@@ -28,7 +28,7 @@ def show() -> None:
         context = replace(context, info=waiting.load_run(scenario.run).recipe.dataset)
     with controls:
         model, customer = context.model(), context.customer()
-    if run := context.run(model):
+    if run := context.run(model, edits=True):
         session = Session(context, run, customer, context.as_of(run))
         with controls.cell(column_span=2):
             item = context.item(run, customer, rank=3, noun="item to follow")

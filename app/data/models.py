@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -19,7 +20,7 @@ from whyrec.data.library import dataset_info, dataset_names, open_dataset
 from whyrec.experiments import comparison, lineup
 from whyrec.metering.bills import provenance
 from whyrec.metering.carbon import WORLD, grams_per_kwh
-from whyrec.runs.result import HEADLINE
+from whyrec.runs.result import HEADLINE, bills
 from whyrec.storage.read_only import is_read_only
 from whyrec.views import costs
 from whyrec.views.charts import training
@@ -55,8 +56,9 @@ def show(selection: Selection) -> None:
             what = f"the dataset “{info.name}”, with its runs, scenarios, races and studies"
             _delete_button("Delete this dataset", "dataset", what, partial(delete_dataset, info.name))
     stored = list_runs()
-    _problems(stored, info)
-    mine = stored[(stored["dataset"] == info.name) & (stored["problem"] == "")]
+    opens = np.array([not row.problem or _lacks_only_its_plugin(row) for row in stored.itertuples()], bool)
+    _problems(stored[~opens], info)
+    mine = stored[(stored["dataset"] == info.name) & opens]
     runs = {run_id: waiting.load_run(run_id) for run_id in mine["id"]}
     text.lead("<b>{}</b> has {}.", info.name, text.count(len(runs), "stored run"))
     text.about(info)
@@ -64,12 +66,21 @@ def show(selection: Selection) -> None:
         account(info)
     if runs:
         _runs(info, runs)
+        for reason in dict.fromkeys(filter(None, mine["problem"])):
+            st.info(text.markdown(reason), icon=":material/extension_off:")
     if not is_read_only():
         training_form.show(selection, info)
 
 
+def _lacks_only_its_plugin(row: Any) -> bool:
+    """Such a run has a problem, and still has its figures."""
+    with suppress(StoreError, LookupError):
+        return waiting.load_run(row.id).recipe.model_class.absence == row.problem
+    return False
+
+
 def _problems(stored: pd.DataFrame, info: DatasetInfo) -> None:
-    for row in stored[stored["problem"] != ""].itertuples():
+    for row in stored.itertuples():
         st.warning(text.markdown(row.problem), icon=":material/broken_image:")
         _delete_button("Delete that run", row.id, f"the run {row.id}", partial(_delete_runs, [row.id]))
     for name in dataset_names():
@@ -99,7 +110,7 @@ def _runs(info: DatasetInfo, runs: dict[str, Any]) -> None:
     if any(is_earlier):
         table.insert(1, "Data", ["earlier" if earlier else "current" for earlier in is_earlier])
     tables.show(table, "runs")
-    text.note("{} CO₂ is at the world’s average grid.", provenance([run.manifest for run in runs.values()]))
+    text.note("{} CO₂ is at the world’s average grid.", provenance(bills(list(runs.values()))))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         verb = "compare" if is_read_only() else "compare or delete"

@@ -47,10 +47,14 @@ def _control(name: str, schema: dict[str, Any], usual: Any, key: str) -> Any:
     """From a setting's JSON schema. A number may have one other value, such as "all", which is left empty."""
     label, (kind, *others) = text.markdown(schema["description"]), schema.get("anyOf", [schema])
     tip = f"`{name}` in the library and the command"
+    if kind.get("type") not in ("boolean", "string", "integer", "number"):
+        return usual
     if kind["type"] == "boolean":
         return st.checkbox(label, usual, help=tip)
     if "enum" in kind:
         return st.selectbox(label, kind["enum"], kind["enum"].index(usual), help=tip)
+    if kind["type"] == "string":
+        return st.text_input(label, usual, help=tip)
     number = int if kind["type"] == "integer" else float
     low, high = (
         None if (limit := kind.get(side, kind.get(f"exclusive{side.title()}"))) is None else number(limit)

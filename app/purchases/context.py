@@ -12,7 +12,7 @@ from app.state.selection import Selection
 from whyrec.data.info import DatasetInfo
 from whyrec.data.library import open_purchases
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.experiments import lineup
+from whyrec.experiments import lineup, outsiders
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.views.examples import example_customer
 
@@ -38,10 +38,15 @@ class Context:
             else self.selection.get("customer", ids, default)
         )
 
-    def model(self, ability: str = "") -> str:
-        """Among the models that declare `ability`, or among all."""
+    def models(self, ability: str = "") -> dict[str, str]:
+        """Those that declare `ability`, or else all, with any imported lists."""
         options = waiting.choices(self.info, lineup.labels("purchases", ability))
-        return self.selection.choose("Model", "model", options, lineup.MODEL["purchases"])
+        for run in () if ability else outsiders.stored(self.info, waiting.load_run):
+            options[run.id] = f"{run.label} (imported lists)" if run.imported else run.title
+        return options
+
+    def model(self, ability: str = "") -> str:
+        return self.selection.choose("Model", "model", self.models(ability), lineup.MODEL["purchases"])
 
     def item(self, run: PurchaseRun, customer: str, rank: int = 1, noun: str = "item") -> str:
         """By default, the customer's recommendation at this rank."""
@@ -72,9 +77,15 @@ class Context:
         query = {"dataset": self.info.name, **choices}
         st.page_link(f"../pages/{page}.py", label=words, icon=":material/arrow_forward:", query_params=query)
 
-    def run(self, model: str) -> Any:
-        """The run, under any warnings about it, or None while it trains."""
+    def run(self, model: str, edits: bool = False) -> Any:
+        """The run, under any warnings about it, or None while it trains.
+
+        It is also None, under the reason, if it cannot score, or cannot score the `edits` that a page needs.
+        """
         run = waiting.chosen_run(self.info, model)
+        if run and (reason := run.workings.model.refuses_edits if edits else run.unavailable):
+            st.info(text.markdown(reason), icon=":material/extension_off:")
+            return None
         if run and (warnings := run.warnings):
             st.warning(text.markdown(" ".join(warnings)), icon=":material/warning:")
         return run

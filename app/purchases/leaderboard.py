@@ -7,7 +7,7 @@ import streamlit as st
 
 from app import defaults, scoreboard, tables, text, waiting
 from app.purchases.context import Context
-from whyrec.experiments import lineup
+from whyrec.experiments import lineup, outsiders
 from whyrec.experiments.published import TSETLIN_PAPER, TSETLIN_TABLE
 
 METRICS = {
@@ -33,6 +33,7 @@ def show(context: Context, controls: Any) -> None:
         metric = context.selection.choose("Metric", "metric", names, "map@12")
     if not (runs := [run for run in waiting.runs_for(lineup.everyone(info), defaults.BACKGROUND) if run]):
         return
+    runs += outsiders.comparable(info, waiting.load_run)
     table = scoreboard.ranked(scoreboard.reports(runs), metric)
     if not table["cases"][0]:
         st.info("No customer in the test window counts toward this metric.")
@@ -53,6 +54,9 @@ def show(context: Context, controls: Any) -> None:
         text.count(len(runs[0].cases), "customer"),
     )
 
+    for run in runs:
+        if run.imported and run.warnings:
+            text.note("<b>{}</b> is imported lists. {}", run.label, " ".join(run.warnings))
     st.html(text.label(f"Measured here, on {info.name}"))
     rows = [
         {"Model": row.label}

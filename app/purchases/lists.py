@@ -1,5 +1,6 @@
 """A customer's recommendations: with reasons for one model, and side by side for several."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -9,10 +10,11 @@ from markupsafe import Markup
 from app import tables, text, waiting
 from app.purchases.context import Context, when
 from app.text import fill, reason_rows
-from whyrec.experiments import lineup
+from whyrec.experiments import lineup, outsiders
 from whyrec.purchases.explain.reasons import in_favour
 from whyrec.purchases.workings import BUY_AGAIN
 from whyrec.runs.purchase_run import PurchaseRun
+from whyrec.tasks.questions import request_contrast, request_reasons
 from whyrec.views.markup import note_html
 
 TOP, CARDS = 12, 3
@@ -36,9 +38,14 @@ def show(context: Context, controls: Any) -> None:
     customer, model, only_new = _controls(context, controls, with_model=True)
     if not (run := context.run(model)):
         return
-    as_of = context.as_of(run)
+    as_of = pd.Timestamp(run.imported["as_of"]) if run.imported else context.as_of(run)
     top = run.recommend(customer, TOP, as_of, exclude_bought=only_new)
     following = _next(run, customer, as_of)
+    if top.empty and run.imported:
+        text.lead(
+            "{} has nothing{} for customer <b>{}</b>.", run.label, text.only_if(only_new, " new"), customer
+        )
+        return
     if top.empty:
         text.lead("Customer <b>{}</b> has already bought every item that this model ranks.", customer)
         return
@@ -60,31 +67,31 @@ def show(context: Context, controls: Any) -> None:
         terms=text.only_if(as_of == run.test_start, "test window"),
     )
 
-    exact = run.workings.model.exact_shapley
     lists = run.workings.apart(customer, CARDS, as_of)
     if only_new:
         lists.pop(BUY_AGAIN, None)
+    reasons = _reasons(run, customer, pd.concat([top, *lists.values()])["item"].unique().tolist(), as_of)
     for heading, best in lists.items():
-        _cards(context, run, customer, as_of, heading, best.assign(hit=best["item"].isin(following["item"])))
-    reasons = run.workings.reasons(customer, top["item"].tolist(), as_of) if exact else []
-    if exact:
-        source = "the rules that fired" if run.workings.model.is_plain else "sums of exact Shapley values"
+        _cards(context, reasons, heading, best.assign(hit=best["item"].isin(following["item"])))
+    if reasons:
+        source = _source(run)
         text.note("The reasons are {}, and they add up to the score.", source, terms=source)
         with st.container(horizontal=True):
             choices = {"model": model, "customer": customer, "item": top["item"][0]}
-            context.link("clauses", "Read the rules behind the first", view="item", **choices)
+            if run.workings.model.has_clauses:
+                context.link("clauses", "Read the rules behind the first", view="item", **choices)
             context.link("shap", "See what drives it for everyone", **choices)
             context.link("what_if", "Change the customer", model=model, customer=customer)
         _contrast(context, run, customer, as_of, top["item"])
-    else:
-        text.note("{} Choose a model with rules to see exact reasons.", run.recipe.model_class.summary)
+    elif run.imported:
+        text.note("{} A score here is 1 over the rank.", run.workings.model.refuses_edits)
 
     st.subheader(f"The top {len(top)}", anchor=False)
     table = pd.DataFrame({"Rank": top.index + 1, "Item": top["name"], "Score": top["score"]})
     if as_of is not None:
         table["Bought next"] = top["hit"].map({True: "✓ yes", False: ""})
     if reasons:
-        table["Main reasons"] = [_main_reasons(part) for part in reasons]
+        table["Main reasons"] = [_main_reasons(reasons[item]) for item in top["item"]]
     tables.show(
         table,
         "recommendations",
@@ -102,22 +109,32 @@ def show(context: Context, controls: Any) -> None:
     _history(run, customer, as_of, following, top)
 
 
+def _reasons(run: PurchaseRun, customer: str, items: list[str], as_of: Any) -> dict[str, pd.DataFrame]:
+    """By item. There are none while they are being sampled, or if the run can give none."""
+    if run.workings.model.refuses_edits:
+        return {}
+    ask = partial(request_reasons, run, customer, items, as_of)
+    return dict(
+        zip(items, waiting.answer(ask, "Working out what each of their purchases adds.", "why") or ())
+    )
+
+
+def _source(run: PurchaseRun) -> str:
+    model = run.workings.model
+    if model.has_clauses:
+        return "the rules that fired" if model.is_plain else "sums of exact Shapley values"
+    return f"the {'exact' if model.exact_influences else 'approximate'} influences of their own purchases"
+
+
 def _main_reasons(reasons: pd.DataFrame) -> str:
     """The first, and the second if a cell has room for it."""
     words = in_favour(reasons.itertuples(index=False))
     return text.sentence("; ".join(words[: 2 if len("".join(words[:2])) < 110 else 1]))
 
 
-def _cards(
-    context: Context,
-    run: PurchaseRun,
-    customer: str,
-    as_of: pd.Timestamp | None,
-    heading: str,
-    best: pd.DataFrame,
-) -> None:
-    if run.workings.model.exact_shapley:
-        bodies = [reason_rows(why) for why in run.workings.reasons(customer, best["item"].tolist(), as_of)]
+def _cards(context: Context, reasons: dict[str, pd.DataFrame], heading: str, best: pd.DataFrame) -> None:
+    if reasons:
+        bodies = [reason_rows(reasons[item]) for item in best["item"]]
     else:
         bodies = [text.rows([("Score", text.number(score))]) for score in best["score"]]
     cards = (
@@ -142,11 +159,15 @@ def _contrast(
         other = context.selection.pick(
             "and not this one", "that", run.catalogue, top[:2].iloc[-1], context.names
         )
-    differences = run.contrast(customer, item, other, as_of)
-    gap = round(differences["contribution"].sum(), 6)
     if item == other:
         answer.html(note_html("Choose two different items."))
         return
+    with answer:
+        ask = partial(request_contrast, run, customer, item, other, as_of)
+        if not (found := waiting.answer(ask, "Working out what differs.", "contrast")):
+            return
+    differences = found[0]
+    gap = round(differences["contribution"].sum(), 6)
     verdict = (
         "is level with" if gap == 0 else f"is {text.number(abs(gap))} {'ahead of' if gap > 0 else 'behind'}"
     )
@@ -208,6 +229,8 @@ def show_models(context: Context, controls: Any) -> None:
     if not (runs := [run for run in waiting.runs_for(lineup.rivals(context.info)) if run]):
         return
     as_of = context.as_of(runs[0])
+    if as_of == runs[0].test_start:
+        runs += [run for run in outsiders.comparable(context.info, waiting.load_run) if run.imported]
     bought = set(_next(runs[0], customer, as_of)["item"])
     text.lead(
         "What each model offers customer <b>{}</b> {}.{}",

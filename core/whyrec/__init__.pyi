@@ -1,9 +1,11 @@
 from .data.library import list_datasets as list_datasets
 from .errors import DataError as DataError
+from .errors import ModelError as ModelError
 from .errors import SettingError as SettingError
 from .errors import StoreError as StoreError
 from .errors import UnknownNameError as UnknownNameError
 from .errors import WhyrecError as WhyrecError
+from .experiments.conformance import check_model as check_model
 from .experiments.deployment import project as project
 from .experiments.lineup import prepare as prepare
 from .experiments.races import race as race
@@ -16,6 +18,7 @@ from .runs.derived import add_item as add_item
 from .runs.derived import edit_clauses as edit_clauses
 from .runs.derived import remove_item as remove_item
 from .runs.photo_run import PhotoRun as PhotoRun
+from .runs.plugged import register_model as register_model
 from .runs.purchase_run import PurchaseRun as PurchaseRun
 from .runs.scenarios import Scenario as Scenario
 from .runs.scenarios import open_scenario as open_scenario
@@ -23,6 +26,7 @@ from .runs.scenarios import save_scenario as save_scenario
 from .runs.store import list_runs as list_runs
 from .runs.store import open_run as open_run
 from .runs.training import train as train
+from .tasks.list_import import import_lists as import_lists
 from .tasks.photo_import import import_photos as import_photos
 from .tasks.purchase_import import import_hm as import_hm
 from .tasks.purchase_import import import_purchases as import_purchases

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from whyrec.commands import explaining, importing, lab, models, sharing, store
+from whyrec.commands import explaining, importing, lab, models, plugging, sharing, store
 from whyrec.errors import WhyrecError
 
 app = typer.Typer(
@@ -15,6 +15,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.callback()(plugging.load)
+importing.commands.command()(plugging.lists)
 app.add_typer(importing.commands, name="import")
 for command in (
     sharing.dashboard,
@@ -24,7 +26,10 @@ for command in (
     models.recommend,
     explaining.reasons,
     explaining.explain,
+    explaining.influences,
     explaining.card,
+    plugging.check,
+    plugging.compare,
     lab.race,
     lab.study,
     sharing.report,
@@ -33,7 +38,7 @@ for command in (
     store.runs,
     store.delete,
 ):
-    app.command()(command)
+    app.command()(plugging.with_plugins(command))
 
 
 def main() -> None:

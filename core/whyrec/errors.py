@@ -21,6 +21,10 @@ class DataError(WhyrecError, ValueError):
     """Data that cannot be read, or that is too small for what was asked."""
 
 
+class ModelError(WhyrecError):
+    """A user's own model that failed, broke its interface, or is not there to be asked."""
+
+
 class StoreError(WhyrecError):
     """A stored dataset or run that cannot be written or opened."""
 

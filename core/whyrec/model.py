@@ -63,6 +63,13 @@ class Model:
     # The classes that open the stored runs of its earlier versions.
     earlier: ClassVar[tuple[type["Model"], ...]] = ()
 
+    # What a run stores of where a plugged-in model or imported lists came from.
+    origin: ClassVar[dict[str, Any]] = {}
+    # Why there is no model behind this class, which then only opens a stored run.
+    absence: ClassVar[str] = ""
+    # It was not trained here, so nothing is known of its cost.
+    is_lists: ClassVar[bool] = False
+
     # What it can do. Callers ask these, and never its class. Each kind of model adds its own.
     uses_torch: ClassVar[bool] = False
     # One run can spread its work over a cluster.

@@ -8,7 +8,7 @@ from whyrec.arguments import ID, NAME, Progress, public
 from whyrec.data.info import DatasetInfo, Kind
 from whyrec.data.library import dataset_info, open_dataset
 from whyrec.errors import DataError, SettingError
-from whyrec.experiments import lineup
+from whyrec.experiments import lineup, outsiders
 from whyrec.metering.carbon import WORLD, grams_per_kwh
 from whyrec.metering.recorder import reporting_to
 from whyrec.runs.photo_run import PhotoRun
@@ -86,6 +86,7 @@ def document(
     infos = dict.fromkeys(run.recipe.dataset for run in runs)
     stored = [stored_run_id(recipe) for info in infos for recipe in lineup.everyone(info)]
     others = [open_run(run_id) for run_id in stored if run_id]
+    others += [run for info in infos for run in outsiders.comparable(info)]
     photo_runs = [run for run in runs if isinstance(run, PhotoRun)]
     purchase_runs = [run for run in runs if isinstance(run, PurchaseRun)]
     return render(photo_runs, purchase_runs, others, user, item, customer, country)

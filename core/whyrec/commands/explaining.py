@@ -29,6 +29,27 @@ def reasons(
         show(run.contrast(customer, item, against, as_of), as_json)
 
 
+def influences(
+    dataset: Dataset,
+    model: Model,
+    customer: str,
+    item: str,
+    as_of: AsOf = None,
+    settings: Settings = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Say which of a customer's own purchases lifted an item."""
+    table = trained(dataset, model, seed, device, settings, "purchases").influences(customer, item, as_of)
+    if as_json:
+        show(table.attrs | {"influences": table.to_dict("records")}, True)
+    else:
+        how = "exact" if table.attrs["exact"] else "approximate"
+        show({"score with no purchases": table.attrs["base"], "values": how}, False)
+        show(table, False)
+
+
 def card(
     dataset: Dataset,
     settings: Settings = None,

@@ -31,10 +31,13 @@ def trained(
     **options: Any,
 ) -> Any:
     from whyrec.data.library import dataset_info
+    from whyrec.tasks.list_import import imported_ids
 
     if kind and (held := dataset_info(dataset).kind) != kind:
         commands = "rank" if held == "photos" else "recommend or explain"
         raise SettingError(f"{dataset!r} holds {held}. Use whyrec {commands}.")
+    if kind and not settings and (lists := imported_ids(dataset_info(dataset), model)):
+        return whyrec.open_run(lists[0])
     given = keywords(settings, whyrec.train)
     with progress_bar() as progress:
         return whyrec.train(dataset, model, seed, device, progress=progress, **options, **given)

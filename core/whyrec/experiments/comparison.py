@@ -90,6 +90,8 @@ def _figures(result: Result) -> dict[str, float | None]:
     figures |= {f"feature_{name}": value for name, value in manifest.feature_cost}
     for name, value in manifest.test_cost:
         figures[f"request_{name}"] = value / manifest.cases if value and manifest.cases else None
+    if result.recipe.model_class.is_lists:
+        return dict.fromkeys(figures) | {"quality": result.quality}
     return figures
 
 
@@ -142,7 +144,7 @@ def _winner(groups: list[Repeats]) -> str:
         score += f" as the mean of {len(best.results)} runs"
     if len(groups) == 1:
         return f"{best.label} has a test {_metric(best)} of {score}."
-    if not best.first.trained:
+    if not best.first.trained and not best.first.recipe.model_class.is_lists:
         score += ", with no training"
     second = groups[1]
     sentence = (

@@ -14,7 +14,7 @@ from whyrec.arguments import CUSTOMER, as_list
 from whyrec.data.dates import as_date, day_number
 from whyrec.errors import SettingError, UnknownNameError
 from whyrec.purchases.evaluation.metrics import judge_window
-from whyrec.purchases.explain import reasons
+from whyrec.purchases.explain import influences, reasons
 from whyrec.purchases.explain.attribution import Attribution, attribute
 from whyrec.purchases.explain.card import sheet
 from whyrec.purchases.explain.clauses import ItemClauses
@@ -101,9 +101,21 @@ class Workings:
 
     def reasons(self, customer: Customer, items: Sequence[str], as_of: Any) -> list[pd.DataFrame]:
         """[reason, contribution] for each item."""
-        history = self.histories(customer, as_of)
-        found = [reasons.of_item(self.model, history, self.place(item), self.seed)[0] for item in items]
+        history, places = self.histories(customer, as_of), np.array([self.place(item) for item in items], int)
+        found = reasons.of_customer(self.model, history, places, self.seed)
         return [pd.DataFrame(rows, columns=_REASONS) for rows in found]
+
+    def influences(self, customer: Customer, item: str, as_of: Any) -> pd.DataFrame:
+        found = influences.of(
+            self.model, self.histories(customer, as_of), np.array([self.place(item)]), self.seed
+        )
+        order = found.strongest(0)
+        names = self.data.items["name"].iloc[found.items[order]]
+        table = pd.DataFrame(
+            {"item": names.index, "name": names.array, "contribution": found.values[order, 0]}
+        )
+        table.attrs = {"exact": found.exact, "base": float(found.base[0])}
+        return table
 
     def contrast(self, customer: Customer, item: str, other: str, as_of: Any) -> pd.DataFrame:
         history, places = self.histories(customer, as_of), (self.place(item), self.place(other))

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from whyrec.arguments import ANYTHING, CUSTOMER, ID, NAME, as_list, is_one, public
+from whyrec.arguments import ANYTHING, CUSTOMER, ID, NAME, Progress, as_list, is_one, public, quietly
 from whyrec.data.dates import day_date
 from whyrec.data.library import open_purchases
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import SettingError
 from whyrec.purchases.evaluation import metrics, validation
+from whyrec.purchases.explain import faithfulness
 from whyrec.purchases.explain.card import sheet
 from whyrec.purchases.explain.evidence import Evidence
 from whyrec.purchases.explain.overview import Overview
@@ -59,9 +60,20 @@ class PurchaseRun(Run):
         return day_date(Task.test(self.data, self.recipe.protocol).start)
 
     @property
+    def unavailable(self) -> str:
+        return self.workings.model.unavailable if self.recipe.model_class.origin else ""
+
+    @property
+    def imported(self) -> dict[str, Any]:
+        """For imported lists: their `as_of`, the `columns` that were read, and `counts` of what was missing."""
+        model = self.recipe.model_class
+        return {key: model.origin[key] for key in ("as_of", "columns", "counts") if model.is_lists}
+
+    @property
     def warnings(self) -> list[str]:
         """Reasons not to trust this run, in sentences. It usually has none."""
-        model_class, found = self.recipe.purchase_model, []
+        model_class = self.recipe.purchase_model
+        found = list(self.workings.model.limits) if model_class.reads_tables else []
         if model_class.has_clauses and not self.trained:
             found.append(
                 f"{model_class.label} learned no rule from this data, so every item scores 0. "
@@ -172,7 +184,8 @@ class PurchaseRun(Run):
     def explain(self, customer: Customers, item: str, as_of: Any = None) -> "shap.Explanation":
         """Split an item's score into Shapley values, against a background of 100 customers.
 
-        They are exact for a model with clauses, and sampled for the others.
+        They are exact for a model with clauses, and sampled for the others. A plugged-in model has no
+        attributes, so for it these are the `influences` of the customer's purchases.
 
         Parameters
         ----------
@@ -235,6 +248,47 @@ class PurchaseRun(Run):
             [reason, contribution], as from `reasons`. They add up to `item`'s score less `other`'s.
         """
         return self.workings.contrast(customer, item, other, as_of)
+
+    @public()
+    def influences(self, customer: Customer, item: str, as_of: Any = None) -> pd.DataFrame:
+        """Say which of a customer's own purchases lifted an item, in any model.
+
+        Parameters
+        ----------
+        customer : str or dict
+            An id, or a record.
+        item : str
+            An item in `catalogue`.
+        as_of : date or str, optional
+            Use only the purchases before this day. By default all are used.
+
+        Returns
+        -------
+        DataFrame
+            [item, name, contribution] for each item that they bought, strongest lift first. They add up to the
+            score less `attrs["base"]`, its score with no purchases. Unless `attrs["exact"]`, they are sampled.
+        """
+        return self.workings.influences(customer, item, as_of)
+
+    @public()
+    def faithfulness(self, count: int = 100, *, progress: Progress | None = None) -> pd.DataFrame:
+        """Test whether `influences` are true: remove the purchases that they name, and rank again.
+
+        Parameters
+        ----------
+        count : int
+            How many customers to try, among those who had bought 10 items or more before the test window.
+        progress : callable, optional
+            It is told each stage's name and the share done.
+
+        Returns
+        -------
+        DataFrame
+            [target, removed, k, fall, low, high, customers]. `fall` is the mean number of places that their
+            "first" or "first new" item drops without the `k` "named", "most recent" or "random" items.
+        """
+        model = self.workings.model
+        return faithfulness.measure(model, model.task.start, count, self.seed, progress or quietly)
 
     @public()
     def card(self) -> pd.DataFrame:

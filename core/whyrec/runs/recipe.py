@@ -7,13 +7,14 @@ from typing import Any
 
 from whyrec.data.info import DatasetInfo, Kind
 from whyrec.data.library import dataset_info
-from whyrec.errors import NewerError, SettingError, WhyrecError, unknown
+from whyrec.errors import ModelError, NewerError, SettingError, WhyrecError, unknown
 from whyrec.model import Model, Settings
 from whyrec.photos.models import MODELS as PHOTO_MODELS
 from whyrec.photos.models.base import PhotoModel
 from whyrec.purchases.features.protocol import ProtocolSettings
 from whyrec.purchases.models import MODELS as PURCHASE_MODELS
 from whyrec.purchases.models.base import PurchaseModel
+from whyrec.purchases.models.plugged.stand_ins import class_for
 from whyrec.runs.manifest import StoredRecipe
 from whyrec.storage.fingerprint import fingerprint
 
@@ -45,6 +46,8 @@ class Recipe:
                 raise SettingError(
                     f"{dataset!r} holds {info.kind}, which {model!r} cannot learn. Use {', '.join(models)}."
                 )
+            if model in PURCHASE_MODELS.broken:
+                raise ModelError(PURCHASE_MODELS.broken[model])
             raise unknown("model", model, models)
         parsed = models[model].schema.parse(info.settings | dict(settings or {}))
         return cls(info, models[model], parsed, int(seed))
@@ -53,6 +56,8 @@ class Recipe:
     def restored(cls, stored: StoredRecipe, holder: str) -> "Recipe":
         """`holder` names what stored it, for the message if this whyrec cannot open it."""
         model = MODELS[stored.dataset.kind].get(stored.model)
+        if origin := getattr(stored, "origin", None):
+            model = class_for(stored.model, origin, stored.settings, PURCHASE_MODELS.get(stored.model))
         if model is None:
             raise NewerError.about(holder, f"model {stored.model!r}")
         model = next((one for one in (model, *model.earlier) if one.version == stored.version), None)
@@ -76,7 +81,7 @@ class Recipe:
             "seed": self.seed,
             "edits": self.edits,
             "version": self.model_class.version,
-        }
+        } | ({"origin": self.model_class.origin} if self.model_class.origin else {})
 
     @property
     def model(self) -> str:
@@ -103,6 +108,8 @@ class Recipe:
 
     def renewed(self) -> "Recipe":
         """With today's version of its model, which is the only one that can be trained."""
+        if self.model_class.absence:
+            raise ModelError(self.model_class.absence)
         model = MODELS[self.dataset.kind][self.model]
         if model is self.model_class:
             return self
@@ -121,6 +128,9 @@ class Recipe:
     @property
     def digest(self) -> str:
         content = self.to_json() | {"dataset": [self.dataset.name, self.dataset.fingerprint]}
+        if "origin" in content:
+            # The same class is the same model, whether it came from a file or from a package.
+            content["origin"] = content["origin"]["version"]
         return fingerprint(json.dumps(content, sort_keys=True).encode())[:12]
 
     @property

@@ -26,6 +26,11 @@ class Result:
         self.settings: dict[str, Any] = self.recipe.settings.model_dump()
         self.device: str = manifest.device
         self.cost: dict[str, Any] = manifest.cost.model_dump()
+        if self.recipe.model_class.is_lists:
+            self.cost = dict.fromkeys(self.cost)
+        elif self.recipe.model_class.origin:
+            # A plugged-in model need not say how many it has.
+            self.cost["parameters"] = self.cost["parameters"] or None
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -48,8 +53,14 @@ class Result:
 
     @property
     def trained(self) -> bool:
-        return self.manifest.cost.parameters > 0
+        model = self.recipe.model_class
+        return not model.is_lists if model.origin else self.manifest.cost.parameters > 0
 
 
 def is_measured(results: Sequence[Result]) -> bool:
-    return bool(results) and all(result.manifest.is_measured for result in results)
+    return bool(bills(results)) and all(bill.is_measured for bill in bills(results))
+
+
+def bills(results: Sequence[Result]) -> list[Manifest]:
+    """Of those that were made here. Imported lists have none."""
+    return [result.manifest for result in results if not result.recipe.model_class.is_lists]

@@ -37,6 +37,11 @@ class Run(Result):
         return f"{self.recipe.model_class.label} ({', '.join(details)})"
 
     @property
+    def unavailable(self) -> str:
+        """Why it has only its figures in this process, or nothing if its model can be asked."""
+        return ""
+
+    @property
     def history(self) -> pd.DataFrame:
         """[stage, seconds, kwh, watts, quality] through training. `quality` is validation MAUC or MAP@12."""
         if self._history is None:

@@ -103,7 +103,7 @@ def list_runs() -> pd.DataFrame:
     -------
     DataFrame
         [id, dataset, model, seed, device, created], a column for each metric and cost, and `problem`, which
-        is empty or says why the run does not open.
+        is empty or says why the run does not open or has no model behind it.
     """
     rows = []
     for run_id in run_ids():
@@ -125,8 +125,11 @@ def _row(run_id: str) -> dict[str, Any]:
         row.update(dataset=recipe.dataset.name, model=recipe.model, seed=recipe.seed)
         row.update(device=manifest.device, created=manifest.created)
         row.update(manifest.metrics, **manifest.cost.model_dump())
-        verify(open_run(run_id).path)
+        verify((run := open_run(run_id)).path)
         check_stored(recipe.dataset)
+        row.update(
+            run.cost, problem="" if run.recipe.model_class.is_lists else run.recipe.model_class.absence
+        )
     except StoreError as error:
         row["problem"] = str(error)
     return row

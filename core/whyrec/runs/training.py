@@ -19,6 +19,7 @@ from whyrec.purchases.features.inputs import Features
 from whyrec.runs.cluster import Cluster, connect
 from whyrec.runs.fitting import Fitted, fit_photos, fit_purchases
 from whyrec.runs.photo_run import PhotoRun
+from whyrec.runs.plugged import fit_plugged
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.runs.recipe import MODELS, Recipe
 from whyrec.runs.store import Outcome, open_run, save_run, stored_run_id
@@ -29,7 +30,18 @@ Fit = Callable[[Recorder], Fitted]
 # With a model of whyrec's own, an editor knows which kind of run it gets.
 _PhotoModel = Literal["random", "centroid", "elvis", "mf-elvis", "brie", "taste"]
 _PurchaseModel = Literal[
-    "popularity", "buy-again", "tsetlin-paper", "mlp", "logistic", "svm", "tree", "gbdt", "card", "tsetlin"
+    "popularity",
+    "buy-again",
+    "tsetlin-paper",
+    "mlp",
+    "logistic",
+    "svm",
+    "tree",
+    "gbdt",
+    "als",
+    "ease",
+    "card",
+    "tsetlin",
 ]
 
 
@@ -89,8 +101,8 @@ def train(
         An imported dataset, or a built-in one: "giftshop", "restaurants" or "flowers".
     model : str
         For purchases: "tsetlin", "card", "tsetlin-paper", "gbdt", "tree", "mlp", "logistic", "svm",
-        "buy-again" or "popularity". For photos: "taste", "brie", "elvis", "mf-elvis", "centroid" or
-        "random".
+        "als", "ease", "buy-again", "popularity", or a name from `register_model`. For photos: "taste",
+        "brie", "elvis", "mf-elvis", "centroid" or "random".
     seed : int
         Seeds the model, and the split of a photo dataset.
     device : {"auto", "cpu", "cuda"}
@@ -136,7 +148,10 @@ def produce(
             device = "cpu"
     device = recipe.model_class.device_for(device)
     if not force and (stored := stored_run_id(recipe, (device,))):
-        return open_run(stored)
+        # A model with no `save` is gone once its process has ended, and is trained again.
+        if not (run := open_run(stored)).unavailable:
+            return run
+        force = True
     fit = fitter(recipe, open_dataset(recipe.dataset), device)
     with connect(scheduler) if scheduler else nullcontext() as cluster:
         return open_run(metered(recipe, device, force, listener, fit, cluster))
@@ -145,6 +160,8 @@ def produce(
 def fitter(recipe: Recipe, data: Dataset, device: str) -> Fit:
     if isinstance(data, PhotoData):
         return lambda recorder: fit_photos(recipe, data, device, recorder)
+    if recipe.purchase_model.reads_tables:
+        return lambda recorder: fit_plugged(recipe, data, recorder)
     return lambda recorder: fit_purchases(recipe, data, device, recorder)
 
 
@@ -167,7 +184,7 @@ def measure(recipe: Recipe, recorder: Recorder, fit: Fit, cluster: Cluster | Non
     recorder.stage("Warming up", 0, 0)
     with enough_memory(device):
         recipe.model_class.warm_up(device)
-        if recipe.dataset.kind == "purchases":
+        if recipe.dataset.kind == "purchases" and not recipe.purchase_model.reads_tables:
             model_class = recipe.purchase_model
             Features.warm_up(model_class.input_kind(recipe.settings), model_class.facts)
         with cluster.training_banks() if cluster else nullcontext(), recorder.meter:

@@ -20,6 +20,7 @@ from whyrec.runs.store import open_purchase_run
 from whyrec.runs.training import produce
 from whyrec.storage.files import writing
 from whyrec.tasks import uploads
+from whyrec.tasks.questions import QUESTIONS
 
 _open_run = lru_cache(4)(open_purchase_run)
 
@@ -44,10 +45,19 @@ def _explain(job: Job, listener: Listener) -> None:
         np.savez(path, table=found.table, values=found.values, base=found.base, background=found.background)
 
 
+def _answer(job: Job, listener: Listener) -> None:
+    request = job.request
+    question = QUESTIONS[request["question"]]
+    arrays = question(_open_run(request["run"]), **request["arguments"])
+    with writing(path := job.path / "result.npz"):
+        np.savez(path, allow_pickle=False, **arrays)
+
+
 TASKS: Tasks = {
     "train": _train,
     "encode": _encode,
     "explain": _explain,
+    "answer": _answer,
     "series": lambda job, listener: open_series(job.id).run("auto", listener),
     "embedding": lambda job, listener: measure_embedding(dataset_info(job.request["dataset"])),
     "import": uploads.carry_out,

@@ -67,7 +67,7 @@ def request_cells(info: DatasetInfo, image: Image.Image, again: bool = False) ->
     with writing(file), queue.queue_lock():
         if again or queue.read_job("quick", job_id) is None:
             image.save(file, compress_level=1)
-    saved = _result(queue.submit("quick", job_id, request, info.name, again=again))
+    saved = result_of(queue.submit("quick", job_id, request, info.name, again=again))
     if isinstance(saved, Job):
         return saved
     return saved["subject"], saved["style"]
@@ -82,7 +82,7 @@ def request_attribution(
     day = None if as_of is None else str(as_of)
     request = {"task": "explain", "run": run.id, "customers": customers, "item": item, "as_of": day}
     job_id = fingerprint(json.dumps(request).encode())
-    saved = _result(queue.submit("quick", job_id, request, run.dataset, len(customers), again))
+    saved = result_of(queue.submit("quick", job_id, request, run.dataset, len(customers), again))
     if isinstance(saved, Job):
         return saved
     return Attribution(
@@ -95,7 +95,7 @@ def request_attribution(
     )
 
 
-def _result(job: Job) -> Arrays | Job:
+def result_of(job: Job) -> Arrays | Job:
     """A finished job's arrays. A job whose result was damaged starts again."""
     if job.state != "done":
         return job

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.purchase_data import PurchaseData
+from whyrec.purchases.explain import influences
+from whyrec.purchases.explain.sampling import permuted
 from whyrec.purchases.features.attributes import Attribute
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Inputs
@@ -96,7 +98,12 @@ def _against(model: PurchaseModel, place: int, day: int, seed: int) -> tuple[_Ex
 
 
 def attribute(model: PurchaseModel, histories: Histories, place: int, seed: int) -> Attribution:
-    """Against a sample of customers on the same day and for the same item."""
+    """Against a sample of customers on the same day and for the same item.
+
+    A model that reads plain tables has no attributes, so its players are the purchases.
+    """
+    if model.reads_tables:
+        return by_purchase(model, histories, place, seed)[1]
     explain, base, size = _against(model, place, histories.day, seed)
     inputs = model.features.inputs(histories, np.array([place]))
     players, attributes = model.players(place), model.features.attributes
@@ -105,19 +112,36 @@ def attribute(model: PurchaseModel, histories: Histories, place: int, seed: int)
 
 
 def _sampled(model: PurchaseModel, background: Inputs, seed: int, inputs: Inputs) -> np.ndarray:
-    import shap
-
     def score(table: np.ndarray) -> np.ndarray:
         parts = np.array_split(table, 1 + len(table) // 2048)
         return np.concatenate([model.score(inputs.with_table(part))[:, 0] for part in parts])
 
-    table = inputs.table().astype(float)
-    masker = shap.maskers.Independent(background.table().astype(float), max_samples=BACKGROUND)
-    permutations = _PERMUTATIONS if len(table) <= _FEW else 1
-    # The explainer seeds NumPy's global generator, which belongs to the caller.
-    state = np.random.get_state()
-    try:
-        explainer = shap.explainers.Permutation(score, masker, seed=seed)
-        return explainer(table, max_evals=permutations * (2 * table.shape[1] + 1), silent=True).values
-    finally:
-        np.random.set_state(state)
+    table = inputs.table()
+    return permuted(score, background.table(), table, _PERMUTATIONS if len(table) <= _FEW else 1, seed)
+
+
+def of_purchases(data: PurchaseData, items: np.ndarray) -> list[Attribute]:
+    """Each item as a player, whose value is the times that a customer bought it."""
+    names = data.items["name"].iloc[items]
+    names = names.mask(names.duplicated(keep=False), names + " (" + names.index + ")")
+    return [Attribute(name, "product", f"they bought “{name}” {{}}", " times", whole=True) for name in names]
+
+
+def by_purchase(
+    model: PurchaseModel, histories: Histories, place: int, seed: int
+) -> tuple[np.ndarray, Attribution]:
+    """Influences as an `Attribution`, with its players: every item that one of these customers bought.
+
+    `base` is their mean score with no purchases, which differs among them only if the model reads who they are.
+    """
+    data, items = model.features.data, np.unique(histories.items)
+    orders = influences.ORDERS if len(histories) <= _FEW else influences.FEW_ORDERS
+    table, values = np.zeros((2, len(histories), len(items)))
+    bases, exact = [], True
+    for row in range(len(histories)):
+        found = influences.of(model, histories.slice(row, row + 1), np.array([place]), seed, orders)
+        columns = np.searchsorted(items, found.items)
+        table[row, columns], values[row, columns] = found.times, found.values[:, 0]
+        bases.append(found.base[0])
+        exact &= found.exact
+    return items, Attribution(of_purchases(data, items), table, values, float(np.mean(bases)), exact, 0)

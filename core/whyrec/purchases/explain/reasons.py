@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from whyrec.purchases.explain import rule_reasons, shapley_reasons
+from whyrec.purchases.explain import influences, purchase_reasons, rule_reasons, shapley_reasons
 from whyrec.purchases.explain.attribution import attribute
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.explain.rule_reasons import Reason
@@ -27,8 +27,25 @@ def in_favour(reasons: Iterable[Reason]) -> list[str]:
     return [words for words, points in reasons if points > 0 and words != REMAINDER]
 
 
+def of_customer(
+    model: PurchaseModel, history: Histories, places: np.ndarray, seed: int, orders: int = influences.ORDERS
+) -> list[list[Reason]]:
+    """One customer's reasons for each of some items. Without clauses, they name the customer's purchases."""
+    if model.has_clauses:
+        return [of_item(model, history, place, seed)[0] for place in places]
+    found = influences.of(model, history, places, seed, orders)
+    average = float(influences.starting_scores(model, history).mean())
+    return [
+        _condensed(purchase_reasons.lines(model, found, column, place, average), score)
+        for column, (place, score) in enumerate(zip(places, found.scores))
+    ]
+
+
 def of_item(model: PurchaseModel, histories: Histories, place: int, seed: int) -> list[list[Reason]]:
     """Each customer's reasons, which add up to the item's score."""
+    if not model.has_clauses:
+        each = (histories.slice(row, row + 1) for row in range(len(histories)))
+        return [of_customer(model, history, np.array([place]), seed)[0] for history in each]
     if model.is_plain:
         reading = ItemClauses(model.clause_model, place)
         found = []
@@ -55,6 +72,9 @@ def of_item(model: PurchaseModel, histories: Histories, place: int, seed: int) -
 
 def contrast(model: PurchaseModel, history: Histories, places: tuple[int, int], seed: int) -> list[Reason]:
     """What differs between two items for one customer. It adds up to the first's score less the second's."""
+    if not model.has_clauses:
+        found = influences.of(model, history, np.array(places), seed)
+        return _condensed(purchase_reasons.differences(model, found), found.scores[0] - found.scores[1])
     if model.is_plain:
         first, second = (ItemClauses(model.clause_model, place) for place in places)
         fired = first.fired(history)[:, 0], second.fired(history)[:, 0]

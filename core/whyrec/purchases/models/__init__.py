@@ -1,9 +1,12 @@
 """The purchase models. A new one is a file here and a line below."""
 
-from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.buy_again import BuyAgain
 from whyrec.purchases.models.plain.card import Card
 from whyrec.purchases.models.plain.tsetlin import Tsetlin
+from whyrec.purchases.models.plugged.adapter import adapt
+from whyrec.purchases.models.plugged.als import Als
+from whyrec.purchases.models.plugged.ease import Ease
+from whyrec.purchases.models.plugged.plugins import Models
 from whyrec.purchases.models.popularity import Popularity
 from whyrec.purchases.models.rivals.gbdt import Gbdt
 from whyrec.purchases.models.rivals.logistic import Logistic
@@ -12,18 +15,17 @@ from whyrec.purchases.models.rivals.svm import Svm
 from whyrec.purchases.models.rivals.tree import Tree
 from whyrec.purchases.models.rules.tsetlin_paper import TsetlinPaper
 
-MODELS: dict[str, type[PurchaseModel]] = {
-    model.name: model
-    for model in (
-        Popularity,
-        BuyAgain,
-        TsetlinPaper,
-        Mlp,
-        Logistic,
-        Svm,
-        Tree,
-        Gbdt,
-        Card,
-        Tsetlin,
-    )
-}
+MODELS = Models(
+    Popularity,
+    BuyAgain,
+    TsetlinPaper,
+    Mlp,
+    Logistic,
+    Svm,
+    Tree,
+    Gbdt,
+    adapt("als", Als, "upgrade whyrec"),
+    adapt("ease", Ease, "upgrade whyrec"),
+    Card,
+    Tsetlin,
+)

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from whyrec.errors import SettingError
+from whyrec.errors import ModelError, SettingError
 from whyrec.model import Model, Step, either
 from whyrec.purchases.features.encoding import Band
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.facts import RICH
+from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features, InputKind, Inputs, Reads
 from whyrec.purchases.features.protocol import ProtocolSettings, Task, Window
 
@@ -44,6 +45,10 @@ class PurchaseModel(Model):
     has_card: ClassVar[bool] = False
     # One training also gives its `shorter` models.
     has_path: ClassVar[bool] = False
+    # It reads the purchases as they are, so it has no attributes to be explained by.
+    reads_tables: ClassVar[bool] = False
+    # It has `influences`. Any other model's are sampled.
+    exact_influences: ClassVar[bool] = False
 
     def __init__(self, settings: Any, arrays: dict[str, np.ndarray], features: Features) -> None:
         super().__init__(settings, arrays)
@@ -82,6 +87,29 @@ class PurchaseModel(Model):
     def explainer(self, background: Inputs) -> Callable[[Inputs], np.ndarray]:
         """For one item: from inputs to exact values [customers, attributes], ordered as `Inputs.table`."""
         raise NotImplementedError
+
+    def influences(self, history: Histories, places: np.ndarray) -> np.ndarray:
+        """For one customer, [their distinct items in order, places]: what each adds to an empty history."""
+        raise NotImplementedError
+
+    @property
+    def unavailable(self) -> str:
+        """Why it cannot score in this process, if it cannot."""
+        return self.absence
+
+    @property
+    def refuses_edits(self) -> str:
+        """Why it cannot score a record or an edited history, if it cannot. Explanations need that too."""
+        return self.unavailable
+
+    def require_edits(self) -> None:
+        if self.refuses_edits:
+            raise ModelError(self.refuses_edits)
+
+    @property
+    def limits(self) -> list[str]:
+        """What its user should know that it cannot do, in sentences."""
+        return [self.refuses_edits] if self.refuses_edits else []
 
     def players(self, place: int) -> np.ndarray:
         """The attributes that an explanation of this item lists."""

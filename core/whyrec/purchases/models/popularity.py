@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
+from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Inputs
 from whyrec.purchases.features.protocol import ProtocolSettings
 from whyrec.purchases.models.base import PurchaseModel
@@ -19,6 +20,7 @@ class Popularity(PurchaseModel):
     label = "Popularity"
     summary = "The same best sellers for everyone, by recent and long-run sales."
     schema = PopularitySettings
+    exact_influences = True
 
     @classmethod
     def caveat(cls, settings: Any) -> str:
@@ -30,3 +32,6 @@ class Popularity(PurchaseModel):
     def score(self, inputs: Inputs) -> np.ndarray:
         lately, ever = inputs.fact("sales_in_14_days").astype(float), inputs.fact("sales_so_far")
         return self.settings.recent * lately + (1 - self.settings.recent) * ever
+
+    def influences(self, history: Histories, places: np.ndarray) -> np.ndarray:
+        return np.zeros((len(np.unique(history.items)), len(places)))

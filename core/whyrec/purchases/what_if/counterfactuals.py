@@ -63,6 +63,8 @@ def _subject(edit: Edit) -> tuple[str, ...]:
 def _clash(one: Edit, other: Edit) -> bool:
     if _subject(one) == _subject(other):
         return True
+    if "forget" in (one.kind, other.kind):
+        return one.item == other.item
     return bool(one.item and other.item) and _landing(one) == _landing(other)
 
 

@@ -7,9 +7,10 @@ import numpy as np
 from whyrec.data.dates import day_text
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import unknown
+from whyrec.purchases.explain import influences
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.what_if.edits import Edit
-from whyrec.purchases.what_if.records import Record, decode
+from whyrec.purchases.what_if.records import Record, as_histories, decode
 
 NEW_PURCHASES, PAST_PURCHASES, ITSELF = "new purchases", "past purchases", "the item itself"
 _DAYS_AGO = (1, 8, 15, 30)
@@ -40,6 +41,8 @@ def single_edits(
         edits += _additions(model, record, place)
     if PAST_PURCHASES not in locked:
         edits += _removals(record, place, rivals)
+        if not model.has_clauses:
+            edits += _hindrances(model, record, place, rivals)
     if ITSELF in locked:
         itself = record.data.items.index[record.features.catalogue[place]]
         edits = [edit for edit in edits if edit.item != itself]
@@ -72,6 +75,8 @@ def _purchase_changes(model: PurchaseModel, record: Record, place: int) -> list[
     """Give a recent purchase one of the item's own attributes, or a value that its heaviest clauses test."""
     features, kinds = record.features, record.data.item_attributes.dtypes
     slots = min(features.slots, len(record.items))
+    if model.reads_tables:
+        return []
     wanted = features.item_traits[features.catalogue[place]]
     changes = [
         (slot, column, wanted[column]) for slot in range(1, min(slots, 3) + 1) for column in range(len(kinds))
@@ -98,6 +103,8 @@ def companions_of(model: PurchaseModel, place: int, day: int) -> np.ndarray:
     """The items that go with one, best first, or else best sellers."""
     if model.is_plain:
         return _named_products(model, place)
+    if not model.has_clauses:
+        return influences.best_alone(model, place, day)
     if not model.features.has_facts:
         return model.features.catalogue
     market = model.features.market(day)
@@ -133,6 +140,17 @@ def _named_products(model: PurchaseModel, place: int) -> np.ndarray:
     is_product = (things >= 0) & (things < len(basket.products))
     worth = np.bincount(things[is_product], points[is_product])
     return basket.products[np.argsort(-worth, kind="stable")[: np.count_nonzero(worth > 0)]]
+
+
+def _hindrances(model: PurchaseModel, record: Record, place: int, rivals: Sequence[int]) -> list[Edit]:
+    """Forget one of the items whose influence most favours the rivals."""
+    if not (others := [rival for rival in rivals if rival != place]):
+        return []
+    pulls = influences.at_a_glance(model, as_histories([record]), np.array([place, *others]))
+    harm, ids = pulls[:, 1:].mean(axis=1) - pulls[:, 0], record.data.items.index[np.unique(record.items)]
+    return [
+        Edit("forget", ids[row]) for row in np.argsort(-harm, kind="stable")[:_COMPANIONS] if harm[row] > 0
+    ]
 
 
 def _removals(record: Record, place: int, rivals: Sequence[int]) -> list[Edit]:

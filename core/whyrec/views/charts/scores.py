@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 import plotly.graph_objects as go
 
-from whyrec.views.charts.common import figure, model_colour, model_marks
+from whyrec.views.charts.common import figure, model_colour, model_marks, plain
 
 
 def intervals(table: pd.DataFrame, title: str, metric: str, chance: float | None = None) -> go.Figure:
@@ -14,7 +14,7 @@ def intervals(table: pd.DataFrame, title: str, metric: str, chance: float | None
     traces = [
         go.Scatter(
             x=[row.value],
-            y=[row.label],
+            y=[plain(row.label)],
             error_x={
                 "array": [row.high - row.value],
                 "arrayminus": [row.value - row.low],
@@ -22,7 +22,7 @@ def intervals(table: pd.DataFrame, title: str, metric: str, chance: float | None
             },
             mode="markers",
             marker=model_marks(row.model)["marker"] | {"size": 11},
-            hovertemplate=f"{row.label}<br>{metric} {row.value:.3f} "
+            hovertemplate=f"{plain(row.label)}<br>{metric} {row.value:.3f} "
             f"({row.low:.3f} to {row.high:.3f})<extra></extra>",
         )
         for row in table.itertuples()

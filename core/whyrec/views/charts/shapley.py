@@ -5,7 +5,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from whyrec.purchases.explain.attribution import Attribution
-from whyrec.views.charts.common import DOWN, UP, figure, model_colour, plain
+from whyrec.purchases.explain.faithfulness import NAMED, RANDOM, RECENT
+from whyrec.views.charts.common import DOWN, UP, figure, model_colour, model_marks, plain
 
 _SCALE = ((0, "#2A7FC1"), (0.5, "#B9A9C9"), (1, "#D55E00"))
 
@@ -18,7 +19,14 @@ def _swarm(values: np.ndarray, span: float) -> np.ndarray:
     return offsets * min(0.05, 0.4 / max(np.abs(offsets).max(), 1))
 
 
-def beeswarm(result: Attribution, customers: list[str], shown: np.ndarray, title: str) -> go.Figure:
+def beeswarm(
+    result: Attribution,
+    customers: list[str],
+    shown: np.ndarray,
+    title: str,
+    colour: str = "Attribute's value",
+    axis: str = "Shapley value",
+) -> go.Figure:
     """A row for each attribute in `shown`, and a dot for each customer."""
     span = float(np.ptp(result.values[:, shown])) or 1.0
     parts = []
@@ -62,7 +70,7 @@ def beeswarm(result: Attribution, customers: list[str], shown: np.ndarray, title
 
     numeric = dots.dropna(subset="level")
     bar = {
-        "title": {"text": "Attribute's value", "side": "right"},
+        "title": {"text": colour, "side": "right"},
         "tickvals": [0, 1],
         "ticktext": ["low", "high"],
         "thickness": 10,
@@ -94,7 +102,7 @@ def beeswarm(result: Attribution, customers: list[str], shown: np.ndarray, title
     return figure(
         traces,
         title,
-        "Shapley value (score points)",
+        f"{axis} (score points)",
         "",
         150 + 38 * len(shown),
         xaxis={"zeroline": True, "zerolinecolor": "gray"},
@@ -125,7 +133,7 @@ def importance(result: Attribution, shown: np.ndarray, model: str) -> go.Figure:
     )
 
 
-def waterfall(result: Attribution, title: str, rows: int = 9) -> go.Figure:
+def waterfall(result: Attribution, title: str, rows: int = 9, start: str = "average") -> go.Figure:
     """From the background's mean score to the first customer's."""
     values, order = result.values[0], result.ranking
     shown, rest = order[:rows], order[rows:]
@@ -138,7 +146,7 @@ def waterfall(result: Attribution, title: str, rows: int = 9) -> go.Figure:
     if len(rest):
         names, hover, steps = (
             [*names, f"{len(rest)} more"],
-            [*hover, "all the other attributes"],
+            [*hover, "all the others"],
             [*steps, values[rest].sum()],
         )
     trace = go.Waterfall(
@@ -170,9 +178,51 @@ def waterfall(result: Attribution, title: str, rows: int = 9) -> go.Figure:
     )
     path = result.base + np.cumsum([0, *steps])
     margin = 0.2 * (np.ptp(path) or 1)
-    for score, words in ((path[0], "average"), (path[-1], "their score")):
+    for score, words in ((path[0], start), (path[-1], "their score")):
         chart.add_vline(score, line={"dash": "dot", "color": "gray", "width": 1})
         chart.add_annotation(
             text=f"{words} {score:.2f}", x=score, y=1, yref="paper", yanchor="bottom", showarrow=False
         )
     return chart.update_xaxes(range=[path.min() - margin, path.max() + margin])
+
+
+def falls(table: pd.DataFrame, title: str, model: str) -> go.Figure:
+    """From one target's rows of `run.faithfulness`."""
+    looks = {
+        NAMED: ("Those that the explanation names", model_marks(model)),
+        RECENT: ("The most recent", _grey("dash", "square-open")),
+        RANDOM: ("At random", _grey("dot", "x-open")),
+    }
+    traces = []
+    for removed, (name, marks) in looks.items():
+        rows = table[table["removed"] == removed]
+        spread = {
+            "array": rows["high"] - rows["fall"],
+            "arrayminus": rows["fall"] - rows["low"],
+            "thickness": 1,
+        }
+        traces.append(
+            go.Scatter(
+                x=rows["k"],
+                y=rows["fall"],
+                error_y=spread | {"color": marks["line"]["color"]},
+                name=name,
+                mode="lines+markers",
+                hovertemplate="%{y:.1f} places",
+                **marks,
+            )
+        )
+    return figure(
+        traces,
+        title,
+        "Products removed from their history",
+        "Mean fall (places)",
+        380,
+        xaxis_tickvals=table["k"].unique(),
+        yaxis_rangemode="tozero",
+        hovermode="x unified",
+    )
+
+
+def _grey(dash: str, symbol: str) -> dict[str, dict[str, str]]:
+    return {"line": {"color": "gray", "dash": dash}, "marker": {"color": "gray", "symbol": symbol}}

@@ -1,0 +1,27 @@
+"""Judging lists that end. A model's ranking goes on through the whole catalogue, and an imported list does not."""
+
+import numpy as np
+import pandas as pd
+
+from whyrec.purchases.evaluation.metrics import CUTS, judge
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.protocol import Window
+from whyrec.purchases.models.base import PurchaseModel
+from whyrec.purchases.models.ranking import scores_in_batches
+
+
+def judge_listed(model: PurchaseModel, window: Window) -> pd.DataFrame:
+    """As `judge_window`, where a listed item scores above 0. What follows a list's end counts as misses."""
+    histories = Histories.of(model.features.data, window.customers, window.start)
+    before, size = model.features.bought_before(histories), len(model.features.catalogue)
+
+    def padded(table: np.ndarray) -> np.ndarray:
+        """With items that no one buys, and that rank between the listed ones and the rest."""
+        return np.pad(table, ((0, 0), (0, max(CUTS))))
+
+    parts = [
+        judge(padded(scores), padded(window.bought[rows].toarray() > 0), padded(before[rows].toarray() > 0))
+        for rows, scores in scores_in_batches(model, histories)
+    ]
+    cases = pd.concat(parts, ignore_index=True).assign(customer=window.customers)
+    return cases.assign(top=[top[top < size] for top in cases["top"]])

@@ -1,0 +1,127 @@
+"""Which of a customer's own purchases lifted an item.
+
+A player is a distinct item in their history, with all their purchases of it. The baseline is the same customer
+with an empty history.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from whyrec.purchases.explain.sampling import permuted
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.models.base import PurchaseModel
+
+# Random orders of the players, each walked in and out again in one call to the model.
+ORDERS = 16
+# For each of many customers, in lists and charts.
+FEW_ORDERS = 2
+# The most purchases that all the orders may hand to the model, and that one call may.
+_BUDGET, _BATCH = 4_000_000, 500_000
+_TRIED_ALONE = 1000
+
+
+@dataclass(frozen=True)
+class Influences:
+    """`values` is [items, places]. Each column adds up to that place's score less its `base`.
+
+    `items` are places in the dataset, which the customer bought so many `times`.
+    """
+
+    items: np.ndarray
+    times: np.ndarray
+    values: np.ndarray
+    base: np.ndarray
+    exact: bool
+
+    @property
+    def scores(self) -> np.ndarray:
+        return self.base + self.values.sum(axis=0)
+
+    def strongest(self, column: int) -> np.ndarray:
+        """Rows of `values`, from the one that lifts a place most."""
+        return np.argsort(-self.values[:, column], kind="stable")
+
+
+def keeping(history: Histories, kept: np.ndarray) -> Histories:
+    """One customer once for each row of bool `kept` [rows, their distinct items], with those items alone."""
+    _, player = np.unique(history.items, return_inverse=True)
+    stays = kept[:, player]
+    _, rows = stays.nonzero()
+    return Histories(
+        history.day,
+        history.attributes.repeat(len(kept), axis=0),
+        np.r_[0, stays.sum(axis=1).cumsum()],
+        history.items[rows],
+        history.ages[rows],
+        None if history.traits is None else history.traits[rows],
+    )
+
+
+def scores_keeping(
+    model: PurchaseModel, history: Histories, kept: np.ndarray, places: np.ndarray | None = None
+) -> np.ndarray:
+    """[rows of `kept`, places], or for the whole catalogue."""
+    calls = min(len(kept), 1 + len(kept) * len(history.items) // (2 * _BATCH))
+    batches = (keeping(history, part) for part in np.array_split(kept, calls))
+    return np.vstack([model.score(model.features.inputs(batch, places)) for batch in batches]).astype(float)
+
+
+def starting_scores(model: PurchaseModel, history: Histories) -> np.ndarray:
+    """[catalogue]: for the same customer with no purchases."""
+    return _starting_scores(model, history.day, history.attributes.astype(np.float32).tobytes())
+
+
+@lru_cache(maxsize=16)
+def _starting_scores(model: PurchaseModel, day: int, attributes: bytes) -> np.ndarray:
+    nothing, known = np.zeros(0, np.int32), np.frombuffer(attributes, np.float32)[None].copy()
+    blank = Histories(day, known, np.zeros(2, int), nothing, nothing)
+    return model.score(model.features.inputs(blank))[0].astype(float)
+
+
+def of(
+    model: PurchaseModel, history: Histories, places: np.ndarray, seed: int, orders: int = ORDERS
+) -> Influences:
+    """For one customer: from the model itself where it can say, and otherwise sampled Shapley values."""
+    model.require_edits()
+    items, times = np.unique(history.items, return_counts=True)
+    base = starting_scores(model, history)[places]
+    if not len(items):
+        return Influences(items, times, np.zeros((0, len(places))), base, True)
+    if model.exact_influences:
+        return Influences(items, times, model.influences(history, places), base, True)
+    # Both walks of one order are every order of two players.
+    is_exact = len(items) <= 2
+    orders = 1 if is_exact else int(np.clip(_BUDGET // (len(items) * len(history.items)), 1, orders))
+    values = permuted(
+        lambda kept: scores_keeping(model, history, kept > 0, places),
+        np.zeros((1, len(items))),
+        np.ones((1, len(items))),
+        orders,
+        seed,
+    )
+    return Influences(items, times, values.reshape(len(items), len(places)), base, is_exact)
+
+
+def at_a_glance(model: PurchaseModel, history: Histories, places: np.ndarray) -> np.ndarray:
+    """[items, places], without sampling: exact influences, or else what each score loses without each item."""
+    count = len(np.unique(history.items))
+    if count and model.exact_influences:
+        return model.influences(history, places)
+    scores = scores_keeping(model, history, ~np.eye(count + 1, count, -1, dtype=bool), places)
+    return scores[0] - scores[1:]
+
+
+@lru_cache(maxsize=32)
+def best_alone(model: PurchaseModel, place: int, day: int) -> np.ndarray:
+    """The best sellers that would lift an item as someone's only purchase, made yesterday, strongest first."""
+    items, width = model.features.catalogue[:_TRIED_ALONE], model.features.data.customers.shape[1]
+    unknown, bounds = (
+        np.full((len(items) + 1, width), np.nan, np.float32),
+        np.r_[0, np.arange(len(items) + 1)],
+    )
+    histories = Histories(day, unknown, bounds, items.astype(np.int32), np.ones(len(items), np.int32))
+    scores = model.score(model.features.inputs(histories, np.array([place])))[:, 0]
+    lifts = scores[1:] - scores[0]
+    return items[np.argsort(-lifts, kind="stable")[: np.count_nonzero(lifts > 0)]]
