@@ -15,6 +15,7 @@ class Histories:
 
     `attributes` is float32 [customers, attributes]: numbers, category codes, or NaN. `traits` is the same
     for each purchase's item attributes, and is given only where a record may have changed some.
+    `numbers` has each one's place in the dataset, where these are its own customers, unedited.
     """
 
     day: int
@@ -23,6 +24,7 @@ class Histories:
     items: np.ndarray
     ages: np.ndarray
     traits: np.ndarray | None = None
+    numbers: np.ndarray | None = None
 
     @classmethod
     def of(cls, data: PurchaseData, customers: np.ndarray, day: int) -> "Histories":
@@ -33,7 +35,8 @@ class Histories:
         before = data.day_of[rows] < day
         bounds = np.searchsorted(owners[before], np.arange(len(customers) + 1))
         attributes = attribute_values(data.customers.iloc[customers])
-        return cls(day, attributes, bounds, data.item_of[rows[before]], day - data.day_of[rows[before]])
+        items, ages = data.item_of[rows[before]], day - data.day_of[rows[before]]
+        return cls(day, attributes, bounds, items, ages, numbers=customers)
 
     def __len__(self) -> int:
         return len(self.attributes)
@@ -49,6 +52,7 @@ class Histories:
             self.items[rows],
             self.ages[rows],
             traits,
+            None if self.numbers is None else self.numbers[start:stop],
         )
 
     def within(self, days: int) -> "Histories":

@@ -31,13 +31,15 @@ class Inputs:
     """`facts` [facts, customers, items] and `profile` [attributes, customers], for `places` [items].
 
     The profile is what is known of a customer alone: the paper's input, or their basket. A part that the
-    model does not use has no rows. `fact_rows` gives each fact's row, by its key.
+    model does not use has no rows. `fact_rows` gives each fact's row, by its key. `histories` are what it
+    was all derived from, for a model that reads purchases as they are.
     """
 
     facts: np.ndarray
     profile: np.ndarray
     places: np.ndarray
     fact_rows: Mapping[str, int]
+    histories: Histories | None = None
 
     def fact(self, key: str) -> np.ndarray:
         """[customers, items]."""
@@ -60,7 +62,7 @@ class Inputs:
         """Other customers' rows for the same single item."""
         values = np.asarray(table, np.float32).T
         facts, profile = np.split(values, [len(self.facts)])
-        return replace(self, facts=facts[:, :, None], profile=profile)
+        return replace(self, facts=facts[:, :, None], profile=profile, histories=None)
 
 
 class Features:
@@ -197,7 +199,7 @@ class Features:
             bounds, rows = len(places) * np.arange(count + 1), self.facts.rows
             values = self.facts.values(histories, self.market(histories.day), bounds, np.tile(places, count))
         by_pair = values.reshape(len(values), count, len(places))
-        return Inputs(by_pair, self.profile_values(histories), places, rows)
+        return Inputs(by_pair, self.profile_values(histories), places, rows, histories)
 
     def candidates(
         self, histories: Histories, draws: int, rng: np.random.Generator
