@@ -9,6 +9,7 @@ from .experiments.lineup import prepare as prepare
 from .experiments.races import race as race
 from .experiments.search import tune as tune
 from .experiments.studies import study as study
+from .purchases.lists.policy import Policy as Policy
 from .purchases.what_if.clause_edits import ClauseEdit as ClauseEdit
 from .purchases.what_if.edits import Edit as Edit
 from .reports import report as report
@@ -16,6 +17,8 @@ from .runs.derived import add_item as add_item
 from .runs.derived import edit_clauses as edit_clauses
 from .runs.derived import remove_item as remove_item
 from .runs.photo_run import PhotoRun as PhotoRun
+from .runs.policies import open_policy as open_policy
+from .runs.policies import save_policy as save_policy
 from .runs.purchase_run import PurchaseRun as PurchaseRun
 from .runs.scenarios import Scenario as Scenario
 from .runs.scenarios import open_scenario as open_scenario

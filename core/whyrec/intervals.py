@@ -11,14 +11,20 @@ def bootstrap_mean(values: pd.Series, people: pd.Series) -> dict[str, float]:
     totals = values.dropna().groupby(people).agg(["sum", "count"]).to_numpy(float)
     if not len(totals):
         return {"value": np.nan, "low": np.nan, "high": np.nan, "cases": 0}
+    low, high = ratio_interval(totals)
+    return {
+        "value": float(values.mean()),
+        "low": low,
+        "high": high,
+        "cases": int(values.count()),
+    }
+
+
+def ratio_interval(totals: np.ndarray) -> tuple[float, float]:
+    """A 95% interval for the first column's sum over the second's, from a row for each person."""
     rng, count = np.random.default_rng(0), len(totals)
     draws = np.array(
         [np.bincount(rng.integers(count, size=count), minlength=count) @ totals for _ in range(RESAMPLES)]
     )
     low, high = np.quantile(draws[:, 0] / draws[:, 1], [0.025, 0.975])
-    return {
-        "value": float(values.mean()),
-        "low": float(low),
-        "high": float(high),
-        "cases": int(values.count()),
-    }
+    return float(low), float(high)

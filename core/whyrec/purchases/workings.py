@@ -3,8 +3,9 @@
 Nothing here is public. `PurchaseRun` is the public face of it, and pages and commands may also use the rest.
 """
 
+import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,10 @@ from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.explain.evidence import Evidence
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.protocol import Window
+from whyrec.purchases.lists.limits import Limits
+from whyrec.purchases.lists.policy import Policy
+from whyrec.purchases.lists.prospects import Chances
+from whyrec.purchases.lists.tables import Chooser
 from whyrec.purchases.models import ranking
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.rules.cascade import Cascade
@@ -72,6 +77,17 @@ class Workings:
         if any(isinstance(one, Mapping) for one in people):
             return as_histories([self.record(one, as_of) for one in people])
         return Histories.of(self.data, self.numbers(people), self.day(as_of))
+
+    def limits(self, policy: Policy, top: int, only_new: bool = False) -> Limits:
+        return Limits(policy, self.data, self.features.catalogue, top, only_new)
+
+    def chooser(self, top: int, only_new: bool, policy: Policy | None) -> Chooser:
+        if policy is None:
+            return partial(ranking.best, self.model, k=top, exclude_bought=only_new)
+        limits = self.limits(policy, top, only_new)
+        if limits.shortfall:
+            logging.getLogger("whyrec").warning(limits.shortfall)
+        return partial(limits.best, self.model)
 
     def apart(self, customer: Customer, top: int, as_of: Any) -> dict[str, pd.DataFrame]:
         """[item, rank, score] of the best repeats and of the best new items, where there are any.
@@ -127,6 +143,11 @@ class Workings:
     @cached_property
     def cascade(self) -> Cascade:
         return Cascade(self.model.clause_model)
+
+    @cached_property
+    def chances(self) -> Chances:
+        """Fitted on the newest window that the model has learned from, so never on a test window."""
+        return Chances(self.model, self.model.learned_task.earlier())
 
     @cached_property
     def validation_window(self) -> Window:

@@ -10,6 +10,7 @@ from whyrec.purchases.evaluation.metrics import judge_test
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.what_if import catalogue_edits
 from whyrec.purchases.what_if.clause_edits import ClauseEdit
+from whyrec.runs.final import with_figures_of
 from whyrec.runs.fitting import Fitted
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.runs.recipe import ADD_ITEM, REMOVE_ITEM, Recipe
@@ -43,8 +44,7 @@ def add_item(run: PurchaseRun, item: str) -> PurchaseRun:
         with recorder.meter.charging("training"):
             larger = catalogue_edits.with_item(model, number, run.seed)
         with recorder.meter.charging("testing"):
-            cases = judge_test(larger)
-        return Fitted.of_purchases(larger, cases, {})
+            return _tested(run, larger)
 
     recipe = run.recipe.after((ADD_ITEM, str(item)))
     # One bank is trained on the CPU, wherever the others were.
@@ -102,6 +102,13 @@ def _store(run: PurchaseRun, recipe: Recipe, model: PurchaseModel) -> PurchaseRu
     """Nothing was trained, so the new run keeps the original's cost, and only its test is new."""
     if stored := stored_run_id(recipe, (run.device,)):
         return open_purchase_run(stored)
-    fitted = Fitted.of_purchases(model, judge_test(model), {})
+    fitted = _tested(run, model)
     check_stored(recipe.dataset)
     return open_purchase_run(save_run(recipe, Outcome(fitted, run.manifest, run.history)))
+
+
+def _tested(run: PurchaseRun, model: PurchaseModel) -> Fitted:
+    """A final run has seen the test window, so its edits cannot be tested."""
+    if run.recipe.is_final:
+        return with_figures_of(run, model)
+    return Fitted.of_purchases(model, judge_test(model), {})

@@ -9,7 +9,7 @@ import pandas as pd
 
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.errors import DataError
+from whyrec.errors import DataError, SettingError
 from whyrec.metering.recorder import Recorder
 from whyrec.model import Arrays, Step
 from whyrec.photos import metrics as photo_metrics
@@ -37,6 +37,7 @@ class Fitted:
     cases: pd.DataFrame
     metrics: dict[str, float]
     validation: dict[str, float] = field(default_factory=dict)
+    twin: str = ""
 
     @classmethod
     def of_purchases(
@@ -84,7 +85,7 @@ def fit_photos(recipe: Recipe, data: PhotoData, device: str, recorder: Recorder)
         settings = settings.model_copy(update={"epochs": stopping.epochs})
 
     recorder.stage("Final fit", 0.5, 0.95)
-    arrays = _finish(model_class.fit(final, settings, recipe.seed, device), recorder)
+    arrays = last_arrays(model_class.fit(final, settings, recipe.seed, device), recorder)
     model = model_class(recipe.settings, arrays)
     recorder.stage("Testing", 0.95, 1)
     with recorder.meter.charging("testing"):
@@ -102,6 +103,10 @@ def prepare(recipe: Recipe, task: Task) -> Examples:
 
 def fit_purchases(recipe: Recipe, data: PurchaseData, device: str, recorder: Recorder) -> Fitted:
     model_class, settings = recipe.purchase_model, recipe.protocol
+    if settings.final:
+        raise SettingError(
+            "A final model has no test of its own, so it cannot be compared. Leave out 'final'."
+        )
     final = Task.test(data, settings)
     final.check()
 
@@ -127,7 +132,7 @@ def fit_purchases(recipe: Recipe, data: PurchaseData, device: str, recorder: Rec
             )
 
     features, steps = begin(final, "Final fit", 0.47)
-    model = model_class(settings, _finish(steps, recorder), features)
+    model = model_class(settings, last_arrays(steps, recorder), features)
     recorder.stage("Testing", 0.94, 1)
     # What the whole market says on a day is worked out once, and is no part of serving a customer.
     if features.has_facts:
@@ -156,7 +161,7 @@ def _follow(
     return arrays
 
 
-def _finish(steps: Iterator[Step], recorder: Recorder) -> Arrays:
+def last_arrays(steps: Iterator[Step], recorder: Recorder) -> Arrays:
     *_, last = recorder.timed(steps)
     assert last.arrays is not None
     with recorder.meter.charging("training"):

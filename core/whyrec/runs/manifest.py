@@ -1,9 +1,11 @@
 """What a run's manifest.json holds. It can be read whether or not this whyrec knows the run's model."""
 
+from pathlib import Path
 from typing import Any
 
 from whyrec.data.info import DatasetInfo
 from whyrec.metering.bills import Bill, Reading, Stored
+from whyrec.storage.files import read_json, reading, verify
 
 
 class StoredRecipe(Stored):
@@ -23,7 +25,10 @@ class ScoringCost(Reading):
 
 
 class Manifest(Bill):
-    """`metrics` are on the test data, which has so many `cases`. Only a study's copy has `scoring`."""
+    """`metrics` are on the test data, which has so many `cases`. Only a study's copy has `scoring`.
+
+    A final run has the figures of the run `twin`, from which the test window was held out.
+    """
 
     recipe: StoredRecipe
     version: int
@@ -32,3 +37,11 @@ class Manifest(Bill):
     validation: dict[str, int | float]
     cases: int
     scoring: ScoringCost | None = None
+    twin: str = ""
+
+
+def manifest_in(folder: Path) -> Manifest:
+    path = folder / "manifest.json"
+    verify(folder, path.name)
+    with reading(path):
+        return Manifest(**read_json(path))

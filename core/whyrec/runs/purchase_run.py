@@ -1,57 +1,37 @@
 """A trained purchase model: the public face of `Workings`."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
-from whyrec.arguments import ANYTHING, CUSTOMER, ID, NAME, as_list, is_one, public
+from whyrec.arguments import ANYTHING, ID, NAME, as_list, is_one, public
 from whyrec.data.dates import day_date
-from whyrec.data.library import open_purchases
-from whyrec.data.purchase_data import PurchaseData
-from whyrec.errors import SettingError
-from whyrec.purchases.evaluation import metrics, validation
+from whyrec.errors import SettingError, StoreError
+from whyrec.purchases.evaluation import audits, metrics, validation
 from whyrec.purchases.explain.card import sheet
 from whyrec.purchases.explain.evidence import Evidence
 from whyrec.purchases.explain.overview import Overview
-from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.features.protocol import Task
-from whyrec.purchases.lists.tables import with_reasons
-from whyrec.purchases.models import ranking
 from whyrec.purchases.what_if import clause_edits, counterfactuals, sweeps
 from whyrec.purchases.what_if.clause_edits import CLAUSE_EDIT, ClauseEdit
 from whyrec.purchases.what_if.edits import EDIT, Edit
 from whyrec.purchases.workings import Customer, Customers, Workings
+from whyrec.runs.listing import Listing
+from whyrec.runs.manifest import manifest_in
 from whyrec.runs.recipe import REWEIGHT
-from whyrec.runs.run import Run
 
 if TYPE_CHECKING:
     import shap
 
 
-class PurchaseRun(Run):
+class PurchaseRun(Listing):
     """A model trained on purchases, as `whyrec.train` gives it.
 
     A customer is an id, or a record: `{"attributes": {name: value}, "purchases": [(item, date), ...]}`.
     Its methods are public. `workings` is not: it is for whyrec's own pages and commands.
     """
-
-    @cached_property
-    def data(self) -> PurchaseData:
-        return open_purchases(self.recipe.dataset)
-
-    @cached_property
-    def workings(self) -> Workings:
-        features = Features(self.data, self.recipe.protocol.history, self._arrays("context"))
-        model = self.recipe.purchase_model(self.recipe.settings, self._arrays("model"), features)
-        return Workings(model, self.seed)
-
-    @property
-    def catalogue(self) -> pd.Index:
-        """The items that this run ranks, best seller first."""
-        return self.workings.catalogue
 
     @property
     def test_start(self) -> pd.Timestamp:
@@ -73,100 +53,24 @@ class PurchaseRun(Run):
             found += validation.behind(model_class.label, self.manifest.validation)
         return found
 
+    @property
+    def twin(self) -> "PurchaseRun":
+        """The run whose test figures this one has: itself, or a final run's held-out twin."""
+        if not self.manifest.twin:
+            return self
+        if not (path := self.path.with_name(self.manifest.twin)).exists():
+            raise StoreError("This run's held-out twin has been deleted. Train it again, without 'final'.")
+        return PurchaseRun(path, manifest_in(path))
+
     @cached_property
     def overview(self) -> Overview:
         """The Tsetlin paper's tables about a whole model."""
+        self._check_held_out()
         return Overview(self.workings.model, self.cases)
 
-    @public()
-    def recommend(
-        self,
-        customers: Customers,
-        top: int = 12,
-        as_of: Any = None,
-        *,
-        exclude_bought: bool = False,
-        cascade: bool = False,
-    ) -> pd.DataFrame:
-        """Rank the catalogue for some customers.
-
-        Parameters
-        ----------
-        customers : str, dict or list of them
-            Ids or records. The nth customer, if a record, is called "new n".
-        top : int
-            The length of each list.
-        as_of : date or str, optional
-            Use only the purchases before this day. By default all are used.
-        exclude_bought : bool
-            Leave out what a customer has bought before.
-        cascade : bool
-            Find the same list by applying the heaviest clauses first. It needs a model with clauses.
-
-        Returns
-        -------
-        DataFrame
-            [customer, item, score], best first for each customer.
-
-        Examples
-        --------
-        >>> run.recommend(["16401", {"purchases": [("22423", "2011-11-20")]}], top=3)
-        """
-        workings, people = self.workings, as_list("customers", customers, CUSTOMER)
-        histories = workings.histories(people, as_of)
-        if not people:
-            return pd.DataFrame({"customer": [], "item": [], "score": []})
-        if cascade:
-            best = workings.cascade.best(histories, top, exclude_bought)
-        else:
-            best = ranking.best(workings.model, histories, top, exclude_bought)
-        names = [f"new {n}" if isinstance(one, Mapping) else str(one) for n, one in enumerate(people, 1)]
-        return pd.DataFrame(
-            {
-                "customer": pd.Index(names)[best["row"]],
-                "item": self.catalogue[best["place"]],
-                "score": best["score"].astype(float),
-            }
-        )
-
-    @public()
-    def lists(
-        self,
-        customers: str | int | Iterable[str | int] | None = None,
-        top: int = 12,
-        as_of: Any = None,
-        *,
-        exclude_bought: bool = False,
-    ) -> Iterator[pd.DataFrame]:
-        """Make many customers' lists, some thousands of customers at a time.
-
-        Parameters
-        ----------
-        customers : str or list of str, optional
-            Their ids. By default, every customer.
-        top : int
-            The length of each list.
-        as_of : date or str, optional
-            Use only the purchases before this day. By default all are used.
-        exclude_bought : bool
-            Leave out what a customer has bought before.
-
-        Returns
-        -------
-        iterator of DataFrame
-            [customer, rank, item, name, score]. A model with clauses adds `reasons`: the main three.
-
-        Examples
-        --------
-        >>> pd.concat(run.lists()).to_csv("lists.csv")
-        """
-        workings, numbers = self.workings, np.arange(len(self.data.customers))
-        if customers is not None:
-            ids = as_list("customers", customers, CUSTOMER)
-            if any(isinstance(one, Mapping) for one in ids):
-                raise SettingError("lists takes customers' ids. For a record, use recommend and reasons.")
-            numbers = workings.numbers(ids)
-        return with_reasons(workings.model, numbers, top, workings.day(as_of), exclude_bought, self.seed)
+    def _check_held_out(self) -> None:
+        if self.recipe.is_final:
+            raise SettingError("A final run has learned from the test window. Ask its held-out twin instead.")
 
     @public(customer=ANYTHING)
     def explain(self, customer: Customers, item: str, as_of: Any = None) -> "shap.Explanation":
@@ -300,6 +204,7 @@ class PurchaseRun(Run):
         Evidence
             Its `table` has each clause's coverage, buying rate and lift.
         """
+        self._check_held_out()
         return self.workings.evidence(item)
 
     @public()
@@ -477,6 +382,39 @@ class PurchaseRun(Run):
         """
         return metrics.report(self.cases)
 
+    @public()
+    def audit(self, attribute: str = "buyers") -> pd.DataFrame:
+        """Give the test quality for each group of customers. A final run gives its twin's.
+
+        Parameters
+        ----------
+        attribute : str
+            An attribute of the customers, or "buyers" for new, light and heavy ones.
+
+        Returns
+        -------
+        DataFrame
+            [group, customers, map@12, low, high, coverage, best_sellers, small]. `coverage` is the share of
+            the catalogue in the group's lists, and `best_sellers` the share of their lists that its top tenth
+            takes. A group of under 30 is `small`.
+        """
+        task = Task.test(self.data, self.recipe.protocol)
+        size = len(self.catalogue if self.recipe.edits and not self.recipe.is_final else task.catalogue)
+        return audits.audit(self.data, self.cases, size, task.start, attribute)
+
+    @public()
+    def calibration(self) -> pd.DataFrame:
+        """Check the chances of `prospects` against the test window. A final run gives its twin's.
+
+        Returns
+        -------
+        DataFrame
+            [tenth, pairs, predicted, observed, low, high], for each tenth of the pairs of a customer and an
+            item, least likely first. The 95% interval is for `observed`.
+        """
+        workings = self.twin.workings
+        return workings.chances.calibration(workings.model.task)
+
 
 class _Preview(PurchaseRun):
     """An edited run that is not stored. It has its original's cost and history, and is tested when asked."""
@@ -488,6 +426,8 @@ class _Preview(PurchaseRun):
         self.recipe = original.recipe.after(*((REWEIGHT, *clause_edits.as_stored(edit)) for edit in edits))
         self.id = f"{self.recipe.key}-{self.device}"
         self.data, self.workings = original.data, Workings(model, self.seed)
+        if self.recipe.is_final:
+            self.cases = original.cases
 
     @cached_property
     def cases(self) -> pd.DataFrame:
@@ -495,4 +435,6 @@ class _Preview(PurchaseRun):
 
     @property
     def metrics(self) -> dict[str, float]:
+        if self.recipe.is_final:
+            return self.manifest.metrics
         return metrics.summarise(self.cases, len(self.catalogue))

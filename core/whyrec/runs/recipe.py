@@ -101,6 +101,15 @@ class Recipe:
     def with_seed(self, seed: int) -> "Recipe":
         return replace(self, seed=seed)
 
+    @property
+    def is_final(self) -> bool:
+        return getattr(self.settings, "final", False)
+
+    @property
+    def twin(self) -> "Recipe":
+        """The same training with the test window held out, and with no edits."""
+        return replace(self, settings=self.settings.model_copy(update={"final": False}), edits=())
+
     def renewed(self) -> "Recipe":
         """With today's version of its model, which is the only one that can be trained."""
         model = MODELS[self.dataset.kind][self.model]
@@ -156,6 +165,8 @@ class Recipe:
         for name, value in self.changed.items():
             if name == "inputs":
                 words.append(f"{value} inputs")
+            elif name == "final":
+                words.append("final (held-out twin’s scores)")
             elif name == "validation":
                 words.append("no validation")
             else:

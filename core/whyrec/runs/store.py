@@ -19,11 +19,11 @@ from whyrec.errors import DamagedError, SettingError, StoreError, UnknownNameErr
 from whyrec.metering.bills import Bill
 from whyrec.model import Arrays
 from whyrec.runs.fitting import Fitted
-from whyrec.runs.manifest import Manifest, StoredRecipe
+from whyrec.runs.manifest import Manifest, StoredRecipe, manifest_in
 from whyrec.runs.photo_run import PhotoRun
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.runs.recipe import Recipe
-from whyrec.storage.files import read_json, reading, verify, write_json
+from whyrec.storage.files import verify, write_json
 from whyrec.storage.home import atomic_folder, folder, home
 
 _warn_once = cache(logging.getLogger(__name__).warning)
@@ -63,10 +63,7 @@ def run_folder(run_id: str) -> Path:
 
 
 def read_manifest(run_id: str) -> Manifest:
-    path = run_folder(run_id) / "manifest.json"
-    verify(path.parent, path.name)
-    with reading(path):
-        return Manifest(**read_json(path))
+    return manifest_in(run_folder(run_id))
 
 
 @public()
@@ -149,6 +146,7 @@ def save_run(recipe: Recipe, outcome: Outcome) -> str:
             metrics=fitted.metrics,
             validation=fitted.validation,
             cases=len(fitted.cases),
+            twin=fitted.twin,
         )
         write_json(draft / "manifest.json", manifest.model_dump())
     return run_id

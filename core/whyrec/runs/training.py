@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 from typing import Any, Literal, overload
 
 from whyrec.arguments import Progress, public
@@ -17,6 +18,7 @@ from whyrec.metering.recorder import Listener, Recorder, history_table, reportin
 from whyrec.model import either
 from whyrec.purchases.features.inputs import Features
 from whyrec.runs.cluster import Cluster, connect
+from whyrec.runs.final import fit_final
 from whyrec.runs.fitting import Fitted, fit_photos, fit_purchases
 from whyrec.runs.photo_run import PhotoRun
 from whyrec.runs.purchase_run import PurchaseRun
@@ -103,7 +105,9 @@ def train(
         It is told each stage's name and the share done, from 0 to 1.
     **settings
         The model's settings, such as `epochs=5`. Every purchase model has `catalogue`, the number of best
-        sellers to rank or "all", and `window`, the days that it is tested on. docs/models.md lists the rest.
+        sellers to rank or "all", and `window`, the days that it is tested on. With `final=True` it
+        learns from those days too, and has the figures of its held-out twin.
+        docs/models.md lists the rest.
 
     Returns
     -------
@@ -138,6 +142,10 @@ def produce(
     if not force and (stored := stored_run_id(recipe, (device,))):
         return open_run(stored)
     fit = fitter(recipe, open_dataset(recipe.dataset), device)
+    if recipe.is_final:
+        twin = produce(recipe.twin, device, force, listener, scheduler)
+        assert isinstance(twin, PurchaseRun)
+        fit = partial(fit_final, recipe, twin, device)
     with connect(scheduler) if scheduler else nullcontext() as cluster:
         return open_run(metered(recipe, device, force, listener, fit, cluster))
 

@@ -10,6 +10,7 @@ from whyrec.errors import DamagedError, DataError, NewerError, StoreError, unkno
 from whyrec.experiments.embedding import embedding_files
 from whyrec.experiments.series import series_dataset, series_folder, series_ids
 from whyrec.jobs import queue
+from whyrec.runs.policies import policy_file
 from whyrec.runs.scenarios import open_scenario, scenario_files
 from whyrec.runs.store import read_manifest, run_folder, run_ids
 from whyrec.storage.files import writing
@@ -70,6 +71,8 @@ def delete_dataset(name: str) -> None:
         _drop_unneeded_content(leaving=name, its_versions=versions)
         remove_folder(home() / "embedding" / name)
         clear_drafts(home())
+        with writing(path := policy_file(name)):
+            path.unlink(missing_ok=True)
         # Last, so that the dataset can still be named if this is interrupted.
         with writing(path := library.name_file(name)):
             path.unlink()

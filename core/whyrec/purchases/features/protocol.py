@@ -1,5 +1,6 @@
 """Cutting purchases into the windows that a model learns from and the one that it is judged on."""
 
+import operator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Literal
@@ -22,6 +23,8 @@ class ProtocolSettings(Settings):
     history: int = Field(10, ge=1, le=100, description="Latest purchases in the paper's input")
     train_customers: int = Field(100_000, ge=1, description="Most customers sampled from a training window")
     test_customers: int = Field(10_000, ge=1, description="Most customers sampled from a held-out window")
+    # It is stored only where it is set, so that runs from before it existed keep their ids.
+    final: bool = Field(False, description="Learn from the newest window too", exclude_if=operator.not_)
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,11 @@ class Task:
     @classmethod
     def test(cls, data: PurchaseData, settings: ProtocolSettings) -> "Task":
         return cls(data, settings, data.last_day + 1 - settings.window)
+
+    @classmethod
+    def learned(cls, data: PurchaseData, settings: ProtocolSettings) -> "Task":
+        """The task that a run's model learns for. A final run's is the window that has not happened yet."""
+        return cls(data, settings, data.last_day + 1) if settings.final else cls.test(data, settings)
 
     def earlier(self) -> "Task":
         """The same task one window sooner. From the test task, that is the validation task."""

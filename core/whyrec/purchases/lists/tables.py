@@ -1,26 +1,31 @@
 """Many customers' lists, each item with its reasons."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
 
 from whyrec.purchases.explain import reasons
 from whyrec.purchases.features.histories import Histories
-from whyrec.purchases.models import ranking
+from whyrec.purchases.lists.shoppers import Voice
 from whyrec.purchases.models.base import PurchaseModel
 
-_CUSTOMERS = 5000
+# It gives [row, place, score], as `ranking.best` does.
+Chooser = Callable[[Histories], pd.DataFrame]
+
+CUSTOMERS = 5000
 _REASONS = 3
 
 
 def with_reasons(
-    model: PurchaseModel, customers: np.ndarray, top: int, day: int, exclude_bought: bool, seed: int
+    model: PurchaseModel, customers: np.ndarray, day: int, choose: Chooser, voice: Voice | None, seed: int
 ) -> Iterator[pd.DataFrame]:
+    """With no `voice`, the reasons are an analyst's."""
     data, catalogue = model.features.data, model.features.catalogue
-    for start in range(0, len(customers), _CUSTOMERS):
-        batch = customers[start : start + _CUSTOMERS]
-        best = ranking.best(model, Histories.of(data, batch, day), top, exclude_bought)
+    for start in range(0, len(customers), CUSTOMERS):
+        batch = customers[start : start + CUSTOMERS]
+        histories = Histories.of(data, batch, day)
+        best = choose(histories)
         owners, names = batch[best["row"]], data.items["name"].iloc[catalogue[best["place"]]]
         table = pd.DataFrame(
             {
@@ -31,7 +36,10 @@ def with_reasons(
                 "score": best["score"].astype(float),
             }
         )
-        if model.exact_shapley:
+        if voice:
+            sentences = voice.sentences(histories, best["row"].to_numpy(), best["place"].to_numpy())
+            table["reasons"] = pd.array(sentences, "str")
+        elif model.exact_shapley:
             table["reasons"] = _reasons(model, owners, best["place"], day, seed)
         yield table
 
@@ -44,3 +52,14 @@ def _reasons(model: PurchaseModel, owners: np.ndarray, places: pd.Series, day: i
         for row, found in zip(rows, reasons.of_item(model, histories, place, seed)):
             sentences[row] = "; ".join(reasons.in_favour(found)[:_REASONS])
     return sentences
+
+
+def wide(table: pd.DataFrame, top: int) -> pd.DataFrame:
+    """[customer, item_1, name_1, reason_1, item_2, ...], for a mail merge."""
+    # A customer who was asked for twice gets two rows.
+    table = table.rename(columns={"reasons": "reason"}).assign(row=(table["rank"] == 1).cumsum())
+    fields = [name for name in ("item", "name", "reason") if name in table]
+    wanted = [(name, rank) for rank in range(1, top + 1) for name in fields]
+    cells = table.pivot(index=["row", "customer"], columns="rank", values=fields).reindex(columns=wanted)
+    cells = cells.set_axis([f"{name}_{rank}" for name, rank in wanted], axis=1).astype("str")
+    return cells.reset_index("customer").reset_index(drop=True)

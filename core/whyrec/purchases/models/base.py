@@ -72,6 +72,10 @@ class PurchaseModel(Model):
         """The task that it is tested on."""
         return Task.test(self.features.data, self.settings)
 
+    @property
+    def learned_task(self) -> Task:
+        return Task.learned(self.features.data, self.settings)
+
     def test_window(self) -> Window:
         return self.task.held_out(self.features.catalogue)
 

@@ -39,7 +39,7 @@ def without_item(model: ClauseModel, place: int) -> ClauseModel:
 
 def with_item(model: ClauseModel, item: int, seed: int) -> ClauseModel:
     """The item goes to the end of the catalogue, and only its own bank is trained."""
-    task, place = model.task, len(model.features.catalogue)
+    task, place = model.learned_task, len(model.features.catalogue)
     features = _with_catalogue(model.features, np.append(model.features.catalogue, item))
     windows = [
         task.window(window.start, features.catalogue, task.settings.train_customers)

@@ -1,0 +1,77 @@
+"""Quality for each group of customers."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from whyrec.data.purchase_data import PurchaseData
+from whyrec.errors import unknown
+from whyrec.intervals import bootstrap_mean
+from whyrec.purchases.features.histories import Histories
+
+BUYERS = "buyers"
+SMALL = 30
+# The best sellers are this share of the catalogue.
+BEST_SELLERS = 0.1
+_MOST_GROUPS = 30
+_COLUMNS = ["group", "customers", "map@12", "low", "high", "coverage", "best_sellers", "small"]
+
+
+def attributes(data: PurchaseData) -> list[str]:
+    return list(dict.fromkeys([BUYERS, *data.customers]))
+
+
+def groups(data: PurchaseData, customers: np.ndarray, day: int, attribute: str) -> pd.Categorical:
+    """Each customer's group, as it stood on `day`. The categories are in the order in which to show them."""
+    if attribute not in attributes(data):
+        raise unknown("attribute of the customers", attribute, attributes(data))
+    if attribute not in data.customers:
+        return _by_visits(Histories.of(data, customers, day))
+    column = data.customers[attribute].iloc[customers]
+    if column.dtype == float and column.nunique() > 6:
+        found = _in_bands(column)
+    else:
+        names = (
+            column.map("{:g}".format, na_action="ignore") if column.dtype == float else column.astype("str")
+        )
+        common = names.value_counts().index.tolist()
+        if len(common) > _MOST_GROUPS:
+            common = [*common[: _MOST_GROUPS - 1], "(all others)"]
+            names = names.where(names.isin(common) | names.isna(), common[-1])
+        found = pd.Categorical(names, common)
+    return found.add_categories("(unknown)").fillna("(unknown)").remove_unused_categories()
+
+
+def _by_visits(histories: Histories) -> pd.Categorical:
+    owners = np.arange(len(histories)).repeat(np.diff(histories.bounds))
+    is_first = (np.diff(owners, prepend=-1) != 0) | (np.diff(histories.ages, prepend=-1) != 0)
+    visits = np.bincount(owners[is_first], minlength=len(histories))
+    middle = int(np.median(visits[visits > 1])) if (visits > 1).any() else 2
+    light = "2 visits" if middle == 2 else f"2 to {middle} visits"
+    names = ["new (1 visit)", f"light ({light})", f"heavy ({middle + 1} or more visits)"]
+    return pd.Categorical.from_codes((visits > 1).astype(int) + (visits > middle), names)
+
+
+def _in_bands(column: pd.Series) -> pd.Categorical:
+    """About a quarter each, cut at round numbers."""
+    cuts = sorted({float(f"{cut:.2g}") for cut in column.quantile([0.25, 0.5, 0.75])})
+    inner = [f"{low:,.10g} to under {high:,.10g}" for low, high in pairwise(cuts)]
+    names = [f"under {cuts[0]:,.10g}", *inner, f"{cuts[-1]:,.10g} or more"]
+    return pd.cut(column.to_numpy(), [-np.inf, *cuts, np.inf], right=False, labels=names)
+
+
+def audit(data: PurchaseData, cases: pd.DataFrame, catalogue: int, day: int, attribute: str) -> pd.DataFrame:
+    """From the test `cases` of a window that began on `day`. A catalogue has its best sellers first."""
+    rows = []
+    for group, own in cases.groupby(
+        groups(data, cases["customer"].to_numpy(), day, attribute), observed=True
+    ):
+        quality, places = bootstrap_mean(own["map@12"], own["customer"]), np.concatenate(own["top"].tolist())
+        places = places[(places >= 0) & (places < catalogue)]
+        leading = np.count_nonzero(places < np.ceil(BEST_SELLERS * catalogue)) / max(1, len(places))
+        # One customer gives no interval.
+        interval = (quality["low"], quality["high"]) if len(own) > 1 else (np.nan, np.nan)
+        coverage = len(np.unique(places)) / catalogue
+        rows.append((group, len(own), quality["value"], *interval, coverage, leading, len(own) < SMALL))
+    return pd.DataFrame(rows, columns=_COLUMNS)
