@@ -4,13 +4,15 @@ import os
 
 import streamlit as st
 
-from whyrec.experiments.lineup import DATASET, MODEL, RIVALS
+from whyrec.data.library import dataset_info
+from whyrec.experiments.lineup import DATASET, MODEL, RIVALS, entrants
 from whyrec.runs.recipe import Recipe
 from whyrec.storage.home import home
 from whyrec.storage.read_only import is_read_only
 from whyrec.tasks.requests import request_run
 
-BACKGROUND = 1
+# Priorities in the queue. What a page is waiting for has 0, and goes first.
+BACKGROUND, RACE_ONLY = 1, 2
 
 
 def start_training() -> None:
@@ -26,3 +28,6 @@ def _queue_defaults(store: str) -> None:
     for kind in reversed(RIVALS):
         for model in RIVALS[kind]:
             request_run(Recipe.of(DATASET[kind], model), BACKGROUND)
+    for dataset in DATASET.values():
+        for recipe in entrants(dataset_info(dataset)):
+            request_run(recipe, RACE_ONLY)

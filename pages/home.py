@@ -1,6 +1,7 @@
 import streamlit as st
 
 from app import highlights, serving, text
+from app.efficiency import headline
 from whyrec.experiments import lineup
 from whyrec.storage.read_only import is_read_only
 
@@ -26,7 +27,7 @@ def show() -> None:
         ),
         (
             "What did each model cost?",
-            highlights.cost,
+            headline.show,
             f"{purchases}, at the world’s average grid",
             "efficiency",
             "Watch them train",

@@ -6,6 +6,7 @@ from app import defaults
 from app.waiting import load_run
 from whyrec.data.info import DatasetInfo
 from whyrec.experiments import lineup
+from whyrec.experiments.leagues import League, league_of
 from whyrec.experiments.series import Series
 from whyrec.jobs import queue
 from whyrec.jobs.queue import Job
@@ -20,10 +21,13 @@ from whyrec.views.charts.training import Curve
 
 @dataclass
 class Board:
-    """`pending` are the runs without a result, in order, and `jobs` are theirs, each with a name."""
+    """`pending` are the runs without a result, in order, and `jobs` are theirs, each with a name.
+
+    Each of `curves` is beside its run's league.
+    """
 
     results: list[Result] = field(default_factory=list)
-    curves: list[Curve] = field(default_factory=list)
+    curves: list[tuple[League, Curve]] = field(default_factory=list)
     pending: list[Recipe] = field(default_factory=list)
     jobs: list[tuple[str, Job]] = field(default_factory=list)
     seconds_left: float | None = None
@@ -35,17 +39,34 @@ class Board:
     def add(self, recipe: Recipe, result: Result | None, events: list[dict]) -> None:
         if result:
             self.results.append(result)
-            self.curves.append(Curve.of(result))
+            self.curves.append((league_of(recipe), Curve.of(result)))
         else:
             self.pending.append(recipe)
             if events:
-                self.curves.append(Curve(recipe.model, recipe.label, history_table(events)))
+                self.curves.append(
+                    (league_of(recipe), Curve(recipe.model, recipe.label, history_table(events)))
+                )
+
+    @property
+    def leagues(self) -> set[League]:
+        return {league_of(recipe) for recipe in (*self.pending, *(result.recipe for result in self.results))}
+
+    def within(self, league: League) -> "Board":
+        """Its jobs stay whole, because one worker carries out every league's."""
+        return replace(
+            self,
+            results=[result for result in self.results if league_of(result.recipe) is league],
+            curves=[pair for pair in self.curves if pair[0] is league],
+            pending=[recipe for recipe in self.pending if league_of(recipe) is league],
+        )
 
 
 def usual(info: DatasetInfo) -> Board:
     board = Board()
-    for recipe in lineup.rivals(info):
-        answer = stored_run_id(recipe) if is_read_only() else request_run(recipe, defaults.BACKGROUND)
+    shown = {recipe.key for recipe in lineup.rivals(info)}
+    for recipe in lineup.entrants(info):
+        priority = defaults.BACKGROUND if recipe.key in shown else defaults.RACE_ONLY
+        answer = stored_run_id(recipe) if is_read_only() else request_run(recipe, priority)
         if isinstance(answer, Job):
             board.jobs.append((recipe.label, answer))
             board.add(recipe, None, answer.events() if answer.active else [])
@@ -72,12 +93,13 @@ def of_series(series: Series, name: str) -> Board:
 def replayed(whole: Board, seconds: float) -> Board:
     """A finished race as it stood after so many seconds of training."""
     board = Board()
-    for result, curve in zip(whole.results, whole.curves):
+    for result, (league, curve) in zip(whole.results, whole.curves):
         if seconds >= result.cost["seconds"]:
             board.add(result.recipe, result, [])
         else:
             board.pending.append(result.recipe)
-            board.curves.append(replace(curve, history=curve.history[curve.history["seconds"] <= seconds]))
+            so_far = curve.history[curve.history["seconds"] <= seconds]
+            board.curves.append((league, replace(curve, history=so_far)))
         seconds -= result.cost["seconds"]
     return board
 

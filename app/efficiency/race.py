@@ -8,13 +8,15 @@ from typing import Any
 
 import streamlit as st
 
-from app import live_charts, tables, text, waiting
-from app.efficiency import boards
+from app import defaults, live_charts, tables, text, waiting
+from app.efficiency import boards, embedding
 from app.efficiency.boards import Board
 from app.state.selection import Selection
 from whyrec.data.info import DatasetInfo
-from whyrec.experiments import comparison, lineup
-from whyrec.experiments.races import list_races, plan_race
+from whyrec.experiments import leagues, lineup
+from whyrec.experiments.embedding import embedding_cost
+from whyrec.experiments.leagues import League
+from whyrec.experiments.races import list_races, plan_race, table_of
 from whyrec.experiments.series import Series
 from whyrec.jobs import queue
 from whyrec.metering.bills import provenance
@@ -64,7 +66,7 @@ def _start(selection: Selection, info: DatasetInfo, entrants: list[Recipe], repe
 
 def _starter(selection: Selection, info: DatasetInfo) -> None:
     options = {recipe.label: recipe for recipe in lineup.everyone(info)}
-    usual, busy = [recipe.label for recipe in lineup.rivals(info)], running() is not None
+    usual, busy = [recipe.label for recipe in lineup.entrants(info)], running() is not None
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.multiselect("Models to race", list(options), usual, key=f"entrants-{info.kind}")
         thrice = st.toggle("Three runs each", help="Shows whether a difference is within noise.")
@@ -80,31 +82,50 @@ def show(selection: Selection, info: DatasetInfo, series: Series | None, price: 
     if not is_read_only():
         _starter(selection, info)
     replaying = series is not None and st.session_state.get("replay", ("", 0))[0] == series.id
-    live = replaying or read(series, info).live
-    st.fragment(_board, run_every=waiting.POLL_SECONDS if live else None)(info, series, price, live)
+    board = read(series, info)
+    live, league = replaying or board.live, _league(selection, board)
+    st.fragment(_board, run_every=waiting.POLL_SECONDS if live else None)(info, series, league, price, live)
+    if info.kind == "photos" and board.results and not live:
+        embedding.show(info, board.results)
 
 
-def _board(info: DatasetInfo, series: Series | None, price: float, live: bool) -> None:
+def _league(selection: Selection, board: Board) -> League:
+    """The one whose verdict and charts are shown. Scores from two would not compare on one axis."""
+    present = {league.key: league for league in leagues.LEAGUES if league in board.leagues}
+    if len(present) == 1:
+        return next(iter(present.values()))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        titles = {key: league.title for key, league in present.items()}
+        league = present[selection.switch("Contest", "contest", titles, label_visibility="collapsed")]
+        text.note("{}", league.about)
+    return league
+
+
+def _board(info: DatasetInfo, series: Series | None, league: League, price: float, live: bool) -> None:
     board, metric = read(series, info), HEADLINE[info.kind][1]
     manifests = [result.manifest for result in board.results]
     replay_id, began = st.session_state.get("replay", ("", 0))
     with st.container(key="race-status"):
         if series and replay_id == series.id:
-            board = _replay(board, began)
+            board = _replay(board.within(league), began)
         elif board.live != live:
             st.rerun()
         elif live:
             _queue(board)
+            if all(job.priority == defaults.RACE_ONLY for _, job in board.jobs if job.active):
+                so_far = leagues.verdict(board.within(league).results)
+                st.html(text.label("So far") + text.bullets(so_far))
         else:
-            _outcome(board, series)
-    charts = training.board(board.curves, board.results, metric, price)
-    live_charts.show(charts, "race-charts", 330, f"{series and series.id}{info.name}{price}")
+            _outcome(board, series, league)
+    shown = board.within(league)
+    charts = training.board([curve for _, curve in shown.curves], shown.results, metric, price)
+    live_charts.show(charts, "race-charts", 330, f"{series and series.id}{info.name}{league.key}{price}")
     text.note("{} CO₂ is priced at {} g for each kWh.", provenance(manifests), f"{price:,.0f}")
     if board.results:
         st.subheader("What each model cost", anchor=False)
-        numbers = comparison.standings(board.results)
+        numbers = table_of(board.results)
         numbers = numbers.assign(co2_grams=numbers["kwh"] * price, note=provenance(manifests))
-        tables.show(costs.cost_table(board.results, price), "costs", numbers)
+        tables.show(costs.cost_table(board.results, price, embedding_cost(info)), "costs", numbers)
         text.note("{} {}", costs.WHAT_COUNTS, costs.caveats(board.results))
 
 
@@ -154,7 +175,7 @@ def _queue(board: Board) -> None:
     text.note("Still to finish: {}.", "; ".join(recipe.label for recipe in board.pending) or "nothing")
 
 
-def _outcome(board: Board, series: Series | None) -> None:
+def _outcome(board: Board, series: Series | None, league: League) -> None:
     by_key = {recipe.key: recipe for recipe in board.pending}
     for name, job in board.jobs:
         retry: Callable[[], Any] = (
@@ -163,8 +184,8 @@ def _outcome(board: Board, series: Series | None) -> None:
         waiting.show_ended(name, job, "board", retry)
     if board.pending:
         text.note("Not trained: {}.", "; ".join(recipe.label for recipe in board.pending))
-    if board.results:
-        headline, *rest = comparison.verdict(board.results)
+    if results := board.within(league).results:
+        headline, *rest = leagues.verdict(results)
         text.lead("{}", headline)
         st.html(text.bullets(rest))
     if series and not board.pending and st.button("Replay this race", icon=":material/replay:"):

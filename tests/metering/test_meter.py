@@ -1,14 +1,16 @@
 import subprocess
 import sys
 import time
-from unittest.mock import Mock
+from collections import namedtuple
+from types import SimpleNamespace
 
+import psutil
 import pytest
 
 import whyrec
 from tests.support import samples
-from whyrec.metering import meter
-from whyrec.metering.bills import Cost
+from whyrec.metering import load, meter
+from whyrec.metering.bills import Bill, Cost, provenance
 from whyrec.metering.carbon import WORLD, grid_intensities
 
 
@@ -28,22 +30,54 @@ def test_the_meter_charges_only_its_own_blocks():
     assert running.cost("features") == Cost(seconds=0, kwh=0)
 
 
-@pytest.mark.parametrize(("device", "kwh", "source"), [("cpu", 1, "unused"), ("cuda", 4, "measured")])
-def test_a_gpu_counts_only_in_the_runs_that_use_it(monkeypatch, device, kwh, source):
-    tracker = Mock(_conf={"hardware": ["CPU()", "GPU()"]})
-    tracker.get_detected_hardware.return_value = {}
-    tracker.stop_task.return_value = Mock(energy_consumed=4.0, gpu_energy=3.0)
-    monkeypatch.setattr(meter, "_tracker", lambda device: tracker)
-    monkeypatch.setattr(meter, "TICK", 100)
-    monkeypatch.setattr(meter.time, "perf_counter", lambda: clock)
-    clock = 0.0
-    with meter.Meter(device) as running, running.charging("training"):
-        clock = 2.0
-    assert running.cost("training") == Cost(seconds=2, kwh=kwh) and running.sources.gpu == source
+def test_a_models_cost_and_its_curve_count_building_features():
+    run = whyrec.train("shop", "buy-again")
+    features = run.manifest.feature_cost
+    assert (
+        0.5 * run.cost["seconds"] < features.seconds < run.cost["seconds"] and features.kwh < run.cost["kwh"]
+    )
+    assert run.history["seconds"].iloc[-1] == run.cost["seconds"]
+
+
+@pytest.mark.parametrize(("kwh", "total"), [(5.0, 7.0), (None, None)])
+def test_a_cost_that_was_stored_without_its_features_gains_them_once(kwh, total):
+    stored = {"device": "cpu", "energy": {}, "hardware": {}, "elapsed": 9}
+    stored |= {"cost": {"seconds": 3, "kwh": kwh, "peak_bytes": 1}, "feature_cost": {"seconds": 1, "kwh": 2}}
+    bill = Bill(**stored, test_cost=Cost(seconds=1, kwh=1))
+    assert (bill.cost.seconds, bill.cost.kwh) == (4, total) and Bill(**bill.model_dump()) == bill
+
+
+def test_a_run_beside_a_busy_process_is_marked():
+    with subprocess.Popen([sys.executable, "-S", "-c", "while True: pass"]) as busy:
+        try:
+            with meter.Meter("cpu") as running, running.charging("training"):
+                while sum(psutil.Process(busy.pid).cpu_times()[:2]) < 0.6:
+                    time.sleep(0.05)
+        finally:
+            busy.kill()
+    reading = running.reading("training")
+    assert reading.other_cores * reading.seconds > 0.45
+    assert "keeping up to 1.0 cores busy" in provenance([reading.changed(other_cores=1.0)])
+    assert "disturbed" not in provenance([reading.changed(other_cores=0.1)])
+
+
+def test_a_runs_own_work_and_idle_time_disturb_nothing(monkeypatch):
+    times = namedtuple("times", "user system idle iowait guest")
+    clock = iter([(0, times(5, 5, 5, 5, 1), 2), (10, times(25, 8, 90, 50, 9), 22)])
+
+    def advance():
+        now, machine, own = next(clock)
+        monkeypatch.setattr(load, "time", SimpleNamespace(perf_counter=lambda: now, process_time=lambda: own))
+        monkeypatch.setattr(psutil, "cpu_times", lambda: machine)
+
+    advance()
+    others = load.OtherLoad()
+    advance()
+    assert others.cores() == pytest.approx(0.3)
 
 
 def test_a_failed_meter_does_not_fail_the_run(gallery, monkeypatch):
-    monkeypatch.setattr(meter, "_tracker", lambda device: 1 / 0)
+    monkeypatch.setattr(meter, "Tracker", lambda *_: 1 / 0)
     run = whyrec.train("gallery", "taste")
     assert run.cost["kwh"] is None and run.cost["seconds"] > 0 and run.manifest.energy.cpu == "not measured"
 
@@ -51,6 +85,7 @@ def test_a_failed_meter_does_not_fail_the_run(gallery, monkeypatch):
 def test_training_opens_no_connection_whatever_codecarbon_is_configured_to_do(gallery, tmp_path):
     (tmp_path / ".codecarbon.config").write_text(
         "[codecarbon]\nsave_to_api = true\nemissions_endpoint = http://127.0.0.1:9\n"
+        "co2_signal_api_token = unused\n"
     )
     script = """
 import os, sys, whyrec

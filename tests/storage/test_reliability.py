@@ -27,7 +27,7 @@ from whyrec.data.library import dataset_info, open_dataset
 from whyrec.metering import meter
 
 how, work = sys.argv[1:]
-meter._tracker = lambda device: 1 / 0
+meter.Tracker = lambda *_: 1 / 0
 meter.log.disabled = True
 tables = samples.gallery_tables(seed=1, users=9, each=4)
 

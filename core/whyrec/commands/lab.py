@@ -22,22 +22,25 @@ def race(
 ) -> None:
     """Train models afresh, and say what each cost and bought. The dashboard can replay it."""
     from whyrec.data.library import dataset_info
-    from whyrec.experiments.lineup import RIVALS
+    from whyrec.experiments.embedding import embedding_cost
+    from whyrec.experiments.lineup import ENTRANTS
     from whyrec.experiments.series import open_series
     from whyrec.metering.bills import provenance
     from whyrec.metering.carbon import grams_per_kwh
-    from whyrec.views.costs import cost_table
+    from whyrec.views.costs import cost_table, embedding_note
 
     price, info = grams_per_kwh(country), dataset_info(dataset)
     with progress_bar() as progress:
-        ended = whyrec.race(dataset, models or RIVALS[info.kind], repeats, device, progress=progress)
+        ended = whyrec.race(dataset, models or ENTRANTS[info.kind], repeats, device, progress=progress)
     results = list(filter(None, open_series(ended.id).results()))
-    note = f"{provenance([result.manifest for result in results])} {info.caveat}".strip()
+    embedding = embedding_cost(info)
+    before = embedding_note(results, embedding) if info.kind == "photos" else ""
+    note = " ".join(filter(None, [before, provenance([result.manifest for result in results]), info.caveat]))
     if as_json:
         rows = ended.table.assign(co2_grams=ended.table["kwh"] * price).to_dict("records")
         show({"id": ended.id, "verdict": ended.verdict, "table": rows, "note": note}, True)
     else:
-        show(cost_table(results, price), False)
+        show(cost_table(results, price, embedding), False)
         print("", *ended.verdict, note, sep="\n")
 
 

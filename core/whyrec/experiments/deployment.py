@@ -17,7 +17,7 @@ SOURCES = (
 )
 
 
-_NUMBERS = ["quality", "kwh", "feature_kwh", "request_kwh"]
+_NUMBERS = ["quality", "kwh", "request_kwh"]
 _STANDINGS = Need(
     "a race's table, as in whyrec.race(...).table",
     lambda value: isinstance(value, pd.DataFrame) and {"label", "model", *_NUMBERS} <= set(value),
@@ -57,7 +57,7 @@ def project(
     if not (requests_a_day >= 0 and retrain_days > 0):
         raise SettingError("Requests a day must be 0 or more, and the days between retraining more than 0.")
     table = standings[["label", "model", "quality"]].assign(
-        training_kwh=(standings["kwh"] + standings["feature_kwh"]) * 365 / retrain_days,
+        training_kwh=standings["kwh"] * 365 / retrain_days,
         serving_kwh=standings["request_kwh"] * requests_a_day * 365,
     )
     kwh = table["training_kwh"] + table["serving_kwh"]

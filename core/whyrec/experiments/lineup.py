@@ -7,7 +7,7 @@ from whyrec.data.builtin import NAMES
 from whyrec.data.info import DatasetInfo, Kind
 from whyrec.data.library import dataset_info
 from whyrec.experiments.embedding import embedding_cost, measure_embedding
-from whyrec.experiments.races import list_races, plan_race
+from whyrec.experiments.races import Entrant, list_races, plan_race
 from whyrec.metering.recorder import reporting_to
 from whyrec.photos.encoder import load_encoder
 from whyrec.runs.recipe import MODELS, Recipe
@@ -15,11 +15,21 @@ from whyrec.runs.training import produce
 
 DATASET: dict[Kind, str] = {"photos": "restaurants", "purchases": "giftshop"}
 MODEL: dict[Kind, str] = {"photos": "brie", "purchases": "tsetlin"}
-# In the order in which they train.
+# The models that pages set side by side, in the order in which they train.
 RIVALS: dict[Kind, tuple[str, ...]] = {
     "photos": ("brie", "taste", "elvis", "mf-elvis", "centroid"),
     "purchases": ("tsetlin", "card", "tsetlin-paper", "mlp", "buy-again", "popularity"),
 }
+_FULL = {"inputs": "full"}
+# The default race. Its models meet only those that read as much as they do: see leagues.py.
+ENTRANTS: dict[Kind, tuple[Entrant, ...]] = {
+    "photos": RIVALS["photos"],
+    "purchases": ("card", "tsetlin", ("gbdt", _FULL), ("mlp", _FULL), "buy-again", "tsetlin-paper", "mlp"),
+}
+
+
+def entrants(info: DatasetInfo) -> list[Recipe]:
+    return list(plan_race(info.name, ENTRANTS[info.kind], 1).recipes)
 
 
 def rivals(info: DatasetInfo) -> list[Recipe]:
@@ -63,7 +73,7 @@ def prepare(
     progress = progress or quietly
     for info in infos:
         listener = reporting_to(lambda stage, done: progress(f"{info.name}: {stage}", done))  # noqa: B023
-        races = list_races(info) or [plan_race(info.name, RIVALS[info.kind], 1).save()]
+        races = list_races(info) or [plan_race(info.name, ENTRANTS[info.kind], 1).save()]
         if not any(all(series.results()) for series in races):
             races[0].run(device, listener)
         for recipe in everyone(info):

@@ -11,10 +11,11 @@ import pandas as pd
 from whyrec.arguments import Need, Progress, as_list, public
 from whyrec.data.info import DatasetInfo
 from whyrec.errors import SettingError, StoreError, UnknownNameError
-from whyrec.experiments import comparison
+from whyrec.experiments import comparison, leagues
 from whyrec.experiments.series import Series, open_series, series_ids
 from whyrec.metering.recorder import reporting_to
 from whyrec.runs.recipe import Recipe
+from whyrec.runs.result import Result
 
 Entrant = str | tuple[str, Mapping[str, Any]]
 
@@ -63,6 +64,8 @@ def race(
 ) -> Race:
     """Train some models afresh, one after another, and compare what each cost and bought.
 
+    Models on the paper's input are compared with each other, and never with those that read more.
+
     Parameters
     ----------
     dataset : str
@@ -88,7 +91,16 @@ def race(
     for recipe in series.recipes:
         recipe.model_class.device_for(device)
     results = series.save().run(device, reporting_to(progress))
-    return Race(series.id, comparison.standings(results), comparison.verdict(results))
+    return Race(series.id, table_of(results), leagues.verdict(results))
+
+
+def table_of(results: Sequence[Result]) -> pd.DataFrame:
+    """`comparison.standings` league by league, with the league's key as `contest`."""
+    tables = [
+        comparison.standings(members).assign(contest=league.key)
+        for league, members in leagues.divided(results).items()
+    ]
+    return pd.concat(tables, ignore_index=True)
 
 
 def list_races(info: DatasetInfo | None = None) -> list[Series]:

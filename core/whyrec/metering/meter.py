@@ -7,43 +7,30 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
 from filelock import FileLock
 
-from whyrec.devices import gpu_index, synchronise
-from whyrec.metering.bills import Bill, Cost, Hardware, Reading, Source, Sources, TrainingCost
+from whyrec.devices import synchronise
+from whyrec.metering.bills import (
+    Assumptions,
+    Bill,
+    Cost,
+    Hardware,
+    Provenance,
+    Reading,
+    Sources,
+    TrainingCost,
+)
+from whyrec.metering.load import OtherLoad
 from whyrec.metering.memory import PeakMemory
+from whyrec.metering.tracker import MeterSettings, Tracker
 from whyrec.storage.home import folder
 
 TICK = 0.5
 _GLANCES = 10
-_COUNTERS = ("rapl", "power gadget", "emi", "applesilicon", "powermetrics")
+# The accounts that make up a model's cost.
+COUNTED = ("features", "training")
 log = logging.getLogger(__name__)
-
-
-def offline_tracker(device: str = "cpu") -> Any:
-    from codecarbon import OfflineEmissionsTracker
-
-    # It logs before it reads `log_level`.
-    logging.getLogger("codecarbon").setLevel(logging.CRITICAL)
-    # The country only prices codecarbon's own CO2 figure, which is not used. The other arguments stop a
-    # user's .codecarbon.config from turning on anything that writes a file or uses the network.
-    return OfflineEmissionsTracker(
-        country_iso_code="FRA",
-        gpu_ids=[gpu_index()] if device == "cuda" else None,
-        output_methods=[],
-        emissions_endpoint=None,
-        live_output_file=None,
-        electricitymaps_api_token=None,
-        use_national_grid_eso_api=False,
-        allow_multiple_runs=True,
-        log_level="critical",
-    )
-
-
-_tracker = cache(offline_tracker)
 
 
 def machine_lock() -> FileLock:
@@ -71,6 +58,9 @@ class Meter:
     def __init__(self, device: str, on_tick: Callable[[], None] = lambda: None) -> None:
         self.device, self.on_tick = device, on_tick
         self.hardware, self.sources = Hardware(), Sources()
+        self._settings = MeterSettings.from_environment()
+        self._assumptions: tuple[Assumptions, ...] = ()
+        self._other_cores: float | None = None
         self.watts: float | None = None
         self._accounts: dict[str, _Account] = defaultdict(_Account)
         self._open_account: str | None = None
@@ -83,10 +73,11 @@ class Meter:
     def __enter__(self) -> "Meter":
         self._memory = PeakMemory()
         with self._guard():
-            tracker = _tracker(self.device)
-            self.hardware = Hardware(**tracker.get_detected_hardware())
-            self.sources = _sources(tracker, self.device)
-            tracker.start_task()
+            self._tracker = tracker = Tracker(self.device, self._settings)
+            self.hardware, self.sources = tracker.hardware, tracker.sources
+            self._assumptions = (tracker.assumptions,)
+            tracker.start()
+        self._load = OtherLoad()
         self._started_at = self._read_at = time.perf_counter()
         self._ticker.start()
         return self
@@ -95,6 +86,7 @@ class Meter:
         self._stop.set()
         self._ticker.join()
         self._read(again=False)
+        self._other_cores = self._load.cores()
 
     @contextmanager
     def charging(self, account: str) -> Iterator[None]:
@@ -110,44 +102,47 @@ class Meter:
                 charged.seconds = self.seconds(account)
                 self._open_account = None
 
-    def seconds(self, account: str) -> float:
+    def seconds(self, *accounts: str) -> float:
         """Up to this moment."""
         with self._lock:
-            running = time.perf_counter() - self._opened_at if account == self._open_account else 0
-            return self._accounts[account].seconds + running
+            running = time.perf_counter() - self._opened_at if self._open_account in accounts else 0
+            return sum(self._accounts[account].seconds for account in accounts) + running
 
-    def cost(self, account: str) -> Cost:
+    def cost(self, *accounts: str) -> Cost:
         """At the latest reading."""
         with self._lock:
-            charged = self._accounts[account]
-            return Cost(seconds=charged.read_seconds, kwh=charged.read_kwh if self._working else None)
+            charged = [self._accounts[account] for account in accounts]
+            kwh = sum(account.read_kwh for account in charged) if self._working else None
+            return Cost(seconds=sum(account.read_seconds for account in charged), kwh=kwh)
+
+    @property
+    def provenance(self) -> Provenance:
+        return Provenance(
+            device=self.device,
+            energy=self.sources,
+            hardware=self.hardware,
+            assumptions=self._assumptions,
+            other_cores=self._other_cores,
+        )
 
     def reading(self, account: str, scale: float = 1.0) -> Reading:
         """An account's cost times `scale`, with where the work ran."""
         cost = self.cost(account)
         kwh = None if cost.kwh is None else cost.kwh * scale
-        return Reading(
-            seconds=cost.seconds * scale,
-            kwh=kwh,
-            device=self.device,
-            energy=self.sources,
-            hardware=self.hardware,
-        )
+        return Reading(seconds=cost.seconds * scale, kwh=kwh, **dict(self.provenance))
 
     def bill(self, overlapped: bool) -> Bill:
         return Bill(
-            device=self.device,
-            energy=self.sources,
-            hardware=self.hardware,
-            overlapped=overlapped,
-            cost=TrainingCost(**dict(self.cost("training")), peak_bytes=self._memory.bytes),
+            **dict(self.provenance.changed(overlapped=overlapped)),
+            cost=TrainingCost(**dict(self.cost(*COUNTED)), peak_bytes=self._memory.bytes),
             feature_cost=self.cost("features"),
+            counts_features=True,
             test_cost=self.cost("testing"),
             elapsed=self._read_at - self._started_at,
         )
 
     def _glance(self) -> None:
-        if self._open_account in ("training", "features"):
+        if self._open_account in COUNTED:
             self._memory.sample()
 
     def _tick(self) -> None:
@@ -173,16 +168,9 @@ class Meter:
         kwh = 0.0
         if self._working:
             with self._guard():
-                tracker = _tracker(self.device)
-                task = tracker.stop_task()
-                kwh = float(task.energy_consumed)
-                if self.device == "cpu":
-                    # An idle GPU draws more than many a processor, and is no part of this work.
-                    kwh -= float(task.gpu_energy)
-                # codecarbon keeps every task, which would grow without end in a long-lived worker.
-                tracker._tasks.clear()
+                kwh = self._tracker.stop()
                 if again:
-                    tracker.start_task()
+                    self._tracker.start()
         return kwh
 
     @contextmanager
@@ -192,12 +180,4 @@ class Meter:
         except Exception:
             log.warning("The energy meter failed, so this run's energy is not measured.", exc_info=True)
             self._working = False
-            self.sources = Sources()
-
-
-def _sources(tracker: Any, device: str) -> Sources:
-    # codecarbon has no public way to ask how it reads each part.
-    parts = " ".join(tracker._conf["hardware"]).lower()
-    cpu: Source = "measured" if any(counter in parts for counter in _COUNTERS) else "estimated"
-    gpu: Source = "measured" if "gpu" in parts else "not measured"
-    return Sources(cpu=cpu, gpu=gpu if device == "cuda" else "unused", memory="estimated")
+            self.sources, self._assumptions = Sources(), ()

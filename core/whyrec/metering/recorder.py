@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from whyrec.arguments import Progress, quietly
-from whyrec.metering.meter import Meter
+from whyrec.metering.meter import COUNTED, Meter
 from whyrec.model import Step
 
-# stage, done (0 to 1), seconds of training, and perhaps kwh and watts, or the validation quality.
+# stage, done (0 to 1), seconds of the model's cost, and perhaps kwh and watts, or the validation quality.
 Event = dict[str, Any]
 Listener = Callable[[Event], None]
 
@@ -35,13 +35,13 @@ class Recorder:
         self.note()
 
     def note(self, **values: float | None) -> None:
-        event = {"stage": self._stage, "done": self._done, "seconds": self.meter.seconds("training")} | values
+        event = {"stage": self._stage, "done": self._done, "seconds": self.meter.seconds(*COUNTED)} | values
         with self._lock:
             self.events.append(event)
             self.listener(event)
 
     def note_energy(self) -> None:
-        cost = self.meter.cost("training")
+        cost = self.meter.cost(*COUNTED)
         self.note(seconds=cost.seconds, kwh=cost.kwh, watts=self.meter.watts)
 
     def timed(self, steps: Iterator[Step]) -> Iterator[Step]:

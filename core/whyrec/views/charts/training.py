@@ -44,7 +44,8 @@ def estimated(words: str, measured: bool) -> str:
 
 
 def _lines(curves: Sequence[Curve], points: Sequence[tuple[Any, Any]], hover: str) -> list[go.Scatter]:
-    """A model's repeats share one entry of the legend. A variant of a model is dashed."""
+    """A model's repeats share one entry of the legend. A second variant of a model is dashed."""
+    plainest = {curve.model: curve.label for curve in sorted(curves, key=lambda curve: -len(curve.label))}
     traces, named = [], set()
     for curve, (x, y) in zip(curves, points):
         if not len(x):
@@ -52,7 +53,7 @@ def _lines(curves: Sequence[Curve], points: Sequence[tuple[Any, Any]], hover: st
         marks = model_marks(curve.model)
         if curve.level:
             marks["line"]["dash"] = "dot"
-        elif "," in curve.label:
+        elif curve.label != plainest[curve.model]:
             marks["line"]["dash"] = "dash"
         if len(x) > 40:
             marks["marker"]["maxdisplayed"] = 12

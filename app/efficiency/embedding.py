@@ -1,0 +1,35 @@
+"""What embedding a dataset's photos costs, and measuring it."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from app import text, waiting
+from whyrec.data.info import DatasetInfo
+from whyrec.experiments.embedding import embedding_cost
+from whyrec.metering.bills import provenance
+from whyrec.runs.result import Result
+from whyrec.storage.read_only import is_read_only
+from whyrec.tasks.requests import embedding_job, request_embedding_cost
+from whyrec.views import costs
+
+
+def show(info: DatasetInfo, results: list[Result]) -> None:
+    cost = embedding_cost(info)
+    text.note("<b>{}</b>", costs.embedding_note(results, cost))
+    if cost:
+        text.note("That is scaled up from {}. {}", text.count(cost.sample, "photo"), provenance([cost]))
+    elif info.encoder and not is_read_only():
+        _offer(info)
+
+
+def _offer(info: DatasetInfo) -> None:
+    measure: Any = partial(request_embedding_cost, info)
+    if (job := embedding_job(info)) and job.active:
+        waiting.follow("Embedding a sample", job)
+    elif job and job.state == "failed":
+        waiting.show_ended("Embedding", job, "embedding", measure)
+    else:
+        about = "Embeds a sample of the photos. The first time, it downloads the encoder from the model hub."
+        st.button("Measure it on this machine", icon=":material/speed:", on_click=measure, help=about)

@@ -1,0 +1,113 @@
+"""Comparing like with like. Models that read different things are judged apart, each in its own league."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from whyrec.experiments import comparison
+from whyrec.experiments.comparison import Repeats
+from whyrec.metering.bills import disturbance
+from whyrec.runs.recipe import Recipe
+from whyrec.runs.result import HEADLINE, Result, is_measured
+
+
+@dataclass(frozen=True)
+class League:
+    key: str
+    title: str
+    about: str
+
+
+TODAY = League(
+    "today",
+    "Today’s contest",
+    "Each model may read a customer’s whole history with each item, and the shop’s sales.",
+)
+PAPER = League(
+    "paper",
+    "The paper’s contest",
+    "Each model reads only what the Tsetlin paper gives it: a customer’s profile and latest purchases.",
+)
+LEAGUES = (TODAY, PAPER)
+
+
+def league_of(recipe: Recipe) -> League:
+    """All photo models are in one."""
+    is_paper = (
+        recipe.dataset.kind == "purchases" and recipe.purchase_model.input_kind(recipe.settings) == "paper"
+    )
+    return PAPER if is_paper else TODAY
+
+
+def divided(results: Sequence[Result]) -> dict[League, list[Result]]:
+    """The leagues that have a result, today's first."""
+    members = {league: [one for one in results if league_of(one.recipe) is league] for league in LEAGUES}
+    return {league: found for league, found in members.items() if found}
+
+
+def verdict(results: Sequence[Result]) -> list[str]:
+    """Each league's verdict in turn. No sentence sets a model against one of another league."""
+    sentences, leagues = [], divided(results)
+    for league, members in leagues.items():
+        first, *rest = readability(members) + comparison.verdict(members)
+        sentences += [f"{league.title}. {first}" if len(leagues) > 1 else first, *rest]
+    if len(leagues) > 1:
+        sentences.append(
+            "The two contests give their models different inputs, so neither is set against the other."
+        )
+    if warning := disturbance([result.manifest for result in results]):
+        sentences.append(warning)
+    # What holds for both leagues is said once, after both.
+    return list(dict.fromkeys(reversed(sentences)))[::-1]
+
+
+def readability(results: Sequence[Result]) -> list[str]:
+    """What each model with clauses gives up, and spends, against the best trained model that has none."""
+    scored = [result for result in results if result.trained and not np.isnan(result.quality)]
+    groups = comparison.grouped(scored)
+    readable = [group for group in groups if getattr(group.first.recipe.model_class, "has_clauses", False)]
+    rival = next((group for group in groups if group not in readable), None)
+    if not readable or rival is None or not rival.quality:
+        return []
+    best, *others = readable
+    _, metric = HEADLINE[best.first.recipe.dataset.kind]
+    loss = 1 - best.quality / rival.quality
+    price = f"{loss:.1%} of {metric}" if loss >= 0.0005 else f"no {metric}"
+    if comparison.within_noise([one.quality - other.quality for one, other in best.paired_with(rival)]):
+        price += ", a gap within the noise between repeats"
+    headline = (
+        f"Readable rules cost {price}: {best.label} scores {best.quality:.3f}, against {rival.quality:.3f} "
+        f"for {rival.label}."
+    )
+    if spent := _spent(best, rival):
+        headline += f" {best.label} trains {spent}."
+    sentences = [headline]
+    for group in others:
+        spent = _spent(group, rival)
+        costs = f", and trains {spent}" if spent else ""
+        change = f"{group.quality / rival.quality - 1:+.1%}".replace("-", "−")
+        sentences.append(
+            f"Against the same model, {group.label} scores {group.quality:.3f} ({change}){costs}."
+        )
+    return sentences
+
+
+def _spent(ours: Repeats, theirs: Repeats) -> str:
+    """Nothing where the costs do not compare."""
+    results = ours.results + theirs.results
+    if len({result.manifest.machine for result in results}) > 1 or ours.first.recipe.edits:
+        return ""
+    mine, rival = (
+        np.array([(result.cost["seconds"], result.cost["kwh"]) for result in group.results], float).mean(
+            axis=0
+        )
+        for group in (ours, theirs)
+    )
+    with np.errstate(divide="ignore", invalid="ignore"):
+        time, energy = mine / rival
+    in_time = f"in {comparison._relative(time, 'time')}"
+    if not np.isfinite(energy):
+        return in_time
+    by_estimate = "" if is_measured(results) else " by estimate"
+    return f"with {comparison._relative(energy, 'energy')}{by_estimate}, {in_time}"

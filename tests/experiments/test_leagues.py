@@ -1,0 +1,90 @@
+"""Who is compared with whom, on results whose figures are set here."""
+
+import pandas as pd
+import pytest
+
+import whyrec
+from whyrec.data.library import dataset_info
+from whyrec.experiments import leagues, lineup
+from whyrec.experiments.embedding import EmbeddingCost
+from whyrec.experiments.races import table_of
+from whyrec.runs.manifest import Manifest
+from whyrec.runs.recipe import Recipe
+from whyrec.runs.result import Result
+from whyrec.views import costs
+
+WHERE = {"device": "cpu", "energy": {"cpu": "estimated", "gpu": "unused"}, "hardware": {"cpu_model": "A"}}
+
+
+def result(model, quality, seconds, kwh=1e-5, dataset="shop", seed=0, inputs=None, **fields):
+    recipe = Recipe.of(dataset, model, seed, {"inputs": inputs} if inputs else {})
+    manifest = WHERE | {
+        "recipe": recipe.to_json(),
+        "version": recipe.model_class.version,
+        "metrics": {"map@12": quality, "map@1": quality, "mauc": quality},
+        "cost": {"seconds": seconds, "kwh": kwh, "peak_bytes": 1, "parameters": 1, "bytes": 1},
+        "counts_features": True,
+        "feature_cost": {"seconds": 1, "kwh": 1e-6},
+        "test_cost": {"seconds": 1, "kwh": 1e-6},
+    }
+    history = pd.DataFrame({"seconds": [seconds], "kwh": [kwh], "quality": [float("nan")]})
+    return Result(Manifest(**manifest | fields, cases=9, created="", validation={}, elapsed=1), history)
+
+
+def test_the_default_race_has_two_leagues_of_like_inputs():
+    names = {league: set() for league in leagues.LEAGUES}
+    for recipe in lineup.entrants(dataset_info("shop")):
+        names[leagues.league_of(recipe)].add((recipe.model, recipe.changed.get("inputs")))
+    assert names[leagues.PAPER] == {("tsetlin-paper", None), ("mlp", None)}
+    assert {("gbdt", "full"), ("mlp", "full"), ("tsetlin", None), ("card", None)} < names[leagues.TODAY]
+
+
+def test_the_verdict_prices_readability_and_never_crosses_leagues():
+    results = [
+        result("mlp", 0.11, 5),
+        result("tsetlin-paper", 0.12, 15, 3e-5),
+        result("tsetlin", 0.294, 10, 2e-5),
+        result("card", 0.285, 4),
+        result("gbdt", 0.3, 40, 5e-5, inputs="full"),
+    ]
+    sentences = leagues.verdict(results)
+    assert sentences[:2] == [
+        "Today’s contest. Readable rules cost 2.0% of MAP@12: Tsetlin scores 0.294, against 0.300 for "
+        "Boosted trees, full inputs. Tsetlin trains with 60% less energy by estimate, in 75% less time.",
+        f"Against the same model, {results[3].label} scores 0.285 (−5.0%), and trains with 80% less energy "
+        "by estimate, in 90% less time.",
+    ]
+    (paper,) = [sentence for sentence in sentences if sentence.startswith("The paper’s contest.")]
+    assert "cost no MAP@12" in paper and "3.0 times the energy" in paper
+    assert not any("0.294" in sentence and "0.110" in sentence for sentence in sentences)
+    assert len(set(sentences)) == len(sentences)
+    assert table_of(results)["contest"].tolist() == ["today"] * 3 + ["paper"] * 2
+    assert whyrec.project(table_of(results), 0, 365)["training_kwh"][0] == pytest.approx(5e-5)
+
+
+def test_costs_that_do_not_compare_or_were_disturbed_are_not_passed_off():
+    rival = result("gbdt", 0.3, 40, inputs="full")
+    elsewhere = result("tsetlin", 0.29, 10, hardware={"cpu_model": "B"})
+    assert "trains" not in leagues.readability([rival, elsewhere])[0]
+    assert leagues.readability([rival, result("tsetlin", 0.29, 10, None)])[0].endswith(
+        "trains in 75% less time."
+    )
+    disturbed = [rival, result("tsetlin", 0.29, 10, other_cores=1.5)]
+    assert leagues.verdict(disturbed)[-1].startswith("Other work disturbed 1 of these 2 runs")
+    assert costs.cost_table(disturbed, 1)["Training time"].tolist() == ["40 s", "10 s (disturbed)"]
+
+
+def test_a_gap_within_noise_is_called_so():
+    results = [result("gbdt", 0.3, 40, seed=seed, inputs="full") for seed in range(3)]
+    results += [result("card", quality, 4, seed=seed) for seed, quality in enumerate((0.31, 0.29, 0.28))]
+    assert "within the noise" in leagues.readability(results)[0]
+
+
+def test_embedding_is_shown_beside_a_photo_model():
+    results, cost = (
+        [result("brie", 0.7, 3, dataset="flowers")],
+        EmbeddingCost(**WHERE, seconds=120, kwh=2e-3, sample=64),
+    )
+    assert costs.cost_table(results, 1, cost)["Embedding first"][0] == "2 min, 2 Wh"
+    assert "takes 2 min and an estimated 2 Wh" in costs.embedding_note(results, cost)
+    assert "has not been measured" in costs.embedding_note(results, None)
