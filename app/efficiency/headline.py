@@ -23,7 +23,7 @@ def show() -> None:
         # The best rival may be the last to train, so the verdict waits for them all.
         if len(runs) == len(recipes):
             for sentence in leagues.readability(leagues.divided(runs)[leagues.TODAY])[:1]:
-                text.note("<b>{}</b>", sentence)
+                text.note("<b>{}</b>", sentence, terms="MAP@12")
         text.note(
             "A hit is a first suggestion that was bought. The paper’s models see only a customer’s latest "
             "purchases, so compare within a contest. {}",

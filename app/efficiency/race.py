@@ -186,7 +186,7 @@ def _outcome(board: Board, series: Series | None, league: League) -> None:
         text.note("Not trained: {}.", "; ".join(recipe.label for recipe in board.pending))
     if results := board.within(league).results:
         headline, *rest = leagues.verdict(results)
-        text.lead("{}", headline)
+        text.lead("{}", headline, terms=headline)
         st.html(text.bullets(rest))
     if series and not board.pending and st.button("Replay this race", icon=":material/replay:"):
         st.session_state["replay"] = series.id, time.monotonic()

@@ -51,8 +51,8 @@ def test_the_verdict_prices_readability_and_never_crosses_leagues():
     assert sentences[:2] == [
         "Today’s contest. Readable rules cost 2.0% of MAP@12: Tsetlin scores 0.294, against 0.300 for "
         "Boosted trees, full inputs. Tsetlin trains with 60% less energy by estimate, in 75% less time.",
-        f"Against the same model, {results[3].label} scores 0.285 (−5.0%), and trains with 80% less energy "
-        "by estimate, in 90% less time.",
+        f"Against Boosted trees, full inputs, {results[3].label} scores 0.285 (−5.0%), and trains "
+        "with 80% less energy by estimate, in 90% less time.",
     ]
     (paper,) = [sentence for sentence in sentences if sentence.startswith("The paper’s contest.")]
     assert "cost no MAP@12" in paper and "3.0 times the energy" in paper
@@ -72,6 +72,14 @@ def test_costs_that_do_not_compare_or_were_disturbed_are_not_passed_off():
     disturbed = [rival, result("tsetlin", 0.29, 10, other_cores=1.5)]
     assert leagues.verdict(disturbed)[-1].startswith("Other work disturbed 1 of these 2 runs")
     assert costs.cost_table(disturbed, 1)["Training time"].tolist() == ["40 s", "10 s (disturbed)"]
+
+
+def test_a_wasteful_rival_does_not_flatter_the_rules():
+    rivals = [result("gbdt", 0.301, 100, inputs="full"), result("gbdt", 0.3, 20, 2e-5, inputs="facts")]
+    too_weak = result("logistic", 0.2, 1, inputs="full")
+    (sentence,) = leagues.readability([*rivals, too_weak, result("card", 0.29, 10)])
+    assert "against 0.301 for Boosted trees, full inputs. Against Boosted trees, facts inputs, " in sentence
+    assert sentence.endswith("with 50% less energy by estimate, in 50% less time.")
 
 
 def test_a_gap_within_noise_is_called_so():

@@ -50,7 +50,7 @@ def verdict(results: Sequence[Result]) -> list[str]:
     """Each league's verdict in turn. No sentence sets a model against one of another league."""
     sentences, leagues = [], divided(results)
     for league, members in leagues.items():
-        first, *rest = readability(members) + comparison.verdict(members)
+        first, *rest = readability(members) + comparison.verdict(_worth_naming(members))
         sentences += [f"{league.title}. {first}" if len(leagues) > 1 else first, *rest]
     if len(leagues) > 1:
         sentences.append(
@@ -62,35 +62,59 @@ def verdict(results: Sequence[Result]) -> list[str]:
     return list(dict.fromkeys(reversed(sentences)))[::-1]
 
 
+def _is_readable(result: Result) -> bool:
+    return getattr(result.recipe.model_class, "has_clauses", False)
+
+
+def _worth_naming(results: Sequence[Result]) -> list[Result]:
+    """Beside models with clauses, only the best trained rival is. The table has the rest."""
+    groups = comparison.grouped(results)
+    rivals = [group for group in groups if group.first.trained and not _is_readable(group.first)]
+    left_out = rivals[1:] if any(map(_is_readable, results)) else []
+    return [result for group in groups if group not in left_out for result in group.results]
+
+
 def readability(results: Sequence[Result]) -> list[str]:
-    """What each model with clauses gives up, and spends, against the best trained model that has none."""
-    scored = [result for result in results if result.trained and not np.isnan(result.quality)]
-    groups = comparison.grouped(scored)
-    readable = [group for group in groups if getattr(group.first.recipe.model_class, "has_clauses", False)]
-    rival = next((group for group in groups if group not in readable), None)
-    if not readable or rival is None or not rival.quality:
+    """What the models with clauses give up against the best trained model that has none, and what they spend.
+
+    Spending is set against the quickest such model that scores as well, so that a wasteful one flatters none.
+    """
+    groups = comparison.grouped([result for result in results if result.trained and result.quality > 0])
+    readable = [group for group in groups if _is_readable(group.first)]
+    rivals = [group for group in groups if group not in readable]
+    if not readable or not rivals:
         return []
-    best, *others = readable
+    (best, *others), leader = readable, rivals[0]
+    matching = [rival for rival in rivals if rival.quality >= best.quality] or [leader]
+    thriftiest = min(matching, key=lambda rival: _mean_costs(rival)[0])
+
     _, metric = HEADLINE[best.first.recipe.dataset.kind]
-    loss = 1 - best.quality / rival.quality
+    loss = 1 - best.quality / leader.quality
     price = f"{loss:.1%} of {metric}" if loss >= 0.0005 else f"no {metric}"
-    if comparison.within_noise([one.quality - other.quality for one, other in best.paired_with(rival)]):
+    if comparison.within_noise([one.quality - other.quality for one, other in best.paired_with(leader)]):
         price += ", a gap within the noise between repeats"
     headline = (
-        f"Readable rules cost {price}: {best.label} scores {best.quality:.3f}, against {rival.quality:.3f} "
-        f"for {rival.label}."
+        f"Readable rules cost {price}: {best.label} scores {best.quality:.3f}, against {leader.quality:.3f} "
+        f"for {leader.label}."
     )
-    if spent := _spent(best, rival):
+    if (spent := _spent(best, thriftiest)) and thriftiest is leader:
         headline += f" {best.label} trains {spent}."
+    elif spent:
+        headline += f" Against {thriftiest.label}, the cheapest to score as well, it trains {spent}."
     sentences = [headline]
     for group in others:
-        spent = _spent(group, rival)
+        spent = _spent(group, thriftiest)
         costs = f", and trains {spent}" if spent else ""
-        change = f"{group.quality / rival.quality - 1:+.1%}".replace("-", "−")
+        change = f"{group.quality / thriftiest.quality - 1:+.1%}".replace("-", "−")
         sentences.append(
-            f"Against the same model, {group.label} scores {group.quality:.3f} ({change}){costs}."
+            f"Against {thriftiest.label}, {group.label} scores {group.quality:.3f} ({change}){costs}."
         )
     return sentences
+
+
+def _mean_costs(group: Repeats) -> np.ndarray:
+    """Seconds, then kWh."""
+    return np.array([(one.cost["seconds"], one.cost["kwh"]) for one in group.results], float).mean(axis=0)
 
 
 def _spent(ours: Repeats, theirs: Repeats) -> str:
@@ -98,14 +122,8 @@ def _spent(ours: Repeats, theirs: Repeats) -> str:
     results = ours.results + theirs.results
     if len({result.manifest.machine for result in results}) > 1 or ours.first.recipe.edits:
         return ""
-    mine, rival = (
-        np.array([(result.cost["seconds"], result.cost["kwh"]) for result in group.results], float).mean(
-            axis=0
-        )
-        for group in (ours, theirs)
-    )
     with np.errstate(divide="ignore", invalid="ignore"):
-        time, energy = mine / rival
+        time, energy = _mean_costs(ours) / _mean_costs(theirs)
     in_time = f"in {comparison._relative(time, 'time')}"
     if not np.isfinite(energy):
         return in_time

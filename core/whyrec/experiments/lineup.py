@@ -20,11 +20,20 @@ RIVALS: dict[Kind, tuple[str, ...]] = {
     "photos": ("brie", "taste", "elvis", "mf-elvis", "centroid"),
     "purchases": ("tsetlin", "card", "tsetlin-paper", "mlp", "buy-again", "popularity"),
 }
-_FULL = {"inputs": "full"}
 # The default race. Its models meet only those that read as much as they do: see leagues.py.
 ENTRANTS: dict[Kind, tuple[Entrant, ...]] = {
     "photos": RIVALS["photos"],
-    "purchases": ("card", "tsetlin", ("gbdt", _FULL), ("mlp", _FULL), "buy-again", "tsetlin-paper", "mlp"),
+    "purchases": (
+        "tsetlin",
+        "card",
+        # Boosted trees score as well without the paper's input, and at a fraction of the cost.
+        ("gbdt", {"inputs": "facts"}),
+        ("gbdt", {"inputs": "full"}),
+        ("mlp", {"inputs": "full"}),
+        "buy-again",
+        "tsetlin-paper",
+        "mlp",
+    ),
 }
 
 
@@ -37,12 +46,12 @@ def rivals(info: DatasetInfo) -> list[Recipe]:
 
 
 def everyone(info: DatasetInfo) -> list[Recipe]:
-    """Every model with its defaults, then the variants that each declares."""
+    """Every model with its defaults, then the variants that each declares or that the default race has."""
     models = MODELS[info.kind]
     recipes = [Recipe.of(info.name, name) for name in models]
     for name, model in models.items():
         recipes += [Recipe.of(info.name, name, settings=settings) for settings in model.variants()]
-    return recipes
+    return list({recipe.key: recipe for recipe in recipes + entrants(info)}.values())
 
 
 def labels(kind: Kind, ability: str = "") -> dict[str, str]:

@@ -91,6 +91,8 @@ def scorecard(results: Sequence[Result], grams_per_kwh: float) -> Markup:
         rows = [fill(_HEADINGS, label(league.title), co2)]
         for result in sorted(members, key=lambda result: -result.metrics["map@1"]):
             kwh, name = result.cost["kwh"], result.recipe.model_class.label
+            if sum(other.model == result.model for other in members) > 1:
+                name += f" ({result.settings['inputs']})"
             emitted = amount(None if kwh is None else kwh * grams_per_kwh, GRAMS)
             hint = f"{result.label}: {amount(result.cost['seconds'], SECONDS)}. {league.about}"
             bought, share = f"{100 * result.metrics['map@1']:.0f}", f"{(kwh or 0) / dearest:.0%}"

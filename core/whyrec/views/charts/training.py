@@ -43,18 +43,24 @@ def estimated(words: str, measured: bool) -> str:
     return f"Estimated {words}"
 
 
+def _marks(model: str, label: str, labels: Sequence[tuple[str, str]]) -> dict[str, Any]:
+    """Of a model's several variants among (model, label), all but the plainest are dashed and hollow."""
+    marks = model_marks(model)
+    if label != min((other for name, other in labels if name == model), key=lambda text: (len(text), text)):
+        marks["line"]["dash"] = "dash"
+        marks["marker"]["symbol"] = marks["marker"]["symbol"].removesuffix("-open") + "-open"
+    return marks
+
+
 def _lines(curves: Sequence[Curve], points: Sequence[tuple[Any, Any]], hover: str) -> list[go.Scatter]:
-    """A model's repeats share one entry of the legend. A second variant of a model is dashed."""
-    plainest = {curve.model: curve.label for curve in sorted(curves, key=lambda curve: -len(curve.label))}
+    """A model's repeats share one entry of the legend."""
     traces, named = [], set()
     for curve, (x, y) in zip(curves, points):
         if not len(x):
             continue
-        marks = model_marks(curve.model)
+        marks = _marks(curve.model, curve.label, [(one.model, one.label) for one in curves])
         if curve.level:
             marks["line"]["dash"] = "dot"
-        elif curve.label != plainest[curve.model]:
-            marks["line"]["dash"] = "dash"
         if len(x) > 40:
             marks["marker"]["maxdisplayed"] = 12
         name = {
@@ -113,7 +119,7 @@ def frontier(results: Sequence[Result], metric: str, grams_per_kwh: float) -> go
     traces = []
     if results:
         table = comparison.standings(results)
-        best = comparison.frontier(table, cost)
+        best, labels = comparison.frontier(table, cost), list(zip(table["model"], table["label"]))
         line = {"color": "gray", "width": 1.5, "shape": "hv"}
         traces.append(
             go.Scatter(
@@ -132,7 +138,7 @@ def frontier(results: Sequence[Result], metric: str, grams_per_kwh: float) -> go
                 error_y={"array": [row["quality_deviation"]], "visible": row["runs"] > 1, "thickness": 1},
                 name=plain(row["label"]),
                 mode="markers",
-                marker=model_marks(row["model"])["marker"] | {"size": 12},
+                marker=_marks(row["model"], row["label"], labels)["marker"] | {"size": 12},
                 cliponaxis=False,
                 hovertemplate=f"{metric} %{{y:.3f}}<br>{axis}: %{{x:.3g}}",
             )
