@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
+FLOORS ?= .venv-floors
 BIN := $(VENV)/bin
 
-.PHONY: run test browser lint wheel gpu
+.PHONY: run test browser lint wheel floors gpu
 
 run: $(VENV)/.installed
 	$(BIN)/streamlit run app/main.py
@@ -22,11 +23,22 @@ lint: $(VENV)/.installed
 wheel: $(VENV)/.installed
 	$(BIN)/python -m tools.check_wheel
 
+# The tests on Python 3.11, with the oldest version of each dependency that pyproject.toml allows.
+floors: $(VENV)/.installed
+	$(BIN)/uv venv --clear --python 3.11 $(FLOORS)
+	$(BIN)/uv pip install --python $(FLOORS) --resolution lowest-direct -e ".[dask]"
+	$(BIN)/uv pip install --python $(FLOORS) -e ".[dev]"
+	OMP_NUM_THREADS=1 $(FLOORS)/bin/pytest -n 2 --dist loadfile --ignore tests/browser $(TESTS)
+
 # It makes no environment, so that it runs on a GPU server with only the training libraries.
 gpu:
 	PYTHONPATH=core:$$PYTHONPATH $(PYTHON) -m benchmarks.gpu
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
+ifdef LIGHT
+	$(BIN)/pip install uv
+	$(BIN)/uv pip install --python $(VENV) --torch-backend cpu torch torchvision
+endif
 	$(BIN)/pip install -e ".[dev]"
 	touch $@

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from app import serving, text
-from app.efficiency import deployment, race, studies
+from app.efficiency import deployment, machine, race, studies
 from app.state.selection import Selection
 from whyrec.experiments import lineup
 from whyrec.experiments.studies import STUDIES
@@ -10,8 +10,16 @@ from whyrec.metering.carbon import WORLD, grid_intensities
 
 def show() -> None:
     selection = Selection("efficiency", following=("race",))
-    views = {"race": "Race", "deployment": "A year in service", "studies": "The papers’ studies"}
+    views = {
+        "race": "Race",
+        "deployment": "A year in service",
+        "studies": "The papers’ studies",
+        "machine": "This machine",
+    }
     view = selection.switch("View", "view", views, label_visibility="collapsed")
+    if view == "machine":
+        machine.show()
+        return
     # A new tab opens on the race that is running.
     if not selection.peek("dataset") and (current := race.running()):
         selection.imply("dataset", current.dataset.name)

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import sys
+from contextlib import ExitStack
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,9 @@ from distributed import Client, LocalCluster
 
 import whyrec
 from tests.support import samples
+from tests.support.polling import until
 from whyrec.runs import cluster as clusters
+from whyrec.runs import hosts
 
 
 @pytest.fixture(scope="module")
@@ -61,17 +65,81 @@ def test_a_worker_killed_midway_changes_nothing(address, client, monkeypatch):
     assert_same_clauses(alone, run.workings.model.arrays)
 
 
-def test_another_host_is_metered_once_however_many_workers_it_has(address, monkeypatch):
-    with clusters.connect(address) as cluster:
-        cluster.hosts = {"elsewhere": cluster.hosts[clusters.host_name()]}
+def pose(client, **fields):
+    """Has every worker give another identity, until the block ends."""
+
+    def set_identity(changes):
+        hosts.identity.cache_clear()
+        vars(hosts.identity()).update(changes)
+
+    client.run(set_identity, fields)
+    stack = ExitStack()
+    stack.callback(client.run, set_identity, {})
+    return stack
+
+
+def test_another_host_is_metered_once_however_many_workers_it_has(address, client):
+    own = whyrec.train("shop", "popularity").manifest
+    with pose(client, name="far", machine="far"), clusters.connect(address) as cluster:
         with cluster.training_banks():
-            pass
-        own = whyrec.train("shop", "popularity").manifest
-        bill, (reading,) = cluster.with_other_hosts(own), cluster._readings
-        assert bill.cost.kwh == own.cost.kwh + reading.kwh
+            assert len(list(cluster.map(abs, [1, 2, 3]))) == 3
+        bill, (reading,) = cluster.with_other_hosts(own), cluster._readings.values()
+        assert bill.cost.kwh == own.cost.kwh + reading.kwh and len(bill.assumptions) == 2
         assert (bill.hardware.workers, bill.hardware.hosts) == (2, 2)
-        cluster._readings = [None]
+
+        with cluster.training_banks():
+            client.run(hosts.start_meter, "another client")
+        client.run(hosts.stop_meter, "another client")
         assert cluster.with_other_hosts(own).energy.cpu == "not measured"
+
+
+def test_containers_on_one_machine_are_metered_once_and_named(address, client, caplog):
+    with pose(client, name="container"):
+        run = whyrec.train("shop", "tsetlin-paper", validation=False, epochs=1, scheduler=address)
+    assert run.manifest.hardware.hosts == 1 and "share one machine" in caplog.text
+
+
+def test_a_host_that_joins_late_has_no_meter_so_the_energy_is_not_given(address, client):
+    own = whyrec.train("shop", "popularity").manifest
+    with clusters.connect(address) as cluster:
+        with cluster.training_banks(), pose(client, machine="late"):
+            list(cluster.map(abs, [1]))
+        assert cluster.with_other_hosts(own).cost.kwh is None
+
+
+def test_a_worker_with_another_whyrec_is_refused_whenever_it_joins(address, client):
+    with pose(client, code="older"), pytest.raises(whyrec.SettingError, match="runs another whyrec"):
+        whyrec.train("shop", "tsetlin", scheduler=address)
+    with clusters.connect(address) as cluster, pose(client, code="older"):  # noqa: SIM117
+        with pytest.raises(whyrec.SettingError, match="runs another whyrec"):
+            list(cluster.map(abs, [1]))
+
+
+def test_a_worker_without_whyrec_is_named(address, client):
+    client.run(hosts.identity)
+    client.run(lambda: sys.modules.update(held=sys.modules.get(name := "whyrec.runs.hosts"), **{name: None}))
+    try:
+        with pytest.raises(whyrec.SettingError, match=r"worker at tcp://.* cannot run whyrec"):
+            whyrec.train("shop", "tsetlin", scheduler=address)
+    finally:
+        client.run(lambda: sys.modules.update({"whyrec.runs.hosts": sys.modules.pop("held")}))
+
+
+def test_threads_of_one_worker_learn_the_same_clauses_and_an_emptied_cluster_is_no_hang(store, monkeypatch):
+    whyrec.import_purchases("shop", *samples.shop_tables())
+    alone = whyrec.train("shop", "tsetlin-paper", validation=False).workings.model.arrays
+    options = {"host": "127.0.0.1", "protocol": "tcp://", "silence_logs": 50}
+    options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, threads_per_worker=3, processes=False, **options) as local:
+        address = local.scheduler_address
+        run = whyrec.train("shop", "tsetlin-paper", validation=False, force=True, scheduler=address)
+        assert_same_clauses(alone, run.workings.model.arrays)
+
+        monkeypatch.setattr(clusters, "WORKERLESS_SECONDS", 0.5)
+        with clusters.connect(address) as cluster, pytest.raises(whyrec.SettingError, match="has left"):
+            local.scale(0)
+            until(lambda: not cluster.client.nthreads())
+            list(cluster.map(abs, [1]))
 
 
 def test_searches_and_studies_spread_their_runs(address):

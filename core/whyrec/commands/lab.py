@@ -1,4 +1,4 @@
-"""Races and studies."""
+"""Races and studies, and the machine that they run on."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import whyrec
 from whyrec.commands.options import Country, Dataset, Device, Json, Scheduler, Seed, Settings, keywords
-from whyrec.commands.terminal import csv_file, csv_path, progress_bar, show
+from whyrec.commands.terminal import csv_file, csv_path, progress_bar, show, show_findings
 
 
 def race(
@@ -42,6 +42,17 @@ def race(
     else:
         show(cost_table(results, price, embedding), False)
         print("", *ended.verdict, note, sep="\n")
+
+
+def doctor(as_json: Json = False) -> None:
+    """Say what this machine will do and why, with the command for anything that is missing."""
+    from whyrec.experiments.doctor import doctor
+
+    findings = doctor()
+    if as_json:
+        show(findings, True)
+    else:
+        show_findings(findings)
 
 
 def study(

@@ -2,6 +2,7 @@
 
 import math
 import sys
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -85,3 +86,18 @@ def show(result: Any, as_json: bool) -> None:
         # A file or a pipe gets whole lines.
         console = Console(width=10_000)
     console.print(table)
+
+
+def show_findings(findings: Any) -> None:
+    """`doctor`'s table under headings. A command keeps to a line of its own, so that it can be copied."""
+    for topic, rows in findings.groupby("topic", sort=False):
+        print(topic)
+        for row in rows.itertuples():
+            line = _cell(f"{row.subject}: {row.finding}").plain
+            print(
+                textwrap.fill(
+                    line, 100, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False
+                )
+            )
+            if row.command:
+                print(f"      {_cell(row.command).plain}")

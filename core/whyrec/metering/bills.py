@@ -36,13 +36,26 @@ class Sources(Stored):
 
 
 class Hardware(Stored):
-    """As codecarbon found it. `workers` and `hosts` count a cluster's."""
+    """As codecarbon found it. `workers` and `hosts` count a cluster's.
+
+    `openmp_threads` is the limit that PyTorch and LightGBM were under, if Numba's kernels had more.
+    """
 
     cpu_model: str | None = None
     cpu_count: int | None = None
     gpu_model: str | None = None
     workers: int | None = None
     hosts: int | None = None
+    openmp_threads: int | None = None
+
+    @property
+    def held_back(self) -> str:
+        if not self.openmp_threads:
+            return ""
+        return (
+            f"OMP_NUM_THREADS holds PyTorch and LightGBM to fewer threads ({self.openmp_threads}) than "
+            "the Tsetlin engine has."
+        )
 
 
 class Assumptions(Stored):
@@ -172,6 +185,7 @@ def provenance(records: Sequence[Provenance]) -> str:
             f"These differ in their hardware or the meter’s settings ({'; '.join(machines)}), so their "
             "costs do not compare."
         )
+    sentences += dict.fromkeys(record.hardware.held_back for record in records)
     return " ".join(filter(None, [*sentences, disturbance(records)]))
 
 

@@ -15,6 +15,7 @@ from typing import Any
 from whyrec.devices import gpu_index
 from whyrec.errors import SettingError
 from whyrec.metering.bills import Assumptions, Hardware, Origin, Source, Sources
+from whyrec.tsetlin.kernels.threads import thread_count
 
 # The modes in which codecarbon works a processor's power out from a wattage, and reads no counter.
 _ESTIMATING = ("cpu_load", "constant")
@@ -112,6 +113,11 @@ def _is_listed(model: str) -> bool:
     return bool(TDP()._get_cpu_power_from_registry(model))
 
 
+def _openmp_limit() -> int | None:
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return int(limit) if limit.isdecimal() and int(limit) < thread_count() else None
+
+
 class Tracker:
     """Reads the machine's energy: the processor, the memory and, for "cuda", the one GPU that is in use."""
 
@@ -120,7 +126,7 @@ class Tracker:
         self._inner = _offline(device, None, settings.memory_watts)
         if settings.cpu_watts and _full_load_watts(self._inner):
             self._inner = _offline(device, settings.cpu_watts, settings.memory_watts)
-        self.hardware = Hardware(**self._inner.get_detected_hardware())
+        self.hardware = Hardware(**self._inner.get_detected_hardware(), openmp_threads=_openmp_limit())
 
     @property
     def assumptions(self) -> Assumptions:

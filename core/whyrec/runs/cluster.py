@@ -1,51 +1,59 @@
 """Spreading work over a Dask cluster. Data travels with the work, so no machine needs to share a disk."""
 
-import socket
+import logging
+import queue
+import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from whyrec.errors import SettingError
 from whyrec.metering.bills import Bill, Reading, Sources
-from whyrec.metering.meter import Meter
+from whyrec.runs import hosts
+from whyrec.runs.hosts import Identity
 from whyrec.tsetlin.machine import spread_over
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
-# On a worker that meters its host: the meter, and what stops it.
-_running: list[tuple[Meter, ExitStack]] = []
-
-
-def host_name() -> str:
-    return socket.gethostname()
-
-
-def _start_meter() -> None:
-    _stop_meter()
-    stack = ExitStack()
-    meter = stack.enter_context(Meter("cpu"))
-    stack.enter_context(meter.charging("training"))
-    _running.append((meter, stack))
-
-
-def _stop_meter() -> Reading | None:
-    if not _running:
-        return None
-    meter, stack = _running.pop()
-    stack.close()
-    return meter.reading("training")
+# Dask waits for ever for a worker. This is long enough for a nanny to restart one.
+WORKERLESS_SECONDS = 60.0
+_SAME_WHYREC = "Install this whyrec on every machine, with pip install '.[dask]', and restart the workers."
+log = logging.getLogger("whyrec")
 
 
 class Cluster:
+    """`hosts` has the addresses of each machine's workers, as they stood on connecting."""
+
     def __init__(self, client: Any) -> None:
-        self.client = client
+        self.client, self.here = client, hosts.identity()
         self.hosts: dict[str, list[str]] = {}
-        for worker, host in sorted(client.run(host_name).items()):
-            self.hosts.setdefault(host, []).append(worker)
+        names = {self.here.machine: {self.here.name}}
+        for worker, found in sorted(self._identities().items()):
+            self.hosts.setdefault(found.machine, []).append(worker)
+            names.setdefault(found.machine, set()).add(found.name)
         if not self.hosts:
             raise SettingError(f"The scheduler at {client.scheduler.address} has no workers. Start some.")
-        self._readings: list[Reading | None] = []
+        for shared in (sorted(each) for each in names.values() if len(each) > 1):
+            log.warning("Hosts %s share one machine, so its energy is counted once.", " and ".join(shared))
+        self._used: set[str] = set()
+        self._readings: dict[str, Reading | None] = {}
+        self._worker_cores: dict[str, float] = {}
+
+    def _identities(self) -> dict[str, Identity]:
+        # A function that is defined here travels whole, so it also runs where whyrec is missing.
+        def ask() -> Any:
+            from whyrec.runs.hosts import identity
+
+            return identity()
+
+        answers = self.client.run(ask, on_error="return")
+        for worker, answer in answers.items():
+            if isinstance(answer, Exception):
+                raise SettingError(f"The worker at {worker} cannot run whyrec ({answer}). {_SAME_WHYREC}")
+            if answer.code != self.here.code:
+                raise SettingError(f"The worker at {worker} runs another whyrec. {_SAME_WHYREC}")
+        return answers
 
     @property
     def size(self) -> int:
@@ -55,8 +63,6 @@ class Cluster:
         self, work: Callable[[Piece], Result], pieces: Sequence[Piece], one_per_host: bool = False
     ) -> Iterator[tuple[int, Result]]:
         """(index, result) for each piece as it ends. The pieces of a worker that dies go to the others."""
-        from distributed import as_completed
-
         # The scheduler keeps what a task is given, but not what is scattered, when a worker dies.
         shared = self.client.submit(_Held, _Held(work), pure=False)
         firsts = [workers[0] for workers in self.hosts.values()]
@@ -65,12 +71,37 @@ class Cluster:
             self.client.submit(_apply, shared, _Held(piece), pure=False, **where): index
             for index, piece in enumerate(pieces)
         }
+        ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        for future in futures:
+            future.add_done_callback(ended.put)
         try:
-            for future in as_completed(list(futures), loop=self.client.loop):
-                yield futures[future], future.result()
-                del futures[future]
+            while futures:
+                future = self._next(ended)
+                if future.status == "error":
+                    # The cause may be a worker that has joined since they were checked.
+                    self._identities()
+                worker, result = future.result()
+                if worker.code != self.here.code:
+                    raise SettingError(f"A worker on {worker.name} runs another whyrec. {_SAME_WHYREC}")
+                self._used.add(worker.machine)
+                yield futures.pop(future), result
         finally:
             self.client.cancel([shared, *futures])
+
+    def _next(self, ended: "queue.SimpleQueue[Any]") -> Any:
+        staffed = time.monotonic()
+        while time.monotonic() <= staffed + WORKERLESS_SECONDS:
+            with suppress(queue.Empty):
+                return ended.get(timeout=WORKERLESS_SECONDS / 20)
+            if self.client.nthreads():
+                staffed = time.monotonic()
+        raise SettingError("Every worker has left the cluster. Start some, and try again.")
+
+    def _on(self, workers: Sequence[str], function: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
+        """The answers of those that are still there."""
+        present = self.client.nthreads()
+        alive = [worker for worker in workers if worker in present]
+        return self.client.run(function, *arguments, workers=alive, on_error="ignore") if alive else {}
 
     @contextmanager
     def training_banks(self) -> Iterator[None]:
@@ -78,29 +109,50 @@ class Cluster:
 
         This host has the run's own meter already.
         """
-        meters = [workers[0] for host, workers in self.hosts.items() if host != host_name()]
-        if meters:
-            self.client.run(_start_meter, workers=meters)
+        meters = {host: workers[0] for host, workers in self.hosts.items() if host != self.here.machine}
+        # A meter takes every process but its own for a stranger, and these are none.
+        helpers = {
+            host: [one for one in workers if one != meters.get(host)] for host, workers in self.hosts.items()
+        }
+        self._on(list(meters.values()), hosts.start_meter, self.client.id)
+        before = {host: self._on(workers, time.process_time) for host, workers in helpers.items()}
+        began = time.perf_counter()
         try:
             with spread_over(self):
                 yield
         finally:
-            alive = [worker for worker in meters if worker in self.client.nthreads()]
-            read = self.client.run(_stop_meter, workers=alive) if alive else {}
-            self._readings = [read.get(worker) for worker in meters]
+            seconds = time.perf_counter() - began
+            for host, workers in helpers.items():
+                after = self._on(workers, time.process_time)
+                worked = sum(after[worker] - before[host][worker] for worker in after.keys() & before[host])
+                self._worker_cores[host] = worked / seconds
+            read = self._on(list(meters.values()), hosts.stop_meter, self.client.id)
+            self._readings = {host: read.get(worker) for host, worker in meters.items()}
 
     def with_other_hosts(self, bill: Bill) -> Bill:
-        """The bill, plus all that each other host used during the run. A lost meter voids the sum."""
-        kwh, sources = bill.cost.kwh, bill.energy
-        for reading in self._readings:
-            if kwh is None or reading is None or reading.kwh is None:
-                kwh, sources = None, Sources()
-                break
-            kwh += reading.kwh
-            if reading.energy.cpu != "measured":
-                sources = sources.changed(cpu=reading.energy.cpu)
-        hardware = bill.hardware.changed(workers=self.size, hosts=1 + len(self._readings))
-        return bill.changed(cost=bill.cost.changed(kwh=kwh), energy=sources, hardware=hardware)
+        """The bill, plus all that each other host used during the run.
+
+        A host whose meter was lost voids the sum, and so does one that joined too late to have one.
+        """
+        others = dict.fromkeys(self._used - {self.here.machine}) | self._readings
+        readings = [reading for reading in others.values() if reading and reading.kwh is not None]
+        kwh, sources = None, Sources()
+        if bill.cost.kwh is not None and len(readings) == len(others):
+            kwh = bill.cost.kwh + sum(reading.kwh or 0 for reading in readings)
+            is_estimate = any(reading.energy.cpu != "measured" for reading in readings)
+            sources = bill.energy.changed(cpu="estimated") if is_estimate else bill.energy
+        loads = [
+            (record.other_cores or 0) - self._worker_cores.get(host, 0)
+            for host, record in {self.here.machine: bill, **others}.items()
+            if record
+        ]
+        return bill.changed(
+            cost=bill.cost.changed(kwh=kwh),
+            energy=sources,
+            hardware=bill.hardware.changed(workers=self.size, hosts=1 + len(others)),
+            assumptions=sum((reading.assumptions for reading in readings), bill.assumptions),
+            other_cores=max(0.0, *loads),
+        )
 
 
 class _Held:
@@ -110,8 +162,8 @@ class _Held:
         self.value: Any = value.value if isinstance(value, _Held) else value
 
 
-def _apply(work: _Held, piece: _Held) -> Any:
-    return work.value(piece.value)
+def _apply(work: _Held, piece: _Held) -> tuple[Identity, Any]:
+    return hosts.identity(), work.value(piece.value)
 
 
 @contextmanager

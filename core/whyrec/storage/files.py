@@ -12,6 +12,7 @@ from typing import Any
 
 from whyrec.errors import DamagedError, NewerError, StoreError, WhyrecError
 from whyrec.storage.read_only import check_writable
+from whyrec.storage.windows import patiently
 
 FORMAT = 1
 CHECKSUMS = "checksums.json"
@@ -24,9 +25,11 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        refused = isinstance(error, PermissionError)
+        first = "Close any program that has it open, check its permissions" if refused else "Free some space"
         raise StoreError(
-            f"Cannot write to {path}: {error.strerror or error}. Free some space, or set WHYREC_HOME to "
-            "another folder. What was stored before is unchanged."
+            f"Cannot write to {path}: {error.strerror or error}. {first}, or set WHYREC_HOME to another "
+            "folder. What was stored before is unchanged."
         ) from error
 
 
@@ -58,7 +61,7 @@ def atomic_file(target: Path) -> Iterator[Path]:
         yield draft
         if target.exists():
             shutil.copymode(target, draft)
-        draft.replace(target)
+        patiently(lambda: draft.replace(target))
     finally:
         draft.unlink(missing_ok=True)
 
@@ -70,7 +73,7 @@ def write_json(path: Path, content: dict[str, Any]) -> None:
 
 def read_json(path: Path) -> dict[str, Any]:
     with reading(path):
-        content = json.loads(path.read_bytes())
+        content = json.loads(patiently(path.read_bytes))
         if (version := content.pop("format")) > FORMAT:
             raise NewerError.about(path, f"format {version}")
     return content

@@ -14,6 +14,7 @@ from platformdirs import user_data_path
 from whyrec.errors import DamagedError
 from whyrec.storage.files import read_json, seal, write_json, writing
 from whyrec.storage.read_only import is_read_only
+from whyrec.storage.windows import patiently
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # The folder that holds app/, pages/ and assets/: inside the wheel, or the checkout's root.
@@ -76,11 +77,15 @@ def _claim(draft: Path) -> FileLock:
     return FileLock(draft.with_suffix(".lock"))
 
 
+def _move(source: Path, target: Path) -> None:
+    patiently(lambda: source.rename(target))
+
+
 def _discard(store: Path, draft: Path) -> None:
     """Delete a draft, after putting back what it had set aside and not yet replaced."""
     for old in draft.glob("replaced/*/*"):
         if not (target := store / old.parent.name / old.name).exists():
-            old.rename(target)
+            _move(old, target)
     shutil.rmtree(draft, ignore_errors=True)
     with suppress(OSError):
         draft.with_suffix(".lock").unlink()
@@ -109,8 +114,8 @@ def atomic_folder(target: Path) -> Iterator[Path]:
         seal(draft)
         if target.exists():
             (aside := scratch / "replaced" / target.parent.name).mkdir(parents=True)
-            target.rename(aside / target.name)
-        draft.rename(target)
+            _move(target, aside / target.name)
+        _move(draft, target)
 
 
 def remove_folder(target: Path) -> None:
@@ -118,5 +123,5 @@ def remove_folder(target: Path) -> None:
     with writing(target):
         gone = folder("drafts") / f"deleted{os.urandom(8).hex()}"
         with suppress(FileNotFoundError):
-            target.rename(gone)
+            _move(target, gone)
         shutil.rmtree(gone, ignore_errors=True)

@@ -1,0 +1,36 @@
+"""What `whyrec doctor` says of this machine."""
+
+import pandas as pd
+import streamlit as st
+
+from app import text
+from whyrec.experiments.doctor import doctor
+from whyrec.storage.home import home
+from whyrec.storage.read_only import is_read_only
+
+
+@st.cache_resource(show_spinner="Looking at this machine. It takes a few seconds.", ttl=3600)
+def _findings(store: str) -> pd.DataFrame:
+    return doctor()
+
+
+def show() -> None:
+    findings = _findings(str(home()))
+    if is_read_only():
+        # Visitors need not learn the server's folders, and can run no command on it.
+        findings = findings[findings["topic"].isin(["Machine", "Where each model trains", "Energy"])]
+        findings = findings.assign(command="")
+    missing = int((findings["command"] != "").sum())
+    advice = f"{text.count(missing, 'thing')} could be better, with a command for each." if missing else ""
+    text.lead("What this machine will do, and why. {}", advice)
+    with st.grid(2, min_column_width=420, border=True) as grid:
+        for topic, rows in findings.groupby("topic", sort=False):
+            with grid.cell():
+                st.subheader(str(topic), anchor=False)
+                for row in rows.itertuples():
+                    st.html(text.fill('<p class="wr-name">{}</p><span>{}</span>', row.subject, row.finding))
+                    if row.command:
+                        st.code(row.command, language=None, wrap_lines=True)
+    if not is_read_only():
+        st.button("Look again", icon=":material/refresh:", on_click=_findings.clear)
+        text.note("<code>whyrec doctor</code> prints the same. A variable takes effect at the next start.")
