@@ -27,8 +27,8 @@ wheel: $(VENV)/.installed
 floors: $(VENV)/.installed
 	$(BIN)/uv venv --clear --python 3.11 $(FLOORS)
 	$(BIN)/uv pip install --python $(FLOORS) --resolution lowest-direct -e ".[dask]"
-	$(BIN)/uv pip install --python $(FLOORS) -e ".[dev]"
-	OMP_NUM_THREADS=1 $(FLOORS)/bin/pytest -n 2 --dist loadfile --ignore tests/browser $(TESTS)
+	$(BIN)/uv pip install --python $(FLOORS) -e ".[test]"
+	OMP_NUM_THREADS=1 $(FLOORS)/bin/pytest -n 2 --dist loadfile --ignore tests/browser
 
 # It makes no environment, so that it runs on a GPU server with only the training libraries.
 gpu:

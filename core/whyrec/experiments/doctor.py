@@ -138,14 +138,15 @@ def _energy(seen: Provenance) -> Iterator[Finding]:
         origin = {
             "given": "as WHYREC_CPU_WATTS says",
             "listed": "its rating in codecarbon’s table",
-            "default": "which is only a default: codecarbon does not know it. Give its rated watts",
+            "default": "which is only a default: codecarbon does not know it",
         }[assumed.cpu_origin or "default"]
         words = f"Estimated from its load, with {assumed.cpu_watts:g} W at full load, {origin}."
-        if assumed.cpu_origin == "default":
-            command = _variable("WHYREC_CPU_WATTS", "65")
         if any(_COUNTERS.glob("intel-rapl:*/energy_uj")):
             words += " It has counters that only root may read. Opening them lets every user watch its power."
             command = f"sudo chmod a+r {_COUNTERS}/intel-rapl:*/energy_uj"
+        elif assumed.cpu_origin == "default":
+            words += " Put its rated watts in place of 65."
+            command = _variable("WHYREC_CPU_WATTS", "65")
     yield Finding("Energy", "Processor", words, command)
 
     words = "Measured, by the board’s counters."
