@@ -45,6 +45,11 @@ class Context:
             options[run.id] = f"{run.label} (imported lists)" if run.imported else run.title
         return options
 
+    def own_model(self) -> str:
+        """The newest lists that the user has imported, else a model of their own, else a standard one."""
+        lists = [run.id for run in outsiders.comparable(self.info, waiting.load_run) if run.imported]
+        return (lists or list(lineup.labels("purchases", "is_plugin")) or ["ease"])[-1]
+
     def model(self, ability: str = "") -> str:
         return self.selection.choose("Model", "model", self.models(ability), lineup.MODEL["purchases"])
 

@@ -11,7 +11,9 @@ from whyrec.purchases.features.protocol import Task
 from whyrec.purchases.models import MODELS
 from whyrec.purchases.models.plugged.adapter import PluggedModel
 from whyrec.purchases.models.plugged.plugins import check_name
+from whyrec.runs.final import with_figures_of
 from whyrec.runs.fitting import Fitted
+from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.runs.recipe import Recipe
 
 
@@ -39,29 +41,37 @@ def register_model(name: str, cls: type[Any]) -> None:
 
 def fit_plugged(recipe: Recipe, data: PurchaseData, recorder: Recorder) -> Fitted:
     """As `fit_purchases` does. Its `fit` is one step, so the curve is one point."""
-    model_class, final = recipe.purchase_model, Task.test(data, recipe.protocol)
-    assert issubclass(model_class, PluggedModel)
+    final = Task.test(data, recipe.protocol)
     final.check()
-
-    def fitted(task: Task, stage: str, start: float) -> PluggedModel:
-        recorder.stage(stage, start, start + 0.45)
-        fit = model_class.learner(task, recipe.seed)
-        with recorder.meter.charging("training"):
-            return fit()
-
     trial, validated = final.earlier(), {}
     if recipe.protocol.validation and trial.training:
         window = trial.sample(trial.catalogue)
         if len(window.customers):
-            model = fitted(trial, "Training, with validation held out", 0)
+            model = _learned(recipe, trial, recorder, "Training, with validation held out", 0)
             recorder.note(quality=(quality := validation.quality(model, window)))
             validated = validation.figures(model, quality, trial, window)
             del model
 
-    model = fitted(final, "Final fit", 0.45)
+    model = _learned(recipe, final, recorder, "Final fit", 0.45)
     recorder.stage("Testing", 0.9, 1)
     with recorder.meter.charging("testing"):
         cases = metrics.judge_test(model)
     model.probe(final.start)
     model.pack()
     return Fitted.of_purchases(model, cases, validated)
+
+
+def fit_plugged_final(recipe: Recipe, twin: PurchaseRun, device: str, recorder: Recorder) -> Fitted:
+    task = Task.learned(twin.data, recipe.protocol)
+    model = _learned(recipe, task, recorder, "Learning from the newest window too", 0.1)
+    model.probe(task.start)
+    model.pack()
+    return with_figures_of(twin, model)
+
+
+def _learned(recipe: Recipe, task: Task, recorder: Recorder, stage: str, start: float) -> PluggedModel:
+    assert issubclass(recipe.model_class, PluggedModel)
+    recorder.stage(stage, start, start + 0.45)
+    fit = recipe.model_class.learner(task, recipe.seed)
+    with recorder.meter.charging("training"):
+        return fit()

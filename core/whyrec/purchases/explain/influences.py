@@ -4,6 +4,7 @@ A player is a distinct item in their history, with all their purchases of it. Th
 with an empty history.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -26,13 +27,15 @@ _TRIED_ALONE = 1000
 class Influences:
     """`values` is [items, places]. Each column adds up to that place's score less its `base`.
 
-    `items` are places in the dataset, which the customer bought so many `times`.
+    `items` are places in the dataset, which the customer bought so many `times`. `average` is the mean
+    base of the whole catalogue.
     """
 
     items: np.ndarray
     times: np.ndarray
     values: np.ndarray
     base: np.ndarray
+    average: float
     exact: bool
 
     @property
@@ -68,13 +71,9 @@ def scores_keeping(
     return np.vstack([model.score(model.features.inputs(batch, places)) for batch in batches]).astype(float)
 
 
-def starting_scores(model: PurchaseModel, history: Histories) -> np.ndarray:
-    """[catalogue]: for the same customer with no purchases."""
-    return _starting_scores(model, history.day, history.attributes.astype(np.float32).tobytes())
-
-
 @lru_cache(maxsize=16)
 def _starting_scores(model: PurchaseModel, day: int, attributes: bytes) -> np.ndarray:
+    """[catalogue]: for a customer with these attributes and no purchases."""
     nothing, known = np.zeros(0, np.int32), np.frombuffer(attributes, np.float32)[None].copy()
     blank = Histories(day, known, np.zeros(2, int), nothing, nothing)
     return model.score(model.features.inputs(blank))[0].astype(float)
@@ -86,11 +85,12 @@ def of(
     """For one customer: from the model itself where it can say, and otherwise sampled Shapley values."""
     model.require_edits()
     items, times = np.unique(history.items, return_counts=True)
-    base = starting_scores(model, history)[places]
+    starts = _starting_scores(model, history.day, history.attributes.astype(np.float32).tobytes())
+    base, average = starts[places], float(starts.mean())
     if not len(items):
-        return Influences(items, times, np.zeros((0, len(places))), base, True)
+        return Influences(items, times, np.zeros((0, len(places))), base, average, True)
     if model.exact_influences:
-        return Influences(items, times, model.influences(history, places), base, True)
+        return Influences(items, times, model.influences(history, places), base, average, True)
     # Both walks of one order are every order of two players.
     is_exact = len(items) <= 2
     orders = 1 if is_exact else int(np.clip(_BUDGET // (len(items) * len(history.items)), 1, orders))
@@ -101,7 +101,17 @@ def of(
         orders,
         seed,
     )
-    return Influences(items, times, values.reshape(len(items), len(places)), base, is_exact)
+    return Influences(items, times, values.reshape(len(items), len(places)), base, average, is_exact)
+
+
+def of_lists(
+    model: PurchaseModel, histories: Histories, rows: np.ndarray, places: np.ndarray, seed: int
+) -> Iterator[tuple[np.ndarray, Influences]]:
+    """For the customers in `rows`, which ascend, and their `places`: each one's pairs and their influences."""
+    bounds = np.searchsorted(rows, np.arange(len(histories) + 1))
+    for row in np.unique(rows):
+        pairs = np.arange(bounds[row], bounds[row + 1])
+        yield pairs, of(model, histories.slice(row, row + 1), places[pairs], seed, FEW_ORDERS)
 
 
 def at_a_glance(model: PurchaseModel, history: Histories, places: np.ndarray) -> np.ndarray:

@@ -21,14 +21,29 @@ def _bought(model: PurchaseModel, found: Influences, row: int, place: int | None
     return f"they bought “{model.features.data.items['name'].iat[item]}”"
 
 
-def lines(model: PurchaseModel, found: Influences, column: int, place: int, average: float) -> list[Reason]:
-    """`average` is the catalogue's mean score with an empty history. It is left to the remainder."""
-    values, lift = found.values[:, column], found.base[column] - average
-    reasons = [(f"it starts {'above' if lift > 0 else 'below'} the average item, whatever they bought", lift)]
+def _starting(lift: float) -> str:
+    return f"it starts {'above' if lift > 0 else 'below'} the average item, whatever they bought"
+
+
+def lines(model: PurchaseModel, found: Influences, column: int, place: int) -> list[Reason]:
+    """The average item's start is left to the remainder."""
+    values, lift = found.values[:, column], found.base[column] - found.average
+    reasons = [(_starting(lift), lift)]
     for row in _weightiest(values):
         against = ", which counts against it" if values[row] < 0 else ""
         reasons.append((_bought(model, found, row, place) + against, values[row]))
     return reasons
+
+
+def because(model: PurchaseModel, found: Influences, column: int, place: int) -> str:
+    """One line for a list, which names the two purchases that lifted an item most."""
+    names, itself = model.features.data.items["name"], model.features.catalogue[place]
+    lifting = [found.items[row] for row in found.strongest(column)[:2] if found.values[row, column] > 1e-9]
+    if not lifting:
+        return _starting(1) if found.base[column] > found.average else ""
+    parts = ["it before" if item == itself else f"“{names.iat[item]}”" for item in lifting]
+    joint = ", and " if itself in lifting else " and "
+    return f"because they bought {joint.join(parts)}{'' if found.exact else ' (approximate)'}"
 
 
 def differences(model: PurchaseModel, found: Influences) -> list[Reason]:

@@ -28,24 +28,20 @@ def in_favour(reasons: Iterable[Reason]) -> list[str]:
 
 
 def of_customer(
-    model: PurchaseModel, history: Histories, places: np.ndarray, seed: int, orders: int = influences.ORDERS
+    model: PurchaseModel, history: Histories, places: np.ndarray, seed: int
 ) -> list[list[Reason]]:
     """One customer's reasons for each of some items. Without clauses, they name the customer's purchases."""
     if model.has_clauses:
         return [of_item(model, history, place, seed)[0] for place in places]
-    found = influences.of(model, history, places, seed, orders)
-    average = float(influences.starting_scores(model, history).mean())
+    found = influences.of(model, history, places, seed)
     return [
-        _condensed(purchase_reasons.lines(model, found, column, place, average), score)
+        _condensed(purchase_reasons.lines(model, found, column, place), score)
         for column, (place, score) in enumerate(zip(places, found.scores))
     ]
 
 
 def of_item(model: PurchaseModel, histories: Histories, place: int, seed: int) -> list[list[Reason]]:
-    """Each customer's reasons, which add up to the item's score."""
-    if not model.has_clauses:
-        each = (histories.slice(row, row + 1) for row in range(len(histories)))
-        return [of_customer(model, history, np.array([place]), seed)[0] for history in each]
+    """Each customer's reasons from a model with clauses, which add up to the item's score."""
     if model.is_plain:
         reading = ItemClauses(model.clause_model, place)
         found = []

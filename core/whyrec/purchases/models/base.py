@@ -47,6 +47,8 @@ class PurchaseModel(Model):
     has_path: ClassVar[bool] = False
     # It reads the purchases as they are, so it has no attributes to be explained by.
     reads_tables: ClassVar[bool] = False
+    # It is the user's own.
+    is_plugin: ClassVar[bool] = False
     # It has `influences`. Any other model's are sampled.
     exact_influences: ClassVar[bool] = False
 
@@ -76,6 +78,10 @@ class PurchaseModel(Model):
     def task(self) -> Task:
         """The task that it is tested on."""
         return Task.test(self.features.data, self.settings)
+
+    @property
+    def learned_task(self) -> Task:
+        return Task.learned(self.features.data, self.settings)
 
     def test_window(self) -> Window:
         return self.task.held_out(self.features.catalogue)

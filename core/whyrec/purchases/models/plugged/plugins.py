@@ -58,7 +58,8 @@ class Models(UserDict[str, type[PurchaseModel]]):
     def register(self, name: str, kind: Any, source: str = "") -> None:
         check_name(name, self.built_in)
         source = source or self._source or f"call whyrec.register_model({name!r}, ...) first"
-        self[name] = adapt(name, kind, source)
+        self[name] = model = adapt(name, kind, source)
+        model.is_plugin = True
         self._registered += 1
 
     def load_file(self, file: Path) -> None:

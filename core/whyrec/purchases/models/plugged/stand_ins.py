@@ -60,7 +60,7 @@ def class_for(
     """The `known` model of this name if it is the one that made the run, and otherwise a stand-in."""
     if "as_of" in origin:
         absence = (
-            f"{name!r} is only lists that were imported, with no model behind them. Reasons and What if need "
+            f"{name!r} is only lists that were imported, with no model behind them. Reasons, chances and What if need "
             "one: bring it with whyrec.register_model."
         )
     elif known is None or not known.origin:
@@ -77,7 +77,7 @@ def class_for(
 
 def _takes(model: type[PurchaseModel], settings: Mapping[str, Any]) -> bool:
     try:
-        return model.schema.parse(settings).model_dump() == settings
+        return model.schema.parse(settings).model_dump() == dict(settings)
     except WhyrecError:
         return False
 
