@@ -1,4 +1,4 @@
-"""Check the two wrapped models, and whyrec's MAP@12 against each library's own. It exits with 1 on a difference.
+"""Check the two wrapped models, and whyrec's MAP@12 against each library's own. A difference fails it.
 
 Each library also makes its lists with no help from whyrec, and these are judged through `import_lists`.
 

@@ -40,8 +40,8 @@ def show(selection: Selection) -> None:
     file = right.file_uploader("Lists, best first or with a rank or a score", TYPES)
     with left:
         text.note(
-            "They must have been made by the start of <b>{}</b>, when the test window begins. Give each customer "
-            "50 items or more if you can.",
+            "They must have been made by the start of <b>{}</b>, when the test window begins. Give each "
+            "customer 50 items or more if you can.",
             day_words(start),
         )
     if not file:
@@ -73,7 +73,12 @@ def _form(selection: Selection, context: Context, file: Any) -> None:
             replace = st.checkbox("Replace them, if the name is taken")
         if not pressed:
             return
-        options = {"as_of": made, "columns": columns, "encoding": encoding, "replace": replace}
+        options: dict[str, Any] = {
+            "as_of": made,
+            "columns": columns,
+            "encoding": encoding,
+            "replace": replace,
+        }
         try:
             with st.spinner("Judging the lists"):
                 limits.check_upload(upload := uploaded(file))

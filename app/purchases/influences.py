@@ -42,9 +42,9 @@ def show(question: Question, run: PurchaseRun) -> None:
             else:
                 st.info("No purchase moves this item’s score for these customers.")
     text.note(
-        "An influence is what all of a customer’s purchases of one product add to the score {}, starting from no "
-        "purchases. {} Click a dot to open that customer. The values describe the model, not what causes a "
-        "purchase.",
+        "An influence is what all of a customer’s purchases of one product add to the score {}, starting "
+        "from no purchases. {} Click a dot to open that customer. The values describe the model, not what "
+        "causes a purchase.",
         when(question.as_of),
         "The model gives them itself."
         if run.workings.model.exact_influences
@@ -94,7 +94,8 @@ def _faithfulness(run: PurchaseRun) -> None:
     st.html(
         text.fill(
             "Without the three products that the explanation names, a customer’s first recommendation falls "
-            "<b>{} places</b> on average. Without their three latest it falls {}, and without three at random {}.",
+            "<b>{} places</b> on average. Without their three latest it falls {}, and without three at "
+            "random {}.",
             *(f"{falls[removed]:.1f}" for removed in (NAMED, RECENT, RANDOM)),
         )
     )

@@ -37,8 +37,8 @@ def show(context: Context, controls: Any) -> None:
     chart = scores.gaps(found.gap, found.groups, found.labels, (runs[0].model, runs[1].model))
     plots.show(chart, "gaps", "The gap in MAP@12 for everyone and for each group, with its interval")
     text.note(
-        "Both are judged on the same {} in the test window, and the 95% intervals resample them in pairs. A group "
-        "has 30 customers or more. Among many groups, one in twenty will seem to differ by chance.",
+        "Both are judged on the same {} in the test window, and the 95% intervals resample them in pairs. A "
+        "group has 30 customers or more. Among many groups, one in twenty will seem to differ by chance.",
         text.count(len(found.customers), "customer"),
     )
     _apart(context, found, runs)

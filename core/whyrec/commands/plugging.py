@@ -21,7 +21,7 @@ Plugins = Annotated[
 
 
 def load(plugin: Plugins = None) -> None:
-    """Load them here, so that a fault shows at once, and name them to any dashboard or worker that follows."""
+    """Load them here, so that a fault shows at once, and name them to any dashboard or worker."""
     for file in plugin or ():
         from whyrec.purchases.models import MODELS
         from whyrec.purchases.models.plugged.plugins import VARIABLE
@@ -92,7 +92,7 @@ def compare(
     """Say what would be lost or gained by switching from one recommender to another."""
     from whyrec.runs.store import run_ids
 
-    runs = [
+    runs: list[Any] = [
         whyrec.open_run(name)
         if name in run_ids()
         else trained(dataset, name, seed, device, None, "purchases")

@@ -122,8 +122,8 @@ class _Trial:
         own = judge_test(self.model)["map@12"].mean()
         _require(
             own > 1.5 * chance,
-            f"Its MAP@12 is {own:.3f}, and chance gives {chance:.3f}. Check that a higher score is better, and "
-            "that the columns follow items.",
+            f"Its MAP@12 is {own:.3f}, and chance gives {chance:.3f}. Check that a higher score is better, "
+            "and that the columns follow items.",
         )
 
     def _company(self) -> None:

@@ -1,4 +1,4 @@
-"""The stored runs that no model here could make again: imported lists, and those of a plugin that is absent."""
+"""The stored runs that no model here could make again: imported lists, and those of an absent plugin."""
 
 from collections.abc import Callable
 from contextlib import suppress

@@ -22,10 +22,10 @@ _GROUPS = ["attribute", "group", "customers", "current", "candidate", "gap", "lo
 class Comparison:
     """Every gap is the candidate's MAP@12 less the current one's, with a 95% interval from paired resamples.
 
-    `gap` has its `value`, `low`, `high` and `cases`. `overlap` is the mean number of items that the two top 12s
-    share. `groups` is [attribute, group, customers, current, candidate, gap, low, high, winner], for each group
-    of 30 or more. `customers` is [customer, current, candidate, gap, shared], the largest gap of either sign
-    first. `verdict` says it in sentences.
+    `gap` has its `value`, `low`, `high` and `cases`. `overlap` is the mean number of items that the two top
+    12s share. `groups` is [attribute, group, customers, current, candidate, gap, low, high, winner], for each
+    group of 30 or more. `customers` is [customer, current, candidate, gap, shared], the largest gap of either
+    sign first. `verdict` says it in sentences.
     """
 
     labels: tuple[str, str]
@@ -97,10 +97,8 @@ def _groups(run: PurchaseRun, pairs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _headline(labels: tuple[str, str], pairs: pd.DataFrame, gap: dict[str, float]) -> str:
-    switching, before, after = (
-        "Switching from {} to {}".format(*labels),
-        *pairs[["current", "candidate"]].mean(),
-    )
+    switching = f"Switching from {labels[0]} to {labels[1]}"
+    before, after = pairs["current"].mean(), pairs["candidate"].mean()
     if not pairs["gap"].any():
         return f"{switching} would change no customer’s score: MAP@12 is {before:.3f} for both."
     change = "gain" if gap["low"] > 0 else "lose" if gap["high"] < 0 else ""

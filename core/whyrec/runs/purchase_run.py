@@ -45,7 +45,7 @@ class PurchaseRun(Listing):
 
     @property
     def imported(self) -> dict[str, Any]:
-        """For imported lists: their `as_of`, the `columns` that were read, and `counts` of what was missing."""
+        """For imported lists: their `as_of`, the `columns` read, and `counts` of what was missing."""
         model = self.recipe.model_class
         return {key: model.origin[key] for key in ("as_of", "columns", "counts") if model.is_lists}
 
@@ -169,8 +169,9 @@ class PurchaseRun(Listing):
         Returns
         -------
         DataFrame
-            [item, name, contribution] for each item that they bought, strongest lift first. They add up to the
-            score less `attrs["base"]`, its score with no purchases. Unless `attrs["exact"]`, they are sampled.
+            [item, name, contribution] for each item that they bought, strongest lift first. They add up to
+            the score less `attrs["base"]`, its score with no purchases. Unless `attrs["exact"]`, they are
+            sampled.
         """
         return self.workings.influences(customer, item, as_of)
 

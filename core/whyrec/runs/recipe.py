@@ -139,7 +139,7 @@ class Recipe:
         content = self.to_json() | {"dataset": [self.dataset.name, self.dataset.fingerprint]}
         if "origin" in content:
             # The same class is the same model, whether it came from a file or from a package.
-            content["origin"] = content["origin"]["version"]
+            content["origin"] = self.model_class.origin["version"]
         return fingerprint(json.dumps(content, sort_keys=True).encode())[:12]
 
     @property

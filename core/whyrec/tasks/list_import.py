@@ -66,10 +66,11 @@ def import_lists(
     name : str
         What the leaderboard calls them.
     table : path, DataFrame or list of them
-        A row for each customer and item, with a rank or a score, or else in order. Or a row for each customer,
-        with all their items in one cell.
+        A row for each customer and item, with a rank or a score, or else in order. Or a row for each
+        customer, with all their items in one cell.
     as_of : date or str
-        Required. The lists saw only the purchases before this day, which cannot be after the test window's first.
+        Required. The lists saw only the purchases before this day, which cannot be after the test window's
+        first.
     columns : dict, optional
         The column for "customer", "item", "rank" or "score", where its name does not say.
     encoding : str
@@ -127,9 +128,9 @@ def _made_on(as_of: Any, task: Task) -> int:
         raise SettingError(f"Say when the lists were made: {how}. The test window begins on {start}.")
     if (moment := as_date(as_of)) > day_date(task.start):
         raise DataError(
-            f"These lists were made after the test window began on {start}, so they have seen the answers and "
-            f"get no test score. Export the lists as they stood on that day, or add the {task.settings.window} "
-            "days of purchases that followed them."
+            f"These lists were made after the test window began on {start}, so they have seen the answers "
+            "and get no test score. Export the lists as they stood on that day, or add the "
+            f"{task.settings.window} days of purchases that followed them."
         )
     return day_number(moment)
 
@@ -188,21 +189,21 @@ def _warnings(
     found = list(read.warnings)
     if missing := counts["test customers with no list"]:
         found.append(
-            f"No list for {missing:,} of the {counts['test customers']:,} test customers, who score 0. On the "
-            f"rest, MAP@12 is {covered:.3f}."
+            f"No list for {missing:,} of the {counts['test customers']:,} test customers, who score 0. On "
+            f"the rest, MAP@12 is {covered:.3f}."
         )
     for kind, ids in read.unknown.items():
         if ids:
             found.append(f"Unknown {kind}s, left out: {len(ids):,}, such as {listed(ids[:3])}.")
     if outside := counts["items outside the catalogue"]:
         found.append(
-            f"Items outside the {len(task.catalogue):,} best sellers that every model is judged on: {outside:,}. "
-            "They were left out, and the rest moved up."
+            f"Items outside the {len(task.catalogue):,} best sellers that every model is judged on: "
+            f"{outside:,}. They were left out, and the rest moved up."
         )
     if short := counts["test customers with a short list"]:
         found.append(
-            f"Test customers with under {LIST} such best sellers in their list: {short:,}. The empty places count "
-            "as misses, so export longer lists."
+            f"Test customers with under {LIST} such best sellers in their list: {short:,}. The empty places "
+            "count as misses, so export longer lists."
         )
     if (age := task.start - day) > 1:
         found.append(f"The lists were made {age:,} days before the test window, so the models know more.")

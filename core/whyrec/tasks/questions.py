@@ -1,4 +1,4 @@
-"""What a page asks about a customer's own purchases: at once where that is exact, and else from the quick worker."""
+"""What a page asks about a customer's purchases: at once where that is exact, else from the quick worker."""
 
 import json
 from collections.abc import Callable

@@ -63,8 +63,8 @@ def read_lists(
         places = _places(ids, values)
         if (places < 0).all():
             raise DataError(
-                f"No {role} in {table.label}, such as {values[0]!r}, is in {data.info.name!r}, which has ids such "
-                f"as {ids[0]!r}. Check the dataset, or {_naming(role)}."
+                f"No {role} in {table.label}, such as {values[0]!r}, is in {data.info.name!r}, which has ids "
+                f"such as {ids[0]!r}. Check the dataset, or {_naming(role)}."
             )
         rows[role], unknown[role] = places[codes], values[places < 0].tolist()
     is_repeat = rows.duplicated(["customer", "item"]) & (rows[["customer", "item"]] >= 0).all(axis=1)
@@ -90,8 +90,9 @@ def _columns(table: Table, given: Mapping[str, list[str]]) -> dict[str, str]:
     chosen = {role: resolve(names, table.header, table.label)[0] for role, names in given.items() if names}
     for role in ROLES:
         # A score that the user names is what they want the order from.
-        if role not in given and not (role == "rank" and given.get("score")):
-            chosen |= {role: name for name in usual[role][::-1] if name not in chosen.values()}
+        is_settled = role in given or (role == "rank" and given.get("score"))
+        if not is_settled and (free := [name for name in usual[role] if name not in chosen.values()]):
+            chosen[role] = free[0]
         if role in ROLES[:2] and role not in chosen:
             among = (
                 "in its first line, which holds data" if table.headless else f"among {listed(table.header)}"
@@ -109,8 +110,8 @@ def _order(table: Table, chosen: Mapping[str, str]) -> pd.Series | int:
             numbers = as_attribute(table.cells[chosen[role]])
             if not pd.api.types.is_float_dtype(numbers):
                 raise DataError(
-                    f"The {role} column of {table.label}, {chosen[role]!r}, holds more than numbers. Mend it, or "
-                    f"{_naming(role)}."
+                    f"The {role} column of {table.label}, {chosen[role]!r}, holds more than numbers. Mend "
+                    f"it, or {_naming(role)}."
                 )
             return sign * numbers
     return 0

@@ -1,4 +1,4 @@
-"""Judging lists that end. A model's ranking goes on through the whole catalogue, and an imported list does not."""
+"""Judging imported lists, which end where a model's ranking would go on through the catalogue."""
 
 import numpy as np
 import pandas as pd

@@ -132,7 +132,8 @@ def by_purchase(
 ) -> tuple[np.ndarray, Attribution]:
     """Influences as an `Attribution`, with its players: every item that one of these customers bought.
 
-    `base` is their mean score with no purchases, which differs among them only if the model reads who they are.
+    `base` is their mean score with no purchases, which differs among them only if the model reads who they
+    are.
     """
     data, items = model.features.data, np.unique(histories.items)
     orders = influences.ORDERS if len(histories) <= _FEW else influences.FEW_ORDERS

@@ -1,7 +1,7 @@
 """Which of a customer's own purchases lifted an item.
 
-A player is a distinct item in their history, with all their purchases of it. The baseline is the same customer
-with an empty history.
+A player is a distinct item in their history, with all their purchases of it. The baseline is the same
+customer with an empty history.
 """
 
 from collections.abc import Iterator
@@ -107,15 +107,15 @@ def of(
 def of_lists(
     model: PurchaseModel, histories: Histories, rows: np.ndarray, places: np.ndarray, seed: int
 ) -> Iterator[tuple[np.ndarray, Influences]]:
-    """For the customers in `rows`, which ascend, and their `places`: each one's pairs and their influences."""
+    """For the customers in `rows`, which ascend, and their `places`: each one's pairs and influences."""
     bounds = np.searchsorted(rows, np.arange(len(histories) + 1))
-    for row in np.unique(rows):
+    for row in np.unique(rows).tolist():
         pairs = np.arange(bounds[row], bounds[row + 1])
         yield pairs, of(model, histories.slice(row, row + 1), places[pairs], seed, FEW_ORDERS)
 
 
 def at_a_glance(model: PurchaseModel, history: Histories, places: np.ndarray) -> np.ndarray:
-    """[items, places], without sampling: exact influences, or else what each score loses without each item."""
+    """[items, places], without sampling: exact influences, or what each score loses without each item."""
     count = len(np.unique(history.items))
     if count and model.exact_influences:
         return model.influences(history, places)
@@ -125,7 +125,7 @@ def at_a_glance(model: PurchaseModel, history: Histories, places: np.ndarray) ->
 
 @lru_cache(maxsize=32)
 def best_alone(model: PurchaseModel, place: int, day: int) -> np.ndarray:
-    """The best sellers that would lift an item as someone's only purchase, made yesterday, strongest first."""
+    """The best sellers that would lift an item as someone's only purchase, yesterday, strongest first."""
     items, width = model.features.catalogue[:_TRIED_ALONE], model.features.data.customers.shape[1]
     unknown, bounds = (
         np.full((len(items) + 1, width), np.nan, np.float32),

@@ -57,7 +57,7 @@ def _add_influences(
     places: np.ndarray,
     nameable: np.ndarray,
 ) -> None:
-    """What an item has over the others before any purchase is put down to its sales, if they bear that out."""
+    """An item's lead over the others before any purchase is put down to its sales, if they bear it out."""
     data, items = model.features.data, model.features.catalogue[places]
     day = min(histories.day, data.last_day + 1)
     sold = data.sales(day - 14, day)

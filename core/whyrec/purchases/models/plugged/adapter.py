@@ -11,7 +11,7 @@ from numbers import Integral
 from pathlib import Path
 from shutil import rmtree
 from tempfile import TemporaryDirectory, mkdtemp
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -55,7 +55,7 @@ class PluggedModel(PurchaseModel):
         return f"Model {cls.name!r}"
 
     @classmethod
-    def learner(cls, task: Task, seed: int) -> Callable[[], Self]:
+    def learner(cls, task: Task, seed: int) -> Callable[[], "PluggedModel"]:
         """Make the instance and its table. What this gives does the fit alone, which is to be metered."""
         data, settings = task.data, task.settings
         own = {key: value for key, value in settings if key not in ProtocolSettings.model_fields}
@@ -65,7 +65,7 @@ class PluggedModel(PurchaseModel):
         everyone = Histories.of(data, np.arange(data.customers_before(task.start)), task.start)
         purchases, _ = as_table(data, everyone)
 
-        def fit() -> Self:
+        def fit() -> PluggedModel:
             with blaming(cls.who(), "in fit"):
                 instance.fit(purchases, model.items)
             model.instance = instance
@@ -135,8 +135,8 @@ class PluggedModel(PurchaseModel):
         if "instance" in vars(self) or (self.can_save if token is None else token.tobytes() in _living):
             return ""
         return (
-            f"{self.who()} lacked save or load, so it lasted only as long as the process that trained it. Its "
-            "figures are kept. Give it both methods, and train it again."
+            f"{self.who()} lacked save or load, so it lasted only as long as the process that trained it. "
+            "Its figures are kept. Give it both methods, and train it again."
         )
 
     @property
@@ -153,7 +153,8 @@ class PluggedModel(PurchaseModel):
         if self.refuses_edits or _TOKEN not in self.arrays:
             return super().limits
         return [
-            f"{self.who()} lacks save or load, so it lasts only as long as this process. Its figures are kept."
+            f"{self.who()} lacks save or load, so it lasts only as long as this process. Its figures are "
+            "kept."
         ]
 
     @property

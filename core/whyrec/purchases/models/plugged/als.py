@@ -6,7 +6,7 @@ from typing import Annotated, Self
 import numpy as np
 import pandas as pd
 from pydantic import Field
-from scipy import sparse
+from scipy import linalg, sparse
 from threadpoolctl import threadpool_limits
 
 from whyrec.purchases.models.plugged.baskets import faded
@@ -20,12 +20,12 @@ class Als:
 
     def __init__(
         self,
-        factors: Annotated[int, Field(ge=1, le=1024, description="Learned tastes")] = 64,
-        ridge: Annotated[float, Field(gt=0, description="Penalty on the factors")] = 100,
+        factors: Annotated[int, Field(ge=1, le=1024, description="Learned tastes")] = 256,
+        ridge: Annotated[float, Field(gt=0, description="Penalty on the factors")] = 30,
         confidence: Annotated[float, Field(gt=0, description="Weight of a purchase made today")] = 10,
-        half_life: Annotated[float, Field(ge=1, description="Days until a purchase counts half")] = 120,
-        epochs: Annotated[int, Field(ge=1, description="Rounds of alternating least squares")] = 10,
-        products: Annotated[int, Field(ge=2, description="Best sellers that have factors")] = 2000,
+        half_life: Annotated[float, Field(ge=1, description="Days until a purchase counts half")] = 30,
+        epochs: Annotated[int, Field(ge=1, description="Rounds of alternating least squares")] = 30,
+        products: Annotated[int, Field(ge=2, description="Best sellers that have factors")] = 1000,
         seed: int = 0,
     ) -> None:
         from implicit.cpu.als import AlternatingLeastSquares
@@ -54,9 +54,11 @@ class Als:
 
     def influences(self, purchases: pd.DataFrame, items: pd.Index) -> pd.DataFrame:
         row = self._confidences(purchases, pd.Index(purchases["customer"].unique()))
-        columns, solved = [], None
+        # `explain` would build this matrix itself, a purchase at a time.
+        bought, ridge = self.als.item_factors[row.indices], self.als.regularization * np.eye(self.als.factors)
+        solved, columns = linalg.cho_factor(self.als.YtY + ridge + bought.T * (row.data - 1) @ bought), []
         for place in self.known.get_indexer(items):
-            _, parts, solved = self.als.explain(0, row, place, solved, row.nnz)
+            _, parts, _ = self.als.explain(0, row, place, solved, row.nnz)
             columns.append([value for _, value in sorted(parts)])
         return pd.DataFrame(np.transpose(columns), self.known[row.indices], items)
 

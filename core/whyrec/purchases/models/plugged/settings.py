@@ -38,7 +38,7 @@ def schema_of(name: str, kind: type) -> type[ProtocolSettings]:
         fields[key] = (hint, Field(argument.default, description=words))
     try:
         schema = create_model("PluggedSettings", __base__=ProtocolSettings, **fields)
-        schema()
+        schema.model_validate({})
     except (PydanticUserError, ValidationError) as error:
         raise ModelError(
             f"Model {name!r} has a default in its __init__ that does not fit its annotation. Mend either."

@@ -60,8 +60,8 @@ def class_for(
     """The `known` model of this name if it is the one that made the run, and otherwise a stand-in."""
     if "as_of" in origin:
         absence = (
-            f"{name!r} is only lists that were imported, with no model behind them. Reasons, chances and What if need "
-            "one: bring it with whyrec.register_model."
+            f"{name!r} is only lists that were imported, with no model behind them. Reasons, chances and "
+            "What if need one: bring it with whyrec.register_model."
         )
     elif known is None or not known.origin:
         absence = f"Model {name!r} is not loaded, so its run has only figures. To use it, {origin['source']}."
@@ -69,8 +69,8 @@ def class_for(
         return known
     else:
         absence = (
-            f"Model {name!r} has another version or other settings than when this run was asked for, so the run "
-            "has only figures. Train it again, after restarting any dashboard."
+            f"Model {name!r} has another version or other settings than when this run was asked for, so the "
+            "run has only figures. Train it again, after restarting any dashboard."
         )
     return _stand_in(name, absence, json.dumps([origin, settings]))
 
