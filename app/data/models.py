@@ -16,7 +16,7 @@ from whyrec import StoreError, delete_dataset, delete_run, list_runs
 from whyrec.data import builtin
 from whyrec.data.info import DatasetInfo
 from whyrec.data.library import dataset_info, dataset_names, open_dataset
-from whyrec.experiments import comparison, lineup
+from whyrec.experiments import comparison, leagues, lineup
 from whyrec.metering.bills import provenance
 from whyrec.metering.carbon import WORLD, grams_per_kwh
 from whyrec.runs.result import HEADLINE
@@ -112,7 +112,7 @@ def _runs(info: DatasetInfo, runs: dict[str, Any]) -> None:
     if obstacle := comparison.obstacle(picked):
         st.warning(obstacle)
     elif len(picked) > 1:
-        st.html(text.bullets(comparison.verdict(picked)))
+        st.html(text.bullets(leagues.verdict(picked)))
         charts = training.board(training.curves_of(picked), picked, metric, price)
         with st.grid(2, min_column_width=420):
             for key in ("by-time", "frontier"):

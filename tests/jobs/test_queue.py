@@ -55,6 +55,13 @@ def test_a_dead_worker_and_a_failure_show_their_errors(recipes):
     assert request_run(hopeless, again=True).state == "queued"
 
 
+def test_a_job_for_spare_time_gives_way_and_starts_again(recipes):
+    quick, endless = recipes
+    until(lambda: request_run(endless, queue.SPARE_TIME).state == "running")
+    until(lambda: state(quick) == "stored")
+    until(lambda: request_run(endless, queue.SPARE_TIME).state == "running")
+
+
 def test_a_page_moves_its_own_model_up_the_queue(recipes, monkeypatch):
     monkeypatch.setattr(queue, "ensure_worker", lambda lane: None)
     for recipe in recipes:

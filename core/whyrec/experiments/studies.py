@@ -120,7 +120,8 @@ def _catalogue(result: Result) -> list[Row]:
     data = open_purchases(result.recipe.dataset)
     items = Task.test(data, result.recipe.protocol).catalogue
     purchases = int(data.sales(data.first_day, data.last_day + 1)[items].sum())
-    seconds = result.cost["seconds"]
+    # The paper times its epochs alone.
+    seconds = result.cost["seconds"] - result.manifest.feature_cost.seconds
     return [
         {
             "items": len(items),

@@ -25,6 +25,8 @@ from whyrec.storage.home import folder, remove_folder
 
 Lane = Literal["train", "quick", "import"]
 State = Literal["queued", "running", "done", "failed", "cancelled"]
+# A training job of this priority or a later one gives way to any other, and starts again afterwards.
+SPARE_TIME = 2
 
 _workers: dict[Path, subprocess.Popen[bytes]] = {}
 _spawning = threading.Lock()
@@ -125,7 +127,7 @@ def submit(
             for leftover in ("progress.jsonl", "cancel"):
                 (job.path / leftover).unlink(missing_ok=True)
             job = job.save()
-        elif job.state == "queued" and (priority < job.priority or not psutil.pid_exists(job.owner)):
+        elif job.active and (priority < job.priority or not psutil.pid_exists(job.owner)):
             job = job.save(priority=min(priority, job.priority), owner=os.getpid())
     if job.state == "queued":
         ensure_worker(lane)

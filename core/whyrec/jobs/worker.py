@@ -87,14 +87,26 @@ class Worker:
                 with queue.queue_lock():
                     # It may have ended while the lock was awaited.
                     if self.job is job:
-                        self._leave("cancelled")
+                        self._leave("cancelled", hand_over=True)
+            elif job and self._must_give_way(job):
+                with queue.queue_lock():
+                    if self.job is job:
+                        self._leave("queued", hand_over=True)
 
-    def _leave(self, state: State) -> None:
-        """End the process, leaving its job in `state`. After a cancellation a new worker takes over."""
+    def _must_give_way(self, job: Job) -> bool:
+        if self.lane != "train" or job.priority < queue.SPARE_TIME:
+            return False
+        urgent = [other for other in queue.list_jobs("train") if other.priority < queue.SPARE_TIME]
+        # A page may have come to need this very job, which is then among them.
+        states = {other.state for other in urgent}
+        return "queued" in states and "running" not in states
+
+    def _leave(self, state: State, hand_over: bool = False) -> None:
+        """End the process, leaving its job in `state`. With `hand_over` a new worker takes its place."""
         try:
             if self.job and self.job.exists:
                 self.job.save(state=state)
-            if state == "cancelled":
+            if hand_over:
                 queue.spawn_worker(self.lane, self.parent.pid)
         finally:
             os._exit(0)

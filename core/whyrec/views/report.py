@@ -8,7 +8,8 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from whyrec.experiments import comparison
+from whyrec.experiments import leagues
+from whyrec.experiments.embedding import embedding_cost
 from whyrec.metering.bills import provenance
 from whyrec.metering.carbon import grams_per_kwh
 from whyrec.purchases.explain.attribution import sample_customers
@@ -151,14 +152,21 @@ def _models(runs: Sequence[AnyRun], others: Sequence[AnyRun], country: str) -> I
     if len(runs[0].cases):
         rows = [{"model": run.model, "label": run.label, **run.evaluate().loc[key]} for run in everyone]
         yield _chart(scores.intervals(pd.DataFrame(rows), f"Leaderboard: {metric} on the test data", metric))
-    yield _table(costs.cost_table(everyone, price))
+    embedding = embedding_cost(info)
+    yield _table(costs.cost_table(everyone, price, embedding))
+    if info.kind == "photos":
+        yield note_html("{}", costs.embedding_note(everyone, embedding))
     yield note_html("{} {}", costs.WHAT_COUNTS, costs.caveats(everyone))
     yield fill(
         "<div>{}{}</div>",
-        markup.label("Among the models charted below"),
-        markup.bullets(comparison.verdict(runs)),
+        markup.label("The verdict"),
+        markup.bullets(leagues.verdict(everyone)),
     )
-    charts = training.board(training.curves_of(runs), runs, metric, price)
-    yield markup.cards((_chart(charts[name]) for name in ("by-time", "by-co2", "frontier")), 330)
+    divided = leagues.divided(runs)
+    for league, members in divided.items():
+        if len(divided) > 1:
+            yield fill("<div>{}{}</div>", markup.label(league.title), note_html("{}", league.about))
+        charts = training.board(training.curves_of(members), members, metric, price)
+        yield markup.cards((_chart(charts[name]) for name in ("by-time", "by-co2", "frontier")), 330)
     origin = provenance([run.manifest for run in everyone])
     yield note_html("{} CO₂ is priced at {} g for each kWh ({}).", origin, f"{price:,.0f}", country)

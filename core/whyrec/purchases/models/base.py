@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from whyrec.purchases.models.rules.clause_model import ClauseModel
 
 UNEQUAL_INPUTS = (
-    "The network and the other rivals read only the paper’s input, unless marked “full inputs”. The "
-    "leaderboard also gives them richer facts than Tsetlin reads, which shows what plain rules cost."
+    "The network and the other rivals read only the paper’s input, unless marked “full inputs”. With those "
+    "they read richer facts than plain rules may use."
 )
 
 

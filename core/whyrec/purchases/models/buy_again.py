@@ -10,6 +10,7 @@ class BuyAgain(Popularity):
     name = "buy-again"
     label = "Buy again"
     summary = "What this customer bought most often, then the best sellers."
+    facts = ("times_bought", *Popularity.facts)
 
     def score(self, inputs: Inputs) -> np.ndarray:
         # Popularity is a percentage, so this part never outweighs one purchase.

@@ -1,6 +1,6 @@
 """The same best sellers for everyone."""
 
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -19,13 +19,7 @@ class Popularity(PurchaseModel):
     label = "Popularity"
     summary = "The same best sellers for everyone, by recent and long-run sales."
     schema = PopularitySettings
-
-    @classmethod
-    def caveat(cls, settings: Any) -> str:
-        return (
-            "Popularity and Buy again are worked out from all of the rivals’ facts, which overstates "
-            "their memory, feature and serving costs."
-        )
+    facts: ClassVar[tuple[str, ...]] = ("sales_in_14_days", "sales_so_far")
 
     def score(self, inputs: Inputs) -> np.ndarray:
         lately, ever = inputs.fact("sales_in_14_days").astype(float), inputs.fact("sales_so_far")
