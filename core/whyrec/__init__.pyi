@@ -5,6 +5,7 @@ from .errors import StoreError as StoreError
 from .errors import UnknownNameError as UnknownNameError
 from .errors import WhyrecError as WhyrecError
 from .experiments.deployment import project as project
+from .experiments.doctor import doctor as doctor
 from .experiments.lineup import prepare as prepare
 from .experiments.races import race as race
 from .experiments.search import tune as tune

@@ -27,6 +27,7 @@ for command in (
     explaining.card,
     lab.race,
     lab.study,
+    lab.doctor,
     sharing.report,
     sharing.prepare,
     store.datasets,

@@ -4,10 +4,13 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import whyrec
+from tests.support import samples
 from whyrec.storage import windows
 from whyrec.storage.files import read_json, write_json
 from whyrec.storage.home import atomic_folder, folder, remove_folder
@@ -80,3 +83,22 @@ assert torch.get_num_threads() == 1
 runtimes = threadpoolctl.ThreadpoolController().select(user_api="openmp").info()
 assert {runtime["num_threads"] for runtime in runtimes} == {1}
 """)
+
+
+def test_windows_refuses_a_devices_name_and_maps_no_stored_file(store, monkeypatch):
+    monkeypatch.setattr(windows, "IS_WINDOWS", True)
+    with pytest.raises(whyrec.DataError, match="Windows allows no file named 'aux'"):
+        whyrec.import_photos("aux", *samples.gallery_tables())
+    whyrec.import_photos("gallery", *samples.gallery_tables())
+    assert not isinstance(whyrec.train("gallery", "centroid").data.subject, np.memmap)
+
+
+def test_lightgbm_without_its_runtime_says_what_to_install(monkeypatch):
+    def find_spec(name, *_):
+        if name == "lightgbm":
+            raise OSError("Library not loaded: @rpath/libomp.dylib")
+
+    monkeypatch.delitem(sys.modules, "lightgbm", raising=False)
+    monkeypatch.setattr(sys, "meta_path", [SimpleNamespace(find_spec=find_spec), *sys.meta_path])
+    with pytest.raises(whyrec.SettingError, match="brew install libomp"):
+        whyrec.train("shop", "tree", force=True)

@@ -1,6 +1,7 @@
 """Showing whyrec to other people."""
 
 import os
+import subprocess
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,6 +13,7 @@ from whyrec.commands.options import Country, Device
 from whyrec.commands.terminal import progress_bar, show
 from whyrec.storage.home import BUNDLE, home
 from whyrec.storage.read_only import VARIABLE
+from whyrec.storage.windows import IS_WINDOWS
 
 
 def dashboard(
@@ -27,7 +29,11 @@ def dashboard(
     if port:
         options += ["--server.port", str(port)]
     script = str(BUNDLE / "app" / "main.py")
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "streamlit", "run", script, *options])
+    command = [sys.executable, "-P", "-m", "streamlit", "run", script, *options]
+    if IS_WINDOWS:
+        # There, exec leaves the server running behind a new prompt, and splits paths at their spaces.
+        sys.exit(subprocess.call(command))
+    os.execv(sys.executable, command)
 
 
 def report(

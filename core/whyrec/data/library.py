@@ -23,6 +23,7 @@ from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.reading.advice import remedy
 from whyrec.errors import DamagedError, DataError, StoreError, unknown
+from whyrec.storage import windows
 from whyrec.storage.files import read_json, reading, verify, write_json
 from whyrec.storage.home import atomic_folder, folder, home, store_lock
 
@@ -132,8 +133,8 @@ def _load(store: Path, info: DatasetInfo) -> Dataset:
     layout = read_json(root / "layout.json")
     with reading(root):
         if info.kind == "photos":
-            style = np.load(root / "style.npy", mmap_mode="r") if layout["style"] else None
-            subject = np.load(root / "subject.npy", mmap_mode="r")
+            style = np.load(root / "style.npy", mmap_mode=windows.mapping()) if layout["style"] else None
+            subject = np.load(root / "subject.npy", mmap_mode=windows.mapping())
             return PhotoData(info, pd.read_parquet(root / "photos.parquet"), subject, style, root)
         tables = {name: pd.read_parquet(root / f"{name}.parquet") for name in _PURCHASE_TABLES}
         paid = np.load(root / "prices.npy") if layout.get("prices") else None
@@ -143,6 +144,8 @@ def _load(store: Path, info: DatasetInfo) -> Dataset:
 def check_name(name: str) -> None:
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w .-]{0,63}", name):
         raise DataError(f"{name!r} cannot name a dataset. Use up to 64 letters, digits, spaces, '.' and '-'.")
+    if windows.is_forbidden(name):
+        raise DataError(f"Windows allows no file named {name!r}. Choose another name.")
     if name.casefold() in builtin.NAMES:
         raise DataError(f"{name!r} is a built-in dataset. Choose another name.")
     # Many file systems ignore letter case, and would overwrite the other name's file.

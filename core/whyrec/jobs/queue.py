@@ -13,6 +13,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -22,6 +23,7 @@ from filelock import FileLock, Timeout
 from whyrec.errors import DamagedError
 from whyrec.storage.files import read_json, reading, write_json, writing
 from whyrec.storage.home import folder, remove_folder
+from whyrec.storage.windows import patiently
 
 Lane = Literal["train", "quick", "import"]
 State = Literal["queued", "running", "done", "failed", "cancelled"]
@@ -68,10 +70,10 @@ class Job:
 
     def events(self) -> list[dict[str, Any]]:
         try:
-            text = (self.path / "progress.jsonl").read_text()
+            text = (self.path / "progress.jsonl").read_text("utf-8")
             # The last piece is empty, or a line that the worker is still writing.
             return [json.loads(line) for line in text.split("\n")[:-1]]
-        except (FileNotFoundError, ValueError):
+        except (FileNotFoundError, PermissionError, ValueError):
             return []
 
     def save(self, **changes: Any) -> "Job":
@@ -125,7 +127,7 @@ def submit(
             job = Job(job_id, lane, request, "queued", os.getpid(), time.time(), priority, dataset=dataset)
             job.path.mkdir(exist_ok=True)
             for leftover in ("progress.jsonl", "cancel"):
-                (job.path / leftover).unlink(missing_ok=True)
+                patiently(partial((job.path / leftover).unlink, missing_ok=True))
             job = job.save()
         elif job.active and (priority < job.priority or not psutil.pid_exists(job.owner)):
             job = job.save(priority=min(priority, job.priority), owner=os.getpid())

@@ -17,6 +17,7 @@ from whyrec.jobs import queue
 from whyrec.jobs.queue import Job, Lane, State
 from whyrec.metering.recorder import Event, Listener
 from whyrec.storage.files import writing
+from whyrec.storage.windows import patiently
 
 # What to do for each value of a request's "task".
 Tasks = Mapping[str, Callable[[Job, Listener], object]]
@@ -50,11 +51,11 @@ class Worker:
 
     def _do(self, job: Job) -> None:
         def listener(event: Event) -> None:
-            with writing(path := job.path / "progress.jsonl"), path.open("a") as progress:
+            with writing(path := job.path / "progress.jsonl"), path.open("a", encoding="utf-8") as progress:
                 progress.write(json.dumps(event | {"time": time.time()}) + "\n")
 
         try:
-            (job.path / "progress.jsonl").unlink(missing_ok=True)
+            patiently(lambda: (job.path / "progress.jsonl").unlink(missing_ok=True))
             self.tasks[job.request["task"]](job, listener)
             if self.lane != "train":
                 queue.note_activity()

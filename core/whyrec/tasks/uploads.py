@@ -18,6 +18,7 @@ from whyrec.data.reading.sources import Upload
 from whyrec.errors import DataError
 from whyrec.jobs import queue
 from whyrec.metering.recorder import Listener
+from whyrec.storage import windows
 from whyrec.storage.home import folder, scratch_folder
 from whyrec.tasks.photo_import import import_photos
 from whyrec.tasks.purchase_import import SAMPLE_ROWS, import_purchases, understand
@@ -77,7 +78,8 @@ def request_import(
 def _file_name(name: str) -> str:
     """Near enough to the user's own name to be known in a message, and safe on any disk."""
     without_folders = name.replace("\\", "/").rpartition("/")[2]
-    return re.sub(r"[^\w .-]|^[. ]", "_", without_folders[-60:]) or "upload"
+    safe = re.sub(r"[^\w .-]|^[. ]", "_", without_folders[-60:]) or "upload"
+    return f"_{safe.rstrip('. ')}" if windows.is_forbidden(safe) else safe
 
 
 def carry_out(job: queue.Job, listener: Listener) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from whyrec.errors import SettingError
 from whyrec.model import Arrays, Step
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.inputs import Inputs
@@ -15,6 +16,17 @@ if TYPE_CHECKING:
     from lightgbm import Booster
 
 _CHECKPOINTS = 5
+
+
+def _lightgbm() -> Any:
+    try:
+        import lightgbm
+    except OSError as error:
+        raise SettingError(
+            "LightGBM finds no OpenMP runtime. On macOS run `brew install libomp`; elsewhere `whyrec doctor` "
+            "gives the command."
+        ) from error
+    return lightgbm
 
 
 def _pair_table(
@@ -35,12 +47,11 @@ class TreeModel(PurchaseModel):
 
     @classmethod
     def warm_up(cls, device: str) -> None:
-        import lightgbm  # noqa: F401
+        _lightgbm()
 
     @classmethod
     def fit(cls, examples: Examples, settings: Any, seed: int, device: str) -> Iterator[Step]:
-        import lightgbm
-
+        lightgbm = _lightgbm()
         pairs, priors = examples.pairs, examples.bought.mean(axis=0)
         table = _pair_table(pairs.facts, examples.profile, pairs.rows, pairs.places, priors)
         attributes = examples.features.attributes
@@ -73,9 +84,7 @@ class TreeModel(PurchaseModel):
 
     @cached_property
     def booster(self) -> "Booster":
-        import lightgbm
-
-        return lightgbm.Booster(model_str=self.arrays["trees"].tobytes().decode())
+        return _lightgbm().Booster(model_str=self.arrays["trees"].tobytes().decode())
 
     @property
     def parameters(self) -> int:
