@@ -1,4 +1,4 @@
-"""How far a customer's first item falls without three purchases: those named, the latest, or any. On giftshop.
+"""How far a first item on giftshop falls without three purchases: those named, the latest, or any.
 
 python -m benchmarks.faithfulness [MODEL ...]
 """

@@ -1,4 +1,4 @@
-"""A plugged-in model: what whyrec adds to its time, how well its influences are sampled, and two models' scores.
+"""Plugged-in models: what whyrec adds to their time, how well influences are sampled, and their scores.
 
 python -m benchmarks.own_models [overhead] [sampling] [lists] [quality]
 """

@@ -7,6 +7,7 @@ from .errors import UnknownNameError as UnknownNameError
 from .errors import WhyrecError as WhyrecError
 from .experiments.conformance import check_model as check_model
 from .experiments.deployment import project as project
+from .experiments.doctor import doctor as doctor
 from .experiments.lineup import prepare as prepare
 from .experiments.races import race as race
 from .experiments.search import tune as tune

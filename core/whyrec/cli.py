@@ -32,6 +32,7 @@ for command in (
     plugging.compare,
     lab.race,
     lab.study,
+    lab.doctor,
     sharing.report,
     sharing.prepare,
     store.datasets,
