@@ -64,3 +64,22 @@ def command(capsys, monkeypatch):
         return ended.value.code, json.loads(out) if "--json" in words else out, err
 
     return run
+
+
+@pytest.fixture
+def plugged(monkeypatch):
+    """The purchase models, from which whatever the test registers is removed afterwards."""
+    from whyrec.purchases.models import MODELS
+    from whyrec.purchases.models.plugged.plugins import VARIABLE
+
+    monkeypatch.setattr(MODELS, "_models", dict(MODELS))
+    monkeypatch.setattr(MODELS, "_files", set())
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    monkeypatch.setenv(VARIABLE, "")
+    return MODELS
+
+
+@pytest.fixture
+def small_shop(store, plugged):
+    """A store of the test's own, whose "shop" is quick to learn."""
+    whyrec.import_purchases("shop", *samples.shop_tables(customers=60, items=18))

@@ -122,10 +122,10 @@ def _unlisted(pairs: pd.DataFrame, labels: tuple[str, str], *cases: pd.DataFrame
     sentences = []
     for label, own, other in zip(labels, cases, cases[::-1]):
         is_whole = own["top"].map(len) >= other["top"].map(len)
-        if is_whole.any() and not is_whole.all():
+        if short := (~is_whole).sum():
             gap = f"{pairs['gap'][is_whole].mean():+.3f}".replace("-", "−")
+            rest = f" On the rest the gap is {gap}." if is_whole.any() else ""
             sentences.append(
-                f"{label} has a short list or none for {(~is_whole).sum():,} of {len(own):,} customers. "
-                f"On the rest the gap is {gap}."
+                f"{label} has a short list or none for {short:,} of {len(own):,} customers.{rest}"
             )
     return sentences
