@@ -27,6 +27,9 @@ from .runs.scenarios import save_scenario as save_scenario
 from .runs.store import list_runs as list_runs
 from .runs.store import open_run as open_run
 from .runs.training import train as train
+from .runs.updating import changes as changes
+from .runs.updating import update as update
+from .tasks.appending import append_purchases as append_purchases
 from .tasks.photo_import import import_photos as import_photos
 from .tasks.purchase_import import import_hm as import_hm
 from .tasks.purchase_import import import_purchases as import_purchases

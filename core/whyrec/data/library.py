@@ -18,6 +18,7 @@ import pandas as pd
 
 from whyrec.arguments import public
 from whyrec.data import builtin
+from whyrec.data.additions import Addition, joined
 from whyrec.data.info import DatasetInfo, Kind
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
@@ -136,9 +137,32 @@ def _load(store: Path, info: DatasetInfo) -> Dataset:
             style = np.load(root / "style.npy", mmap_mode=windows.mapping()) if layout["style"] else None
             subject = np.load(root / "subject.npy", mmap_mode=windows.mapping())
             return PhotoData(info, pd.read_parquet(root / "photos.parquet"), subject, style, root)
-        tables = {name: pd.read_parquet(root / f"{name}.parquet") for name in _PURCHASE_TABLES}
-        paid = np.load(root / "prices.npy") if layout.get("prices") else None
-        return PurchaseData(info, **tables, listed=layout["listed"], paid=paid)
+        if not (bases := layout.get("bases")):
+            return _purchases_in(root, info)
+        first, *later = map(content_folder, bases)
+        for base in (first, *later):
+            verify(base)
+        return joined(info, _purchases_in(first, info), [Addition.load(one) for one in (*later, root)])
+
+
+def _purchases_in(root: Path, info: DatasetInfo) -> PurchaseData:
+    layout = read_json(root / "layout.json")
+    tables = {name: pd.read_parquet(root / f"{name}.parquet") for name in _PURCHASE_TABLES}
+    paid = np.load(root / "prices.npy") if layout.get("prices") else None
+    return PurchaseData(info, **tables, listed=layout["listed"], paid=paid)
+
+
+def bases_of(fingerprint: str) -> list[str]:
+    """The contents that this one was appended to, earliest first."""
+    return read_json(content_folder(fingerprint) / "layout.json").get("bases", [])
+
+
+def save_addition(earlier: DatasetInfo, info: DatasetInfo, addition: Addition) -> None:
+    """Store `info`, which is `earlier` with an addition. The caller holds `store_lock`."""
+    with atomic_folder(folder("datasets") / info.fingerprint) as draft:
+        addition.save(draft)
+        write_json(draft / "layout.json", {"bases": [*bases_of(earlier.fingerprint), earlier.fingerprint]})
+    write_json(name_file(info.name), asdict(info))
 
 
 def check_name(name: str) -> None:

@@ -17,10 +17,10 @@ from whyrec.runs.recipe import ADD_ITEM, REMOVE_ITEM, Recipe
 from whyrec.runs.store import Outcome, open_purchase_run, save_run, stored_run_id
 from whyrec.runs.training import metered
 
-_RUN = instance_of(PurchaseRun, "a run on purchases, from whyrec.train or whyrec.open_run")
+RUN = instance_of(PurchaseRun, "a run on purchases, from whyrec.train or whyrec.open_run")
 
 
-@public(run=_RUN)
+@public(run=RUN)
 def add_item(run: PurchaseRun, item: str) -> PurchaseRun:
     """Store a run that also ranks `item`. Only that item's own clauses are trained.
 
@@ -52,7 +52,7 @@ def add_item(run: PurchaseRun, item: str) -> PurchaseRun:
     return open_purchase_run(stored or metered(recipe, "cpu", False, lambda event: None, fit))
 
 
-@public(run=_RUN)
+@public(run=RUN)
 def remove_item(run: PurchaseRun, item: str) -> PurchaseRun:
     """Store a run that no longer ranks `item`. No other clause changes.
 
@@ -74,7 +74,7 @@ def remove_item(run: PurchaseRun, item: str) -> PurchaseRun:
     return _store(run, recipe, catalogue_edits.without_item(model, place))
 
 
-@public(run=_RUN)
+@public(run=RUN)
 def edit_clauses(run: PurchaseRun, edits: ClauseEdit | Iterable[ClauseEdit]) -> PurchaseRun:
     """Store a run with some clauses muted or reweighted. The other clauses keep their ids.
 

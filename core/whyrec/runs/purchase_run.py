@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from whyrec.arguments import ANYTHING, ID, NAME, as_list, is_one, public
-from whyrec.data.dates import day_date
+from whyrec.data.dates import day_date, day_text
 from whyrec.errors import SettingError, StoreError
 from whyrec.purchases.evaluation import audits, metrics, validation
 from whyrec.purchases.explain.card import sheet
@@ -51,7 +51,7 @@ class PurchaseRun(Listing):
             found.append("No returning customer bought in the test window, so the run has no scores.")
         if self.trained and not self.recipe.edits:
             found += validation.behind(model_class.label, self.manifest.validation)
-        return found
+        return found + validation.outgrown(self.manifest.validation)
 
     @property
     def twin(self) -> "PurchaseRun":
@@ -155,6 +155,31 @@ class PurchaseRun(Listing):
         >>> whyrec.train("giftshop", "card", lines=5).card()
         """
         return sheet(self.workings.model)[["line", "band", "points"]]
+
+    @public(dialect=NAME)
+    def to_sql(self, dialect: str = "duckdb", as_of: Any = None) -> str:
+        """Write a `card` or `tsetlin` run as one query, which gives [customer, item, score] without whyrec.
+
+        It reads `purchases` [customer, item, date] and `items` [item, then the attributes]. If a rule asks
+        about an attribute of the customer, it also reads `customers`.
+
+        Parameters
+        ----------
+        dialect : str
+            One of SQLGlot's, such as "postgres" or "bigquery". Only DuckDB and PostgreSQL have been tested.
+        as_of : date or str, optional
+            Use only the purchases before this day. By default it is the day after the table's last purchase.
+
+        Returns
+        -------
+        str
+            The query, with a comment for each line of the card, or each shared rule.
+        """
+        from whyrec.purchases.lists.sql.query import to_sql
+
+        return to_sql(
+            self.workings.model, dialect, None if as_of is None else day_text(self.workings.day(as_of))
+        )
 
     @public()
     def rule_path(self) -> pd.DataFrame:
@@ -399,7 +424,7 @@ class PurchaseRun(Listing):
             takes. A group of under 30 is `small`.
         """
         task = Task.test(self.data, self.recipe.protocol)
-        size = len(self.catalogue if self.recipe.edits and not self.recipe.is_final else task.catalogue)
+        size = len(self.catalogue if self.recipe.user_edits and not self.recipe.is_final else task.catalogue)
         return audits.audit(self.data, self.cases, size, task.start, attribute)
 
     @public()

@@ -22,6 +22,8 @@ MODELS: dict[Kind, Mapping[str, type[Model]]] = {"photos": PHOTO_MODELS, "purcha
 # The kinds of edit. Stored runs may also have "clauses", "add" and "remove". Those are never asked for again,
 # because they numbered the clauses afresh and could leave out a preview's edits.
 REWEIGHT, ADD_ITEM, REMOVE_ITEM = "reweight", "add item", "remove item"
+# (UPDATE, the run that was updated, the run that its line of updates began with). A recipe has at most one.
+UPDATE = "update"
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,15 @@ class Recipe:
         return replace(self, seed=seed)
 
     @property
+    def user_edits(self) -> tuple[tuple[Any, ...], ...]:
+        return tuple(edit for edit in self.edits if edit[0] != UPDATE)
+
+    @property
+    def updated_from(self) -> tuple[str, ...]:
+        """The ids in its UPDATE, if that is the last thing that was done to it."""
+        return self.edits[-1][1:] if self.edits and self.edits[-1][0] == UPDATE else ()
+
+    @property
     def is_final(self) -> bool:
         return getattr(self.settings, "final", False)
 
@@ -143,7 +154,7 @@ class Recipe:
         if self.dataset.kind == "photos":
             return self.dataset.fingerprint
         protocol = self.protocol
-        catalogue_edits = tuple(edit for edit in self.edits if edit[0] not in (REWEIGHT, "clauses"))
+        catalogue_edits = tuple(edit for edit in self.edits if edit[0] not in (REWEIGHT, "clauses", UPDATE))
         return (
             self.dataset.fingerprint,
             protocol.catalogue,
@@ -172,7 +183,7 @@ class Recipe:
             else:
                 words.append(f"{name} {value}")
         if self.edits:
-            words.append(f"edit {self.digest[:6]}")
+            words.append(f"{'edit' if self.user_edits else 'update'} {self.digest[:6]}")
         return words
 
     @property

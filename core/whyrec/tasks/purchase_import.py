@@ -173,6 +173,11 @@ def understand(
     return _checked(data, settings)
 
 
+def request_like(name: str) -> Request:
+    columns, options, _ = _earlier(name)
+    return Request(check_roles(columns, (*SALES_ROLES, *OPTIONAL_ROLES, *SIDE_ROLES)), **options)
+
+
 def _earlier(name: str) -> tuple[dict[str, Any], dict[str, Any], dict[str, int]]:
     """The columns, options and settings with which a dataset was read."""
     info = dataset_info(name)

@@ -67,6 +67,9 @@ def delete_dataset(name: str) -> None:
                 if (info := read_manifest(run_id).recipe.dataset).name == name:
                     versions.add(info.fingerprint)
                     remove_folder(run_folder(run_id))
+        for version in list(versions):
+            with suppress(StoreError):
+                versions.update(library.bases_of(version))
         _drop_scenarios_without_a_run()
         _drop_unneeded_content(leaving=name, its_versions=versions)
         remove_folder(home() / "embedding" / name)
@@ -123,6 +126,13 @@ def _drop_unneeded_content(leaving: str = "", its_versions: Collection[str] = ()
         except DamagedError:
             # It will never open, and training it again takes the dataset as it now stands.
             continue
+
+    for fingerprint in list(needed):
+        try:
+            if library.content_folder(fingerprint).exists():
+                needed.update(library.bases_of(fingerprint))
+        except StoreError:
+            all_known = False
 
     stored = {path.name for path in home().glob("datasets/*")} | set(embedding_files())
     for fingerprint in (stored if all_known else set(its_versions)) - needed:

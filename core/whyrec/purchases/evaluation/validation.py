@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from whyrec.intervals import bootstrap_mean
 from whyrec.purchases.evaluation.metrics import judge_window
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.features.protocol import Task, Window
@@ -15,6 +16,8 @@ from whyrec.purchases.models.popularity import Popularity
 OBVIOUS = (BuyAgain, Popularity)
 _THEIR_FACTS = ("times_bought", "sales_in_14_days", "sales_so_far")
 _CAP = "rules="
+_ENOUGH = 500
+_CLEARLY = 1.05
 
 
 def quality(model: PurchaseModel, window: Window) -> float:
@@ -49,4 +52,22 @@ def behind(label: str, validation: Mapping[str, float]) -> list[str]:
         f"In the validation window {label} was behind {rival.label}: MAP@12 {own:.3f} against {theirs:.3f}."
         for rival in OBVIOUS
         if round(theirs := validation.get(rival.name, np.nan), 3) > round(own, 3)
+    ]
+
+
+def against_fresh(kept: PurchaseModel, wider: PurchaseModel, task: Task) -> dict[str, float]:
+    """MAP@12 of an updated model and of a stand-in for a fresh one, with the least that the gap may be."""
+    window = task.window(task.start, kept.features.catalogue, _ENOUGH)
+    own, other = (judge_window(model, window)["map@12"] for model in (kept, wider))
+    gap = bootstrap_mean(other - own, own.index.to_series())
+    return {"kept": own.mean(), "fresh": other.mean(), "least gap": gap["low"]} if len(own) else {}
+
+
+def outgrown(validation: Mapping[str, float]) -> list[str]:
+    """A sentence, if a fresh training would be clearly better than an update."""
+    if validation.get("least gap", 0) <= 0 or validation["fresh"] < _CLEARLY * validation["kept"]:
+        return []
+    return [
+        f"A fresh training would be clearly better. With new rules, MAP@12 on the newest window rises from "
+        f"{validation['kept']:.3f} to about {validation['fresh']:.3f}."
     ]

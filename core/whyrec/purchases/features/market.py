@@ -103,10 +103,14 @@ _WEEKS = 13
 
 
 class Market:
-    """Each part is worked out when it is first needed."""
+    """Each part is worked out when it is first needed. `sources` may be given, where rules name them."""
 
-    def __init__(self, data: PurchaseData, catalogue: np.ndarray, day: int) -> None:
+    def __init__(
+        self, data: PurchaseData, catalogue: np.ndarray, day: int, sources: np.ndarray | None = None
+    ) -> None:
         self.data, self.catalogue, self.day = data, catalogue, day
+        if sources is not None:
+            self.sources = sources
         self._facts: dict[str, np.ndarray] = {}
 
     def fact(self, key: str) -> np.ndarray:

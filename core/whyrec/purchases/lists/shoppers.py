@@ -19,8 +19,8 @@ from whyrec.purchases.lists.policy import Policy
 from whyrec.purchases.lists.templates import Templates
 from whyrec.purchases.models.base import PurchaseModel
 
-# Something about the shopper is said unless the shop's sales counted this many times as much.
-_PERSONAL = 10
+# Against the shop's sales, what is particular to the shopper counts this many times as much.
+_PERSONAL, _KIND = 10, 2
 # A best seller is in the top twentieth of the items that have sold, and a popular one in the top quarter.
 _BEST, _POPULAR = 1 / 20, 1 / 4
 
@@ -58,7 +58,7 @@ class Voice:
                 (
                     "same_kind",
                     column,
-                    _PERSONAL * points * self._bought_others(column, histories, rows, items, times),
+                    _KIND * points * self._bought_others(column, histories, rows, items, times),
                 )
                 for column, points in found.kinds.items()
             ),

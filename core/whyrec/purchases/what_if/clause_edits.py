@@ -95,6 +95,9 @@ def apply(model: ClauseModel, edits: Sequence[ClauseEdit], place_of: Callable[[s
         weights[clause.bank][first + clause.index] = _rounded(edit.weight)
     # The shorter models of its training know nothing of the edits.
     arrays = {name: array for name, array in model.arrays.items() if not name.startswith("path.")}
+    if model.is_plain and "unedited.banks" not in arrays:
+        # An update refits these, so that no rule learns to make up for a muted one.
+        arrays |= banks["shared"].to_arrays("unedited")
     for name, rules in banks.items():
         arrays |= rules.reweighted(weights[name]).to_arrays(name)
     return type(model)(model.settings, arrays, model.features)

@@ -1,6 +1,7 @@
 """The one-page card: a few facts in bands with whole points, and a few product rules an item."""
 
 from collections.abc import Iterator
+from itertools import groupby, pairwise
 
 import numpy as np
 from pydantic import Field
@@ -71,6 +72,24 @@ class Card(PlainModel):
     @property
     def bands(self) -> list[Band]:
         return self.features.fact_encoding.bands(self.arrays["cuts"])
+
+    def terms(self, rules: Rules) -> Weights:
+        """The step from each band to the next, so that a refit keeps the bands in their order."""
+        points = super().terms(rules)
+        return {
+            upper.literals[:1]: points.get(upper.literals, 0) - points.get(lower.literals, 0)
+            for lower, upper in pairwise(self.bands)
+            if lower.fact == upper.fact
+        }
+
+    def weights_from(self, rules: Rules, terms: Weights) -> np.ndarray:
+        before, after = super().terms(rules), Weights()
+        for _, group in groupby(self.bands, lambda band: band.fact):
+            line = list(group)
+            levels = np.cumsum([0, *(terms[band.literals[:1]] for band in line[1:])])
+            ordinary = next(level for band, level in zip(line, levels) if band.literals not in before)
+            after |= {band.literals: level - ordinary for band, level in zip(line, levels)}
+        return super().weights_from(rules, after)
 
 
 def _choose(learner: Learner, pool: list[Candidate], whole: Weights, settings: CardSettings) -> Weights:

@@ -13,9 +13,10 @@ from scipy import sparse
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.features.market import Market
-from whyrec.purchases.features.plain.basket import LATELY
+from whyrec.purchases.features.plain.basket import LATELY, RUNGS
 from whyrec.purchases.features.plain.ladders import NEVER
 from whyrec.tsetlin.choosing.search import Weights
+from whyrec.tsetlin.rules import Rules
 
 _FOLDS = 2
 # Items beyond these have too few buyers to tell what goes with them.
@@ -52,14 +53,51 @@ def _strengths(
         sources[:, some] = np.take_along_axis(best, order, 0)
         weights[:, some] = np.take_along_axis(found, sources[:, some], 0).clip(0)
 
-    # A first purchase is rare, so its rules count by how far they multiply the share who buy the item.
-    rates = 0.01 + market.buyers[market.catalogue] / max(1, market.data.customers_before(market.day))
+    rates = _rates(market)
     strengths, shape = [], (len(market.sources), len(market.catalogue))
     for form in forms:
         values = np.log1p(weights[: form.count] / rates) if form.only_new else weights[: form.count]
         rules, owners = values.nonzero()
         strengths.append(sparse.csr_array((values[rules, owners], (sources[rules, owners], owners)), shape))
     return strengths
+
+
+def _rates(market: Market) -> np.ndarray:
+    """A first purchase is rare, so its rules count by how far they multiply the share who buy the item."""
+    return 0.01 + market.buyers[market.catalogue] / max(1, market.data.customers_before(market.day))
+
+
+def _market(features: Features, day: int) -> Market:
+    """Its sources are the products that the run's rules can name."""
+    market, products = features.market(day), features.basket.products
+    same = np.array_equal(market.sources, products)
+    return market if same else Market(features.data, features.catalogue, day, products)
+
+
+def weights_again(
+    features: Features,
+    day: int,
+    own: Rules,
+    places: np.ndarray,
+    forms: Sequence[Form],
+    scales: np.ndarray,
+    ridge: float,
+) -> np.ndarray:
+    """What each clause of the banks for `places` would now weigh. It is NaN for one that names no product."""
+    market, basket = _market(features, day), features.basket
+    first = 2 * len(features.profile_encoding) - len(RUNGS) * basket.things
+    source, rung = np.divmod(own.literals[own.starts[:-1]].astype(int) - first, len(RUNGS))
+    place, strength = places.repeat(np.diff(own.banks)), np.full(len(source), np.nan)
+    for some, found in market.ease(places, ridge):
+        column = np.full(len(features.catalogue), -1)
+        column[some] = np.arange(len(some))
+        named = (source >= 0) & (source < len(basket.products)) & (column[place] >= 0)
+        strength[named] = found[source[named], column[place[named]]].clip(0)
+    weights = 0 * strength
+    for form, scale in zip(forms, scales):
+        values = np.log1p(strength / _rates(market)[place]) if form.only_new else strength
+        weights += scale * values * (rung == (form.days == NEVER))
+    return weights
 
 
 def owners(examples: Examples) -> np.ndarray:
@@ -111,7 +149,7 @@ def rules(
     banks: dict[int, Weights] = {int(place): {} for place in places}
     if not forms:
         return banks
-    market, basket, size = features.market(day), features.basket, len(features.profile_encoding)
+    market, basket, size = _market(features, day), features.basket, len(features.profile_encoding)
     strengths = _strengths(market, places, forms, ridge, slice(None))
     for form, scale, strength in zip(forms, scales, strengths):
         table = strength.tocoo()

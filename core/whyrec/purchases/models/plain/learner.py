@@ -31,11 +31,18 @@ _AGAINST_ONE_WINDOW = 0.75
 class Learner:
     """`weights` is the best model of single conditions, and `scales` [forms] its product rules' worth.
 
-    `search` has those rules' scores as offsets. `price` is how much a rule must lower the loss.
+    `search` has those rules' scores as offsets. `price` is how much a rule must lower the loss. Given the
+    `kept` weights and scales of an earlier training, it starts from those and chooses nothing.
     """
 
     def __init__(
-        self, examples: Examples, forms: Sequence[Form], ease_ridge: float, price: float, seed: int
+        self,
+        examples: Examples,
+        forms: Sequence[Form],
+        ease_ridge: float,
+        price: float,
+        seed: int,
+        kept: tuple[Weights, np.ndarray] | None = None,
     ) -> None:
         self.examples, self.rng = examples, np.random.default_rng(seed)
         pairs, encoding = examples.pairs, examples.features.fact_encoding
@@ -52,8 +59,16 @@ class Learner:
             step for step in self.ladders if self.grammar.facts[step.literals[0]].key == _TIE_BREAK
         ]
 
-        # The loss is far from quadratic at first, so the choice is made twice before it says what is on top.
         self.weights: Weights = {}
+        if kept is None:
+            self._choose_ladders()
+        else:
+            self.weights, self.scales = kept
+            self._lists = self._lists.weighted(1 / (_FOCUS + self._ranks()))
+            self.search = Search(self._lists.shifted(self._offsets(self.scales)), self.rng)
+
+    def _choose_ladders(self) -> None:
+        # The loss is far from quadratic at first, so the choice is made twice before it says what is on top.
         for _ in range(2):
             self._fit_ladders()
         if doubted := self._not_borne_out():

@@ -50,6 +50,16 @@ class PlainModel(ClauseModel):
         rules = Rules.from_lists(list(filled.values()), len(features.profile_encoding))
         return rules.to_arrays("own") | {"owners": np.array(list(filled)), "scales": scales}
 
+    def terms(self, rules: Rules) -> Weights:
+        """What is fitted of a shared bank, in points: its clauses, unless they are made from other terms."""
+        return {
+            tuple(rules.clause(index).tolist()): float(weight) for index, weight in enumerate(rules.weights)
+        }
+
+    def weights_from(self, rules: Rules, terms: Weights) -> np.ndarray:
+        """The same clauses' weights, from new values for their `terms`."""
+        return np.array([terms[tuple(rules.clause(index).tolist())] for index in range(len(rules.weights))])
+
     def train_bank(self, examples: Examples, place: int, seed: int) -> Rules | None:
         features, settings = examples.features, self.settings
         banks = companions.rules(

@@ -1,0 +1,105 @@
+"""Adding a later export to a purchase dataset."""
+
+from dataclasses import replace
+
+from whyrec.arguments import public
+from whyrec.data import builtin
+from whyrec.data.additions import Addition
+from whyrec.data.dates import day_text
+from whyrec.data.info import DatasetInfo
+from whyrec.data.library import dataset_info, open_purchases, save_addition
+from whyrec.data.purchase_data import PurchaseData
+from whyrec.data.reading.purchases import read_purchases
+from whyrec.data.reading.sales.request import Request
+from whyrec.data.reading.sources import SOURCES, Sources
+from whyrec.errors import DataError
+from whyrec.purchases.features.protocol import ProtocolSettings
+from whyrec.storage.fingerprint import fingerprint
+from whyrec.storage.home import store_lock
+from whyrec.tasks.purchase_import import request_like
+
+
+@public(**dict.fromkeys(["table", "items", "customers", "lines"], SOURCES))
+def append_purchases(
+    dataset: str,
+    table: Sources,
+    items: Sources | None = None,
+    customers: Sources | None = None,
+    *,
+    lines: Sources | None = None,
+) -> DatasetInfo:
+    """Add a later export to a dataset, read in the way that the first was read.
+
+    A purchase that the dataset has already is not added again, so exports may overlap. Earlier runs and
+    scenarios stay on the data that they were made on.
+
+    Parameters
+    ----------
+    dataset : str
+        An imported dataset of purchases.
+    table : path or DataFrame, or a list of them
+        The new sales.
+    items, customers : path or DataFrame, optional
+        Attributes of new ones, or new values for known ones.
+    lines : path or DataFrame, optional
+        The orders' lines, where `table` has only the orders.
+
+    Returns
+    -------
+    DatasetInfo
+        The dataset as it now stands. Its `left_out`, `notes` and `reading` are about these files.
+
+    Examples
+    --------
+    >>> whyrec.append_purchases("shop", "week.csv").counts
+    """
+    if (info := dataset_info(dataset)).kind != "purchases":
+        raise DataError(f"{dataset!r} holds photos, so purchases cannot be added to it.")
+    if dataset in builtin.NAMES:
+        raise DataError(
+            f"{dataset!r} is built in, and cannot change. Import your own sales, and add to those."
+        )
+    request = request_like(dataset) if info.reading else Request()
+    later = read_purchases(dataset, table, items, customers, request, lines)
+    with store_lock():
+        old = open_purchases(dataset_info(dataset))
+        addition = Addition.of(old, later)
+        info = _described(old, later, addition)
+        if info.fingerprint != old.info.fingerprint:
+            save_addition(old.info, info, addition)
+    return info
+
+
+def _described(old: PurchaseData, later: PurchaseData, addition: Addition) -> DatasetInfo:
+    window = ProtocolSettings.parse(old.info.settings).window
+    reading, earlier = later.info.reading, old.info.reading
+    assert reading
+    warnings = list(reading.warnings)
+    if (gap := later.first_day - old.last_day - 1) >= min(7, window):
+        warnings.append(
+            f"There are no sales in the {gap:,} days after {day_text(old.last_day)}. If an export was "
+            "missed, add it too."
+        )
+    if earlier:
+        # Files that came only the first time may come again.
+        columns, why = earlier.columns | reading.columns, reading.why | earlier.why
+        reading = replace(reading, columns=columns, why=why, options=earlier.options)
+    counts = {
+        "purchases": len(old.purchases) + len(addition.purchases),
+        "customers": len(old.customers.index.union(addition.customers.index)),
+        "items": len(old.items.index.union(addition.items.index)),
+    }
+    left_out = dict(later.info.left_out)
+    if known := len(later.purchases) - len(addition.purchases):
+        left_out["already in the dataset"] = known
+    content = old.info.fingerprint
+    if any(map(len, addition.tables)):
+        content = fingerprint(content.encode(), *(table.reset_index() for table in addition.tables))
+    return replace(
+        old.info,
+        fingerprint=content,
+        counts=counts,
+        left_out=left_out,
+        notes=later.info.notes,
+        reading=replace(reading, warnings=warnings),
+    )
