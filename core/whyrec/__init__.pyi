@@ -32,6 +32,9 @@ from .runs.store import list_runs as list_runs
 from .runs.store import open_run as open_run
 from .runs.training import train as train
 from .tasks.list_import import import_lists as import_lists
+from .runs.updating import changes as changes
+from .runs.updating import update as update
+from .tasks.appending import append_purchases as append_purchases
 from .tasks.photo_import import import_photos as import_photos
 from .tasks.purchase_import import import_hm as import_hm
 from .tasks.purchase_import import import_purchases as import_purchases
