@@ -7,7 +7,7 @@ import sys
 
 import whyrec
 from benchmarks.common import empty_store
-from whyrec.purchases.explain.faithfulness import FIRST, FIRST_NEW, NAMED, RANDOM, RECENT
+from whyrec.purchases.explain.bought.faithfulness import FIRST, FIRST_NEW, NAMED, RANDOM, RECENT
 from whyrec.purchases.models import MODELS
 
 VARIANTS = [(name, {}) for name in MODELS] + [("gbdt", {"inputs": "facts"}), ("mlp", {"inputs": "full"})]

@@ -14,7 +14,7 @@ import numpy as np
 import whyrec
 from benchmarks.common import empty_store, gap, import_complete_journey, in_own_process
 from whyrec.data.library import dataset_info, open_dataset
-from whyrec.purchases.explain import influences
+from whyrec.purchases.explain.bought import influences
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.protocol import ProtocolSettings, Task
 from whyrec.purchases.models import MODELS

@@ -12,7 +12,8 @@ from app.state.selection import Selection
 from whyrec.data.info import DatasetInfo
 from whyrec.data.library import open_purchases
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.experiments import lineup, outsiders
+from whyrec.experiments import lineup
+from whyrec.experiments.outside import outsiders
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.views.examples import example_customer
 

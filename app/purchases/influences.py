@@ -9,7 +9,7 @@ from app import plots, text, waiting
 from app.purchases.context import when
 from app.purchases.shapley import ROWS, SAMPLED_CUSTOMERS, Question
 from whyrec.purchases.explain.attribution import Attribution
-from whyrec.purchases.explain.faithfulness import FEWEST_ITEMS, FIRST, FIRST_NEW, NAMED, RANDOM, RECENT
+from whyrec.purchases.explain.bought.faithfulness import FEWEST_ITEMS, FIRST, FIRST_NEW, NAMED, RANDOM, RECENT
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.tasks import questions
 from whyrec.views.charts import shapley as charts

@@ -7,7 +7,8 @@ import streamlit as st
 
 from app import defaults, scoreboard, tables, text, waiting
 from app.purchases.context import Context
-from whyrec.experiments import lineup, outsiders
+from whyrec.experiments import lineup
+from whyrec.experiments.outside import outsiders
 from whyrec.experiments.published import TSETLIN_PAPER, TSETLIN_TABLE
 
 METRICS = {

@@ -10,7 +10,8 @@ from markupsafe import Markup
 from app import tables, text, waiting
 from app.purchases.context import Context, when
 from app.text import fill, reason_rows
-from whyrec.experiments import lineup, outsiders
+from whyrec.experiments import lineup
+from whyrec.experiments.outside import outsiders
 from whyrec.purchases.explain.reasons import in_favour
 from whyrec.purchases.workings import BUY_AGAIN
 from whyrec.runs.purchase_run import PurchaseRun

@@ -8,7 +8,7 @@ import streamlit as st
 from app import plots, tables, text, waiting
 from app.purchases.context import Context
 from whyrec import compare
-from whyrec.experiments.switching import Comparison
+from whyrec.experiments.outside.switching import Comparison
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.views.charts import scores
 

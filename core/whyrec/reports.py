@@ -8,7 +8,8 @@ from whyrec.arguments import ID, NAME, Progress, public
 from whyrec.data.info import DatasetInfo, Kind
 from whyrec.data.library import dataset_info, open_dataset
 from whyrec.errors import DataError, SettingError
-from whyrec.experiments import lineup, outsiders
+from whyrec.experiments import lineup
+from whyrec.experiments.outside import outsiders
 from whyrec.metering.carbon import WORLD, grams_per_kwh
 from whyrec.metering.recorder import reporting_to
 from whyrec.runs.photo_run import PhotoRun

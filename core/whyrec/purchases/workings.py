@@ -15,8 +15,9 @@ from whyrec.arguments import CUSTOMER, as_list
 from whyrec.data.dates import as_date, day_number
 from whyrec.errors import SettingError, UnknownNameError
 from whyrec.purchases.evaluation.metrics import judge_window
-from whyrec.purchases.explain import influences, reasons
+from whyrec.purchases.explain import reasons
 from whyrec.purchases.explain.attribution import Attribution, attribute
+from whyrec.purchases.explain.bought import influences
 from whyrec.purchases.explain.card import sheet
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.explain.evidence import Evidence

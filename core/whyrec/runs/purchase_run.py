@@ -10,7 +10,7 @@ from whyrec.arguments import ANYTHING, ID, NAME, Progress, as_list, is_one, publ
 from whyrec.data.dates import day_date, day_text
 from whyrec.errors import SettingError, StoreError
 from whyrec.purchases.evaluation import audits, metrics, validation
-from whyrec.purchases.explain import faithfulness
+from whyrec.purchases.explain.bought import faithfulness
 from whyrec.purchases.explain.card import sheet
 from whyrec.purchases.explain.evidence import Evidence
 from whyrec.purchases.explain.overview import Overview

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import whyrec
-from whyrec.purchases.explain import influences
+from whyrec.purchases.explain.bought import influences
 from whyrec.purchases.models.plugged.ease import Ease
 
 BOUGHT = [

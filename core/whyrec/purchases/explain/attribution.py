@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.purchases.explain import influences
+from whyrec.purchases.explain.bought import influences
 from whyrec.purchases.explain.sampling import permuted
 from whyrec.purchases.features.attributes import Attribute
 from whyrec.purchases.features.histories import Histories

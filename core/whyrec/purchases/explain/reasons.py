@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from whyrec.purchases.explain import influences, purchase_reasons, rule_reasons, shapley_reasons
+from whyrec.purchases.explain import rule_reasons, shapley_reasons
 from whyrec.purchases.explain.attribution import attribute
+from whyrec.purchases.explain.bought import influences, purchase_reasons
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.explain.rule_reasons import Reason
 from whyrec.purchases.features.histories import Histories

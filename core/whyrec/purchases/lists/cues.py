@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whyrec.purchases.explain import influences
+from whyrec.purchases.explain.bought import influences
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.features.attributes import Fact
 from whyrec.purchases.features.histories import Histories

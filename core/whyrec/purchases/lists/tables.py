@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
-from whyrec.purchases.explain import influences, purchase_reasons, reasons
+from whyrec.purchases.explain import reasons
+from whyrec.purchases.explain.bought import influences, purchase_reasons
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.lists.shoppers import Voice
 from whyrec.purchases.models.base import PurchaseModel

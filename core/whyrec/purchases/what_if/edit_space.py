@@ -7,7 +7,7 @@ import numpy as np
 from whyrec.data.dates import day_text
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import unknown
-from whyrec.purchases.explain import influences
+from whyrec.purchases.explain.bought import influences
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.what_if.edits import Edit
 from whyrec.purchases.what_if.records import Record, as_histories, decode

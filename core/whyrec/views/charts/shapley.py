@@ -5,7 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from whyrec.purchases.explain.attribution import Attribution
-from whyrec.purchases.explain.faithfulness import NAMED, RANDOM, RECENT
+from whyrec.purchases.explain.bought.faithfulness import NAMED, RANDOM, RECENT
 from whyrec.views.charts.common import DOWN, UP, figure, model_colour, model_marks, plain
 
 _SCALE = ((0, "#2A7FC1"), (0.5, "#B9A9C9"), (1, "#D55E00"))

@@ -12,7 +12,7 @@ from whyrec.data.info import DatasetInfo
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import ModelError, unknown
 from whyrec.purchases.evaluation.metrics import judge, judge_test
-from whyrec.purchases.explain import influences
+from whyrec.purchases.explain.bought import influences
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.protocol import Task
 from whyrec.purchases.models import MODELS

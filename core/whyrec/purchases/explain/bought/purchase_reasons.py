@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from whyrec.purchases.explain.influences import Influences
+from whyrec.purchases.explain.bought.influences import Influences
 from whyrec.purchases.explain.rule_reasons import Reason
 from whyrec.purchases.models.base import PurchaseModel
 

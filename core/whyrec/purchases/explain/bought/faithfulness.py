@@ -7,7 +7,7 @@ import pandas as pd
 
 from whyrec.arguments import Progress
 from whyrec.intervals import bootstrap_mean
-from whyrec.purchases.explain import influences
+from whyrec.purchases.explain.bought import influences
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models.base import PurchaseModel
 

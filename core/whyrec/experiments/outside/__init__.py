@@ -1,0 +1,1 @@
+"""Recommenders from outside: checking one, finding their runs, and weighing a switch."""

@@ -1,0 +1,1 @@
+"""Explaining any model by what the customer bought."""
