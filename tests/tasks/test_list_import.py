@@ -1,4 +1,4 @@
-"""Imported lists are read tolerantly, judged as a model is, and never credited with what they did not list."""
+"""Imported lists are read tolerantly, judged as a model is, and credited only with what they list."""
 
 import pandas as pd
 import pytest

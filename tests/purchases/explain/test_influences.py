@@ -1,4 +1,4 @@
-"""Influences against Shapley's own formula and against the algebra of the models, and the test of their truth."""
+"""Influences against Shapley's formula and the algebra of the models, and the test of their truth."""
 
 from itertools import combinations
 from math import comb

@@ -1,0 +1,64 @@
+"""A plugged-in model and imported lists, on the pages."""
+
+import pytest
+
+import whyrec
+from tests.support.own_models import Saved
+from tests.support.pages import figures, lead, markup
+from tests.support.samples import TEST_START
+from whyrec.jobs import queue
+from whyrec.reports import document
+from whyrec.tasks.__main__ import TASKS
+
+
+@pytest.fixture
+def live(small_shop):
+    whyrec.register_model("together", Saved)
+    run = whyrec.train("shop", "together")
+    lists = run.recommend(run.data.customers.index[1:], 12, TEST_START)
+    return whyrec.import_lists("shop", "live", lists, as_of=TEST_START)
+
+
+def answered(page):
+    """After doing the quick worker's part."""
+    while queued := [job for job in queue.list_jobs("quick") if job.active]:
+        for job in queued:
+            TASKS[job.request["task"]](job, lambda event: None)
+            job.save(state="done")
+        page.run()
+    assert not page.exception and not page.error
+    return page
+
+
+def test_a_plugged_in_model_is_explained_by_purchases(live, open_page):
+    choices = {"dataset": "shop", "model": "together", "customer": "c001"}
+    page = markup(answered(open_page("recommendations", **choices)))
+    assert "They bought “Thing" in page and "approximate influences" in page and "which favours" in page
+    page = answered(open_page("shap", **choices))
+    assert "most because they bought" in lead(page) and "places</b> on average" in markup(page)
+    assert len(figures(page)) == 4
+    assert open_page("what_if", tool="reach", **choices).multiselect
+
+
+def test_lists_are_shown_and_compared_and_say_what_they_cannot_do(live, open_page, plugged):
+    choices = {"dataset": "shop", "model": live.id}
+    assert "live puts" in lead(open_page("recommendations", customer="c001", **choices))
+    assert "has nothing for" in lead(open_page("recommendations", customer="c000", **choices))
+    for name in ("shap", "what_if"):
+        assert "only lists that were imported" in open_page(name, **choices).info[0].value
+    page = open_page("recommendations", dataset="shop", view="switch", candidate="ease")
+    assert lead(page).startswith("Switching from live to EASE") and "of 12 bought" in markup(page)
+    assert "has a MAP@12 of" in lead(open_page("data", view="lists", imported=live.id))
+
+    del plugged["together"]
+    page = open_page("data", dataset="shop", view="models")
+    table = page.dataframe[-1].value.set_index("Id")
+    assert table["Training time"][live.id] == "not measured" and len(table) == 3
+    assert "is not loaded" in page.info[0].value and not page.warning
+
+
+def test_the_report_has_a_part_for_each(live):
+    runs = [whyrec.train("shop", "card")]
+    page = document(runs, None, None, None, "World average")
+    assert "Switching from live to" in page and "Your own recommender: together" in page
+    assert "approximate influences" in page and "<td>nan</td>" not in page and "unknown processor" not in page
