@@ -15,7 +15,7 @@ from whyrec.tasks.__main__ import TASKS
 def live(small_shop):
     whyrec.register_model("together", Saved)
     run = whyrec.train("shop", "together")
-    lists = run.recommend(run.data.customers.index[1:], 12, TEST_START)
+    lists = run.recommend(run.data.customers.index.drop("c000"), 12, TEST_START)
     return whyrec.import_lists("shop", "live", lists, as_of=TEST_START)
 
 
