@@ -19,6 +19,7 @@ PAGES = (
     ("clauses", "Clauses", "rule"),
     ("what_if", "What if", "tune"),
     ("shap", "SHAP", "scatter_plot"),
+    ("lists", "Lists", "outgoing_mail"),
     ("efficiency", "Efficiency", "eco"),
     ("data", "Data and models", "database"),
 )

@@ -66,6 +66,11 @@ def run_for(recipe: Recipe, slot: str = "") -> Any:
     return runs_for([recipe], slot=slot)[0]
 
 
+def is_training(recipe: Recipe) -> bool:
+    job = queue.read_job("train", recipe.key)
+    return job is not None and job.active
+
+
 def show_ended(name: str, job: Job, slot: str, retry: Callable[[], Any]) -> None:
     if job.state == "cancelled":
         st.info(text.markdown(f"{name} was cancelled."), icon=":material/cancel:")

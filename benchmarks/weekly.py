@@ -51,10 +51,11 @@ def replay(source, models):
             )
     table = pd.DataFrame(rows, columns=["model", "updated", "fresh", "updating", "training", "advised"])
     for model, own in table.groupby("model"):
+        kept, worst = own["updated"].sum() / own["fresh"].sum(), np.min(own["updated"] / own["fresh"])
         print(
-            f"{source}, {model}: {own['updated'].sum() / own['fresh'].sum():.1%} of a fresh training's MAP@12 "
-            f"(worst week {np.min(own['updated'] / own['fresh']):.1%}), in {own['updating'].mean():.1f} s against "
-            f"{own['training'].mean():.1f} s. A fresh one was advised in {own['advised'].sum()} weeks."
+            f"{source}, {model}: {kept:.1%} of a fresh training's MAP@12 (worst week {worst:.1%}), in "
+            f"{own['updating'].mean():.1f} s against {own['training'].mean():.1f} s. "
+            f"A fresh one was advised in {own['advised'].sum()} weeks."
         )
 
 

@@ -1,11 +1,12 @@
 from app import serving, text
-from app.data import importing, models, report
+from app.data import audit, importing, models, report
 from app.state.selection import Selection
 from whyrec.storage.read_only import is_read_only
 
 VIEWS = {
     "import": ("Import", importing.show),
     "models": ("Datasets and runs", models.show),
+    "audit": ("Audit", audit.show),
     "report": ("Report", report.show),
 }
 

@@ -25,7 +25,7 @@ FUNCTIONS = {name: member for name in whyrec.__all__ if inspect.isfunction(membe
 METHODS = {
     f"{kind.__name__}.{name}": member
     for kind in (whyrec.PurchaseRun, whyrec.PhotoRun, Evidence)
-    for name, member in vars(kind).items()
+    for name, member in inspect.getmembers(kind)
     if inspect.isfunction(member) and not name.startswith("_")
 }
 WRONG = [None, 5.5, -1, "wrong", [None], [[1]], {"wrong": [1]}, object(), np.eye(2), pd.DataFrame({"a": [1]})]
@@ -95,6 +95,16 @@ def calls(tmp_path):
         *((method,) for method in (evidence.audience, evidence.to_csv, evidence.to_json)),
         (shop.contrast, "c001", "i01", "i02"),
         (shop.card,),
+        *((method,) for method in (shop.audit, shop.calibration, shop.to_sql)),
+        (shop.write_lists, tmp_path / "lists.csv"),
+        (shop.left_out, "c001", whyrec.Policy(new_at_least=2)),
+        (shop.policy_cost, whyrec.Policy()),
+        (shop.prospects, "i01"),
+        (whyrec.save_policy, "shop", whyrec.Policy()),
+        (whyrec.open_policy, "shop"),
+        (whyrec.append_purchases, "shop", sales),
+        (whyrec.update, shop),
+        (whyrec.changes, shop, shop),
         (shop.sweep, "c001", "i01", "times bought"),
         (shop.rule_path,),
         (evidence.examples, "S1"),

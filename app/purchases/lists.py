@@ -9,6 +9,7 @@ from markupsafe import Markup
 from app import tables, text, waiting
 from app.purchases.context import Context, when
 from app.text import fill, reason_rows
+from whyrec import Policy, open_policy
 from whyrec.experiments import lineup
 from whyrec.purchases.explain.reasons import in_favour
 from whyrec.purchases.workings import BUY_AGAIN
@@ -27,6 +28,12 @@ def _controls(context: Context, controls: Any, with_model: bool) -> tuple[str, s
     return customer, model, context.selection.toggle("Leave out what they have bought before", "new")
 
 
+def _policy(context: Context) -> Policy | None:
+    saved = open_policy(context.info.name)
+    applies = saved != Policy() and context.selection.toggle("Apply the shop’s saved policy", "saved_policy")
+    return saved if applies else None
+
+
 def _next(run: PurchaseRun, customer: str, as_of: pd.Timestamp | None) -> pd.DataFrame:
     purchases = run.data.purchases_of(customer)
     return purchases[:0] if as_of is None else purchases[purchases["date"] >= as_of].drop_duplicates("item")
@@ -37,10 +44,16 @@ def show(context: Context, controls: Any) -> None:
     if not (run := context.run(model)):
         return
     as_of = context.as_of(run)
-    top = run.recommend(customer, TOP, as_of, exclude_bought=only_new)
+    policy = _policy(context)
+    top = run.recommend(customer, TOP, as_of, exclude_bought=only_new, policy=policy)
     following = _next(run, customer, as_of)
     if top.empty:
-        text.lead("Customer <b>{}</b> has already bought every item that this model ranks.", customer)
+        why = (
+            "has no item left under the policy"
+            if policy
+            else "has already bought every item that this model ranks"
+        )
+        text.lead("Customer <b>{}</b> {}.", customer, why)
         return
     top = top.assign(name=top["item"].map(context.names), hit=top["item"].isin(following["item"]))
     if as_of is None:
@@ -61,7 +74,7 @@ def show(context: Context, controls: Any) -> None:
     )
 
     exact = run.workings.model.exact_shapley
-    lists = run.workings.apart(customer, CARDS, as_of)
+    lists = run.workings.apart(customer, CARDS, as_of, top["item"] if policy else None)
     if only_new:
         lists.pop(BUY_AGAIN, None)
     for heading, best in lists.items():
@@ -99,6 +112,9 @@ def show(context: Context, controls: Any) -> None:
             "Main reasons": st.column_config.TextColumn(width=740),
         },
     )
+    if policy and len(gone := run.left_out(customer, policy, TOP, as_of)):
+        st.html(text.label("Left out by the policy"))
+        st.html(text.bullets(fill("<b>{}</b>: {}.", row.name, row.reason) for row in gone.itertuples()))
     _history(run, customer, as_of, following, top)
 
 
@@ -207,7 +223,7 @@ def show_models(context: Context, controls: Any) -> None:
     customer, _, only_new = _controls(context, controls, with_model=False)
     if not (runs := [run for run in waiting.runs_for(lineup.rivals(context.info)) if run]):
         return
-    as_of = context.as_of(runs[0])
+    as_of, policy = context.as_of(runs[0]), _policy(context)
     bought = set(_next(runs[0], customer, as_of)["item"])
     text.lead(
         "What each model offers customer <b>{}</b> {}.{}",
@@ -217,7 +233,7 @@ def show_models(context: Context, controls: Any) -> None:
     )
     cards = []
     for run in runs:
-        items = run.recommend(customer, TOP, as_of, exclude_bought=only_new)["item"]
+        items = run.recommend(customer, TOP, as_of, exclude_bought=only_new, policy=policy)["item"]
         lines = text.rows(
             (
                 fill("<b>{}</b>" if item in bought else "{}", context.names[item]),

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from whyrec.commands import explaining, importing, lab, models, sharing, store
+from whyrec.commands import explaining, importing, lab, lists, models, sharing, store
 from whyrec.errors import WhyrecError
 
 app = typer.Typer(
@@ -22,6 +22,8 @@ for command in (
     models.tune,
     models.rank,
     models.recommend,
+    *(lists.lists, lists.policy, lists.append, lists.weekly, lists.changes),
+    *(lists.prospects, lists.audit, lists.sql),
     explaining.reasons,
     explaining.explain,
     explaining.card,

@@ -133,6 +133,8 @@ def recommend(
     exclude_bought: Annotated[
         bool, Option("--exclude-bought", help="Leave out what they bought before.")
     ] = False,
+    policy: Annotated[bool, Option("--policy", help="Apply the dataset's saved policy.")] = False,
+    voice: Annotated[str, Option(help="Write the reasons for an analyst, or for the shopper.")] = "analyst",
     settings: Settings = None,
     seed: Seed = 0,
     device: Device = "auto",
@@ -142,7 +144,8 @@ def recommend(
     if bool(customers) == everyone:
         raise SettingError("Name some customers, or pass --all.")
     run = trained(dataset, model, seed, device, settings, "purchases")
-    parts = run.lists(customers or None, top, as_of, exclude_bought=exclude_bought)
+    saved = whyrec.open_policy(dataset) if policy else None
+    parts = run.lists(customers or None, top, as_of, exclude_bought=exclude_bought, policy=saved, voice=voice)
     if not output and (as_json or not everyone):
         import pandas as pd
 

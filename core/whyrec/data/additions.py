@@ -91,8 +91,8 @@ def _check_ids(role: str, known: pd.Index, ids: pd.Index) -> None:
         first = int(alike.argmax())
         raise DataError(
             f"Nothing was added: the file has {role} ids such as {strangers[first]!r}, and the dataset "
-            f"such as {known[max(0, alike[first])]!r}. Export it as the first was, with the same letter case and "
-            "leading zeros."
+            f"such as {known[max(0, alike[first])]!r}. Export it as the first was, with the same "
+            "letter case and leading zeros."
         )
 
 

@@ -10,10 +10,13 @@ from whyrec.experiments.embedding import embedding_cost, measure_embedding
 from whyrec.experiments.races import Entrant, list_races, plan_race
 from whyrec.metering.recorder import reporting_to
 from whyrec.photos.encoder import load_encoder
+from whyrec.runs.final import FOR_USE
 from whyrec.runs.recipe import MODELS, Recipe
 from whyrec.runs.training import produce
 
 DATASET: dict[Kind, str] = {"photos": "restaurants", "purchases": "giftshop"}
+# The model whose lists are sent.
+SENDER = "card"
 MODEL: dict[Kind, str] = {"photos": "brie", "purchases": "tsetlin"}
 # The models that pages set side by side, in the order in which they train.
 RIVALS: dict[Kind, tuple[str, ...]] = {
@@ -87,6 +90,8 @@ def prepare(
             races[0].run(device, listener)
         for recipe in everyone(info):
             produce(recipe, device, False, listener)
+        if info.kind == "purchases":
+            produce(Recipe.of(info.name, SENDER, settings=FOR_USE), device, False, listener)
     # Last, because only this needs the network.
     for info in infos:
         if info.encoder:

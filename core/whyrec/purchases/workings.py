@@ -89,13 +89,22 @@ class Workings:
             logging.getLogger("whyrec").warning(limits.shortfall)
         return partial(limits.best, self.model)
 
-    def apart(self, customer: Customer, top: int, as_of: Any) -> dict[str, pd.DataFrame]:
+    def share_of_sales(self, count: int) -> float:
+        """That of the catalogue's first so many items, in the newest window."""
+        sold = self.data.sales(self.model.task.start, self.data.last_day + 1)
+        return float(sold[self.features.catalogue[:count]].sum() / sold.sum())
+
+    def apart(
+        self, customer: Customer, top: int, as_of: Any, among: pd.Series | None = None
+    ) -> dict[str, pd.DataFrame]:
         """[item, rank, score] of the best repeats and of the best new items, where there are any.
 
-        `rank` is in the whole list.
+        `rank` is in the whole list, or in the list `among`.
         """
         history = self.histories(customer, as_of)
         best = ranking.best(self.model, history, len(self.catalogue), exclude_bought=False)
+        if among is not None:
+            best = best[self.catalogue[best["place"]].isin(among)].reset_index(drop=True)
         table = pd.DataFrame(
             {"item": self.catalogue[best["place"]], "rank": best.index + 1, "score": best["score"]}
         )

@@ -7,6 +7,9 @@ from whyrec.runs.fitting import Fitted, last_arrays, prepare
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.runs.recipe import Recipe
 
+# The settings of a model whose lists are sent.
+FOR_USE = {"final": True, "catalogue": "all"}
+
 
 def fit_final(recipe: Recipe, twin: PurchaseRun, device: str, recorder: Recorder) -> Fitted:
     model_class, settings = recipe.purchase_model, recipe.protocol

@@ -1,7 +1,6 @@
 """Bringing a run up to date with its dataset."""
 
 import logging
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from whyrec.arguments import ID, Progress, public
 from whyrec.data.library import dataset_info, open_purchases
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.errors import SettingError, StoreError, UnknownNameError
+from whyrec.errors import SettingError
 from whyrec.metering.recorder import Listener, Recorder, reporting_to
 from whyrec.purchases.evaluation import validation
 from whyrec.purchases.evaluation.metrics import judge_test
@@ -83,29 +82,6 @@ def next_recipe(run: PurchaseRun) -> Recipe:
     return replace(recipe, dataset=info).renewed()
 
 
-def newest(recipe: Recipe, like: PurchaseRun | None = None) -> PurchaseRun | None:
-    """The last stored run with a recipe's model and settings, on any version of its dataset.
-
-    It is in the line of updates of `like`, or else has no edits of the user's.
-    """
-    found = []
-    for run_id in run_ids():
-        if run_id.rsplit("-", 2)[0] == recipe.model:
-            with suppress(StoreError, UnknownNameError, SettingError):
-                run = open_purchase_run(run_id)
-                same = (run.dataset, run.seed, run.recipe.settings) == (
-                    recipe.dataset.name,
-                    recipe.seed,
-                    recipe.settings,
-                )
-                if same and (origin(run) == origin(like) if like else not run.recipe.user_edits):
-                    found.append(run)
-    current = dataset_info(recipe.dataset.name).fingerprint
-    return max(
-        found, key=lambda run: (run.recipe.dataset.fingerprint == current, run.manifest.created), default=None
-    )
-
-
 def updated(run: PurchaseRun, listener: Listener) -> PurchaseRun:
     if (recipe := next_recipe(run)) is run.recipe:
         return run
@@ -134,7 +110,8 @@ def updated(run: PurchaseRun, listener: Listener) -> PurchaseRun:
         with recorder.meter.charging("testing"):
             cases = judge_test(model)
         with recorder.meter.charging("curve"):
-            outlook = validation.against_fresh(refit.model, refit.with_more_rules(), task)
+            wider = refit.with_more_rules()
+            outlook = validation.against_fresh(refit.model, wider, task) if wider else {}
         return Fitted.of_purchases(model, cases, outlook)
 
     return open_purchase_run(metered(recipe, "cpu", False, listener, fit))

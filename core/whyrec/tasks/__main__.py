@@ -19,7 +19,7 @@ from whyrec.runs.recipe import Recipe
 from whyrec.runs.store import open_purchase_run
 from whyrec.runs.training import produce
 from whyrec.storage.files import writing
-from whyrec.tasks import uploads
+from whyrec.tasks import uploads, weekly
 
 _open_run = lru_cache(4)(open_purchase_run)
 
@@ -50,6 +50,8 @@ TASKS: Tasks = {
     "explain": _explain,
     "series": lambda job, listener: open_series(job.id).run("auto", listener),
     "embedding": lambda job, listener: measure_embedding(dataset_info(job.request["dataset"])),
+    "update": weekly.carry_out_update,
+    "lists": weekly.carry_out_export,
     "import": uploads.carry_out,
 }
 

@@ -20,6 +20,7 @@ from whyrec.jobs import queue
 from whyrec.metering.recorder import Listener
 from whyrec.storage import windows
 from whyrec.storage.home import folder, scratch_folder
+from whyrec.tasks.appending import append_purchases
 from whyrec.tasks.photo_import import import_photos
 from whyrec.tasks.purchase_import import SAMPLE_ROWS, import_purchases, understand
 
@@ -97,5 +98,7 @@ def carry_out(job: queue.Job, listener: Listener) -> None:
     with addressing("page"):
         if request["kind"] == "photos":
             import_photos(request["name"], **arguments, progress=progress)
+        elif arguments.pop("append", False):
+            append_purchases(request["name"], **arguments)
         else:
             import_purchases(request["name"], **arguments)

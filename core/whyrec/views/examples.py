@@ -32,3 +32,11 @@ def example_customer(data: PurchaseData) -> str:
         return data.customers.index[0]
     sizes = np.bincount(data.customer_of[data.day_of < task.start])[customers]
     return data.customers.index[customers[np.argsort(sizes, kind="stable")[int(0.7 * len(sizes))]]]
+
+
+@lru_cache(maxsize=8)
+def example_readers(data: PurchaseData) -> tuple[str, ...]:
+    """Five customers, from a heavy buyer to the lightest."""
+    order = np.argsort(np.diff(data.customer_bounds), kind="stable")
+    places = (np.array([0.9, 0.7, 0.5, 0.25, 0]) * len(order)).astype(int)
+    return tuple(data.customers.index[order[places]].unique())

@@ -22,7 +22,7 @@ ODD = 'O\'Neil "x" \\ */ -- %s; '
 
 @pytest.fixture(scope="module")
 def tables():
-    """Raw rows with a day's repeats, quotes wherever text can stand, and an item that the items table lacks."""
+    """Raw rows with a day's repeats, quotes wherever text can stand, and an unlisted item."""
     sales, items, customers = samples.shop_tables()
     for table in (sales, items, customers):
         for name in {"customer", "item", "name", "department", "region"} & set(table):

@@ -12,6 +12,8 @@ from whyrec.purchases.features.histories import Histories
 
 BUYERS = "buyers"
 SMALL = 30
+# Resampling fewer would give an interval that is far too narrow.
+TOO_FEW = 5
 # The best sellers are this share of the catalogue.
 BEST_SELLERS = 0.1
 _MOST_GROUPS = 30
@@ -70,8 +72,7 @@ def audit(data: PurchaseData, cases: pd.DataFrame, catalogue: int, day: int, att
         quality, places = bootstrap_mean(own["map@12"], own["customer"]), np.concatenate(own["top"].tolist())
         places = places[(places >= 0) & (places < catalogue)]
         leading = np.count_nonzero(places < np.ceil(BEST_SELLERS * catalogue)) / max(1, len(places))
-        # One customer gives no interval.
-        interval = (quality["low"], quality["high"]) if len(own) > 1 else (np.nan, np.nan)
+        interval = (quality["low"], quality["high"]) if len(own) >= TOO_FEW else (0.0, 1.0)
         coverage = len(np.unique(places)) / catalogue
         rows.append((group, len(own), quality["value"], *interval, coverage, leading, len(own) < SMALL))
     return pd.DataFrame(rows, columns=_COLUMNS)

@@ -32,7 +32,7 @@ class Learner:
     """`weights` is the best model of single conditions, and `scales` [forms] its product rules' worth.
 
     `search` has those rules' scores as offsets. `price` is how much a rule must lower the loss. Given the
-    `kept` weights and scales of an earlier training, it starts from those and chooses nothing.
+    `kept` weights of an earlier training, it starts from those and chooses nothing.
     """
 
     def __init__(
@@ -42,7 +42,7 @@ class Learner:
         ease_ridge: float,
         price: float,
         seed: int,
-        kept: tuple[Weights, np.ndarray] | None = None,
+        kept: Weights | None = None,
     ) -> None:
         self.examples, self.rng = examples, np.random.default_rng(seed)
         pairs, encoding = examples.pairs, examples.features.fact_encoding
@@ -63,9 +63,9 @@ class Learner:
         if kept is None:
             self._choose_ladders()
         else:
-            self.weights, self.scales = kept
+            self.weights = kept
             self._lists = self._lists.weighted(1 / (_FOCUS + self._ranks()))
-            self.search = Search(self._lists.shifted(self._offsets(self.scales)), self.rng)
+            self.search = Search(self._lists, self.rng)
 
     def _choose_ladders(self) -> None:
         # The loss is far from quadratic at first, so the choice is made twice before it says what is on top.

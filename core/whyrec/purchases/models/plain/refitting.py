@@ -13,6 +13,8 @@ from whyrec.purchases.models.plain.learner import Learner
 from whyrec.purchases.models.plain.plain_model import PlainModel
 from whyrec.tsetlin.rules import Rules
 
+_WORTH_A_TRIAL = 0.03
+
 
 def moved(model: PlainModel, features: Features) -> PlainModel:
     """The model as it is, over `carried` features. An item that is no longer ranked loses its rules."""
@@ -54,14 +56,8 @@ class Refit:
         terms = kept.terms(shared)
         start = {literals: points / kept.points for literals, points in terms.items()}
         examples = Examples.build(features, task, task.training, seed, True)
-        self._learner = learner = Learner(
-            examples,
-            kept.forms(settings),
-            settings.own_ridge,
-            settings.lasso,
-            seed,
-            (start, kept.arrays["scales"]),
-        )
+        # Scoring the items' own rules out of fold would take most of the time, for little change.
+        self._learner = learner = Learner(examples, [], settings.own_ridge, settings.lasso, seed, start)
         pool = [learner.candidate(literals, int(np.sign(points))) for literals, points in terms.items()]
         self._pool, self._search = pool, learner.search
         self._weights = learner.search.refit(pool, start)
@@ -94,12 +90,15 @@ class Refit:
                 banks[place] = Rules.from_lists([points], len(features.profile_encoding))
         return _own_arrays(banks)
 
-    def with_more_rules(self) -> PlainModel:
-        """With any single conditions that would now pay: a cheap stand-in for a fresh training."""
+    def with_more_rules(self) -> PlainModel | None:
+        """A cheap stand-in for a fresh training, if further single conditions would now explain much more."""
         learner, model = self._learner, self.model
         learner.search = self._search
         pool = list({candidate.literals: candidate for candidate in learner.ladders + self._pool}.values())
         weights = learner.search.choose(pool, self._weights, len(pool))
+        none, kept, wider = (learner.search.standing(one).loss for one in ({}, self._weights, weights))
+        if kept - wider < _WORTH_A_TRIAL * (none - kept):
+            return None
         pool = learner.steadied(pool, weights)
         weights = learner.search.choose(pool, weights, len(pool))
         shared = Rules.from_lists([model.in_points(weights)], len(model.features.fact_encoding))

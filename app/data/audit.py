@@ -1,0 +1,59 @@
+"""How well a run serves each group of customers."""
+
+import pandas as pd
+import streamlit as st
+
+from app import plots, tables, text
+from app.purchases.context import open_context
+from app.state.selection import Selection
+from whyrec.purchases.evaluation import audits
+from whyrec.purchases.features.attributes import spoken
+from whyrec.views.charts import lists
+
+
+def show(selection: Selection) -> None:
+    controls = st.grid(4, min_column_width=150)
+    context = open_context(controls, Selection("purchases", beside=selection))
+    names = {name: text.sentence(spoken(name)) for name in audits.attributes(context.data)}
+    with controls:
+        model = context.model()
+        attribute = context.selection.choose(
+            "Group by", "by", names | {"buyers": "How often they buy"}, "buyers"
+        )
+    if not (run := context.run(model)) or not run.manifest.cases:
+        return
+    table = run.audit(attribute)
+    large = table[~table["small"]].sort_values("map@12")
+    if len(large) < 2:
+        text.lead(
+            "Fewer than two groups have {} customers in the test window, so none can be compared.",
+            audits.SMALL,
+        )
+    else:
+        worst, best = large.iloc[0], large.iloc[-1]
+        text.lead(
+            "{} serves <b>{}</b> best and <b>{}</b> worst, with a MAP@12 of {} against {}.{}",
+            run.recipe.label,
+            best["group"],
+            worst["group"],
+            f"{best['map@12']:.3f}",
+            f"{worst['map@12']:.3f}",
+            text.only_if(worst["high"] >= best["low"], " Their intervals overlap, so this may be chance."),
+        )
+    if len(drawn := table[table["customers"] >= audits.TOO_FEW]):
+        plots.show(lists.groups(drawn, run.model), "audit", "MAP@12 for each group, with its interval")
+    shown = pd.DataFrame(
+        {
+            "Group": table["group"].astype("str") + table["small"].map({True: " (small)", False: ""}),
+            "Customers": table["customers"],
+            "MAP@12": table["map@12"].round(3),
+            "Catalogue shown": table["coverage"].map("{:.0%}".format),
+            "Best sellers’ share": table["best_sellers"].map("{:.0%}".format),
+        }
+    )
+    tables.show(shown, "audit", table, height="content")
+    text.note(
+        "A small group has under {} customers in the test window. A larger group is shown more of the "
+        "catalogue just by being larger. The best sellers are its top tenth.",
+        audits.SMALL,
+    )

@@ -1,0 +1,167 @@
+"""A policy, five customers' emails under it, and everyone's as a file."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+from markupsafe import Markup
+
+from app import text, waiting
+from app.importing.files import fail
+from app.lists import policy_form
+from app.purchases.context import Context
+from whyrec import Policy, PurchaseRun, SettingError, UnknownNameError
+from whyrec.purchases.lists.templates import DEFAULTS
+from whyrec.tasks import weekly
+from whyrec.views.examples import example_readers
+
+_KINDS = {
+    "repeat": "Bought several times",
+    "once": "Bought once",
+    "goes_with": "Goes with a purchase",
+    "same_kind": "Of a kind that they buy",
+    "best_seller": "A best seller",
+    "popular": "Popular",
+    "rising": "Selling faster",
+    "other": "No particular reason",
+}
+_FILES = {"rows": "CSV, a row for each item", "merge": "CSV, a row for each customer", "parquet": "Parquet"}
+
+
+def show(context: Context, controls: Any, run: PurchaseRun) -> None:
+    selection = context.selection
+    with controls:
+        top = selection.number("Items in a list", "length", range(1, 101), 6)
+    policy, templates = policy_form.current(context), _templates(context)
+    side, main = st.columns([1, 2.6], gap="large")
+    customers = list(example_readers(run.data))
+    try:
+        lists = pd.concat(run.lists(customers, top, policy=policy, voice="shopper", templates=templates))
+    except (SettingError, UnknownNameError) as error:
+        lists = None
+        with main:
+            fail(str(error))
+    with side:
+        shown = [] if lists is None else lists["item"].tolist()
+        policy_form.Form(context, policy).show([*shown, *run.catalogue[:100]])
+        _wording(context, templates)
+    if lists is None:
+        return
+    _lead(run, policy, top)
+    with main:
+        _download(context, run, policy, top, templates)
+        st.html(
+            text.cards(
+                (_email(run, one, lists[lists["customer"] == one], policy, top) for one in customers), 235
+            )
+        )
+
+
+@st.cache_data(show_spinner="Measuring the policy", max_entries=200)
+def _cost(run_id: str, created: str, fields: dict[str, Any]) -> dict[str, float]:
+    return waiting.load_run(run_id).policy_cost(Policy(**fields))
+
+
+def _lead(run: PurchaseRun, policy: Policy, top: int) -> None:
+    limits = run.workings.limits(policy, top)
+    opening = text.fill("Lists are ready for <b>{}</b>", text.count(len(run.data.customers), "customer"))
+    if policy == Policy():
+        text.lead("{}. Set a policy, and watch five of their emails change.", opening)
+        return
+    ready = text.fill(
+        "{}, from {}. {}", opening, text.count(int(limits.allowed.sum()), "allowed item"), limits.shortfall
+    )
+    cost = _cost(run.id, run.manifest.created, vars(policy)) if policy.new_at_least <= 12 else {}
+    if not cost.get("before", 0) > 0:
+        text.lead("{}", ready)
+        return
+    change, low, high = (
+        value / cost["before"] for value in (cost["after"] - cost["before"], cost["low"], cost["high"])
+    )
+    verdict = (
+        "makes no clear difference"
+        if low <= 0 <= high
+        else f"{'costs' if change < 0 else 'gains'} {abs(change):.0%}"
+    )
+    text.lead(
+        "{} The policy <b>{}</b> in validation MAP@12, which is for lists of 12: from {} to {}.",
+        ready,
+        verdict,
+        f"{cost['before']:.3f}",
+        f"{cost['after']:.3f}",
+    )
+
+
+def _email(run: PurchaseRun, customer: str, rows: pd.DataFrame, policy: Policy, top: int) -> Markup:
+    def lines(names: pd.Series, notes: pd.Series) -> Markup:
+        return text.join(
+            text.fill('<p>{}<span class="wr-note">{}</span></p>', *pair) for pair in zip(names, notes)
+        )
+
+    body = lines(rows["name"], rows["reasons"]) or text.fill(
+        '<p class="wr-note">{}</p>', "Nothing is left for them."
+    )
+    if len(gone := run.left_out(customer, policy, top)):
+        body += text.fill(
+            "<details><summary>{} left out by the policy</summary>{}</details>",
+            len(gone),
+            lines(gone["name"], gone["reason"].map(text.sentence)),
+        )
+    visits = run.data.purchases_of(customer)["date"].dt.date.nunique()
+    return text.panel(
+        text.count(visits, "visit"), f"To {customer}", text.fill('<div class="wr-mail">{}</div>', body)
+    )
+
+
+def _templates(context: Context) -> dict[str, str]:
+    """Each is in the URL as kind=words."""
+    given = (entry.partition("=") for entry in context.selection.many("wording"))
+    return {kind: words for kind, _, words in given if kind in DEFAULTS}
+
+
+def _wording(context: Context, templates: dict[str, str]) -> None:
+    def store() -> None:
+        typed = {kind: st.session_state[f"wording-{kind}"] for kind in DEFAULTS}
+        context.selection.set(
+            "wording", *(f"{kind}={words}" for kind, words in typed.items() if words != DEFAULTS[kind])
+        )
+
+    with st.expander("Wording"):
+        text.note("Reword or translate. An empty line is never used.")
+        for kind, words in (DEFAULTS | templates).items():
+            st.session_state[f"wording-{kind}"] = words
+            st.text_input(_KINDS[kind], key=f"wording-{kind}", on_change=store)
+
+
+def _download(
+    context: Context, run: PurchaseRun, policy: Policy, top: int, templates: dict[str, str]
+) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        shape = context.selection.choose("Everyone’s lists, as", "file", _FILES, "rows", width=260)
+        suffix = ".parquet" if shape == "parquet" else ".csv"
+        request = run, suffix, policy
+        options: dict[str, Any] = {
+            "top": top,
+            "voice": "shopper",
+            "templates": templates,
+            "wide": shape == "merge",
+        }
+        job = weekly.export_job(*request, **options)
+        if job and job.state == "done" and (file := weekly.export_file(job)).exists():
+            size = text.amount(file.stat().st_size, text.BYTES)
+            st.download_button(
+                f"Download ({size})",
+                file.read_bytes,
+                f"lists{suffix}",
+                type="primary",
+                icon=":material/download:",
+                on_click="ignore",
+            )
+        elif not (job and job.active):
+            make: Any = partial(weekly.request_export, *request, **options)
+            st.button("Make the file", type="primary", icon=":material/draft:", on_click=make)
+    if job and job.active:
+        waiting.follow("Everyone’s lists", job)
+    elif job and job.state == "failed":
+        fail(job.error)

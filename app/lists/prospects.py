@@ -1,0 +1,56 @@
+"""Who is most likely to buy an item, and how true those chances have been."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from app import plots, tables, text, waiting
+from app.purchases.context import Context
+from whyrec import PurchaseRun
+from whyrec.purchases.lists.prospects import CAVEAT
+from whyrec.views.charts import lists
+
+TOP = 100
+
+
+@st.cache_data(show_spinner="Checking the chances against the test window", max_entries=20)
+def _calibration(run_id: str, created: str) -> pd.DataFrame:
+    return waiting.load_run(run_id).calibration()
+
+
+def show(context: Context, controls: Any, run: PurchaseRun) -> None:
+    with controls:
+        item = context.selection.pick("item", "item", run.catalogue, run.catalogue[0], context.names)
+    with st.spinner("Working out everyone’s chance"):
+        table = run.prospects(item, TOP)
+    revenue = table["expected_revenue"].sum()
+    text.lead(
+        "Of its {}, about <b>{}</b> will buy <b>{}</b> in the next {} days{}. {}",
+        text.count(len(table), "likeliest customer"),
+        f"{table['chance'].sum():.{0 if table['chance'].sum() >= 10 else 1}f}",
+        context.names[item],
+        run.recipe.protocol.window,
+        text.only_if(revenue, f": a revenue of {revenue:,.0f}, at one unit each"),
+        CAVEAT,
+    )
+    who, check = st.columns(2, gap="large")
+    with who:
+        shown = table.set_axis(["Customer", "Chance", "Expected revenue"], axis=1).dropna(axis=1, how="all")
+        formats = {
+            "Chance": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1),
+            "Expected revenue": st.column_config.NumberColumn(format="%.2f"),
+        }
+        tables.show(shown.round(3), "prospects", table, height=420, column_config=formats)
+    with check:
+        tenths = _calibration(run.id, run.manifest.created)
+        plots.show(lists.calibration(tenths), "calibration", "Predicted against observed chances")
+        near = (tenths["predicted"] - tenths["observed"]).abs() <= 0.25 * tenths["observed"]
+        near |= tenths["predicted"].between(tenths["low"], tenths["high"])
+        text.note(
+            "In the test window, {} of {} tenths of {} predictions were within 25% of what happened, or "
+            "within its 95% interval. A chance allows for the customer not coming back at all.",
+            near.sum(),
+            len(tenths),
+            "the held-out twin’s" if run.recipe.is_final else "the",
+        )

@@ -1,0 +1,130 @@
+"""Adding a week's sales, and what that changed."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from app import plots, tables, text, waiting
+from app.importing.files import TYPES, fail, uploaded
+from app.importing.summary import account
+from app.purchases.context import Context
+from whyrec import DataError, PurchaseRun, UnknownNameError, changes
+from whyrec.data import builtin
+from whyrec.data.dates import day_date, day_words
+from whyrec.jobs import queue
+from whyrec.purchases.lists.changes import Changes, of_customer
+from whyrec.storage.read_only import is_read_only
+from whyrec.tasks.uploads import request_import
+from whyrec.views.charts import lists
+
+_CAUSES = {"own_purchases": "Their purchases", "shop_sales": "The shop’s sales", "model": "The model"}
+
+
+@st.cache_resource(show_spinner="Comparing the lists", max_entries=8)
+def _changes(earlier: str, later: str, *created: str) -> Changes:
+    return changes(waiting.load_run(earlier), waiting.load_run(later))
+
+
+def show(context: Context, controls: Any, run: PurchaseRun) -> None:
+    earlier = None
+    with suppress(UnknownNameError):
+        earlier = waiting.load_run(run.recipe.updated_from[0]) if run.recipe.updated_from else None
+    until = day_words(day_date(run.data.last_day))
+    if earlier:
+        found = _changes(earlier.id, run.id, earlier.manifest.created, run.manifest.created)
+        text.lead(
+            "Since {}, with {} up to {}, <b>{} in 100 places</b> in the lists changed hands between items.{}",
+            day_words(day_date(earlier.data.last_day)),
+            text.count(len(run.data.purchases) - len(earlier.data.purchases), "new purchase"),
+            until,
+            round(100 * found.items["change"].clip(lower=0).sum() / min(12, len(run.catalogue))),
+            text.join(
+                text.fill(" <b>{}</b> rose most.", name)
+                for name in found.items.query("change > 0")["name"][:1]
+            ),
+        )
+    else:
+        text.lead("The sales run to <b>{}</b>. Add a later export, and read here what it changed.", until)
+    _add(context)
+    if earlier:
+        _for_everyone(found)
+        with controls:
+            customer = context.customer()
+        _for_one(earlier, run, customer)
+
+
+def _add(context: Context) -> None:
+    name, selection = context.info.name, context.selection
+    if is_read_only():
+        text.note("This dashboard is read-only, so no sales can be added.")
+        return
+    if name in builtin.NAMES:
+        text.note("A built-in dataset does not change. Each week, you can add to one of your own.")
+        st.page_link("../pages/data.py", label="Import your shop’s sales", icon=":material/arrow_forward:")
+        return
+    job_id = selection.peek("job")
+    job = queue.follow("import", job_id) if re.fullmatch(r"\w+", job_id) else None
+    job = job if job and job.dataset == name else None
+    if job and job.active:
+        waiting.follow("Adding the sales", job)
+        return
+    with st.form("week", clear_on_submit=True, border=False):
+        with st.grid(3, min_column_width=260):
+            files = {
+                "table": st.file_uploader("New sales", TYPES, accept_multiple_files=True),
+                "lines": st.file_uploader("Order lines, if they come apart", TYPES),
+                "items": st.file_uploader("New or changed items, if any", TYPES),
+            }
+        pressed = st.form_submit_button("Add the week", type="primary", icon=":material/add:")
+    if pressed and not files["table"]:
+        fail("Choose a file of new sales first.")
+    elif pressed:
+        try:
+            sent = {argument: uploaded(file) for argument, file in files.items() if file}
+            selection.set("job", request_import("purchases", name, sent, append=True).id)
+            st.rerun()
+        except DataError as error:
+            fail(str(error))
+    elif job and job.state == "failed":
+        fail(f"{job.error} The dataset is as it was.")
+    elif job and job.state == "done":
+        st.success("The file was read. Whatever the dataset had already was not added again.")
+        with st.expander("What the latest addition kept and left out"):
+            account(context.info)
+
+
+def _for_everyone(found: Changes) -> None:
+    items, rules = st.columns(2, gap="large")
+    with items:
+        if len(found.items):
+            plots.show(lists.movers(found.items), "movers", "The items that rose and fell most")
+    with rules:
+        st.html(text.label("The rules whose points moved most"))
+        moves = (
+            (text.sentence(rule.text), f"{text.signed(rule.before)} → {text.signed(rule.after)}")
+            for rule in found.rules[:10].itertuples()
+        )
+        st.html(text.rows(moves))
+        text.note("The rules are the same as before, and {} moved.", len(found.rules) or "none")
+
+
+def _for_one(earlier: PurchaseRun, run: PurchaseRun, customer: str) -> None:
+    st.html(text.fill('<h3 class="wr-heading">Why customer {}’s list moved</h3>', customer))
+    table = of_customer(earlier.workings.model, run.workings.model, customer)
+
+    def rank(column: str) -> pd.Series:
+        return table[column].astype("str").fillna("–")
+
+    shown = pd.DataFrame({"Item": table["name"], "Rank": rank("rank_before") + " → " + rank("rank_after")})
+    for column, name in _CAUSES.items():
+        shown[name] = table[column].map(lambda points: text.signed(points) if abs(points) > 0 else "")
+    shown["Score"] = (
+        table["before"].map(text.number) + " → " + table["after"].map(text.number, "ignore").fillna("–")
+    )
+    tables.show(shown, "changes", table, height="content")
+    text.note(
+        "The three causes add up to the change in score. Their purchases also count for less as they age."
+    )

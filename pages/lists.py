@@ -1,0 +1,26 @@
+import streamlit as st
+
+from app import serving, text
+from app.lists import emails, model, prospects, week
+from app.purchases.context import open_context
+from app.state.selection import Selection
+
+VIEWS = {
+    "emails": ("Emails", emails.show),
+    "prospects": ("An item’s prospects", prospects.show),
+    "week": ("Next week", week.show),
+}
+
+
+def show() -> None:
+    selection = Selection("purchases")
+    view = selection.views({key: name for key, (name, _) in VIEWS.items()})
+    controls = st.grid(4, min_column_width=150)
+    context = open_context(controls, selection)
+    if run := model.choose(context, controls):
+        VIEWS[view][1](context, controls, run)
+        model.describe(run)
+    text.about(context.info)
+
+
+serving.page("Lists to send", show)
