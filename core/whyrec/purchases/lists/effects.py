@@ -42,7 +42,7 @@ def left_out(model: PurchaseModel, history: Histories, limits: Limits) -> pd.Dat
 
     rows = []
     for rank, place in enumerate(top_places(scores, limits.top)[0].tolist(), 1):
-        if place not in chosen:
+        if place not in chosen and scores[0, place] > -np.inf:
             item = data.items.iloc[limits.catalogue[place]]
             standing = _ORDINALS[rank - 1] if rank <= len(_ORDINALS) else f"number {rank}"
             rows.append(

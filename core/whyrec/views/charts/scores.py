@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import pandas as pd
 import plotly.graph_objects as go
 
-from whyrec.views.charts.common import figure, model_colour, model_marks
+from whyrec.purchases.features.attributes import spoken
+from whyrec.views.charts.common import figure, model_colour, model_marks, plain
 
 
 def intervals(table: pd.DataFrame, title: str, metric: str, chance: float | None = None) -> go.Figure:
@@ -14,7 +15,7 @@ def intervals(table: pd.DataFrame, title: str, metric: str, chance: float | None
     traces = [
         go.Scatter(
             x=[row.value],
-            y=[row.label],
+            y=[plain(row.label)],
             error_x={
                 "array": [row.high - row.value],
                 "arrayminus": [row.value - row.low],
@@ -22,7 +23,7 @@ def intervals(table: pd.DataFrame, title: str, metric: str, chance: float | None
             },
             mode="markers",
             marker=model_marks(row.model)["marker"] | {"size": 11},
-            hovertemplate=f"{row.label}<br>{metric} {row.value:.3f} "
+            hovertemplate=f"{plain(row.label)}<br>{metric} {row.value:.3f} "
             f"({row.low:.3f} to {row.high:.3f})<extra></extra>",
         )
         for row in table.itertuples()
@@ -38,6 +39,57 @@ def intervals(table: pd.DataFrame, title: str, metric: str, chance: float | None
     if chance is not None:
         result.add_vline(chance, line={"dash": "dot", "color": "gray", "width": 1}, annotation_text="chance")
     return result
+
+
+def gaps(
+    overall: Mapping[str, float], groups: pd.DataFrame, labels: tuple[str, str], models: tuple[str, str]
+) -> go.Figure:
+    """From a `Comparison`: everyone, and then each group. A clear gap has its winner's mark."""
+    winner = "candidate" if overall["low"] > 0 else "current" if overall["high"] < 0 else "neither"
+    everyone = {"gap": overall["value"], "customers": overall["cases"], "winner": winner, **overall}
+    table = pd.DataFrame([everyone, *groups.to_dict("records")])
+    names = ["<b>Everyone</b>"]
+    names += [plain(f"{spoken(row.attribute).capitalize()}: {row.group}", 44) for row in groups.itertuples()]
+    looks = {
+        "current": (f"{plain(labels[0])} is better", model_marks(models[0])["marker"]),
+        "neither": ("No clear difference", {"color": "gray", "symbol": "circle-open"}),
+        "candidate": (f"{plain(labels[1])} is better", model_marks(models[1])["marker"]),
+    }
+    traces = [
+        go.Scatter(
+            x=rows["gap"],
+            y=rows.index,
+            error_x={
+                "array": rows["high"] - rows["gap"],
+                "arrayminus": rows["gap"] - rows["low"],
+                "color": marker["color"],
+            },
+            name=name,
+            mode="markers",
+            marker=marker | {"size": 11},
+            customdata=rows[["low", "high", "customers"]],
+            hovertemplate="%{x:+.3f} (%{customdata[0]:+.3f} to %{customdata[1]:+.3f})<br>"
+            "%{customdata[2]:,} customers<extra></extra>",
+        )
+        for side, (name, marker) in looks.items()
+        if len(rows := table[table["winner"] == side])
+    ]
+    chart = figure(
+        traces,
+        "Who gains and who loses by the switch",
+        "Change in MAP@12, with 95% interval",
+        "",
+        170 + 30 * len(table),
+        showlegend=True,
+        xaxis_rangemode="tozero",
+        yaxis={
+            "tickvals": table.index,
+            "ticktext": names,
+            "range": [len(table) - 0.5, -0.5],
+            "zeroline": False,
+        },
+    )
+    return chart.add_vline(0, line={"dash": "dot", "color": "gray", "width": 1})
 
 
 def by_activity(tables: Mapping[tuple[str, str], pd.DataFrame], user_word: str) -> go.Figure:
