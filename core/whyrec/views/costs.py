@@ -55,7 +55,7 @@ def cost_table(
                 )
             cells |= {
                 "Peak memory": amount(row.peak_bytes, BYTES),
-                "Parameters": f"{row.parameters:,.0f}",
+                "Parameters": "not known" if pd.isna(row.parameters) else f"{row.parameters:,.0f}",
                 "Size on disk": amount(row.bytes, BYTES),
             }
             rows.append(cells)

@@ -15,8 +15,8 @@ from whyrec.metering.carbon import grams_per_kwh
 from whyrec.purchases.explain.attribution import sample_customers
 from whyrec.runs.photo_run import PhotoRun
 from whyrec.runs.purchase_run import PurchaseRun
-from whyrec.runs.result import HEADLINE
-from whyrec.views import card, costs, markup, pictures
+from whyrec.runs.result import HEADLINE, bills
+from whyrec.views import card, costs, markup, own_report, pictures
 from whyrec.views.charts import clauses, scores, shapley, training
 from whyrec.views.examples import example_customer, example_visit
 from whyrec.views.markup import count, fill, join, lead_html, note_html, only_if
@@ -53,8 +53,10 @@ def render(
         ]
     if purchase_runs:
         run = purchase_runs[0]
+        customer = customer or example_customer(run.data)
         parts += [
-            *_products(run, purchase_runs, customer or example_customer(run.data)),
+            *_products(run, purchase_runs, customer),
+            *own_report.sections(purchase_runs, others, customer),
             *_models(purchase_runs, others, country),
         ]
     styles = markup.STYLE.read_text("utf-8") + markup.STYLE.with_name("report.css").read_text("utf-8")
@@ -168,5 +170,5 @@ def _models(runs: Sequence[AnyRun], others: Sequence[AnyRun], country: str) -> I
             yield fill("<div>{}{}</div>", markup.label(league.title), note_html("{}", league.about))
         charts = training.board(training.curves_of(members), members, metric, price)
         yield markup.cards((_chart(charts[name]) for name in ("by-time", "by-co2", "frontier")), 330)
-    origin = provenance([run.manifest for run in everyone])
+    origin = provenance(bills(everyone))
     yield note_html("{} CO₂ is priced at {} g for each kWh ({}).", origin, f"{price:,.0f}", country)
