@@ -8,7 +8,7 @@ from whyrec.experiments import lineup
 from whyrec.metering.carbon import WORLD, grid_intensities
 from whyrec.runs.recipe import Recipe
 from whyrec.runs.result import is_measured
-from whyrec.views import costs, pictures
+from whyrec.views import costs, pictures, words
 from whyrec.views.charts.training import cost_bars, estimated
 from whyrec.views.examples import example_customer, example_visit
 
@@ -18,11 +18,14 @@ def photo() -> None:
         user, _, item = example_visit(run.data)
         ranking = run.rank(user, item)
         pick = ranking.loc[~ranking["own"], "photo"].iloc[0]
+        reasons, label = run.reasons(user, pick), run.recipe.model_class.label
         own = (pictures.tile(run.data, photo) for photo in run.closest(user, pick)["photo"][:4])
-        st.html(pictures.gallery(own, 64, f"{user} photographs these"))
         st.html(
-            pictures.card(
-                run.data, pick, f"So {run.recipe.model_class.label} shows them", item, style="wr-first"
+            text.fill(
+                '<div class="wr-stack"><div>{}</div>{}<div>{}</div></div>',
+                words.why(reasons, label, user, item),
+                pictures.card(run.data, pick, f"For {user}", item, style="wr-first"),
+                pictures.gallery(own, 64, f"{user} photographs these"),
             )
         )
 

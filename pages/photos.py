@@ -1,7 +1,7 @@
 import streamlit as st
 
 from app import serving, text
-from app.photos import compare, feed, ranking, scores
+from app.photos import compare, feed, owner, ranking, scores
 from app.photos.context import Context
 from app.state.selection import Selection
 from whyrec.experiments import lineup
@@ -12,13 +12,14 @@ def show() -> None:
     tabs, controls = st.container(), st.grid(5, min_column_width=150)
     with controls:
         info = selection.dataset("photos", lineup.DATASET["photos"])
-    user = text.markdown(info.user_word)
+    user, item = text.markdown(info.user_word), text.markdown(info.item_word)
     views = {
         "ranking": ("Ranking", ranking.show),
         "feed": ("Feed", feed.show),
         "users": (f"Two {user}s", compare.show_users),
         "models": ("Models", compare.show_models),
         "you": (f"Be the {user}", feed.show_newcomer),
+        "owner": (f"For the {item}", owner.show),
         "scores": ("Scores", scores.show),
     }
     with tabs:

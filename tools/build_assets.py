@@ -1,30 +1,48 @@
-"""Rebuild what is derived in assets/: each dataset's embeddings, counts and fingerprint.
+"""Rebuild what is derived in assets/: the vocabulary's vectors, and each dataset's embeddings and summary.
 
-Run `python tools/build_assets.py [NAME ...]` after changing a built-in dataset or the encoder. A new
-fingerprint means that stored runs of that dataset no longer match it.
+Run `python tools/build_assets.py [NAME ...]` after changing a built-in dataset or an encoder. After changing
+only the vocabulary, `--vocabulary` keeps the photos' embeddings. A new fingerprint means that stored runs
+of that dataset no longer match it.
 """
 
 import sys
-import tempfile
 from dataclasses import asdict, replace
-from pathlib import Path
 
 import numpy as np
 
-from whyrec.data.builtin import ASSETS, NAMES, builtin_info, load_builtin
+from whyrec.data.builtin import ASSETS, NAMES, builtin_info, builtin_vocabulary, load_builtin
+from whyrec.data.reading.images import open_photo
 from whyrec.data.reading.photos import read_photo_table
 from whyrec.data.reading.purchases import read_purchases
-from whyrec.photos.encoder import load_encoder
+from whyrec.data.vocabulary import DEFAULT_VOCABULARY, read_phrases
+from whyrec.photos.encoder import encoder_of
+from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER, load_text_encoder
 from whyrec.storage.files import write_json
 from whyrec.storage.fingerprint import fingerprint
+from whyrec.tasks.words import worded
 
 
 def shortened(vectors: np.ndarray) -> np.ndarray:
-    """Round float16 to 7 significant bits (an error under 1%), so that assets/ compresses to under 50 MB."""
+    """Round float16 to 7 significant bits (an error under 1%), so that it compresses."""
     return ((vectors.view(np.uint16) + 8) & 0xFFF0).view(np.float16)
 
 
-def build(name: str) -> None:
+def embed_vocabulary() -> None:
+    prompts = read_phrases(DEFAULT_VOCABULARY)["prompt"].tolist()
+    np.save(ASSETS / "vocabulary.npy", load_text_encoder(DEFAULT_TEXT_ENCODER, "cpu").embed_texts(prompts))
+
+
+def embed_photos(name: str) -> None:
+    root = ASSETS / name
+    table = read_photo_table(root / "photos.csv", None)[0].table
+    images = [open_photo(root / photo) for photo in table["photo"]]
+    subject, style = map(shortened, encoder_of(builtin_info(name)).embed(images))
+    np.savez_compressed(root / "embeddings.npz", subject=subject, style=style)
+    meaning = load_text_encoder(DEFAULT_TEXT_ENCODER, "cpu").embed(images)
+    np.savez_compressed(root / "meaning.npz", meaning=shortened(meaning))
+
+
+def summarise(name: str) -> None:
     info, root = builtin_info(name), ASSETS / name
     if info.kind == "purchases":
         read = read_purchases(
@@ -35,17 +53,17 @@ def build(name: str) -> None:
         )
     else:
         table = read_photo_table(root / "photos.csv", None)[0].table
-        with tempfile.TemporaryDirectory() as scratch:
-            files = [root / photo for photo in table["photo"]]
-            vectors = load_encoder(info.encoder).embed_files(files, Path(scratch), lambda stage, done: None)
-        subject, style = map(shortened, vectors)
-        np.savez_compressed(root / "embeddings.npz", subject=subject, style=style)
         counts = {"photos": len(table), "users": table["user"].nunique(), "items": table["item"].nunique()}
-        info = replace(info, fingerprint=fingerprint(table, subject, style), counts=counts)
+        data = load_builtin(replace(info, text_encoder=DEFAULT_TEXT_ENCODER))
+        info = replace(info, fingerprint=fingerprint(table, data.subject, data.style), counts=counts)
+        info = worded(replace(data, info=info), DEFAULT_TEXT_ENCODER, data.meaning, builtin_vocabulary()).info
     write_json(root / "dataset.json", asdict(info))
-    print(load_builtin(info).info)
+    print(info)
 
 
 if __name__ == "__main__":
-    for dataset in sys.argv[1:] or NAMES:
-        build(dataset)
+    embed_vocabulary()
+    for dataset in [word for word in sys.argv[1:] if word != "--vocabulary"] or NAMES:
+        if builtin_info(dataset).kind == "photos" and "--vocabulary" not in sys.argv:
+            embed_photos(dataset)
+        summarise(dataset)

@@ -11,6 +11,7 @@ from whyrec.data.reading import limits
 from whyrec.data.reading.advice import LABELS
 from whyrec.data.reading.images import SUFFIXES
 from whyrec.data.reading.photos import PHOTO_ROLES, photo_columns
+from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER, download_size
 
 _EXAMPLE = {
     "user": ["0017", "0017", "0204"],
@@ -30,6 +31,11 @@ def form() -> Form | None:
     text.note(
         "{} Without embeddings, the image encoder is downloaded from the model hub once.", limits.SUMMARY
     )
+    in_words = not embeddings and st.toggle(
+        f"Give reasons in words. This downloads a text encoder of {download_size(DEFAULT_TEXT_ENCODER)} once, "
+        "and reads about two photos a second on each core.",
+        True,
+    )
     if not table:
         example(_EXAMPLE, "Other column names and separators work too, and so do title rows.")
         return None
@@ -45,7 +51,8 @@ def form() -> Form | None:
     if not images and not embeddings:
         st.info("Add the photos, or their embeddings.", icon=":material/add_photo_alternate:")
         return None
-    options = {"encoding": encoding, "words": words, "columns": columns}
+    options: dict[str, Any] = {"encoding": encoding, "words": words, "columns": columns}
+    options |= {"text_encoder": "auto" if in_words else None}
     files = {"table": table, "embeddings": embeddings}
     return Form(files, options, st.container(), list(images or ())) if columns else None
 

@@ -9,7 +9,7 @@ from app import text, waiting
 from app.photos.context import Context
 from whyrec.experiments import lineup
 from whyrec.runs.photo_run import PhotoRun
-from whyrec.views import pictures
+from whyrec.views import pictures, words
 
 SHOWN = 5
 
@@ -19,17 +19,18 @@ def _best(run: PhotoRun, user: str, item: str) -> list[str]:
     return ranking.loc[~ranking["own"], "photo"][:SHOWN].tolist()
 
 
-def _column(run: PhotoRun, photos: list[str], heading: str, item: str, cell: int) -> Markup:
+def _column(run: PhotoRun, photos: list[str], user: str, heading: str, item: str, cell: int) -> Markup:
     if not photos:
         return text.fill(
             '<div>{}<p class="wr-note">Every photo here is their own.</p></div>', text.label(heading)
         )
+    why = words.briefly(run.reasons(user, photos[0]), "their") if run.data.vocabulary else ""
     next_best = pictures.gallery(
         (pictures.tile(run.data, photo, str(place)) for place, photo in enumerate(photos[1:], 2)), cell
     )
     return text.fill(
         '<div style="display:grid;gap:.7rem;align-content:start">{}{}</div>',
-        pictures.card(run.data, photos[0], heading, item),
+        pictures.card(run.data, photos[0], heading, item, why),
         next_best,
     )
 
@@ -53,7 +54,7 @@ def show_users(context: Context, controls: Any) -> None:
         column.html(
             pictures.gallery((pictures.tile(run.data, photo) for photo in own), 80, f"{user}’s own photos")
         )
-        column.html(_column(run, photos, f"For {user}", item, 110))
+        column.html(_column(run, photos, user, f"For {user}", item, 110))
 
 
 def show_models(context: Context, controls: Any) -> None:
@@ -72,10 +73,15 @@ def show_models(context: Context, controls: Any) -> None:
     )
     st.html(
         text.cards(
-            (_column(run, photos, run.recipe.model_class.label, item, 90) for run, photos in zip(runs, best)),
+            (
+                _column(run, photos, user, run.recipe.model_class.label, item, 90)
+                for run, photos in zip(runs, best)
+            ),
             200,
         )
     )
+    if context.info.text_encoder:
+        text.note("“Chosen for” gives a model’s own reasons. “It shows” only describes its pick.")
     own = runs[0].closest(user, best[0][0])["photo"][:12] if picks else []
     st.html(
         pictures.gallery((pictures.tile(runs[0].data, photo) for photo in own), 88, f"{user}’s own photos")

@@ -3,13 +3,19 @@
 from dataclasses import dataclass
 from typing import Any
 
-from app import waiting
+from markupsafe import Markup
+
+from app import text, waiting
 from app.state.selection import Selection
 from whyrec.data.info import DatasetInfo
 from whyrec.data.library import open_photos
 from whyrec.data.photo_data import PhotoData
 from whyrec.experiments import lineup
 from whyrec.views.examples import example_visit
+
+
+def heading(words: str) -> Markup:
+    return text.fill('<h3 class="wr-heading">{}</h3>', words)
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,17 @@
 """Every item with its best photo, for a known user or for the visitor."""
 
-from io import BytesIO
 from typing import Any
 
 import numpy as np
 import streamlit as st
-from PIL import ImageOps
 
-from app import text, waiting
+from app import text
+from app.photos import steering, uploads
 from app.photos.context import Context
 from app.state.selection import Selection
 from whyrec.data.photo_data import PhotoData
-from whyrec.data.reading.images import SUFFIXES, open_photo
-from whyrec.data.reading.limits import PHOTO_BYTES
-from whyrec.errors import DataError
-from whyrec.photos.models.base import Photos
 from whyrec.runs.photo_run import PhotoRun, User
-from whyrec.views import pictures
+from whyrec.views import pictures, words
 
 PAGE = 12
 OFFERED = 12
@@ -31,10 +26,10 @@ def show(context: Context, controls: Any) -> None:
             context.info.item_word,
             user,
         )
-        _feed(run, user, 250)
+        _feed(run, user, 250, "their")
 
 
-def _feed(run: PhotoRun, user: User, cell: int) -> None:
+def _feed(run: PhotoRun, user: User, cell: int, whose: str) -> None:
     with st.spinner("Scoring every photo"):
         feed = run.feed(user)
     place, pages = st.container(key="feed"), -(-len(feed) // PAGE)
@@ -43,13 +38,16 @@ def _feed(run: PhotoRun, user: User, cell: int) -> None:
         pictures.card(
             run.data,
             row.photo,
-            f"{row.Index + 1} · score {row.score:.3f}",
+            f"Match {row.Index + 1} of {len(feed):,}",
             row.item,
+            words.briefly(run.reasons(user, row.photo), whose) if run.data.vocabulary else "",
             style=text.only_if(row.Index == 0, "wr-first"),
         )
         for row in feed[(page - 1) * PAGE : page * PAGE].itertuples()
     )
     place.html(pictures.gallery(cards, cell))
+    if run.data.vocabulary and not run.ranker.model.explains_in_words:
+        text.note("The phrases describe each pick, and are not {}’s reasons.", run.recipe.model_class.label)
 
 
 def show_newcomer(context: Context, controls: Any) -> None:
@@ -59,18 +57,23 @@ def show_newcomer(context: Context, controls: Any) -> None:
         return
     data, info = run.data, context.info
     text.lead(
-        "Like a few photos, or upload your own. Every {} re-ranks at once, with no retraining.",
+        "{} a few photos, or upload your own. Every {} re-ranks at once, with no retraining.",
+        "Type a wish, like" if data.vocabulary else "Like",
         info.item_word,
     )
     choosing, results = st.columns([2, 3], gap="large")
     with choosing:
+        wishes, is_ready = steering.typed(context.selection, run) if data.vocabulary else ({}, True)
         liked = _likes(context.selection, data)
-        uploads = _uploads(data)
+        if brought := uploads.ask(data.info, "Your own photos", "own"):
+            st.html(pictures.gallery((pictures.frame(picture, marked=True) for picture, _ in brought), 90))
+    photos = [*liked, *(photo for _, photo in brought if photo)]
+    counts = {"photo": len(photos), "request": sum(map(len, wishes.values()))}
     with results:
-        if liked or uploads:
-            st.html(text.label(f"Your feed, from {text.count(len(liked) + len(uploads), 'photo')}"))
-            _feed(run, [*liked, *uploads], 190)
-        else:
+        if sources := " and ".join(text.count(number, noun) for noun, number in counts.items() if number):
+            st.html(text.label(f"Your feed, from {sources}"))
+            _feed(run, {"photos": photos, **wishes}, 190, "your")
+        elif is_ready:
             st.info("Like at least one photo to see your feed.", icon=":material/favorite:")
 
 
@@ -110,43 +113,3 @@ def _likes(selection: Selection, data: PhotoData) -> list[str]:
         on_click=lambda: st.session_state.update(deal=deal + 1),
     )
     return liked
-
-
-def _uploads(data: PhotoData) -> list[Photos]:
-    if data.info.encoder is None:
-        text.note("This dataset came with ready embeddings, so there is no encoder to read an upload with.")
-        return []
-    # An uploader forgets its files when another view is shown, so they are moved out of it at once.
-    kept: dict[str, bytes] = st.session_state.setdefault("own photos", {})
-    key = f"uploader-{st.session_state.setdefault('uploads', 0)}"
-
-    def keep() -> None:
-        kept.update({file.name: file.getvalue() for file in st.session_state[key]})
-        st.session_state["uploads"] += 1
-
-    st.file_uploader(
-        "Your own photos",
-        list(SUFFIXES),
-        key=key,
-        on_change=keep,
-        max_upload_size=PHOTO_BYTES // 10**6,
-        accept_multiple_files=True,
-        help="They stay on this machine. The image encoder is downloaded from the model hub the first time.",
-    )
-    photos, tiles = [], []
-    for number, (name, content) in enumerate(list(kept.items())):
-        try:
-            image = open_photo(BytesIO(content))
-        except DataError as error:
-            del kept[name]
-            st.warning(text.markdown(f"{name} is left out. {error}"), icon=":material/broken_image:")
-            continue
-        thumbnail = pictures.data_uri(ImageOps.fit(image, (pictures.THUMBNAIL,) * 2))
-        tiles.append(pictures.frame(text.fill('<img src="{}" alt="{}">', thumbnail, name), marked=True))
-        if cells := waiting.cells_for(data.info, image, f"upload-{number}"):
-            subject, style = cells
-            photos.append(Photos.from_outside(subject.mean(axis=0), style.mean(axis=0)))
-    if tiles:
-        st.html(pictures.gallery(tiles, 90))
-        st.button("Remove my photos", icon=":material/delete:", on_click=kept.clear)
-    return photos

@@ -7,11 +7,13 @@ import streamlit as st
 from markupsafe import Markup
 
 from app import text, waiting
-from app.photos.context import Context
+from app.photos import steering
+from app.photos.context import Context, heading
 from whyrec.data.reading.images import open_photo
+from whyrec.errors import DataError
 from whyrec.experiments import lineup
-from whyrec.runs.photo_run import PhotoRun
-from whyrec.views import pictures
+from whyrec.runs.photo_run import PhotoRun, User
+from whyrec.views import pictures, words
 from whyrec.views.markup import note_html
 
 PAGE = 24
@@ -24,96 +26,112 @@ def show(context: Context, controls: Any) -> None:
     if not (run := context.run(model)):
         return
     data, label = run.data, run.recipe.model_class.label
-    ranking = run.rank(user, item)
+    traits, portrait = _traits(run, user)
+    turned = steering.turned(context.selection, traits)
+    viewer: User = {"user": user, **turned} if any(turned.values()) else user
+    ranking = run.rank(viewer, item)
     others = ranking[~ranking["own"]]
     if others.empty:
         text.lead(
             "Every photo of <b>{}</b> is <b>{}</b>’s own, so there is nothing new to show them.", item, user
         )
-        _full_ranking(run, ranking, item)
+        _full_ranking(run, ranking, ranking, item)
         return
-    top, typical = others.iloc[0], run.typical(user, item)
-    closest = run.closest(user, top["photo"])
-    text.lead(
-        "Of {} that others took of <b>{}</b>, {} picks the first one below for <b>{}</b>.",
-        text.count(len(others), "photo"),
+    top, closest = others.iloc[0], run.closest(user, others["photo"].iloc[0])
+    pick = pictures.card(
+        data,
+        top["photo"],
+        f"For {user}",
         item,
-        label,
-        user,
+        f"First of {text.count(len(others), 'photo')} by others",
+        "wr-first",
     )
-    plain_score = ranking.loc[ranking["photo"] == typical, "score"].iloc[0]
-    cards = [
-        pictures.card(
-            data, top["photo"], f"For {user}", item, f"{label}’s pick, score {top['score']:.3f}", "wr-first"
-        ),
-        pictures.card(
-            data, typical, "With no personalisation", item, f"The most typical photo, score {plain_score:.3f}"
-        ),
-    ]
-    tiles = (pictures.tile(data, photo) for photo in closest["photo"][:OWN_SHOWN])
-    own = pictures.gallery(tiles, 88, f"{user}’s own photos")
-    known = note_html(
-        "The model knows them by {}. Those most like the pick come first.", text.count(len(closest), "photo")
-    )
+    if data.vocabulary:
+        reasons = run.reasons(viewer, top["photo"])
+        text.lead("{}", words.why(reasons, label, user, item))
+        beside = words.reason_list(data, reasons, label) + portrait
+    else:
+        text.lead("At <b>{}</b>, {} picks the photo below for <b>{}</b>.", item, label, user)
+        tiles = (pictures.tile(data, photo) for photo in closest["photo"][:OWN_SHOWN])
+        own = pictures.gallery(tiles, 88, f"{user}’s own photos, the most like it first")
+        beside = text.fill("<div>{}</div>{}", own, words.lacking(data.info))
     # One element, because the browser's time to redraw grows with their number.
-    template = '<div class="wr-split">{}<div class="wr-stack"><div>{}</div>{}</div></div>'
-    st.html(text.fill(template, text.cards(cards, 240), own, known))
-
-    _full_ranking(run, ranking, item)
-    if len(closest):
-        _why(context, run, user, top, closest)
+    st.html(text.fill('<div class="wr-why">{}<div class="wr-stack">{}</div></div>', pick, beside))
+    if traits:
+        steering.dials(context.selection, traits, turned)
+    _full_ranking(run, ranking, ranking if viewer is user else run.rank(user, item), item)
+    _compared(context, run, viewer, top, closest, run.typical(user, item))
     _check(context, run, user)
-    _how_it_works(run, user, others)
+    _how_it_works(run, user, others if viewer is user else run.rank(user, item).query("not own"))
 
 
-def _heading(words: str) -> Markup:
-    return text.fill('<h3 class="wr-heading">{}</h3>', words)
+def _traits(run: PhotoRun, user: str) -> tuple[list[str], Markup]:
+    """The phrases that set a user apart, and how the page shows them."""
+    if not run.data.vocabulary:
+        return [], Markup()
+    try:
+        table = run.describe(user)
+    except DataError as too_few:
+        return [], note_html("{}", too_few)
+    known = int(run.ranker.fold.history_sizes[run.data.user(user)])
+    return table["phrase"].tolist(), words.trait_list(run.data, table, known, user)
 
 
-def _full_ranking(run: PhotoRun, ranking: pd.DataFrame, item: str) -> None:
+def _full_ranking(run: PhotoRun, ranking: pd.DataFrame, usual: pd.DataFrame, item: str) -> None:
+    """`usual` is the ranking with no phrase turned up or down."""
     place = st.container(key="ranking")
     pages = -(-len(ranking) // PAGE)
     page = st.pagination(pages, key=f"ranking-page-{item}") if pages > 1 else 1
+    shown = ranking[(page - 1) * PAGE : page * PAGE]
+    rises = pd.Index(usual["photo"]).get_indexer(shown["photo"]) - shown.index
     tiles = (
         pictures.tile(
             run.data,
             row.photo,
-            f"{row.Index + 1} · own" if row.own else str(row.Index + 1),
-            f"{row.score:.3f}",
+            f"{row.Index + 1}{text.only_if(row.own, ' · own')}"
+            + text.only_if(rise, f" {'▲' if rise > 0 else '▼'}{abs(rise)}"),
+            text.sentence("".join(phrases)) if run.data.vocabulary else f"score {row.score:.3f}",
             row.own,
         )
-        for row in ranking[(page - 1) * PAGE : page * PAGE].itertuples()
+        for row, rise, phrases in zip(shown.itertuples(), rises, run.ranker.captions(shown["photo"], 1))
     )
-    place.html(_heading("The full ranking") + pictures.gallery(tiles, 88))
+    place.html(heading("The full ranking") + pictures.gallery(tiles, 88))
 
 
-def _why(context: Context, run: PhotoRun, user: str, top: pd.Series, closest: pd.DataFrame) -> None:
+def _compared(
+    context: Context, run: PhotoRun, user: User, top: pd.Series, closest: pd.DataFrame, typical: str | None
+) -> None:
     data, model, photo = run.data, run.ranker.model, top["photo"]
     tiles = (
         pictures.tile(data, row.photo, caption=f"likeness {row.likeness:.2f}")
-        for row in closest[:3].itertuples()
+        for row in closest[:4].itertuples()
     )
     shares, blend = model.shares, ""
-    if "style" in shares:
-        blend = f"Here a score is {shares['style']:.0%} style and {shares['subject']:.0%} subject."
+    if len(shares) > 1:
+        blend = f"Here a score is {', '.join(f'{share:.0%} {view}' for view, share in shares.items())}."
     elif shares:
         blend = f"This dataset came with ready embeddings, so {model.label} runs on subject alone."
     note = note_html(
-        "Their own photos that it is closest to. Likeness is a cosine, as {} sees them. {}",
+        "Of their {} that {} knows. Likeness is a cosine, as it sees them. {}",
+        text.count(len(closest), "photo"),
         model.label,
         blend,
     )
-    alike, regions = st.columns(2, gap="medium")
+    plain = pictures.card(data, typical or photo, "The same for everyone", "", "The most typical photo here")
+    alike, regions = st.columns([5, 3], gap="medium")
     alike.html(
         text.fill(
-            '{}<div class="wr-stack">{}{}</div>',
-            _heading("Why this photo"),
-            pictures.gallery(tiles, 150),
+            '<div class="wr-cards" style="--cell:240px"><div>{}{}</div><div>{}<div class="wr-stack">{}{}</div>'
+            "</div></div>",
+            heading("With no personalisation"),
+            plain,
+            heading("Their photos most like the pick"),
+            pictures.gallery(tiles, 120),
             note,
         )
     )
     with regions:
-        st.html(_heading("The regions that raised its score"))
+        st.html(heading("The regions that raised its score"))
         file = data.file(data.photo(photo))
         if not model.explains_regions:
             able = " and ".join(lineup.labels("photos", "explains_regions").values())
@@ -130,13 +148,15 @@ def _why(context: Context, run: PhotoRun, user: str, top: pd.Series, closest: pd
                 f"The {parts.size} regions add up to the score, {parts.sum():.3f}. They run from "
                 f"{parts.min():+.4f} to {parts.max():+.4f}. Bright ones give more than the mean, and edges "
                 "are smoothed."
+            ) + text.only_if(
+                shares.get("meaning"), " Meaning is read from the whole photo, so its part is spread evenly."
             )
             overlay = pictures.spotlight(image, parts)
             st.html(pictures.card(data, photo, "Heat overlay", "", detail, "wr-whole", overlay))
 
 
 def _check(context: Context, run: PhotoRun, user: str) -> None:
-    st.html(_heading("Check the model"))
+    st.html(heading("Check the model"))
     if not context.selection.toggle("Reveal where their held-out photos landed", "check"):
         text.note(
             "Some of their photos were hidden from training. A good model ranks those high among other "

@@ -15,6 +15,15 @@ from whyrec.errors import DataError
 commands = typer.Typer(help="Store your own data as a dataset.", no_args_is_help=True, rich_markup_mode=None)
 DryRun = Annotated[bool, Option("--dry-run", help="Store nothing, and say how the files would be read.")]
 _ENCODING = "The encoding of text files, such as cp1252."
+_TEXT_ENCODER = "A SigLIP or CLIP model's name, or its folder. By default SigLIP, if the encoder is a name."
+Vocabulary = Annotated[Path | None, Option(help="A table of phrases, in place of whyrec's.")]
+
+
+def _announce(text_encoder: str | None, advice: str = "") -> None:
+    from whyrec.photos.words.text_encoder import download_size
+
+    if text_encoder and (size := download_size(text_encoder)):
+        typer.echo(f"Words need {text_encoder}: a download of {size}, the first time.{advice}", err=True)
 
 
 def _may_replace(name: str, replace: bool) -> bool:
@@ -62,16 +71,44 @@ def photos(
     column: Columns = None,
     encoding: Annotated[str, Option(help=_ENCODING)] = "utf-8",
     encoder: Annotated[str, Option(help="A timm model's name, or its folder.")] = "resnet50.a1_in1k",
+    text_encoder: Annotated[str, Option(help=_TEXT_ENCODER)] = "auto",
+    no_words: Annotated[bool, Option("--no-text-encoder", help="Do not describe photos in words.")] = False,
+    vocabulary: Vocabulary = None,
     words: Annotated[tuple[str, str], Option(help="What pages call a user and an item.")] = ("user", "item"),
     device: Device = "auto",
     replace: Replace = False,
     as_json: Json = False,
 ) -> None:
     """Import users' photos of items."""
+    from whyrec.tasks.photo_import import chosen_text_encoder
+
+    reader = chosen_text_encoder(None if no_words else text_encoder, encoder, embeddings)
+    _announce(reader, " --no-text-encoder leaves words out.")
     options: dict[str, Any] = {"images": images, "encoding": encoding, "encoder": encoder, "words": words}
     options |= {"device": device, "replace": _may_replace(name, replace)}
+    options |= {"text_encoder": reader, "vocabulary": vocabulary}
     with progress_bar() as progress:
         info = whyrec.import_photos(name, table, embeddings, pairs(column), progress=progress, **options)
+    _summarise(info, as_json)
+
+
+@commands.command()
+def words(
+    dataset: str,
+    text_encoder: Annotated[str | None, Option(help="A SigLIP or CLIP model's name, or its folder.")] = None,
+    vocabulary: Vocabulary = None,
+    name: Annotated[str | None, Option(help="Store the result under this new name.")] = None,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Add words to a stored dataset of photos, or give it another vocabulary."""
+    from whyrec.data.library import dataset_info
+    from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER
+    from whyrec.tasks.words import add_words
+
+    _announce(text_encoder or dataset_info(dataset).text_encoder or DEFAULT_TEXT_ENCODER)
+    with progress_bar() as progress:
+        info = add_words(dataset, text_encoder, vocabulary, name=name, device=device, progress=progress)
     _summarise(info, as_json)
 
 

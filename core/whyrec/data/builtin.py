@@ -10,6 +10,7 @@ from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.reading.photos import read_photo_table
 from whyrec.data.reading.purchases import read_purchases
+from whyrec.data.vocabulary import DEFAULT_VOCABULARY, Vocabulary, read_phrases
 from whyrec.storage.files import read_json
 from whyrec.storage.home import BUNDLE
 
@@ -22,6 +23,12 @@ def builtin_info(name: str) -> DatasetInfo:
     return DatasetInfo(**read_json(ASSETS / name / "dataset.json"))
 
 
+@cache
+def builtin_vocabulary() -> Vocabulary:
+    """With the default text encoder's vectors."""
+    return Vocabulary(read_phrases(DEFAULT_VOCABULARY), np.load(ASSETS / "vocabulary.npy"))
+
+
 def load_builtin(info: DatasetInfo) -> PhotoData | PurchaseData:
     root = ASSETS / info.name
     if info.kind == "purchases":
@@ -31,4 +38,9 @@ def load_builtin(info: DatasetInfo) -> PhotoData | PurchaseData:
         return replace(read_purchases(info.name, sales, items, customers), info=info)
     table = read_photo_table(root / "photos.csv", None)[0].table.reset_index(drop=True)
     with np.load(root / "embeddings.npz") as vectors:
-        return PhotoData(info, table.assign(file=table["photo"]), vectors["subject"], vectors["style"], root)
+        data = PhotoData(info, table.assign(file=table["photo"]), vectors["subject"], vectors["style"], root)
+    # An earlier release's runs know the dataset without words.
+    if info.text_encoder is None:
+        return data
+    with np.load(root / "meaning.npz") as vectors:
+        return replace(data, meaning=vectors["meaning"], vocabulary=builtin_vocabulary())

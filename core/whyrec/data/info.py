@@ -40,7 +40,8 @@ class DatasetInfo:
     """`fingerprint` hashes the content. `left_out` counts the rows that the import skipped, by reason.
 
     `notes` counts what was kept but is incomplete. `settings` are this dataset's defaults for every model.
-    Imported purchases have a `reading`, unless an earlier release stored them.
+    Imported purchases have a `reading`, unless an earlier release stored them. Photos have words if they have a
+    `text_encoder`. Without `pooled`, their subject is the mean of the encoder's last feature map.
     """
 
     name: str
@@ -57,6 +58,8 @@ class DatasetInfo:
     notes: dict[str, int] = field(default_factory=dict, hash=False)
     settings: dict[str, int] = field(default_factory=dict, hash=False)
     reading: Reading | None = field(default=None, compare=False, repr=False)
+    text_encoder: str | None = None
+    pooled: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.reading, dict):

@@ -22,6 +22,7 @@ from whyrec.data.info import DatasetInfo, Kind
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.reading.advice import remedy
+from whyrec.data.vocabulary import Vocabulary
 from whyrec.errors import DamagedError, DataError, StoreError, unknown
 from whyrec.storage.files import read_json, reading, verify, write_json
 from whyrec.storage.home import atomic_folder, folder, home, store_lock
@@ -134,7 +135,12 @@ def _load(store: Path, info: DatasetInfo) -> Dataset:
         if info.kind == "photos":
             style = np.load(root / "style.npy", mmap_mode="r") if layout["style"] else None
             subject = np.load(root / "subject.npy", mmap_mode="r")
-            return PhotoData(info, pd.read_parquet(root / "photos.parquet"), subject, style, root)
+            table = pd.read_parquet(root / "photos.parquet")
+            if info.text_encoder is None:
+                return PhotoData(info, table, subject, style, root)
+            words = Vocabulary(pd.read_parquet(root / "vocabulary.parquet"), np.load(root / "vocabulary.npy"))
+            meaning = np.load(root / "meaning.npy", mmap_mode="r")
+            return PhotoData(info, table, subject, style, root, meaning, words)
         tables = {name: pd.read_parquet(root / f"{name}.parquet") for name in _PURCHASE_TABLES}
         paid = np.load(root / "prices.npy") if layout.get("prices") else None
         return PurchaseData(info, **tables, listed=layout["listed"], paid=paid)
@@ -172,6 +178,10 @@ def save_dataset(data: Dataset, replace: bool) -> DatasetInfo:
             np.save(draft / "subject.npy", data.subject)
             if data.style is not None:
                 np.save(draft / "style.npy", data.style)
+            if data.meaning is not None and data.vocabulary:
+                np.save(draft / "meaning.npy", data.meaning)
+                np.save(draft / "vocabulary.npy", data.vocabulary.vectors)
+                data.vocabulary.table.to_parquet(draft / "vocabulary.parquet")
             (data.root / "photos").rename(draft / "photos")
             write_json(draft / "layout.json", {"style": data.style is not None})
         else:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.info import DatasetInfo, position
+from whyrec.data.vocabulary import Vocabulary
 
 SPLITS = ("train", "validation", "test")
 CREDIT_COLUMNS = ("author", "licence", "source")
@@ -20,7 +21,8 @@ class PhotoData:
     """`table` is in `ROW_ORDER`, and its `file` is a path under `root`, where the photo has pixels.
 
     `subject` [photos, n] is the encoder's last layer. `style` [photos, m] comes from its earlier layers, and
-    is absent when the embeddings were imported.
+    is absent when the embeddings were imported. A dataset with words has a `vocabulary`, and each photo's
+    `meaning` [photos, k] in the same space.
     """
 
     info: DatasetInfo
@@ -28,6 +30,8 @@ class PhotoData:
     subject: np.ndarray
     style: np.ndarray | None = None
     root: Path = Path()
+    meaning: np.ndarray | None = None
+    vocabulary: Vocabulary | None = None
 
     @cached_property
     def _users(self) -> tuple[np.ndarray, pd.Index]:

@@ -1,7 +1,10 @@
 """What embedding a dataset's photos costs on this machine. It is done once, for all models."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+
+from PIL import Image
 
 from whyrec.data.info import DatasetInfo
 from whyrec.data.library import keeping, open_photos
@@ -10,7 +13,8 @@ from whyrec.devices import enough_memory, resolve_device
 from whyrec.errors import DamagedError, DataError
 from whyrec.metering.bills import Reading
 from whyrec.metering.meter import Meter, machine_lock
-from whyrec.photos.encoder import load_encoder
+from whyrec.photos.encoder import encoder_of
+from whyrec.photos.words.text_encoder import load_text_encoder
 from whyrec.storage.files import read_json, reading, write_json
 from whyrec.storage.home import folder, home
 
@@ -18,9 +22,13 @@ SAMPLE = 64
 
 
 class EmbeddingCost(Reading):
-    """For all the photos, scaled up from a `sample` of so many."""
+    """For all the photos, scaled up from a `sample` of so many.
+
+    `words` is the further cost of their meanings, which only `taste` and the words need.
+    """
 
     sample: int
+    words: Reading | None = None
 
 
 def _path(info: DatasetInfo) -> Path:
@@ -40,17 +48,24 @@ def embedding_cost(info: DatasetInfo) -> EmbeddingCost | None:
 
 
 def measure_embedding(info: DatasetInfo, device: str = "auto") -> None:
-    """Embed an even sample of the photos again, under the meter. It needs the encoder's weights."""
+    """Embed an even sample of the photos again, under the meter. It needs the encoders' weights."""
     if info.encoder is None:
         raise DataError(f"{info.name!r} came with ready embeddings, so their cost is not known here.")
     data, device = open_photos(info), resolve_device(device)
     rows = range(0, len(data.table), max(1, len(data.table) // SAMPLE))[:SAMPLE]
     files = list(filter(None, map(data.file, rows)))
-    with enough_memory(device), machine_lock():
-        encoder = load_encoder(info.encoder, device)
-        encoder.embed([open_photo(files[0])])
+    scale, words = len(data.table) / len(files), None
+
+    def measured(embed: Callable[[list[Image.Image]], object]) -> Reading:
+        embed([open_photo(files[0])])
         with Meter(device) as meter, meter.charging("embedding"):
-            encoder.embed([open_photo(file) for file in files])
-    cost = EmbeddingCost(**dict(meter.reading("embedding", len(data.table) / len(files))), sample=len(files))
+            embed([open_photo(file) for file in files])
+        return meter.reading("embedding", scale)
+
+    with enough_memory(device), machine_lock():
+        image = measured(encoder_of(info, device).embed)
+        if info.text_encoder:
+            words = measured(load_text_encoder(info.text_encoder, device).embed)
+    cost = EmbeddingCost(**dict(image), sample=len(files), words=words)
     with keeping(info):
         write_json(_path(info), cost.model_dump())

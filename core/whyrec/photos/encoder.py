@@ -1,12 +1,14 @@
 """Turning pixels into embeddings with a timm model.
 
 The whole photo is resized to the model's input, with no crop, so that a heat overlay covers all of it.
-`subject` is the channel means of the last feature map. `style` is the channel means of every earlier map,
-then the channel deviations of the first three.
+`subject` is the model's own pooled embedding. `style` is the channel means of up to four earlier feature
+maps, then the channel deviations of the first three. Datasets that are not `pooled` took the channel means
+of the last map for their subject, and their uploads are read in the same way.
 """
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from contextlib import ExitStack
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,12 +26,12 @@ if TYPE_CHECKING:
 
 DEFAULT_ENCODER = "resnet50.a1_in1k"
 GRID = 7
-_DEVIATION_MAPS = 3
+_MAPS, _DEVIATION_MAPS = 5, 3
 _CHUNK = 128
 
 
 class Encoder:
-    def __init__(self, name: str, device: str) -> None:
+    def __init__(self, name: str, device: str, pooled: bool = True) -> None:
         import timm
 
         local = Path(name).is_dir()
@@ -37,20 +39,19 @@ class Encoder:
             raise unknown("encoder", name, timm.list_pretrained())
         try:
             source = f"local-dir:{name}" if local else name
-            network = timm.create_model(source, pretrained=True, features_only=True)
+            network = timm.create_model(source, pretrained=True, features_only=not pooled)
         except Exception as error:
             cause = str(error).splitlines()[0][:160] if str(error) else type(error).__name__
             raise SettingError(
                 f"Cannot load encoder {name!r} ({cause}). A name needs the model hub once; "
                 "a folder needs timm's config.json and model.safetensors."
             ) from error
-        self.name, self.device = name, device
+        self.name, self.device, self.pooled = name, device, pooled
         self.network = network.eval().to(device)
         # timm wraps transformers to expose their feature maps, and the wrapper has no configuration.
         self.config = timm.data.resolve_model_data_config(getattr(network, "model", network))
 
-    def _maps(self, images: Sequence[Image.Image]) -> list["Tensor"]:
-        """Feature maps [photos, channels, height, width], earliest first."""
+    def _pixels(self, images: Sequence[Image.Image]) -> "Tensor":
         import torch
 
         _, height, width = self.config["input_size"]
@@ -58,27 +59,61 @@ class Encoder:
             [np.asarray(image.resize((width, height), Image.Resampling.BICUBIC)) for image in images]
         )
         scaled = (pixels / np.float32(255) - np.float32(self.config["mean"])) / np.float32(self.config["std"])
-        with torch.inference_mode():
-            maps = self.network(torch.from_numpy(scaled).to(self.device).permute(0, 3, 1, 2))
-        channels_last = getattr(self.network, "output_fmt", "NCHW") == "NHWC"
-        return [layer.permute(0, 3, 1, 2) if channels_last else layer for layer in maps]
+        return torch.from_numpy(scaled).to(self.device).permute(0, 3, 1, 2)
+
+    @property
+    def _channels_last(self) -> bool:
+        return getattr(self.network, "output_fmt", "NCHW") == "NHWC"
+
+    def _features(self, pixels: "Tensor") -> tuple["Tensor", list["Tensor"]]:
+        """What the model's head takes, and feature maps [photos, channels, height, width], earliest first."""
+        network = self.network
+        if not self.pooled:
+            maps = [layer.permute(0, 3, 1, 2) if self._channels_last else layer for layer in network(pixels)]
+            return maps[-1], maps
+        if hasattr(network, "forward_intermediates"):
+            final, maps = network.forward_intermediates(pixels)
+        else:
+            # Older families, such as Inception, only name the modules that give their maps.
+            maps = []
+            with ExitStack() as hooks:
+                for stage in network.feature_info:
+                    module = network.get_submodule(stage["module"])
+                    hooks.enter_context(module.register_forward_hook(lambda _, __, out: maps.append(out)))
+                final = network.forward_features(pixels)
+        spaced = np.linspace(0, len(maps) - 1, min(_MAPS, len(maps))).round().astype(int)
+        return final, [maps[index] for index in spaced]
+
+    def _subject_cells(self, final: "Tensor", size: Sequence[int], grid: int) -> "Tensor":
+        """[photos, n, cells]: the head's output, were the whole photo like each cell. `size` is the map's."""
+        import torch
+
+        whole = self.network.forward_head(final, pre_logits=True)[..., None]
+        if grid == 1:
+            return whole
+        axis = -1 if final.ndim == 3 or self._channels_last else 1
+        # A transformer's class tokens come before its patches.
+        layer = final.movedim(axis, 1).flatten(2)[..., -size[0] * size[1] :].unflatten(2, size)
+        heads = []
+        for cell in _cells(layer, grid).unbind(2):
+            uniform = cell.view(len(cell), *[1] * (final.ndim - 2), -1).movedim(-1, axis).expand_as(final)
+            heads.append(self.network.forward_head(uniform.contiguous(), pre_logits=True))
+        cells = torch.stack(heads, dim=2)
+        return cells - cells.mean(2, keepdim=True) + whole
 
     def regions(self, images: Sequence[Image.Image], grid: int = GRID) -> tuple[np.ndarray, np.ndarray]:
         """Subject and style for each cell, [photos, grid * grid, n]. Their mean is the embedding."""
         import torch
 
-        def cells(layer: "Tensor") -> "Tensor":
-            pooled = torch.nn.functional.adaptive_avg_pool2d(layer, grid).flatten(2)
-            # Cells overlap where the grid does not divide the map, which would bias their mean.
-            return pooled - pooled.mean(2, keepdim=True) + layer.mean((2, 3))[..., None]
-
-        *early, last = self._maps(images)
-        style = [cells(layer) for layer in early or [last]]
+        with torch.inference_mode():
+            final, (*early, last) = self._features(self._pixels(images))
+            subject = self._subject_cells(final, last.shape[2:], grid) if self.pooled else _cells(last, grid)
+        style = [_cells(layer, grid) for layer in early or [last]]
         for layer in early[:_DEVIATION_MAPS]:
             # A deviation is the mean of squared differences divided by itself, so it splits over cells too.
-            squares = cells((layer - layer.mean((2, 3), keepdim=True)).square())
+            squares = _cells((layer - layer.mean((2, 3), keepdim=True)).square(), grid)
             style.append(squares / squares.mean(2, keepdim=True).clamp_min(1e-12).sqrt())
-        return cells(last).mT.cpu().numpy(), torch.cat(style, dim=1).mT.cpu().numpy()
+        return subject.mT.cpu().numpy(), torch.cat(style, dim=1).mT.cpu().numpy()
 
     def embed(self, images: Sequence[Image.Image]) -> tuple[np.ndarray, np.ndarray]:
         """Subject and style, float16 [photos, n]."""
@@ -94,33 +129,64 @@ class Encoder:
     def embed_files(
         self, files: Sequence[Path], checkpoints: Path, progress: Callable[[str, float], None]
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Like `embed`. Each finished chunk is kept in `checkpoints`, so an interrupted call resumes."""
-        chunks = []
-        for start in range(0, len(files), _CHUNK):
-            progress("Embedding photos", start / len(files))
-            chunk = files[start : start + _CHUNK]
-            saved = checkpoints / f"{fingerprint(self.name.encode(), *map(Path.read_bytes, chunk))}.npz"
-            try:
-                with reading(saved), np.load(saved) as arrays:
-                    chunks.append(tuple(arrays.values()))
-            except DamagedError:
-                chunks.append(self.embed([open_photo(file) for file in chunk]))
-                with writing(saved):
-                    checkpoints.mkdir(parents=True, exist_ok=True)
-                    with atomic_file(saved) as draft, draft.open("wb") as file:
-                        np.savez(file, *chunks[-1])
-        subject, style = map(np.concatenate, zip(*chunks))
+        """Like `embed`, and an interrupted call resumes."""
+        reader = f"{'pooled ' if self.pooled else ''}{self.name}"
+        subject, style = embed_in_chunks(
+            self.embed, reader, files, checkpoints, partial(progress, "Embedding photos")
+        )
         return subject, style
 
 
+def _cells(layer: "Tensor", grid: int) -> "Tensor":
+    """[photos, channels, grid * grid], whose mean is the map's."""
+    from torch.nn.functional import adaptive_avg_pool2d
+
+    mean = layer.mean((2, 3))[..., None]
+    if grid == 1:
+        return mean
+    pooled = adaptive_avg_pool2d(layer, grid).flatten(2)
+    # Cells overlap where the grid does not divide the map, which would bias their mean.
+    return pooled - pooled.mean(2, keepdim=True) + mean
+
+
+def embed_in_chunks(
+    embed: Callable[[list[Image.Image]], tuple[np.ndarray, ...]],
+    reader: str,
+    files: Sequence[Path],
+    checkpoints: Path,
+    progress: Callable[[float], None],
+) -> list[np.ndarray]:
+    """Each finished chunk is kept in `checkpoints`, under a hash of its photos and of `reader`."""
+    chunks = []
+    for start in range(0, len(files), _CHUNK):
+        progress(start / len(files))
+        chunk = files[start : start + _CHUNK]
+        saved = checkpoints / f"{fingerprint(reader.encode(), *map(Path.read_bytes, chunk))}.npz"
+        try:
+            with reading(saved), np.load(saved) as arrays:
+                chunks.append(tuple(arrays.values()))
+        except DamagedError:
+            chunks.append(embed([open_photo(file) for file in chunk]))
+            with writing(saved):
+                checkpoints.mkdir(parents=True, exist_ok=True)
+                with atomic_file(saved) as draft, draft.open("wb") as file:
+                    np.savez(file, *chunks[-1])
+    return list(map(np.concatenate, zip(*chunks)))
+
+
+def model_source(given: str | Path) -> str:
+    """A model's name, or its folder's whole path."""
+    return str(Path(given).resolve()) if Path(given).is_dir() else str(given)
+
+
 @lru_cache(maxsize=2)
-def load_encoder(name: str, device: str = "cpu") -> Encoder:
-    return Encoder(name, device)
+def load_encoder(name: str, device: str = "cpu", pooled: bool = False) -> Encoder:
+    return Encoder(name, device, pooled)
 
 
-def encoder_of(info: DatasetInfo) -> Encoder:
+def encoder_of(info: DatasetInfo, device: str = "cpu") -> Encoder:
     if info.encoder is None:
         raise DataError(
             f"{info.name!r} came with ready embeddings, so it has no encoder to read pixels with."
         )
-    return load_encoder(info.encoder)
+    return load_encoder(info.encoder, device, info.pooled)

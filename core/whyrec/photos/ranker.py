@@ -1,12 +1,19 @@
 """A fitted photo model at work on a dataset: profiles and rankings."""
 
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
 
-from whyrec.photos.models.base import PhotoModel, Photos
+from whyrec.photos.embeddings import Photos
+from whyrec.photos.models.base import PhotoModel
 from whyrec.photos.split import Fold
+from whyrec.photos.whitening import unit
+from whyrec.photos.words.phrasebook import Phrasebook
+
+# The scores of the photos in some rows, given those rows and their vectors.
+Scorer = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 # Up to this many photos, all are encoded at first use. Beyond it, only a view of every photo waits for that.
 _ENCODE_ALL = 20_000
@@ -49,10 +56,29 @@ class Ranker:
     def scores(self, profile: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return self.model.score(profile, self.vectors(rows)).astype(float)
 
-    def best_of_each_item(self, profile: np.ndarray, own: np.ndarray) -> pd.DataFrame:
+    @cached_property
+    def phrasebook(self) -> Phrasebook:
+        return Phrasebook(self.data, self.fold.rows)
+
+    @cached_property
+    def directions(self) -> np.ndarray:
+        """Unit vectors [phrases, d]: the way in which a photo's vector moves as it shows more of a phrase."""
+        book = self.phrasebook
+        return unit(book.standing(book.sample).T @ self.vectors(book.rows))
+
+    def captions(self, photos: Sequence[str], most: int) -> list[list[str]]:
+        """The phrases that each photo shows most clearly. A dataset without words has none."""
+        if self.data.meaning is None:
+            return [[] for _ in photos]
+        return self.phrasebook.captions(self.phrasebook.meanings(self.data.photos.get_indexer(photos)), most)
+
+    def best_of_each_item(self, scorer: Scorer, own: np.ndarray) -> pd.DataFrame:
         """[row, score] for each item's best photo that is not in rows `own`, best first."""
-        chunks = np.array_split(self.all_vectors, 1 + len(self.all_vectors) // 65536)
-        scores = np.concatenate([self.model.score(profile, chunk) for chunk in chunks]).astype(float)
+        parts = 1 + len(self.all_vectors) // 16384
+        chunks = zip(
+            np.array_split(np.arange(len(self.all_vectors)), parts), np.array_split(self.all_vectors, parts)
+        )
+        scores = np.concatenate([scorer(rows, vectors) for rows, vectors in chunks])
         scores[own] = -np.inf
         best = np.maximum.reduceat(scores, self.data.item_bounds[:-1])
         rows = np.flatnonzero((scores == best[self.data.item_of]) & np.isfinite(scores))
@@ -62,8 +88,8 @@ class Ranker:
             "score", ascending=False, kind="stable"
         )
 
-    def ranking(self, profile: np.ndarray, item: int) -> pd.DataFrame:
+    def ranking(self, scorer: Scorer, item: int) -> pd.DataFrame:
         """[row, score] for every photo of an item, best first."""
-        scores = self.model.score(profile, self.item_vectors(item)).astype(float)
-        table = pd.DataFrame({"row": self.data.item_rows(item), "score": scores})
+        rows = self.data.item_rows(item)
+        table = pd.DataFrame({"row": rows, "score": scorer(rows, self.item_vectors(item))})
         return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from whyrec.model import Arrays
-from whyrec.photos.models.base import Photos
+from whyrec.photos.embeddings import Photos
 from whyrec.photos.split import Fold
 
 _SAMPLE = 20_000
@@ -47,6 +47,28 @@ def fit_view(fold: Fold, name: str, dimensions: int, whitening: float, rng: np.r
     return {
         f"{name}.matrix": matrix.astype(np.float32),
         f"{name}.centres": (centres @ matrix).astype(np.float32),
+    }
+
+
+def lean_view(arrays: Arrays, name: str, fold: Fold, lean: float, rng: np.random.Generator) -> Arrays:
+    """Shrink the directions in which one user's photos do not agree. At `lean` 1 they would vanish.
+
+    So a single photo stands for the kind of thing that its owner photographs, and less for its accidents.
+    """
+    data = fold.data
+    users = rng.permutation(np.flatnonzero(fold.history_sizes > 1))
+    users = users[: 1 + np.searchsorted(fold.history_sizes[users].cumsum(), _SAMPLE)]
+    rows = fold.rows[np.isin(data.user_of[fold.rows], users)]
+    matrix, centres = arrays[f"{name}.matrix"], arrays[f"{name}.centres"]
+    vectors = unit(getattr(data, name)[rows].astype(np.float32) @ matrix - centres[data.item_of[rows]])
+    _, owners, counts = np.unique(data.user_of[rows], return_inverse=True, return_counts=True)
+    # Each photo against the mean of its owner's others.
+    others = (group_sums(vectors, owners, len(counts))[owners] - vectors) / (counts[owners, None] - 1)
+    agreement, axes = np.linalg.eigh(vectors.T @ others)
+    turn = axes * np.sqrt(1 - lean + lean * agreement.clip(0) / max(agreement[-1], 1e-12))
+    return {
+        f"{name}.matrix": (matrix @ turn).astype(np.float32),
+        f"{name}.centres": (centres @ turn).astype(np.float32),
     }
 
 

@@ -1,25 +1,25 @@
 """A trained photo model, addressed by the dataset's own ids."""
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_list_like
 
 from whyrec.arguments import ANYTHING, ID, instance_of, public
 from whyrec.data.library import open_photos
 from whyrec.data.photo_data import PhotoData
 from whyrec.photos import metrics
-from whyrec.photos.explain import likeness
+from whyrec.photos.explain import likeness, reasons
+from whyrec.photos.explain.audience import Audience
 from whyrec.photos.explain.regions import Cells, region_scores
 from whyrec.photos.ranker import Ranker
 from whyrec.photos.split import TEST, Fold
-from whyrec.photos.viewer import Viewer
+from whyrec.photos.viewer import Viewer, embedded
 from whyrec.runs.run import Run
 
-User = str | int | Iterable[Any]
+User = str | int | Iterable[Any] | Mapping[str, Any]
 
 
 class PhotoRun(Run):
@@ -29,7 +29,11 @@ class PhotoRun(Run):
     image or, where the dataset came with embeddings, an embedding. `data.users` and `data.items` list the
     ids.
 
-    Its methods are public. `ranker` is not: it is for whyrec's own pages and commands.
+    On a dataset with words, a user may also be a wish: a dict of "likes" and "dislikes", alone or with a
+    "user" or some "photos". Each is a text, a list of texts, or a dict of each text's weight. A text that is
+    not in the vocabulary needs the dataset's text encoder.
+
+    Its methods are public. `ranker` and `audience_of` are not: they are for whyrec's own pages and commands.
     """
 
     @cached_property
@@ -41,14 +45,18 @@ class PhotoRun(Run):
         model = self.recipe.photo_model(self.recipe.settings, self._arrays("model"))
         return Ranker(model, Fold.of(self.data, self._arrays("context")["split"], TEST))
 
+    @cached_property
+    def audience_of(self) -> Callable[[int], Audience]:
+        return lru_cache(8)(partial(Audience, self.ranker))
+
     @public(user=ANYTHING)
     def rank(self, user: User, item: str) -> pd.DataFrame:
         """Rank every photo of an item for a user.
 
         Parameters
         ----------
-        user : str or list
-            An id, or a newcomer's photos.
+        user : str, list or dict
+            An id, a newcomer's photos, or a wish.
         item : str
             An item's id.
 
@@ -60,9 +68,10 @@ class PhotoRun(Run):
         Examples
         --------
         >>> whyrec.train("restaurants", "taste").rank("Diner 24", "Corner Stove")
+        >>> whyrec.train("restaurants", "taste").rank({"likes": "noodles"}, "Corner Stove")
         """
         viewer = self._viewer(user)
-        ranking = self.ranker.ranking(viewer.profile, self.data.item(item))
+        ranking = self.ranker.ranking(viewer.scores, self.data.item(item))
         rows = ranking["row"].to_numpy()
         return pd.DataFrame(
             {"photo": self.data.photos[rows], "score": ranking["score"], "own": np.isin(rows, viewer.own)}
@@ -74,8 +83,8 @@ class PhotoRun(Run):
 
         Parameters
         ----------
-        user : str or list
-            An id, or a newcomer's photos.
+        user : str, list or dict
+            An id, a newcomer's photos, or a wish.
 
         Returns
         -------
@@ -83,8 +92,105 @@ class PhotoRun(Run):
             [item, photo, score], best match first.
         """
         viewer = self._viewer(user)
-        best = self.ranker.best_of_each_item(viewer.profile, viewer.own)
+        best = self.ranker.best_of_each_item(viewer.scores, viewer.own)
         return self._named(best["row"], best[["score"]])
+
+    @public(user=ANYTHING)
+    def describe(self, user: User) -> pd.DataFrame:
+        """Say what sets a user's photos apart from everyone's. It takes three photos, and a dataset with words.
+
+        Parameters
+        ----------
+        user : str or list
+            An id, or a newcomer's photos.
+
+        Returns
+        -------
+        DataFrame
+            [phrase, strength, photos], which is empty if nothing stands out. `photos` are theirs that show
+            the phrase, and `strength` is their share, less the share among everyone's.
+        """
+        return reasons.describe(self._viewer(user))
+
+    @public(user=ANYTHING)
+    def reasons(self, user: User, photo: str) -> pd.DataFrame:
+        """Split a photo's lead over its item's average photo into a few phrases and a remainder.
+
+        Parameters
+        ----------
+        user : str, list or dict
+            An id, a newcomer's photos, or a wish.
+        photo : str
+            A photo of the dataset.
+
+        Returns
+        -------
+        DataFrame
+            [reason, contribution, kind, photos]. The contributions add up to the lead. `kind` is "reason",
+            "wish" or "remainder". A model other than `taste` has a "description" in place of each reason,
+            with no contribution. `photos` are the user's own that show the phrase too.
+
+        Examples
+        --------
+        >>> run = whyrec.train("restaurants", "taste")
+        >>> run.reasons("Diner 24", run.feed("Diner 24")["photo"][0])
+        """
+        return reasons.reasons(self._viewer(user), self.data.photo(photo))
+
+    @public()
+    def audience(self, item: str) -> pd.DataFrame:
+        """See which of an item's photos win which users, among a sample of up to 300.
+
+        Parameters
+        ----------
+        item : str
+            An item's id.
+
+        Returns
+        -------
+        DataFrame
+            [photo, share, users, shows, they_like] for each photo that the model ranks first for someone.
+            The last two are lists of phrases: for the photo, and for those users' own photos.
+        """
+        return self.audience_of(self.data.item(item)).winners.copy()
+
+    @public()
+    def shortlist(self, item: str) -> pd.DataFrame:
+        """Find the few photos of an item that serve nine users in ten, by the model's own scores.
+
+        A photo serves a user if it is in the top fifth of their ranking.
+
+        Parameters
+        ----------
+        item : str
+            An item's id.
+
+        Returns
+        -------
+        DataFrame
+            [photo, served, position], for up to eight photos. The first is the one best photo. `served` is
+            the share of users whom the list serves so far, and `position` the mean place of its best photo
+            in their rankings. A personal choice has position 1.
+        """
+        return self.audience_of(self.data.item(item)).shortlist.copy()
+
+    @public(photo=ANYTHING)
+    def try_photo(self, photo: Any, item: str) -> pd.DataFrame:
+        """See whom a photo would win, were it one of an item's.
+
+        Parameters
+        ----------
+        photo : path, image or str
+            A file, a PIL image, or a photo of the dataset.
+        item : str
+            An item's id.
+
+        Returns
+        -------
+        DataFrame
+            [user, position, wins], for the users of `audience`. It wins those who would see it first.
+        """
+        return self.audience_of(self.data.item(item)).trial(embedded(self.data, photo))
 
     @public(user=ANYTHING)
     def typical(self, user: User, item: str) -> str | None:
@@ -142,7 +248,7 @@ class PhotoRun(Run):
             A 7 by 7 grid over the photo, whose values add up to its score.
         """
         row = self.data.photo(photo)
-        return region_scores(self.ranker, self._viewer(user).profile, row, cells)
+        return region_scores(self._viewer(user), row, cells)
 
     @public(user=ID)
     def held_out(self, user: str) -> pd.DataFrame:
@@ -192,9 +298,7 @@ class PhotoRun(Run):
         return metrics.by_activity(self.cases)
 
     def _viewer(self, user: Any) -> Viewer:
-        if is_list_like(user):
-            return Viewer.of_photos(self.ranker, list(user))
-        return Viewer.of_user(self.ranker, self.data.user(user))
+        return Viewer.of(self.ranker, user)
 
     def _named(self, rows: pd.Series, figures: pd.DataFrame) -> pd.DataFrame:
         """Each row's item and photo, then its figures."""

@@ -13,21 +13,25 @@ from whyrec.data.reading.advice import remedy
 from whyrec.data.reading.albums import open_album
 from whyrec.data.reading.photos import copy_images, read_embeddings, read_photo_table
 from whyrec.data.reading.sources import SOURCE, Source
+from whyrec.data.vocabulary import DEFAULT_VOCABULARY, read_phrases
 from whyrec.devices import enough_memory, resolve_device
-from whyrec.errors import DataError
-from whyrec.photos.encoder import DEFAULT_ENCODER, load_encoder
+from whyrec.errors import DataError, SettingError
+from whyrec.photos.encoder import DEFAULT_ENCODER, load_encoder, model_source
+from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER, download_size
 from whyrec.storage.fingerprint import fingerprint
 from whyrec.storage.home import home, remove_folder, scratch_folder
 from whyrec.tasks.removal import store_dataset
+from whyrec.tasks.words import with_words
 
 _EMBEDDINGS = Need("an array or a .npy file", lambda value: PATH.accepts(value) or not is_one(value))
+_TEXT_ENCODER = Need("a model's name or folder, or None", lambda value: value is None or PATH.accepts(value))
 _WORDS = Need(
     "two words, such as ('diner', 'restaurant')",
     lambda value: isinstance(value, tuple | list) and len(value) <= 2 and all(map(TEXT.accepts, value)),
 )
 
 
-@public(table=SOURCE, embeddings=_EMBEDDINGS, words=_WORDS)
+@public(table=SOURCE, embeddings=_EMBEDDINGS, words=_WORDS, text_encoder=_TEXT_ENCODER, vocabulary=SOURCE)
 def import_photos(
     name: str,
     table: Source,
@@ -37,6 +41,8 @@ def import_photos(
     images: str | Path | None = None,
     encoding: str = "utf-8",
     encoder: str = DEFAULT_ENCODER,
+    text_encoder: str | Path | None = "auto",
+    vocabulary: Source | None = None,
     device: str = "auto",
     words: tuple[str, str] = ("user", "item"),
     replace: bool = False,
@@ -60,8 +66,14 @@ def import_photos(
         That of a text file, such as "cp1252".
     encoder : str
         A timm model's name, which is downloaded once, or its folder.
+    text_encoder : str or None
+        A SigLIP or CLIP model's name or folder, which gives the photos words, or None for no words. "auto" is
+        "google/siglip-base-patch16-224", a download of 813 MB, unless the import would otherwise download
+        nothing: with `embeddings`, or with an `encoder` from a folder, it is None.
+    vocabulary : path or DataFrame, optional
+        Phrases in place of whyrec's: a table with a `phrase` column, and optionally `group` and `prompt`.
     device : {"auto", "cpu", "cuda"}
-        Where the encoder runs.
+        Where the encoders run.
     words : (str, str)
         What pages call a user and an item.
     replace : bool
@@ -83,7 +95,12 @@ def import_photos(
     sieve, rows = read_photo_table(table, columns, encoding)
     beside = Path(table).expanduser().parent if isinstance(table, str | Path) else Path()
     place = beside if images is None else Path(images).expanduser()
-    encoder = str(Path(encoder).resolve()) if Path(encoder).is_dir() else str(encoder)
+    encoder, reader = model_source(encoder), chosen_text_encoder(text_encoder, encoder, embeddings)
+    if reader is None and vocabulary is not None:
+        raise SettingError("A vocabulary needs a text encoder. Name one, or leave the vocabulary out.")
+    phrases = read_phrases(DEFAULT_VOCABULARY if vocabulary is None else vocabulary) if reader else None
+    if reader and (size := download_size(reader)):
+        progress(f"Words need {reader}, a download of {size} the first time", 0)
     with scratch_folder() as root, open_album(place) as album:
         copies = copy_images(sieve.table["photo"], album, root, progress)
         sieve.table = sieve.table.assign(file=copies["file"])
@@ -105,7 +122,7 @@ def import_photos(
         checkpoints = home() / "embedding" / name
         if embeddings is None:
             with enough_memory(device := resolve_device(device)):
-                subject, style = load_encoder(encoder, device).embed_files(files, checkpoints, progress)
+                subject, style = load_encoder(encoder, device, True).embed_files(files, checkpoints, progress)
         else:
             subject, style = read_embeddings(embeddings, rows, photos.index.to_numpy()), None
         info = DatasetInfo(
@@ -117,7 +134,17 @@ def import_photos(
             *words,
             encoder=encoder if embeddings is None else None,
             notes=sieve.notes,
+            pooled=embeddings is None,
         )
-        store_dataset(PhotoData(info, photos.reset_index(drop=True), subject, style, root), replace)
+        data = PhotoData(info, photos.reset_index(drop=True), subject, style, root)
+        if reader:
+            data = with_words(data, reader, phrases, device, checkpoints, progress)
+        info = store_dataset(data, replace)
     remove_folder(checkpoints)
     return info
+
+
+def chosen_text_encoder(given: str | Path | None, encoder: str, embeddings: object) -> str | None:
+    if given == "auto":
+        return DEFAULT_TEXT_ENCODER if embeddings is None and not Path(encoder).is_dir() else None
+    return model_source(given) if given else None

@@ -15,7 +15,7 @@ from whyrec.purchases.explain.attribution import sample_customers
 from whyrec.runs.photo_run import PhotoRun
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.runs.result import HEADLINE
-from whyrec.views import card, costs, markup, pictures
+from whyrec.views import card, costs, markup, pictures, words
 from whyrec.views.charts import clauses, scores, shapley, training
 from whyrec.views.examples import example_customer, example_visit
 from whyrec.views.markup import count, fill, join, lead_html, note_html, only_if
@@ -83,18 +83,31 @@ def _photos(run: PhotoRun, user: str, item: str) -> Iterable[Markup]:
     if others.empty:
         yield lead_html("Every photo of <b>{}</b> is <b>{}</b>’s own, so none is new to them.", item, user)
         return
-    taken = count(len(others), "photo")
-    yield lead_html(
-        "Of {} that others took of <b>{}</b>, {} shows <b>{}</b> the first.", taken, item, run.label, user
-    )
+    pick = others["photo"].iloc[0]
+    if data.vocabulary:
+        reasons = run.reasons(user, pick)
+        yield lead_html("{}", words.why(reasons, run.label, user, item))
+        first = pictures.card(data, pick, f"For {user}", item, style="wr-first")
+        yield fill('<div class="wr-why">{}{}</div>', first, words.reason_list(data, reasons, run.label))
+    else:
+        yield lead_html("At <b>{}</b>, {} shows <b>{}</b> the first of these.", item, run.label, user)
     best = (
         pictures.card(
-            data, row.photo, f"{place} · score {row.score:.3f}", "", style=only_if(place == 1, "wr-first")
+            data,
+            row.photo,
+            f"Number {place} of {len(others):,}",
+            "",
+            words.briefly(run.reasons(user, row.photo), "their") if data.vocabulary else "",
+            only_if(place == 1, "wr-first"),
         )
-        for place, row in enumerate(others[:4].itertuples(), 1)
+        for place, row in enumerate(others[:5].itertuples(), 1)
+        if place > 1 or not data.vocabulary
     )
-    yield pictures.gallery(best, 230)
-    own = run.closest(user, others["photo"].iloc[0])["photo"][:_PHOTOS]
+    yield pictures.gallery(best, 210)
+    own = run.closest(user, pick)["photo"][:_PHOTOS].tolist()
+    if data.vocabulary:
+        # Each photo that stands beside a phrase is here too, with its credit.
+        own = list(dict.fromkeys([*own, *(photo for photos in reasons["photos"] for photo in photos[:3])]))
     tiles = (pictures.tile(data, photo, caption=pictures.credit(data, photo)) for photo in own)
     yield fill("<div>{}</div>", pictures.gallery(tiles, 160, f"{user}’s own photos, the most like it first"))
 

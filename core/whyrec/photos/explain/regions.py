@@ -6,17 +6,23 @@ from whyrec.data.photo_data import PhotoData
 from whyrec.data.reading.images import open_photo
 from whyrec.errors import DataError, SettingError
 from whyrec.model import either
+from whyrec.photos.embeddings import Photos
 from whyrec.photos.encoder import encoder_of
 from whyrec.photos.models import MODELS
-from whyrec.photos.models.base import Photos
-from whyrec.photos.ranker import Ranker
+from whyrec.photos.viewer import Viewer
 
 # The encoder's subject and style for each cell of one photo, both [grid * grid, n].
 Cells = tuple[np.ndarray, np.ndarray]
 
 
-def region_scores(ranker: Ranker, profile: np.ndarray, row: int, cells: Cells | None) -> np.ndarray:
-    """Each cell's part of the score of the photo in `row`, [grid, grid]."""
+def region_scores(viewer: Viewer, row: int, cells: Cells | None) -> np.ndarray:
+    """Each cell's part of the score of the photo in `row`, [grid, grid].
+
+    Meaning and wishes are about the whole photo, so their part is spread evenly.
+    """
+    ranker, profile = viewer.ranker, viewer.profile
+    if profile is None:
+        raise SettingError("Words alone have no regions. Name a user, or some photos.")
     if not ranker.model.explains_regions:
         able = either(model for model in MODELS.values() if model.explains_regions)
         raise SettingError(f"{ranker.model.name!r} cannot split a score into regions. Use {able}.")
@@ -27,9 +33,11 @@ def region_scores(ranker: Ranker, profile: np.ndarray, row: int, cells: Cells | 
         subject - subject.mean(axis=0) + photo.subject,
         style - style.mean(axis=0) + photo.style,
         photo.items.repeat(len(subject)),
+        None if photo.meaning is None else photo.meaning.repeat(len(subject), axis=0),
     )
     side = round(len(subject) ** 0.5)
-    return ranker.model.region_scores(profile, photo, parts).reshape(side, side) / len(subject)
+    scores = ranker.model.region_scores(profile, photo, parts) + viewer.wish_scores(np.array([row])).sum()
+    return scores.reshape(side, side) / len(subject)
 
 
 def _encoded(data: PhotoData, row: int) -> Cells:

@@ -1,39 +1,20 @@
 """What every photo model offers: photos become vectors, a user a profile, and the two a score."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from whyrec.data.photo_data import PhotoData
 from whyrec.model import Model, Step
+from whyrec.photos.embeddings import Photos
 from whyrec.photos.split import Fold
-
-
-@dataclass(frozen=True)
-class Photos:
-    """Embeddings [photos, n], with each photo's item, or -1 for a photo from outside the dataset."""
-
-    subject: np.ndarray
-    style: np.ndarray | None
-    items: np.ndarray
-
-    @classmethod
-    def of(cls, data: PhotoData, rows: np.ndarray) -> "Photos":
-        style = None if data.style is None else np.asarray(data.style[rows], np.float32)
-        return cls(np.asarray(data.subject[rows], np.float32), style, data.item_of[rows])
-
-    @classmethod
-    def from_outside(cls, subject: np.ndarray, style: np.ndarray | None) -> "Photos":
-        """One photo, from its embeddings [n]."""
-        styles = None if style is None else style[None].astype(np.float32)
-        return cls(subject[None].astype(np.float32), styles, np.array([-1]))
 
 
 class PhotoModel(Model):
     # It has `region_scores`.
     explains_regions: ClassVar[bool] = False
+    # It has `pulls`, so phrases are its reasons. Another model's phrases only describe.
+    explains_in_words: ClassVar[bool] = False
     # A score is the dot product of a stored profile and a photo's vector.
     is_dot_product: ClassVar[bool] = False
 
@@ -60,6 +41,10 @@ class PhotoModel(Model):
 
     def score(self, profile: np.ndarray, vectors: np.ndarray) -> np.ndarray:
         return vectors @ profile
+
+    def pulls(self, profile: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        """[photos, d]: the blend of the user's own photos whose dot product with a photo is its score."""
+        raise NotImplementedError
 
     def region_scores(self, profile: np.ndarray, photo: Photos, cells: Photos) -> np.ndarray:
         """A score for each cell of one photo, whose mean is the photo's score."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from pydantic import Field
 
-from whyrec.photos.models.base import Photos
+from whyrec.photos.embeddings import Photos
 from whyrec.photos.models.factors import FactorModel, FactorSettings, sampler_for
 from whyrec.photos.sampler import Batch
 from whyrec.photos.split import Fold

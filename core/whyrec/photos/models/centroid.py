@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from whyrec.photos.models.base import PhotoModel, Photos
+from whyrec.photos.embeddings import Photos
+from whyrec.photos.models.base import PhotoModel
 
 
 class Centroid(PhotoModel):

@@ -9,7 +9,8 @@ from scipy.special import expit
 
 from whyrec.errors import DataError
 from whyrec.model import Settings, Step
-from whyrec.photos.models.base import PhotoModel, Photos
+from whyrec.photos.embeddings import Photos
+from whyrec.photos.models.base import PhotoModel
 from whyrec.photos.sampler import Batch, Sampler
 from whyrec.photos.split import Fold
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from whyrec.model import Step
-from whyrec.photos.models.base import PhotoModel, Photos
+from whyrec.photos.embeddings import Photos
+from whyrec.photos.models.base import PhotoModel
 from whyrec.photos.split import Fold
 
 

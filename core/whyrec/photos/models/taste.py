@@ -1,21 +1,25 @@
-"""Taste: a user is their photos, compared with a candidate once for style and once for subject."""
+"""Taste: a user is their photos, compared with a candidate for subject, for style and for meaning."""
 
 from collections.abc import Iterator
+from itertools import product
+from typing import ClassVar
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
+from pydantic_core import PydanticCustomError
 from scipy.special import softmax
 
 from whyrec.model import Arrays, Settings, Step
-from whyrec.photos.models.base import PhotoModel, Photos
+from whyrec.photos.embeddings import Photos
+from whyrec.photos.models.base import PhotoModel
 from whyrec.photos.split import Fold
-from whyrec.photos.whitening import fit_view, project, unit
+from whyrec.photos.whitening import fit_view, lean_view, project, unit
 
-_BLENDS = np.linspace(0, 1, 11, dtype=np.float32)
-_BLEND_USERS = 1000
+VIEWS = ("subject", "style", "meaning")
+_BLEND_USERS, _BLEND_RIVALS, _BLEND_PHOTOS = 1000, 100, 20
 
 
-class TasteSettings(Settings):
+class FirstSettings(Settings):
     d: int = Field(256, ge=1, le=4096, description="Components kept in each view")
     whitening: float = Field(0.5, ge=0, le=1, description="Whitening, from 0 (none) to 1 (full)")
     focus: float = Field(
@@ -26,28 +30,33 @@ class TasteSettings(Settings):
     )
 
 
-class Taste(PhotoModel):
+class TasteSettings(FirstSettings):
+    meaning: float | None = Field(
+        None, ge=0, le=1, description="Meaning's share of a score, in a dataset with words; learned if unset"
+    )
+    lean: float = Field(
+        0.8, ge=0, lt=1, description="How far each view leans toward what one person's photos have in common"
+    )
+
+    @field_validator("meaning")
+    @classmethod
+    def _leaves_room(cls, share: float | None, others: ValidationInfo) -> float | None:
+        if (share or 0) + (others.data.get("blend") or 0) > 1 + 1e-9:
+            raise PydanticCustomError("share", "at most 1 less blend")
+        return share
+
+
+class FirstTaste(PhotoModel):
+    """It opens the runs of version 1, which had no meaning and no lean."""
+
     name = "taste"
     label = "Taste"
-    summary = "Compares a photo with the user's own, by style and by subject. It keeps no table of users."
-    schema = TasteSettings
+    summary = (
+        "Compares a photo with the user's own, by subject, style and meaning. It keeps no table of users."
+    )
+    schema: ClassVar[type[Settings]] = FirstSettings
     explains_regions = True
-
-    @classmethod
-    def warm_up(cls, device: str) -> None:
-        import sklearn.utils.extmath  # noqa: F401
-
-    @classmethod
-    def fit(cls, fold: Fold, settings: TasteSettings, seed: int, device: str) -> Iterator[Step]:
-        rng = np.random.default_rng(seed)
-        arrays: Arrays = fit_view(fold, "subject", settings.d, settings.whitening, rng)
-        blend = 1.0
-        if fold.data.style is not None:
-            arrays |= fit_view(fold, "style", settings.d, settings.whitening, rng)
-            blend = (
-                _learn_blend(arrays, fold, settings.focus, rng) if settings.blend is None else settings.blend
-            )
-        yield Step(1.0, lambda: arrays | {"blend": np.array([blend])})
+    explains_in_words = True
 
     @property
     def shares(self) -> dict[str, float]:
@@ -66,12 +75,42 @@ class Taste(PhotoModel):
     def score(self, profile: np.ndarray, vectors: np.ndarray) -> np.ndarray:
         return _soft_mean(vectors @ profile.T, self.settings.focus)
 
+    def pulls(self, profile: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        return softmax(self.settings.focus * (vectors @ profile.T), axis=1) @ profile
+
     def region_scores(self, profile: np.ndarray, photo: Photos, cells: Photos) -> np.ndarray:
         # Given the whole photo's lengths and weights on the user's photos, the score is linear in cells.
         lengths = [np.linalg.norm(project(self.arrays, name, photo)) + 1e-12 for name in self.shares]
         views = [project(self.arrays, name, cells) / length for name, length in zip(self.shares, lengths)]
-        weights = softmax(self.settings.focus * (profile @ self.encode(photo)[0]))
-        return self._join(views) @ (weights @ profile)
+        return self._join(views) @ self.pulls(profile, self.encode(photo))[0]
+
+
+class Taste(FirstTaste):
+    schema = TasteSettings
+    version = 2
+    earlier = (FirstTaste,)
+
+    @classmethod
+    def warm_up(cls, device: str) -> None:
+        import sklearn.utils.extmath  # noqa: F401
+
+    @classmethod
+    def fit(cls, fold: Fold, settings: TasteSettings, seed: int, device: str) -> Iterator[Step]:
+        rng, arrays = np.random.default_rng(seed), Arrays()
+        views = [name for name in VIEWS if getattr(fold.data, name) is not None]
+        for name in views:
+            arrays |= fit_view(fold, name, settings.d, settings.whitening, rng)
+        blends = _blends(views, {"subject": settings.blend, "meaning": settings.meaning})
+        # The lean learns from who took what, so the blend is judged before it.
+        shares = _best_blend(blends, views, arrays, fold, settings.focus, rng)
+        for name in views:
+            arrays |= lean_view(arrays, name, fold, settings.lean, rng)
+        yield Step(1.0, lambda: arrays | {"shares": shares})
+
+    @property
+    def shares(self) -> dict[str, float]:
+        views = [name for name in VIEWS if f"{name}.matrix" in self.arrays]
+        return dict(zip(views, self.arrays["shares"].tolist()))
 
 
 def _soft_mean(cosines: np.ndarray, focus: float) -> np.ndarray:
@@ -79,8 +118,23 @@ def _soft_mean(cosines: np.ndarray, focus: float) -> np.ndarray:
     return (softmax(focus * cosines, axis=-1) * cosines).sum(axis=-1)
 
 
-def _learn_blend(arrays: Arrays, fold: Fold, focus: float, rng: np.random.Generator) -> float:
-    """The blend with the best mean AUC when a training user's photos of one item are ranked from the rest."""
+def _blends(views: list[str], settings: dict[str, float | None]) -> np.ndarray:
+    """[blends, views]: the ways to deal out, in tenths, what the settings leave. The most even comes first."""
+    given = np.array([settings.get(name) for name in views], float)
+    if not (free := np.isnan(given)).any():
+        given[0], free[0] = np.nan, True
+    tenths = np.array([way for way in product(range(11), repeat=free.sum()) if sum(way) == 10])
+    blends = np.tile(given, (len(tenths), 1))
+    blends[:, free] = tenths / 10 * max(0, 1 - np.nansum(given))
+    return blends[np.argsort(blends.std(axis=1), kind="stable")]
+
+
+def _best_blend(
+    blends: np.ndarray, views: list[str], arrays: Arrays, fold: Fold, focus: float, rng: np.random.Generator
+) -> np.ndarray:
+    """That with the best mean AUC when a training user's photos of one item are ranked from the rest."""
+    if len(blends) == 1:
+        return blends[0]
     data = fold.data
     visits = np.unique(data.user_of[fold.rows] * len(data.items) + data.item_of[fold.rows])
     users = np.flatnonzero(np.bincount(visits // len(data.items)) > 1)
@@ -89,19 +143,23 @@ def _learn_blend(arrays: Arrays, fold: Fold, focus: float, rng: np.random.Genera
 
     def encode(rows: np.ndarray) -> np.ndarray:
         photos = Photos.of(data, rows)
-        return np.stack([unit(project(arrays, name, photos)) for name in ("style", "subject")])
+        widest = max(arrays[f"{name}.matrix"].shape[1] for name in views)
+        parts = [unit(project(arrays, name, photos)) for name in views]
+        return np.stack([np.pad(part, ((0, 0), (0, widest - part.shape[1]))) for part in parts])
 
     histories = {user: encode(fold.history(user)) for user in users.tolist()}
-    wins = np.zeros(len(_BLENDS))
+    wins = np.zeros(len(blends))
     for item in np.unique(visits % len(data.items)):
         gallery = fold.gallery(item)
         vectors = encode(gallery)
         for user in visits[visits % len(data.items) == item] // len(data.items):
-            own = data.user_of[gallery] == user
-            if own.all():
+            theirs = data.user_of[gallery] == user
+            if theirs.all():
                 continue
+            own = np.flatnonzero(theirs)[:_BLEND_PHOTOS]
+            rivals = rng.permutation(np.flatnonzero(~theirs))[:_BLEND_RIVALS]
             rest = histories[user][:, data.item_of[fold.history(user)] != item]
-            style, subject = vectors @ rest.mT
-            scores = _soft_mean(style + _BLENDS[:, None, None] * (subject - style), focus)
-            wins += (scores[:, own][:, :20, None] > scores[:, None, ~own]).mean(axis=(1, 2))
-    return round(float(_BLENDS[wins.argmax()]), 2) if wins.any() else 0.5
+            cosines = vectors[:, np.r_[own, rivals]] @ rest.mT
+            scores = _soft_mean(np.tensordot(blends.astype(np.float32), cosines, 1), focus)
+            wins += (scores[:, : len(own), None] > scores[:, None, len(own) :]).mean(axis=(1, 2))
+    return blends[wins.argmax()]

@@ -1,0 +1,78 @@
+"""Controls that turn words into wishes. The words sit in the URL."""
+
+from typing import Any
+
+import streamlit as st
+
+from app import text, waiting
+from app.state.selection import Selection
+from whyrec.photos.words.wishes import Wish
+from whyrec.runs.photo_run import PhotoRun
+from whyrec.views import words
+
+_MOST = 5
+# What a visitor types should outweigh a photo or two that they have liked.
+_TYPED_WEIGHT = 2
+
+
+def _bound(selection: Selection, key: str, values: list[str], opposite: str) -> dict[str, Any]:
+    """A widget for the list `key`. What is chosen there leaves the `opposite` list."""
+    widget = f"photos-{key}"
+    st.session_state[widget] = values
+
+    def store() -> None:
+        chosen = st.session_state[widget]
+        selection.set(key, *chosen)
+        selection.set(opposite, *(one for one in st.session_state[f"photos-{opposite}"] if one not in chosen))
+
+    return {"key": widget, "on_change": store}
+
+
+def turned(selection: Selection, phrases: list[str]) -> dict[str, list[str]]:
+    """Which of a user's phrases the visitor has turned up, and which down."""
+    return {
+        part: [phrase for phrase in phrases if phrase in selection.many(key, belongs_to=["dataset", "user"])]
+        for part, key in (("likes", "more"), ("dislikes", "less"))
+    }
+
+
+def dials(selection: Selection, phrases: list[str], now: dict[str, list[str]]) -> None:
+    with st.container(horizontal=True, gap="medium"):
+        for label, part, key, opposite in (
+            ("What if they wanted more…", "likes", "more", "less"),
+            ("…or less?", "dislikes", "less", "more"),
+        ):
+            bound = _bound(selection, key, now[part], opposite)
+            st.pills(label, phrases, selection_mode="multi", format_func=text.markdown, **bound)
+
+
+def typed(selection: Selection, run: PhotoRun) -> tuple[dict[str, list[Wish]], bool]:
+    """The visitor's wishes that have been read, and whether that is all of them."""
+    book, info = run.ranker.phrasebook, run.data.info
+    wishes, is_ready = dict[str, list[Wish]](), True
+    for label, hint, part, key, opposite in (
+        ("I would like", "Type anything, or choose a phrase", "likes", "wish", "avoid"),
+        ("I would rather not see", "Optional", "dislikes", "avoid", "wish"),
+    ):
+        texts = [one for one in dict.fromkeys(selection.many(key, ["dataset"])) if one.strip()][:_MOST]
+        st.multiselect(
+            label,
+            list(dict.fromkeys([*book.phrases, *texts])),
+            placeholder=hint,
+            accept_new_options=True,
+            max_selections=_MOST,
+            filter_mode="contains",
+            select_all=False,
+            **_bound(selection, key, texts, opposite),
+        )
+        wishes[part] = []
+        for one in texts:
+            if (meaning := book.vector(one)) is None:
+                meaning = waiting.meaning_for(info, one.strip(), key)
+            if meaning is None:
+                is_ready = False
+            else:
+                wishes[part].append(Wish(one, _TYPED_WEIGHT, meaning))
+    if download := words.download(info):
+        text.note("The listed phrases work at once. Your own words download {}, the first time.", download)
+    return wishes, is_ready

@@ -1,0 +1,94 @@
+"""How much of a pick's lead the phrases carry, whether they are the ones that matter, and whether wishes work.
+
+`kind` is model-labelled. It checks the wishes here, and no model reads it.
+"""
+
+import numpy as np
+import pandas as pd
+
+import whyrec
+from benchmarks.common import empty_store
+from whyrec.photos.viewer import Viewer
+from whyrec.photos.whitening import unit
+
+# None of them uses its label.
+WISHES = {
+    "baked": "something hot from the oven, such as a pie, a pizza or a gratin",
+    "bread": "a crusty loaf or fresh rolls",
+    "dessert": "something sweet to finish the meal",
+    "drink": "a refreshing beverage",
+    "meat": "beef, pork or chicken",
+    "noodles": "spaghetti or ramen",
+    "rice": "risotto, paella or pilaf",
+    "seafood": "fish or prawns",
+    "soup": "a warming bowl of broth",
+    "vegetables": "healthy greens and veggies",
+}
+PICKS = 300
+
+
+def drop(run, viewer, row, directions):
+    """How far a photo's score falls when its vector loses these directions, and it is scored afresh."""
+    vector, (axes, _) = run.ranker.vectors(np.array([row])), np.linalg.qr(directions.T)
+    before, after = run.ranker.model.score(
+        viewer.profile, np.vstack([vector, vector - vector @ axes @ axes.T])
+    )
+    return before - after
+
+
+def picks(run, rng):
+    """For random pairs of a user and an item: the phrases' share of the first photo's lead, and the drops."""
+    data, book, directions = run.data, run.ranker.phrasebook, run.ranker.directions
+    users = np.flatnonzero(run.ranker.fold.history_sizes >= 3)
+    for user, item in zip(rng.choice(data.users[users], PICKS), rng.choice(data.items, PICKS)):
+        photo = run.rank(user, item).query("not own")["photo"].iloc[0]
+        table, row, viewer = run.reasons(user, photo), data.photo(photo), Viewer.of(run.ranker, user)
+        named = table.query("kind == 'reason'")
+        found = {"share": named["contribution"].sum() / table["contribution"].sum(), "phrases": len(named)}
+        chosen = [book.phrases.index(phrase) for phrase in named["reason"]]
+        others = np.setdiff1d(np.flatnonzero(book.shown(book.meanings(np.array([row])))[0]), chosen)
+        if chosen and len(others) >= len(chosen):
+            sets = {
+                "named": chosen,
+                "others shown": rng.choice(others, len(chosen), replace=False),
+                "random": rng.choice(len(directions), len(chosen), replace=False),
+            }
+            found |= {name: drop(run, viewer, row, directions[phrases]) for name, phrases in sets.items()}
+        yield found
+
+
+def reasons(dataset):
+    run, rng = whyrec.train(dataset, "taste", validation=False), np.random.default_rng(0)
+    table = pd.DataFrame(picks(run, rng))
+    drops = table.dropna()
+    print(
+        f"{dataset}: median share {table['share'].median():.0%}, no phrase for "
+        f"{(table['phrases'] == 0).mean():.0%}. Mean drops in {len(drops)} picks: "
+        f"{drops[['named', 'others shown', 'random']].mean().round(3).to_dict()}; the named drop it further "
+        f"than others that it shows in {(drops['named'] > drops['others shown']).mean():.0%}"
+    )
+    # The control: each phrase's direction comes from shuffled photos, and so means nothing.
+    book = run.ranker.phrasebook
+    run.ranker.directions = unit(
+        rng.permutation(book.standing(book.sample)).T @ run.ranker.vectors(book.rows)
+    )
+    print(f"  with shuffled directions: {pd.DataFrame(picks(run, rng))['share'].median():.0%}", flush=True)
+
+
+def wishes():
+    run, hits = whyrec.train("restaurants", "taste", validation=False), []
+    table = run.data.table.set_index("photo")
+    for kind, wish in WISHES.items():
+        for item in table.loc[table["kind"] == kind, "item"].unique():
+            first = run.rank({"likes": wish}, item)["photo"][:2]
+            hits.append((kind, (table.loc[first, "kind"] == kind).any()))
+    found = pd.DataFrame(hits, columns=["kind", "hit"])
+    by_kind = found.groupby("kind")["hit"].mean().round(2).to_dict()
+    print(f"wishes: {found['hit'].mean():.0%} of {len(found)}, {by_kind}")
+
+
+if __name__ == "__main__":
+    with empty_store():
+        reasons("restaurants")
+        reasons("flowers")
+        wishes()

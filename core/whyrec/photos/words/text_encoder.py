@@ -1,0 +1,97 @@
+"""A SigLIP or CLIP model, which puts photos and text in one space. A vector there is a `meaning`."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from whyrec.data.info import DatasetInfo
+from whyrec.errors import DataError, SettingError
+from whyrec.photos.whitening import unit
+
+DEFAULT_TEXT_ENCODER = "google/siglip-base-patch16-224"
+
+
+def download_size(name: str) -> str:
+    """What a model's first use downloads, in words. It is empty for a folder."""
+    if Path(name).is_dir():
+        return ""
+    return "813 MB" if name == DEFAULT_TEXT_ENCODER else "usually 0.6 GB or more"
+
+
+class TextEncoder:
+    def __init__(self, name: str, device: str) -> None:
+        import transformers
+
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        try:
+            network = transformers.AutoModel.from_pretrained(
+                name, dtype="float32", trust_remote_code=False, use_kernels=False
+            )
+            self.side = network.config.vision_config.image_size
+            self.tokens = network.config.text_config.max_position_embeddings
+            self.processor = transformers.AutoProcessor.from_pretrained(name, trust_remote_code=False)
+        except Exception as error:
+            cause = str(error).strip().splitlines()[0][:160] if str(error).strip() else type(error).__name__
+            raise SettingError(
+                f"Cannot load text encoder {name!r} ({cause}). It must be a SigLIP or CLIP model for "
+                "transformers: a name, which needs the model hub once, or a folder."
+            ) from error
+        self.name, self.device = name, device
+        self.network = network.eval().to(device)
+
+    def embed(self, images: Sequence[Image.Image]) -> np.ndarray:
+        """Unit vectors, float16 [photos, n]. The whole photo is read, with no crop."""
+
+        def features(batch: Sequence[Image.Image]) -> Any:
+            whole = [image.resize((self.side, self.side), Image.Resampling.BICUBIC) for image in batch]
+            pixels = self.processor.image_processor(whole, return_tensors="pt")
+            return self.network.get_image_features(**pixels.to(self.device))
+
+        return self._in_batches(features, images)
+
+    def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
+        """Unit vectors, float16 [texts, n]."""
+
+        def features(batch: Sequence[str]) -> Any:
+            # SigLIP was trained on text padded to full length, with no mask. CLIP never reads past the end.
+            tokens = self.processor.tokenizer(
+                list(batch),
+                padding="max_length",
+                max_length=self.tokens,
+                truncation=True,
+                return_tensors="pt",
+            )
+            return self.network.get_text_features(input_ids=tokens["input_ids"].to(self.device))
+
+        return self._in_batches(features, texts)
+
+    def _in_batches(self, features: Callable[[Any], Any], inputs: Sequence[Any]) -> np.ndarray:
+        import torch
+
+        size = 64 if self.device == "cuda" else 8
+        with torch.inference_mode():
+            batches = [features(inputs[at : at + size]).pooler_output for at in range(0, len(inputs), size)]
+        return unit(torch.cat(batches).cpu().numpy()).astype(np.float16)
+
+
+@lru_cache(maxsize=1)
+def load_text_encoder(name: str, device: str) -> TextEncoder:
+    return TextEncoder(name, device)
+
+
+def text_encoder_of(info: DatasetInfo) -> TextEncoder:
+    if info.text_encoder is None:
+        raise wordless(info)
+    return load_text_encoder(info.text_encoder, "cpu")
+
+
+def wordless(info: DatasetInfo) -> DataError:
+    return DataError(
+        f"This run knows {info.name!r} without words. Add them with whyrec.add_words or `whyrec import "
+        "words`, which need the photos themselves, and train again."
+    )

@@ -1,0 +1,56 @@
+"""What someone asks for in words."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from whyrec.arguments import Need, as_list
+from whyrec.data.info import DatasetInfo
+from whyrec.data.vocabulary import PROMPT
+from whyrec.errors import SettingError
+from whyrec.photos.words.phrasebook import Phrasebook
+from whyrec.photos.words.text_encoder import text_encoder_of
+
+
+@dataclass(frozen=True)
+class Wish:
+    """At `weight` 1, the words move scores as much as everything else does. A dislike's is below 0."""
+
+    text: str
+    weight: float = 1
+    meaning: np.ndarray | None = field(default=None, compare=False)
+
+
+_WORDS = Need("some words", lambda value: isinstance(value, str | Wish))
+
+
+def read_wishes(request: Mapping[str, Any]) -> list[Wish]:
+    """Its "likes" and "dislikes" are each a text, a list of texts, or a dict of each text's weight."""
+    wishes = []
+    for key, sign in (("likes", 1), ("dislikes", -1)):
+        if (given := request.get(key)) is None:
+            continue
+        if isinstance(given, Mapping):
+            if not all(isinstance(weight, Real) and math.isfinite(weight) for weight in given.values()):
+                raise SettingError(f"Each weight in {key} must be a number, as in {{'soups': 2}}.")
+            found = [Wish(text, float(given[text])) for text in as_list(key, list(given), _WORDS)]
+        else:
+            found = [one if isinstance(one, Wish) else Wish(one) for one in as_list(key, given, _WORDS)]
+        wishes += [replace(wish, text=wish.text.strip(), weight=sign * wish.weight) for wish in found]
+    return [wish for wish in wishes if wish.text and wish.weight]
+
+
+def slopes(wishes: list[Wish], book: Phrasebook, info: DatasetInfo) -> np.ndarray:
+    """[wishes, n]. Times a photo's meaning less the mean, each gives its weight times a standard score."""
+    rows = []
+    for wish in wishes:
+        meaning = book.vector(wish.text) if wish.meaning is None else wish.meaning
+        if meaning is None:
+            meaning = text_encoder_of(info).embed_texts([PROMPT + wish.text])[0]
+        meaning = meaning.astype(np.float32)
+        rows.append(wish.weight * meaning / ((book.sample @ meaning).std() + 1e-6))
+    return np.array(rows)
