@@ -5,10 +5,12 @@ from .errors import StoreError as StoreError
 from .errors import UnknownNameError as UnknownNameError
 from .errors import WhyrecError as WhyrecError
 from .experiments.deployment import project as project
+from .experiments.doctor import doctor as doctor
 from .experiments.lineup import prepare as prepare
 from .experiments.races import race as race
 from .experiments.search import tune as tune
 from .experiments.studies import study as study
+from .purchases.lists.policy import Policy as Policy
 from .purchases.what_if.clause_edits import ClauseEdit as ClauseEdit
 from .purchases.what_if.edits import Edit as Edit
 from .reports import report as report
@@ -16,6 +18,8 @@ from .runs.derived import add_item as add_item
 from .runs.derived import edit_clauses as edit_clauses
 from .runs.derived import remove_item as remove_item
 from .runs.photo_run import PhotoRun as PhotoRun
+from .runs.policies import open_policy as open_policy
+from .runs.policies import save_policy as save_policy
 from .runs.purchase_run import PurchaseRun as PurchaseRun
 from .runs.scenarios import Scenario as Scenario
 from .runs.scenarios import open_scenario as open_scenario
@@ -23,6 +27,9 @@ from .runs.scenarios import save_scenario as save_scenario
 from .runs.store import list_runs as list_runs
 from .runs.store import open_run as open_run
 from .runs.training import train as train
+from .runs.updating import changes as changes
+from .runs.updating import update as update
+from .tasks.appending import append_purchases as append_purchases
 from .tasks.photo_import import import_photos as import_photos
 from .tasks.purchase_import import import_hm as import_hm
 from .tasks.purchase_import import import_purchases as import_purchases

@@ -1,4 +1,4 @@
-"""Races and studies."""
+"""Races and studies, and the machine that they run on."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import whyrec
 from whyrec.commands.options import Country, Dataset, Device, Json, Scheduler, Seed, Settings, keywords
-from whyrec.commands.terminal import csv_file, csv_path, progress_bar, show
+from whyrec.commands.terminal import csv_file, csv_path, progress_bar, show, show_findings
 
 
 def race(
@@ -22,23 +22,37 @@ def race(
 ) -> None:
     """Train models afresh, and say what each cost and bought. The dashboard can replay it."""
     from whyrec.data.library import dataset_info
-    from whyrec.experiments.lineup import RIVALS
+    from whyrec.experiments.embedding import embedding_cost
+    from whyrec.experiments.lineup import ENTRANTS
     from whyrec.experiments.series import open_series
     from whyrec.metering.bills import provenance
     from whyrec.metering.carbon import grams_per_kwh
-    from whyrec.views.costs import cost_table
+    from whyrec.views.costs import cost_table, embedding_note
 
     price, info = grams_per_kwh(country), dataset_info(dataset)
     with progress_bar() as progress:
-        ended = whyrec.race(dataset, models or RIVALS[info.kind], repeats, device, progress=progress)
+        ended = whyrec.race(dataset, models or ENTRANTS[info.kind], repeats, device, progress=progress)
     results = list(filter(None, open_series(ended.id).results()))
-    note = f"{provenance([result.manifest for result in results])} {info.caveat}".strip()
+    embedding = embedding_cost(info)
+    before = embedding_note(results, embedding) if info.kind == "photos" else ""
+    note = " ".join(filter(None, [before, provenance([result.manifest for result in results]), info.caveat]))
     if as_json:
         rows = ended.table.assign(co2_grams=ended.table["kwh"] * price).to_dict("records")
         show({"id": ended.id, "verdict": ended.verdict, "table": rows, "note": note}, True)
     else:
-        show(cost_table(results, price), False)
+        show(cost_table(results, price, embedding), False)
         print("", *ended.verdict, note, sep="\n")
+
+
+def doctor(as_json: Json = False) -> None:
+    """Say what this machine will do and why, with the command for anything that is missing."""
+    from whyrec.experiments.doctor import doctor
+
+    findings = doctor()
+    if as_json:
+        show(findings, True)
+    else:
+        show_findings(findings)
 
 
 def study(

@@ -18,12 +18,14 @@ import pandas as pd
 
 from whyrec.arguments import public
 from whyrec.data import builtin
+from whyrec.data.additions import Addition, joined
 from whyrec.data.info import DatasetInfo, Kind
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.reading.advice import remedy
 from whyrec.data.vocabulary import Vocabulary
 from whyrec.errors import DamagedError, DataError, StoreError, unknown
+from whyrec.storage import windows
 from whyrec.storage.files import read_json, reading, verify, write_json
 from whyrec.storage.home import atomic_folder, folder, home, store_lock
 
@@ -133,22 +135,47 @@ def _load(store: Path, info: DatasetInfo) -> Dataset:
     layout = read_json(root / "layout.json")
     with reading(root):
         if info.kind == "photos":
-            style = np.load(root / "style.npy", mmap_mode="r") if layout["style"] else None
-            subject = np.load(root / "subject.npy", mmap_mode="r")
+            style = np.load(root / "style.npy", mmap_mode=windows.mapping()) if layout["style"] else None
+            subject = np.load(root / "subject.npy", mmap_mode=windows.mapping())
             table = pd.read_parquet(root / "photos.parquet")
             if info.text_encoder is None:
                 return PhotoData(info, table, subject, style, root)
             words = Vocabulary(pd.read_parquet(root / "vocabulary.parquet"), np.load(root / "vocabulary.npy"))
-            meaning = np.load(root / "meaning.npy", mmap_mode="r")
+            meaning = np.load(root / "meaning.npy", mmap_mode=windows.mapping())
             return PhotoData(info, table, subject, style, root, meaning, words)
-        tables = {name: pd.read_parquet(root / f"{name}.parquet") for name in _PURCHASE_TABLES}
-        paid = np.load(root / "prices.npy") if layout.get("prices") else None
-        return PurchaseData(info, **tables, listed=layout["listed"], paid=paid)
+        if not (bases := layout.get("bases")):
+            return _purchases_in(root, info)
+        first, *later = map(content_folder, bases)
+        for base in (first, *later):
+            verify(base)
+        return joined(info, _purchases_in(first, info), [Addition.load(one) for one in (*later, root)])
+
+
+def _purchases_in(root: Path, info: DatasetInfo) -> PurchaseData:
+    layout = read_json(root / "layout.json")
+    tables = {name: pd.read_parquet(root / f"{name}.parquet") for name in _PURCHASE_TABLES}
+    paid = np.load(root / "prices.npy") if layout.get("prices") else None
+    return PurchaseData(info, **tables, listed=layout["listed"], paid=paid)
+
+
+def bases_of(fingerprint: str) -> list[str]:
+    """The contents that this one was appended to, earliest first."""
+    return read_json(content_folder(fingerprint) / "layout.json").get("bases", [])
+
+
+def save_addition(earlier: DatasetInfo, info: DatasetInfo, addition: Addition) -> None:
+    """Store `info`, which is `earlier` with an addition. The caller holds `store_lock`."""
+    with atomic_folder(folder("datasets") / info.fingerprint) as draft:
+        addition.save(draft)
+        write_json(draft / "layout.json", {"bases": [*bases_of(earlier.fingerprint), earlier.fingerprint]})
+    write_json(name_file(info.name), asdict(info))
 
 
 def check_name(name: str) -> None:
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w .-]{0,63}", name):
         raise DataError(f"{name!r} cannot name a dataset. Use up to 64 letters, digits, spaces, '.' and '-'.")
+    if windows.is_forbidden(name):
+        raise DataError(f"Windows allows no file named {name!r}. Choose another name.")
     if name.casefold() in builtin.NAMES:
         raise DataError(f"{name!r} is a built-in dataset. Choose another name.")
     # Many file systems ignore letter case, and would overwrite the other name's file.

@@ -17,6 +17,7 @@ from whyrec.jobs import queue
 from whyrec.jobs.queue import Job, Lane, State
 from whyrec.metering.recorder import Event, Listener
 from whyrec.storage.files import writing
+from whyrec.storage.windows import patiently
 
 # What to do for each value of a request's "task".
 Tasks = Mapping[str, Callable[[Job, Listener], object]]
@@ -50,11 +51,11 @@ class Worker:
 
     def _do(self, job: Job) -> None:
         def listener(event: Event) -> None:
-            with writing(path := job.path / "progress.jsonl"), path.open("a") as progress:
+            with writing(path := job.path / "progress.jsonl"), path.open("a", encoding="utf-8") as progress:
                 progress.write(json.dumps(event | {"time": time.time()}) + "\n")
 
         try:
-            (job.path / "progress.jsonl").unlink(missing_ok=True)
+            patiently(lambda: (job.path / "progress.jsonl").unlink(missing_ok=True))
             self.tasks[job.request["task"]](job, listener)
             if self.lane != "train":
                 queue.note_activity()
@@ -87,14 +88,26 @@ class Worker:
                 with queue.queue_lock():
                     # It may have ended while the lock was awaited.
                     if self.job is job:
-                        self._leave("cancelled")
+                        self._leave("cancelled", hand_over=True)
+            elif job and self._must_give_way(job):
+                with queue.queue_lock():
+                    if self.job is job:
+                        self._leave("queued", hand_over=True)
 
-    def _leave(self, state: State) -> None:
-        """End the process, leaving its job in `state`. After a cancellation a new worker takes over."""
+    def _must_give_way(self, job: Job) -> bool:
+        if self.lane != "train" or job.priority < queue.SPARE_TIME:
+            return False
+        urgent = [other for other in queue.list_jobs("train") if other.priority < queue.SPARE_TIME]
+        # A page may have come to need this very job, which is then among them.
+        states = {other.state for other in urgent}
+        return "queued" in states and "running" not in states
+
+    def _leave(self, state: State, hand_over: bool = False) -> None:
+        """End the process, leaving its job in `state`. With `hand_over` a new worker takes its place."""
         try:
             if self.job and self.job.exists:
                 self.job.save(state=state)
-            if state == "cancelled":
+            if hand_over:
                 queue.spawn_worker(self.lane, self.parent.pid)
         finally:
             os._exit(0)

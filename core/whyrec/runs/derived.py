@@ -10,16 +10,17 @@ from whyrec.purchases.evaluation.metrics import judge_test
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.what_if import catalogue_edits
 from whyrec.purchases.what_if.clause_edits import ClauseEdit
+from whyrec.runs.final import with_figures_of
 from whyrec.runs.fitting import Fitted
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.runs.recipe import ADD_ITEM, REMOVE_ITEM, Recipe
 from whyrec.runs.store import Outcome, open_purchase_run, save_run, stored_run_id
 from whyrec.runs.training import metered
 
-_RUN = instance_of(PurchaseRun, "a run on purchases, from whyrec.train or whyrec.open_run")
+RUN = instance_of(PurchaseRun, "a run on purchases, from whyrec.train or whyrec.open_run")
 
 
-@public(run=_RUN)
+@public(run=RUN)
 def add_item(run: PurchaseRun, item: str) -> PurchaseRun:
     """Store a run that also ranks `item`. Only that item's own clauses are trained.
 
@@ -43,8 +44,7 @@ def add_item(run: PurchaseRun, item: str) -> PurchaseRun:
         with recorder.meter.charging("training"):
             larger = catalogue_edits.with_item(model, number, run.seed)
         with recorder.meter.charging("testing"):
-            cases = judge_test(larger)
-        return Fitted.of_purchases(larger, cases, {})
+            return _tested(run, larger)
 
     recipe = run.recipe.after((ADD_ITEM, str(item)))
     # One bank is trained on the CPU, wherever the others were.
@@ -52,7 +52,7 @@ def add_item(run: PurchaseRun, item: str) -> PurchaseRun:
     return open_purchase_run(stored or metered(recipe, "cpu", False, lambda event: None, fit))
 
 
-@public(run=_RUN)
+@public(run=RUN)
 def remove_item(run: PurchaseRun, item: str) -> PurchaseRun:
     """Store a run that no longer ranks `item`. No other clause changes.
 
@@ -74,7 +74,7 @@ def remove_item(run: PurchaseRun, item: str) -> PurchaseRun:
     return _store(run, recipe, catalogue_edits.without_item(model, place))
 
 
-@public(run=_RUN)
+@public(run=RUN)
 def edit_clauses(run: PurchaseRun, edits: ClauseEdit | Iterable[ClauseEdit]) -> PurchaseRun:
     """Store a run with some clauses muted or reweighted. The other clauses keep their ids.
 
@@ -102,6 +102,13 @@ def _store(run: PurchaseRun, recipe: Recipe, model: PurchaseModel) -> PurchaseRu
     """Nothing was trained, so the new run keeps the original's cost, and only its test is new."""
     if stored := stored_run_id(recipe, (run.device,)):
         return open_purchase_run(stored)
-    fitted = Fitted.of_purchases(model, judge_test(model), {})
+    fitted = _tested(run, model)
     check_stored(recipe.dataset)
     return open_purchase_run(save_run(recipe, Outcome(fitted, run.manifest, run.history)))
+
+
+def _tested(run: PurchaseRun, model: PurchaseModel) -> Fitted:
+    """A final run has seen the test window, so its edits cannot be tested."""
+    if run.recipe.is_final:
+        return with_figures_of(run, model)
+    return Fitted.of_purchases(model, judge_test(model), {})
