@@ -5,7 +5,7 @@ import streamlit as st
 from app import text, waiting
 from whyrec.experiments import lineup
 from whyrec.runs.recipe import Recipe
-from whyrec.views import pictures
+from whyrec.views import pictures, words
 from whyrec.views.examples import example_customer, example_visit
 
 
@@ -14,11 +14,14 @@ def photo() -> None:
         user, _, item = example_visit(run.data)
         ranking = run.rank(user, item)
         pick = ranking.loc[~ranking["own"], "photo"].iloc[0]
+        reasons, label = run.reasons(user, pick), run.recipe.model_class.label
         own = (pictures.tile(run.data, photo) for photo in run.closest(user, pick)["photo"][:4])
-        st.html(pictures.gallery(own, 64, f"{user} photographs these"))
         st.html(
-            pictures.card(
-                run.data, pick, f"So {run.recipe.model_class.label} shows them", item, style="wr-first"
+            text.fill(
+                '<div class="wr-stack"><div>{}</div>{}<div>{}</div></div>',
+                words.why(reasons, label, user, item),
+                pictures.card(run.data, pick, f"For {user}", item, style="wr-first"),
+                pictures.gallery(own, 64, f"{user} photographs these"),
             )
         )
 
