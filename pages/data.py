@@ -1,5 +1,5 @@
 from app import serving, text
-from app.data import importing, lists, models, report
+from app.data import audit, importing, lists, models, report
 from app.state.selection import Selection
 from whyrec.storage.read_only import is_read_only
 
@@ -7,6 +7,7 @@ VIEWS = {
     "import": ("Import", importing.show),
     "lists": ("Import lists", lists.show),
     "models": ("Datasets and runs", models.show),
+    "audit": ("Audit", audit.show),
     "report": ("Report", report.show),
 }
 

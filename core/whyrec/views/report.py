@@ -15,8 +15,8 @@ from whyrec.metering.carbon import grams_per_kwh
 from whyrec.purchases.explain.attribution import sample_customers
 from whyrec.runs.photo_run import PhotoRun
 from whyrec.runs.purchase_run import PurchaseRun
-from whyrec.runs.result import HEADLINE
-from whyrec.views import card, costs, markup, pictures
+from whyrec.runs.result import HEADLINE, bills
+from whyrec.views import card, costs, markup, own_report, pictures, words
 from whyrec.views.charts import clauses, scores, shapley, training
 from whyrec.views.examples import example_customer, example_visit
 from whyrec.views.markup import count, fill, join, lead_html, note_html, only_if
@@ -53,8 +53,10 @@ def render(
         ]
     if purchase_runs:
         run = purchase_runs[0]
+        customer = customer or example_customer(run.data)
         parts += [
-            *_products(run, purchase_runs, customer or example_customer(run.data)),
+            *_products(run, purchase_runs, customer),
+            *own_report.sections(purchase_runs, others, customer),
             *_models(purchase_runs, others, country),
         ]
     styles = markup.STYLE.read_text("utf-8") + markup.STYLE.with_name("report.css").read_text("utf-8")
@@ -84,18 +86,31 @@ def _photos(run: PhotoRun, user: str, item: str) -> Iterable[Markup]:
     if others.empty:
         yield lead_html("Every photo of <b>{}</b> is <b>{}</b>’s own, so none is new to them.", item, user)
         return
-    taken = count(len(others), "photo")
-    yield lead_html(
-        "Of {} that others took of <b>{}</b>, {} shows <b>{}</b> the first.", taken, item, run.label, user
-    )
+    pick = others["photo"].iloc[0]
+    if data.vocabulary:
+        reasons = run.reasons(user, pick)
+        yield lead_html("{}", words.why(reasons, run.label, user, item))
+        first = pictures.card(data, pick, f"For {user}", item, style="wr-first")
+        yield fill('<div class="wr-why">{}{}</div>', first, words.reason_list(data, reasons, run.label))
+    else:
+        yield lead_html("At <b>{}</b>, {} shows <b>{}</b> the first of these.", item, run.label, user)
     best = (
         pictures.card(
-            data, row.photo, f"{place} · score {row.score:.3f}", "", style=only_if(place == 1, "wr-first")
+            data,
+            row.photo,
+            f"Number {place} of {len(others):,}",
+            "",
+            words.briefly(run.reasons(user, row.photo), "their") if data.vocabulary else "",
+            only_if(place == 1, "wr-first"),
         )
-        for place, row in enumerate(others[:4].itertuples(), 1)
+        for place, row in enumerate(others[:5].itertuples(), 1)
+        if place > 1 or not data.vocabulary
     )
-    yield pictures.gallery(best, 230)
-    own = run.closest(user, others["photo"].iloc[0])["photo"][:_PHOTOS]
+    yield pictures.gallery(best, 210)
+    own = run.closest(user, pick)["photo"][:_PHOTOS].tolist()
+    if data.vocabulary:
+        # Each photo that stands beside a phrase is here too, with its credit.
+        own = list(dict.fromkeys([*own, *(photo for photos in reasons["photos"] for photo in photos[:3])]))
     tiles = (pictures.tile(data, photo, caption=pictures.credit(data, photo)) for photo in own)
     yield fill("<div>{}</div>", pictures.gallery(tiles, 160, f"{user}’s own photos, the most like it first"))
 
@@ -168,5 +183,5 @@ def _models(runs: Sequence[AnyRun], others: Sequence[AnyRun], country: str) -> I
             yield fill("<div>{}{}</div>", markup.label(league.title), note_html("{}", league.about))
         charts = training.board(training.curves_of(members), members, metric, price)
         yield markup.cards((_chart(charts[name]) for name in ("by-time", "by-co2", "frontier")), 330)
-    origin = provenance([run.manifest for run in everyone])
+    origin = provenance(bills(everyone))
     yield note_html("{} CO₂ is priced at {} g for each kWh ({}).", origin, f"{price:,.0f}", country)
