@@ -98,7 +98,9 @@ def _progress(recipes: list[Recipe], priority: int, slot: str) -> None:
     recipe, job = min(active, key=lambda pair: (pair[1].state != "running", pair[1].submitted))
     with st.container(horizontal=True, vertical_alignment="center"):
         show_progress(recipe.label, job)
-        _cancel_button(job, slot)
+        # A user's own code may never end.
+        if recipe.model_class.origin:
+            _cancel_button(job, slot)
     more = f"{text.count(len(active) - 1, 'more model')} to come. " if len(active) > 1 else ""
     st.caption(f"{more}Each model trains once, on this machine. This fills in by itself.")
 
@@ -160,7 +162,8 @@ def _working(job: Job, message: str, slot: str) -> None:
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.info(message, icon=":material/hourglass_top:")
-        _cancel_button(job, slot)
+        if job.request["task"] == "answer":
+            _cancel_button(job, slot)
 
 
 def answer(ask: Callable[..., Any], message: str, slot: str) -> Any:

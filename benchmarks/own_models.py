@@ -71,7 +71,7 @@ def long_histories(data, day):
 
 
 def sampling():
-    """Against the model's own values where it has them, and else against 160 other random orders."""
+    """Against the model's own values where it has them, and else against up to 160 other random orders."""
     for name, settings in (
         ("ease", {}),
         ("als", {"factors": 64}),

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from app import plots, tables, text
+from app import plots, tables, text, waiting
 from app.purchases.context import open_context
 from app.state.selection import Selection
 from whyrec.purchases.evaluation import audits
@@ -20,8 +20,10 @@ def show(selection: Selection) -> None:
         attribute = context.selection.choose(
             "Group by", "by", names | {"buyers": "How often they buy"}, "buyers"
         )
-    if not (run := context.run(model)) or not run.manifest.cases:
+    if not (run := waiting.chosen_run(context.info, model)) or not run.manifest.cases:
         return
+    if run.imported and run.warnings:
+        st.warning(text.markdown(" ".join(run.warnings)), icon=":material/warning:")
     table = run.audit(attribute)
     large = table[~table["small"]].sort_values("map@12")
     if len(large) < 2:

@@ -4,10 +4,9 @@ import re
 from contextlib import suppress
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
-from app import scoreboard, tables, text, waiting
+from app import scoreboard, text, waiting
 from app.importing.files import TYPES, choose_encoding, example, fail, head_of, show_head, uploaded
 from app.purchases.context import Context, open_context
 from app.state.selection import Selection
@@ -110,12 +109,8 @@ def _summary(selection: Selection, run: PurchaseRun) -> None:
         )
         context.link("recommendations", "See the leaderboard", view="leaderboard")
         st.button("Import other lists", on_click=selection.set, args=("imported",), type="tertiary")
-    counts = pd.DataFrame(run.imported["counts"].items(), columns=["What was read", "Count"])
-    tables.show(
-        counts.assign(**{"What was read": counts["What was read"].map(text.sentence)}),
-        "lists-read",
-        width=480,
-        height="content",
-    )
-    read = "; ".join(f"the {role} from “{column}”" for role, column in run.imported["columns"].items())
+    counts = [(text.sentence(what), f"{count:,}") for what, count in run.imported["counts"].items()]
+    with st.container(width=420):
+        st.html(text.label("What was read") + text.rows(counts))
+    read = ", ".join(f"the {role} from “{column}”" for role, column in run.imported["columns"].items())
     text.note("It took {}. The cost of making the lists is not measured.", read)

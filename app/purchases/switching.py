@@ -12,7 +12,7 @@ from whyrec.experiments.outside.switching import Comparison
 from whyrec.runs.purchase_run import PurchaseRun
 from whyrec.views.charts import scores
 
-APART = 20
+APART = 6
 
 
 @st.cache_data(show_spinner="Resampling for intervals", max_entries=32)
@@ -46,7 +46,9 @@ def show(context: Context, controls: Any) -> None:
 
 def _apart(context: Context, found: Comparison, runs: list[PurchaseRun]) -> None:
     st.subheader("The customers on whom they differ most", anchor=False)
-    rows, (left, right) = found.customers[:APART], st.columns([2, 3], gap="medium")
+    # The largest losses and the largest gains, so that neither hides the other.
+    everyone, (left, right) = found.customers, st.columns([2, 3], gap="medium")
+    rows = pd.concat([everyone[everyone["gap"] < 0][:APART], everyone[everyone["gap"] >= 0][:APART]])
     headings = {
         "customer": "Customer",
         "current": "Before",
@@ -60,8 +62,9 @@ def _apart(context: Context, found: Comparison, runs: list[PurchaseRun]) -> None
     formats["Gap"] = st.column_config.NumberColumn(format="%+.2f")
     formats["Shared"] = st.column_config.NumberColumn(help="Items in both lists")
     with left:
-        whole = found.customers.rename(columns=headings)
-        tables.show(whole[:APART], "differences", whole, height=500, column_config=formats)
+        tables.show(
+            rows.rename(columns=headings), "differences", everyone, height="content", column_config=formats
+        )
     with right:
         ids = rows["customer"].tolist()
         customer = context.selection.choose(
@@ -79,7 +82,8 @@ def _apart(context: Context, found: Comparison, runs: list[PurchaseRun]) -> None
                 )
                 for item in items
             )
-            cards.append(text.panel(label, f"{items.isin(bought).sum()} of {len(items)} bought", lines))
+            tally = f"{items.isin(bought).sum()} of {len(items)} bought" if len(items) else "No list"
+            cards.append(text.panel(label, tally, lines))
         st.html(text.cards(cards, 220))
 
 

@@ -113,7 +113,8 @@ def _winners(labels: tuple[str, str], groups: pd.DataFrame) -> list[str]:
         return []
     first, second = ((groups["winner"] == side).sum() for side in ("current", "candidate"))
     return [
-        f"Of {len(groups)} groups of customers, {labels[0]} clearly wins {first}, and {labels[1]} {second}."
+        f"Of {len(groups)} groups of customers, {labels[0]} is clearly better in {first} and {labels[1]} in "
+        f"{second}."
     ]
 
 
