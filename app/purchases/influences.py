@@ -65,7 +65,9 @@ def _answer(question: Question, label: str, one: Attribution) -> None:
         )
         return
     causes = (
-        "it before" if one.attributes[row].name == name else text.fill("<b>{}</b>", one.attributes[row].name)
+        "it before"
+        if one.attributes[row].name == name
+        else text.fill("<b>{}</b>", one.attributes[row].name.rstrip("."))
         for row in lifting
     )
     text.lead(
