@@ -70,7 +70,14 @@ def read_lists(
     is_repeat = rows.duplicated(["customer", "item"]) & (rows[["customer", "item"]] >= 0).all(axis=1)
     left_out = {"with an empty cell": int((~is_whole).sum()), "that repeat another": int(is_repeat.sum())}
     rows = rows[~is_repeat].sort_values("customer", kind="stable", ignore_index=True)
-    return RankedLists(rows[["customer", "item"]], unknown, chosen, left_out, table.all_warnings)
+    warnings = list(table.all_warnings)
+    if len(chosen) == 2 and len(table.header) > 2:
+        warnings.append(
+            "No column was found to be a rank or a score, so each list is in the order of its rows."
+        )
+    if empty := left_out["with an empty cell"]:
+        warnings.append(f"Rows with no customer, item, rank or score, left out: {empty:,}.")
+    return RankedLists(rows[["customer", "item"]], unknown, chosen, left_out, warnings)
 
 
 def _naming(role: str) -> str:
@@ -79,7 +86,8 @@ def _naming(role: str) -> str:
 
 def _columns(table: Table, given: Mapping[str, list[str]]) -> dict[str, str]:
     def named(family: str) -> list[str]:
-        return [name for name in table.header if re.fullmatch(_NAMES[family], plain(name))]
+        found = (name for name in table.header if re.fullmatch(_NAMES[family], plain(name)))
+        return [name for name in found if table.cells[name].notna().any()]
 
     usual = {
         "customer": candidates(table.header, "customer"),
@@ -107,11 +115,16 @@ def _order(table: Table, chosen: Mapping[str, str]) -> pd.Series | int:
     """Lower is better. With neither a rank nor a score, the rows stay in their order."""
     for role, sign in (("rank", 1), ("score", -1)):
         if role in chosen:
-            numbers = as_attribute(table.cells[chosen[role]])
-            if not pd.api.types.is_float_dtype(numbers):
+            cells = table.cells[chosen[role]]
+            if not pd.api.types.is_numeric_dtype(cells):
+                # An item that a system has ruled out often scores minus infinity.
+                cells = cells.astype("str")
+                cells = cells.mask(cells.str.fullmatch("-inf(inity)?", case=False))
+            if not pd.api.types.is_float_dtype(numbers := as_attribute(cells)):
+                row = int((cells.notna() & ~cells.astype("str").str.fullmatch(r"[-+0-9.,eE]+")).argmax())
                 raise DataError(
-                    f"The {role} column of {table.label}, {chosen[role]!r}, holds more than numbers. Mend "
-                    f"it, or {_naming(role)}."
+                    f"{table.place(row)}: the {role} column, {chosen[role]!r}, holds more than numbers, "
+                    f"such as {cells.iloc[row]!r}. Mend it, or {_naming(role)}."
                 )
             return sign * numbers
     return 0
