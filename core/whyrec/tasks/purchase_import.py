@@ -13,7 +13,7 @@ from whyrec.data.library import check_name, dataset_info
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.reading.papers import read_hm
 from whyrec.data.reading.purchases import read_purchases
-from whyrec.data.reading.roles import check_roles
+from whyrec.data.reading.roles import called, check_roles
 from whyrec.data.reading.sales.request import OPTIONAL_ROLES, SALES_ROLES, SIDE_ROLES, Request
 from whyrec.data.reading.sources import SOURCES, Sources
 from whyrec.errors import DataError
@@ -175,6 +175,8 @@ def understand(
 
 def request_like(name: str) -> Request:
     columns, options, _ = _earlier(name)
+    # A later items table may come without names. A column with a usual name is found if it is there.
+    columns = {role: one for role, one in columns.items() if role != "name" or not called([str(one)], role)}
     return Request(check_roles(columns, (*SALES_ROLES, *OPTIONAL_ROLES, *SIDE_ROLES)), **options)
 
 

@@ -73,6 +73,9 @@ class Card(PlainModel):
     def bands(self) -> list[Band]:
         return self.features.fact_encoding.bands(self.arrays["cuts"])
 
+    def within_limits(self, learner: Learner, pool: list[Candidate], start: Weights) -> Weights:
+        return _choose(learner, pool, learner.search.choose(pool, start, len(pool)), self.settings)
+
     def terms(self, rules: Rules) -> Weights:
         """The step from each band to the next, so that a refit keeps the bands in their order."""
         points = super().terms(rules)

@@ -10,9 +10,10 @@ from whyrec.purchases.features.facts import PLAIN
 from whyrec.purchases.features.inputs import Features, Reads
 from whyrec.purchases.models.plain import companions
 from whyrec.purchases.models.plain.companions import Form
+from whyrec.purchases.models.plain.learner import Learner
 from whyrec.purchases.models.rules.clause_model import ClauseModel
 from whyrec.tsetlin.choosing.lists import warm_up
-from whyrec.tsetlin.choosing.search import Weights
+from whyrec.tsetlin.choosing.search import Candidate, Weights
 from whyrec.tsetlin.rules import Rules
 
 
@@ -49,6 +50,10 @@ class PlainModel(ClauseModel):
             return {"scales": scales}
         rules = Rules.from_lists(list(filled.values()), len(features.profile_encoding))
         return rules.to_arrays("own") | {"owners": np.array(list(filled)), "scales": scales}
+
+    def within_limits(self, learner: Learner, pool: list[Candidate], start: Weights) -> Weights:
+        """The best shared rules of a pool that its settings allow."""
+        raise NotImplementedError
 
     def terms(self, rules: Rules) -> Weights:
         """What is fitted of a shared bank, in points: its clauses, unless they are made from other terms."""

@@ -100,7 +100,7 @@ class Refit:
         if kept - wider < _WORTH_A_TRIAL * (none - kept):
             return None
         pool = learner.steadied(pool, weights)
-        weights = learner.search.choose(pool, weights, len(pool))
+        weights = model.within_limits(learner, pool, weights)
         shared = Rules.from_lists([model.in_points(weights)], len(model.features.fact_encoding))
         arrays = {name: array for name, array in model.arrays.items() if not name.startswith("shared.")}
         return type(model)(model.settings, arrays | shared.to_arrays("shared"), model.features)

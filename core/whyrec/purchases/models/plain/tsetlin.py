@@ -113,6 +113,9 @@ class Tsetlin(PlainModel):
             path[cap] = cls.in_points(_without_implied(learner, chosen))
         yield Step(1.0, partial(arrays, path))
 
+    def within_limits(self, learner: Learner, pool: list[Candidate], start: Weights) -> Weights:
+        return learner.search.choose(pool, start, self.settings.rules)
+
     @cached_property
     def shorter(self) -> dict[int, "Tsetlin"]:
         if "path.caps" not in self.arrays:

@@ -1,0 +1,59 @@
+import json
+
+import pandas as pd
+import pytest
+
+import whyrec
+from tests.support import samples
+from tests.support.pages import figures, lead, markup, press, view
+from whyrec.jobs import queue
+from whyrec.tasks import weekly
+
+
+def test_a_policy_changes_the_emails_the_link_and_the_file(open_page):
+    page = open_page("lists", dataset="shop")
+    assert markup(page).count("wr-mail") == 5 and "held-out twin" in markup(page)
+    page.multiselect("policy-kinds").select("department: toys").run()
+    page.number_input("policy-new").set_value(2).run()
+    assert "costs" in lead(page) and "its department, “toys”, is excluded" in markup(page)
+    assert json.loads(view(page)["policy"])["exclude"] == {"department": ["toys"]}
+    assert lead(open_page("lists", **view(page))) == lead(page)
+
+    press(page, "Make the file")
+    (job,) = [job for job in queue.list_jobs("quick") if job.request["task"] == "lists"]
+    weekly.carry_out_export(job, lambda event: None)
+    job.save(state="done")
+    sent = pd.read_csv(weekly.export_file(job))
+    assert len(sent) == 6 * 160 and not sent["item"].isin(["i02", "i05"]).any()
+    assert page.run().get("download_button")[0].label.startswith("Download")
+
+
+def test_a_policy_that_cannot_be_met_leaves_its_controls_in_place(open_page):
+    page = open_page("lists", dataset="shop", policy="[not json")
+    assert "cannot be read" in page.warning[0].value
+    page.number_input("policy-new").set_value(9).run()
+    assert "cannot be met" in page.error[0].value
+    assert not page.number_input("policy-new").set_value(1).run().error
+
+
+@pytest.mark.parametrize(
+    ("name", "query", "words"),
+    [("lists", {"view": "prospects"}, "persuade"), ("data", {"view": "audit", "by": "region"}, "serves")],
+)
+def test_prospects_and_audits_lead_with_their_answer(open_page, name, query, words):
+    page = open_page(name, dataset="shop", **query)
+    assert words in lead(page) and len(figures(page)) == 1
+
+
+def test_an_added_week_is_followed_by_what_changed(store, open_page):
+    sales, items, _ = samples.shop_tables(customers=60)
+    late = sales["date"] > sales["date"].max() - pd.Timedelta(days=7)
+    whyrec.import_purchases("mine", sales[~late], items)
+    assert "Add a later export" in lead(open_page("lists", dataset="mine", view="week"))
+    whyrec.append_purchases("mine", sales[late])
+    page = open_page("lists", train=False, dataset="mine", view="week")
+    (job,) = [job for job in queue.list_jobs("train") if job.active]
+    weekly.carry_out_update(job, lambda event: None)
+    job.save(state="done")
+    assert f"{len(sales[late].drop_duplicates())} new purchases" in lead(page.run())
+    assert "Their purchases" in page.dataframe[0].value
