@@ -13,8 +13,28 @@ import tempfile
 import venv
 import zipfile
 from pathlib import Path
+from typing import Any
 
+import pandas as pd
+
+from tests.support import samples
 from tests.support.browser import ROOT, chromium, serving, visit
+
+
+def follow_the_weekly_routine(tools: Path, **outside: Any) -> None:
+    """Every command of its page in the docs, on a small shop."""
+    sales, items, _ = samples.shop_tables()
+    sales["date"] += pd.Timestamp.today().normalize() - sales["date"].max()
+    items["category"] = ["tobacco", *(f"shelf {number % 7}" for number in items.index[1:])]
+    is_late = sales["date"] > sales["date"].max() - pd.Timedelta(days=7)
+    files = {"sales": sales[~is_late], "week": sales[is_late], "products": items}
+    for name, table in (files | {"stock": items[["item"]].assign(stock=1)}).items():
+        table.to_csv(outside["cwd"] / f"{name}.csv", index=False)
+    for line in (ROOT / "docs" / "weekly-lists.md").read_text("utf-8").splitlines():
+        if line.startswith("whyrec "):
+            words = line.partition(" > ")[0].split()[1:]
+            subprocess.run([tools / "whyrec", *words], check=True, stdout=subprocess.DEVNULL, **outside)
+    assert len(pd.read_csv(outside["cwd"] / "emails.csv")) == sales["customer"].nunique()
 
 
 def check(requirement: str, folder: Path, fresh: bool) -> None:
@@ -31,6 +51,8 @@ def check(requirement: str, folder: Path, fresh: bool) -> None:
     where = [tools / "python", "-c", "import whyrec.storage.home as home; print(home.BUNDLE)"]
     assert subprocess.check_output(where, text=True, **outside).startswith(str(packages))
     subprocess.run([tools / "whyrec", "train", "restaurants", "taste"], check=True, **outside)
+    if requirement.endswith(".whl"):
+        follow_the_weekly_routine(tools, **outside)
     with serving([tools / "whyrec", "dashboard", "--port"], **outside) as address, chromium() as browser:
         page = browser.new_page()
         page.set_default_timeout(180_000)

@@ -1,6 +1,5 @@
 """A policy, five customers' emails under it, and everyone's as a file."""
 
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -158,9 +157,8 @@ def _download(
                 icon=":material/download:",
                 on_click="ignore",
             )
-        elif not (job and job.active):
-            make: Any = partial(weekly.request_export, *request, **options)
-            st.button("Make the file", type="primary", icon=":material/draft:", on_click=make)
+        elif not (job and job.active) and st.button("Make the file", type="primary", icon=":material/draft:"):
+            job = weekly.request_export(*request, **options)
     if job and job.active:
         waiting.follow("Everyone’s lists", job)
     elif job and job.state == "failed":

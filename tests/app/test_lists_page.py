@@ -12,7 +12,7 @@ from whyrec.tasks import weekly
 
 def test_a_policy_changes_the_emails_the_link_and_the_file(open_page):
     page = open_page("lists", dataset="shop")
-    assert markup(page).count("wr-mail") == 5 and "held-out twin" in markup(page)
+    assert markup(page).count('class="wr-mail"') == 5 and "held-out twin" in markup(page)
     page.multiselect("policy-kinds").select("department: toys").run()
     page.number_input("policy-new").set_value(2).run()
     assert "costs" in lead(page) and "its department, “toys”, is excluded" in markup(page)
@@ -20,7 +20,7 @@ def test_a_policy_changes_the_emails_the_link_and_the_file(open_page):
     assert lead(open_page("lists", **view(page))) == lead(page)
 
     press(page, "Make the file")
-    (job,) = [job for job in queue.list_jobs("quick") if job.request["task"] == "lists"]
+    (job,) = [job for job in queue.list_jobs("quick") if job.request["task"] == "lists" and job.active]
     weekly.carry_out_export(job, lambda event: None)
     job.save(state="done")
     sent = pd.read_csv(weekly.export_file(job))

@@ -3,11 +3,13 @@
 import os
 from urllib.parse import parse_qs, urlsplit
 
+import pandas as pd
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 import whyrec
+from tests.support import samples
 from tests.support.browser import dashboard, visit
 from tests.support.polling import until
 from whyrec.experiments.lineup import RIVALS
@@ -21,6 +23,7 @@ VIEWS = [
     f"clauses?{SHOP}&view=item",
     f"what_if?{SHOP}",
     f"shap?{SHOP}",
+    f"lists?{SHOP}",
     f"efficiency?{SHOP}&view=deployment",
     f"data?{SHOP}&view=models",
 ]
@@ -33,6 +36,7 @@ def address(album):
         for model in RIVALS[kind]:
             whyrec.train(dataset, model)
     whyrec.train("album", "brie")
+    whyrec.train("shop", "card", final=True, catalogue="all")
     with dashboard(os.environ["WHYREC_HOME"], WHYREC_TRAIN_DEFAULTS="0") as address:
         yield address
 
@@ -209,3 +213,32 @@ def test_our_markup_has_no_serious_accessibility_fault(page, address, theme, fir
         serious = [fault for fault in found if fault["impact"] in ("serious", "critical")]
         faults += [(view, fault["id"], fault["nodes"][0]["html"][:150]) for fault in serious]
     assert not faults
+
+
+def test_a_policy_is_typed_the_lists_are_downloaded_and_a_week_is_added(page, address, tmp_path):
+    sales, items, _ = samples.shop_tables(customers=60)
+    late = sales["date"] > sales["date"].max() - pd.Timedelta(days=7)
+    whyrec.import_purchases("growing", sales[~late], items)
+    whyrec.train("growing", "card", final=True, catalogue="all")
+    sales[late].to_csv(week := tmp_path / "week.csv", index=False)
+    (stock := tmp_path / "stock.csv").write_text(
+        "sku,stock\n" + "".join(f"i{n:02},{n % 2}\n" for n in range(30))
+    )
+
+    opened(page, f"{address}/lists?dataset=growing")
+    page.locator("input[type=file]").set_input_files(stock)
+    expect(page.get_by_text("15 of 31 items are in stock")).to_be_visible()
+    page.get_by_label("Most of one department").fill("1")
+    page.get_by_role("button", name="Make the file").click()
+    with page.expect_download(timeout=90_000) as download:
+        page.get_by_role("button", name="Download (").click(timeout=90_000)
+    sent = pd.read_csv(download.value.path())
+    assert len(sent) == 3 * 60 and sent["item"].str[-1].astype(int).mod(2).all()
+
+    page.get_by_text("Next week").click()
+    page.get_by_role("button", name="Add the week").wait_for()
+    page.locator("input[type=file]").first.set_input_files(week)
+    expect(page.get_by_text("week.csv")).to_be_visible()
+    page.get_by_role("button", name="Add the week").click()
+    expect(page.locator(".wr-lead")).to_contain_text("new purchases", timeout=120_000)
+    whyrec.delete_dataset("growing")
