@@ -13,7 +13,9 @@ VARIANTS = {name: (name, {}) for name in reversed(MODELS)} | {
     "brie, reliable negatives": ("brie", {"negatives": "reliable"}),
     "mf-elvis, reliable negatives": ("mf-elvis", {"negatives": "reliable"}),
     "taste, subject alone": ("taste", {"blend": 1}),
-    "taste, plain mean": ("taste", {"focus": 0}),
+    "taste, without meaning": ("taste", {"meaning": 0}),
+    "taste, meaning alone": ("taste", {"meaning": 1}),
+    "taste, without the lean": ("taste", {"lean": 0}),
 }
 
 if __name__ == "__main__":

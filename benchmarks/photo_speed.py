@@ -1,4 +1,13 @@
-"""A BRIE epoch on generated data: against a row-by-row DataLoader at Gijón's size, and alone at London's."""
+"""The photo side's speed: `python -m benchmarks.photo_speed [epochs] [embedding] [words]`.
+
+epochs: a BRIE epoch on generated data, against a row-by-row loader at Gijón's size, and alone at London's.
+embedding: whyrec's embedding of some photos, against the bare encoders'.
+words: what the Photos page asks of `taste` at each redraw, on `restaurants` and at London's size.
+"""
+
+import sys
+import time
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -8,10 +17,16 @@ from torch.utils.data import DataLoader, Dataset
 import whyrec
 from benchmarks.common import empty_store, in_own_process, peak_gigabytes, stopwatch
 from benchmarks.generated import import_city
+from whyrec.arguments import quietly
 from whyrec.data.library import dataset_info, open_dataset
+from whyrec.photos.encoder import embed_in_chunks, encoder_of
 from whyrec.photos.models.brie import Brie
 from whyrec.photos.sampler import Sampler
 from whyrec.photos.split import TEST, Fold, split_photos
+from whyrec.photos.words.text_encoder import text_encoder_of
+from whyrec.storage.home import scratch_folder
+from whyrec.tasks.removal import store_dataset
+from whyrec.tasks.words import worded
 
 SETTINGS = {"d": 64, "lr": 1e-3, "dropout": 0.75, "batch": 16384}
 
@@ -84,8 +99,75 @@ def gijon():
     print(f"gijon: {usual:.1f} s row by row, so ours is {usual / ours:.1f} times faster")
 
 
+def epochs():
+    in_own_process(gijon)
+    in_own_process(import_city, "london")
+    in_own_process(london)
+
+
+def cpu_seconds(work):
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def embedding(photos=32, rounds=3):
+    """Ours starts from the files, and keeps checkpoints. The bare encoders are handed their tensors."""
+    data = open_dataset(dataset_info("restaurants"))
+    files, image, text = (
+        list(map(data.file, range(photos))),
+        encoder_of(data.info),
+        text_encoder_of(data.info),
+    )
+    batches = torch.rand(photos, 224, 224, 3).permute(0, 3, 1, 2).split(8)
+
+    @torch.inference_mode()
+    def bare():
+        for batch in batches:
+            image.network(batch), text.network.get_image_features(pixel_values=batch)
+
+    def ours():
+        with scratch_folder() as checkpoints:
+            image.embed_files(files, checkpoints, quietly)
+            embed_in_chunks(lambda images: (text.embed(images),), "", files, checkpoints, lambda done: None)
+
+    theirs, mine = np.min([[cpu_seconds(bare), cpu_seconds(ours)] for _ in range(rounds)], axis=0)
+    print(f"embedding: {mine / photos:.3f} s of CPU a photo, {mine / theirs:.2f} times the bare encoders'")
+
+
+def with_generated_words(name):
+    """Each photo takes the meaning of a random one of `restaurants`."""
+    data, real = open_dataset(dataset_info(name)), open_dataset(dataset_info("restaurants"))
+    meaning = real.meaning[np.random.default_rng(0).integers(len(real.meaning), size=len(data.table))]
+    with scratch_folder() as root:
+        (root / "photos").mkdir()
+        data = worded(replace(data, root=root), real.info.text_encoder, meaning, real.vocabulary)
+        return store_dataset(data, True).name
+
+
+def redraws(run, visits=60):
+    """Users and items are drawn by their photos, so the large ones come up as often as on a page."""
+    data, rng = run.data, np.random.default_rng(0)
+
+    def redraw():
+        user, item = (data.table[name].iat[rng.integers(len(data.table))] for name in ("user", "item"))
+        ranking = run.rank(user, item)
+        run.reasons(user, ranking["photo"][0]), run.ranker.captions(ranking["photo"][:24], 1)
+        if run.ranker.fold.history_sizes[data.user(user)] >= 3:
+            run.describe(user)
+
+    first, *later = (1000 * cpu_seconds(redraw) for _ in range(1 + visits))
+    median, slow = np.percentile(later, [50, 95])
+    print(f"{run.dataset}: median {median:.0f} ms of CPU, 95th percentile {slow:.0f}, the first {first:.0f}")
+
+
+def words():
+    for name in ("restaurants", with_generated_words(import_city("london"))):
+        redraws(whyrec.train(name, "taste", validation=False, blend=0.5))
+
+
 if __name__ == "__main__":
-    with empty_store():
-        in_own_process(gijon)
-        in_own_process(import_city, "london")
-        in_own_process(london)
+    parts = {work.__name__: work for work in (epochs, embedding, words)}
+    for chosen in sys.argv[1:] or parts:
+        with empty_store():
+            parts[chosen]()

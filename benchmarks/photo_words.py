@@ -1,4 +1,4 @@
-"""How much of a pick's lead the phrases carry, whether they are the ones that matter, and whether wishes work.
+"""How much of a pick's lead the phrases carry, whether they are those that matter, and whether wishes work.
 
 `kind` is model-labelled. It checks the wishes here, and no model reads it.
 """

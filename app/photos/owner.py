@@ -30,8 +30,8 @@ def show(context: Context, controls: Any) -> None:
         return
     one, last = shortlist.iloc[0], shortlist.iloc[-1]
     text.lead(
-        "At {}, the one best photo serves <b>{}</b> of {}s{}. For the average {} it is number {} of {}, where a "
-        "personal choice gives each their number 1.",
+        "At {}, the one best photo serves <b>{}</b> of {}s{}. For the average {} it is number {} of {}, "
+        "where a personal choice gives each their number 1.",
         item,
         f"{one['served']:.0%}",
         noun,
@@ -56,8 +56,8 @@ def show(context: Context, controls: Any) -> None:
         )
     )
     note = note_html(
-        "A photo serves someone if {} puts it in the top fifth of their ranking. These are the model’s scores "
-        "for {}, and not visits or sales.",
+        "A photo serves someone if {} puts it in the top fifth of their ranking. These are the model’s "
+        "scores for {}, and not visits or sales.",
         run.recipe.model_class.label,
         text.count(int(winners["users"].map(len).sum()), noun),
     )

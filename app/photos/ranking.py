@@ -121,8 +121,8 @@ def _compared(
     alike, regions = st.columns([5, 3], gap="medium")
     alike.html(
         text.fill(
-            '<div class="wr-cards" style="--cell:240px"><div>{}{}</div><div>{}<div class="wr-stack">{}{}</div>'
-            "</div></div>",
+            '<div class="wr-cards" style="--cell:240px"><div>{}{}</div><div>{}'
+            '<div class="wr-stack">{}{}</div></div></div>',
             heading("With no personalisation"),
             plain,
             heading("Their photos most like the pick"),

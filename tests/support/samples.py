@@ -79,3 +79,29 @@ def write_encoder(folder, architecture="test_resnet"):
     torch.manual_seed(0)
     save_for_hf(timm.create_model(architecture), folder, safe_serialization=True)
     return str(folder)
+
+
+def write_text_encoder(folder, family="Siglip"):
+    """A tiny SigLIP or CLIP model with random weights, which reads text letter by letter."""
+    import torch
+    import transformers
+    from tokenizers import Tokenizer, models
+
+    def part(name):
+        return getattr(transformers, family + name)
+
+    torch.manual_seed(0)
+    letters = {letter: number for number, letter in enumerate("_? abcdefghijklmnopqrstuvwxyz")}
+    tokenizer = transformers.PreTrainedTokenizerFast(
+        tokenizer_object=Tokenizer(models.BPE(letters, [], unk_token="?")), pad_token="_"
+    )
+    size = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1}
+    text = {"vocab_size": len(letters), "max_position_embeddings": 32, "bos_token_id": 0, "eos_token_id": 0}
+    config = part("Config")(
+        text_config=size | text, vision_config=size | {"image_size": 32, "patch_size": 16}
+    )
+    part("Model")(config).save_pretrained(folder)
+    square = {"height": 32, "width": 32}
+    pixels = part("ImageProcessor")(size=square, crop_size=square)
+    part("Processor")(pixels, tokenizer).save_pretrained(folder)
+    return str(folder)

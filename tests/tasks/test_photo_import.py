@@ -1,3 +1,5 @@
+from dataclasses import asdict
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -5,6 +7,7 @@ from PIL import Image
 import whyrec
 from tests.support import samples
 from whyrec.data import builtin
+from whyrec.data.info import DatasetInfo
 from whyrec.data.library import dataset_info, open_dataset
 from whyrec.data.reading.images import open_photo
 from whyrec.photos import encoder as encoders
@@ -74,17 +77,43 @@ def test_an_interrupted_embedding_resumes(store, tmp_path, encoder, monkeypatch)
 
 
 @pytest.mark.parametrize(
-    ("architecture", "width"), [("test_resnet", 96), ("test_vit", 64), ("inception_resnet_v2", 1536)]
+    "architecture",
+    [
+        "test_resnet",
+        "test_vit",
+        "convnext_atto",
+        "efficientnet_b0",
+        "swin_tiny_patch4_window7_224",
+        "inception_resnet_v2",
+    ],
 )
-def test_an_encoders_cells_average_to_its_embedding(tmp_path, architecture, width):
-    encoder = encoders.Encoder(samples.write_encoder(tmp_path, architecture), "cpu")
-    image = Image.effect_mandelbrot((90, 60), (-2, -1, 1, 1), 50).convert("RGB")
+def test_subject_is_timms_own_embedding_and_the_mean_of_its_cells(tmp_path, architecture):
+    import timm
+    import torch
+
+    folder = samples.write_encoder(tmp_path, architecture)
+    encoder = encoders.Encoder(folder, "cpu")
+    network = timm.create_model(f"local-dir:{folder}", pretrained=True).eval()
+    network.reset_classifier(0)
+    transform = timm.data.create_transform(**encoder.config | {"crop_pct": 1, "interpolation": "bicubic"})
+    image = Image.effect_mandelbrot(encoder.config["input_size"][1:], (-2, -1, 1, 1), 50).convert("RGB")
+    with torch.inference_mode():
+        pooled = network(transform(image)[None]).numpy()
     cells, whole = encoder.regions([image]), encoder.regions([image], grid=1)
-    assert cells[0].shape == (1, 49, width)
-    for part, embedding in zip(cells, whole):
+    assert cells[0].shape == (1, 49, network.num_features) and cells[0].std(axis=1).max() > 0
+    for found, embedding in ((whole[0], pooled), (cells[0], pooled), (cells[1], whole[1][:, 0])):
         np.testing.assert_allclose(
-            part.mean(axis=1), embedding[:, 0], rtol=1e-3, atol=1e-4 * np.abs(embedding).max()
+            found.mean(axis=1), embedding, rtol=1e-3, atol=1e-4 * np.abs(embedding).max()
         )
+
+
+def test_a_stored_dataset_keeps_its_reading_for_uploads(store, tmp_path):
+    folder = samples.write_encoder(tmp_path / "encoder", "test_efficientnet")
+    info = whyrec.import_photos("mine", samples.write_album(tmp_path, 2, 2), encoder=folder)
+    # An earlier release's summary has no such field.
+    earlier = DatasetInfo(**{key: value for key, value in asdict(info).items() if key != "pooled"})
+    now, before = (encoders.encoder_of(one).embed([Image.new("RGB", (9, 9))])[0] for one in (info, earlier))
+    assert (now.shape[1], open_dataset(info).subject.shape[1], before.shape[1]) == (256, 256, 64)
 
 
 def test_an_unknown_encoder_gets_the_nearest_names():
@@ -96,7 +125,10 @@ def test_built_in_datasets_are_whole_credited_and_small():
     for name in ("restaurants", "flowers"):
         data = open_dataset(dataset_info(name))
         assert data.subject.shape == (data.info.counts["photos"], 2048)
+        assert data.meaning.shape == (len(data.table), 768) and len(data.vocabulary.vectors) == len(
+            data.vocabulary.table
+        )
         assert all(data.file(row).exists() and "licence" in data.credit(row) for row in data.table.index)
     giftshop = open_dataset(dataset_info("giftshop"))
     assert len(giftshop.purchases) == giftshop.info.counts["purchases"] == 383_946
-    assert sum(file.stat().st_size for file in builtin.ASSETS.rglob("*") if file.is_file()) < 50e6
+    assert sum(file.stat().st_size for file in builtin.ASSETS.rglob("*") if file.is_file()) < 55e6

@@ -104,11 +104,12 @@ def words(
     """Add words to a stored dataset of photos, or give it another vocabulary."""
     from whyrec.data.library import dataset_info
     from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER
-    from whyrec.tasks.words import add_words
 
     _announce(text_encoder or dataset_info(dataset).text_encoder or DEFAULT_TEXT_ENCODER)
     with progress_bar() as progress:
-        info = add_words(dataset, text_encoder, vocabulary, name=name, device=device, progress=progress)
+        info = whyrec.add_words(
+            dataset, text_encoder, vocabulary, name=name, device=device, progress=progress
+        )
     _summarise(info, as_json)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from pandas.api.types import is_list_like
 from PIL import Image
 
-from whyrec.arguments import ID
+from whyrec.arguments import ANYTHING, ID, as_list
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.reading.images import open_photo
 from whyrec.errors import DataError, SettingError, unknown
@@ -78,7 +78,7 @@ class Viewer:
         if strangers := [key for key in request if key not in _KEYS]:
             raise unknown("part of a wish", strangers[0], _KEYS)
         wishes, user, photos = read_wishes(request), request.get("user"), request.get("photos")
-        photos = list(photos) if is_list_like(photos) else [] if photos is None else [photos]
+        photos = [] if photos is None else as_list("photos", photos, ANYTHING)
         if user is not None and photos:
             raise SettingError("A wish goes with a 'user' or with 'photos', not both.")
         if user is not None:

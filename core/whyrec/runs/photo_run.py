@@ -97,7 +97,7 @@ class PhotoRun(Run):
 
     @public(user=ANYTHING)
     def describe(self, user: User) -> pd.DataFrame:
-        """Say what sets a user's photos apart from everyone's. It takes three photos, and a dataset with words.
+        """Say what sets a user's photos apart. It takes three photos, and a dataset with words.
 
         Parameters
         ----------

@@ -57,7 +57,8 @@ def _line(
     data: PhotoData, words: str, figure: str, share: float, photos: Sequence[str], style: str = ""
 ) -> Markup:
     return fill(
-        '<li class="{}"><div><p><span>{}</span><span>{}</span></p>{}</div><div class="wr-evidence">{}</div></li>',
+        '<li class="{}"><div><p><span>{}</span><span>{}</span></p>{}</div>'
+        '<div class="wr-evidence">{}</div></li>',
         style,
         sentence(words),
         figure,

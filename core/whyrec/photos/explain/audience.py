@@ -51,7 +51,8 @@ class Audience:
         positions = pd.DataFrame(self.scores).rank(axis=1, ascending=False).to_numpy()
         offered = np.isfinite(self.scores)
         serves = offered & (positions <= np.ceil(SERVING * offered.sum(axis=1, keepdims=True)))
-        served, best, found = np.zeros(len(self.users), bool), np.full(len(self.users), np.inf), []
+        served, best = np.zeros(len(self.users), bool), np.full(len(self.users), np.inf)
+        found: list[tuple[str, float, float]] = []
         while len(found) < _SHORTLIST and served.sum() < NEARLY_EVERYONE * len(served):
             gains, means = serves[~served].sum(axis=0), np.minimum(positions, best[:, None]).mean(axis=0)
             if not gains[place := np.lexsort((means, -gains))[0]]:

@@ -31,11 +31,12 @@ class FirstSettings(Settings):
 
 
 class TasteSettings(FirstSettings):
+    whitening: float = Field(0.75, ge=0, le=1, description="Whitening, from 0 (none) to 1 (full)")
     meaning: float | None = Field(
         None, ge=0, le=1, description="Meaning's share of a score, in a dataset with words; learned if unset"
     )
     lean: float = Field(
-        0.8, ge=0, lt=1, description="How far each view leans toward what one person's photos have in common"
+        0.85, ge=0, lt=1, description="How far each view leans toward what one person's photos have in common"
     )
 
     @field_validator("meaning")
@@ -119,7 +120,7 @@ def _soft_mean(cosines: np.ndarray, focus: float) -> np.ndarray:
 
 
 def _blends(views: list[str], settings: dict[str, float | None]) -> np.ndarray:
-    """[blends, views]: the ways to deal out, in tenths, what the settings leave. The most even comes first."""
+    """[blends, views]: the ways to deal out, in tenths, what the settings leave. The evenest is first."""
     given = np.array([settings.get(name) for name in views], float)
     if not (free := np.isnan(given)).any():
         given[0], free[0] = np.nan, True

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from whyrec.data.info import DatasetInfo
+from whyrec.data.vocabulary import PROMPT
 from whyrec.errors import DataError, SettingError
 from whyrec.photos.whitening import unit
 
@@ -69,6 +70,9 @@ class TextEncoder:
             return self.network.get_text_features(input_ids=tokens["input_ids"].to(self.device))
 
         return self._in_batches(features, texts)
+
+    def embed_wish(self, text: str) -> np.ndarray:
+        return self.embed_texts([PROMPT + text])[0]
 
     def _in_batches(self, features: Callable[[Any], Any], inputs: Sequence[Any]) -> np.ndarray:
         import torch

@@ -10,7 +10,6 @@ import numpy as np
 
 from whyrec.arguments import Need, as_list
 from whyrec.data.info import DatasetInfo
-from whyrec.data.vocabulary import PROMPT
 from whyrec.errors import SettingError
 from whyrec.photos.words.phrasebook import Phrasebook
 from whyrec.photos.words.text_encoder import text_encoder_of
@@ -50,7 +49,7 @@ def slopes(wishes: list[Wish], book: Phrasebook, info: DatasetInfo) -> np.ndarra
     for wish in wishes:
         meaning = book.vector(wish.text) if wish.meaning is None else wish.meaning
         if meaning is None:
-            meaning = text_encoder_of(info).embed_texts([PROMPT + wish.text])[0]
+            meaning = text_encoder_of(info).embed_wish(wish.text)
         meaning = meaning.astype(np.float32)
         rows.append(wish.weight * meaning / ((book.sample @ meaning).std() + 1e-6))
     return np.array(rows)

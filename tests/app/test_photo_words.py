@@ -1,0 +1,39 @@
+"""The Photos page on a dataset with words."""
+
+import whyrec
+from tests.support.pages import lead, markup, view
+from whyrec.jobs import queue
+
+VISIT = {"dataset": "restaurants", "user": "Diner 07", "item": "Corner Stove"}
+
+
+def test_the_page_leads_with_the_reasons_and_a_phrase_can_be_turned_down(open_page):
+    page, run = open_page("photos", **VISIT), whyrec.train("restaurants", "taste")
+    pick = run.rank("Diner 07", "Corner Stove").query("not own")["photo"].iloc[0]
+    assert "because" in lead(page) and run.reasons("Diner 07", pick)["reason"][0] in lead(page)
+    assert "What words do not capture" in markup(page) and "▼" not in markup(page)
+    phrase = run.describe("Diner 07")["phrase"][0]
+    page.pills(key="photos-less").set_value([phrase]).run()
+    assert view(page)["less"] == phrase and "▼" in markup(page)
+
+
+def test_another_models_phrases_are_called_a_description(open_page):
+    page = open_page("photos", **VISIT, model="centroid", view="feed")
+    assert "not Centroid’s reasons" in markup(page) and "Chosen for" not in markup(page)
+
+
+def test_a_listed_phrase_works_at_once_and_free_text_goes_to_the_worker(open_page):
+    page = open_page("photos", dataset="restaurants", view="you", wish="soups")
+    assert markup(page).count("more of “soups”") >= 10
+    waiting = {job.id for job in queue.list_jobs("quick")}
+    page = open_page("photos", dataset="restaurants", view="you", wish="<i>hot</i> broth")
+    (job,) = (job for job in queue.list_jobs("quick") if job.id not in waiting)
+    assert job.request["wish"] == "<i>hot</i> broth" and "reading your words" in page.info[0].value
+    queue.cancel("quick", job.id)
+
+
+def test_the_owner_sees_what_a_personal_choice_gains(open_page):
+    page = open_page("photos", dataset="restaurants", view="owner", item="Corner Stove")
+    few = whyrec.train("restaurants", "taste").shortlist("Corner Stove")
+    assert f"serves {few['served'][0]:.0%} of diners, and {len(few)} photos" in lead(page)
+    assert "one best photo" in lead(open_page("photos", dataset="gallery", view="owner"))

@@ -1,0 +1,149 @@
+"""Words on `restaurants`, whose real meanings ship with whyrec. `kind` checks them, and no model reads it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import whyrec
+from whyrec.data.library import dataset_info
+from whyrec.photos.explain.reasons import REMAINDER, _strongest
+from whyrec.photos.models.taste import Taste, _blends
+from whyrec.runs.recipe import Recipe
+from whyrec.runs.training import produce
+
+USER, ITEM = "Diner 07", "Corner Stove"
+
+
+@pytest.fixture(scope="module")
+def run():
+    return whyrec.train("restaurants", "taste", validation=False)
+
+
+def kinds(run, photos):
+    return run.data.table.set_index("photo").loc[list(photos), "kind"]
+
+
+def lead(run, user, photo):
+    scores = run.rank(user, ITEM).set_index("photo")["score"]
+    return scores[photo] - scores.mean()
+
+
+def test_a_diner_is_described_by_what_they_photograph(run):
+    traits, theirs = run.describe(USER).set_index("phrase"), run.closest(USER, "photos/001.webp")["photo"]
+    assert kinds(run, theirs).mode()[0] == "meat" and (traits["strength"] > 0).all()
+    shown = traits["photos"].sum()
+    assert set(shown) <= set(theirs) and (kinds(run, shown) == "meat").mean() > 0.7
+    with pytest.raises(whyrec.DataError, match="takes 3 photos"):
+        run.describe(theirs[:2])
+
+
+@pytest.mark.parametrize("user", [USER, ["photos/001.webp"], {"user": USER, "dislikes": "soups"}])
+def test_reasons_add_up_and_both_sides_show_them(run, user):
+    book, named = run.ranker.phrasebook, 0
+    for photo in run.rank(user, ITEM)["photo"][::4]:
+        table = run.reasons(user, photo)
+        assert table["contribution"].sum() == pytest.approx(lead(run, user, photo), abs=1e-6)
+        assert table["reason"].iloc[-1] == REMAINDER
+        for row in table.query("kind == 'reason'").itertuples():
+            rows = run.data.photos.get_indexer([photo, *row.photos])
+            assert row.photos and book.shown(book.meanings(rows))[:, book.phrases.index(row.reason)].all()
+            named += 1
+    assert named
+
+
+def test_a_phrases_part_is_what_removing_it_takes_from_the_lead():
+    """With a plain mean the score is linear, so least squares gives the parts by another road."""
+    rng = np.random.default_rng(0)
+    own, vectors, directions = rng.normal(size=(5, 12)), rng.normal(size=(9, 12)), rng.normal(size=(3, 12))
+    own, vectors[0] = own + directions.sum(axis=0), vectors[0] + 3 * directions.sum(axis=0)
+    model = Taste(Taste.schema.parse({"focus": 0}), {})
+    parts = dict(_strongest(directions, vectors, model.pulls(own, vectors), 0, 0))
+    chosen = directions[list(parts)]
+    without = vectors - np.linalg.lstsq(chosen.T, vectors.T)[0].T @ chosen
+    before, after = model.score(own, vectors), model.score(own, without)
+    assert len(parts) > 1
+    assert sum(parts.values()) == pytest.approx((before[0] - before.mean()) - (after[0] - after.mean()))
+
+
+def test_another_model_is_only_described():
+    run = whyrec.train("restaurants", "centroid", validation=False)
+    tables = [run.reasons(USER, photo) for photo in run.feed(USER)["photo"]]
+    assert set(pd.concat(tables)["kind"]) == {"description", "remainder"}
+    assert pd.concat(tables).query("kind == 'description'")["contribution"].isna().all()
+
+
+def test_a_phrase_steers_with_no_encoder(run):
+    assert (kinds(run, run.feed({"likes": "Soups"})["photo"]) == "soup").mean() > 0.7
+    assert "soup" not in kinds(run, run.feed({"dislikes": ["soups"]})["photo"]).tolist()
+    places = [
+        kinds(run, run.rank({"user": USER, "likes": {"desserts": weight}}, ITEM)["photo"]).to_numpy()
+        for weight in (-1, 0, 1)
+    ]
+    down, level, up = (np.flatnonzero(ranked == "dessert").mean() for ranked in places)
+    assert down > level > up
+    photo = run.rank({"likes": "soups"}, ITEM)["photo"][0]
+    (row,) = run.reasons({"likes": "soups"}, photo).itertuples()
+    assert (row.kind, row.contribution) == ("wish", pytest.approx(lead(run, {"likes": "soups"}, photo)))
+
+
+@pytest.mark.parametrize(
+    ("wish", "message"),
+    [
+        ({}, "needs some words"),
+        ({"likes": " "}, "needs some words"),
+        ({"like": "soups"}, "Did you mean 'likes'"),
+        ({"likes": 3}, "some words"),
+        ({"likes": {"soups": np.nan}}, "must be a number"),
+        ({"user": USER, "photos": ["photos/001.webp"]}, "not both"),
+    ],
+)
+def test_a_bad_wish_says_what_to_do(run, wish, message):
+    with pytest.raises(whyrec.WhyrecError, match=message):
+        run.rank(wish, ITEM)
+
+
+def test_the_owners_view_agrees_with_each_diners_ranking(run):
+    rankings = {user: run.rank(user, ITEM).query("not own")["photo"].tolist() for user in run.data.users}
+    audience = run.audience(ITEM)
+    assert audience["share"].sum() == pytest.approx(1)
+    assert all(rankings[user][0] == row.photo for row in audience.itertuples() for user in row.users)
+
+    def served(photos):
+        return np.mean([bool({*photos} & {*one[: -(-len(one) // 5)]}) for one in rankings.values()])
+
+    few = run.shortlist(ITEM)
+    assert few["served"].tolist() == pytest.approx([served(few["photo"][: n + 1]) for n in few.index])
+    assert few["served"][0] == pytest.approx(max(served([photo]) for photo in run.rank(USER, ITEM)["photo"]))
+    assert few["served"].iloc[-1] >= 0.9 and few["position"].is_monotonic_decreasing
+    trial = run.try_photo(audience["photo"][0], ITEM)
+    owner = run.data.table.set_index("photo").loc[audience["photo"][0], "user"]
+    assert set(trial.query("wins")["user"]) - {owner} == set(audience["users"][0])
+
+
+def test_a_run_on_the_dataset_without_words_says_how_to_get_them():
+    earlier = replace(dataset_info("restaurants"), text_encoder=None, fingerprint="fd071b5416e241ff")
+    recipe = replace(Recipe.of("restaurants", "centroid", settings={"validation": False}), dataset=earlier)
+    run = produce(recipe, "cpu", False, lambda event: None)
+    assert run.data.meaning is None and run.audience(ITEM)["shows"].map(len).sum() == 0
+    with pytest.raises(whyrec.DataError, match="whyrec import words"):
+        run.describe(USER)
+
+
+def test_shares_that_are_set_are_kept_and_the_rest_are_learned():
+    views = ["subject", "style", "meaning"]
+    blends = _blends(views, {"subject": None, "meaning": 0.5})
+    assert len(blends) == 11 and (blends[:, 2] == 0.5).all() and np.allclose(blends.sum(axis=1), 1)
+    assert _blends(views[:1], {"subject": 0.3}).tolist() == [[1]]
+    with pytest.raises(whyrec.SettingError, match="'meaning' must be at most 1 less blend"):
+        whyrec.train("restaurants", "taste", blend=0.6, meaning=0.6)
+
+
+def test_the_command_mirrors_the_library(command):
+    wish = ("photos", "wish", "restaurants", "--likes", "soups", "--model", "centroid")
+    code, feed, _ = command(*wish, "--json")
+    expected = whyrec.train("restaurants", "centroid").feed({"likes": "soups"})
+    assert code == 0 and [row["photo"] for row in feed] == expected["photo"].tolist()
+    phrase = whyrec.train("restaurants", "centroid").describe(USER)["phrase"][0]
+    assert phrase in command("photos", "describe", "restaurants", USER, "--model", "centroid")[1]
