@@ -132,7 +132,8 @@ class Listing(Run):
         Returns
         -------
         iterator of DataFrame
-            [customer, rank, item, name, score]. A model with clauses adds `reasons`: the main three.
+            [customer, rank, item, name, score, reasons]. Without clauses, the reasons name the two purchases
+            that lifted the item most. Imported lists have none.
 
         Examples
         --------

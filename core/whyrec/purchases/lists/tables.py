@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.purchases.explain import reasons
+from whyrec.purchases.explain.bought import influences, purchase_reasons
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.lists.shoppers import Voice
 from whyrec.purchases.models.base import PurchaseModel
@@ -36,11 +37,18 @@ def with_reasons(
                 "score": best["score"].astype(float),
             }
         )
+        rows, places = best["row"].to_numpy(), best["place"].to_numpy()
         if voice:
-            sentences = voice.sentences(histories, best["row"].to_numpy(), best["place"].to_numpy())
-            table["reasons"] = pd.array(sentences, "str")
-        elif model.exact_shapley:
+            table["reasons"] = pd.array(voice.sentences(histories, rows, places), "str")
+        elif model.has_clauses:
             table["reasons"] = _reasons(model, owners, best["place"], day, seed)
+        elif not model.refuses_edits:
+            sentences = [
+                purchase_reasons.because(model, found, column, places[pair])
+                for pairs, found in influences.of_lists(model, histories, rows, places, seed)
+                for column, pair in enumerate(pairs)
+            ]
+            table["reasons"] = pd.array(sentences, "str")
         yield table
 
 

@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Inputs
 from whyrec.purchases.features.protocol import ProtocolSettings
 from whyrec.purchases.models.base import PurchaseModel
@@ -20,7 +21,11 @@ class Popularity(PurchaseModel):
     summary = "The same best sellers for everyone, by recent and long-run sales."
     schema = PopularitySettings
     facts: ClassVar[tuple[str, ...]] = ("sales_in_14_days", "sales_so_far")
+    exact_influences = True
 
     def score(self, inputs: Inputs) -> np.ndarray:
         lately, ever = inputs.fact("sales_in_14_days").astype(float), inputs.fact("sales_so_far")
         return self.settings.recent * lately + (1 - self.settings.recent) * ever
+
+    def influences(self, history: Histories, places: np.ndarray) -> np.ndarray:
+        return np.zeros((len(np.unique(history.items)), len(places)))
