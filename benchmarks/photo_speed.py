@@ -8,6 +8,7 @@ words: what the Photos page asks of `taste` at each redraw, on `restaurants` and
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -20,9 +21,13 @@ from benchmarks.generated import import_city
 from whyrec.arguments import quietly
 from whyrec.data.library import dataset_info, open_dataset
 from whyrec.photos.encoder import embed_in_chunks, encoder_of
+from whyrec.photos.explain.reasons import describe, reasons
 from whyrec.photos.models.brie import Brie
+from whyrec.photos.models.taste import Taste
+from whyrec.photos.ranker import Ranker
 from whyrec.photos.sampler import Sampler
 from whyrec.photos.split import TEST, Fold, split_photos
+from whyrec.photos.viewer import Viewer
 from whyrec.photos.words.text_encoder import text_encoder_of
 from whyrec.storage.home import scratch_folder
 from whyrec.tasks.removal import store_dataset
@@ -145,25 +150,28 @@ def with_generated_words(name):
         return store_dataset(data, True).name
 
 
-def redraws(run, visits=60):
-    """Users and items are drawn by their photos, so the large ones come up as often as on a page."""
-    data, rng = run.data, np.random.default_rng(0)
+def redraws(name, visits=60):
+    """Users and items are drawn by their photos, so the large ones come up most."""
+    fold, settings, rng = final_fold(name), Taste.schema.parse({}), np.random.default_rng(0)
+    (step,) = Taste.fit(fold, settings.model_copy(update={"blend": 0.3, "meaning": 0.6}), 0, "cpu")
+    ranker, data = Ranker(Taste(settings, step.arrays()), fold), fold.data
 
     def redraw():
-        user, item = (data.table[name].iat[rng.integers(len(data.table))] for name in ("user", "item"))
-        ranking = run.rank(user, item)
-        run.reasons(user, ranking["photo"][0]), run.ranker.captions(ranking["photo"][:24], 1)
-        if run.ranker.fold.history_sizes[data.user(user)] >= 3:
-            run.describe(user)
+        user, item = rng.choice(data.user_of), rng.choice(data.item_of)
+        viewer = partial(Viewer.of_user, ranker, user)
+        rows = ranker.ranking(viewer().scores, item)["row"]
+        reasons(viewer(), rows[0]), ranker.captions(data.photos[rows[:24]], 1)
+        if fold.history_sizes[user] >= 3:
+            describe(viewer())
 
     first, *later = (1000 * cpu_seconds(redraw) for _ in range(1 + visits))
     median, slow = np.percentile(later, [50, 95])
-    print(f"{run.dataset}: median {median:.0f} ms of CPU, 95th percentile {slow:.0f}, the first {first:.0f}")
+    print(f"{name}: median {median:.0f} ms of CPU, 95th percentile {slow:.0f}, the first {first:.0f}")
 
 
 def words():
-    for name in ("restaurants", with_generated_words(import_city("london"))):
-        redraws(whyrec.train(name, "taste", validation=False, blend=0.5))
+    redraws("restaurants")
+    redraws(with_generated_words(import_city("london")))
 
 
 if __name__ == "__main__":

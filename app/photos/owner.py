@@ -30,8 +30,8 @@ def show(context: Context, controls: Any) -> None:
         return
     one, last = shortlist.iloc[0], shortlist.iloc[-1]
     text.lead(
-        "At {}, the one best photo serves <b>{}</b> of {}s{}. For the average {} it is number {} of {}, "
-        "where a personal choice gives each their number 1.",
+        "The one best photo of {} serves <b>{}</b> of {}s{}. For the average {} that one is number "
+        "{} of {}, where a personal choice gives each their number 1.",
         item,
         f"{one['served']:.0%}",
         noun,
@@ -65,7 +65,7 @@ def show(context: Context, controls: Any) -> None:
         text.fill(
             '{}<div class="wr-stack">{}{}</div>',
             heading("The few to keep"),
-            pictures.gallery(cards, 210),
+            pictures.gallery(cards, 250),
             note,
         )
     )
@@ -84,7 +84,7 @@ def show(context: Context, controls: Any) -> None:
         text.fill(
             '{}<div class="wr-stack">{}{}</div>',
             heading("Which photos win whom"),
-            pictures.gallery(cards, 210),
+            pictures.gallery(cards, 250),
             note_html("{}", more) if len(winners) > WINNERS else "",
         )
     )

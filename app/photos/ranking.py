@@ -51,7 +51,7 @@ def show(context: Context, controls: Any) -> None:
         text.lead("{}", words.why(reasons, label, user, item))
         beside = words.reason_list(data, reasons, label) + portrait
     else:
-        text.lead("At <b>{}</b>, {} picks the photo below for <b>{}</b>.", item, label, user)
+        text.lead("{} picks this photo of <b>{}</b> for <b>{}</b>.", label, item, user)
         tiles = (pictures.tile(data, photo) for photo in closest["photo"][:OWN_SHOWN])
         own = pictures.gallery(tiles, 88, f"{user}’s own photos, the most like it first")
         beside = text.fill("<div>{}</div>{}", own, words.lacking(data.info))

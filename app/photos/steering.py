@@ -13,6 +13,8 @@ from whyrec.views import words
 _MOST = 5
 # What a visitor types should outweigh a photo or two that they have liked.
 _TYPED_WEIGHT = 2
+# Turning a phrase should move a user's ranking, and leave it theirs.
+_TURNED_WEIGHT = 0.5
 
 
 def _bound(selection: Selection, key: str, values: list[str], opposite: str) -> dict[str, Any]:
@@ -28,21 +30,21 @@ def _bound(selection: Selection, key: str, values: list[str], opposite: str) -> 
     return {"key": widget, "on_change": store}
 
 
-def turned(selection: Selection, phrases: list[str]) -> dict[str, list[str]]:
+def turned(selection: Selection, phrases: list[str]) -> dict[str, dict[str, float]]:
     """Which of a user's phrases the visitor has turned up, and which down."""
     return {
-        part: [phrase for phrase in phrases if phrase in selection.many(key, belongs_to=["dataset", "user"])]
+        part: {one: _TURNED_WEIGHT for one in selection.many(key, ["dataset", "user"]) if one in phrases}
         for part, key in (("likes", "more"), ("dislikes", "less"))
     }
 
 
-def dials(selection: Selection, phrases: list[str], now: dict[str, list[str]]) -> None:
+def dials(selection: Selection, phrases: list[str], now: dict[str, dict[str, float]]) -> None:
     with st.container(horizontal=True, gap="medium"):
         for label, part, key, opposite in (
             ("What if they wanted more…", "likes", "more", "less"),
             ("…or less?", "dislikes", "less", "more"),
         ):
-            bound = _bound(selection, key, now[part], opposite)
+            bound = _bound(selection, key, list(now[part]), opposite)
             st.pills(label, phrases, selection_mode="multi", format_func=text.markdown, **bound)
 
 

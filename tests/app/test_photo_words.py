@@ -24,7 +24,7 @@ def test_another_models_phrases_are_called_a_description(open_page):
 
 def test_a_listed_phrase_works_at_once_and_free_text_goes_to_the_worker(open_page):
     page = open_page("photos", dataset="restaurants", view="you", wish="soups")
-    assert markup(page).count("more of “soups”") >= 10
+    assert markup(page).count("wish for <b>“soups”") >= 10
     waiting = {job.id for job in queue.list_jobs("quick")}
     page = open_page("photos", dataset="restaurants", view="you", wish="<i>hot</i> broth")
     (job,) = (job for job in queue.list_jobs("quick") if job.id not in waiting)

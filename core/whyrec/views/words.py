@@ -29,10 +29,8 @@ def _granted(reasons: pd.DataFrame) -> list[str]:
 
 def why(reasons: pd.DataFrame, model: str, user: str, item: str) -> Markup:
     """The sentence that a person could repeat."""
-    start = fill("At {}, {} picks this photo for {}", item, model, user)
-    wish = (
-        fill(" It also answers the wish for {}.", listed(granted)) if (granted := _granted(reasons)) else ""
-    )
+    start = fill("{} picks this photo of {} for {}", model, item, user)
+    wish = fill(" The wish for {} raises it too.", listed(granted)) if (granted := _granted(reasons)) else ""
     if phrases := _of_kind(reasons, "reason"):
         return fill("{} because, like their own photos, it shows {}.{}", start, listed(phrases), wish)
     if phrases := _of_kind(reasons, "description"):
@@ -45,7 +43,9 @@ def why(reasons: pd.DataFrame, model: str, user: str, item: str) -> Markup:
 
 def briefly(reasons: pd.DataFrame, whose: str) -> Markup:
     """The same for a card. `whose` is "their" or "your"."""
-    parts = [fill("For {} wish: {}.", whose, listed(granted))] if (granted := _granted(reasons)) else []
+    parts = (
+        [fill("Raised by {} wish for {}.", whose, listed(granted))] if (granted := _granted(reasons)) else []
+    )
     if phrases := _of_kind(reasons, "reason"):
         parts.append(fill("Chosen for {}, as in {} photos.", listed(phrases), whose))
     elif phrases := _of_kind(reasons, "description"):
@@ -64,7 +64,7 @@ def _line(
         figure,
         fill(
             '<i class="wr-bar {}" style="width:{}%"></i>',
-            only_if(share < 0, "wr-down"),
+            only_if(share < 0, "wr-against"),
             round(100 * abs(share)),
         ),
         join(pictures.picture(data, photo, True) for photo in photos[:_EVIDENCE] if photo in data.photos),
@@ -84,7 +84,7 @@ def reason_list(data: PhotoData, reasons: pd.DataFrame, model: str) -> Markup:
         if row.kind == "description"
         else _line(
             data,
-            row.reason,
+            only_if(row.kind == "wish", "the wish for ") + row.reason,
             _signed(row.contribution),
             row.contribution / longest,
             row.photos,

@@ -40,7 +40,7 @@ def reasons(viewer: Viewer, row: int) -> pd.DataFrame:
     rows, vectors = ranker.data.item_rows(item), ranker.item_vectors(item)
     place, scores, wished = row - rows[0], viewer.scores(rows, vectors), viewer.wish_scores(rows)
     found: list[tuple[str, float, str, list[str]]] = [
-        (f"{'more' if wish.weight > 0 else 'less'} of “{wish.text}”", part, "wish", [])
+        (f"{'' if wish.weight > 0 else 'less of '}“{wish.text}”", part, "wish", [])
         for wish, part in zip(viewer.wishes, wished[place] - wished.mean(axis=0))
     ]
     if viewer.profile is None:

@@ -16,7 +16,7 @@ _STANDS_OUT = 1.2
 # and it is within this many of the best phrase of the same group.
 _NEARLY_BEST = 0.25
 # A phrase sets photos apart if so many random ones would show it less often than this.
-_CHANCE = 0.01
+_CHANCE = 0.05
 
 
 class Phrasebook:
