@@ -19,7 +19,7 @@ from whyrec.runs.recipe import MODELS, Recipe
 from whyrec.runs.store import open_run, run_ids, stored_run_id
 from whyrec.storage.home import home
 from whyrec.storage.read_only import is_read_only
-from whyrec.tasks.requests import request_attribution, request_cells, request_run
+from whyrec.tasks.requests import request_attribution, request_cells, request_meaning, request_run
 
 POLL_SECONDS = 0.8
 
@@ -171,6 +171,12 @@ def answer(ask: Callable[..., Any], message: str, slot: str) -> Any:
 def cells_for(info: DatasetInfo, image: Image.Image, slot: str) -> tuple[np.ndarray, np.ndarray] | None:
     message = "The encoder is reading the photo. The first time, it downloads its weights."
     return _result(partial(request_cells, info, image), "Reading the photo", message, slot)
+
+
+def meaning_for(info: DatasetInfo, thing: Image.Image | str, slot: str) -> np.ndarray | None:
+    what = "your words" if isinstance(thing, str) else "the photo"
+    message = f"The text encoder is reading {what}. The first time, it downloads its weights."
+    return _result(partial(request_meaning, info, thing), f"Reading {what}", message, slot)
 
 
 def attribution_for(run: Any, customers: list[str], item: str, as_of: Any, slot: str) -> Attribution | None:

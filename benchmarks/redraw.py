@@ -8,13 +8,12 @@ import numpy as np
 import whyrec
 from benchmarks.common import empty_store, in_own_process, train_defaults
 from benchmarks.generated import import_city
+from benchmarks.photo_speed import with_generated_words
 from tests.support.browser import chromium, dashboard
 from tests.support.polling import until
 from whyrec.data.library import dataset_info, open_dataset
 from whyrec.experiments.races import plan_race
 from whyrec.jobs import queue
-from whyrec.runs.recipe import Recipe
-from whyrec.runs.store import stored_run_id
 
 CHANGES = 30
 # Resolves with the time from the next click until the frame after the ranking changes.
@@ -30,10 +29,7 @@ TIMER = """selector => { window.redraw = new Promise(done => {
 
 
 def train_london():
-    # How long BRIE trained has no bearing on a redraw, so one epoch stands in for the default run.
-    run = whyrec.train(import_city("london"), "brie", epochs=1, batch=16384)
-    run.path.rename(run.path.with_name(f"{Recipe.of('london', 'brie').key}-cpu"))
-    assert stored_run_id(Recipe.of("london", "brie"))
+    whyrec.train(with_generated_words(import_city("london")), "taste")
 
 
 def timed_click(page, target, result):

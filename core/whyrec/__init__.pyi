@@ -40,3 +40,4 @@ from .tasks.purchase_import import import_hm as import_hm
 from .tasks.purchase_import import import_purchases as import_purchases
 from .tasks.removal import delete_dataset as delete_dataset
 from .tasks.removal import delete_run as delete_run
+from .tasks.words import add_words as add_words

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from whyrec.commands import explaining, importing, lab, lists, models, plugging, sharing, store
+from whyrec.commands import explaining, importing, lab, lists, models, photos, plugging, sharing, store
 from whyrec.errors import WhyrecError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 app.callback()(plugging.load)
 importing.commands.command()(plugging.lists)
 app.add_typer(importing.commands, name="import")
+app.add_typer(photos.commands, name="photos")
 for command in (
     sharing.dashboard,
     models.train,

@@ -71,13 +71,13 @@ def test_every_view_leads_with_an_answer(open_page, album, name, query):
 
 def test_a_page_shows_progress_until_its_model_is_there(store, open_page):
     waiting = open_page("photos", train=False)
-    assert "BRIE" in waiting.get("progress")[0].proto.text and "simulated" in markup(waiting)
+    assert "Taste" in waiting.get("progress")[0].proto.text and "simulated" in markup(waiting)
     assert len(open_page("home", train=False).get("progress")) == 3
 
 
 def test_the_card_is_the_best_photo_by_someone_else(open_page):
     page = open_page("photos", dataset="gallery", user="u03", item="r1")
-    ranking = whyrec.train("gallery", "brie").rank("u03", "r1")
+    ranking = whyrec.train("gallery", "taste").rank("u03", "r1")
     assert ranking["own"][0]
     card = markup(page).split('class="wr-card wr-first">')[1]
     assert card.startswith(f'<div class="wr-blank">{ranking.query("not own")["photo"].iloc[0]}')

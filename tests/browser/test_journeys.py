@@ -62,7 +62,7 @@ def test_a_first_launch_fills_every_page_by_itself(page, site):
     visit(page, "Efficiency")
     expect(page.get_by_text("has the highest test MAP@12")).to_be_visible()
     visit(page, "Home")
-    expect(page.get_by_text("So BRIE shows them")).to_be_visible()
+    expect(page.get_by_text("Taste picks this photo")).to_be_visible()
     visit(page, "Photos")
     expect(page.get_by_role("combobox", name="Diner", exact=True)).to_have_value("Diner 07")
 

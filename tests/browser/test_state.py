@@ -35,7 +35,7 @@ def address(album):
     for dataset, kind in (("shop", "purchases"), ("gallery", "photos")):
         for model in RIVALS[kind]:
             whyrec.train(dataset, model)
-    whyrec.train("album", "brie")
+    whyrec.train("album", "taste")
     whyrec.train("shop", "card", final=True, catalogue="all")
     with dashboard(os.environ["WHYREC_HOME"], WHYREC_TRAIN_DEFAULTS="0") as address:
         yield address
@@ -87,7 +87,7 @@ def test_each_picker_changes_itself_alone_and_every_way_back_agrees(page, browse
     assert length == 2
     boxes = page.locator("[data-testid=stSelectbox]").get_by_role("combobox")
     names = [box.get_attribute("aria-label") for box in boxes.all() if box.is_visible()]
-    for name in [name for name in names if name not in ("Dataset", "Model", "Showing")][:2]:
+    for name in [name for name in names if name not in ("Dataset", "Model", "Ranks", "Showing")][:2]:
         box = page.get_by_role("combobox", name=name, exact=True)
         box.press("ArrowDown")
         page.get_by_role("option", selected=False).first.click()

@@ -9,7 +9,8 @@ from whyrec.data.library import dataset_info
 from whyrec.experiments.embedding import embedding_cost, measure_embedding
 from whyrec.experiments.races import Entrant, list_races, plan_race
 from whyrec.metering.recorder import reporting_to
-from whyrec.photos.encoder import load_encoder
+from whyrec.photos.encoder import encoder_of
+from whyrec.photos.words.text_encoder import text_encoder_of
 from whyrec.runs.final import FOR_USE
 from whyrec.runs.recipe import MODELS, Recipe
 from whyrec.runs.training import produce
@@ -17,10 +18,10 @@ from whyrec.runs.training import produce
 DATASET: dict[Kind, str] = {"photos": "restaurants", "purchases": "giftshop"}
 # The model whose lists are sent.
 SENDER = "card"
-MODEL: dict[Kind, str] = {"photos": "brie", "purchases": "tsetlin"}
+MODEL: dict[Kind, str] = {"photos": "taste", "purchases": "tsetlin"}
 # The models that pages set side by side, in the order in which they train.
 RIVALS: dict[Kind, tuple[str, ...]] = {
-    "photos": ("brie", "taste", "elvis", "mf-elvis", "centroid"),
+    "photos": ("taste", "brie", "elvis", "mf-elvis", "centroid"),
     "purchases": ("tsetlin", "card", "tsetlin-paper", "mlp", "buy-again", "popularity"),
 }
 # The default race. Its models meet only those that read as much as they do: see leagues.py.
@@ -69,8 +70,8 @@ def prepare(
 ) -> None:
     """Train and download all that a demo needs, so that the dashboard then runs offline and read-only.
 
-    It trains every model that a page shows, runs a race to replay, and fetches the encoder. Started again,
-    it carries on.
+    It trains every model that a page shows, runs a race to replay, and fetches the encoders. Started
+    again, it carries on.
 
     Parameters
     ----------
@@ -96,6 +97,8 @@ def prepare(
     for info in infos:
         if info.encoder:
             progress(f"{info.name}: Fetching the encoder", 0)
-            load_encoder(info.encoder)
+            encoder_of(info)
+            if info.text_encoder:
+                text_encoder_of(info)
             if embedding_cost(info) is None:
                 measure_embedding(info, device)

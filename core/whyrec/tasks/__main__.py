@@ -15,6 +15,7 @@ from whyrec.jobs.queue import Job, Lane
 from whyrec.jobs.worker import Tasks, serve
 from whyrec.metering.recorder import Listener
 from whyrec.photos.encoder import load_encoder
+from whyrec.photos.words.text_encoder import load_text_encoder
 from whyrec.runs.recipe import Recipe
 from whyrec.runs.store import open_purchase_run
 from whyrec.runs.training import produce
@@ -31,10 +32,21 @@ def _train(job: Job, listener: Listener) -> None:
 
 def _encode(job: Job, listener: Listener) -> None:
     with enough_memory(device := resolve_device("auto")):
-        encoder = load_encoder(job.request["encoder"], device)
+        encoder = load_encoder(job.request["encoder"], device, job.request.get("pooled", False))
         subject, style = encoder.regions([open_photo(job.path / "photo.png")])
     with writing(path := job.path / "result.npz"):
         np.savez(path, subject=subject[0], style=style[0])
+
+
+def _meaning(job: Job, listener: Listener) -> None:
+    with enough_memory(device := resolve_device("auto")):
+        encoder = load_text_encoder(job.request["encoder"], device)
+        if "wish" in job.request:
+            meaning = encoder.embed_wish(job.request["wish"])
+        else:
+            meaning = encoder.embed([open_photo(job.path / "photo.png")])[0]
+    with writing(path := job.path / "result.npz"):
+        np.savez(path, meaning=meaning)
 
 
 def _explain(job: Job, listener: Listener) -> None:
@@ -56,6 +68,7 @@ def _answer(job: Job, listener: Listener) -> None:
 TASKS: Tasks = {
     "train": _train,
     "encode": _encode,
+    "meaning": _meaning,
     "explain": _explain,
     "answer": _answer,
     "series": lambda job, listener: open_series(job.id).run("auto", listener),

@@ -61,16 +61,29 @@ def _embedding_id(info: DatasetInfo) -> str:
 
 def request_cells(info: DatasetInfo, image: Image.Image, again: bool = False) -> Cells | Job:
     """The dataset's `Encoder.regions` for one photo, or else the job that computes them."""
-    request = {"task": "encode", "encoder": info.encoder}
+    request = {"task": "encode", "encoder": info.encoder, "pooled": info.pooled}
+    saved = _about_photo(info, request, image, again)
+    return saved if isinstance(saved, Job) else (saved["subject"], saved["style"])
+
+
+def request_meaning(info: DatasetInfo, thing: Image.Image | str, again: bool = False) -> np.ndarray | Job:
+    """The text encoder's vector for a photo or a wish, or else the job that computes it."""
+    request = {"task": "meaning", "encoder": info.text_encoder}
+    if isinstance(thing, str):
+        job_id = fingerprint(json.dumps([info.name, request, thing]).encode())
+        saved = result_of(queue.submit("quick", job_id, request | {"wish": thing}, info.name, again=again))
+    else:
+        saved = _about_photo(info, request, thing, again)
+    return saved if isinstance(saved, Job) else saved["meaning"]
+
+
+def _about_photo(info: DatasetInfo, request: dict[str, Any], image: Image.Image, again: bool) -> Arrays | Job:
     job_id = fingerprint(json.dumps([info.name, request, image.size]).encode(), image.tobytes())
     file = folder("jobs", "quick", job_id) / "photo.png"
     with writing(file), queue.queue_lock():
         if again or queue.read_job("quick", job_id) is None:
             image.save(file, compress_level=1)
-    saved = result_of(queue.submit("quick", job_id, request, info.name, again=again))
-    if isinstance(saved, Job):
-        return saved
-    return saved["subject"], saved["style"]
+    return result_of(queue.submit("quick", job_id, request, info.name, again=again))
 
 
 def request_attribution(

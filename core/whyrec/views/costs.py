@@ -74,11 +74,15 @@ def embedding_note(results: Sequence[Result], embedding: EmbeddingCost | None) -
     energy = amount(embedding.kwh, KWH)
     if embedding.kwh is not None and not embedding.is_measured:
         energy = f"an estimated {energy}"
+    words = embedding.words and (
+        f" Taste and the words also need the text encoder, which takes "
+        f"{amount(embedding.words.seconds, SECONDS)} more."
+    )
     dearest = max(comparison.standings(results).itertuples(), key=lambda row: row.seconds)
     return (
         f"Before any model trains, embedding the {info.counts['photos']:,} photos takes "
         f"{amount(embedding.seconds, SECONDS)} and {energy}, once for all models. The slowest of them, "
-        f"{dearest.label}, then trains in {amount(dearest.seconds, SECONDS)}."
+        f"{dearest.label}, then trains in {amount(dearest.seconds, SECONDS)}.{words or ''}"
     )
 
 
