@@ -1,54 +1,54 @@
 """Times one other Tsetlin library on one task. engine_speed.py runs this in the peers' own environment."""
 
 import json
-import os
 import sys
 import time
+from importlib import import_module
 
 import numpy as np
 
 
-def build(peer, task, clauses, threshold, specificity):
-    """A function that trains one more epoch, and one that predicts the test rows."""
+def fixed_epochs(peer, task, clauses, threshold, specificity, epochs):
+    """One whole `fit`, then the test rows."""
     X, y, test = (task[name].astype(np.uint32) for name in ("X", "y", "test"))
-    if peer == "tmu":
-        from tmu.models.classification.vanilla_classifier import TMClassifier
+    build = import_module(f"{peer}.tm").MultiClassTsetlinMachine
+    machine = build(clauses, threshold, specificity, weighted_clauses=True)
+    start = time.process_time()
+    machine.fit(X, y, epochs=epochs)
+    trained = time.process_time()
+    accuracy = float((machine.predict(test) == task["answers"]).mean())
+    return {"training": trained - start, "scoring": time.process_time() - trained, "accuracy": accuracy}
 
-        machine = TMClassifier(clauses, threshold, specificity, weighted_clauses=True, seed=1)
-        return lambda: machine.fit(X, y), lambda: machine.predict(test)
-    if peer == "green_tsetlin":
-        import green_tsetlin
 
-        # Its classes share one bank, so it gets the same number of clauses in total.
-        classes = int(y.max()) + 1
-        machine = green_tsetlin.TsetlinMachine(X.shape[1], clauses * classes, classes, specificity, threshold)
-        trainer = green_tsetlin.Trainer(
-            machine, n_epochs=1, n_jobs=os.cpu_count(), seed=1, progress_bar=False
-        )
-        trainer.set_train_data(X.astype(np.uint8), y)
-        trainer.set_eval_data(X[:10].astype(np.uint8), y[:10])
+def green_curve(task, clauses, threshold, specificity, epochs):
+    """Seconds, and accuracy on each half of the test rows, after each epoch. Its set-up is not timed."""
+    import green_tsetlin
 
-        def predict():
-            predictor = machine.get_predictor()
-            return np.array([predictor.predict(row) for row in test.astype(np.uint8)])
+    # It reads the wall clock around each epoch, and this is the one clock that it reads.
+    green_tsetlin.trainer.perf_counter = time.process_time
+    # Its classes share one bank, so it gets the same number of clauses in total.
+    X, y, classes = task["X"].astype(np.uint8), task["y"].astype(np.uint32), int(task["y"].max()) + 1
+    machine = green_tsetlin.TsetlinMachine(
+        X.shape[1], clauses * classes, classes, specificity, threshold, boost_true_positives=True
+    )
+    answers, accuracies = task["answers"].astype(np.uint32), []
 
-        return trainer.train, predict
-    library = __import__(f"{peer}.tm", fromlist=["tm"])
-    machine = library.MultiClassTsetlinMachine(clauses, threshold, specificity, weighted_clauses=True)
-    return lambda: machine.fit(X, y, epochs=1, incremental=True), lambda: machine.predict(test)
+    def judge(_, predicted):
+        accuracies.append((predicted == answers).reshape(2, -1).mean(axis=1).tolist())
+        return accuracies[-1][0]
+
+    trainer = green_tsetlin.Trainer(
+        machine, n_epochs=epochs, seed=1, progress_bar=False, load_best_state=False, fn_eval_score=judge
+    )
+    trainer.set_train_data(X, y)
+    trainer.set_eval_data(task["test"].astype(np.uint8), answers)
+    return np.c_[np.cumsum(trainer.train()["train_time_of_epochs"]), accuracies].tolist()
 
 
 if __name__ == "__main__":
-    peer, task = sys.argv[1], np.load(sys.argv[2])
-    clauses, threshold, specificity, epochs = task["settings"].tolist()
-    epoch, predict = build(peer, task, clauses, threshold, float(specificity))
-    training, accuracies = [], []
-    for number in range(epochs):
-        start = time.perf_counter()
-        epoch()
-        training.append(time.perf_counter() - start)
-        if number == epochs - 1 or peer == "green_tsetlin":
-            start = time.perf_counter()
-            accuracies.append(float((predict() == task["answers"]).mean()))
-            scoring = time.perf_counter() - start
-    print(json.dumps({"epochs": training, "scoring": scoring, "accuracies": accuracies}))
+    peer, task, settings = sys.argv[1], np.load(sys.argv[2]), json.loads(sys.argv[3])
+    print(
+        json.dumps(
+            green_curve(task, *settings) if peer == "green_tsetlin" else fixed_epochs(peer, task, *settings)
+        )
+    )

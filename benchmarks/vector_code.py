@@ -4,15 +4,13 @@ import os
 import re
 import tempfile
 
-from whyrec.purchases.features.facts import RICH
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as cache:
         # Numba keeps no assembly for a kernel that it loads from its cache.
         os.environ["NUMBA_CACHE_DIR"] = cache
-        from whyrec.purchases.models.rules.tsetlin import Tsetlin
-
+        from whyrec.purchases.features.facts import RICH
         from whyrec.purchases.features.inputs import Features
+        from whyrec.purchases.models.plain.tsetlin import Tsetlin
         from whyrec.tsetlin import refit
         from whyrec.tsetlin.kernels import feedback, scoring
 

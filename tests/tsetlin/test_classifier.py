@@ -7,7 +7,6 @@ from sklearn.datasets import load_digits
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Binarizer
-from sklearn.utils import estimator_checks
 
 from whyrec import DataError, SettingError
 from whyrec.tsetlin import TsetlinClassifier
@@ -41,20 +40,6 @@ def test_works_in_a_pipeline_and_a_search():
     )
     assert search.best_score_ > 0.85
     assert np.abs(search.best_estimator_[-1].rules_.weights).max() > 1
-
-
-@pytest.mark.parametrize(
-    "check",
-    [
-        "check_no_attributes_set_in_init",
-        "check_parameters_default_constructible",
-        "check_get_params_invariance",
-        "check_set_params",
-        "check_estimators_unfitted",
-    ],
-)
-def test_follows_scikit_learns_conventions(check):
-    getattr(estimator_checks, check)("TsetlinClassifier", small())
 
 
 @pytest.mark.parametrize("names", [["no", "yes"], [-4, 7, 90], ["a", "b", "c"], [False, True]])

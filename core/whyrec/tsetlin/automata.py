@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from whyrec.tsetlin.kernels.feedback import PLANES, train_bank
+from whyrec.tsetlin.kernels.feedback import LOW_PLANES, PLANES, train_bank
+from whyrec.tsetlin.kernels.lanes import LANE
 from whyrec.tsetlin.kernels.threads import in_threads, spans
 from whyrec.tsetlin.packing import aligned, pack_bits
 from whyrec.tsetlin.rules import Rules
@@ -61,7 +62,9 @@ class Automata:
 class CpuAutomata(Automata):
     def __init__(self, machine: "Machine", banks: Sequence[int], rows: np.ndarray) -> None:
         super().__init__(machine, banks, rows)
-        self.state = aligned(self.shape)
+        lanes = -(-2 * machine.features // (64 * LANE))
+        self._top = aligned((len(banks), machine.clauses, lanes * LANE))
+        self._low = aligned((len(banks), machine.clauses, lanes, LOW_PLANES, LANE))
         self.weights = np.ones((len(banks), machine.clauses), np.int32)
         self._rows = rows
         self._fresh = True
@@ -72,15 +75,19 @@ class CpuAutomata(Automata):
 
     def epoch(self, lesson: Lesson) -> None:
         machine = self.machine
+        # Every counter starts below the top plane.
+        start = np.zeros(self._low.shape[2:], np.uint64)
+        start[:, self.start_planes] = self.real[: self._top.shape[2]].reshape(-1, 1, LANE)
 
         def teach(span: tuple[int, int]) -> None:
             for index in range(*span):
                 # Filled here so that the work is shared by the threads and the bank is then in cache.
                 if self._fresh:
-                    self.state[index, self.start_planes] = self.real
+                    self._low[index] = start
                 order, targets, seed = self._next_lesson(index, lesson)
                 train_bank(
-                    self.state[index],
+                    self._low[index],
+                    self._top[index],
                     self.weights[index],
                     self._rows,
                     order,
@@ -98,4 +105,12 @@ class CpuAutomata(Automata):
         self._fresh = False
 
     def rules(self) -> Rules:
-        return self._as_rules(self.state[:, -1], self.weights)
+        return self._as_rules(self._top, self.weights)
+
+    @property
+    def state(self) -> np.ndarray:
+        """A copy in the layout that the engines share, for comparing them."""
+        state, words = np.zeros(self.shape, np.uint64), self._top.shape[2]
+        state[:, :-1, :, :words] = np.moveaxis(self._low, 3, 1).reshape(*state[:, :-1].shape[:3], words)
+        state[:, -1, :, :words] = self._top
+        return state

@@ -38,7 +38,12 @@ def unpack_bits(packed: np.ndarray, count: int) -> np.ndarray:
 
 def pack_rows(bits: np.ndarray) -> np.ndarray:
     """bool [rows, features] to the literals of each row, uint64 [rows, words]."""
-    return pack_bits(np.hstack([bits, ~bits]))
+    packed = aligned((len(bits), blocks_for(2 * bits.shape[1]) * WORDS))
+    # A few rows at a time, so that their unpacked literals stay in the cache.
+    for start in range(0, len(bits), 256):
+        part = bits[start : start + 256]
+        packed[start : start + 256] = pack_bits(np.hstack([part, ~part]))
+    return packed
 
 
 @dataclass(frozen=True)

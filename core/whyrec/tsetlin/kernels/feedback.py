@@ -1,7 +1,10 @@
 """The training kernel. `reference.py` is its plain NumPy twin, and gives the same bits.
 
 A clause has one automaton for each literal: an 8-bit counter whose top bit means "included". The counters
-are held as 8 bit planes, so one vector instruction acts on 512 of them.
+are held as 8 bit planes, so one vector instruction acts on a whole lane of them.
+
+Both halves of the work wait for the cache, so each is laid out for it. The top plane stands apart, and is
+tested against four rows for each time that it is read. A clause's other planes lie together.
 """
 
 from typing import Any
@@ -9,9 +12,11 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from whyrec.tsetlin.kernels.lanes import WORDS, any_bit, load_bits, no_bits, popcount, store
+from whyrec.tsetlin.kernels.lanes import LANE, WORDS, any_bit, empty_lane, load_lane, popcount, store
 
 PLANES = 8
+LOW_PLANES = PLANES - 1
+_ROWS = 4
 # Feedback masks are slices, at random byte offsets, of one pool of bits that are set with chance 1/s.
 POOL_OFFSETS = 1 << 14
 
@@ -26,22 +31,71 @@ def mix(value: Any) -> Any:
 
 
 @njit(inline="always")
-def _count(state: np.ndarray, at: int, stride: int, up: Any, down: Any) -> None:
-    """Add one to the counters in `up` and take one from those in `down`, stopping at 255 and at 0."""
-    full, used = ~no_bits(), no_bits()
-    for plane in range(PLANES):
-        bits = load_bits(state, at + plane * stride)
+def _failures(so_far: Any, included: Any, false: np.ndarray, word: int) -> Any:
+    """For each of the four rows, the included literals that are false, here or in an earlier lane."""
+    at = _ROWS * word
+    return (
+        so_far[0] | (included & load_lane(false, at)),
+        so_far[1] | (included & load_lane(false, at + LANE)),
+        so_far[2] | (included & load_lane(false, at + 2 * LANE)),
+        so_far[3] | (included & load_lane(false, at + 3 * LANE)),
+    )
+
+
+@njit(inline="always")
+def _none() -> Any:
+    return empty_lane(), empty_lane(), empty_lane(), empty_lane()
+
+
+@njit(inline="always")
+def _firing(failures: Any) -> int:
+    """Bit n says whether the clause fires for row n of the four."""
+    return (
+        15
+        - any_bit(failures[0])
+        - 2 * any_bit(failures[1])
+        - 4 * any_bit(failures[2])
+        - 8 * any_bit(failures[3])
+    )
+
+
+@njit(inline="always")
+def _count(low: np.ndarray, top: np.ndarray, at: int, up: Any, down: Any) -> Any:
+    """Add one to the counters in `up` and take one from those in `down`, stopping at 255 and at 0.
+
+    It gives the lane's new top plane.
+    """
+    first, included = LOW_PLANES * at, load_lane(top, at)
+    planes = (
+        load_lane(low, first),
+        load_lane(low, first + LANE),
+        load_lane(low, first + 2 * LANE),
+        load_lane(low, first + 3 * LANE),
+        load_lane(low, first + 4 * LANE),
+        load_lane(low, first + 5 * LANE),
+        load_lane(low, first + 6 * LANE),
+    )
+    full = used = included
+    for bits in planes:
         full, used = full & bits, used | bits
-    carry = (up & ~full) | (down & used)
-    for plane in range(PLANES):
-        bits = load_bits(state, at + plane * stride)
-        store(state, at + plane * stride, bits ^ carry)
-        carry = carry & (bits ^ down)
+    rising, falling = up & ~full, down & used
+    for plane in range(LOW_PLANES):
+        store(low, first + plane * LANE, planes[plane] ^ (rising | falling))
+        rising, falling = rising & planes[plane], falling & ~planes[plane]
+    included = included ^ (rising | falling)
+    store(top, at, included)
+    return included
+
+
+@njit(inline="always")
+def _weigh(weights: np.ndarray, signed: np.ndarray, clause: int, weight: int) -> None:
+    weights[clause], signed[clause] = weight, -weight if clause & 1 else weight
 
 
 @njit(nogil=True, cache=True)
 def train_bank(
-    state: np.ndarray,
+    low: np.ndarray,
+    top: np.ndarray,
     weights: np.ndarray,
     rows: np.ndarray,
     order: np.ndarray,
@@ -56,72 +110,89 @@ def train_bank(
 ) -> None:
     """Show one bank the rows in `order`, whose 0/1 labels are `targets`.
 
-    `state` is uint64 [planes, clauses, words] and `weights` is int32 [clauses]: even clauses vote for, odd
-    ones against. `rows` is uint64 [rows, words], and `real` marks the bits of a row that are not padding.
+    The counters are uint64: `top` is [clauses, words], and `low` is [clauses, lanes, planes, lane]. `weights`
+    is int32 [clauses]: even clauses vote for, odd ones against. `rows` is uint64 [rows, at least as many
+    words], and `real` marks the bits of a row that are not padding.
     """
-    _, clauses, words = state.shape
-    stride = clauses * words
-    included = (PLANES - 1) * stride
-    fired = np.empty(clauses, np.int32)
-    draws = np.empty(clauses, np.uint64)
-    type_one = np.empty(clauses + 1, np.int64)
-    type_two = np.empty(clauses + 1, np.int64)
+    clauses, words = top.shape
+    # The false literals of the rows in hand, lane by lane.
+    false = np.empty(_ROWS * words + WORDS, np.uint64)
+    # No load should straddle two cache lines.
+    false = false[-np.int64(false.ctypes.data) % 64 // 8 :]
+    fired, signed = np.empty((2, clauses), np.int64)
+    for clause in range(clauses):
+        _weigh(weights, signed, clause, weights[clause])
+    taught, draws = np.empty(clauses + 1, np.uint32), np.empty(clauses + 1, np.uint64)
 
     for step in range(len(order)):
-        row, target = order[step] * words, np.int64(targets[step])
-        if words == WORDS:
-            false = ~load_bits(rows, row)
+        place = step % _ROWS
+        if place == 0:
+            for ahead in range(_ROWS):
+                row = order[min(step + ahead, len(order) - 1)] * rows.shape[1]
+                for word in range(0, words, LANE):
+                    store(false, _ROWS * word + ahead * LANE, ~load_lane(rows, row + word))
             for clause in range(clauses):
-                fired[clause] = not any_bit(load_bits(state, included + clause * WORDS) & false)
-        else:
-            for clause in range(clauses):
-                failed = no_bits()
-                for word in range(0, words, WORDS):
-                    wanted = load_bits(state, included + clause * words + word)
-                    failed = failed | (wanted & ~load_bits(rows, row + word))
-                fired[clause] = not any_bit(failed)
+                failures = _none()
+                for word in range(0, words, LANE):
+                    failures = _failures(failures, load_lane(top, clause * words + word), false, word)
+                fired[clause] = _firing(failures)
+
+        row, target = order[step] * rows.shape[1], np.int64(targets[step])
         votes = 0
         for clause in range(clauses):
-            votes += fired[clause] * weights[clause] * (1 - 2 * (clause & 1))
+            votes += signed[clause] if fired[clause] & 1 << place else 0
         votes = max(-threshold, min(threshold, votes))
         error = threshold - votes if target else threshold + votes
         if error == 0:
             continue
 
-        # Each clause gets feedback with chance error / 2T. The lists are filled without branches,
-        # because a coin toss cannot be predicted.
+        # Each clause gets feedback with chance error / 2T. First come those that fired for the wrong
+        # side. The list is filled without branches, because a coin toss cannot be predicted.
         chance = np.uint64((error << 32) // (2 * threshold))
         first = seed + np.uint64(step * clauses)
-        for clause in range(clauses):
-            draws[clause] = mix(first + np.uint64(clause))
-        ones = twos = 0
-        for clause in range(1 - target, clauses, 2):
-            type_one[ones] = clause
-            ones += (draws[clause] >> np.uint64(32)) < chance
+        wrong = count = np.uint64(0)
         for clause in range(target, clauses, 2):
-            type_two[twos] = clause
-            twos += ((draws[clause] >> np.uint64(32)) < chance) & fired[clause]
+            taught[wrong] = clause
+            wrong += np.uint64(fired[np.uint64(clause)] >> place & 1)
+        for index in range(wrong):
+            taught[count] = clause = taught[index]
+            count += np.uint64(mix(first + np.uint64(clause)) >> np.uint64(32) < chance)
+        wrong = count
+        for clause in range(1 - target, clauses, 2):
+            draw = mix(first + np.uint64(clause))
+            taught[count], draws[count] = clause, draw
+            count += np.uint64(draw >> np.uint64(32) < chance)
 
         # Type I: a clause on the row's side learns the row if it fired, and forgets a little if not.
-        for index in range(ones):
-            clause = type_one[index]
-            at, noise_at = clause * words, np.int64(draws[clause] & np.uint64(POOL_OFFSETS - 1))
-            learns = fired[clause] == 1
+        for index in range(wrong, count):
+            clause = taught[index]
+            at, noise_at = clause * words, np.int64(draws[index] & np.uint64(POOL_OFFSETS - 1))
+            learns = fired[clause] >> place & 1
             if learns and max_literals:
                 size = 0
                 for word in range(words):
-                    size += popcount(state[PLANES - 1, clause, word])
+                    size += popcount(top[clause, word])
                 learns = size <= max_literals
-            weights[clause] = min(weights[clause] + learns, max_weight)
-            for word in range(0, words, WORDS):
-                noise = load_bits(pool, noise_at + 8 * word)
-                true = load_bits(rows, row + word) if learns else no_bits()
-                _count(state, at + word, stride, true if boost else true & ~noise, noise & ~true)
+            failures = _none()
+            if learns:
+                _weigh(weights, signed, clause, min(weights[clause] + 1, max_weight))
+                for word in range(0, words, LANE):
+                    noise, true = load_lane(pool, noise_at + 8 * word), load_lane(rows, row + word)
+                    included = _count(low, top, at + word, true if boost else true & ~noise, noise & ~true)
+                    failures = _failures(failures, included, false, word)
+            else:
+                for word in range(0, words, LANE):
+                    included = _count(low, top, at + word, empty_lane(), load_lane(pool, noise_at + 8 * word))
+                    failures = _failures(failures, included, false, word)
+            fired[clause] = _firing(failures)
 
         # Type II: a clause that fired for the wrong side moves toward literals that would have stopped it.
-        for index in range(twos):
-            clause = type_two[index]
-            weights[clause] = max(weights[clause] - 1, 1)
-            for word in range(0, words, WORDS):
-                false = load_bits(real, word) & ~load_bits(rows, row + word)
-                _count(state, clause * words + word, stride, false, no_bits())
+        for index in range(wrong):
+            clause = taught[index]
+            _weigh(weights, signed, clause, max(weights[clause] - 1, 1))
+            failures = _none()
+            for word in range(0, words, LANE):
+                stoppers = load_lane(real, word) & ~load_lane(rows, row + word)
+                included = _count(low, top, clause * words + word, stoppers, empty_lane())
+                failures = _failures(failures, included, false, word)
+            fired[clause] = _firing(failures)

@@ -10,14 +10,17 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WORDS = 8
 BITS = 64 * WORDS
+# The words in a lane, which is what training works on. Eight planes of lanes must fit in the registers.
+LANE = WORDS if "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features()) else WORDS // 2
 
 _WORD = ir.IntType(64)
 _BITS = ir.VectorType(_WORD, WORDS)
+_LANE = ir.VectorType(_WORD, LANE)
 _FLOATS = ir.VectorType(ir.FloatType(), 64)
 _MASK = ir.VectorType(ir.IntType(1), 64)
 
@@ -26,13 +29,14 @@ class _Vector(types.Type):
     pass
 
 
-bits_type, floats_type = _Vector("512 bits"), _Vector("64 floats")
+bits_type, lane_type, floats_type = _Vector("512 bits"), _Vector("a lane"), _Vector("64 floats")
+_VECTORS = {bits_type: _BITS, lane_type: _LANE, floats_type: _FLOATS}
 
 
 @register_model(_Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _BITS if kind == bits_type else _FLOATS)
+        super().__init__(manager, kind, _VECTORS[kind])
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Any) -> Any:
@@ -47,18 +51,18 @@ def _splat(builder: Any, value: Any, vector: Any) -> Any:
     )
 
 
-def _loader(kind: Any, vector: Any) -> Any:
+def _loader(kind: Any) -> Any:
     @intrinsic
     def load(_: Any, array: Any, index: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return builder.load(_address(context, builder, signature, args, vector), align=1)
+            return builder.load(_address(context, builder, signature, args, _VECTORS[kind]), align=1)
 
         return kind(array, types.intp), emit
 
     return load
 
 
-load_bits, load_floats = _loader(bits_type, _BITS), _loader(floats_type, _FLOATS)
+load_bits, load_lane, load_floats = _loader(bits_type), _loader(lane_type), _loader(floats_type)
 
 
 @intrinsic
@@ -76,6 +80,11 @@ def no_bits(_: Any) -> Any:
 
 
 @intrinsic
+def empty_lane(_: Any) -> Any:
+    return lane_type(), lambda *_: ir.Constant(_LANE, None)
+
+
+@intrinsic
 def no_floats(_: Any) -> Any:
     return floats_type(), lambda *_: ir.Constant(_FLOATS, None)
 
@@ -83,8 +92,8 @@ def no_floats(_: Any) -> Any:
 @intrinsic
 def any_bit(_: Any, bits: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        words = builder.icmp_unsigned("!=", args[0], ir.Constant(_BITS, None))
-        return cgutils.is_not_null(builder, builder.bitcast(words, ir.IntType(WORDS)))
+        whole = builder.bitcast(args[0], ir.IntType(64 * args[0].type.count))
+        return cgutils.is_not_null(builder, whole)
 
     return types.boolean(bits), emit
 
@@ -122,10 +131,15 @@ def _define(symbol: Any, instruction: str) -> None:
 
     @type_callable(symbol)
     def _(_: Any) -> Any:
-        return lambda left, right=bits_type: bits_type if left == right == bits_type else None
+        return lambda left, right=None: (
+            left if left in (bits_type, lane_type) and right in (left, None) else None
+        )
 
-    operands = [bits_type] if symbol is operator.invert else [bits_type, bits_type]
-    lower_builtin(symbol, *operands)(lambda context, builder, _, args: getattr(builder, instruction)(*args))
+    for kind in (bits_type, lane_type):
+        operands = [kind] if symbol is operator.invert else [kind, kind]
+        lower_builtin(symbol, *operands)(
+            lambda context, builder, _, args: getattr(builder, instruction)(*args)
+        )
 
 
 _define(operator.and_, "and_")
