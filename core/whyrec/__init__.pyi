@@ -1,5 +1,6 @@
 from .data.library import list_datasets as list_datasets
 from .errors import DataError as DataError
+from .errors import ModelError as ModelError
 from .errors import SettingError as SettingError
 from .errors import StoreError as StoreError
 from .errors import UnknownNameError as UnknownNameError
@@ -7,6 +8,8 @@ from .errors import WhyrecError as WhyrecError
 from .experiments.deployment import project as project
 from .experiments.doctor import doctor as doctor
 from .experiments.lineup import prepare as prepare
+from .experiments.outside.conformance import check_model as check_model
+from .experiments.outside.switching import compare as compare
 from .experiments.races import race as race
 from .experiments.search import tune as tune
 from .experiments.studies import study as study
@@ -18,6 +21,7 @@ from .runs.derived import add_item as add_item
 from .runs.derived import edit_clauses as edit_clauses
 from .runs.derived import remove_item as remove_item
 from .runs.photo_run import PhotoRun as PhotoRun
+from .runs.plugged import register_model as register_model
 from .runs.policies import open_policy as open_policy
 from .runs.policies import save_policy as save_policy
 from .runs.purchase_run import PurchaseRun as PurchaseRun
@@ -30,6 +34,7 @@ from .runs.training import train as train
 from .runs.updating import changes as changes
 from .runs.updating import update as update
 from .tasks.appending import append_purchases as append_purchases
+from .tasks.list_import import import_lists as import_lists
 from .tasks.photo_import import import_photos as import_photos
 from .tasks.purchase_import import import_hm as import_hm
 from .tasks.purchase_import import import_purchases as import_purchases

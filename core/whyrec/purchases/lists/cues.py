@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from whyrec.purchases.explain.bought import influences
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.features.attributes import Fact
 from whyrec.purchases.features.histories import Histories
@@ -43,7 +44,35 @@ def of_pairs(
     if model.is_plain and len(rows):
         _add_shared_rules(cues, model, histories, rows, places)
         _add_own_rules(cues, model, histories, rows, places, nameable)
+    elif len(rows):
+        _add_influences(cues, model, histories, rows, places, nameable)
     return cues
+
+
+def _add_influences(
+    cues: Cues,
+    model: PurchaseModel,
+    histories: Histories,
+    rows: np.ndarray,
+    places: np.ndarray,
+    nameable: np.ndarray,
+) -> None:
+    """An item's lead over the others before any purchase is put down to its sales, if they bear it out."""
+    data, items = model.features.data, model.features.catalogue[places]
+    day = min(histories.day, data.last_day + 1)
+    sold = data.sales(day - 14, day)
+    ahead = len(sold) - np.searchsorted(np.sort(sold), sold[items], side="right")
+    cues.place[:] = np.where(sold[items] > 0, ahead + 1, np.inf)
+    for pairs, found in influences.of_lists(model, histories, rows, places, 0):
+        cues.sales[pairs] = (found.base - found.average).clip(0)
+        if len(found.items):
+            is_itself, lifts = found.items[:, None] == items[pairs], found.values.clip(0)
+            others = lifts * (nameable[found.items, None] & ~is_itself)
+            cues.habit[pairs] = (lifts * is_itself).sum(axis=0)
+            cues.goes_with[pairs], cues.product[pairs] = (
+                others.max(axis=0),
+                found.items[others.argmax(axis=0)],
+            )
 
 
 def _add_shared_rules(

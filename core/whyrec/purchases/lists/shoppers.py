@@ -27,6 +27,7 @@ _BEST, _POPULAR = 1 / 20, 1 / 4
 
 class Voice:
     def __init__(self, model: PurchaseModel, policy: Policy, templates: Templates) -> None:
+        model.require_edits()
         data = model.features.data
         self.model, self.data, self.templates = model, data, templates
         self._names, self._traits = data.items["name"].tolist(), Traits(data.item_attributes)
