@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 import whyrec
+from whyrec.data.library import dataset_info
 from whyrec.experiments import doctor
 from whyrec.metering.bills import Assumptions, Hardware, Provenance, Sources
 from whyrec.runs.recipe import MODELS
@@ -32,7 +33,7 @@ def test_it_places_every_model_and_names_the_store_and_the_missing_encoder(monke
         <= {*MODELS["photos"], *MODELS["purchases"], "the photo encoder"}
     )
     assert "GB is free" in table["finding"][str(home())] and "1.25" in table["finding"]["Cooling"]
-    assert table["command"][doctor.DEFAULT_ENCODER].startswith("whyrec prepare")
+    assert table["command"][dataset_info("flowers").encoder].startswith("whyrec prepare")
 
 
 def test_a_card_that_cannot_be_used_gets_the_command_for_what_is_missing(monkeypatch):

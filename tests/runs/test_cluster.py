@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import time
 from contextlib import ExitStack
 
 import numpy as np
@@ -140,6 +141,12 @@ def test_threads_of_one_worker_learn_the_same_clauses_and_an_emptied_cluster_is_
             local.scale(0)
             until(lambda: not cluster.client.nthreads())
             list(cluster.map(abs, [1]))
+
+
+def test_results_can_be_had_in_the_order_of_their_pieces(address):
+    with clusters.connect(address) as cluster:
+        pauses = [0.5, 0, 0.1, 0]
+        assert list(cluster.in_order(lambda pause: time.sleep(pause) or pause, pauses)) == pauses
 
 
 def test_searches_and_studies_spread_their_runs(address):

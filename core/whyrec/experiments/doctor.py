@@ -23,7 +23,6 @@ from whyrec.metering.bills import DISTURBING_CORES, Provenance
 from whyrec.metering.meter import Meter
 from whyrec.metering.tracker import MeterSettings
 from whyrec.model import Model
-from whyrec.photos.encoder import DEFAULT_ENCODER
 from whyrec.runs.recipe import MODELS
 from whyrec.storage.home import home
 from whyrec.storage.read_only import is_read_only
@@ -198,18 +197,18 @@ def _is_at_hand(encoder: str) -> bool:
 
 
 def _encoders() -> Iterator[Finding]:
-    users: dict[str, list[str]] = {DEFAULT_ENCODER: []}
+    users: dict[str, list[str]] = {}
     for info in list_datasets("photos"):
-        if info.encoder:
-            users.setdefault(info.encoder, []).append(info.name)
+        for encoder in filter(None, (info.encoder, info.text_encoder)):
+            users.setdefault(encoder, []).append(info.name)
     for encoder, datasets in users.items():
-        use = f"It reads new photos for {', '.join(datasets) or 'an import'}."
+        use = f"New photos or words for {', '.join(datasets)} need it."
         if _is_at_hand(encoder):
             yield Finding("Encoders", encoder, f"At hand. {use}")
         elif Path(encoder).is_absolute():
             yield Finding("Encoders", encoder, f"This folder is missing. {use}")
         else:
-            command = f'whyrec prepare "{datasets[0]}"' if datasets else ""
+            command = f'whyrec prepare "{datasets[0]}"'
             yield Finding("Encoders", encoder, f"Not at hand, so its first use downloads it. {use}", command)
 
 

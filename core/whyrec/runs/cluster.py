@@ -88,6 +88,15 @@ class Cluster:
         finally:
             self.client.cancel([shared, *futures])
 
+    def in_order(self, work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> Iterator[Result]:
+        """Each piece's result, as soon as all before it have ended."""
+        early, due = {}, 0
+        for index, result in self.map(work, pieces):
+            early[index] = result
+            while due in early:
+                yield early.pop(due)
+                due += 1
+
     def _next(self, ended: "queue.SimpleQueue[Any]") -> Any:
         staffed = time.monotonic()
         while time.monotonic() <= staffed + WORKERLESS_SECONDS:
