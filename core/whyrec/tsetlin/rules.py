@@ -181,7 +181,7 @@ class Rules:
 
         def piece(first: int) -> np.ndarray:
             blocks, rows = columns.words[first : first + _PIECE], padded[first * BITS :]
-            return scoring.total(self.starts, self.literals, blocks, rows)
+            return scoring.total(self.starts, self.literals, blocks, rows).sum(axis=1, dtype=float)
 
         return np.sum(in_threads(piece, range(0, len(columns.words), _PIECE)), axis=0)
 
