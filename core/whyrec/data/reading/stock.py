@@ -35,12 +35,14 @@ def read_stock(source: Sources) -> list[str]:
             "its columns 'item' and 'stock', with a quantity or yes and no in the second."
         )
     cells = table.cells.dropna(subset=ids[0])
-    level = cells[levels[0]].astype("str")
+    if cells.empty:
+        raise DataError(f"{table.label} lists no items, so nothing would be in stock.")
+    level = cells[levels[0]].astype("str").str.normalize("NFKC")
     words = level.map(plain, na_action="ignore").astype("str")
     has = is_positive(level).mask(words.str.fullmatch(_HAS), True).mask(words.str.fullmatch(_LACKS), False)
     if len(unread := level[has.isna() & level.notna()]):
         raise DataError(
-            f"In {table.label}, {levels[0]!r} holds {unread.iloc[0]!r} at {table.place(unread.index[0])}. "
+            f"At {table.place(unread.index[0])}, {levels[0]!r} holds {unread.iloc[0]!r}. "
             "Give a quantity, or yes or no."
         )
     stocked: pd.Series = as_ids(cells[ids[0]].astype("str"))[has.fillna(False).to_numpy(bool)]

@@ -95,7 +95,10 @@ def binarise(
 
 @njit(nogil=True, cache=True)
 def total(starts: np.ndarray, literals: np.ndarray, columns: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """For each clause, the sum of `values`, float32 [blocks * 512], over the rows that it fires for."""
+    """For each clause, 64 parts of the sum of `values`, float32 [blocks * 512], over the rows it fires for.
+
+    The caller adds them up, which would take Numba seconds to compile.
+    """
     lanes = np.zeros((len(starts) - 1, 64), np.float32)
     fired = np.empty(WORDS, np.uint64)
     for first in range(0, len(columns), 8):
@@ -106,7 +109,7 @@ def total(starts: np.ndarray, literals: np.ndarray, columns: np.ndarray, values:
                 for word in range(WORDS):
                     sums = add_where(sums, fired[word], load_floats(values, block * BITS + 64 * word))
             store(lanes, 64 * clause, sums)
-    return lanes.astype(np.float64).sum(axis=1)
+    return lanes
 
 
 @njit(nogil=True, cache=True)
