@@ -70,6 +70,7 @@ def calls(tmp_path):
         (whyrec.import_hm, "hm", tmp_path),
         (whyrec.list_datasets,),
         (whyrec.list_runs,),
+        (whyrec.doctor,),
         (whyrec.delete_dataset, "absent"),
         (whyrec.delete_run, "absent"),
         (whyrec.open_run, shop.id),

@@ -32,8 +32,8 @@ def form() -> Form | None:
         "{} Without embeddings, the image encoder is downloaded from the model hub once.", limits.SUMMARY
     )
     in_words = not embeddings and st.toggle(
-        f"Give reasons in words. This downloads a text encoder of {download_size(DEFAULT_TEXT_ENCODER)} once, "
-        "and reads about two photos a second on each core.",
+        f"Give reasons in words. This downloads a text encoder of {download_size(DEFAULT_TEXT_ENCODER)} "
+        "once, and reads about two photos a second on each core.",
         True,
     )
     if not table:

@@ -40,8 +40,8 @@ class DatasetInfo:
     """`fingerprint` hashes the content. `left_out` counts the rows that the import skipped, by reason.
 
     `notes` counts what was kept but is incomplete. `settings` are this dataset's defaults for every model.
-    Imported purchases have a `reading`, unless an earlier release stored them. Photos have words if they have a
-    `text_encoder`. Without `pooled`, their subject is the mean of the encoder's last feature map.
+    Imported purchases have a `reading`, unless an earlier release stored them. Photos have words if they have
+    a `text_encoder`. Without `pooled`, their subject is the mean of the encoder's last feature map.
     """
 
     name: str

@@ -92,8 +92,8 @@ def with_words(
     files = list(filter(None, map(data.file, range(len(data.table)))))
     if lacking := len(data.table) - len(files):
         raise DataError(
-            f"Words need every photo's image, and {lacking:,} in {data.info.name!r} have none. Import it with "
-            "its images."
+            f"Words need every photo's image, and {lacking:,} in {data.info.name!r} have none. Import it "
+            "with its images."
         )
     meaning = data.meaning if data.info.text_encoder == source else None
     if meaning is not None and data.vocabulary and data.vocabulary.table.equals(phrases):
