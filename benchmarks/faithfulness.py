@@ -10,17 +10,14 @@ from benchmarks.common import empty_store
 from whyrec.purchases.explain.bought.faithfulness import FIRST, FIRST_NEW, NAMED, RANDOM, RECENT
 from whyrec.purchases.models import MODELS
 
-VARIANTS = [(name, {}) for name in MODELS] + [("gbdt", {"inputs": "facts"}), ("mlp", {"inputs": "full"})]
-
 if __name__ == "__main__":
     with empty_store():
-        for model, settings in VARIANTS:
-            if model in (sys.argv[1:] or MODELS):
-                table = whyrec.train("giftshop", model, validation=False, **settings).faithfulness()
-                table = table[table["k"] == 3].set_index(["target", "removed"])
-                cells = [
-                    "{fall:.1f} ({low:.1f} to {high:.1f})".format(**table.loc[target, removed])
-                    for target in (FIRST, FIRST_NEW)
-                    for removed in (NAMED, RECENT, RANDOM)
-                ]
-                print(model, settings, *cells, sep=" | ", flush=True)
+        for model in sys.argv[1:] or MODELS:
+            table = whyrec.train("giftshop", model, validation=False).faithfulness()
+            table = table[table["k"] == 3].set_index(["target", "removed"])
+            cells = [
+                "{fall:.1f} ({low:.1f} to {high:.1f})".format(**table.loc[target, removed])
+                for target in (FIRST, FIRST_NEW)
+                for removed in (NAMED, RECENT, RANDOM)
+            ]
+            print(model, *cells, sep=" | ", flush=True)
