@@ -19,7 +19,9 @@ class LensKitKnn:
         self.items = ItemList(np.array(items))
 
     def score(self, purchases, customers):
-        bought = purchases.groupby("customer")["item"].unique()
+        # The scorer panics on an item that it was not trained on.
+        known = purchases[purchases["item"].isin(self.scorer.items.ids())]
+        bought = known.groupby("customer")["item"].unique()
         histories = (ItemList(np.array(bought.get(customer, []), object)) for customer in customers)
         scores = [self.scorer(RecQuery(user_items=history), self.items).scores() for history in histories]
         # LensKit gives NaN for an item that has no neighbour in the history.

@@ -100,6 +100,10 @@ def test_one_that_looks_up_ids_is_judged_and_is_not_explained():
             call()
 
 
+def panic(*arguments):
+    raise BaseException
+
+
 def fail(*arguments):
     raise KeyError("two\nlines")
 
@@ -109,6 +113,7 @@ def fail(*arguments):
     [
         ({"fit": fail}, r"'mine' failed in fit \(test_adapter.py, line \d+\): KeyError"),
         ({"score": fail}, "'mine' failed in score"),
+        ({"fit": panic}, "'mine' failed in fit.*BaseException"),
         ({"save": fail}, "'mine' failed in save"),
         ({"fit": lambda self, purchases, items: exit(3)}, "'mine' failed in fit.*SystemExit"),
         ({"score": lambda self, rows, who: np.ones((len(who), 3))}, r"shape \(\d+, 3\) from score.*× 19"),

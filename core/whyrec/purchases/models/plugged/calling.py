@@ -22,7 +22,10 @@ def blaming(who: str, what: str) -> Iterator[None]:
     """Turn whatever the block raises into one line, with the first place in the user's code that it left."""
     try:
         yield
-    except (Exception, SystemExit) as error:
+    except KeyboardInterrupt:
+        raise
+    # A call of exit, or a panic in a Rust extension, is no Exception.
+    except BaseException as error:
         theirs = [
             frame
             for frame in traceback.extract_tb(error.__traceback__)[2:]
