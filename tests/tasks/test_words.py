@@ -29,8 +29,8 @@ def test_an_import_gets_words_from_any_such_model(store, tmp_path, encoder, fami
     assert run.ranker.model.shares == pytest.approx({"subject": 0.3, "style": 0.2, "meaning": 0.5})
     listed, typed = (run.rank({"likes": words}, "r1") for words in ("red", "a sunny day"))
     assert len(typed) == 12 and not np.allclose(listed["score"], typed["score"])
-    uploaded, stored = (run.rank([photo], "r1")["score"] for photo in (run.data.file(0), run.data.photos[0]))
-    np.testing.assert_allclose(uploaded, stored, atol=0.02)
+    uploaded, stored = (run.try_photo(photo, "r0") for photo in (run.data.file(0), run.data.photos[0]))
+    pd.testing.assert_frame_equal(uploaded, stored)
     top = run.rank({"user": "u0", "likes": "red"}, "r1").iloc[0]
     assert run.regions({"user": "u0", "likes": "red"}, top["photo"]).sum() == pytest.approx(
         top["score"], abs=1e-4
