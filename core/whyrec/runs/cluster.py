@@ -1,10 +1,12 @@
 """Spreading work over a Dask cluster. Data travels with the work, so no machine needs to share a disk."""
 
 import logging
+import pickle
 import queue
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import Any, TypeVar
 
 from whyrec.errors import SettingError
@@ -63,8 +65,10 @@ class Cluster:
         self, work: Callable[[Piece], Result], pieces: Sequence[Piece], one_per_host: bool = False
     ) -> Iterator[tuple[int, Result]]:
         """(index, result) for each piece as it ends. The pieces of a worker that dies go to the others."""
+        import cloudpickle
+
         # The scheduler keeps what a task is given, but not what is scattered, when a worker dies.
-        shared = self.client.submit(_Held, _Held(work), pure=False)
+        shared = self.client.submit(_Sealed, cloudpickle.dumps(work), pure=False)
         firsts = [workers[0] for workers in self.hosts.values()]
         where = {"workers": firsts, "allow_other_workers": True} if one_per_host else {}
         futures = {
@@ -168,11 +172,28 @@ class _Held:
     """Hides a value from Dask, which would look through a list or a function for tasks of its own."""
 
     def __init__(self, value: Any) -> None:
-        self.value: Any = value.value if isinstance(value, _Held) else value
+        self.value = value
 
 
-def _apply(work: _Held, piece: _Held) -> tuple[Identity, Any]:
-    return hosts.identity(), work.value(piece.value)
+class _Sealed:
+    """Work that each worker opens once. It travels on as it was sent, whatever it has cached since.
+
+    Dask would try for ever to pass on something that can no longer be pickled.
+    """
+
+    def __init__(self, content: bytes) -> None:
+        self.content = content
+
+    def __reduce__(self) -> tuple[type["_Sealed"], tuple[bytes]]:
+        return _Sealed, (self.content,)
+
+    @cached_property
+    def work(self) -> Callable[[Any], Any]:
+        return pickle.loads(self.content)
+
+
+def _apply(sealed: _Sealed, piece: _Held) -> tuple[Identity, Any]:
+    return hosts.identity(), sealed.work(piece.value)
 
 
 @contextmanager
