@@ -19,7 +19,7 @@ from whyrec.runs.recipe import MODELS, Recipe
 from whyrec.runs.store import open_run, run_ids, stored_run_id
 from whyrec.storage.home import home
 from whyrec.storage.read_only import is_read_only
-from whyrec.tasks.requests import request_attribution, request_cells, request_run
+from whyrec.tasks.requests import request_attribution, request_cells, request_meaning, request_run
 
 POLL_SECONDS = 0.8
 
@@ -98,7 +98,9 @@ def _progress(recipes: list[Recipe], priority: int, slot: str) -> None:
     recipe, job = min(active, key=lambda pair: (pair[1].state != "running", pair[1].submitted))
     with st.container(horizontal=True, vertical_alignment="center"):
         show_progress(recipe.label, job)
-        _cancel_button(job, slot)
+        # A user's own code may never end.
+        if recipe.model_class.origin:
+            _cancel_button(job, slot)
     more = f"{text.count(len(active) - 1, 'more model')} to come. " if len(active) > 1 else ""
     st.caption(f"{more}Each model trains once, on this machine. This fills in by itself.")
 
@@ -160,7 +162,8 @@ def _working(job: Job, message: str, slot: str) -> None:
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.info(message, icon=":material/hourglass_top:")
-        _cancel_button(job, slot)
+        if job.request["task"] == "answer":
+            _cancel_button(job, slot)
 
 
 def answer(ask: Callable[..., Any], message: str, slot: str) -> Any:
@@ -171,6 +174,12 @@ def answer(ask: Callable[..., Any], message: str, slot: str) -> Any:
 def cells_for(info: DatasetInfo, image: Image.Image, slot: str) -> tuple[np.ndarray, np.ndarray] | None:
     message = "The encoder is reading the photo. The first time, it downloads its weights."
     return _result(partial(request_cells, info, image), "Reading the photo", message, slot)
+
+
+def meaning_for(info: DatasetInfo, thing: Image.Image | str, slot: str) -> np.ndarray | None:
+    what = "your words" if isinstance(thing, str) else "the photo"
+    message = f"The text encoder is reading {what}. The first time, it downloads its weights."
+    return _result(partial(request_meaning, info, thing), f"Reading {what}", message, slot)
 
 
 def attribution_for(run: Any, customers: list[str], item: str, as_of: Any, slot: str) -> Attribution | None:
