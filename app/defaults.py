@@ -6,13 +6,14 @@ import streamlit as st
 
 from whyrec.data.library import dataset_info
 from whyrec.experiments.lineup import DATASET, MODEL, RIVALS, entrants
+from whyrec.jobs.queue import SPARE_TIME
 from whyrec.runs.recipe import Recipe
 from whyrec.storage.home import home
 from whyrec.storage.read_only import is_read_only
 from whyrec.tasks.requests import request_run
 
 # Priorities in the queue. What a page is waiting for has 0, and goes first.
-BACKGROUND, RACE_ONLY = 1, 2
+BACKGROUND, RACE_ONLY = 1, SPARE_TIME
 
 
 def start_training() -> None:

@@ -13,7 +13,7 @@ FILLED = {
     "What if": ".wr-slopes",
     "SHAP": ".st-key-beeswarm-0 .point",
     "Efficiency": "text=has the highest test",
-    "Home": "text=Neural network >> nth=1",
+    "Home": ".wr-scores >> text=Neural network",
 }
 
 if __name__ == "__main__":
@@ -38,7 +38,10 @@ if __name__ == "__main__":
                 if launch == "first":
                     page.goto(f"{address}/efficiency?dataset=restaurants")
                     page.wait_for_selector(FILLED["Efficiency"])
-                    print(f"first launch: all default models trained at {time.perf_counter() - start:.1f} s")
+                    print(f"first launch: every page's models trained at {time.perf_counter() - start:.1f} s")
+                    page.goto(address)
+                    page.wait_for_selector("text=Readable rules cost", timeout=900_000)
+                    print(f"first launch: the race's own models too at {time.perf_counter() - start:.1f} s")
             page.close()
             newest = max(run.stat().st_mtime for run in Path(store, "runs").iterdir())
             print(f"{launch} launch: it trained {'models' if newest > began else 'nothing'}")

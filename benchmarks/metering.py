@@ -39,7 +39,9 @@ def compare(recipe, progress):
         return {"bare": watch.seconds}
 
     def metered():
-        return produce(recipe, "cpu", True, listener).cost | {"share": shares[0]}
+        run = produce(recipe, "cpu", True, listener)
+        fitting = {name: run.cost[name] - features for name, features in run.manifest.feature_cost}
+        return fitting | {"share": shares[0]}
 
     def plain():
         tracker = OfflineEmissionsTracker(country_iso_code="FRA", output_methods=[], log_level="critical")

@@ -28,7 +28,7 @@ def random_rules(rng, clauses, features, literals=3):
 
 @given(
     seeds,
-    st.sampled_from([1, 7, 32, 256, 257, 600]),
+    st.sampled_from([1, 7, 32, 128, 129, 256, 257, 600]),
     st.integers(2, 13),
     st.sampled_from([0, 3]),
     st.sampled_from([1, 4, 999]),

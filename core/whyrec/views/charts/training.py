@@ -171,17 +171,6 @@ def board(
     }
 
 
-def cost_bars(labels: Sequence[str], models: Sequence[str], values: Sequence[float], axis: str) -> go.Figure:
-    bars = go.Bar(
-        y=labels,
-        x=values,
-        orientation="h",
-        marker_color=list(map(model_colour, models)),
-        hovertemplate="%{y}: %{x:.3g} mg<extra></extra>",
-    )
-    return figure([bars], "Emissions of training", axis, "", 230, yaxis_autorange="reversed", bargap=0.4)
-
-
 def yearly_bars(projection: pd.DataFrame, grams_per_kwh: float, measured: bool) -> go.Figure:
     """From `deployment.project`. Serving is hatched, so that colour can stay the model's."""
     traces = [
