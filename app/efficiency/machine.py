@@ -20,9 +20,14 @@ def show() -> None:
         # Visitors need not learn the server's folders, and can run no command on it.
         findings = findings[findings["topic"].isin(["Machine", "Where each model trains", "Energy"])]
         findings = findings.assign(command="")
-    missing = int((findings["command"] != "").sum())
-    advice = f"{text.count(missing, 'thing')} could be better, with a command for each." if missing else ""
-    text.lead("What this machine will do, and why. {}", advice)
+    missing, said = int((findings["command"] != "").sum()), findings["finding"]
+    has_gpu = said.str.startswith("On the GPU").any()
+    text.lead(
+        "Here, {}, and the processor’s energy is <b>{}</b>. {}",
+        "some models train on the GPU" if has_gpu else "every model trains on the CPU",
+        "measured" if said.str.startswith("Measured, by its power").any() else "not measured directly",
+        text.only_if(missing, f"{text.count(missing, 'command')} below would improve things."),
+    )
     with st.grid(2, min_column_width=420, border=True) as grid:
         for topic, rows in findings.groupby("topic", sort=False):
             with grid.cell():

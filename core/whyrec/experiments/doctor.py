@@ -72,7 +72,7 @@ def examine() -> list[Finding]:
     with Meter(resolve_device("auto")) as meter:
         time.sleep(1)
     seen = meter.provenance
-    return [*_machine(seen), *_devices(seen), *_energy(seen), *_store(), *_encoders(), *_libraries()]
+    return [*_devices(seen), *_energy(seen), *_machine(seen), *_store(), *_encoders(), *_libraries()]
 
 
 def _variable(name: str, value: str) -> str:
