@@ -21,6 +21,8 @@ _COLOURS = (
     "#AA4499",
     "#8C8C8C",
     "#7A5195",
+    "#44AA99",
+    "#CC6677",
 )
 _SYMBOLS = (
     "circle",
@@ -33,11 +35,26 @@ _SYMBOLS = (
     "star",
     "hexagon",
     "square-open",
+    "diamond-open",
+    "star-open",
 )
 # These keep their colours whatever other models are added.
 _SETTLED = (
     ("taste", "brie", "mf-elvis", "elvis", "centroid", "random"),
-    ("tsetlin", "gbdt", "tree", "svm", "logistic", "mlp", "tsetlin-paper", "buy-again", "popularity", "card"),
+    (
+        "tsetlin",
+        "gbdt",
+        "tree",
+        "svm",
+        "logistic",
+        "mlp",
+        "tsetlin-paper",
+        "buy-again",
+        "popularity",
+        "card",
+        "als",
+        "ease",
+    ),
 )
 _PLACES = {name: place for names in _SETTLED for place, name in enumerate(names)}
 _OTHER_COLOURS = ("#6A5ACD", "#882255", "#117733", "#997700")
