@@ -16,7 +16,8 @@ from whyrec.purchases.models.rules.cascade import Cascade
 def measure(model):
     with stopwatch() as whole:
         run = whyrec.train("shop", model, catalogue="all", validation=False, windows=5)
-    training, features = run.cost["seconds"], run.manifest.feature_cost.seconds
+    features = run.manifest.feature_cost.seconds
+    training = run.cost["seconds"] - features
     print(
         f"{model}: {len(run.catalogue):,} items; features {features:.0f} s, training {training:.0f} s, whole "
         f"run {whole.seconds:.0f} s"

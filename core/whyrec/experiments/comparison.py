@@ -72,7 +72,7 @@ def obstacle(results: Sequence[Result]) -> str:
 def standings(results: Sequence[Result]) -> pd.DataFrame:
     """Each model's mean test `quality` and costs, best first, with deviations where it has repeats.
 
-    The feature costs are apart from training. `request_seconds` and `request_kwh` are for one test case.
+    The feature costs are a part of the others. `request_seconds` and `request_kwh` are for one test case.
     """
     rows = []
     for group in grouped(results):
@@ -180,18 +180,18 @@ def _chase(ours: Repeats, theirs: Repeats, measured: bool) -> str:
         time, energy = mine.mean(axis=0) / rival.mean(axis=0)
         time_ratios, energy_ratios = (mine / rival).T
         noisy = within_noise(np.log(energy_ratios if measured else time_ratios))
-    in_time = f"in {_relative(time, 'time')}"
+    in_time = f"in {relative(time, 'time')}"
     if not np.isfinite(energy):
         saving = in_time
     elif measured:
-        saving = f"with {_relative(energy, 'CO₂')}, {in_time}"
+        saving = f"with {relative(energy, 'CO₂')}, {in_time}"
     else:
-        saving = f"{in_time} (by estimate, {_relative(energy, 'CO₂')})"
+        saving = f"{in_time} (by estimate, {relative(energy, 'CO₂')})"
     doubt = ", which is within the noise between repeats" if noisy else ""
     return f"{name} reached {goal} {saving}{doubt}."
 
 
-def _relative(ratio: float, noun: str) -> str:
+def relative(ratio: float, noun: str) -> str:
     if ratio >= 2:
         return f"{ratio:.1f} times the {noun}"
     if round(ratio, 2) == 1:

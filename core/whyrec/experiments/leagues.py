@@ -124,8 +124,8 @@ def _spent(ours: Repeats, theirs: Repeats) -> str:
         return ""
     with np.errstate(divide="ignore", invalid="ignore"):
         time, energy = _mean_costs(ours) / _mean_costs(theirs)
-    in_time = f"in {comparison._relative(time, 'time')}"
+    in_time = f"in {comparison.relative(time, 'time')}"
     if not np.isfinite(energy):
         return in_time
     by_estimate = "" if is_measured(results) else " by estimate"
-    return f"with {comparison._relative(energy, 'energy')}{by_estimate}, {in_time}"
+    return f"with {comparison.relative(energy, 'energy')}{by_estimate}, {in_time}"
