@@ -14,6 +14,7 @@ from distributed import Client, LocalCluster
 import whyrec
 from tests.support import samples
 from tests.support.polling import until
+from whyrec.purchases.lists import tables
 from whyrec.runs import cluster as clusters
 from whyrec.runs import hosts
 
@@ -168,3 +169,13 @@ def test_a_model_that_cannot_be_spread_and_a_bad_address_get_one_line():
         whyrec.train("shop", "mlp", scheduler="tcp://127.0.0.1:1")
     with pytest.raises(whyrec.SettingError, match="No Dask scheduler answers"):
         whyrec.train("shop", "tsetlin", force=True, scheduler="no-such-protocol://127.0.0.1:1")
+
+
+def test_a_cluster_makes_the_same_lists_without_the_store(address, monkeypatch):
+    monkeypatch.setattr(tables, "CUSTOMERS", 4)
+    run = whyrec.train("shop", "card", validation=False)
+    options = {"top": 3, "voice": "shopper", "policy": whyrec.Policy(new_at_least=1), "wide": True}
+    customers = run.data.customers.index[:11]
+    here, there = (list(run.lists(customers, scheduler=where, **options)) for where in (None, address))
+    assert len(there) == 3
+    pd.testing.assert_frame_equal(pd.concat(here), pd.concat(there))

@@ -12,7 +12,18 @@ from typer import Argument, Option
 
 import whyrec
 from whyrec.commands.models import trained
-from whyrec.commands.options import AsOf, Dataset, Device, Json, Model, Seed, Settings, keywords, pairs
+from whyrec.commands.options import (
+    AsOf,
+    Dataset,
+    Device,
+    Json,
+    Model,
+    Scheduler,
+    Seed,
+    Settings,
+    keywords,
+    pairs,
+)
 from whyrec.commands.terminal import progress_bar, show
 from whyrec.errors import DataError, SettingError
 
@@ -105,6 +116,7 @@ def lists(
     settings: Settings = None,
     seed: Seed = 0,
     device: Device = "auto",
+    scheduler: Scheduler = None,
 ) -> None:
     """Write everyone's lists, under the saved policy and these options.
 
@@ -119,7 +131,7 @@ def lists(
     usual = [f"{name}={value}" for name, value in FOR_USE.items()]
     run = trained(dataset, model, seed, device, [*usual, *(settings or [])], "purchases")
     with progress_bar() as progress:
-        run.write_lists(output, progress=progress, as_of=as_of, **options)
+        run.write_lists(output, progress=progress, as_of=as_of, scheduler=scheduler, **options)
     show({"run": run.id, "lists": output}, False)
 
 

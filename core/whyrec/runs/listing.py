@@ -1,7 +1,8 @@
 """The methods of a purchase run that make lists, for customers and for an item."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from whyrec.arguments import CUSTOMER, FLAG, NAME, Progress, as_list, public, qu
 from whyrec.data.library import open_purchases
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import SettingError, unknown
+from whyrec.model import Arrays
 from whyrec.purchases.evaluation.metrics import LIST
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.lists import effects, tables
@@ -19,10 +21,58 @@ from whyrec.purchases.lists.policy import POLICY, Policy
 from whyrec.purchases.lists.shoppers import Voice
 from whyrec.purchases.lists.templates import TEMPLATES, Templates
 from whyrec.purchases.workings import Customer, Customers, Workings
+from whyrec.runs.cluster import connect
+from whyrec.runs.recipe import Recipe
 from whyrec.runs.run import Run
 from whyrec.storage.exports import check_export, write_parts
 
 VOICES = ("analyst", "shopper")
+
+# From customers' numbers to the parts of their lists.
+Lister = Callable[[np.ndarray], Iterator[pd.DataFrame]]
+
+
+@dataclass
+class _Travelling:
+    """All that a cluster's worker needs to make lists, with no store. It builds the model once."""
+
+    recipe: Recipe
+    data: PurchaseData
+    context: Arrays
+    arrays: Arrays
+    build: Callable[[Workings], Lister]
+
+    @cached_property
+    def lister(self) -> Lister:
+        return self.build(_workings(self.recipe, self.data, self.context, self.arrays))
+
+    def __call__(self, numbers: np.ndarray) -> list[pd.DataFrame]:
+        return list(self.lister(numbers))
+
+    def parts(self, numbers: np.ndarray, scheduler: str) -> Iterator[pd.DataFrame]:
+        batches = np.split(numbers, range(tables.CUSTOMERS, len(numbers), tables.CUSTOMERS))
+        with connect(scheduler) as cluster:
+            for parts in cluster.in_order(self, batches):
+                yield from parts
+
+
+def _workings(recipe: Recipe, data: PurchaseData, context: Arrays, arrays: Arrays) -> Workings:
+    features = Features(data, recipe.protocol.history, context)
+    return Workings(recipe.purchase_model(recipe.settings, arrays, features), recipe.seed)
+
+
+def _lister(
+    top: int,
+    day: int,
+    exclude_bought: bool,
+    policy: Policy | None,
+    wording: Templates | None,
+    workings: Workings,
+) -> Lister:
+    """With no `wording`, the reasons are an analyst's."""
+    choose = workings.chooser(top, exclude_bought, policy)
+    speaker = None if wording is None else Voice(workings.model, policy or Policy(), wording)
+    return lambda numbers: tables.with_reasons(workings.model, numbers, day, choose, speaker, workings.seed)
 
 
 class Listing(Run):
@@ -32,9 +82,7 @@ class Listing(Run):
 
     @cached_property
     def workings(self) -> Workings:
-        features = Features(self.data, self.recipe.protocol.history, self._arrays("context"))
-        model = self.recipe.purchase_model(self.recipe.settings, self._arrays("model"), features)
-        return Workings(model, self.seed)
+        return _workings(self.recipe, self.data, self._arrays("context"), self._arrays("model"))
 
     @property
     def catalogue(self) -> pd.Index:
@@ -107,6 +155,7 @@ class Listing(Run):
         voice: str = "analyst",
         templates: Mapping[str, str] | None = None,
         wide: bool = False,
+        scheduler: str | None = None,
     ) -> Iterator[pd.DataFrame]:
         """Make many customers' lists, some thousands of customers at a time.
 
@@ -128,6 +177,8 @@ class Listing(Run):
             Other wording for a shopper's reasons. docs/weekly-lists.md has the kinds and their fields.
         wide : bool
             Give one row for each customer, [customer, item_1, name_1, reason_1, ...], for a mail merge.
+        scheduler : str, optional
+            The address of a Dask cluster to spread the customers over. The lists are the same.
 
         Returns
         -------
@@ -149,11 +200,13 @@ class Listing(Run):
             raise unknown("voice", voice, VOICES)
         if templates and voice != "shopper":
             raise SettingError("Templates word a shopper's reasons. Choose the voice 'shopper' too.")
-        choose = workings.chooser(top, exclude_bought, policy)
-        speaker = (
-            Voice(workings.model, policy or Policy(), Templates(templates)) if voice == "shopper" else None
-        )
-        parts = tables.with_reasons(workings.model, numbers, workings.day(as_of), choose, speaker, self.seed)
+        wording = Templates(templates) if voice == "shopper" else None
+        build = partial(_lister, top, workings.day(as_of), exclude_bought, policy, wording)
+        # It is built here too, so that a mistake or a warning comes at once, and to the caller.
+        parts = build(workings)(numbers)
+        if scheduler:
+            arrays = workings.features.arrays, workings.model.arrays
+            parts = _Travelling(self.recipe, self.data, *arrays, build).parts(numbers, scheduler)
         return (tables.wide(part, top) for part in parts) if wide else parts
 
     @public()
