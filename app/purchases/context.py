@@ -94,6 +94,9 @@ class Context:
             return None
         if run and (warnings := run.warnings):
             st.warning(text.markdown(" ".join(warnings)), icon=":material/warning:")
+        if run and run.recipe.is_final:
+            seen = "This run is final: it has learned from the test window, so its hits there prove nothing."
+            st.info(seen, icon=":material/visibility:")
         return run
 
 

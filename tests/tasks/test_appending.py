@@ -99,3 +99,13 @@ def test_a_missed_export_is_noticed_and_built_in_data_stays(shop):
     )
     with pytest.raises(whyrec.DataError, match="built in"):
         whyrec.append_purchases("giftshop", sales)
+
+
+def test_a_file_that_differs_from_the_first_is_read_by_following_the_message(shop, tmp_path, command):
+    (week := tmp_path / "week.csv").write_text("buyer,item,date\nc001,i01,07/06/2024\n")
+    assert "'customer'" in command("append", "mine", week)[2]
+    assert "--dayfirst" in command("append", "mine", week, "--column", "customer=buyer")[2]
+    assert command("append", "mine", week, "--column", "customer=buyer", "--dayfirst")[0] == 0
+    week.write_text("buyer,item,date\nc001,i01,01/07/2024\n")
+    whyrec.append_purchases("mine", week)
+    assert opened("mine").purchases["date"].max() == pd.Timestamp("2024-07-01")

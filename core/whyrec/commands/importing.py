@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 import whyrec
-from whyrec.commands.options import Columns, Device, Json, Replace, confirmed, pairs
+from whyrec.commands.options import Columns, DayFirst, Device, Json, Keep, Replace, confirmed, pairs
 from whyrec.commands.terminal import progress_bar, show
 from whyrec.errors import DataError
 
@@ -121,10 +121,8 @@ def purchases(
     items: Annotated[Path | None, Option(help="A table of item attributes.")] = None,
     customers: Annotated[Path | None, Option(help="A table of customer attributes.")] = None,
     column: Columns = None,
-    dayfirst: Annotated[
-        bool | None, Option("--dayfirst/--monthfirst", help="How to read 01/02/2024.")
-    ] = None,
-    keep: Annotated[list[str] | None, Option(metavar="STATUS", help="A status that is a purchase.")] = None,
+    dayfirst: DayFirst = None,
+    keep: Keep = None,
     guests: Annotated[str | None, Option(metavar="ID", help="The id that all guests share, or ''.")] = None,
     keep_outliers: Annotated[bool, Option("--keep-outliers", help="Keep dates far from the rest.")] = False,
     like: Annotated[str | None, Option(metavar="DATASET", help="Read the files as for this one.")] = None,

@@ -14,9 +14,13 @@ import whyrec
 from whyrec.commands.models import trained
 from whyrec.commands.options import (
     AsOf,
+    Columns,
     Dataset,
+    DayFirst,
     Device,
+    Encoding,
     Json,
+    Keep,
     Model,
     Scheduler,
     Seed,
@@ -141,21 +145,38 @@ def append(
     items: Items = None,
     customers: Customers = None,
     lines: Lines = None,
+    column: Columns = None,
+    dayfirst: DayFirst = None,
+    keep: Keep = None,
+    encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Add a later export to a dataset. Purchases that it has already are not added again."""
-    show(_appended(dataset, sales, items, customers, lines), as_json)
+    show(
+        _appended(
+            dataset,
+            sales,
+            column,
+            keep,
+            items=items,
+            customers=customers,
+            lines=lines,
+            dayfirst=dayfirst,
+            encoding=encoding,
+        ),
+        as_json,
+    )
 
 
 def _appended(
-    dataset: str, sales: list[Path], items: Path | None, customers: Path | None, lines: Path | None
+    dataset: str, sales: list[Path], column: list[str] | None, keep: list[str] | None, **options: Any
 ) -> dict[str, Any]:
     from whyrec.data.library import dataset_info
     from whyrec.data.reading.advice import addressing
 
     before = dataset_info(dataset).counts
     with addressing("command"):
-        info = whyrec.append_purchases(dataset, sales, items, customers, lines=lines)
+        info = whyrec.append_purchases(dataset, sales, columns=pairs(column), keep=keep or None, **options)
     for warning in info.reading.warnings if info.reading else ():
         print(f"Warning: {warning}", file=sys.stderr)
     added = {f"new {name}": count - before[name] for name, count in info.counts.items()}
@@ -178,6 +199,10 @@ def weekly(
     items: Items = None,
     customers: Customers = None,
     lines: Lines = None,
+    column: Columns = None,
+    dayfirst: DayFirst = None,
+    keep: Keep = None,
+    encoding: Encoding = None,
     settings: Settings = None,
     as_json: Json = False,
 ) -> None:
@@ -201,7 +226,17 @@ def weekly(
         raise SettingError(f"--run must name a run on {dataset!r}, and cannot go with --fresh or --set.")
     for_use(dataset, model, given)
 
-    summary = _appended(dataset, sales, items, customers, lines)
+    summary = _appended(
+        dataset,
+        sales,
+        column,
+        keep,
+        items=items,
+        customers=customers,
+        lines=lines,
+        dayfirst=dayfirst,
+        encoding=encoding,
+    )
     last = day_date(open_purchases(dataset_info(dataset)).last_day).date()
     if max_age is not None and (date.today() - last).days > max_age:
         raise DataError(f"The last purchase is of {last}, over {max_age} days ago. No lists were written.")

@@ -16,6 +16,9 @@ Settings = Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", hel
 Columns = Annotated[
     list[str] | None, Option("--column", metavar="ROLE=NAME", help="The column that plays a role.")
 ]
+DayFirst = Annotated[bool | None, Option("--dayfirst/--monthfirst", help="How to read 01/02/2024.")]
+Keep = Annotated[list[str] | None, Option(metavar="STATUS", help="A status that is a purchase.")]
+Encoding = Annotated[str | None, Option(help="The encoding of text files, such as cp1252.")]
 Seed = Annotated[int, Option(help="Seeds the model, and the photo split.")]
 Device = Annotated[str, Option(help="auto, cpu or cuda.")]
 AsOf = Annotated[str | None, Option(metavar="YYYY-MM-DD", help="Use only purchases before this day.")]

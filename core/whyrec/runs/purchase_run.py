@@ -82,7 +82,10 @@ class PurchaseRun(Listing):
 
     def _check_held_out(self) -> None:
         if self.recipe.is_final:
-            raise SettingError("A final run has learned from the test window. Ask its held-out twin instead.")
+            raise SettingError(
+                "A final run has learned from the test window, so nothing is left to check its rules on. "
+                "Use its held-out twin: the same model without 'final'."
+            )
 
     @public(customer=ANYTHING)
     def explain(self, customer: Customers, item: str, as_of: Any = None) -> "shap.Explanation":

@@ -1,6 +1,8 @@
 """Adding a later export to a purchase dataset."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from whyrec.arguments import public
 from whyrec.data import builtin
@@ -10,16 +12,15 @@ from whyrec.data.info import DatasetInfo
 from whyrec.data.library import dataset_info, open_purchases, save_addition
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.reading.purchases import read_purchases
-from whyrec.data.reading.sales.request import Request
 from whyrec.data.reading.sources import SOURCES, Sources
 from whyrec.errors import DataError
 from whyrec.purchases.features.protocol import ProtocolSettings
 from whyrec.storage.fingerprint import fingerprint
 from whyrec.storage.home import store_lock
-from whyrec.tasks.purchase_import import request_like
+from whyrec.tasks.purchase_import import COLUMNS, KEEP, as_statuses, request_for
 
 
-@public(**dict.fromkeys(["table", "items", "customers", "lines"], SOURCES))
+@public(**dict.fromkeys(["table", "items", "customers", "lines"], SOURCES), columns=COLUMNS, keep=KEEP)
 def append_purchases(
     dataset: str,
     table: Sources,
@@ -27,6 +28,10 @@ def append_purchases(
     customers: Sources | None = None,
     *,
     lines: Sources | None = None,
+    columns: Mapping[str, Any] | None = None,
+    dayfirst: bool | None = None,
+    keep: str | Sequence[str] | None = None,
+    encoding: str | None = None,
 ) -> DatasetInfo:
     """Add a later export to a dataset, read in the way that the first was read.
 
@@ -43,6 +48,8 @@ def append_purchases(
         Attributes of new ones, or new values for known ones.
     lines : path or DataFrame, optional
         The orders' lines, where `table` has only the orders.
+    columns, dayfirst, keep, encoding : optional
+        As in `import_purchases`, where these files differ from the first. They hold for later ones too.
 
     Returns
     -------
@@ -59,7 +66,8 @@ def append_purchases(
         raise DataError(
             f"{dataset!r} is built in, and cannot change. Import your own sales, and add to those."
         )
-    request = request_like(dataset) if info.reading else Request()
+    like = dataset if info.reading else None
+    request = request_for(like, columns, dayfirst=dayfirst, encoding=encoding, keep=as_statuses(keep))
     later = read_purchases(dataset, table, items, customers, request, lines)
     with store_lock():
         old = open_purchases(dataset_info(dataset))
@@ -83,7 +91,8 @@ def _described(old: PurchaseData, later: PurchaseData, addition: Addition) -> Da
     if earlier:
         # Files that came only the first time may come again.
         columns, why = earlier.columns | reading.columns, reading.why | earlier.why
-        reading = replace(reading, columns=columns, why=why, options=earlier.options)
+        options = earlier.options | {key: one for key, one in reading.options.items() if one is not None}
+        reading = replace(reading, columns=columns, why=why, options=options)
     counts = {
         "purchases": len(old.purchases) + len(addition.purchases),
         "customers": len(old.customers.index.union(addition.customers.index)),

@@ -29,8 +29,9 @@ def _is_names(value: Any) -> bool:
     return is_single(value) or (isinstance(value, list | tuple | set) and all(map(is_single, value)))
 
 
+KEEP = Need("a status, or a list of them", _is_names)
 _SETTING = Need("one number", is_single)
-_COLUMNS = Need(
+COLUMNS = Need(
     "a dict that gives each role a column's name or position, or a list of them",
     lambda value: isinstance(value, Mapping) and all(map(_is_names, value.values())),
 )
@@ -40,8 +41,8 @@ _COLUMNS = Need(
     **dict.fromkeys(["table", "items", "customers", "lines"], SOURCES),
     **dict.fromkeys(["window", "history"], _SETTING),
     **dict.fromkeys(["keep_outliers", "dry_run"], FLAG),
-    columns=_COLUMNS,
-    keep=Need("a status, or a list of them", _is_names),
+    columns=COLUMNS,
+    keep=KEEP,
     guests=ID,
     like=NAME,
 )
@@ -125,7 +126,7 @@ def import_purchases(
         history=history,
         dayfirst=dayfirst,
         encoding=encoding,
-        keep=None if keep is None else list(map(str, keep if is_list_like(keep) else [keep])),
+        keep=as_statuses(keep),
         guests=None if guests is None else str(guests),
         keep_outliers=bool(keep_outliers) or None,
         most=SAMPLE_ROWS if dry_run else None,
@@ -147,14 +148,12 @@ def understand(
     **options: Any,
 ) -> PurchaseData:
     """The dataset that `import_purchases` would store. `options` are fields of a `Request`, or None."""
-    earlier_columns, earlier_options, settings = _earlier(like) if like is not None else ({}, {}, {})
+    earlier_columns, _, settings = _earlier(like) if like is not None else ({}, {}, {})
     given = {"window": None if window == "auto" else window, "history": history}
     chosen = ProtocolSettings.parse(
         settings | {key: value for key, value in given.items() if value is not None}
     )
-    roles = check_roles(earlier_columns | dict(columns or {}), (*SALES_ROLES, *OPTIONAL_ROLES, *SIDE_ROLES))
-    options = earlier_options | {key: value for key, value in options.items() if value is not None}
-    data = read_purchases(name, table, items, customers, Request(roles, **options), lines)
+    data = read_purchases(name, table, items, customers, request_for(like, columns, **options), lines)
     settings = chosen.model_dump(exclude_defaults=True)
     if (
         window == "auto"
@@ -173,11 +172,17 @@ def understand(
     return _checked(data, settings)
 
 
-def request_like(name: str) -> Request:
-    columns, options, _ = _earlier(name)
+def as_statuses(keep: Any) -> list[str] | None:
+    return None if keep is None else list(map(str, keep if is_list_like(keep) else [keep]))
+
+
+def request_for(like: str | None, columns: Mapping[str, Any] | None, **options: Any) -> Request:
+    """The reading of the dataset `like`, if there is one, under whatever is given."""
+    earlier, usual, _ = _earlier(like) if like is not None else ({}, {}, {})
     # A later items table may come without names. A column with a usual name is found if it is there.
-    columns = {role: one for role, one in columns.items() if role != "name" or not called([str(one)], role)}
-    return Request(check_roles(columns, (*SALES_ROLES, *OPTIONAL_ROLES, *SIDE_ROLES)), **options)
+    earlier = {role: one for role, one in earlier.items() if role != "name" or not called([str(one)], role)}
+    roles = check_roles(earlier | dict(columns or {}), (*SALES_ROLES, *OPTIONAL_ROLES, *SIDE_ROLES))
+    return Request(roles, **usual | {key: value for key, value in options.items() if value is not None})
 
 
 def _earlier(name: str) -> tuple[dict[str, Any], dict[str, Any], dict[str, int]]:
