@@ -6,8 +6,10 @@ import whyrec
 from tests.support.own_models import Saved
 from tests.support.pages import figures, lead, markup
 from tests.support.samples import TEST_START
+from whyrec.experiments import lineup
 from whyrec.jobs import queue
 from whyrec.reports import document
+from whyrec.runs.recipe import Recipe
 from whyrec.tasks.__main__ import TASKS
 
 
@@ -40,7 +42,7 @@ def test_a_plugged_in_model_is_explained_by_purchases(live, open_page):
     assert open_page("what_if", tool="reach", **choices).multiselect
 
 
-def test_lists_are_shown_and_compared_and_say_what_they_cannot_do(live, open_page, plugged):
+def test_lists_are_shown_and_compared_and_say_what_they_cannot_do(live, open_page, plugged, monkeypatch):
     choices = {"dataset": "shop", "model": live.id}
     assert "live puts" in lead(open_page("recommendations", customer="c001", **choices))
     assert "has nothing for" in lead(open_page("recommendations", customer="c000", **choices))
@@ -51,6 +53,12 @@ def test_lists_are_shown_and_compared_and_say_what_they_cannot_do(live, open_pag
     assert "has a MAP@12 of" in lead(open_page("data", view="lists", imported=live.id))
 
     del plugged["together"]
+    monkeypatch.setattr(lineup, "everyone", lambda info: [Recipe.of("shop", "ease")])
+    board = open_page("recommendations", dataset="shop", view="leaderboard").dataframe[0].value
+    assert set(board["Model"]) == {"EASE", "live", "together"}
+    (absent,) = whyrec.list_runs().query("model == 'together'")["id"]
+    for run_id in (live.id, absent):
+        assert len(open_page("data", dataset="shop", view="audit", model=run_id).dataframe[0].value)
     page = open_page("data", dataset="shop", view="models")
     table = page.dataframe[-1].value.set_index("Id")
     assert table["Training time"][live.id] == "not measured" and len(table) == 3
