@@ -35,16 +35,16 @@ def show(context: Context, controls: Any, run: PurchaseRun) -> None:
     until = day_words(day_date(run.data.last_day))
     if earlier:
         found = _changes(earlier.id, run.id, earlier.manifest.created, run.manifest.created)
+        moves = found.items.sort_values("change")["name"]
         text.lead(
-            "Since {}, with {} up to {}, <b>{} in 100 places</b> in the lists changed hands between items.{}",
-            day_words(day_date(earlier.data.last_day)),
+            "With {} up to {}, {}.",
             text.count(len(run.data.purchases) - len(earlier.data.purchases), "new purchase"),
             until,
-            round(100 * found.items["change"].clip(lower=0).sum() / min(12, len(run.catalogue))),
-            text.join(
-                text.fill(" <b>{}</b> rose most.", name)
-                for name in found.items.query("change > 0")["name"][:1]
-            ),
+            text.fill(
+                "<b>{}</b> rose most in the lists, and <b>{}</b> fell most", moves.iloc[-1], moves.iloc[0]
+            )
+            if len(moves) > 1
+            else "every item is in as many lists as before",
         )
     else:
         text.lead("The sales run to <b>{}</b>. Add a later export, and read here what it changed.", until)
@@ -108,7 +108,7 @@ def _for_everyone(found: Changes) -> None:
             for rule in found.rules[:10].itertuples()
         )
         st.html(text.rows(moves))
-        text.note("The rules are the same as before, and {} moved.", len(found.rules) or "none")
+        text.note("The rules are the same as before, and the points of {} moved.", len(found.rules) or "none")
 
 
 def _for_one(earlier: PurchaseRun, run: PurchaseRun, customer: str) -> None:

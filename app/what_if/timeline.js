@@ -47,7 +47,8 @@ export default function ({ data, parentElement, setTriggerValue }) {
   }
 
   for (const row of [...data.rows, undefined]) {
-    element(root, "div", row === data.rows[0] ? "name followed" : "name", data.names[row] ?? "Everything else");
+    const name = data.names[row] ?? "Everything else";
+    element(root, "div", row === data.rows[0] ? "name followed" : "name", name).title = name;
     const track = element(root, "div", "track");
     const ageAt = ({ clientX }) => {
       const box = track.getBoundingClientRect();

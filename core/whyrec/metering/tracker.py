@@ -15,7 +15,6 @@ from typing import Any
 from whyrec.devices import gpu_index
 from whyrec.errors import SettingError
 from whyrec.metering.bills import Assumptions, Hardware, Origin, Source, Sources
-from whyrec.tsetlin.kernels.threads import thread_count
 
 # The modes in which codecarbon works a processor's power out from a wattage, and reads no counter.
 _ESTIMATING = ("cpu_load", "constant")
@@ -115,7 +114,7 @@ def _is_listed(model: str) -> bool:
 
 def _openmp_limit() -> int | None:
     limit = os.environ.get("OMP_NUM_THREADS", "")
-    return int(limit) if limit.isdecimal() and int(limit) < thread_count() else None
+    return int(limit) if limit.isdecimal() and int(limit) < (os.cpu_count() or 1) else None
 
 
 class Tracker:

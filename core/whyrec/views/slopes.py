@@ -28,7 +28,7 @@ def chart(before: pd.DataFrame, after: pd.DataFrame, names: pd.Series, followed:
     def side(index: int, scores: pd.Series) -> Markup:
         lines = (
             fill(
-                '<li class="{}"><span>{}. {}{}</span><span>{}</span></li>',
+                '<li class="{0}" title="{2}"><span>{1}. {2}{3}</span><span>{4}</span></li>',
                 only_if(item == followed, "wr-lit"),
                 rank + 1,
                 names[item],

@@ -144,7 +144,7 @@ def inclusion(clauses: pd.DataFrame, cells: pd.DataFrame, chosen: str) -> go.Fig
             "domain": [0, 0.86],
             "side": "top",
             "tickvals": ticks.tolist(),
-            "ticktext": [plain(name, 42) for name in ticks.index],
+            "ticktext": [plain(name, 36) for name in ticks.index],
             "tickangle": -40,
             "tickfont_size": 11,
             "showgrid": not crowded,
