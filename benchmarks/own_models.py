@@ -102,7 +102,7 @@ def sampling():
 
 
 def lists():
-    for name in ("ease", "als", "mlp", "gbdt"):
+    for name in ("gbdt", "ease", "mlp", "als"):
         run = whyrec.train("giftshop", name, validation=False)
         customers = run.data.customers.index[::10]
         list(run.lists(customers[:2]))

@@ -137,7 +137,7 @@ def recommend(
         bool, Option("--exclude-bought", help="Leave out what they bought before.")
     ] = False,
     policy: Annotated[bool, Option("--policy", help="Apply the dataset's saved policy.")] = False,
-    voice: Annotated[str, Option(help="Write the reasons for an analyst, or for the shopper.")] = "analyst",
+    voice: Annotated[str, Option(help="Whom reasons are for: analyst, shopper or none.")] = "analyst",
     settings: Settings = None,
     seed: Seed = 0,
     device: Device = "auto",

@@ -26,7 +26,7 @@ from whyrec.runs.recipe import Recipe
 from whyrec.runs.run import Run
 from whyrec.storage.exports import check_export, write_parts
 
-VOICES = ("analyst", "shopper")
+VOICES = ("analyst", "shopper", "none")
 
 # From customers' numbers to the parts of their lists.
 Lister = Callable[[np.ndarray], Iterator[pd.DataFrame]]
@@ -67,12 +67,15 @@ def _lister(
     exclude_bought: bool,
     policy: Policy | None,
     wording: Templates | None,
+    bare: bool,
     workings: Workings,
 ) -> Lister:
     """With no `wording`, the reasons are an analyst's."""
     choose = workings.chooser(top, exclude_bought, policy)
     speaker = None if wording is None else Voice(workings.model, policy or Policy(), wording)
-    return lambda numbers: tables.with_reasons(workings.model, numbers, day, choose, speaker, workings.seed)
+    return lambda numbers: tables.with_reasons(
+        workings.model, numbers, day, choose, speaker, workings.seed, bare
+    )
 
 
 class Listing(Run):
@@ -171,8 +174,9 @@ class Listing(Run):
             Leave out what a customer has bought before.
         policy : Policy, optional
             The shop's rules for a list.
-        voice : {"analyst", "shopper"}
+        voice : {"analyst", "shopper", "none"}
             Whom the reasons are written for. A shopper's is one sentence that can be sent.
+            "none" leaves them out, which is much quicker where they would be sampled.
         templates : dict, optional
             Other wording for a shopper's reasons. docs/weekly-lists.md has the kinds and their fields.
         wide : bool
@@ -201,7 +205,7 @@ class Listing(Run):
         if templates and voice != "shopper":
             raise SettingError("Templates word a shopper's reasons. Choose the voice 'shopper' too.")
         wording = Templates(templates) if voice == "shopper" else None
-        build = partial(_lister, top, workings.day(as_of), exclude_bought, policy, wording)
+        build = partial(_lister, top, workings.day(as_of), exclude_bought, policy, wording, voice == "none")
         # It is built here too, so that a mistake or a warning comes at once, and to the caller.
         parts = build(workings)(numbers)
         if scheduler:

@@ -92,6 +92,7 @@ def test_ease_is_a_ridge_regression_of_each_item_on_the_others():
 def test_a_model_with_no_clauses_names_purchases_in_its_lists():
     run = whyrec.train("shop", "gbdt", trees=30, leaf_rows=20, inputs="full")
     first = next(run.lists("c002")).iloc[0]
+    assert next(run.lists("c002", voice="none")).iloc[0].equals(first.drop("reasons"))
     assert (
         first["reasons"].startswith("because they bought it before") and "(approximate)" in first["reasons"]
     )

@@ -19,9 +19,15 @@ _REASONS = 3
 
 
 def with_reasons(
-    model: PurchaseModel, customers: np.ndarray, day: int, choose: Chooser, voice: Voice | None, seed: int
+    model: PurchaseModel,
+    customers: np.ndarray,
+    day: int,
+    choose: Chooser,
+    voice: Voice | None,
+    seed: int,
+    bare: bool,
 ) -> Iterator[pd.DataFrame]:
-    """With no `voice`, the reasons are an analyst's."""
+    """With no `voice`, the reasons are an analyst's. `bare` lists have none."""
     data, catalogue = model.features.data, model.features.catalogue
     for start in range(0, len(customers), CUSTOMERS):
         batch = customers[start : start + CUSTOMERS]
@@ -40,9 +46,9 @@ def with_reasons(
         rows, places = best["row"].to_numpy(), best["place"].to_numpy()
         if voice:
             table["reasons"] = pd.array(voice.sentences(histories, rows, places), "str")
-        elif model.has_clauses:
+        elif model.has_clauses and not bare:
             table["reasons"] = _reasons(model, owners, best["place"], day, seed)
-        elif not model.refuses_edits:
+        elif not model.refuses_edits and not bare:
             sentences = [
                 purchase_reasons.because(model, found, column, places[pair])
                 for pairs, found in influences.of_lists(model, histories, rows, places, seed)
