@@ -3,7 +3,9 @@
 from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -68,23 +70,35 @@ def read_table(
     table = Table(pd.DataFrame(), [], "", place)
     files = _files(sources, sought, encoding, table.warnings)
     table.label = label_of(files[0]) + (f" (and {len(files) - 1:,} more)" if len(files) > 1 else "")
-    parts, rows = [], 0
-    for label, chunk, names in _stacked(files, sought, encoding, wanted, table):
-        if most is not None and rows >= most:
-            table.cut = True
-            break
-        filled = _filled(chunk.cells)
-        cells, lines = chunk.cells[list(names)].rename(columns=names), chunk.lines
-        if not filled.all():
-            cells, lines = cells[filled], np.asarray(lines)[filled]
-        table.other_lines += Counter({"titles and headers": chunk.above, "empty": int((~filled).sum())})
-        table.strays += [f"{label} line {line:,}" for line in chunk.strays]
-        starts.append(rows)
-        places.append((f"{label} {chunk.unit}", lines))
-        parts.append((len(cells), {name: _compact(column) for name, column in cells.items()}))
-        rows += len(cells)
-    columns = dict.fromkeys(name for _, part in parts for name in part)
-    joined = {name: _joined([part.pop(name, length) for length, part in parts]) for name in columns}
+    parts: list[tuple[int, dict[str, Future[Any]]]] = []
+    rows = 0
+    with ThreadPoolExecutor(2) as pool:
+        for label, chunk, names in _stacked(files, sought, encoding, wanted, table):
+            if most is not None and rows >= most:
+                table.cut = True
+                break
+            filled = _filled(chunk.cells)
+            cells, lines = chunk.cells[list(names)].rename(columns=names), chunk.lines
+            if not filled.all():
+                cells, lines = cells[filled], np.asarray(lines)[filled]
+            table.other_lines += Counter({"titles and headers": chunk.above, "empty": int((~filled).sum())})
+            table.strays += [f"{label} line {line:,}" for line in chunk.strays]
+            starts.append(rows)
+            places.append((f"{label} {chunk.unit}", lines))
+            # One chunk is made compact while the next is parsed, and no more wait in memory.
+            wait(parts[-1][1].values() if parts else ())
+            parts.append(
+                (len(cells), {name: pool.submit(_compact, column) for name, column in cells.items()})
+            )
+            rows += len(cells)
+        columns = dict.fromkeys(name for _, part in parts for name in part)
+        whole = {
+            name: pool.submit(
+                _joined, [part.pop(name).result() if name in part else length for length, part in parts]
+            )
+            for name in columns
+        }
+    joined = {name: column.result() for name, column in whole.items()}
     table.cells = pd.DataFrame(joined, pd.RangeIndex(rows), copy=False)
     return table
 
