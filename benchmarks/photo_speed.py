@@ -11,16 +11,17 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import nn
 from torch.utils.data import DataLoader, Dataset
 
 import whyrec
 from benchmarks.common import empty_store, in_own_process, peak_gigabytes, stopwatch
-from benchmarks.generated import import_city
+from benchmarks.generated import CITIES, _skewed, import_city
 from whyrec.arguments import quietly
 from whyrec.data.library import dataset_info, open_dataset
-from whyrec.photos.encoder import embed_in_chunks, encoder_of
+from whyrec.photos.encoder import embed_in_chunks, load_encoder
 from whyrec.photos.explain.reasons import describe, reasons
 from whyrec.photos.models.brie import Brie
 from whyrec.photos.models.taste import Taste
@@ -116,28 +117,35 @@ def cpu_seconds(work):
     return time.process_time() - start
 
 
-def embedding(photos=32, rounds=3):
-    """Ours starts from the files, and keeps checkpoints. The bare encoders are handed their tensors."""
-    data = open_dataset(dataset_info("restaurants"))
+def embedding(photos=16):
+    """All of ours, from the files to the checkpoints, against the part that is spent in the networks."""
+    data, inside = open_dataset(dataset_info("restaurants")), []
     files, image, text = (
         list(map(data.file, range(photos))),
-        encoder_of(data.info),
+        load_encoder(data.info.encoder, "cpu", True),
         text_encoder_of(data.info),
     )
-    batches = torch.rand(photos, 224, 224, 3).permute(0, 3, 1, 2).split(8)
 
-    @torch.inference_mode()
-    def bare():
-        for batch in batches:
-            image.network(batch), text.network.get_image_features(pixel_values=batch)
+    def clock(network, method):
+        bare = getattr(network, method)
+
+        def timed(*args, **kwargs):
+            start, result = time.process_time(), bare(*args, **kwargs)
+            inside.append(time.process_time() - start)
+            return result
+
+        setattr(network, method, timed)
 
     def ours():
         with scratch_folder() as checkpoints:
             image.embed_files(files, checkpoints, quietly)
             embed_in_chunks(lambda images: (text.embed(images),), "", files, checkpoints, lambda done: None)
 
-    theirs, mine = np.min([[cpu_seconds(bare), cpu_seconds(ours)] for _ in range(rounds)], axis=0)
-    print(f"embedding: {mine / photos:.3f} s of CPU a photo, {mine / theirs:.2f} times the bare encoders'")
+    clock(image.network, "forward_intermediates"), clock(text.network, "get_image_features")
+    whole = cpu_seconds(ours)
+    print(
+        f"embedding: {whole / photos:.2f} s of CPU a photo, {whole / sum(inside):.2f} times the bare networks'"
+    )
 
 
 def with_generated_words(name):
@@ -150,11 +158,12 @@ def with_generated_words(name):
         return store_dataset(data, True).name
 
 
-def redraws(name, visits=60):
+def redraws(data, visits=60):
     """Users and items are drawn by their photos, so the large ones come up most."""
-    fold, settings, rng = final_fold(name), Taste.schema.parse({}), np.random.default_rng(0)
-    (step,) = Taste.fit(fold, settings.model_copy(update={"blend": 0.3, "meaning": 0.6}), 0, "cpu")
-    ranker, data = Ranker(Taste(settings, step.arrays()), fold), fold.data
+    fold, rng = Fold.of(data, split_photos(data, 0), TEST), np.random.default_rng(0)
+    settings = Taste.schema.parse({"blend": 0.3, "meaning": 0.6})
+    (step,) = Taste.fit(fold, settings, 0, "cpu")
+    ranker = Ranker(Taste(settings, step.arrays()), fold)
 
     def redraw():
         user, item = rng.choice(data.user_of), rng.choice(data.item_of)
@@ -166,12 +175,20 @@ def redraws(name, visits=60):
 
     first, *later = (1000 * cpu_seconds(redraw) for _ in range(1 + visits))
     median, slow = np.percentile(later, [50, 95])
-    print(f"{name}: median {median:.0f} ms of CPU, 95th percentile {slow:.0f}, the first {first:.0f}")
+    print(
+        f"{len(data.table):,} photos: median {median:.0f} ms, 95th percentile {slow:.0f}, first {first:.0f}"
+    )
 
 
 def words():
-    redraws("restaurants")
-    redraws(with_generated_words(import_city("london")))
+    """London's photos are random ones of `restaurants`, with their subject and meaning."""
+    real, rng = open_dataset(dataset_info("restaurants")), np.random.default_rng(0)
+    redraws(real)
+    users, items, photos = CITIES["london"]
+    user, item = _skewed(rng, users, photos, 0.6), np.sort(_skewed(rng, items, photos, 0.7))
+    table = pd.DataFrame({"user": user, "item": item, "photo": np.arange(photos)}).astype("str")
+    rows = rng.integers(len(real.table), size=photos)
+    redraws(replace(real, table=table, subject=real.subject[rows], style=None, meaning=real.meaning[rows]))
 
 
 if __name__ == "__main__":

@@ -8,12 +8,15 @@ import numpy as np
 import whyrec
 from benchmarks.common import empty_store
 from whyrec.data.library import dataset_info, open_photos
+from whyrec.data.reading.images import open_photo
 from whyrec.photos.whitening import unit
 from whyrec.photos.words.text_encoder import text_encoder_of
 
 
-def agree(ours: np.ndarray, shipped: np.ndarray) -> bool:
-    return bool((unit(ours.astype(float)) * unit(shipped.astype(float))).sum(axis=1).min() > 0.99)
+def check(what: str, ours: np.ndarray, shipped: np.ndarray, least: float) -> None:
+    cosine = (unit(ours.astype(float)) * unit(shipped.astype(float))).sum(axis=1).min()
+    print(f"{what}: the least cosine to assets/ is {cosine:.4f}")
+    assert cosine > least
 
 
 if __name__ == "__main__":
@@ -21,10 +24,18 @@ if __name__ == "__main__":
         shipped = open_photos(dataset_info("restaurants"))
         table = shipped.table.iloc[::60][["user", "item", "photo"]]
         data = open_photos(whyrec.import_photos("few", table, images=shipped.root))
+        # An import reads its own copies of the photos, which are compressed once more.
         for view in ("subject", "style", "meaning"):
-            assert agree(getattr(data, view), getattr(shipped, view)[table.index]), view
-        prompts = shipped.vocabulary.table["prompt"][::20].tolist()
-        assert agree(text_encoder_of(data.info).embed_texts(prompts), shipped.vocabulary.vectors[::20])
+            check(f"imported {view}", getattr(data, view), getattr(shipped, view)[table.index], 0.9)
+        encoder, words = text_encoder_of(data.info), shipped.vocabulary
+        photos = [open_photo(shipped.file(row)) for row in range(4)]
+        check("meaning", encoder.embed(photos), shipped.meaning[:4], 0.999)
+        check(
+            "vocabulary",
+            encoder.embed_texts(words.table["prompt"][::20].tolist()),
+            words.vectors[::20],
+            0.999,
+        )
 
         feed = whyrec.train("restaurants", "taste").feed({"likes": "a steaming bowl of noodles"})
         kinds = shipped.table.set_index("photo").loc[feed["photo"], "kind"]
