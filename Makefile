@@ -8,15 +8,16 @@ BIN := $(VENV)/bin
 run: $(VENV)/.installed
 	$(BIN)/streamlit run app/main.py
 
-# Text that is read with no encoding would break on Windows, so the tests refuse it.
 test: $(VENV)/.installed
-	PYTHONWARNDEFAULTENCODING=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --ignore tests/browser
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --ignore tests/browser
 
 browser: $(VENV)/.installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile tests/browser
 
+# PLW1514 finds text that is read with no encoding, which would break on Windows.
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .
+	$(BIN)/ruff check --preview --select PLW1514 core app pages
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache

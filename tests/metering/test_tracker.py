@@ -139,3 +139,13 @@ def test_only_the_gpu_that_a_run_uses_counts(monkeypatch, device, kwh, source):
     reader = Tracker(device, MeterSettings())
     assert (reader.stop(), reader.sources.gpu) == (kwh, source)
     assert tracker.options("cuda", None, None)["gpu_ids"] == [3]
+
+
+@pytest.mark.parametrize(("numba", "warned"), [("4", True), ("1", False)])
+def test_a_thread_limit_that_binds_only_the_rivals_is_recorded(monkeypatch, numba, warned):
+    with monkeypatch.context() as patch:
+        patch.setenv("OMP_NUM_THREADS", "1")
+        patch.setenv("NUMBA_NUM_THREADS", numba)
+        meter = Meter("cpu")
+        meter.hardware = Tracker("cpu", MeterSettings()).hardware
+    assert ("OMP_NUM_THREADS holds" in provenance([meter.provenance])) == warned

@@ -15,7 +15,6 @@ from typing import Any
 from whyrec.devices import gpu_index
 from whyrec.errors import SettingError
 from whyrec.metering.bills import Assumptions, Hardware, Origin, Source, Sources
-from whyrec.tsetlin.kernels.threads import thread_count
 
 # The modes in which codecarbon works a processor's power out from a wattage, and reads no counter.
 _ESTIMATING = ("cpu_load", "constant")
@@ -114,8 +113,9 @@ def _is_listed(model: str) -> bool:
 
 
 def _openmp_limit() -> int | None:
-    limit = os.environ.get("OMP_NUM_THREADS", "")
-    return int(limit) if limit.isdecimal() and int(limit) < thread_count() else None
+    limit, numba = (os.environ.get(name, "") for name in ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS"))
+    kernels = int(numba) if numba.isdecimal() else os.cpu_count() or 1
+    return int(limit) if limit.isdecimal() and int(limit) < kernels else None
 
 
 class Tracker:
