@@ -5,6 +5,7 @@ All of them edit the same customer, and each checks that the page counts its own
 
 import asyncio
 import random
+import sys
 import time
 
 from playwright.async_api import async_playwright
@@ -12,13 +13,14 @@ from playwright.async_api import async_playwright
 from benchmarks.racing import dashboard_with_race
 from tests.support.browser import FLAGS, find_chromium
 
-SESSIONS, MINUTES = 20, 5
+SESSIONS, MINUTES = 20, int(sys.argv[1]) if len(sys.argv) > 1 else 5
 # An element that each page has only once it is filled.
 PAGES = {
     "Photos": ".st-key-ranking img",
     "Recommendations": ".st-key-download-recommendations",
     "Clauses": ".wr-sheet",
     "SHAP": ".st-key-beeswarm-0",
+    "Lists": ".wr-mail",
     "Efficiency": "[data-chart=by-time]",
     "Home": ".st-key-home-cost",
 }

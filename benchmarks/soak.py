@@ -5,6 +5,7 @@ They speak Streamlit's protocol, because twenty real browsers on the same cores 
 
 import asyncio
 import random
+import sys
 import time
 
 from streamlit.proto.Alert_pb2 import Alert
@@ -14,8 +15,8 @@ from websockets.asyncio.client import connect
 
 from benchmarks.racing import dashboard_with_race
 
-SESSIONS, MINUTES = 20, 10
-PAGES = ("home", "photos", "recommendations", "clauses", "what_if", "shap", "efficiency")
+SESSIONS, MINUTES = 20, int(sys.argv[1]) if len(sys.argv) > 1 else 10
+PAGES = ("home", "photos", "recommendations", "clauses", "what_if", "shap", "lists", "efficiency")
 
 
 async def draw(socket, page):
