@@ -14,6 +14,7 @@ from unittest.mock import patch
 import whyrec
 from whyrec.experiments import lineup
 from whyrec.intervals import bootstrap_mean
+from whyrec.runs.final import FOR_USE
 
 
 @contextmanager
@@ -59,6 +60,7 @@ def train_defaults():
     for kind, dataset in lineup.DATASET.items():
         for model in lineup.RIVALS[kind]:
             whyrec.train(dataset, model)
+    whyrec.train(lineup.DATASET["purchases"], lineup.SENDER, **FOR_USE)
 
 
 def gap(run, rival):
