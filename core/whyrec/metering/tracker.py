@@ -113,8 +113,9 @@ def _is_listed(model: str) -> bool:
 
 
 def _openmp_limit() -> int | None:
-    limit = os.environ.get("OMP_NUM_THREADS", "")
-    return int(limit) if limit.isdecimal() and int(limit) < (os.cpu_count() or 1) else None
+    limit, numba = (os.environ.get(name, "") for name in ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS"))
+    kernels = int(numba) if numba.isdecimal() else os.cpu_count() or 1
+    return int(limit) if limit.isdecimal() and int(limit) < kernels else None
 
 
 class Tracker:
