@@ -12,10 +12,7 @@ VARIANTS = {name: (name, {}) for name in reversed(MODELS)} | {
     "brie, the paper's settings and text": ("brie", PAPER_BRIE | {"sampling": "text"}),
     "brie, reliable negatives": ("brie", {"negatives": "reliable"}),
     "mf-elvis, reliable negatives": ("mf-elvis", {"negatives": "reliable"}),
-    "taste, subject alone": ("taste", {"blend": 1}),
     "taste, without meaning": ("taste", {"meaning": 0}),
-    "taste, meaning alone": ("taste", {"meaning": 1}),
-    "taste, without the lean": ("taste", {"lean": 0}),
 }
 
 if __name__ == "__main__":
