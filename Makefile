@@ -14,8 +14,10 @@ test: $(VENV)/.installed
 browser: $(VENV)/.installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile tests/browser
 
+# PLW1514 finds text that is read with no encoding, which would break on Windows.
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .
+	$(BIN)/ruff check --preview --select PLW1514 core app pages
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
