@@ -143,9 +143,7 @@ def embedding(photos=16):
 
     clock(image.network, "forward_intermediates"), clock(text.network, "get_image_features")
     whole = cpu_seconds(ours)
-    print(
-        f"embedding: {whole / photos:.2f} s of CPU a photo, {whole / sum(inside):.2f} times the bare networks'"
-    )
+    print(f"embedding: {whole / photos:.2f} s of CPU a photo, {whole / sum(inside):.2f} times the networks'")
 
 
 def with_generated_words(name):
