@@ -106,7 +106,7 @@ def _photos(run: PhotoRun, user: str, item: str) -> Iterable[Markup]:
         for place, row in enumerate(others[:5].itertuples(), 1)
         if place > 1 or not data.vocabulary
     )
-    yield pictures.gallery(best, 210)
+    yield pictures.gallery(best, 230)
     own = run.closest(user, pick)["photo"][:_PHOTOS].tolist()
     if data.vocabulary:
         # Each photo that stands beside a phrase is here too, with its credit.
