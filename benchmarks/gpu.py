@@ -49,11 +49,11 @@ def train_repeatedly(dataset, model, device, settings):
         whyrec.train(dataset, model, 0, device, force=True, validation=False, **settings)
         for _ in range(REPEATS)
     ]
-    seconds = [run.cost["seconds"] for run in runs]
+    seconds = [run.cost["seconds"] - run.manifest.feature_cost.seconds for run in runs]
     joules = np.median([3.6e6 * (run.cost["kwh"] or np.nan) for run in runs])
     print(
         f"     {model} on {device}: {np.median(seconds):.2f} s (the first took {seconds[0]:.2f} s), "
-        f"{joules:.0f} J, quality {runs[-1].quality:.4f}"
+        f"{joules:.0f} J with its features, quality {runs[-1].quality:.4f}"
     )
     return runs[-1]
 

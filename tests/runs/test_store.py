@@ -36,14 +36,18 @@ def test_every_model_scores_the_same_in_a_new_process_without_torch():
     runs = [
         whyrec.train(dataset, model)
         for dataset, kind in (("gallery", "photos"), ("shop", "purchases"))
-        for model in MODELS[kind]
+        for model in sorted(MODELS[kind], key="als".__eq__)
     ]
     script = """
 import json, sys, whyrec
 runs = map(whyrec.open_run, sys.argv[1:])
-tables = [r.rank("u01", "r1") if r.dataset == "gallery" else r.recommend("c001") for r in runs]
+tables = []
+for r in runs:
+    tables.append(r.rank("u01", "r1") if r.dataset == "gallery" else r.recommend("c001"))
+    # Only als, which comes last, scores with implicit.
+    assert r.model == "als" or "implicit" not in sys.modules
 print(json.dumps([table["score"].tolist() for table in tables]))
-assert not {"torch", "streamlit", "shap", "implicit"} & set(sys.modules)
+assert not {"torch", "streamlit", "shap"} & set(sys.modules)
 """
     found = json.loads(subprocess.check_output([sys.executable, "-c", script, *(run.id for run in runs)]))
     for run, scores in zip(runs, found, strict=True):
