@@ -52,7 +52,7 @@ def test_slow_explanations_come_from_a_job_and_are_labelled(open_page):
     assert "sampling them in the background" in page.info[0].value
     for job in queue.list_jobs("quick"):
         if job.active and "run" in job.request:
-            TASKS["explain"](job, print)
+            TASKS[job.request["task"]](job, print)
             job.save(state="done")
     page.run()
     titles = " ".join(chart.proto.spec for chart in page.get("plotly_chart"))

@@ -21,7 +21,7 @@ def result(model, quality, curve, seed=0, energy="measured", processor="A", watt
     seconds = np.array(list(curve), float)
     kwh = seconds * watts / 3.6e6
     manifest = {
-        "recipe": Recipe.of("gallery", model, seed).to_json(),
+        "recipe": (recipe := Recipe.of("gallery", model, seed)).to_json(),
         "device": "cpu",
         "metrics": {"mauc": quality},
         "cost": {"seconds": seconds[-1], "kwh": kwh[-1], "peak_bytes": 1, "parameters": 1, "bytes": 1},
@@ -32,7 +32,7 @@ def result(model, quality, curve, seed=0, energy="measured", processor="A", watt
         "hardware": {"cpu_model": processor, "cpu_count": 2},
     }
     return Result(
-        Manifest(**manifest, version=1, created="", validation={}, elapsed=1),
+        Manifest(**manifest, version=recipe.model_class.version, created="", validation={}, elapsed=1),
         pd.DataFrame({"seconds": seconds, "kwh": kwh, "quality": list(curve.values())}),
     )
 

@@ -1,5 +1,7 @@
 """Previews, and the runs that are made by editing another."""
 
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
@@ -43,7 +45,7 @@ def test_a_run_made_from_a_preview_carries_the_previews_edits(run):
 
 
 def test_a_preview_is_judged_as_the_stored_run_is(run):
-    edits = [mute(run, rank) for rank in range(5)]
+    edits = [replace(mute(run, rank), weight=900 * rank) for rank in range(5)]
     preview, stored = run.preview(edits), whyrec.edit_clauses(run, edits)
     assert preview.id == stored.id and preview.metrics == pytest.approx(stored.metrics)
     assert preview.metrics["map@100"] != run.metrics["map@100"]

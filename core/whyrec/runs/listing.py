@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -236,6 +237,8 @@ class Listing(Run):
         >>> run.write_lists("emails.csv", voice="shopper", wide=True)
         """
         check_export(path := Path(path).expanduser())
+        for name in options.keys() - (known := signature(self.lists).parameters.keys()):
+            raise unknown("option", name, known)
         everyone = options.get("customers") is None
         if not everyone:
             options["customers"] = as_list("customers", options["customers"], CUSTOMER)
