@@ -139,7 +139,8 @@ def test_a_wrong_argument_never_escapes_as_a_bare_error(store, tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     faults, tried = [], set()
     for function, *arguments in calls(tmp_path):
-        tried.add(function.__qualname__)
+        owner = f"{type(function.__self__).__name__}." if inspect.ismethod(function) else ""
+        tried.add(owner + function.__name__)
         shape = inspect.signature(function)
         usual = shape.bind(*arguments).arguments
         # A scheduler's name would be looked up on the network.

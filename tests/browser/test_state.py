@@ -12,7 +12,8 @@ import whyrec
 from tests.support import samples
 from tests.support.browser import dashboard, visit
 from tests.support.polling import until
-from whyrec.experiments.lineup import RIVALS
+from whyrec.data.library import dataset_info
+from whyrec.experiments.lineup import RIVALS, entrants
 
 SHOP, GALLERY = "dataset=shop", "dataset=gallery"
 VIEWS = [
@@ -35,6 +36,9 @@ def address(album):
     for dataset, kind in (("shop", "purchases"), ("gallery", "photos")):
         for model in RIVALS[kind]:
             whyrec.train(dataset, model)
+    # Or Efficiency would train them in the background, while a later test counts the runs.
+    for recipe in entrants(dataset_info("shop")):
+        whyrec.train("shop", recipe.model, **recipe.changed)
     whyrec.train("album", "taste")
     whyrec.train("shop", "card", final=True, catalogue="all")
     with dashboard(os.environ["WHYREC_HOME"], WHYREC_TRAIN_DEFAULTS="0") as address:
