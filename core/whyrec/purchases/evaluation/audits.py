@@ -46,9 +46,7 @@ def groups(data: PurchaseData, customers: np.ndarray, day: int, attribute: str) 
 
 
 def _by_visits(histories: Histories) -> pd.Categorical:
-    owners = np.arange(len(histories)).repeat(np.diff(histories.bounds))
-    is_first = (np.diff(owners, prepend=-1) != 0) | (np.diff(histories.ages, prepend=-1) != 0)
-    visits = np.bincount(owners[is_first], minlength=len(histories))
+    visits = np.bincount(histories.owners[histories.opens_visit], minlength=len(histories))
     middle = int(np.median(visits[visits > 1])) if (visits > 1).any() else 2
     light = "2 visits" if middle == 2 else f"2 to {middle} visits"
     names = ["new (1 visit)", f"light ({light})", f"heavy ({middle + 1} or more visits)"]

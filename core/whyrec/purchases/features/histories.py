@@ -41,6 +41,16 @@ class Histories:
     def __len__(self) -> int:
         return len(self.attributes)
 
+    @property
+    def owners(self) -> np.ndarray:
+        """Each purchase's customer, as a row of these histories."""
+        return np.arange(len(self)).repeat(np.diff(self.bounds))
+
+    @property
+    def opens_visit(self) -> np.ndarray:
+        """bool [purchases]: it is its customer's first of that day."""
+        return (np.diff(self.owners, prepend=-1) != 0) | (np.diff(self.ages, prepend=-1) != 0)
+
     def slice(self, start: int, stop: int) -> "Histories":
         bounds = self.bounds[start : stop + 1]
         rows = slice(bounds[0], bounds[-1])

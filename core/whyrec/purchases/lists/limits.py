@@ -138,7 +138,7 @@ class Limits:
 
     def _bought(self, histories: Histories) -> np.ndarray:
         bought = np.zeros((len(histories), len(self.data.items)), bool)
-        bought[np.arange(len(histories)).repeat(np.diff(histories.bounds)), histories.items] = True
+        bought[histories.owners, histories.items] = True
         return bought.take(self.catalogue, axis=1)
 
     def choose(self, scores: np.ndarray, before: np.ndarray) -> list[int]:

@@ -27,8 +27,7 @@ _CHUNK = 20_000
 def _activity(histories: Histories, first_day: int) -> np.ndarray:
     """[customers, signs of how much they will buy]."""
     count, ages = len(histories), histories.ages
-    owners = np.arange(count).repeat(np.diff(histories.bounds))
-    is_visit = (np.diff(owners, prepend=-1) != 0) | (np.diff(ages, prepend=-1) != 0)
+    owners, is_visit = histories.owners, histories.opens_visit
     latest, earliest = np.full(count, histories.day - first_day), np.zeros(count)
     np.minimum.at(latest, owners, ages)
     np.maximum.at(earliest, owners, ages)

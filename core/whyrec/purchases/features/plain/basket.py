@@ -92,7 +92,7 @@ class Basket:
         bought = self._traits.bought(histories)
         things = np.stack([self._product_of[histories.items], *map(np.take, self._kind_of, bought)])
         _, purchases = known = np.nonzero(things >= 0)
-        customers = np.arange(len(histories)).repeat(np.diff(histories.bounds))
+        customers = histories.owners
         return things[known], customers[purchases], histories.ages[purchases]
 
     def values(self, histories: Histories) -> np.ndarray:
