@@ -29,7 +29,7 @@ def _limit_threads() -> None:
 
 def run(draw: Callable[[], object]) -> None:
     _limit_threads()
-    pictures.address.set(_served)
+    pictures.address.set(st.session_state.get("served", _served))
     try:
         draw()
         return
@@ -44,6 +44,9 @@ def run(draw: Callable[[], object]) -> None:
 
 
 def page(title: str, draw: Callable[[], object]) -> None:
+    # Streamlit serves a file until the whole script runs again, and a change within the page runs only _view.
+    st.session_state["served"] = cache(_served)
+    visit().clear_screen()
     st.title(title, anchor=False)
     _view(draw)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,19 +25,20 @@ from whyrec.tasks.requests import request_attribution, request_cells, request_me
 POLL_SECONDS = 0.8
 
 
-def _written(run_id: str) -> float:
-    path = home() / "runs" / run_id
-    return path.stat().st_mtime if path.exists() else 0
-
-
-# A run that is trained afresh keeps its id. Its earlier copy is let go, or each race would add to memory.
-@st.cache_resource(show_spinner=False, max_entries=200, validate=lambda held: held[0] == _written(held[1].id))
-def _open(store: str, run_id: str) -> tuple[float, Any]:
-    return _written(run_id), open_run(run_id)
+@lru_cache(maxsize=200)
+def _held(path: Path) -> dict[float, Any]:
+    """A run's open copy, by the time at which it was written."""
+    return {}
 
 
 def load_run(run_id: str) -> Any:
-    return _open(str(home()), run_id)[1]
+    held = _held(path := home() / "runs" / run_id)
+    written = path.stat().st_mtime if path.exists() else 0
+    if (run := held.get(written)) is None:
+        # A run that is trained afresh keeps its id. Its earlier copy goes, or each race would add to memory.
+        held.clear()
+        run = held.setdefault(written, open_run(run_id))
+    return run
 
 
 def runs_for(recipes: Sequence[Recipe], priority: int = 0, slot: str = "") -> list[Any]:

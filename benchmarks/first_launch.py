@@ -9,12 +9,25 @@ from tests.support.browser import chromium, dashboard, visit
 FILLED = {
     "Photos": ".st-key-ranking img",
     "Recommendations": "text=What they had bought",
-    "Clauses": ".wr-sheet",
     "What if": ".wr-slopes",
+    "Clauses": ".wr-sheet",
     "SHAP": ".st-key-beeswarm-0 .point",
     "Efficiency": "text=has the highest test",
     "Home": ".wr-scores >> text=Neural network",
 }
+
+
+def fill_pages(page, address, marks):
+    """Visit each page in turn, and give its title once it shows its mark."""
+    page.set_default_timeout(300_000)
+    page.goto(address)
+    page.wait_for_selector("text=Watch them train")
+    yield "Home's questions"
+    for title, mark in marks.items():
+        visit(page, title)
+        page.wait_for_selector(mark)
+        yield title
+
 
 if __name__ == "__main__":
     with (
@@ -24,17 +37,9 @@ if __name__ == "__main__":
     ):
         for launch in ("first", "second"):
             page, start, began = browser.new_page(), time.perf_counter(), time.time()
-            page.set_default_timeout(300_000)
             with dashboard(store, NUMBA_CACHE_DIR=kernels) as address:
-                page.goto(address)
-                page.wait_for_selector("text=Watch them train")
-                print(f"{launch} launch: Home opens at {time.perf_counter() - start:.1f} s")
-                for title, mark in FILLED.items():
-                    visit(page, title)
-                    page.wait_for_selector(mark)
-                    print(
-                        f"{launch} launch: {title} filled at {time.perf_counter() - start:.1f} s", flush=True
-                    )
+                for title in fill_pages(page, address, FILLED):
+                    print(f"{launch} launch: {title} at {time.perf_counter() - start:.1f} s", flush=True)
                 if launch == "first":
                     page.goto(f"{address}/efficiency?dataset=restaurants")
                     page.wait_for_selector(FILLED["Efficiency"])

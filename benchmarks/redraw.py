@@ -3,6 +3,8 @@
 The built-in datasets are measured twice: on an idle machine, and during a race.
 """
 
+from itertools import cycle, islice
+
 import numpy as np
 
 import whyrec
@@ -16,6 +18,7 @@ from whyrec.experiments.races import plan_race
 from whyrec.jobs import queue
 
 CHANGES = 30
+IDLE = "[data-test-script-state=notRunning]"
 # Resolves with the time from the next click until the frame after the ranking changes.
 TIMER = """selector => { window.redraw = new Promise(done => {
     const ranking = () => document.querySelector(selector)?.textContent, before = ranking();
@@ -39,39 +42,48 @@ def timed_click(page, target, result):
     page.evaluate(TIMER, result)
     page.mouse.down()
     page.mouse.up()
-    return page.evaluate("window.redraw")
+    milliseconds = page.evaluate("window.redraw")
+    # What is left of this redraw must not slow the next, which may be in another window.
+    page.wait_for_timeout(200)
+    return milliseconds
+
+
+def picks(page, address, dataset, word, ids):
+    """The times to choose one id after another, without end."""
+    page.goto(f"{address}/photos?dataset={dataset}")
+    page.wait_for_selector(".st-key-ranking figure")
+    box = page.get_by_role("combobox", name=word.capitalize(), exact=True)
+    for name in cycle(ids[:CHANGES]):
+        page.wait_for_selector(IDLE)
+        if name != box.input_value():
+            box.click()
+            box.clear()
+            box.fill(name)
+            yield timed_click(page, page.get_by_role("option", name=name, exact=True), ".st-key-ranking")
+
+
+def edits(page, address, result=".wr-aside"):
+    """The times to remove the latest purchase, again and again, until the slope chart's panel shows it."""
+    page.goto(f"{address}/what_if?edit=remove")
+    while True:
+        page.get_by_role("button", name="Apply").wait_for()
+        page.wait_for_selector(IDLE)
+        yield timed_click(page, page.get_by_role("button", name="Apply"), result)
+
+
+def pickers(dataset):
+    info = dataset_info(dataset)
+    data = open_dataset(info)
+    return {info.user_word: data.users, info.item_word: data.items}
 
 
 def measure(page, address, dataset):
-    info = dataset_info(dataset)
-    data = open_dataset(info)
-    page.goto(f"{address}/photos?dataset={dataset}")
-    page.wait_for_selector(".st-key-ranking figure")
-    for word, ids in ((info.user_word, data.users), (info.item_word, data.items)):
-        box, times = page.get_by_role("combobox", name=word.capitalize(), exact=True), []
-        while len(times) < CHANGES:
-            for name in ids[: min(CHANGES, len(ids))]:
-                page.wait_for_selector("[data-test-script-state=notRunning]")
-                if name == box.input_value() or len(times) == CHANGES:
-                    continue
-                box.click()
-                box.clear()
-                box.fill(name)
-                times.append(
-                    timed_click(page, page.get_by_role("option", name=name, exact=True), ".st-key-ranking")
-                )
-        report(f"{dataset}, another {word}", times)
+    for word, ids in pickers(dataset).items():
+        report(f"{dataset}, another {word}", [*islice(picks(page, address, dataset, word, ids), CHANGES)])
 
 
 def measure_edits(page, address):
-    """Remove the latest purchase, again and again."""
-    page.goto(f"{address}/what_if?edit=remove")
-    times = []
-    for _ in range(CHANGES):
-        page.get_by_role("button", name="Apply").wait_for()
-        page.wait_for_selector("[data-test-script-state=notRunning]")
-        times.append(timed_click(page, page.get_by_role("button", name="Apply"), ".wr-lead"))
-    report("giftshop, a what-if edit", times)
+    report("giftshop, a what-if edit", [*islice(edits(page, address), CHANGES)])
 
 
 def report(what, times):
@@ -85,7 +97,7 @@ if __name__ == "__main__":
     with empty_store() as store:
         in_own_process(train_defaults)
         in_own_process(train_london)
-        with dashboard(store) as address, chromium() as browser:
+        with dashboard(store, WHYREC_TRAIN_DEFAULTS="0") as address, chromium() as browser:
             page = browser.new_page()
             for dataset in ("london", "restaurants"):
                 measure(page, address, dataset)

@@ -6,6 +6,7 @@ import streamlit as st
 
 from app import text, waiting
 from app.state.selection import Selection
+from app.state.visit import visit
 from whyrec.photos.words.wishes import Wish
 from whyrec.runs.photo_run import PhotoRun
 from whyrec.views import words
@@ -17,10 +18,12 @@ _TYPED_WEIGHT = 2
 _TURNED_WEIGHT = 0.5
 
 
-def _bound(selection: Selection, key: str, values: list[str], opposite: str) -> dict[str, Any]:
+def _bound(
+    selection: Selection, key: str, values: list[str], options: list[str], opposite: str
+) -> dict[str, Any]:
     """A widget for the list `key`. What is chosen there leaves the `opposite` list."""
     widget = f"photos-{key}"
-    st.session_state[widget] = values
+    visit().show(widget, values, options)
 
     def store() -> None:
         chosen = st.session_state[widget]
@@ -44,7 +47,7 @@ def dials(selection: Selection, phrases: list[str], now: dict[str, dict[str, flo
             ("What if they wanted more…", "likes", "more", "less"),
             ("…or less?", "dislikes", "less", "more"),
         ):
-            bound = _bound(selection, key, list(now[part]), opposite)
+            bound = _bound(selection, key, list(now[part]), phrases, opposite)
             st.pills(label, phrases, selection_mode="multi", format_func=text.markdown, **bound)
 
 
@@ -57,15 +60,16 @@ def typed(selection: Selection, run: PhotoRun) -> tuple[dict[str, list[Wish]], b
         ("I would rather not see", "Optional", "dislikes", "avoid", "wish"),
     ):
         texts = [one for one in dict.fromkeys(selection.many(key, ["dataset"])) if one.strip()][:_MOST]
+        options = list(dict.fromkeys([*book.phrases, *texts]))
         st.multiselect(
             label,
-            list(dict.fromkeys([*book.phrases, *texts])),
+            options,
             placeholder=hint,
             accept_new_options=True,
             max_selections=_MOST,
             filter_mode="contains",
             select_all=False,
-            **_bound(selection, key, texts, opposite),
+            **_bound(selection, key, texts, options, opposite),
         )
         wishes[part] = []
         for one in texts:

@@ -91,9 +91,11 @@ class Selection:
     def warn(self, message: str, icon: str = "link_off") -> None:
         self._warnings.warning(text.markdown(message), icon=f":material/{icon}:")
 
-    def _bind(self, key: str, value: Any, store: Callable[[Any], None] | None = None) -> dict[str, Any]:
+    def _bind(
+        self, key: str, value: Any, options: object, store: Callable[[Any], None] | None = None
+    ) -> dict[str, Any]:
         widget = f"{self.scope}-{key}"
-        st.session_state[widget] = value
+        self._visit.show(widget, value, options)
         keep = store or (lambda choice: self.set(key, choice))
         return {"key": widget, "on_change": lambda: keep(st.session_state[widget])}
 
@@ -103,7 +105,7 @@ class Selection:
             label,
             list(options),
             format_func=text.distinct(options).__getitem__,
-            **self._bind(key, value),
+            **self._bind(key, value, options),
             **style,
         )
         return value
@@ -117,7 +119,7 @@ class Selection:
             list(options),
             required=True,
             format_func=text.distinct(options).__getitem__,
-            **self._bind(key, value),
+            **self._bind(key, value, options),
             **style,
         )
         return value
@@ -132,7 +134,7 @@ class Selection:
         typed = self.peek(key)
         offered = [typed] if typed.isdecimal() and int(typed) in valid else []
         value = int(self.get(key, [*offered, str(default)], str(default)))
-        bound = self._bind(key, value, lambda number: self.set(key, str(number)))
+        bound = self._bind(key, value, valid, lambda number: self.set(key, str(number)))
         st.number_input(label, valid[0], valid[-1], **bound, **style)
         return value
 
@@ -140,13 +142,18 @@ class Selection:
         value = self.get(key, options, default)
         if len(options) > 1:
             st.select_slider(
-                label, list(options), format_func=text.distinct(options).__getitem__, **self._bind(key, value)
+                label,
+                list(options),
+                format_func=text.distinct(options).__getitem__,
+                **self._bind(key, value, options),
             )
         return value
 
     def toggle(self, label: str, key: str, default: bool = False, **style: Any) -> bool:
         value = self.get(key, ("yes", "no"), "yes" if default else "no") == "yes"
-        st.toggle(label, **self._bind(key, value, lambda on: self.set(key, "yes" if on else "no")), **style)
+        st.toggle(
+            label, **self._bind(key, value, label, lambda on: self.set(key, "yes" if on else "no")), **style
+        )
         return value
 
     def dataset(self, kind: Kind | None, default: str) -> DatasetInfo:
@@ -188,7 +195,9 @@ class Selection:
         listed = listed if value in listed else [value, *listed]
         labels = {id_: id_ for id_ in listed}
         if names is not None:
-            labels |= {id_: f"{name} ({id_})" for id_, name in names.loc[listed].items() if name != id_}
+            labels |= {
+                id_: f"{name} ({id_})" for id_, name in zip(listed, names.loc[listed].tolist()) if name != id_
+            }
         shown = text.distinct(labels)
         searchable = len(ids) > LISTED
         st.selectbox(
@@ -200,6 +209,6 @@ class Selection:
             help=f"The list shows {len(listed):,} of {len(ids):,}. Type and press Enter to search them all."
             if searchable
             else None,
-            **self._bind(key, value, store),
+            **self._bind(key, value, (shown, searchable), store),
         )
         return value

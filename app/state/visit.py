@@ -42,8 +42,13 @@ class Visit:
     # The URLs that stand for `view`. Streamlit goes on reporting a link as it was before it was filled in.
     _known: list[View] = field(default_factory=list)
     _fillings: int = 0
+    # Each control's options, as the last whole run left them on the screen, and as this run gives them.
+    _on_screen: dict[str, object] = field(default_factory=dict)
+    _drawn: dict[str, object] = field(default_factory=dict)
+    _is_whole: bool = False
 
     def begin(self, page: str) -> None:
+        self._on_screen, self._drawn, self._is_whole = self._drawn if self._is_whole else {}, {}, False
         reported = _reported(page)
         # An action is on the view that was on the screen, even if its URL has not reached the browser yet.
         if reported in self._known or (self.changed and reported.page == self.view.page):
@@ -60,6 +65,15 @@ class Visit:
             self.fill(key, *values)
             self.changed.add(key)
 
+    def show(self, widget: str, value: object, options: object = None) -> None:
+        """Give a control its value, unless it shows that already: the browser would draw it afresh."""
+        self._drawn[widget] = options
+        if (widget, options) not in self._on_screen.items() or st.session_state.get(widget) != value:
+            st.session_state[widget] = value
+
+    def clear_screen(self) -> None:
+        self._is_whole = False
+
     def end(self) -> None:
         reported = _reported(self.view.page)
         if self.changed:
@@ -68,7 +82,7 @@ class Visit:
         elif reported != self.view:
             self._known = [reported, self.view]
             self._replace_url()
-        self.changed, self.is_bare = set(), False
+        self.changed, self.is_bare, self._is_whole = set(), False, True
 
     def _replace_url(self) -> None:
         """st.query_params can only add to the history, so Back would first have to undo the defaults."""

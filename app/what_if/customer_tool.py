@@ -9,6 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from app import text
+from app.state.visit import visit
 from app.what_if.state import Session
 from whyrec import Edit
 from whyrec.data.dates import day_date, day_words
@@ -67,7 +68,11 @@ def _day(session: Session, label: str) -> Field:
     selection, first = session.context.selection, date(1970, 1, 1)
     latest = day_date(session.record.day - 1).date()
     named = pd.to_datetime(selection.peek("day"), format="%Y-%m-%d", errors="coerce")
-    st.session_state["day"] = named.date() if pd.notna(named) and first <= named.date() <= latest else latest
+    visit().show(
+        "day",
+        named.date() if pd.notna(named) and first <= named.date() <= latest else latest,
+        (label, latest),
+    )
 
     def field() -> str:
         return str(st.session_state["day"] or latest)
@@ -90,16 +95,16 @@ def purchase_id(item: str, day: str) -> str:
 def _purchase(session: Session) -> Field:
     """Its field gives (item, date). A long history is listed a day at a time."""
     selection, record, names = session.context.selection, session.record, session.context.names
-    items = record.data.items.index[record.items[::-1]]
-    days = record.seconds[::-1].astype("datetime64[s]").astype("datetime64[D]").astype(str)
+    items = record.data.items.index[record.items[::-1]].tolist()
+    days = record.seconds[::-1].astype("datetime64[s]").astype("datetime64[D]").astype(str).tolist()
     every = pd.DataFrame({"item": items, "day": days}, list(map(purchase_id, items, days)))
     chosen = selection.get("purchase", every.index, every.index[0])
     if len(every) > LISTED:
-        on = every["day"][chosen]
-        st.session_state["visit day"] = on
+        visits = every["day"].unique().tolist()
+        visit().show("visit day", every["day"][chosen], visits)
         st.selectbox(
             "Day of the purchase",
-            every["day"].unique(),
+            visits,
             format_func=day_words,
             key="visit day",
             on_change=lambda: selection.set(
@@ -110,7 +115,9 @@ def _purchase(session: Session) -> Field:
     spelled = {day: day_words(day) for day in listed["day"].unique()}
     labels = {
         key: f"{spelled[day]}: {name}"
-        for key, day, name in zip(listed.index, listed["day"], names.loc[listed["item"]])
+        for key, day, name in zip(
+            listed.index.tolist(), listed["day"].tolist(), names.loc[listed["item"]].tolist()
+        )
     }
     selection.choose("Purchase", "purchase", labels, chosen, filter_mode="contains")
     return lambda: tuple(every.loc[selection.peek("purchase") or chosen])

@@ -57,9 +57,9 @@ def serving(command, cwd, env):
         stop_tree(server)
 
 
-def dashboard(store, **environment):
+def dashboard(store, root=ROOT, **environment):
     command = [sys.executable, "-m", "streamlit", "run", "app/main.py", "--server.port"]
-    return serving(command, ROOT, os.environ | {"WHYREC_HOME": str(store)} | environment)
+    return serving(command, root, os.environ | {"WHYREC_HOME": str(store)} | environment)
 
 
 @contextmanager

@@ -20,11 +20,11 @@ def listed(phrases: Sequence[str]) -> Markup:
 
 
 def _of_kind(reasons: pd.DataFrame, kind: str) -> list[str]:
-    return reasons.loc[reasons["kind"] == kind, "reason"].tolist()
+    return [reason for reason, _, its_kind, _ in reasons.to_numpy() if its_kind == kind]
 
 
 def _granted(reasons: pd.DataFrame) -> list[str]:
-    return _of_kind(reasons[reasons["contribution"] > 0], "wish")
+    return [reason for reason, part, kind, _ in reasons.to_numpy() if kind == "wish" and part > 0]
 
 
 def why(reasons: pd.DataFrame, model: str, user: str, item: str) -> Markup:

@@ -57,11 +57,17 @@ class Phrasebook:
         fit = standing * self.deviation + self.mean / 2
         # Some photos are far from every prompt, which says nothing of any one.
         shown = standing - standing.mean(axis=1, keepdims=True) > _STANDS_OUT
-        for group in range(self.group_of.max() + 1):
-            members = np.flatnonzero(self.group_of == group)
-            bar = fit[:, members].max(axis=1) - _NEARLY_BEST * self.deviation[members].mean()
-            shown[:, members] &= fit[:, members] >= bar[:, None]
-        return shown
+        order, starts, slack = self._groups
+        bars = np.maximum.reduceat(fit[:, order], starts, axis=1) - slack
+        return shown & (fit >= bars[:, self.group_of])
+
+    @cached_property
+    def _groups(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The phrases by group, where each group starts, and how far below its best is nearly best."""
+        order = np.argsort(self.group_of, kind="stable")
+        groups, starts = np.unique(self.group_of[order], return_index=True)
+        deviations = np.array([self.deviation[self.group_of == group].mean() for group in groups])
+        return order, starts, _NEARLY_BEST * deviations
 
     @cached_property
     def usual(self) -> np.ndarray:

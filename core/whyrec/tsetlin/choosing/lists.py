@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from whyrec.tsetlin.kernels import scoring
+from whyrec.tsetlin.kernels.threads import in_threads
 from whyrec.tsetlin.packing import Columns
 from whyrec.tsetlin.rules import Rules
 
@@ -101,7 +102,9 @@ class Lists:
         before = np.r_[0, reached][start]
         points = before + rng.random(count) * (reached[stop - 1] - before)
         second = np.searchsorted(reached, points).clip(start, stop - 1)
-        one, other = (rules.fired_words(Columns.of(self.bits[rows])) for rows in (first, second))
+        one, other = in_threads(
+            lambda rows: rules.fired_words(Columns.of(self.bits.take(rows, 0))), (first, second)
+        )
         return Curvature(one & ~other, other & ~one, reached[-1] / (2 * count))
 
 

@@ -37,15 +37,18 @@ class Traits:
     def __init__(self, items: pd.DataFrame) -> None:
         self.values = {name: values for name, column in items.items() if (values := categories_of(column))}
         self._columns = items.columns.get_indexer(list(self.values))
+        # For each code whether it is real. The last place takes the code -1.
+        self._real = [
+            np.array([*(not is_placeholder(one) for one in values), False]) for values in self.values.values()
+        ]
         self.codes = self._coded(attribute_values(items))
         self.facts = [_declared(name) for name in self.values]
 
     def _coded(self, table: np.ndarray) -> np.ndarray:
         """[traits, rows] from `attribute_values` [rows, attributes]."""
         codes = np.nan_to_num(table[:, self._columns].T, nan=-1).astype(np.int64, order="C")
-        for row, values in zip(codes, self.values.values()):
-            empty = [code for code, value in enumerate(values) if is_placeholder(value)]
-            row[np.isin(row, empty)] = -1
+        for row, real in zip(codes, self._real):
+            row[~real[row]] = -1
         return codes
 
     def bought(self, histories: Histories) -> np.ndarray:
