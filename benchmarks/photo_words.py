@@ -3,13 +3,14 @@
 `kind` is model-labelled. It checks the wishes here, and no model reads it.
 """
 
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 
 import whyrec
 from benchmarks.common import empty_store
 from whyrec.photos.viewer import Viewer
-from whyrec.photos.whitening import unit
 
 # None of them uses its label.
 WISHES = {
@@ -38,7 +39,7 @@ def drop(run, viewer, row, directions):
 
 def picks(run, rng):
     """For random pairs of a user and an item: the phrases' share of the first photo's lead, and the drops."""
-    data, book, directions = run.data, run.ranker.phrasebook, run.ranker.directions
+    data, book = run.data, run.ranker.phrasebook
     users = np.flatnonzero(run.ranker.fold.history_sizes >= 3)
     for user, item in zip(rng.choice(data.users[users], PICKS), rng.choice(data.items, PICKS)):
         photo = run.rank(user, item).query("not own")["photo"].iloc[0]
@@ -48,6 +49,7 @@ def picks(run, rng):
         chosen = [book.phrases.index(phrase) for phrase in named["reason"]]
         others = np.setdiff1d(np.flatnonzero(book.shown(book.meanings(np.array([row])))[0]), chosen)
         if chosen and len(others) >= len(chosen):
+            directions = run.ranker.directions(np.arange(len(book.phrases)), np.r_[viewer.own, row])
             sets = {
                 "named": chosen,
                 "others shown": rng.choice(others, len(chosen), replace=False),
@@ -67,11 +69,12 @@ def reasons(dataset):
         f"{drops[['named', 'others shown', 'random']].mean().round(3).to_dict()}; the named drop it further "
         f"than others that it shows in {(drops['named'] > drops['others shown']).mean():.0%}"
     )
-    # The control: each phrase's direction comes from shuffled photos, and so means nothing.
     book = run.ranker.phrasebook
-    run.ranker.directions = unit(
-        rng.permutation(book.standing(book.sample)).T @ run.ranker.vectors(book.rows)
-    )
+    # The most that this vocabulary could carry, if a reason needed no photo to show it.
+    with patch("whyrec.photos.explain.reasons.in_common", lambda *_: np.arange(len(book.phrases))):
+        print(f"  with any phrase allowed: {pd.DataFrame(picks(run, rng))['share'].median():.0%}")
+    # The control: each phrase's direction comes from shuffled photos, and so means nothing.
+    book.shown_in_sample = rng.permutation(book.shown_in_sample)
     print(f"  with shuffled directions: {pd.DataFrame(picks(run, rng))['share'].median():.0%}", flush=True)
 
 

@@ -61,10 +61,20 @@ class Ranker:
         return Phrasebook(self.data, self.fold.rows)
 
     @cached_property
-    def directions(self) -> np.ndarray:
-        """Unit vectors [phrases, d]: the way in which a photo's vector moves as it shows more of a phrase."""
+    def _sample_vectors(self) -> np.ndarray:
+        return self.vectors(self.phrasebook.rows)
+
+    def directions(self, phrases: np.ndarray, without: np.ndarray) -> np.ndarray:
+        """Unit vectors [phrases, d], each from the mean photo to the mean of those that show the phrase.
+
+        The rows in `without` have no part in it. Otherwise a rare phrase would point at the very photos
+        that it is to explain, and take credit for whatever else they share.
+        """
         book = self.phrasebook
-        return unit(book.standing(book.sample).T @ self.vectors(book.rows))
+        kept = ~np.isin(book.rows, without)[:, None]
+        showing = book.shown_in_sample[:, phrases] & kept
+        weights = showing - kept * (showing.sum(axis=0) / max(1, kept.sum()))
+        return unit(weights.T.astype(np.float32) @ self._sample_vectors)
 
     def captions(self, photos: Sequence[str], most: int) -> list[list[str]]:
         """The phrases that each photo shows most clearly. A dataset without words has none."""

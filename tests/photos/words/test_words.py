@@ -67,6 +67,17 @@ def test_a_phrases_part_is_what_removing_it_takes_from_the_lead():
     assert sum(parts.values()) == pytest.approx((before[0] - before.mean()) - (after[0] - after.mean()))
 
 
+def test_a_phrase_points_at_other_photos_than_those_it_explains(run):
+    ranker, book = run.ranker, run.ranker.phrasebook
+    soups = book.phrases.index("soups")
+    showing = book.rows[book.shown_in_sample[:, soups]]
+    left_out, others = showing[:2], showing[2:]
+    way = ranker.vectors(others).mean(axis=0) - ranker.vectors(np.setdiff1d(book.rows, left_out)).mean(axis=0)
+    (direction,) = ranker.directions(np.array([soups]), left_out)
+    assert direction == pytest.approx(way / np.linalg.norm(way), abs=1e-5)
+    assert not ranker.directions(np.array([soups]), showing).any()
+
+
 def test_another_model_is_only_described():
     run = whyrec.train("restaurants", "centroid", validation=False)
     tables = [run.reasons(USER, photo) for photo in run.feed(USER)["photo"]]

@@ -49,9 +49,10 @@ def reasons(viewer: Viewer, row: int) -> pd.DataFrame:
     common = in_common(viewer, shown, row)
     if ranker.model.explains_in_words:
         pulls, least = ranker.model.pulls(viewer.profile, vectors), _LEAST * scores.std()
+        directions = ranker.directions(common, np.r_[viewer.own, row])
         parts = [
             (common[index], part, "reason")
-            for index, part in _strongest(ranker.directions[common], vectors, pulls, place, least)
+            for index, part in _strongest(directions, vectors, pulls, place, least)
         ]
     else:
         parts = [(phrase, np.nan, "description") for phrase in common[:_MOST_REASONS]]

@@ -70,9 +70,13 @@ class Phrasebook:
         return order, starts, _NEARLY_BEST * deviations
 
     @cached_property
+    def shown_in_sample(self) -> np.ndarray:
+        return self.shown(self.sample)
+
+    @cached_property
     def usual(self) -> np.ndarray:
         """The share of the dataset's photos that show each phrase."""
-        return (self.shown(self.sample).sum(axis=0) + 1) / (len(self.sample) + 2)
+        return (self.shown_in_sample.sum(axis=0) + 1) / (len(self.sample) + 2)
 
     def chance(self, shown: np.ndarray) -> np.ndarray:
         """For each phrase, the chance that as many random photos would show it as often as these do."""
