@@ -7,19 +7,17 @@ import streamlit as st
 
 from app import text, waiting
 from app.importing import photos, purchases, summary
-from app.importing.files import Form, each, fail, uploaded
+from app.importing.files import Form, each, fail, linked_job, uploaded
 from app.state.selection import Selection
 from whyrec import DataError
 from whyrec.data.info import Kind
 from whyrec.data.library import dataset_info, dataset_names
 from whyrec.data.reading.advice import addressing
-from whyrec.jobs import queue
 from whyrec.tasks.uploads import request_import
 
 
 def show(selection: Selection) -> None:
-    job_id = selection.peek("job")
-    job = queue.follow("import", job_id) if re.fullmatch(r"\w+", job_id) else None
+    job = linked_job(selection)
     if job and job.state == "done" and job.request["name"] in dataset_names():
         summary.show(dataset_info(job.request["name"]))
         return

@@ -1,5 +1,6 @@
 """What both kinds of import ask about their files."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,10 +9,13 @@ import pandas as pd
 import streamlit as st
 
 from app import text
+from app.state.selection import Selection
 from whyrec.data.reading.limits import check_upload
 from whyrec.data.reading.sources import TABLES, Upload
 from whyrec.data.reading.tables.headers import Sought
 from whyrec.data.reading.tables.table import first_rows
+from whyrec.jobs import queue
+from whyrec.jobs.queue import Job
 
 TYPES = [*TABLES, ".zip", ".item", ".user"]
 _ENCODINGS = {
@@ -75,3 +79,9 @@ def example(table: dict[str, list[str]], note: str) -> None:
     st.html(text.label("A table can look like this"))
     st.dataframe(pd.DataFrame(table), hide_index=True, width=560)
     text.note("{}", note)
+
+
+def linked_job(selection: Selection) -> Job | None:
+    """The import that the URL names."""
+    job_id = selection.peek("job")
+    return queue.follow("import", job_id) if re.fullmatch(r"\w+", job_id) else None

@@ -28,10 +28,10 @@ def choose(context: Context, controls: Any) -> PurchaseRun | None:
     if choice not in models:
         return waiting.load_run(choice)
     recipe = weekly.for_use(info.name, choice, {"catalogue": size})
-    if not (last := weekly.latest(recipe)):
+    if not (last := weekly.latest(recipe, load=waiting.load_run)):
         return waiting.run_for(recipe)
     if last.recipe.dataset == info or is_read_only():
-        return waiting.load_run(last.id)
+        return last
     answer = weekly.request_update(last)
     if not isinstance(answer, Job):
         return waiting.load_run(answer)

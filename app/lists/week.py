@@ -1,6 +1,5 @@
 """Adding a week's sales, and what that changed."""
 
-import re
 from contextlib import suppress
 from typing import Any
 
@@ -8,13 +7,12 @@ import pandas as pd
 import streamlit as st
 
 from app import plots, tables, text, waiting
-from app.importing.files import TYPES, fail, uploaded
+from app.importing.files import TYPES, fail, linked_job, uploaded
 from app.importing.summary import account
 from app.purchases.context import Context
 from whyrec import DataError, PurchaseRun, UnknownNameError, changes
 from whyrec.data import builtin
 from whyrec.data.dates import day_date, day_words
-from whyrec.jobs import queue
 from whyrec.purchases.lists.changes import Changes, of_customer
 from whyrec.storage.read_only import is_read_only
 from whyrec.tasks.uploads import request_import
@@ -65,8 +63,7 @@ def _add(context: Context) -> None:
         text.note("A built-in dataset does not change. Each week, you can add to one of your own.")
         st.page_link("../pages/data.py", label="Import your shop’s sales", icon=":material/arrow_forward:")
         return
-    job_id = selection.peek("job")
-    job = queue.follow("import", job_id) if re.fullmatch(r"\w+", job_id) else None
+    job = linked_job(selection)
     job = job if job and job.dataset == name else None
     if job and job.active:
         waiting.follow("Adding the sales", job)

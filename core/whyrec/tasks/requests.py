@@ -27,7 +27,13 @@ def request_run(recipe: Recipe, priority: int = 0, again: bool = False) -> str |
     """The stored run's id, or else the job that makes it. `again` retries, or trains a stored run afresh."""
     if not again and (stored := stored_run_id(recipe)):
         return stored
-    request = {"task": "train", "recipe": recipe.to_json(), "force": again}
+    return request_making(
+        recipe, {"task": "train", "recipe": recipe.to_json(), "force": again}, priority, again
+    )
+
+
+def request_making(recipe: Recipe, request: dict[str, Any], priority: int, again: bool) -> str | Job:
+    """The job that carries out `request` and so stores the recipe's run, or that run's id if it has."""
     submit = partial(queue.submit, "train", recipe.key, request, recipe.dataset.name, priority)
     if (job := submit(again=again)).state != "done":
         return job

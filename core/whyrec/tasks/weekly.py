@@ -1,7 +1,7 @@
 """The model whose lists are sent, kept up to date, and the jobs of the Lists page."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -22,18 +22,23 @@ from whyrec.runs.training import produce
 from whyrec.runs.updating import next_recipe, origin, updated
 from whyrec.storage.files import writing
 from whyrec.storage.fingerprint import fingerprint
+from whyrec.tasks.requests import request_making
 
 
 def for_use(dataset: str, model: str, settings: Mapping[str, Any] | None = None) -> Recipe:
     return Recipe.of(dataset, model, settings=FOR_USE | dict(settings or {}))
 
 
-def latest(recipe: Recipe, followed: PurchaseRun | None = None) -> PurchaseRun | None:
+def latest(
+    recipe: Recipe,
+    followed: PurchaseRun | None = None,
+    load: Callable[[str], PurchaseRun] = open_purchase_run,
+) -> PurchaseRun | None:
     """The last stored run in the line of updates of `followed`, or else of an unedited run like `recipe`."""
     recipe, found = followed.recipe if followed else recipe, []
     for run_id in (run_id for run_id in run_ids() if run_id.rsplit("-", 2)[0] == recipe.model):
         with suppress(StoreError, UnknownNameError, SettingError):
-            run = open_purchase_run(run_id)
+            run = load(run_id)
             alike = (run.dataset, run.seed, run.recipe.settings) == (
                 recipe.dataset.name,
                 recipe.seed,
@@ -63,11 +68,7 @@ def brought_up_to_date(
 def request_update(run: PurchaseRun, again: bool = False) -> str | Job:
     """The id of its stored update, or else the job that makes it."""
     recipe = next_recipe(run)
-    if stored := stored_run_id(recipe):
-        return stored
-    request = {"task": "update", "run": run.id}
-    job = queue.submit("train", recipe.key, request, run.dataset, again=again)
-    return (stored_run_id(recipe) or queue.resubmit(job, again=True)) if job.state == "done" else job
+    return stored_run_id(recipe) or request_making(recipe, {"task": "update", "run": run.id}, 0, again)
 
 
 def carry_out_update(job: Job, listener: Listener) -> None:

@@ -66,13 +66,13 @@ class Inputs:
 
 
 class Features:
-    def __init__(self, data: PurchaseData, slots: int, arrays: Arrays) -> None:
+    def __init__(self, data: PurchaseData, slots: int, arrays: Arrays, last_day: int | None = None) -> None:
+        """The shop's sales are known up to `last_day`, by default the data's own."""
         self.data, self.slots, self.arrays = data, slots, arrays
         self.catalogue = arrays["catalogue"]
-        # Nothing is known of sales after the data ends, so a later day sees them as they stood then.
-        self.market = lru_cache(maxsize=3)(
-            lambda day: Market(data, self.catalogue, min(day, data.last_day + 1))
-        )
+        # A later day sees them as they stood then.
+        end = (data.last_day if last_day is None else last_day) + 1
+        self.market = lru_cache(maxsize=3)(lambda day: Market(data, self.catalogue, min(day, end)))
 
     @staticmethod
     def warm_up(kind: Reads, fact_keys: Sequence[str]) -> None:

@@ -115,8 +115,7 @@ def of_customer(old: PurchaseModel, new: PurchaseModel, customer: str) -> pd.Dat
     else:
         before = scores(old, as_histories([Record.parse(old.features, {}, earlier.last_day + 1, whole=True)]))
     # The old model and the new history, with the shop's sales stopped on the old run's last day.
-    stopped = Features(data, features.slots, features.arrays)
-    stopped.market = lambda _: features.market(earlier.last_day + 1)  # type: ignore[assignment]
+    stopped = Features(data, features.slots, features.arrays, earlier.last_day)
     steps = [scores(moved(old, stopped), now), scores(kept, now), after := scores(new, now)]
     start = before.combine_first(scores(kept, Histories.of(data, np.array([number]), earlier.last_day + 1)))
 
