@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
@@ -50,7 +50,9 @@ __all__ = [
     "keep_room_for_answer",
     "label",
     "lead",
+    "live",
     "markdown",
+    "new_terms",
     "note",
     "number",
     "only_if",
@@ -95,7 +97,22 @@ def keep_room_for_answer() -> None:
     _page.get().answer = st.container()
 
 
-def _new_terms(words: str) -> Markup:
+def live(draw: Callable[[], None], every: float | None) -> None:
+    """The part of a page that holds its answer, drawn again every so many seconds."""
+    page = _page.get()
+    room, explained = page.answer, set(page.explained)
+
+    @st.fragment(run_every=every)
+    def again() -> None:
+        page.answer, page.explained = room.container(), set(explained)
+        _page.set(page)
+        draw()
+
+    again()
+
+
+def new_terms(words: str) -> Markup:
+    """A line for each term of art in `words` that the page has yet to explain."""
     explained = _page.get(_Page()).explained
     terms = [term for term in glossary.mentioned(words) if term not in explained]
     explained.update(terms)
@@ -106,11 +123,11 @@ def lead(template: str, *values: Any, terms: str = "") -> None:
     """A term of art in `template` or `terms` is explained below it, unless it has been already."""
     page = _page.get(_Page())
     place, page.answer = page.answer or st, None
-    place.html(markup.lead_html(template, *values) + _new_terms(f"{template} {terms}"))
+    place.html(markup.lead_html(template, *values) + new_terms(f"{template} {terms}"))
 
 
 def note(template: str, *values: Any, terms: str = "") -> None:
-    st.html(markup.note_html(template, *values) + _new_terms(f"{template} {terms}"))
+    st.html(markup.note_html(template, *values) + new_terms(f"{template} {terms}"))
 
 
 def about(info: DatasetInfo) -> None:

@@ -16,7 +16,7 @@ def show() -> None:
         "studies": "The papers’ studies",
         "machine": "This machine",
     }
-    view = selection.switch("View", "view", views, label_visibility="collapsed")
+    view = selection.views(views)
     if view == "machine":
         machine.show()
         return

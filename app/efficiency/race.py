@@ -67,14 +67,16 @@ def _start(selection: Selection, info: DatasetInfo, entrants: list[Recipe], repe
 def _starter(selection: Selection, info: DatasetInfo) -> None:
     options = {recipe.label: recipe for recipe in lineup.everyone(info)}
     usual, busy = [recipe.label for recipe in lineup.entrants(info)], running() is not None
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = st.multiselect("Models to race", list(options), usual, key=f"entrants-{info.kind}")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        button, key = st.container(width="content"), f"entrants-{info.kind}"
+        with st.popover(text.count(len(st.session_state.get(key, usual)), "model"), key="entrants"):
+            chosen = st.multiselect("Models to race", list(options), usual, key=key, width=520, wrap=True)
         thrice = st.toggle("Three runs each", help="Shows whether a difference is within noise.")
-        if st.button(
-            "Start a race", icon=":material/play_arrow:", type="primary", disabled=busy or not chosen
-        ):
-            _start(selection, info, [options[label] for label in chosen], 3 if thrice else 1)
-            st.rerun()
+    if button.button(
+        "Start a race", icon=":material/play_arrow:", type="primary", disabled=busy or not chosen
+    ):
+        _start(selection, info, [options[label] for label in chosen], 3 if thrice else 1)
+        st.rerun()
 
 
 def show(selection: Selection, info: DatasetInfo, series: Series | None, price: float) -> None:
@@ -84,7 +86,7 @@ def show(selection: Selection, info: DatasetInfo, series: Series | None, price: 
     replaying = series is not None and st.session_state.get("replay", ("", 0))[0] == series.id
     board = read(series, info)
     live, league = replaying or board.live, _league(selection, board)
-    st.fragment(_board, run_every=waiting.POLL_SECONDS if live else None)(info, series, league, price, live)
+    text.live(partial(_board, info, series, league, price, live), waiting.POLL_SECONDS if live else None)
     if info.kind == "photos" and board.results and not live:
         embedding.show(info, board.results)
 
@@ -114,7 +116,7 @@ def _board(info: DatasetInfo, series: Series | None, league: League, price: floa
             _queue(board)
             if all(job.priority == defaults.RACE_ONLY for _, job in board.jobs if job.active):
                 so_far = leagues.verdict(board.within(league).results)
-                st.html(text.label("So far") + text.bullets(so_far))
+                st.html(text.label("So far") + text.bullets(so_far) + text.new_terms(" ".join(so_far)))
         else:
             _outcome(board, series, league)
     shown = board.within(league)

@@ -1,5 +1,7 @@
 """The papers' studies, on the dataset in hand."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
@@ -38,7 +40,7 @@ def show(study: Study, info: DatasetInfo, country: str) -> None:
         st.button(label, icon=":material/play_arrow:", type="primary", on_click=series.request)
     if job and live:
         waiting.follow("The study", job)
-    st.fragment(_findings, run_every=3 if live else None)(study, series, country)
+    text.live(partial(_findings, study, series, country), 3 if live else None)
 
 
 def _results(series: Series) -> list[Result]:
@@ -57,9 +59,8 @@ def _findings(study: Study, series: Series, country: str) -> None:
         text.lead("This study has no figures on <b>{}</b> yet. {}", series.dataset.name, progress)
         text.note("It keeps each run as it ends, so it can be stopped and carried on later.")
         return
-    text.lead(
-        "{} {}", _finding(study, table, results), text.only_if(len(results) < len(series.recipes), progress)
-    )
+    finding = _finding(study, table, results)
+    text.lead("{} {}", finding, text.only_if(len(results) < len(series.recipes), progress), terms=finding)
     charts = {chart.layout.title.text: chart for chart in figures(study.name, table)}
     live_charts.show(charts, "study-charts", 420, series.id + country)
     text.note("{} Each point is one run with seed 0.", provenance(list(map(study.provenance, results))))

@@ -219,6 +219,33 @@ def test_our_markup_has_no_serious_accessibility_fault(page, address, theme, fir
     assert not faults
 
 
+# Of a group of radio buttons, Tab stops at one and the arrow keys reach the rest. What Tab is told to skip
+# repeats another control: a picker's arrow, a field's steppers, and the timeline, whose edits the form makes.
+MARK_CONTROLS = """() => {
+    const shadows = [...document.querySelectorAll('*')].flatMap(one => one.shadowRoot ?? []);
+    const kinds = 'a[href], button, input, summary, textarea';
+    const all = [document, ...shadows].flatMap(root => [...root.querySelectorAll(kinds)]);
+    const group = one => one.closest('[role=radiogroup]') ?? one;
+    const shown = one => one.checkVisibility({visibilityProperty: true});
+    const usable = one => shown(one) && !one.disabled && one.tabIndex >= 0;
+    window.unreached = new Set(all.filter(usable).map(group));
+    document.addEventListener('keyup', event => window.unreached.delete(group(event.composedPath()[0])));
+    return window.unreached.size;
+}"""
+
+
+def test_tab_reaches_every_control(page, address):
+    missed = []
+    for view in VIEWS:
+        opened(page, f"{address}/{view}")
+        controls = page.evaluate(MARK_CONTROLS)
+        assert controls > 8
+        for _ in range(2 * controls + 20):
+            page.keyboard.press("Tab")
+        missed += [(view, html) for html in page.evaluate("[...unreached].map(one => one.outerHTML)")]
+    assert not missed
+
+
 def test_a_policy_is_typed_the_lists_are_downloaded_and_a_week_is_added(page, address, tmp_path):
     sales, items, _ = samples.shop_tables(customers=60)
     late = sales["date"] > sales["date"].max() - pd.Timedelta(days=7)

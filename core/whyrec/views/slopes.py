@@ -28,7 +28,7 @@ def chart(before: pd.DataFrame, after: pd.DataFrame, names: pd.Series, followed:
     def side(index: int, scores: pd.Series) -> Markup:
         lines = (
             fill(
-                '<li class="{0}" title="{2}"><span>{1}. {2}{3}</span><span>{4}</span></li>',
+                '<li class="{0}" title="{2}"><span>{1}. {2}</span><span>{3}{4}</span></li>',
                 only_if(item == followed, "wr-lit"),
                 rank + 1,
                 names[item],
@@ -53,7 +53,7 @@ def _move(places: int) -> Markup:
     if not places:
         return Markup()
     style, arrow = ("", "▲") if places > 0 else ("wr-down", "▼")
-    return fill(' <span class="wr-hit {}">{}{}</span>', style, arrow, abs(places))
+    return fill('<span class="wr-hit {}">{}{}</span> ', style, arrow, abs(places))
 
 
 def _lines(left: Sequence[str], right: Sequence[str], moves: dict[str, int], followed: str) -> str:
