@@ -34,7 +34,7 @@ def show(selection: Selection) -> None:
     else:
         worst, best = large.iloc[0], large.iloc[-1]
         text.lead(
-            "{} serves <b>{}</b> best and <b>{}</b> worst, with a MAP@12 of {} against {}.{}",
+            "{} serves the group <b>{}</b> best and <b>{}</b> worst, with a MAP@12 of {} against {}.{}",
             run.recipe.label,
             best["group"],
             worst["group"],
@@ -48,7 +48,7 @@ def show(selection: Selection) -> None:
         {
             "Group": table["group"].astype("str") + table["small"].map({True: " (small)", False: ""}),
             "Customers": table["customers"],
-            "MAP@12": table["map@12"].round(3),
+            "MAP@12": table["map@12"].map("{:.3f}".format, na_action="ignore"),
             "Catalogue shown": table["coverage"].map("{:.0%}".format),
             "Best sellers’ share": table["best_sellers"].map("{:.0%}".format),
         }

@@ -72,6 +72,6 @@ def show(selection: Selection, info: DatasetInfo, board: Board, country: str) ->
         name: [text.amount(value, units) for value in year[key]] for name, (key, units) in columns.items()
     }
     tables.show(pd.DataFrame(shown), "projection", year.assign(note=origin))
-    text.note("{} {}", costs.caveats(board.results), deployment.SOURCES)
+    text.note("{} {}", costs.caveats(board.results), deployment.SOURCES, terms=HEADLINE[info.kind][1])
     if info.kind == "photos":
         embedding.show(info, board.results)

@@ -113,7 +113,7 @@ def _board(info: DatasetInfo, series: Series | None, league: League, price: floa
         elif board.live != live:
             st.rerun()
         elif live:
-            _queue(board)
+            _queue(board, metric)
             if all(job.priority == defaults.RACE_ONLY for _, job in board.jobs if job.active):
                 so_far = leagues.verdict(board.within(league).results)
                 st.html(text.label("So far") + text.bullets(so_far) + text.new_terms(" ".join(so_far)))
@@ -156,7 +156,7 @@ def _cancel(board: Board) -> None:
         queue.cancel(job.lane, job.id)
 
 
-def _queue(board: Board) -> None:
+def _queue(board: Board, metric: str) -> None:
     active = [(name, job) for name, job in board.jobs if job.active]
     name, job = min(active, key=lambda named: named[1].state != "running")
     ready = f"{len(board.results)} of {text.count(len(board.results) + len(board.pending), 'run')} done."
@@ -170,7 +170,7 @@ def _queue(board: Board) -> None:
         if board.seconds_left
         else ""
     )
-    text.lead("<b>{}</b> {}{}", state, ready, left)
+    text.lead("<b>{}</b> {}{}", state, ready, left, terms=metric)
     with st.container(horizontal=True, vertical_alignment="center"):
         waiting.show_progress(name, job)
         st.button("Cancel", icon=":material/stop:", on_click=_cancel, args=(board,))

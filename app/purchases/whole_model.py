@@ -30,7 +30,7 @@ def show_pair(context: Context, run: PurchaseRun, items: tuple[str, str]) -> Non
     chart = bars(
         table.set_axis(names, axis=1),
         "Where their clauses differ most",
-        "Mean effect of the clauses that use it (score points)",
+        "Mean effect of the clauses<br>that use it (score points)",
     )
     plots.show(chart, "pair", "The effect of each attribute's clauses on both items")
     text.note(
@@ -104,7 +104,7 @@ def show(context: Context, run: PurchaseRun) -> None:
         chart = bars(
             network.overview.first_layer[:ROWS].to_frame("Weight"),
             "The largest first-layer weight sums",
-            "Sum over units, mean over the attribute’s bits",
+            "Sum over units, mean<br>over the attribute’s bits",
             (model_colour("mlp"),),
         )
         plots.show(chart, "first-layer", "The network's first-layer weight sums")

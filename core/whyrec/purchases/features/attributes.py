@@ -47,6 +47,10 @@ class Attribute:
         unit = self.unit.removesuffix("s") if value == 1 else self.unit
         return self._number(value) + unit
 
+    def degree(self, values: np.ndarray) -> np.ndarray:
+        """Rises with how much there is of what its name says."""
+        return values
+
     def say(self, text: str) -> str:
         return self.phrase.replace("{}", text) if self.phrase else f"{self.name} is {text}"
 

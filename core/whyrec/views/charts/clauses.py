@@ -4,6 +4,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from whyrec.views.charts.common import BOTH, DOWN, GRID, UP, figure, plain
+from whyrec.views.charts.labels import fitted
 from whyrec.views.markup import signed
 
 _KINDS = {
@@ -144,7 +145,7 @@ def inclusion(clauses: pd.DataFrame, cells: pd.DataFrame, chosen: str) -> go.Fig
             "domain": [0, 0.86],
             "side": "top",
             "tickvals": ticks.tolist(),
-            "ticktext": [plain(name, 36) for name in ticks.index],
+            "ticktext": fitted(ticks.index, 36, 1),
             "tickangle": -40,
             "tickfont_size": 11,
             "showgrid": not crowded,
@@ -179,20 +180,20 @@ def bars(
         go.Bar(
             y=list(range(len(table))),
             x=column,
-            name=plain(name, 40),
+            name=name,
             orientation="h",
             marker={"color": colours[index % len(colours)], "pattern_shape": "/" if index % 2 else ""},
             hovertext=[plain(label) for label in table.index],
             hovertemplate="%{hovertext}: %{x:,.3~f}",
         )
-        for index, (name, column) in enumerate(table.items())
+        for index, (name, (_, column)) in enumerate(zip(fitted(table.columns, 40, 1), table.items()))
     ]
     ticks = {
         "tickvals": list(range(len(table))),
-        "ticktext": [plain(label, 48) for label in table.index],
+        "ticktext": fitted(table.index),
         "autorange": "reversed",
         "zeroline": False,
     }
     return figure(
-        traces, title, axis, "", 150 + 28 * len(table), yaxis=ticks, barmode=mode, showlegend=len(traces) > 1
+        traces, title, axis, "", 160 + 34 * len(table), yaxis=ticks, barmode=mode, showlegend=len(traces) > 1
     )

@@ -4,6 +4,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from whyrec.views.charts.common import DOWN, UP, figure, model_colour, plain
+from whyrec.views.charts.labels import fitted
 
 
 def calibration(tenths: pd.DataFrame) -> go.Figure:
@@ -59,8 +60,12 @@ def groups(audit: pd.DataFrame, model: str) -> go.Figure:
         customdata=audit["customers"].tolist(),
         hovertemplate="MAP@12 %{x:.3f}, for %{customdata:,} customers<extra></extra>",
     )
-    labels = [plain(group, 30) + " (small)" * small for group, small in zip(audit["group"], audit["small"])]
-    chart = figure([points], "Quality by group", "Test MAP@12, with 95% interval", "", 150 + 26 * len(audit))
+    labels = [
+        group + " (small)" * small for group, small in zip(fitted(audit["group"], lines=1), audit["small"])
+    ]
+    chart = figure(
+        [points], "Quality by group", "Test MAP@12,<br>with 95% interval", "", 150 + 26 * len(audit)
+    )
     return chart.update_yaxes(
         tickvals=places, ticktext=labels, autorange="reversed", zeroline=False
     ).update_xaxes(rangemode="tozero")
@@ -81,6 +86,6 @@ def movers(items: pd.DataFrame, each: int = 5) -> go.Figure:
         ],
         hovertemplate="%{customdata}<extra></extra>",
     )
-    chart = figure([bars], "The items that rose and fell most", "Change, in 100 lists", "", 360)
-    labels = [plain(name, 30) for name in rows["name"]]
+    chart = figure([bars], "The items that rose and fell most", "Change, in 100 lists", "", 440)
+    labels = fitted(rows["name"])
     return chart.update_yaxes(tickvals=places, ticktext=labels, autorange="reversed", showgrid=False)

@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.views.charts.common import UP, figure, plain
+from whyrec.views.charts.labels import fitted
 
 _HEIGHT = 320
 
@@ -41,6 +42,6 @@ def best_sellers(data: PurchaseData, top: int = 8) -> go.Figure:
         customdata=about,
         hovertemplate="%{customdata}<br>%{x:,} purchases<extra></extra>",
     )
-    labels = [plain(name, 28) for name in names]
+    labels = fitted(names, 28, 1)
     chart = figure([bars], "Best sellers", "Purchases", "", _HEIGHT)
     return chart.update_yaxes(tickvals=places, ticktext=labels, autorange="reversed", showgrid=False)

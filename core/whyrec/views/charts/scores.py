@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 
 from whyrec.purchases.features.attributes import spoken
 from whyrec.views.charts.common import figure, model_colour, model_marks, plain
+from whyrec.views.charts.labels import fitted
 
 
 def intervals(table: pd.DataFrame, title: str, metric: str, chance: float | None = None) -> go.Figure:
@@ -31,7 +32,7 @@ def intervals(table: pd.DataFrame, title: str, metric: str, chance: float | None
     result = figure(
         traces,
         title,
-        f"{metric}, with 95% interval (higher is better)",
+        f"{metric}, with 95% interval<br>(higher is better)",
         "",
         max(340, 130 + 26 * len(table)),
         showlegend=False,
@@ -49,7 +50,7 @@ def gaps(
     everyone = {"gap": overall["value"], "customers": overall["cases"], "winner": winner, **overall}
     table = pd.DataFrame([everyone, *groups.to_dict("records")])
     names = ["<b>Everyone</b>"]
-    names += [plain(f"{spoken(row.attribute).capitalize()}: {row.group}", 44) for row in groups.itertuples()]
+    names += fitted(f"{spoken(row.attribute).capitalize()}: {row.group}" for row in groups.itertuples())
     looks = {
         "current": (f"{plain(labels[0])} is better", model_marks(models[0])["marker"]),
         "neither": ("No clear difference", {"color": "gray", "symbol": "circle-open"}),
@@ -77,9 +78,9 @@ def gaps(
     chart = figure(
         traces,
         "Who gains and who loses by the switch",
-        "Change in MAP@12, with 95% interval",
+        "Change in MAP@12,<br>with 95% interval",
         "",
-        170 + 30 * len(table),
+        185 + 34 * len(table),
         showlegend=True,
         xaxis_rangemode="tozero",
         yaxis={

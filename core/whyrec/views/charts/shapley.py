@@ -7,7 +7,9 @@ import plotly.graph_objects as go
 from whyrec.purchases.explain.attribution import Attribution
 from whyrec.purchases.explain.bought.faithfulness import NAMED, RANDOM, RECENT
 from whyrec.views.charts.common import DOWN, UP, figure, model_colour, model_marks, plain
+from whyrec.views.charts.labels import fitted
 
+_HEIGHT = 520
 _SCALE = ((0, "#2A7FC1"), (0.5, "#B9A9C9"), (1, "#D55E00"))
 
 
@@ -33,12 +35,11 @@ def beeswarm(
     for row, index in enumerate(shown):
         attribute, raw, values = result.attributes[index], result.table[:, index], result.values[:, index]
         words = {value: plain(attribute.show(value)) for value in np.unique(raw[~np.isnan(raw)])}
-        low, high = np.nanpercentile(raw, [5, 95]) if words else (0, 0)
-        level = (
-            np.clip((raw - low) / (high - low), 0, 1)
-            if high > low
-            else np.where(np.isnan(raw), np.nan, raw > low)
-        )
+        degree = attribute.degree(raw)
+        low, high = np.nanpercentile(degree, [5, 95]) if words else (0, 0)
+        if low == high and words:
+            low, high = np.nanmin(degree), np.nanmax(degree)
+        level = np.clip((degree - low) / (high - low or 1), 0, 1)
         hover = [
             f"<b>{plain(name)}</b><br>{plain(attribute.name)}: {words.get(value, 'missing')}"
             for name, value in zip(customers, raw)
@@ -98,7 +99,7 @@ def beeswarm(
             },
         ),
     ]
-    names = [plain(result.attributes[index].name, 44) for index in shown]
+    names = fitted(result.attributes[index].name for index in shown)
     return figure(
         traces,
         title,
@@ -116,20 +117,22 @@ def beeswarm(
 
 
 def importance(result: Attribution, shown: np.ndarray, model: str) -> go.Figure:
+    names, places = [result.attributes[index].name for index in shown], list(range(len(shown)))
     bars = go.Bar(
-        y=[plain(result.attributes[index].name) for index in shown],
+        y=places,
+        hovertext=[plain(name) for name in names],
         x=result.importance[shown],
         orientation="h",
         marker_color=model_colour(model),
-        hovertemplate="%{y}<br>moves the score by %{x:.3f} on average<extra></extra>",
+        hovertemplate="%{hovertext}<br>moves the score by %{x:.3f} on average<extra></extra>",
     )
     return figure(
         [bars],
         "Importance",
-        "Mean size of the Shapley value (score points)",
+        "Mean size of the Shapley<br>value (score points)",
         "",
-        420,
-        yaxis_autorange="reversed",
+        _HEIGHT,
+        yaxis={"tickvals": places, "ticktext": fitted(names), "autorange": "reversed", "showgrid": False},
     )
 
 
@@ -138,8 +141,8 @@ def waterfall(result: Attribution, title: str, rows: int = 9, start: str = "aver
     values, order = result.values[0], result.ranking
     shown, rest = order[:rows], order[rows:]
     names = [
-        f"{plain(result.attributes[i].name, 34)} = {plain(result.attributes[i].show(result.table[0, i]), 16)}"
-        for i in shown
+        f"{name} = {plain(result.attributes[index].show(result.table[0, index]), 16)}"
+        for index, name in zip(shown, fitted(result.attributes[index].name for index in shown))
     ]
     hover = [plain(result.attributes[index].statement(result.table[0, index])) for index in shown]
     steps = values[shown].tolist()
@@ -167,7 +170,7 @@ def waterfall(result: Attribution, title: str, rows: int = 9, start: str = "aver
         title,
         "Score",
         "",
-        420,
+        _HEIGHT,
         yaxis={
             "tickvals": list(range(len(steps))),
             "ticktext": names,

@@ -110,5 +110,11 @@ class Basket:
         return sparse.csr_array((ones, (customers, things)), (len(histories), self.things)).sign()
 
 
+class _Bought(Recency):
+    def degree(self, values: np.ndarray) -> np.ndarray:
+        """Its value is the days since, so the latest buyers are highest and those who never did lowest."""
+        return -values
+
+
 def _thing(name: str, what: str) -> Recency:
-    return Recency(name, "product", what=what, key=name, topic="companions", rungs=RUNGS, better="less")
+    return _Bought(name, "product", what=what, key=name, topic="companions", rungs=RUNGS, better="less")
