@@ -25,7 +25,8 @@ PAPER_RIVALS = {"mf-elvis": {"d": 1024, "batch": 16384}, "elvis": {"d": 256, "ba
 def search(dataset, model, steps=STEPS, **fixed):
     best = {"mauc": 0, "settings": MODELS[model].schema.parse(fixed).model_dump()}
     for name, values in steps.items():
-        start = best["settings"] | {"epochs": 60, "patience": 5}
+        # With the paper's patience of 5, ELVis often stops on the plateau with which it begins.
+        start = best["settings"] | {"epochs": 60, "patience": 10}
         for value in values if name in start else ():
             trial = whyrec.tune(dataset, model, 1, 3, **start | {name: value}).iloc[0]
             print(f"  {dataset} | {model}, {name} {value}: validation {trial['mauc']:.3f}", flush=True)
@@ -67,7 +68,7 @@ def as_in_the_paper(dataset):
     test(dataset, "centroid", {})
     test(dataset, "brie", PAPER_BRIE)
     for model in RIVALS:
-        test(dataset, model, search(dataset, model, STEPS | {"d": (256,)}))
+        test(dataset, model, search(dataset, model))
     for model, fixed in PAPER_RIVALS.items():
         test(dataset, model, search(dataset, model, {"lr": STEPS["lr"]}, **fixed))
 
