@@ -42,7 +42,7 @@ def why(reasons: pd.DataFrame, model: str, user: str, item: str) -> Markup:
 
 
 def briefly(reasons: pd.DataFrame, whose: str) -> Markup:
-    """The same for a card. `whose` is "their" or "your"."""
+    """The same for a card, whatever its place. `whose` is "their" or "your"."""
     parts = (
         [fill("Raised by {} wish for {}.", whose, listed(granted))] if (granted := _granted(reasons)) else []
     )
@@ -50,7 +50,7 @@ def briefly(reasons: pd.DataFrame, whose: str) -> Markup:
         parts.append(fill("Chosen for {}, as in {} photos.", listed(phrases), whose))
     elif phrases := _of_kind(reasons, "description"):
         parts.append(fill("It shows {}, as {} photos do.", listed(phrases), whose))
-    return join(parts, " ") or Markup("The best fit here, for no reason that a phrase captures.")
+    return join(parts, " ") or Markup("No phrase captures why it has this place.")
 
 
 def _line(
