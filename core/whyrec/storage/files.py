@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -101,6 +102,25 @@ def seal(root: Path) -> None:
 
 def verify(root: Path, only: str | None = None) -> None:
     """Raise unless each file of a sealed folder, or `only` the one so named, is as it was written."""
+    began = _inode(root)
+    try:
+        _compare(root, only)
+    except DamagedError:
+        if began is not None and began == _inode(root):
+            raise
+        # The folder was being replaced, as a race does to its runs. That takes two renames.
+        time.sleep(0.1)
+        _compare(root, only)
+
+
+def _inode(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return None
+
+
+def _compare(root: Path, only: str | None) -> None:
     with reading(root / CHECKSUMS):
         expected = dict(read_json(root / CHECKSUMS)["crc32"])
     for name in [only] if only else expected:
