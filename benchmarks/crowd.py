@@ -8,7 +8,7 @@ import random
 import sys
 import time
 
-from playwright.async_api import async_playwright
+from playwright.async_api import Error, async_playwright
 
 from benchmarks.racing import dashboard_with_race
 from tests.support.browser import FLAGS, find_chromium
@@ -26,18 +26,26 @@ PAGES = {
 }
 ERRORS = "[data-testid=stException], [data-testid=stAlertContentError]"
 # Twenty of Playwright's own searches, which repeat at every frame, would take both cores.
-FIND = """([selector, words]) =>
-    [...document.querySelectorAll(selector)].find(one => !one.disabled && one.textContent.includes(words))"""
+# A target is clicked as it is found. A busy browser may have disabled or replaced it by the next call.
+FIND = """([selector, words, errors, press]) => {
+    if (document.querySelector(errors)) throw Error(document.querySelector(errors).textContent);
+    const all = [...document.querySelectorAll(selector)];
+    const target = all.find(one => !one.disabled && one.textContent.includes(words));
+    if (press) target?.click();
+    return Boolean(target);
+}"""
 
 
-async def find(page, selector, words=""):
-    found = await page.wait_for_function(FIND, arg=[f"{ERRORS}, {selector}", words], polling=500)
-    assert not await page.evaluate(FIND, [ERRORS, ""]), await page.inner_text(ERRORS)
-    return found
+async def find(page, selector, words="", press=False):
+    try:
+        await page.wait_for_function(FIND, arg=[selector, words, ERRORS, press], polling=500)
+    except Error as error:
+        error.add_note(f"Wanted {words or selector} at {page.url}: {await page.inner_text('body'):.600}")
+        raise
 
 
 async def click(page, selector, words):
-    await (await find(page, selector, words)).evaluate("target => target.click()")
+    await find(page, selector, words, press=True)
 
 
 async def go(page, title, *mark):

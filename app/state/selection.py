@@ -101,11 +101,17 @@ class Selection:
 
     def choose(self, label: str, key: str, options: Mapping[str, str], default: str, **style: Any) -> str:
         value = self.get(key, options, default)
+
+        def store(choice: str) -> None:
+            # A browser that is one redraw behind, as in a double click, can report an option that has gone.
+            if choice in options:
+                self.set(key, choice)
+
         st.selectbox(
             label,
             list(options),
             format_func=text.distinct(options).__getitem__,
-            **self._bind(key, value, options),
+            **self._bind(key, value, options, store),
             **style,
         )
         return value

@@ -102,15 +102,11 @@ def _purchase(session: Session) -> Field:
     if len(every) > LISTED:
         visits = every["day"].unique().tolist()
         visit().show("visit day", every["day"][chosen], visits)
-        st.selectbox(
-            "Day of the purchase",
-            visits,
-            format_func=day_words,
-            key="visit day",
-            on_change=lambda: selection.set(
-                "purchase", every.index[every["day"] == st.session_state["visit day"]][0]
-            ),
-        )
+
+        def store() -> None:
+            selection.set("purchase", *every.index[every["day"] == st.session_state["visit day"]][:1])
+
+        st.selectbox("Day of the purchase", visits, format_func=day_words, key="visit day", on_change=store)
     listed = every[every["day"] == every["day"][chosen]] if len(every) > LISTED else every
     spelled = {day: day_words(day) for day in listed["day"].unique()}
     labels = {

@@ -189,6 +189,24 @@ def test_the_timeline_adds_moves_swaps_and_removes_and_back_undoes(page, address
     expect(answer).to_contain_text("After 2 edits")
 
 
+def test_a_second_click_that_comes_before_the_redraw_counts(page, address):
+    sent = []
+
+    def relay(browser):
+        server = browser.connect_to_server()
+        browser.on_message(lambda message: (sent.append((server, message)), server.send(message)))
+
+    page.route_web_socket("**/_stcore/stream*", relay)
+    opened(page, f"{address}/what_if?{SHOP}&customer=c042&edit=remove")
+    page.get_by_role("button", name="Apply").click()
+    expect(page.locator(".wr-lead").first).to_contain_text("After 1 edit")
+    settled(page)
+    # The same message again still names the purchase that has just been removed.
+    server, click = next(one for one in reversed(sent) if b"purchases-purchase" in one[1])
+    server.send(click)
+    expect(page.locator(".wr-lead").first).to_contain_text("After 2 edits")
+
+
 def test_an_upload_outlasts_another_view(page, address, album):
     opened(page, f"{address}/photos?dataset=album&view=you")
     page.locator("input[type=file]").set_input_files(album / "0-0.png")
