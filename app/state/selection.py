@@ -94,6 +94,7 @@ class Selection:
     def _bind(
         self, key: str, value: Any, options: object, store: Callable[[Any], None] | None = None
     ) -> dict[str, Any]:
+        """Give the control `value` as its default too: a browser reports that while it first draws it."""
         widget = f"{self.scope}-{key}"
         self._visit.show(widget, value, options)
         keep = store or (lambda choice: self.set(key, choice))
@@ -110,6 +111,7 @@ class Selection:
         st.selectbox(
             label,
             list(options),
+            index=next((place for place, option in enumerate(options) if option == value), 0),
             format_func=text.distinct(options).__getitem__,
             **self._bind(key, value, options, store),
             **style,
@@ -123,6 +125,7 @@ class Selection:
         st.segmented_control(
             label,
             list(options),
+            default=value if value in options else None,
             required=True,
             format_func=text.distinct(options).__getitem__,
             **self._bind(key, value, options),
@@ -141,7 +144,7 @@ class Selection:
         offered = [typed] if typed.isdecimal() and int(typed) in valid else []
         value = int(self.get(key, [*offered, str(default)], str(default)))
         bound = self._bind(key, value, valid, lambda number: self.set(key, str(number)))
-        st.number_input(label, valid[0], valid[-1], **bound, **style)
+        st.number_input(label, valid[0], valid[-1], value, **bound, **style)
         return value
 
     def slide(self, label: str, key: str, options: Mapping[str, str], default: str) -> str:
@@ -150,6 +153,7 @@ class Selection:
             st.select_slider(
                 label,
                 list(options),
+                value if value in options else None,
                 format_func=text.distinct(options).__getitem__,
                 **self._bind(key, value, options),
             )
@@ -157,9 +161,8 @@ class Selection:
 
     def toggle(self, label: str, key: str, default: bool = False, **style: Any) -> bool:
         value = self.get(key, ("yes", "no"), "yes" if default else "no") == "yes"
-        st.toggle(
-            label, **self._bind(key, value, label, lambda on: self.set(key, "yes" if on else "no")), **style
-        )
+        bound = self._bind(key, value, label, lambda on: self.set(key, "yes" if on else "no"))
+        st.toggle(label, value, **bound, **style)
         return value
 
     def dataset(self, kind: Kind | None, default: str) -> DatasetInfo:
@@ -209,6 +212,7 @@ class Selection:
         st.selectbox(
             text.markdown(text.sentence(noun)),
             listed,
+            listed.index(value),
             format_func=lambda id_: shown.get(id_, id_),
             accept_new_options=searchable,
             filter_mode="contains",
