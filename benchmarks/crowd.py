@@ -27,10 +27,11 @@ PAGES = {
 ERRORS = "[data-testid=stException], [data-testid=stAlertContentError]"
 # Twenty of Playwright's own searches, which repeat at every frame, would take both cores.
 # A target is clicked as it is found. A busy browser may have disabled or replaced it by the next call.
+# A tab that is starved of CPU loses its connection, and its links are disabled until it has a new one.
 FIND = """([selector, words, errors, press]) => {
     if (document.querySelector(errors)) throw Error(document.querySelector(errors).textContent);
     const all = [...document.querySelectorAll(selector)];
-    const target = all.find(one => !one.disabled && one.textContent.includes(words));
+    const target = all.find(one => !one.hasAttribute("disabled") && one.textContent.includes(words));
     if (press) target?.click();
     return Boolean(target);
 }"""

@@ -23,6 +23,8 @@ def find_chromium():
 
 def stop_tree(process):
     with suppress(psutil.NoSuchProcess):
+        # A server that still ran would replace each worker as it is killed.
+        process.suspend()
         family = [*process.children(recursive=True), process]
         for member in family:
             with suppress(psutil.NoSuchProcess):
