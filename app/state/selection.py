@@ -94,7 +94,7 @@ class Selection:
     def _bind(
         self, key: str, value: Any, options: object, store: Callable[[Any], None] | None = None
     ) -> dict[str, Any]:
-        """Give the control `value` as its default too: a browser reports that while it first draws it."""
+        """The caller must also make `value` the default, which a browser reports while it first draws."""
         widget = f"{self.scope}-{key}"
         self._visit.show(widget, value, options)
         keep = store or (lambda choice: self.set(key, choice))
