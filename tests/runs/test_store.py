@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import whyrec
-from tests.support import samples
+from tests.support import samples, stores
 from whyrec.runs.recipe import MODELS
 
 
@@ -127,3 +127,17 @@ def test_cuda_is_used_where_there_is_one_and_refused_where_there_is_none():
         assert on_gpu.device == "cuda" and np.isclose(
             on_gpu.metrics[metric], on_cpu.metrics[metric], atol=0.03
         )
+
+
+def flattened(value, path=""):
+    if not isinstance(value, dict | list):
+        return {path: value}
+    parts = value.items() if isinstance(value, dict) else enumerate(value)
+    return {name: leaf for key, part in parts for name, leaf in flattened(part, f"{path}/{key}").items()}
+
+
+def test_a_store_of_release_5f9fc15_gives_the_answers_that_it_gave(store):
+    expected = stores.unpack("store-5f9fc15", store)
+    found = stores.answers(expected.pop("scenario"))
+    assert flattened(found) == pytest.approx(flattened(expected), abs=1e-4, nan_ok=True)
+    assert set(whyrec.list_runs()["problem"]) == {""}
