@@ -9,8 +9,8 @@ ROOT = Path(__file__).resolve().parents[1]
 if str(ROOT) not in sys.path:
     sys.path.insert(0, str(ROOT))
 
-from app import defaults, serving  # noqa: E402
-from whyrec.views.markup import STYLE  # noqa: E402
+from app.common import first_launch, page_runner  # noqa: E402
+from whyrec.render.markup import STYLE  # noqa: E402
 
 PAGES = (
     ("home", "Home", "home"),
@@ -38,6 +38,6 @@ st.logo(str(ROOT / "assets" / "logo.svg"), size="large")
 st.html(STYLE)
 st.html(ROOT / "app" / "style.css")
 
-serving.run(defaults.start_training)
+page_runner.run(first_launch.start_training)
 st.session_state["page"] = page.url_path
-serving.run(page.run)
+page_runner.run(page.run)

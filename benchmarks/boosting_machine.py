@@ -10,13 +10,13 @@ import numpy as np
 from interpret.glassbox import ExplainableBoostingClassifier
 
 from benchmarks.common import empty_store, import_complete_journey, stopwatch
-from whyrec.data.library import dataset_info, open_purchases
-from whyrec.purchases.evaluation.metrics import judge_window
+from whyrec.data.time_windows import PredictionTask, ProtocolSettings
+from whyrec.purchases.evaluation.metrics import evaluate_window
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.facts import PLAIN
 from whyrec.purchases.features.inputs import Features
-from whyrec.purchases.features.protocol import ProtocolSettings, Task
 from whyrec.purchases.models.base import PurchaseModel
+from whyrec.store.datasets import dataset_info, open_purchases
 
 # Its own defaults, with 14 bags and a far lower rate, take hours on this many pairs.
 COMMON = {"outer_bags": 1, "learning_rate": 0.1, "smoothing_rounds": 20, "max_rounds": 400, "n_jobs": 1}
@@ -42,7 +42,7 @@ class Boosting(PurchaseModel):
 
 @cache
 def examples_for(dataset, validating):
-    task = Task.test(open_purchases(dataset_info(dataset)), ProtocolSettings())
+    task = PredictionTask.test(open_purchases(dataset_info(dataset)), ProtocolSettings())
     task = task.earlier() if validating else task
     return Examples.build(Features.fit(task, "plain", PLAIN, 0), task, task.training, 0, True)
 
@@ -51,7 +51,7 @@ def measure(dataset, options, validating):
     examples = examples_for(dataset, validating)
     with stopwatch() as watch:
         model = Boosting(examples, options)
-    cases = judge_window(model, examples.task.held_out(examples.task.catalogue))
+    cases = evaluate_window(model, examples.task.held_out(examples.task.catalogue))
     terms, means = model.machine.term_scores_, cases[SHOWN].mean().round(4).to_dict()
     print(
         f"{dataset} | {'validation' if validating else 'test'} {options}: {means}; "

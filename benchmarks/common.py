@@ -12,9 +12,9 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 import whyrec
-from whyrec.experiments import lineup
+from whyrec.experiments import default_models
 from whyrec.intervals import bootstrap_mean
-from whyrec.runs.final import FOR_USE
+from whyrec.training.final import FOR_USE
 
 
 @contextmanager
@@ -57,10 +57,10 @@ def in_own_process(work, *args):
 
 def train_defaults():
     """What a first launch would, so that no worker competes for the cores later."""
-    for kind, dataset in lineup.DATASET.items():
-        for model in lineup.RIVALS[kind]:
+    for kind, dataset in default_models.DATASET.items():
+        for model in default_models.RIVALS[kind]:
             whyrec.train(dataset, model)
-    whyrec.train(lineup.DATASET["purchases"], lineup.SENDER, **FOR_USE)
+    whyrec.train(default_models.DATASET["purchases"], default_models.SENDER, **FOR_USE)
 
 
 def gap(run, rival):

@@ -33,12 +33,17 @@ def green_curve(task, clauses, threshold, specificity, epochs):
     )
     answers, accuracies = task["answers"].astype(np.uint32), []
 
-    def judge(_, predicted):
+    def evaluate_cases(_, predicted):
         accuracies.append((predicted == answers).reshape(2, -1).mean(axis=1).tolist())
         return accuracies[-1][0]
 
     trainer = green_tsetlin.Trainer(
-        machine, n_epochs=epochs, seed=1, progress_bar=False, load_best_state=False, fn_eval_score=judge
+        machine,
+        n_epochs=epochs,
+        seed=1,
+        progress_bar=False,
+        load_best_state=False,
+        fn_eval_score=evaluate_cases,
     )
     trainer.set_train_data(X, y)
     trainer.set_eval_data(task["test"].astype(np.uint8), answers)

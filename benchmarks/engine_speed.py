@@ -19,10 +19,10 @@ from pathlib import Path
 
 import numpy as np
 
-from whyrec.data.library import dataset_info, open_dataset
+from whyrec.data.time_windows import PredictionTask, ProtocolSettings
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.inputs import Features
-from whyrec.purchases.features.protocol import ProtocolSettings, Task
+from whyrec.store.datasets import dataset_info, open_dataset
 from whyrec.tsetlin import TsetlinClassifier
 from whyrec.tsetlin.kernels import threads
 from whyrec.tsetlin.kernels.lanes import LANE
@@ -50,7 +50,7 @@ def digits(python, training):
 
 def giftshop():
     """The paper's input, with a row for each of 20,000 purchases of the 100 best sellers and 500 to test."""
-    task = Task.test(open_dataset(dataset_info("giftshop")), ProtocolSettings(catalogue=100))
+    task = PredictionTask.test(open_dataset(dataset_info("giftshop")), ProtocolSettings(catalogue=100))
     features = Features.fit(task, "paper", (), 0)
     examples = Examples.build(features, task, task.training, 0, False)
     rows, labels = np.random.default_rng(0).permutation(np.array(examples.bought.nonzero()), axis=1)

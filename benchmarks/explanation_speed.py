@@ -11,7 +11,7 @@ import whyrec
 from benchmarks.common import empty_store, stopwatch
 from whyrec.purchases.explain.attribution import background_of
 from whyrec.purchases.explain.clauses import ItemClauses
-from whyrec.views.charts.shapley import beeswarm
+from whyrec.render.charts.shapley import beeswarm
 
 
 def scorer(model, place, players):
@@ -29,8 +29,12 @@ def scorer(model, place, players):
 
 def against_kernel_explainer(run, item, customers):
     """Both get the same rows, players and 100 background customers, and are set up off the clock."""
-    model, features, place = run.workings.model, run.workings.features, np.array([run.workings.place(item)])
-    histories = run.workings.histories(customers, None)
+    model, features, place = (
+        run.recommender.model,
+        run.recommender.features,
+        np.array([run.recommender.place(item)]),
+    )
+    histories = run.recommender.histories(customers, None)
     background = features.inputs(background_of(run.data, histories.day, run.seed), place)
     crowd, one = features.inputs(histories, place), features.inputs(histories.slice(0, 1), place)
     explain = model.explainer(background)
@@ -54,11 +58,11 @@ def against_kernel_explainer(run, item, customers):
 def measure(run):
     rng, item = np.random.default_rng(0), run.catalogue[0]
     customers = rng.choice(
-        run.data.customers.index[: run.data.customers_before(run.workings.day(None))], 1000, replace=False
+        run.data.customers.index[: run.data.customers_before(run.recommender.day(None))], 1000, replace=False
     ).tolist()
     for _ in range(2):
         with stopwatch() as swarm:
-            result = run.workings.attribution(customers, item, None)
+            result = run.recommender.attribution(customers, item, None)
             beeswarm(result, customers, result.ranking[:12], "").to_json()
     print(f"{run.model}: a beeswarm of 1,000 customers, from ids to the figure's JSON, {swarm.seconds:.2f} s")
     against_kernel_explainer(run, item, customers)

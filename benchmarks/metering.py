@@ -9,26 +9,26 @@ import pandas as pd
 from codecarbon import OfflineEmissionsTracker
 
 from benchmarks.common import empty_store, stopwatch
-from whyrec.data.library import open_dataset
+from whyrec.data.time_windows import PredictionTask
 from whyrec.metering import meter
 from whyrec.photos.split import TEST, Fold, split_photos
-from whyrec.purchases.features.protocol import Task
-from whyrec.runs.fitting import prepare
-from whyrec.runs.recipe import Recipe
-from whyrec.runs.training import produce
+from whyrec.runs.config import RunConfig
+from whyrec.store.datasets import open_dataset
+from whyrec.training.driver import produce
+from whyrec.training.fitting import prepare
 
 
-def bare_fit(recipe):
+def bare_fit(config):
     """The work that a run charges to training, with nothing around it."""
-    data = open_dataset(recipe.dataset)
-    if recipe.dataset.kind == "photos":
+    data = open_dataset(config.dataset)
+    if config.dataset.kind == "photos":
         material = Fold.of(data, split_photos(data, 0), TEST)
     else:
-        material = prepare(recipe, Task.test(data, recipe.settings))
-    return lambda: list(recipe.model_class.fit(material, recipe.settings, 0, "cpu"))[-1].arrays()
+        material = prepare(config, PredictionTask.test(data, config.settings))
+    return lambda: list(config.model_class.fit(material, config.settings, 0, "cpu"))[-1].arrays()
 
 
-def compare(recipe, progress):
+def compare(config, progress):
     def listener(event):
         with progress.open("a") as file:
             file.write(json.dumps(event) + "\n")
@@ -39,7 +39,7 @@ def compare(recipe, progress):
         return {"bare": watch.seconds}
 
     def metered():
-        run = produce(recipe, "cpu", True, listener)
+        run = produce(config, "cpu", True, listener)
         fitting = {name: run.cost[name] - features for name, features in run.manifest.feature_cost}
         return fitting | {"share": shares[0]}
 
@@ -50,7 +50,7 @@ def compare(recipe, progress):
         tracker.stop()
         return {"plain": tracker.final_emissions_data.energy_consumed}
 
-    fit = bare_fit(recipe)
+    fit = bare_fit(config)
     metered()
     # One fit differs from the next by more than the meter adds, so the three take turns in every order.
     orders = 2 * list(permutations((bare, metered, plain)))
@@ -61,9 +61,9 @@ def compare(recipe, progress):
         ("kWh", rounds["kwh"] / rounds["plain"]),
     ):
         low, median, high = ratios.quantile([0.25, 0.5, 0.75]) - 1
-        print(f"{recipe.model}: {what} {median:+.1%}, quartiles {low:+.1%} and {high:+.1%}")
+        print(f"{config.model}: {what} {median:+.1%}, quartiles {low:+.1%} and {high:+.1%}")
     print(
-        f"{recipe.model}: bare {middle['bare']:.2f} s, metered {middle['seconds']:.2f} s; "
+        f"{config.model}: bare {middle['bare']:.2f} s, metered {middle['seconds']:.2f} s; "
         f"{1e6 * middle['kwh']:.1f} mWh, plain tracker {1e6 * middle['plain']:.1f} mWh; "
         f"the meter's thread takes {middle['share']:.2%} of a core",
         flush=True,
@@ -81,4 +81,4 @@ if __name__ == "__main__":
     shares, meter.Meter._tick = [], timed_tick
     with empty_store() as store:
         for dataset, model in (("flowers", "brie"), ("giftshop", "tsetlin")):
-            compare(Recipe.of(dataset, model, 0, {"validation": False}), Path(store, "progress.jsonl"))
+            compare(RunConfig.of(dataset, model, 0, {"validation": False}), Path(store, "progress.jsonl"))

@@ -13,12 +13,12 @@ import numpy as np
 
 import whyrec
 from benchmarks.common import empty_store, gap, import_complete_journey, in_own_process
-from whyrec.data.library import dataset_info, open_dataset
+from whyrec.data.time_windows import PredictionTask, ProtocolSettings
+from whyrec.plugins.user_code import as_table
 from whyrec.purchases.explain.bought import influences
 from whyrec.purchases.features.histories import Histories
-from whyrec.purchases.features.protocol import ProtocolSettings, Task
 from whyrec.purchases.models import MODELS
-from whyrec.purchases.models.plugged.calling import as_table
+from whyrec.store.datasets import dataset_info, open_dataset
 
 CASES, ITEMS = 100, 100
 
@@ -43,7 +43,10 @@ def bare(name, task):
 
 def one_overhead(name, validation):
     """In a process of its own, so that the first run pays for starting the meter."""
-    task, train = Task.test(open_dataset(dataset_info("giftshop")), ProtocolSettings()), whyrec.train
+    task, train = (
+        PredictionTask.test(open_dataset(dataset_info("giftshop")), ProtocolSettings()),
+        whyrec.train,
+    )
     for when in ("first run of a process", "later run"):
         alone = sum(bare(name, one) for one in [task, task.earlier()][: 1 + validation])
         with processor_time() as watch:
@@ -78,7 +81,7 @@ def sampling():
         ("tsetlin", {}),
         ("gbdt", {"inputs": "facts"}),
     ):
-        model = whyrec.train("giftshop", name, validation=False, **settings).workings.model
+        model = whyrec.train("giftshop", name, validation=False, **settings).recommender.model
         agreed, calls = [], []
         for history in long_histories(model.features.data, model.task.start):
             scores = model.score(model.features.inputs(history))[0]

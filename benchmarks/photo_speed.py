@@ -20,7 +20,6 @@ import whyrec
 from benchmarks.common import empty_store, in_own_process, peak_gigabytes, stopwatch
 from benchmarks.generated import CITIES, _skewed, import_city
 from whyrec.arguments import quietly
-from whyrec.data.library import dataset_info, open_dataset
 from whyrec.photos.encoder import embed_in_chunks, load_encoder
 from whyrec.photos.explain.reasons import describe, reasons
 from whyrec.photos.models.brie import Brie
@@ -29,10 +28,11 @@ from whyrec.photos.ranker import Ranker
 from whyrec.photos.sampler import Sampler
 from whyrec.photos.split import TEST, Fold, split_photos
 from whyrec.photos.viewer import Viewer
+from whyrec.photos.words.add_words import worded
 from whyrec.photos.words.text_encoder import text_encoder_of
-from whyrec.storage.home import scratch_folder
-from whyrec.tasks.removal import store_dataset
-from whyrec.tasks.words import worded
+from whyrec.store.datasets import dataset_info, open_dataset
+from whyrec.store.deletion import store_dataset
+from whyrec.store.paths import scratch_folder
 
 SETTINGS = {"d": 64, "lr": 1e-3, "dropout": 0.75, "batch": 16384}
 

@@ -10,7 +10,7 @@ import numpy as np
 import whyrec
 from benchmarks.common import empty_store, in_own_process, peak_gigabytes, stopwatch
 from benchmarks.generated import import_shop
-from whyrec.purchases.models.rules.cascade import Cascade
+from whyrec.purchases.models.cascade import Cascade
 
 
 def measure(model):
@@ -42,9 +42,9 @@ def measure(model):
             f"{model}: top 12, cascade {cascade}: median {np.median(times):.0f} ms, 95th percentile "
             f"{np.percentile(times, 95):.0f} ms"
         )
-    cascade, everything = Cascade(run.workings.model), np.arange(len(run.catalogue))
+    cascade, everything = Cascade(run.recommender.model), np.arange(len(run.catalogue))
     work = [
-        cascade.shortlist(run.workings.histories(customer, None), 12, everything).work
+        cascade.shortlist(run.recommender.histories(customer, None), 12, everything).work
         for customer in customers[::50]
     ]
     print(

@@ -9,12 +9,12 @@ from functools import cache
 import numpy as np
 
 from benchmarks.common import empty_store, import_complete_journey, stopwatch
-from whyrec.data.library import dataset_info, open_dataset
-from whyrec.purchases.evaluation.metrics import judge_window
+from whyrec.data.time_windows import PredictionTask, ProtocolSettings
+from whyrec.purchases.evaluation.metrics import evaluate_window
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.inputs import Features
-from whyrec.purchases.features.protocol import ProtocolSettings, Task
 from whyrec.purchases.models import MODELS
+from whyrec.store.datasets import dataset_info, open_dataset
 
 # Each of these is tried at a third of its default and at three times it.
 NETWORK = ("lr", "ridge", "full_ridge", "epochs")
@@ -48,7 +48,7 @@ def neighbours(name, base):
 
 @cache
 def validation(dataset, kind, facts):
-    task = Task.test(open_dataset(dataset_info(dataset)), ProtocolSettings()).earlier()
+    task = PredictionTask.test(open_dataset(dataset_info(dataset)), ProtocolSettings()).earlier()
     features = Features.fit(task, kind, facts, 0)
     return Examples.build(features, task, task.training, 0, True), task.held_out(task.catalogue)
 
@@ -61,7 +61,7 @@ def trial(datasets, name, given):
             examples, window = validation(dataset, model.input_kind(settings), model.facts)
             *_, last = model.fit(examples, settings, 0, "cpu")
             fitted = model(settings, last.arrays(), examples.features)
-            scores.append(judge_window(fitted, window)["map@12"].mean())
+            scores.append(evaluate_window(fitted, window)["map@12"].mean())
     print(
         f"{name} {given}: mean {np.mean(scores):.4f}, each {np.round(scores, 4)}, {watch.seconds:.0f} s",
         flush=True,

@@ -13,9 +13,9 @@ from benchmarks.generated import import_city
 from benchmarks.photo_speed import with_generated_words
 from tests.support.browser import chromium, dashboard
 from tests.support.polling import until
-from whyrec.data.library import dataset_info, open_dataset
 from whyrec.experiments.races import plan_race
 from whyrec.jobs import queue
+from whyrec.store.datasets import dataset_info, open_dataset
 
 CHANGES = 30
 IDLE = "[data-test-script-state=notRunning]"

@@ -10,7 +10,7 @@ import pandas as pd
 
 import whyrec
 from benchmarks.common import empty_store, gap, import_complete_journey
-from whyrec.data.library import dataset_info, open_purchases
+from whyrec.store.datasets import dataset_info, open_purchases
 
 SEEDS = range(4)
 # Days before the data's last on which a slice ends. Their test windows come before the dataset's own.

@@ -11,10 +11,10 @@ from functools import cache
 import numpy as np
 
 from benchmarks.common import empty_store, import_complete_journey
-from whyrec.data.library import dataset_info, open_dataset
+from whyrec.data.time_windows import PredictionTask
 from whyrec.purchases.evaluation.validation import quality
-from whyrec.purchases.features.protocol import Task
 from whyrec.purchases.models import MODELS
+from whyrec.store.datasets import dataset_info, open_dataset
 
 LADDERS = {
     "ease": {
@@ -38,7 +38,9 @@ LADDERS = {
 def trial(datasets, name, given):
     model, scores = MODELS[name], []
     for dataset in datasets:
-        task = Task.test(open_dataset(dataset_info(dataset)), model.schema.parse(dict(given))).earlier()
+        task = PredictionTask.test(
+            open_dataset(dataset_info(dataset)), model.schema.parse(dict(given))
+        ).earlier()
         scores.append(quality(model.learner(task, 0)(), task.held_out(task.catalogue)))
     print(f"{name} {dict(given)}: mean {np.mean(scores):.4f}, each {np.round(scores, 4)}", flush=True)
     return np.mean(scores)
@@ -52,8 +54,10 @@ def climb(datasets, name):
     while best != before:
         before = best
         for key, ladder in LADDERS[name].items():
-            rung = ladder.index(best[key])
-            rival = max((best | {key: value} for value in ladder[max(0, rung - 1) : rung + 2]), key=score)
+            threshold = ladder.index(best[key])
+            rival = max(
+                (best | {key: value} for value in ladder[max(0, threshold - 1) : threshold + 2]), key=score
+            )
             best = rival if score(rival) >= score(best) + 0.0005 else best
     print(f"best {name}: {best}")
 

@@ -10,7 +10,7 @@ if __name__ == "__main__":
         os.environ["NUMBA_CACHE_DIR"] = cache
         from whyrec.purchases.features.facts import RICH
         from whyrec.purchases.features.inputs import Features
-        from whyrec.purchases.models.plain.tsetlin import Tsetlin
+        from whyrec.purchases.models.points.tsetlin import Tsetlin
         from whyrec.tsetlin import refit
         from whyrec.tsetlin.kernels import feedback, scoring
 

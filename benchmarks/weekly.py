@@ -13,7 +13,7 @@ import pandas as pd
 
 import whyrec
 from benchmarks.common import empty_store, import_complete_journey
-from whyrec.data.library import dataset_info, open_purchases
+from whyrec.store.datasets import dataset_info, open_purchases
 
 WEEKS = 12
 

@@ -82,9 +82,9 @@ def lenskit():
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as store:
         os.environ["WHYREC_HOME"] = store
-        for model, judge in ((RecToolsEase, rectools), (LensKitKnn, lenskit)):
+        for model, evaluate_cases in ((RecToolsEase, rectools), (LensKitKnn, lenskit)):
             print(whyrec.check_model(model).to_string(index=False))
-            run = whyrec.open_run(judge().id)
+            run = whyrec.open_run(evaluate_cases().id)
             top = run.recommend("16401", 1).iloc[0]
             print(reasons := run.reasons("16401", top["item"]), end="\n\n")
             np.testing.assert_allclose(reasons["contribution"].sum(), top["score"], rtol=1e-4)

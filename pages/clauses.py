@@ -1,10 +1,10 @@
 import streamlit as st
 
-from app import serving, text, waiting
-from app.purchases import clauses, short_models, whole_model
-from app.purchases.context import open_context
-from app.state.selection import Selection
-from whyrec.experiments import lineup
+from app.clauses import card_and_dial, item_clauses, whole_model
+from app.common import page_runner, text, waiting
+from app.common.purchase_pickers import open_context
+from app.common.selection import Selection
+from whyrec.experiments import default_models
 
 VIEWS = {
     "card": "The card",
@@ -26,7 +26,7 @@ def show() -> None:
     context = open_context(controls, selection)
     with controls:
         if view == "card":
-            cards = waiting.choices(context.info, lineup.labels("purchases", "has_card"))
+            cards = waiting.choices(context.info, default_models.labels("purchases", "has_card"))
             model = selection.choose("Card", "card", cards, "card") if len(cards) > 1 else "card"
         else:
             model = context.model("has_path" if view == "dial" else "has_clauses")
@@ -37,14 +37,14 @@ def show() -> None:
         if view == "model":
             whole_model.show(context, run)
         elif view == "dial":
-            short_models.show_dial(context, run)
+            card_and_dial.show_dial(context, run)
         else:
             with controls.cell(column_span=2):
                 item = context.item(run, customer)
             if view == "card":
-                short_models.show_card(context, run, customer, item)
+                card_and_dial.show_card(context, run, customer, item)
             elif view == "item":
-                clauses.show(context, run, model, customer, item)
+                item_clauses.show(context, run, model, customer, item)
             else:
                 with controls.cell(column_span=2):
                     usual = run.catalogue[-1 if item == run.catalogue[0] else 0]
@@ -55,4 +55,4 @@ def show() -> None:
         text.about(context.info)
 
 
-serving.page("The rules behind a recommendation", show)
+page_runner.page("The rules behind a recommendation", show)

@@ -1,11 +1,11 @@
-from app import serving, text
-from app.data import audit, importing, lists, models, report
-from app.state.selection import Selection
-from whyrec.storage.read_only import is_read_only
+from app.common import page_runner, text
+from app.common.selection import Selection
+from app.data import audit, import_lists, importing, models, report
+from whyrec.store.read_only import is_read_only
 
 VIEWS = {
     "import": ("Import", importing.show),
-    "lists": ("Import lists", lists.show),
+    "lists": ("Import lists", import_lists.show),
     "models": ("Datasets and runs", models.show),
     "audit": ("Audit", audit.show),
     "report": ("Report", report.show),
@@ -21,4 +21,4 @@ def show() -> None:
     VIEWS[selection.views(names)][1](selection)
 
 
-serving.page("Data and models", show)
+page_runner.page("Data and models", show)

@@ -1,9 +1,9 @@
 import streamlit as st
 
-from app import serving, text
+from app.common import page_runner, text
+from app.common.selection import Selection
 from app.efficiency import deployment, machine, race, studies
-from app.state.selection import Selection
-from whyrec.experiments import lineup
+from whyrec.experiments import default_models
 from whyrec.experiments.studies import STUDIES
 from whyrec.metering.carbon import WORLD, grid_intensities
 
@@ -29,9 +29,9 @@ def show() -> None:
             with controls.cell(column_span=2):
                 titles = {name: study.title for name, study in STUDIES.items()}
                 study = STUDIES[selection.choose("Study", "study", titles, "training")]
-            info = selection.dataset(study.kind, lineup.DATASET[study.kind])
+            info = selection.dataset(study.kind, default_models.DATASET[study.kind])
         else:
-            info = selection.dataset(None, lineup.DATASET["purchases"])
+            info = selection.dataset(None, default_models.DATASET["purchases"])
             series = race.pick(selection, info)
         country = selection.choose(
             "Electricity grid", "country", {name: name for name in grid_intensities()}, WORLD
@@ -46,4 +46,4 @@ def show() -> None:
         studies.show(study, info, country)
 
 
-serving.page("What did each model cost?", show)
+page_runner.page("What did each model cost?", show)

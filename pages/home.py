@@ -1,33 +1,33 @@
 import streamlit as st
 
-from app import highlights, serving, text
-from app.efficiency import headline
-from whyrec.experiments import lineup
-from whyrec.storage.read_only import is_read_only
+from app.common import page_runner, text
+from app.home import cost_headline, live_examples
+from whyrec.experiments import default_models
+from whyrec.store.read_only import is_read_only
 
 
 def show() -> None:
     text.lead("Three questions, each answered live by a model that was trained and metered on this machine.")
 
-    photos, purchases = lineup.DATASET["photos"], lineup.DATASET["purchases"]
+    photos, purchases = default_models.DATASET["photos"], default_models.DATASET["purchases"]
     QUESTIONS = (
         (
             "Which photo speaks to this diner?",
-            highlights.photo,
+            live_examples.photo,
             f"{photos}: real photos, simulated diners",
             "photos",
             "Explore the photos",
         ),
         (
             "Why this product?",
-            highlights.product,
+            live_examples.product,
             f"{purchases}: real sales of a UK shop",
             "recommendations",
             "Read the reasons",
         ),
         (
             "What did each model cost?",
-            headline.show,
+            cost_headline.show,
             f"{purchases}, at the world’s average grid",
             "efficiency",
             "Watch them train",
@@ -64,4 +64,4 @@ def show() -> None:
         )
 
 
-serving.page("Why this recommendation, and at what cost?", show)
+page_runner.page("Why this recommendation, and at what cost?", show)

@@ -1,9 +1,9 @@
 import streamlit as st
 
-from app import serving, text
+from app.common import page_runner, text
+from app.common.purchase_pickers import open_context
+from app.common.selection import Selection
 from app.lists import emails, model, prospects, week
-from app.purchases.context import open_context
-from app.state.selection import Selection
 
 VIEWS = {
     "emails": ("Emails", emails.show),
@@ -23,4 +23,4 @@ def show() -> None:
     text.about(context.info)
 
 
-serving.page("Lists to send", show)
+page_runner.page("Lists to send", show)

@@ -1,17 +1,17 @@
 import streamlit as st
 
-from app import serving, text
+from app.common import page_runner, text
+from app.common.selection import Selection
 from app.photos import compare, feed, owner, ranking, scores
 from app.photos.context import Context
-from app.state.selection import Selection
-from whyrec.experiments import lineup
+from whyrec.experiments import default_models
 
 
 def show() -> None:
     selection = Selection("photos")
     tabs, controls = st.container(), st.grid(5, min_column_width=150)
     with controls:
-        info = selection.dataset("photos", lineup.DATASET["photos"])
+        info = selection.dataset("photos", default_models.DATASET["photos"])
     user, item = text.markdown(info.user_word), text.markdown(info.item_word)
     views = {
         "ranking": ("Ranking", ranking.show),
@@ -28,4 +28,4 @@ def show() -> None:
     views[view][1](Context(selection, info), controls)
 
 
-serving.page("Which photo to show?", show)
+page_runner.page("Which photo to show?", show)

@@ -1,15 +1,15 @@
 import streamlit as st
 
-from app import serving, text
-from app.purchases import leaderboard, lists, switching
-from app.purchases.context import open_context
-from app.state.selection import Selection
+from app.common import page_runner, text
+from app.common.purchase_pickers import open_context
+from app.common.selection import Selection
+from app.recommendations import compare_runs, customer_list, scores
 
 VIEWS = {
-    "customer": ("One customer", lists.show),
-    "models": ("Models side by side", lists.show_models),
-    "switch": ("What would switching lose?", switching.show),
-    "leaderboard": ("Leaderboard", leaderboard.show),
+    "customer": ("One customer", customer_list.show),
+    "models": ("Models side by side", customer_list.show_models),
+    "switch": ("What would switching lose?", compare_runs.show),
+    "leaderboard": ("Leaderboard", scores.show),
 }
 
 
@@ -22,4 +22,4 @@ def show() -> None:
     VIEWS[view][1](context, controls)
 
 
-serving.page("Why this product?", show)
+page_runner.page("Why this product?", show)

@@ -1,10 +1,10 @@
 import streamlit as st
 
-from app import serving, text, waiting
-from app.purchases import influences, shapley
-from app.purchases.context import open_context
-from app.state.selection import Selection
-from whyrec.runs.recipe import Recipe
+from app.common import page_runner, text, waiting
+from app.common.purchase_pickers import open_context
+from app.common.selection import Selection
+from app.shap import attributes, influences
+from whyrec.runs.config import RunConfig
 
 
 def show() -> None:
@@ -21,20 +21,20 @@ def show() -> None:
         with controls.cell(column_span=2):
             item = context.item(run, customer)
         with controls:
-            crowd = shapley.pick_crowd(context, run, item)
-        question, runs = shapley.Question(context, item, customer, context.as_of(run), crowd), [run]
+            crowd = attributes.pick_crowd(context, run, item)
+        question, runs = attributes.Question(context, item, customer, context.as_of(run), crowd), [run]
         # A model that reads plain tables has no attributes to show.
-        if view == "purchases" or run.workings.model.reads_tables:
+        if view == "purchases" or run.recommender.model.reads_tables:
             if view == "network":
                 text.note("{} reads only purchases, so it shares no attribute with the network.", run.label)
             influences.show(question, run)
             return
-        if view == "network" and (network := waiting.run_for(Recipe.of(context.info.name, "mlp"))):
+        if view == "network" and (network := waiting.run_for(RunConfig.of(context.info.name, "mlp"))):
             if item in network.catalogue:
                 runs.append(network)
             else:
                 st.info("The neural network does not rank this item.")
-        shapley.show(question, runs)
+        attributes.show(question, runs)
 
 
-serving.page("What drives an item’s score?", show)
+page_runner.page("What drives an item’s score?", show)

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import streamlit as st
 
-from app import serving, text, waiting
-from app.purchases.context import open_context
-from app.state.selection import Selection
+from app.common import page_runner, text, waiting
+from app.common.purchase_pickers import open_context
+from app.common.selection import Selection
 from app.what_if import customer_tool, openers, outcome, rules_tool, search_tools, sweep_tool, timeline
 from app.what_if.state import Session, linked_scenario
 
@@ -25,7 +25,7 @@ def show() -> None:
     context = open_context(controls, selection)
     # A scenario keeps the data that it was made on, even if its dataset has since been imported again.
     if scenario:
-        context = replace(context, info=waiting.load_run(scenario.run).recipe.dataset)
+        context = replace(context, info=waiting.load_run(scenario.run).config.dataset)
     with controls:
         model, customer = context.model(), context.customer()
     if run := context.run(model, edits=True):
@@ -52,4 +52,4 @@ def show() -> None:
     text.about(context.info)
 
 
-serving.page("What would change it?", show)
+page_runner.page("What would change it?", show)

@@ -9,7 +9,7 @@ from hypothesis import settings
 import whyrec
 from tests.support import samples
 from tests.support.browser import stop_workers
-from whyrec import cli
+from whyrec.cli.main import main
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -59,7 +59,7 @@ def command(capsys, monkeypatch):
     def run(*words):
         monkeypatch.setattr(sys, "argv", ["whyrec", *map(str, words)])
         with pytest.raises(SystemExit) as ended:
-            cli.main()
+            main()
         out, err = capsys.readouterr()
         return ended.value.code, json.loads(out) if "--json" in words else out, err
 
@@ -69,8 +69,8 @@ def command(capsys, monkeypatch):
 @pytest.fixture
 def plugged(monkeypatch):
     """The purchase models, from which whatever the test registers is removed afterwards."""
+    from whyrec.plugins.discovery import VARIABLE
     from whyrec.purchases.models import MODELS
-    from whyrec.purchases.models.plugged.plugins import VARIABLE
 
     monkeypatch.setattr(MODELS, "_models", dict(MODELS))
     monkeypatch.setattr(MODELS, "_files", set())

@@ -16,9 +16,9 @@ import whyrec
 from tests.support import samples
 from tests.support.browser import ROOT
 from whyrec.purchases.explain.evidence import Evidence
-from whyrec.purchases.what_if.edits import KINDS
-from whyrec.runs import training
-from whyrec.runs.recipe import MODELS
+from whyrec.purchases.what_if.customer_edits import KINDS
+from whyrec.runs.config import MODELS
+from whyrec.training import driver
 
 API = (ROOT / "docs" / "api.md").read_text("utf-8")
 FUNCTIONS = {name: member for name in whyrec.__all__ if inspect.isfunction(member := getattr(whyrec, name))}
@@ -41,8 +41,8 @@ def test_each_function_is_listed_checked_and_has_help(name, function):
 
 
 def test_an_editor_knows_which_kind_of_run_a_model_gives():
-    assert set(get_args(training._PhotoModel)) <= set(MODELS["photos"])
-    assert set(get_args(training._PurchaseModel)) <= set(MODELS["purchases"])
+    assert set(get_args(driver._PhotoModel)) <= set(MODELS["photos"])
+    assert set(get_args(driver._PurchaseModel)) <= set(MODELS["purchases"])
     script = jedi.Script(
         'import whyrec\nwhyrec.train("giftshop", "tsetlin").', environment=jedi.InterpreterEnvironment()
     )
@@ -50,7 +50,7 @@ def test_an_editor_knows_which_kind_of_run_a_model_gives():
 
 
 def test_importing_the_package_loads_nothing_heavy():
-    script = "import sys, whyrec, whyrec.cli; assert not {'pandas', 'numba', 'numpy'} & set(sys.modules)"
+    script = "import sys, whyrec, whyrec.cli.main; assert not {'pandas', 'numba', 'numpy'} & set(sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 

@@ -10,16 +10,16 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
-from whyrec.data.builtin import ASSETS, NAMES, builtin_info, builtin_vocabulary, load_builtin
-from whyrec.data.reading.images import open_photo
-from whyrec.data.reading.photos import read_photo_table
-from whyrec.data.reading.purchases import read_purchases
-from whyrec.data.vocabulary import DEFAULT_VOCABULARY, read_phrases
+from whyrec.data.fingerprint import fingerprint
+from whyrec.importers.photos.image_decoding import open_photo
+from whyrec.importers.photos.photo_table import read_photo_table
+from whyrec.importers.photos.phrase_table import DEFAULT_VOCABULARY, read_phrases
+from whyrec.importers.read_purchases import read_purchases
 from whyrec.photos.encoder import encoder_of
+from whyrec.photos.words.add_words import worded
 from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER, load_text_encoder
-from whyrec.storage.files import write_json
-from whyrec.storage.fingerprint import fingerprint
-from whyrec.tasks.words import worded
+from whyrec.store.builtin_datasets import ASSETS, NAMES, builtin_info, builtin_vocabulary, load_builtin
+from whyrec.store.files import write_json
 
 
 def shortened(vectors: np.ndarray) -> np.ndarray:

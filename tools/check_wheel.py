@@ -48,7 +48,7 @@ def check(requirement: str, folder: Path, fresh: bool) -> None:
         # The .pth files in a folder so added are not read, which keeps the checkout out of sight.
         (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
 
-    where = [tools / "python", "-c", "import whyrec.storage.home as home; print(home.BUNDLE)"]
+    where = [tools / "python", "-c", "import whyrec.store.paths as home; print(home.BUNDLE)"]
     assert subprocess.check_output(where, text=True, **outside).startswith(str(packages))
     subprocess.run([tools / "whyrec", "train", "restaurants", "taste"], check=True, **outside)
     if requirement.endswith(".whl"):

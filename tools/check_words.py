@@ -7,10 +7,10 @@ import numpy as np
 
 import whyrec
 from benchmarks.common import empty_store
-from whyrec.data.library import dataset_info, open_photos
-from whyrec.data.reading.images import open_photo
+from whyrec.importers.photos.image_decoding import open_photo
 from whyrec.photos.whitening import unit
 from whyrec.photos.words.text_encoder import text_encoder_of
+from whyrec.store.datasets import dataset_info, open_photos
 
 
 def check(what: str, ours: np.ndarray, shipped: np.ndarray, least: float) -> None:

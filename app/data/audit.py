@@ -3,18 +3,18 @@
 import pandas as pd
 import streamlit as st
 
-from app import plots, tables, text, waiting
-from app.purchases.context import open_context
-from app.state.selection import Selection
-from whyrec.purchases.evaluation import audits
+from app.common import plots, tables, text, waiting
+from app.common.purchase_pickers import open_context
+from app.common.selection import Selection
+from whyrec.purchases.evaluation import group_audit
 from whyrec.purchases.features.attributes import spoken
-from whyrec.views.charts import lists
+from whyrec.render.charts import campaigns
 
 
 def show(selection: Selection) -> None:
     controls = st.grid(4, min_column_width=150)
     context = open_context(controls, Selection("purchases", beside=selection))
-    names = {name: text.sentence(spoken(name)) for name in audits.attributes(context.data)}
+    names = {name: text.sentence(spoken(name)) for name in group_audit.attributes(context.data)}
     with controls:
         model = context.model()
         attribute = context.selection.choose(
@@ -29,21 +29,21 @@ def show(selection: Selection) -> None:
     if len(large) < 2:
         text.lead(
             "Fewer than two groups have {} customers in the test window, so none can be compared.",
-            audits.SMALL,
+            group_audit.SMALL,
         )
     else:
         worst, best = large.iloc[0], large.iloc[-1]
         text.lead(
             "{} serves the group <b>{}</b> best and <b>{}</b> worst, with a MAP@12 of {} against {}.{}",
-            run.recipe.label,
+            run.config.label,
             best["group"],
             worst["group"],
             f"{best['map@12']:.3f}",
             f"{worst['map@12']:.3f}",
             text.only_if(worst["high"] >= best["low"], " Their intervals overlap, so this may be chance."),
         )
-    if len(drawn := table[table["customers"] >= audits.TOO_FEW]):
-        plots.show(lists.groups(drawn, run.model), "audit", "MAP@12 for each group, with its interval")
+    if len(drawn := table[table["customers"] >= group_audit.TOO_FEW]):
+        plots.show(campaigns.groups(drawn, run.model), "audit", "MAP@12 for each group, with its interval")
     shown = pd.DataFrame(
         {
             "Group": table["group"].astype("str") + table["small"].map({True: " (small)", False: ""}),
@@ -57,5 +57,5 @@ def show(selection: Selection) -> None:
     text.note(
         "A small group has under {} customers in the test window. A larger group is shown more of the "
         "catalogue just by being larger. The best sellers are its top tenth.",
-        audits.SMALL,
+        group_audit.SMALL,
     )

@@ -5,15 +5,15 @@ from typing import Any
 
 import streamlit as st
 
-from app import text, waiting
+from app.common import text, waiting
+from app.common.selection import Selection
 from app.importing import photos, purchases, summary
 from app.importing.files import Form, each, fail, linked_job, uploaded
-from app.state.selection import Selection
 from whyrec import DataError
-from whyrec.data.info import Kind
-from whyrec.data.library import dataset_info, dataset_names
-from whyrec.data.reading.advice import addressing
-from whyrec.tasks.uploads import request_import
+from whyrec.data.dataset_info import Kind
+from whyrec.importers.advice import addressing
+from whyrec.jobs.uploads import request_import
+from whyrec.store.datasets import dataset_info, dataset_names
 
 
 def show(selection: Selection) -> None:

@@ -9,21 +9,21 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from app import plots, tables, text, waiting
+from app.common import plots, tables, text, waiting
+from app.common.selection import Selection
 from app.data import training_form
 from app.importing.summary import account
-from app.state.selection import Selection
 from whyrec import StoreError, delete_dataset, delete_run, list_runs
-from whyrec.data import builtin
-from whyrec.data.info import DatasetInfo
-from whyrec.data.library import dataset_info, dataset_names, open_dataset
-from whyrec.experiments import comparison, leagues, lineup
-from whyrec.metering.bills import provenance
+from whyrec.data.dataset_info import DatasetInfo
+from whyrec.experiments import comparison, comparison_groups, default_models
 from whyrec.metering.carbon import WORLD, grams_per_kwh
-from whyrec.runs.result import HEADLINE, bills
-from whyrec.storage.read_only import is_read_only
-from whyrec.views import costs
-from whyrec.views.charts import training
+from whyrec.metering.usage import provenance
+from whyrec.render import costs
+from whyrec.render.charts import training
+from whyrec.runs.result import HEADLINE, usages
+from whyrec.store import builtin_datasets
+from whyrec.store.datasets import dataset_info, dataset_names, open_dataset
+from whyrec.store.read_only import is_read_only
 
 
 @st.dialog("Delete for good?")
@@ -51,8 +51,8 @@ def _delete_runs(run_ids: list[str]) -> None:
 def show(selection: Selection) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         with st.container(width=280):
-            info = selection.dataset(None, lineup.DATASET["purchases"])
-        if info.name not in builtin.NAMES:
+            info = selection.dataset(None, default_models.DATASET["purchases"])
+        if info.name not in builtin_datasets.NAMES:
             what = f"the dataset “{info.name}”, with its runs, scenarios, races and studies"
             _delete_button("Delete this dataset", "dataset", what, partial(delete_dataset, info.name))
     stored = list_runs()
@@ -75,7 +75,7 @@ def show(selection: Selection) -> None:
 def _lacks_only_its_plugin(row: Any) -> bool:
     """Such a run has a problem, and still has its figures."""
     with suppress(StoreError, LookupError):
-        return waiting.load_run(row.id).recipe.model_class.absence == row.problem
+        return waiting.load_run(row.id).config.model_class.absence == row.problem
     return False
 
 
@@ -106,11 +106,11 @@ def _runs(info: DatasetInfo, runs: dict[str, Any]) -> None:
     table = table.assign(
         Model=list(names.values()), Trained=[f"{when:%d %b %Y, %H:%M}" for when in made], Id=list(runs)
     )
-    is_earlier = [run.recipe.dataset.fingerprint != info.fingerprint for run in runs.values()]
+    is_earlier = [run.config.dataset.fingerprint != info.fingerprint for run in runs.values()]
     if any(is_earlier):
         table.insert(1, "Data", ["earlier" if earlier else "current" for earlier in is_earlier])
     tables.show(table, "runs")
-    text.note("{} CO₂ is at the world’s average grid.", provenance(bills(list(runs.values()))))
+    text.note("{} CO₂ is at the world’s average grid.", provenance(usages(list(runs.values()))))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         verb = "compare" if is_read_only() else "compare or delete"
@@ -123,7 +123,7 @@ def _runs(info: DatasetInfo, runs: dict[str, Any]) -> None:
     if obstacle := comparison.obstacle(picked):
         st.warning(obstacle)
     elif len(picked) > 1:
-        st.html(text.bullets(leagues.verdict(picked)))
+        st.html(text.bullets(comparison_groups.verdict(picked)))
         charts = training.board(training.curves_of(picked), picked, metric, price)
         with st.grid(2, min_column_width=420):
             for key in ("by-time", "frontier"):

@@ -5,14 +5,14 @@ from typing import Any
 
 import streamlit as st
 
-from app import text, waiting
+from app.common import text, waiting
+from app.common.purchase_pickers import Context as PurchaseContext
+from app.common.selection import Selection
 from app.photos.context import Context as PhotoContext
-from app.purchases.context import Context as PurchaseContext
-from app.state.selection import Selection
-from whyrec.data.info import DatasetInfo, Kind
-from whyrec.data.library import list_datasets
-from whyrec.experiments import lineup
+from whyrec.data.dataset_info import DatasetInfo, Kind
+from whyrec.experiments import default_models
 from whyrec.metering.carbon import WORLD, grid_intensities
+from whyrec.store.datasets import list_datasets
 
 # No dataset can have this name.
 NONE = "-"
@@ -21,7 +21,7 @@ NONE = "-"
 def _dataset(selection: Selection, kind: Kind) -> DatasetInfo | None:
     """By default, the one that the visitor last looked at."""
     infos = {info.name: info for info in list_datasets(kind)}
-    last = Selection(kind).remembered("dataset", infos, lineup.DATASET[kind])
+    last = Selection(kind).remembered("dataset", infos, default_models.DATASET[kind])
     options = {name: name for name in infos} | {NONE: "Leave out"}
     return infos.get(selection.choose(text.sentence(kind), kind, options, last))
 
@@ -40,8 +40,8 @@ def show(selection: Selection) -> None:
         country = Selection("efficiency", beside=selection).choose(
             "Electricity grid", "country", countries, WORLD
         )
-    recipes = [recipe for info in (photos, purchases) if info for recipe in lineup.rivals(info)]
-    runs = waiting.runs_for(recipes)
+    configs = [config for info in (photos, purchases) if info for config in default_models.rivals(info)]
+    runs = waiting.runs_for(configs)
     st.download_button(
         "Download the report",
         partial(_render, runs, user, item, customer, country),
@@ -55,6 +55,6 @@ def show(selection: Selection) -> None:
 
 
 def _render(*choices: Any) -> str:
-    from whyrec.reports import document
+    from whyrec.report.gather_runs import document
 
     return document(*choices)

@@ -5,21 +5,23 @@ from typing import Any
 
 import streamlit as st
 
-from app import text, waiting
-from app.state.selection import Selection
+from app.common import text, waiting
+from app.common.selection import Selection
 from whyrec import SettingError
-from whyrec.data.info import DatasetInfo
-from whyrec.experiments import lineup
+from whyrec.data.dataset_info import DatasetInfo
+from whyrec.experiments import default_models
 from whyrec.jobs import queue
-from whyrec.runs.recipe import MODELS, Recipe
-from whyrec.tasks.requests import request_run, training_jobs
+from whyrec.jobs.requests import request_run, training_jobs
+from whyrec.runs.config import MODELS, RunConfig
 
 
 def show(selection: Selection, info: DatasetInfo) -> None:
     st.subheader("Train a model", anchor=False)
-    model = selection.choose("Model", "model", lineup.labels(info.kind), lineup.MODEL[info.kind], width=280)
+    model = selection.choose(
+        "Model", "model", default_models.labels(info.kind), default_models.MODEL[info.kind], width=280
+    )
     text.note("{}", MODELS[info.kind][model].summary)
-    usual = Recipe.of(info.name, model).settings
+    usual = RunConfig.of(info.name, model).settings
     with st.form(f"train-{info.name}-{model}", border=False):
         with st.expander("Settings"), st.grid(3, min_column_width=240, vertical_alignment="bottom"):
             schemas = type(usual).model_json_schema()["properties"]
@@ -30,17 +32,17 @@ def show(selection: Selection, info: DatasetInfo) -> None:
             seed = st.number_input("Random seed", 0, 2**31 - 1, 0)
         pressed = st.form_submit_button("Train", type="primary", icon=":material/play_arrow:")
     try:
-        recipe = Recipe.of(info.name, model, seed, given)
+        config = RunConfig.of(info.name, model, seed, given)
     except SettingError as error:
         st.error(text.markdown(str(error)), icon=":material/error:")
     else:
-        train: Any = partial(request_run, recipe, again=True)
+        train: Any = partial(request_run, config, again=True)
         if pressed:
             train()
-        if (job := queue.read_job("train", recipe.key)) and job.state == "failed":
-            waiting.show_ended(recipe.label, job, "train", train)
-    for recipe, job in training_jobs(info.name):
-        waiting.follow(recipe.label, job)
+        if (job := queue.read_job("train", config.key)) and job.state == "failed":
+            waiting.show_ended(config.label, job, "train", train)
+    for config, job in training_jobs(info.name):
+        waiting.follow(config.label, job)
 
 
 def _control(name: str, schema: dict[str, Any], usual: Any, key: str) -> Any:

@@ -2,21 +2,21 @@
 
 from dataclasses import dataclass, field, replace
 
-from app import defaults
-from app.waiting import load_run
-from whyrec.data.info import DatasetInfo
-from whyrec.experiments import lineup
-from whyrec.experiments.leagues import League, league_of
+from app.common import first_launch
+from app.common.waiting import load_run
+from whyrec.data.dataset_info import DatasetInfo
+from whyrec.experiments import default_models
+from whyrec.experiments.comparison_groups import ComparisonGroup, comparison_group_of
 from whyrec.experiments.series import Series
 from whyrec.jobs import queue
 from whyrec.jobs.queue import Job
+from whyrec.jobs.requests import request_run
 from whyrec.metering.recorder import history_table
-from whyrec.runs.recipe import Recipe
-from whyrec.runs.result import Result
-from whyrec.runs.store import stored_run_id
-from whyrec.storage.read_only import is_read_only
-from whyrec.tasks.requests import request_run
-from whyrec.views.charts.training import Curve
+from whyrec.render.charts.training import Curve
+from whyrec.runs.config import RunConfig
+from whyrec.runs.result import RunSummary
+from whyrec.store.read_only import is_read_only
+from whyrec.training.stored_runs import stored_run_id
 
 
 @dataclass
@@ -26,9 +26,9 @@ class Board:
     Each of `curves` is beside its run's league.
     """
 
-    results: list[Result] = field(default_factory=list)
-    curves: list[tuple[League, Curve]] = field(default_factory=list)
-    pending: list[Recipe] = field(default_factory=list)
+    results: list[RunSummary] = field(default_factory=list)
+    curves: list[tuple[ComparisonGroup, Curve]] = field(default_factory=list)
+    pending: list[RunConfig] = field(default_factory=list)
     jobs: list[tuple[str, Job]] = field(default_factory=list)
     seconds_left: float | None = None
 
@@ -36,42 +36,45 @@ class Board:
     def live(self) -> bool:
         return any(job.active for _, job in self.jobs)
 
-    def add(self, recipe: Recipe, result: Result | None, events: list[dict]) -> None:
+    def add(self, config: RunConfig, result: RunSummary | None, events: list[dict]) -> None:
         if result:
             self.results.append(result)
-            self.curves.append((league_of(recipe), Curve.of(result)))
+            self.curves.append((comparison_group_of(config), Curve.of(result)))
         else:
-            self.pending.append(recipe)
+            self.pending.append(config)
             if events:
                 self.curves.append(
-                    (league_of(recipe), Curve(recipe.model, recipe.label, history_table(events)))
+                    (comparison_group_of(config), Curve(config.model, config.label, history_table(events)))
                 )
 
     @property
-    def leagues(self) -> set[League]:
-        return {league_of(recipe) for recipe in (*self.pending, *(result.recipe for result in self.results))}
+    def leagues(self) -> set[ComparisonGroup]:
+        return {
+            comparison_group_of(config)
+            for config in (*self.pending, *(result.config for result in self.results))
+        }
 
-    def within(self, league: League) -> "Board":
+    def within(self, league: ComparisonGroup) -> "Board":
         """Its jobs stay whole, because one worker carries out every league's."""
         return replace(
             self,
-            results=[result for result in self.results if league_of(result.recipe) is league],
+            results=[result for result in self.results if comparison_group_of(result.config) is league],
             curves=[pair for pair in self.curves if pair[0] is league],
-            pending=[recipe for recipe in self.pending if league_of(recipe) is league],
+            pending=[config for config in self.pending if comparison_group_of(config) is league],
         )
 
 
 def usual(info: DatasetInfo) -> Board:
     board = Board()
-    shown = {recipe.key for recipe in lineup.rivals(info)}
-    for recipe in lineup.entrants(info):
-        priority = defaults.BACKGROUND if recipe.key in shown else defaults.RACE_ONLY
-        answer = stored_run_id(recipe) if is_read_only() else request_run(recipe, priority)
+    shown = {config.key for config in default_models.rivals(info)}
+    for config in default_models.entrants(info):
+        priority = first_launch.BACKGROUND if config.key in shown else first_launch.RACE_ONLY
+        answer = stored_run_id(config) if is_read_only() else request_run(config, priority)
         if isinstance(answer, Job):
-            board.jobs.append((recipe.label, answer))
-            board.add(recipe, None, answer.events() if answer.active else [])
+            board.jobs.append((config.label, answer))
+            board.add(config, None, answer.events() if answer.active else [])
         else:
-            board.add(recipe, load_run(answer) if answer else None, [])
+            board.add(config, load_run(answer) if answer else None, [])
     return board
 
 
@@ -83,8 +86,8 @@ def job_of(series: Series) -> Job | None:
 def of_series(series: Series, name: str) -> Board:
     board, job = Board(), job_of(series)
     events = job.events() if job and job.active else []
-    for index, (recipe, result) in enumerate(zip(series.recipes, series.results())):
-        board.add(recipe, result, [event for event in events if event["index"] == index])
+    for index, (config, result) in enumerate(zip(series.configs, series.results())):
+        board.add(config, result, [event for event in events if event["index"] == index])
     if job and job.state != "done":
         board.jobs, board.seconds_left = [(name, job)], series.seconds_left(events)
     return board
@@ -95,9 +98,9 @@ def replayed(whole: Board, seconds: float) -> Board:
     board = Board()
     for result, (league, curve) in zip(whole.results, whole.curves):
         if seconds >= result.cost["seconds"]:
-            board.add(result.recipe, result, [])
+            board.add(result.config, result, [])
         else:
-            board.pending.append(result.recipe)
+            board.pending.append(result.config)
             so_far = curve.history[curve.history["seconds"] <= seconds]
             board.curves.append((league, replace(curve, history=so_far)))
         seconds -= result.cost["seconds"]

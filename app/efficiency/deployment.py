@@ -3,19 +3,19 @@
 import pandas as pd
 import streamlit as st
 
-from app import plots, tables, text, waiting
+from app.common import plots, tables, text, waiting
+from app.common.selection import Selection
 from app.efficiency import embedding
 from app.efficiency.boards import Board
-from app.state.selection import Selection
-from whyrec.data.info import DatasetInfo
-from whyrec.experiments import deployment
-from whyrec.experiments.leagues import LEAGUES
+from whyrec.data.dataset_info import DatasetInfo
+from whyrec.experiments import yearly_cost
+from whyrec.experiments.comparison_groups import COMPARISON_GROUPS
 from whyrec.experiments.races import table_of
-from whyrec.metering.bills import provenance
 from whyrec.metering.carbon import grams_per_kwh
+from whyrec.metering.usage import provenance
+from whyrec.render import costs
+from whyrec.render.charts.training import yearly_bars
 from whyrec.runs.result import HEADLINE, is_measured
-from whyrec.views import costs
-from whyrec.views.charts.training import yearly_bars
 
 _KILOMETRES = ((1, "km"), (1e-3, "m"))
 _LITRES = ((1, "litres"), (1e-3, "ml"))
@@ -34,7 +34,7 @@ def show(selection: Selection, info: DatasetInfo, board: Board, country: str) ->
         return
     price, measured = grams_per_kwh(country), is_measured(board.results)
     standings = table_of(board.results)
-    year = deployment.project(standings, requests, days, country)
+    year = yearly_cost.project(standings, requests, days, country)
     best, mark = year.iloc[0], "" if measured else " (estimated)"
     if pd.isna(best["kwh"]):
         text.lead(
@@ -67,11 +67,13 @@ def show(selection: Selection, info: DatasetInfo, board: Board, country: str) ->
     }
     shown = {"Model": year["label"], f"Test {HEADLINE[info.kind][1]}": year["quality"].map("{:.3f}".format)}
     if standings["contest"].nunique() > 1:
-        shown["Contest"] = standings["contest"].map({league.key: league.title for league in LEAGUES})
+        shown["Contest"] = standings["contest"].map(
+            {league.key: league.title for league in COMPARISON_GROUPS}
+        )
     shown |= {
         name: [text.amount(value, units) for value in year[key]] for name, (key, units) in columns.items()
     }
     tables.show(pd.DataFrame(shown), "projection", year.assign(note=origin))
-    text.note("{} {}", costs.caveats(board.results), deployment.SOURCES, terms=HEADLINE[info.kind][1])
+    text.note("{} {}", costs.caveats(board.results), yearly_cost.SOURCES, terms=HEADLINE[info.kind][1])
     if info.kind == "photos":
         embedding.show(info, board.results)

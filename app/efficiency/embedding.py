@@ -5,17 +5,17 @@ from typing import Any
 
 import streamlit as st
 
-from app import text, waiting
-from whyrec.data.info import DatasetInfo
-from whyrec.experiments.embedding import embedding_cost
-from whyrec.metering.bills import provenance
-from whyrec.runs.result import Result
-from whyrec.storage.read_only import is_read_only
-from whyrec.tasks.requests import embedding_job, request_embedding_cost
-from whyrec.views import costs
+from app.common import text, waiting
+from whyrec.data.dataset_info import DatasetInfo
+from whyrec.experiments.embedding_cost import embedding_cost
+from whyrec.jobs.requests import embedding_job, request_embedding_cost
+from whyrec.metering.usage import provenance
+from whyrec.render import costs
+from whyrec.runs.result import RunSummary
+from whyrec.store.read_only import is_read_only
 
 
-def show(info: DatasetInfo, results: list[Result]) -> None:
+def show(info: DatasetInfo, results: list[RunSummary]) -> None:
     cost = embedding_cost(info)
     text.note("<b>{}</b>", costs.embedding_note(results, cost))
     if cost:

@@ -3,10 +3,10 @@
 import pandas as pd
 import streamlit as st
 
-from app import text
+from app.common import text
 from whyrec.experiments.doctor import doctor
-from whyrec.storage.home import home
-from whyrec.storage.read_only import is_read_only
+from whyrec.store.paths import home
+from whyrec.store.read_only import is_read_only
 
 
 @st.cache_resource(show_spinner="Looking at this machine. It takes a few seconds.", ttl=3600)

@@ -8,24 +8,24 @@ from typing import Any
 
 import streamlit as st
 
-from app import defaults, live_charts, tables, text, waiting
-from app.efficiency import boards, embedding
+from app.common import first_launch, tables, text, waiting
+from app.common.selection import Selection
+from app.efficiency import boards, embedding, live_charts
 from app.efficiency.boards import Board
-from app.state.selection import Selection
-from whyrec.data.info import DatasetInfo
-from whyrec.experiments import leagues, lineup
-from whyrec.experiments.embedding import embedding_cost
-from whyrec.experiments.leagues import League
+from whyrec.data.dataset_info import DatasetInfo
+from whyrec.experiments import comparison_groups, default_models
+from whyrec.experiments.comparison_groups import ComparisonGroup
+from whyrec.experiments.embedding_cost import embedding_cost
 from whyrec.experiments.races import list_races, plan_race, table_of
 from whyrec.experiments.series import Series
 from whyrec.jobs import queue
-from whyrec.metering.bills import provenance
-from whyrec.runs.recipe import Recipe
+from whyrec.jobs.requests import request_run
+from whyrec.metering.usage import provenance
+from whyrec.render import costs
+from whyrec.render.charts import training
+from whyrec.runs.config import RunConfig
 from whyrec.runs.result import HEADLINE
-from whyrec.storage.read_only import is_read_only
-from whyrec.tasks.requests import request_run
-from whyrec.views import costs
-from whyrec.views.charts import training
+from whyrec.store.read_only import is_read_only
 
 USUAL = "stored"
 _REPLAY_SECONDS = 20
@@ -55,18 +55,18 @@ def read(series: Series | None, info: DatasetInfo) -> Board:
     return boards.of_series(series, "The race") if series else boards.usual(info)
 
 
-def _start(selection: Selection, info: DatasetInfo, entrants: list[Recipe], repeats: int) -> None:
+def _start(selection: Selection, info: DatasetInfo, entrants: list[RunConfig], repeats: int) -> None:
     # Two tabs may each press the button, and then share one race.
     if not (series := running()):
-        series = plan_race(info.name, [(recipe.model, recipe.changed) for recipe in entrants], repeats)
+        series = plan_race(info.name, [(config.model, config.changed) for config in entrants], repeats)
         series.request()
     selection.set("dataset", series.dataset.name)
     selection.set("race", series.id)
 
 
 def _starter(selection: Selection, info: DatasetInfo) -> None:
-    options = {recipe.label: recipe for recipe in lineup.everyone(info)}
-    usual, busy = [recipe.label for recipe in lineup.entrants(info)], running() is not None
+    options = {config.label: config for config in default_models.everyone(info)}
+    usual, busy = [config.label for config in default_models.entrants(info)], running() is not None
     with st.container(horizontal=True, vertical_alignment="center"):
         button, key = st.container(width="content"), f"entrants-{info.kind}"
         with st.popover(text.count(len(st.session_state.get(key, usual)), "model"), key="entrants"):
@@ -91,9 +91,11 @@ def show(selection: Selection, info: DatasetInfo, series: Series | None, price: 
         embedding.show(info, board.results)
 
 
-def _league(selection: Selection, board: Board) -> League:
+def _league(selection: Selection, board: Board) -> ComparisonGroup:
     """The one whose verdict and charts are shown. Scores from two would not compare on one axis."""
-    present = {league.key: league for league in leagues.LEAGUES if league in board.leagues}
+    present = {
+        league.key: league for league in comparison_groups.COMPARISON_GROUPS if league in board.leagues
+    }
     if len(present) == 1:
         return next(iter(present.values()))
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -103,7 +105,9 @@ def _league(selection: Selection, board: Board) -> League:
     return league
 
 
-def _board(info: DatasetInfo, series: Series | None, league: League, price: float, live: bool) -> None:
+def _board(
+    info: DatasetInfo, series: Series | None, league: ComparisonGroup, price: float, live: bool
+) -> None:
     board, metric = read(series, info), HEADLINE[info.kind][1]
     manifests = [result.manifest for result in board.results]
     replay_id, began = st.session_state.get("replay", ("", 0))
@@ -114,8 +118,8 @@ def _board(info: DatasetInfo, series: Series | None, league: League, price: floa
             st.rerun()
         elif live:
             _queue(board, metric)
-            if all(job.priority == defaults.RACE_ONLY for _, job in board.jobs if job.active):
-                so_far = leagues.verdict(board.within(league).results)
+            if all(job.priority == first_launch.RACE_ONLY for _, job in board.jobs if job.active):
+                so_far = comparison_groups.verdict(board.within(league).results)
                 st.html(text.label("So far") + text.bullets(so_far) + text.new_terms(" ".join(so_far)))
         else:
             _outcome(board, series, league)
@@ -174,20 +178,20 @@ def _queue(board: Board, metric: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         waiting.show_progress(name, job)
         st.button("Cancel", icon=":material/stop:", on_click=_cancel, args=(board,))
-    text.note("Still to finish: {}.", "; ".join(recipe.label for recipe in board.pending) or "nothing")
+    text.note("Still to finish: {}.", "; ".join(config.label for config in board.pending) or "nothing")
 
 
-def _outcome(board: Board, series: Series | None, league: League) -> None:
-    by_key = {recipe.key: recipe for recipe in board.pending}
+def _outcome(board: Board, series: Series | None, league: ComparisonGroup) -> None:
+    by_key = {config.key: config for config in board.pending}
     for name, job in board.jobs:
         retry: Callable[[], Any] = (
             series.request if series else partial(request_run, by_key[job.id], again=True)
         )
         waiting.show_ended(name, job, "board", retry)
     if board.pending:
-        text.note("Not trained: {}.", "; ".join(recipe.label for recipe in board.pending))
+        text.note("Not trained: {}.", "; ".join(config.label for config in board.pending))
     if results := board.within(league).results:
-        headline, *rest = leagues.verdict(results)
+        headline, *rest = comparison_groups.verdict(results)
         text.lead("{}", headline, terms=headline)
         st.html(text.bullets(rest))
     if series and not board.pending and st.button("Replay this race", icon=":material/replay:"):

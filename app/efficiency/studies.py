@@ -5,17 +5,17 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from app import live_charts, tables, text, waiting
-from app.efficiency import boards
-from whyrec.data.info import DatasetInfo
+from app.common import tables, text, waiting
+from app.efficiency import boards, live_charts
+from whyrec.data.dataset_info import DatasetInfo
 from whyrec.experiments import comparison
 from whyrec.experiments.series import Series
 from whyrec.experiments.studies import Study
-from whyrec.metering.bills import provenance
-from whyrec.runs.result import Result
-from whyrec.runs.store import stored_run_id
-from whyrec.storage.read_only import is_read_only
-from whyrec.views.charts.studies import LABELS, figures
+from whyrec.metering.usage import provenance
+from whyrec.render.charts.studies import LABELS, figures
+from whyrec.runs.result import RunSummary
+from whyrec.store.read_only import is_read_only
+from whyrec.training.stored_runs import stored_run_id
 
 _COLUMNS = {
     "validation_mauc": "Validation MAUC",
@@ -35,7 +35,7 @@ def show(study: Study, info: DatasetInfo, country: str) -> None:
     live = bool(job and job.active)
     if job and job.state == "failed":
         waiting.show_ended("The study", job, "study", series.request)
-    elif not live and ended < len(series.recipes) and not is_read_only():
+    elif not live and ended < len(series.configs) and not is_read_only():
         label = f"{'Carry on with' if ended else 'Run'} this study"
         st.button(label, icon=":material/play_arrow:", type="primary", on_click=series.request)
     if job and live:
@@ -43,24 +43,24 @@ def show(study: Study, info: DatasetInfo, country: str) -> None:
     text.live(partial(_findings, study, series, country), 3 if live else None)
 
 
-def _results(series: Series) -> list[Result]:
+def _results(series: Series) -> list[RunSummary]:
     """A stored run serves as it is, unless the study also times its predictions."""
     found = []
-    for recipe, result in zip(series.recipes, series.results()):
-        stored = not result and not series.scoring and stored_run_id(recipe)
+    for config, result in zip(series.configs, series.results()):
+        stored = not result and not series.scoring and stored_run_id(config)
         found.append(waiting.load_run(stored) if stored else result)
     return list(filter(None, found))
 
 
 def _findings(study: Study, series: Series, country: str) -> None:
     results = _results(series)
-    progress = f"{len(results)} of {text.count(len(series.recipes), 'run')} done."
+    progress = f"{len(results)} of {text.count(len(series.configs), 'run')} done."
     if (table := study.table(results, country)).empty:
         text.lead("This study has no figures on <b>{}</b> yet. {}", series.dataset.name, progress)
         text.note("It keeps each run as it ends, so it can be stopped and carried on later.")
         return
     finding = _finding(study, table, results)
-    text.lead("{} {}", finding, text.only_if(len(results) < len(series.recipes), progress), terms=finding)
+    text.lead("{} {}", finding, text.only_if(len(results) < len(series.configs), progress), terms=finding)
     charts = {chart.layout.title.text: chart for chart in figures(study.name, table)}
     live_charts.show(charts, "study-charts", 420, series.id + country)
     text.note("{} Each point is one run with seed 0.", provenance(list(map(study.provenance, results))))
@@ -70,7 +70,7 @@ def _findings(study: Study, series: Series, country: str) -> None:
     tables.show(shown, f"study-{study.name}", table, column_config=rounded, placeholder="–")
 
 
-def _finding(study: Study, table: pd.DataFrame, results: list[Result]) -> str:
+def _finding(study: Study, table: pd.DataFrame, results: list[RunSummary]) -> str:
     if study.name == "training":
         # The paper's claim is about BRIE, wherever it places.
         by_model = {group.first.model: group for group in comparison.grouped(results)}

@@ -5,12 +5,12 @@ from typing import Any
 
 import streamlit as st
 
-from app import text
+from app.common import text
 from app.importing.files import choose_encoding
-from whyrec.data.info import Reading
-from whyrec.data.library import list_datasets
-from whyrec.data.reading.advice import LABELS
-from whyrec.data.reading.sales.request import SALES_ROLES
+from whyrec.data.dataset_info import Reading
+from whyrec.importers.advice import LABELS
+from whyrec.importers.sales.import_options import SALES_ROLES
+from whyrec.store.datasets import list_datasets
 
 _DATE_ORDERS = {"Tell from the dates": None, "Day first": True, "Month first": False}
 _HELP = {

@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from app import text
-from app.state.selection import Selection
-from whyrec.data.reading.limits import check_upload
-from whyrec.data.reading.sources import TABLES, Upload
-from whyrec.data.reading.tables.headers import Sought
-from whyrec.data.reading.tables.table import first_rows
+from app.common import text
+from app.common.selection import Selection
+from whyrec.importers.tables.header_detection import Sought
+from whyrec.importers.tables.size_limits import check_upload
+from whyrec.importers.tables.sources import TABLES, Upload
+from whyrec.importers.tables.table import first_rows
 from whyrec.jobs import queue
 from whyrec.jobs.queue import Job
 

@@ -4,13 +4,13 @@ from typing import Any
 
 import streamlit as st
 
-from app import text
+from app.common import text
 from app.importing.files import TYPES, Form, choose_encoding, example, fail, head_of, show_head
 from whyrec import DataError
-from whyrec.data.reading import limits
-from whyrec.data.reading.advice import LABELS
-from whyrec.data.reading.images import SUFFIXES
-from whyrec.data.reading.photos import PHOTO_ROLES, photo_columns
+from whyrec.importers.advice import LABELS
+from whyrec.importers.photos.image_decoding import SUFFIXES
+from whyrec.importers.photos.photo_table import PHOTO_ROLES, photo_columns
+from whyrec.importers.tables import size_limits
 from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER, download_size
 
 _EXAMPLE = {
@@ -29,7 +29,7 @@ def form() -> Form | None:
             images = place.file_uploader("The photos, or one zip of them", ["zip", *SUFFIXES], many)
         embeddings = st.file_uploader("Ready embeddings, a row for each photo (optional)", ["npy"])
     text.note(
-        "{} Without embeddings, the image encoder is downloaded from the model hub once.", limits.SUMMARY
+        "{} Without embeddings, the image encoder is downloaded from the model hub once.", size_limits.SUMMARY
     )
     in_words = not embeddings and st.toggle(
         f"Give reasons in words. This downloads a text encoder of {download_size(DEFAULT_TEXT_ENCODER)} "

@@ -9,17 +9,17 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from app import plots, text
+from app.common import plots, text
 from app.importing import corrections, summary
 from app.importing.files import TYPES, Form, each, example, fail, head_of, show_head, uploaded
 from whyrec import WhyrecError
+from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.dates import day_words
-from whyrec.data.info import DatasetInfo
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.data.reading import limits
-from whyrec.data.reading.sales.request import OPTIONAL_ROLES, SALES_ROLES
-from whyrec.tasks.uploads import preview_purchases
-from whyrec.views.charts.sales import best_sellers, sales_by_week
+from whyrec.importers.sales.import_options import OPTIONAL_ROLES, SALES_ROLES
+from whyrec.importers.tables import size_limits
+from whyrec.jobs.uploads import preview_purchases
+from whyrec.render.charts.sales import best_sellers, sales_by_week
 
 _EXAMPLE = {
     "customer": ["0017", "0017", "0204"],
@@ -55,7 +55,7 @@ def form() -> Form | None:
             "customers": st.file_uploader("Customers and their attributes (optional)", TYPES),
         }
     if not files["table"]:
-        text.note(limits.SUMMARY)
+        text.note(size_limits.SUMMARY)
         example(
             _EXAMPLE, "Or bring your shop’s export as it comes: CSV, Excel, JSON Lines, Parquet or a zip."
         )

@@ -3,15 +3,15 @@
 import pandas as pd
 import streamlit as st
 
-from app import text, waiting
-from app.state.selection import Selection
-from whyrec.data.info import DatasetInfo
-from whyrec.data.reading.advice import LABELS
-from whyrec.experiments import lineup
-from whyrec.runs.purchase_run import PurchaseRun
-from whyrec.runs.recipe import Recipe
-from whyrec.views.examples import example_customer
-from whyrec.views.markup import note_html
+from app.common import text, waiting
+from app.common.selection import Selection
+from whyrec.data.dataset_info import DatasetInfo
+from whyrec.experiments import default_models
+from whyrec.importers.advice import LABELS
+from whyrec.purchases.run import PurchaseRun
+from whyrec.render.default_examples import example_customer
+from whyrec.render.markup import note_html
+from whyrec.runs.config import RunConfig
 
 
 def warnings(info: DatasetInfo) -> None:
@@ -64,7 +64,9 @@ def show(info: DatasetInfo) -> None:
     if not info.caveat:
         # Pages about this kind of data now open on it.
         Selection(info.kind).remember("dataset", info.name)
-        if isinstance(run := waiting.run_for(Recipe.of(info.name, lineup.MODEL[info.kind])), PurchaseRun):
+        if isinstance(
+            run := waiting.run_for(RunConfig.of(info.name, default_models.MODEL[info.kind])), PurchaseRun
+        ):
             _first_list(run)
     else:
         _cautions(info)

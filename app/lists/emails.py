@@ -6,14 +6,14 @@ import pandas as pd
 import streamlit as st
 from markupsafe import Markup
 
-from app import text, waiting
+from app.common import text, waiting
+from app.common.purchase_pickers import Context
 from app.importing.files import fail
 from app.lists import policy_form
-from app.purchases.context import Context
 from whyrec import Policy, PurchaseRun, SettingError, UnknownNameError
-from whyrec.purchases.lists.templates import DEFAULTS
-from whyrec.tasks import weekly
-from whyrec.views.examples import example_readers
+from whyrec.jobs import weekly
+from whyrec.purchases.campaigns.shopper_templates import DEFAULTS
+from whyrec.render.default_examples import example_readers
 
 _KINDS = {
     "repeat": "Bought several times",
@@ -63,7 +63,7 @@ def _cost(run_id: str, created: str, fields: dict[str, Any]) -> dict[str, float]
 
 
 def _lead(run: PurchaseRun, policy: Policy, top: int) -> None:
-    limits = run.workings.limits(policy, top)
+    limits = run.recommender.limits(policy, top)
     opening = text.fill("Lists are ready for <b>{}</b>", text.count(len(run.data.customers), "customer"))
     if policy == Policy():
         text.lead("{}. Set a policy, and watch five of their emails change.", opening)

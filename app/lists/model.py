@@ -5,32 +5,32 @@ from typing import Any
 
 import streamlit as st
 
-from app import text, waiting
-from app.purchases.context import Context
+from app.common import text, waiting
+from app.common.purchase_pickers import Context
 from whyrec.data.dates import day_date, day_words
-from whyrec.experiments import lineup
+from whyrec.experiments import default_models
+from whyrec.jobs import weekly
 from whyrec.jobs.queue import Job
-from whyrec.runs.purchase_run import PurchaseRun
-from whyrec.storage.read_only import is_read_only
-from whyrec.tasks import weekly
+from whyrec.purchases.run import PurchaseRun
+from whyrec.store.read_only import is_read_only
 
 BEST_SELLERS = 400
 
 
 def choose(context: Context, controls: Any) -> PurchaseRun | None:
     """None while it trains."""
-    info, selection, models = context.info, context.selection, lineup.labels("purchases")
+    info, selection, models = context.info, context.selection, default_models.labels("purchases")
     with controls:
         # Its own key, so that the model of the other pages does not follow the visitor here.
-        choice = selection.choose("Model", "sender", waiting.choices(info, models), lineup.SENDER)
+        choice = selection.choose("Model", "sender", waiting.choices(info, models), default_models.SENDER)
         sizes = {"all": "The whole catalogue", str(BEST_SELLERS): f"The {BEST_SELLERS} best sellers"}
         size = selection.choose("Ranks", "ranks", sizes, "all") if choice in models else ""
     if choice not in models:
         return waiting.load_run(choice)
-    recipe = weekly.for_use(info.name, choice, {"catalogue": size})
-    if not (last := weekly.latest(recipe, load=waiting.load_run)):
-        return waiting.run_for(recipe)
-    if last.recipe.dataset == info or is_read_only():
+    config = weekly.for_use(info.name, choice, {"catalogue": size})
+    if not (last := weekly.latest(config, load=waiting.load_run)):
+        return waiting.run_for(config)
+    if last.config.dataset == info or is_read_only():
         return last
     answer = weekly.request_update(last)
     if not isinstance(answer, Job):
@@ -39,26 +39,26 @@ def choose(context: Context, controls: Any) -> PurchaseRun | None:
         waiting.follow("Updating the model with the new sales", answer)
     else:
         waiting.show_ended("The update", answer, "", partial(weekly.request_update, last, again=True))
-        if st.button("Train new rules instead") or waiting.is_training(recipe):
-            return waiting.run_for(recipe)
+        if st.button("Train new rules instead") or waiting.is_training(config):
+            return waiting.run_for(config)
     return None
 
 
 def describe(run: PurchaseRun) -> None:
     if run.warnings:
         st.warning(text.markdown(" ".join(run.warnings)), icon=":material/warning:")
-    data, days, size = run.data, run.recipe.protocol.window, len(run.catalogue)
-    if run.recipe.is_final:
+    data, days, size = run.data, run.config.protocol.window, len(run.catalogue)
+    if run.config.is_final:
         learned = f"has learned from every sale up to {day_words(day_date(data.last_day))}"
         tested = "Its held-out twin, which never saw the test window,"
     else:
         learned, tested = f"has not learned from the sales since {day_words(run.test_start)}", "It"
     whole = size == len(data.items)
     who, count = (f"The {BEST_SELLERS} best sellers alone would", BEST_SELLERS) if whole else ("They", size)
-    cover = f" {who} cover {run.workings.share_of_sales(count):.0%} of the last {days} days’ sales."
+    cover = f" {who} cover {run.recommender.share_of_sales(count):.0%} of the last {days} days’ sales."
     text.note(
         "{} {}, and ranks {}.{}{}",
-        run.recipe.model_class.label,
+        run.config.model_class.label,
         learned,
         text.count(size, "item"),
         text.only_if(count < len(data.items), cover),

@@ -7,14 +7,14 @@ from typing import Any
 
 import streamlit as st
 
-from app import text
+from app.common import text
+from app.common.purchase_pickers import Context
+from app.common.selection import LISTED
 from app.importing.files import TYPES, fail, uploaded
-from app.purchases.context import Context
-from app.state.selection import LISTED
 from whyrec import Policy, WhyrecError, open_policy, save_policy
+from whyrec.jobs.weekly import stock_of
 from whyrec.purchases.features.attributes import spoken
-from whyrec.storage.read_only import is_read_only
-from whyrec.tasks.weekly import stock_of
+from whyrec.store.read_only import is_read_only
 
 _MOST_CAPS = 5
 

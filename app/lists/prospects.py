@@ -5,11 +5,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from app import plots, tables, text, waiting
-from app.purchases.context import Context
+from app.common import plots, tables, text, waiting
+from app.common.purchase_pickers import Context
 from whyrec import PurchaseRun
-from whyrec.purchases.lists.prospects import CAVEAT
-from whyrec.views.charts import lists
+from whyrec.purchases.campaigns.prospects import CAVEAT
+from whyrec.render.charts import campaigns
 
 TOP = 100
 
@@ -30,7 +30,7 @@ def show(context: Context, controls: Any, run: PurchaseRun) -> None:
         text.count(len(table), "likeliest customer"),
         f"{table['chance'].sum():.{0 if table['chance'].sum() >= 10 else 1}f}",
         context.names[item],
-        run.recipe.protocol.window,
+        run.config.protocol.window,
         text.only_if(revenue, f": a revenue of {revenue:,.0f}, at one unit each"),
         CAVEAT,
     )
@@ -44,7 +44,7 @@ def show(context: Context, controls: Any, run: PurchaseRun) -> None:
         tables.show(shown.round(3), "prospects", table, height=420, column_config=formats)
     with check:
         tenths = _calibration(run.id, run.manifest.created)
-        plots.show(lists.calibration(tenths), "calibration", "Predicted against observed chances")
+        plots.show(campaigns.calibration(tenths), "calibration", "Predicted against observed chances")
         near = (tenths["predicted"] - tenths["observed"]).abs() <= 0.25 * tenths["observed"]
         near |= tenths["predicted"].between(tenths["low"], tenths["high"])
         text.note(
@@ -52,5 +52,5 @@ def show(context: Context, controls: Any, run: PurchaseRun) -> None:
             "within its 95% interval. A chance allows for the customer not coming back at all.",
             near.sum(),
             len(tenths),
-            "the held-out twin’s" if run.recipe.is_final else "the",
+            "the held-out twin’s" if run.config.is_final else "the",
         )

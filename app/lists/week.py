@@ -6,17 +6,17 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from app import plots, tables, text, waiting
+from app.common import plots, tables, text, waiting
+from app.common.purchase_pickers import Context
 from app.importing.files import TYPES, fail, linked_job, uploaded
 from app.importing.summary import account
-from app.purchases.context import Context
 from whyrec import DataError, PurchaseRun, UnknownNameError, changes
-from whyrec.data import builtin
 from whyrec.data.dates import day_date, day_words
-from whyrec.purchases.lists.changes import Changes, of_customer
-from whyrec.storage.read_only import is_read_only
-from whyrec.tasks.uploads import request_import
-from whyrec.views.charts import lists
+from whyrec.jobs.uploads import request_import
+from whyrec.purchases.campaigns.run_changes import Changes, of_customer
+from whyrec.render.charts import campaigns
+from whyrec.store import builtin_datasets
+from whyrec.store.read_only import is_read_only
 
 _CAUSES = {"own_purchases": "Their purchases", "shop_sales": "The shop’s sales", "model": "The model"}
 
@@ -29,7 +29,7 @@ def _changes(earlier: str, later: str, *created: str) -> Changes:
 def show(context: Context, controls: Any, run: PurchaseRun) -> None:
     earlier = None
     with suppress(UnknownNameError):
-        earlier = waiting.load_run(run.recipe.updated_from[0]) if run.recipe.updated_from else None
+        earlier = waiting.load_run(run.config.updated_from[0]) if run.config.updated_from else None
     until = day_words(day_date(run.data.last_day))
     if earlier:
         found = _changes(earlier.id, run.id, earlier.manifest.created, run.manifest.created)
@@ -59,7 +59,7 @@ def _add(context: Context) -> None:
     if is_read_only():
         text.note("This dashboard is read-only, so no sales can be added.")
         return
-    if name in builtin.NAMES:
+    if name in builtin_datasets.NAMES:
         text.note("A built-in dataset does not change. Each week, you can add to one of your own.")
         st.page_link("../pages/data.py", label="Import your shop’s sales", icon=":material/arrow_forward:")
         return
@@ -97,7 +97,7 @@ def _for_everyone(found: Changes) -> None:
     items, rules = st.columns(2, gap="large")
     with items:
         if len(found.items):
-            plots.show(lists.movers(found.items), "movers", "The items that rose and fell most")
+            plots.show(campaigns.movers(found.items), "movers", "The items that rose and fell most")
     with rules:
         st.html(text.label("The rules whose points moved most"))
         moves = (
@@ -110,7 +110,7 @@ def _for_everyone(found: Changes) -> None:
 
 def _for_one(earlier: PurchaseRun, run: PurchaseRun, customer: str) -> None:
     st.html(text.fill('<h3 class="wr-heading">Why customer {}’s list moved</h3>', customer))
-    table = of_customer(earlier.workings.model, run.workings.model, customer)
+    table = of_customer(earlier.recommender.model, run.recommender.model, customer)
 
     def rank(column: str) -> pd.Series:
         return table[column].astype("str").fillna("–")

@@ -5,11 +5,11 @@ from typing import Any
 import streamlit as st
 from markupsafe import Markup
 
-from app import text, waiting
+from app.common import text, waiting
 from app.photos.context import Context
-from whyrec.experiments import lineup
-from whyrec.runs.photo_run import PhotoRun
-from whyrec.views import pictures, words
+from whyrec.experiments import default_models
+from whyrec.photos.run import PhotoRun
+from whyrec.render import photo_gallery, photo_reasons
 
 SHOWN = 5
 
@@ -24,13 +24,13 @@ def _column(run: PhotoRun, photos: list[str], user: str, heading: str, item: str
         return text.fill(
             '<div>{}<p class="wr-note">Every photo here is their own.</p></div>', text.label(heading)
         )
-    why = words.briefly(run.reasons(user, photos[0]), "their") if run.data.vocabulary else ""
-    next_best = pictures.gallery(
-        (pictures.tile(run.data, photo, str(place)) for place, photo in enumerate(photos[1:], 2)), cell
+    why = photo_reasons.briefly(run.reasons(user, photos[0]), "their") if run.data.vocabulary else ""
+    next_best = photo_gallery.gallery(
+        (photo_gallery.tile(run.data, photo, str(place)) for place, photo in enumerate(photos[1:], 2)), cell
     )
     return text.fill(
         '<div style="display:grid;gap:.7rem;align-content:start">{}{}</div>',
-        pictures.card(run.data, photos[0], heading, item, why),
+        photo_gallery.card(run.data, photos[0], heading, item, why),
         next_best,
     )
 
@@ -52,7 +52,9 @@ def show_users(context: Context, controls: Any) -> None:
     for column, user, photos in zip(st.columns(2, gap="large"), users, best):
         own = run.closest(user, photos[0])["photo"][:6] if photos else []
         column.html(
-            pictures.gallery((pictures.tile(run.data, photo) for photo in own), 80, f"{user}’s own photos")
+            photo_gallery.gallery(
+                (photo_gallery.tile(run.data, photo) for photo in own), 80, f"{user}’s own photos"
+            )
         )
         column.html(_column(run, photos, user, f"For {user}", item, 110))
 
@@ -60,7 +62,7 @@ def show_users(context: Context, controls: Any) -> None:
 def show_models(context: Context, controls: Any) -> None:
     with controls:
         user, item = context.user(), context.item()
-    if not (runs := [run for run in waiting.runs_for(lineup.rivals(context.info)) if run]):
+    if not (runs := [run for run in waiting.runs_for(default_models.rivals(context.info)) if run]):
         return
     best = [_best(run, user, item) for run in runs]
     picks = {photos[0] for photos in best if photos}
@@ -74,7 +76,7 @@ def show_models(context: Context, controls: Any) -> None:
     st.html(
         text.cards(
             (
-                _column(run, photos, user, run.recipe.model_class.label, item, 90)
+                _column(run, photos, user, run.config.model_class.label, item, 90)
                 for run, photos in zip(runs, best)
             ),
             200,
@@ -84,5 +86,7 @@ def show_models(context: Context, controls: Any) -> None:
         text.note("“Chosen for” gives a model’s own reasons. “It shows” only describes its pick.")
     own = runs[0].closest(user, best[0][0])["photo"][:12] if picks else []
     st.html(
-        pictures.gallery((pictures.tile(runs[0].data, photo) for photo in own), 88, f"{user}’s own photos")
+        photo_gallery.gallery(
+            (photo_gallery.tile(runs[0].data, photo) for photo in own), 88, f"{user}’s own photos"
+        )
     )

@@ -5,13 +5,13 @@ from typing import Any
 
 from markupsafe import Markup
 
-from app import text, waiting
-from app.state.selection import Selection
-from whyrec.data.info import DatasetInfo
-from whyrec.data.library import open_photos
+from app.common import text, waiting
+from app.common.selection import Selection
+from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.photo_data import PhotoData
-from whyrec.experiments import lineup
-from whyrec.views.examples import example_visit
+from whyrec.experiments import default_models
+from whyrec.render.default_examples import example_visit
+from whyrec.store.datasets import open_photos
 
 
 def heading(words: str) -> Markup:
@@ -40,7 +40,10 @@ class Context:
 
     def model(self) -> str:
         return self.selection.choose(
-            "Model", "model", waiting.choices(self.info, lineup.labels("photos")), lineup.MODEL["photos"]
+            "Model",
+            "model",
+            waiting.choices(self.info, default_models.labels("photos")),
+            default_models.MODEL["photos"],
         )
 
     def run(self, model: str) -> Any:

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from app import text
+from app.common import text
+from app.common.selection import Selection
 from app.photos import steering, uploads
 from app.photos.context import Context
-from app.state.selection import Selection
 from whyrec.data.photo_data import PhotoData
-from whyrec.runs.photo_run import PhotoRun, User
-from whyrec.views import pictures, words
+from whyrec.photos.run import PhotoRun, User
+from whyrec.render import photo_gallery, photo_reasons
 
 PAGE = 12
 OFFERED = 12
@@ -35,19 +35,19 @@ def _feed(run: PhotoRun, user: User, cell: int, whose: str) -> None:
     place, pages = st.container(key="feed"), -(-len(feed) // PAGE)
     page = st.pagination(pages, key="feed-page") if pages > 1 else 1
     cards = (
-        pictures.card(
+        photo_gallery.card(
             run.data,
             row.photo,
             f"Match {row.Index + 1} of {len(feed):,}",
             row.item,
-            words.briefly(run.reasons(user, row.photo), whose) if run.data.vocabulary else "",
+            photo_reasons.briefly(run.reasons(user, row.photo), whose) if run.data.vocabulary else "",
             style=text.only_if(row.Index == 0, "wr-first"),
         )
         for row in feed[(page - 1) * PAGE : page * PAGE].itertuples()
     )
-    place.html(pictures.gallery(cards, cell))
+    place.html(photo_gallery.gallery(cards, cell))
     if run.data.vocabulary and not run.ranker.model.explains_in_words:
-        text.note("The phrases describe each pick, and are not {}’s reasons.", run.recipe.model_class.label)
+        text.note("The phrases describe each pick, and are not {}’s reasons.", run.config.model_class.label)
 
 
 def show_newcomer(context: Context, controls: Any) -> None:
@@ -66,7 +66,11 @@ def show_newcomer(context: Context, controls: Any) -> None:
         wishes, is_ready = steering.typed(context.selection, run) if data.vocabulary else ({}, True)
         liked = _likes(context.selection, data)
         if brought := uploads.ask(data.info, "Your own photos", "own"):
-            st.html(pictures.gallery((pictures.frame(picture, marked=True) for picture, _ in brought), 90))
+            st.html(
+                photo_gallery.gallery(
+                    (photo_gallery.frame(picture, marked=True) for picture, _ in brought), 90
+                )
+            )
     photos = [*liked, *(photo for _, photo in brought if photo)]
     counts = {"photo": len(photos), "request": sum(map(len, wishes.values()))}
     with results:
@@ -96,7 +100,7 @@ def _likes(selection: Selection, data: PhotoData) -> list[str]:
         for photo in [*(photo for photo in liked if photo not in offered), *offered]:
             with grid.cell(), st.container(gap="xxsmall"):
                 on = photo in liked
-                st.html(pictures.tile(data, photo, marked=on))
+                st.html(photo_gallery.tile(data, photo, marked=on))
                 st.button(
                     "Liked" if on else "Like",
                     key=f"like-{data.photo(photo)}",

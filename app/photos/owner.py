@@ -6,13 +6,13 @@ import pandas as pd
 import streamlit as st
 from markupsafe import Markup
 
-from app import text
+from app.common import text
 from app.photos import uploads
 from app.photos.context import Context, heading
 from whyrec.photos.embeddings import Photos
-from whyrec.runs.photo_run import PhotoRun
-from whyrec.views import pictures, words
-from whyrec.views.markup import note_html
+from whyrec.photos.run import PhotoRun
+from whyrec.render import photo_gallery, photo_reasons
+from whyrec.render.markup import note_html
 
 WINNERS, NAMED = 8, 3
 
@@ -44,7 +44,7 @@ def show(context: Context, controls: Any) -> None:
     )
     gains = shortlist["served"].diff().fillna(one["served"])
     cards = (
-        pictures.card(
+        photo_gallery.card(
             data,
             photo,
             f"Serves {gain:.0%} more" if place else f"Serves {gain:.0%} alone",
@@ -58,19 +58,19 @@ def show(context: Context, controls: Any) -> None:
     note = note_html(
         "A photo serves someone if {} puts it in the top fifth of their ranking. These are the model’s "
         "scores for {}, and not visits or sales.",
-        run.recipe.model_class.label,
+        run.config.model_class.label,
         text.count(int(winners["users"].map(len).sum()), noun),
     )
     st.html(
         text.fill(
             '{}<div class="wr-stack">{}{}</div>',
             heading("The few to keep"),
-            pictures.gallery(cards, 250),
+            photo_gallery.gallery(cards, 250),
             note,
         )
     )
     cards = (
-        pictures.card(
+        photo_gallery.card(
             data,
             row.photo,
             f"First for {text.count(len(row.users), noun)}",
@@ -84,7 +84,7 @@ def show(context: Context, controls: Any) -> None:
         text.fill(
             '{}<div class="wr-stack">{}{}</div>',
             heading("Which photos win whom"),
-            pictures.gallery(cards, 250),
+            photo_gallery.gallery(cards, 250),
             note_html("{}", more) if len(winners) > WINNERS else "",
         )
     )
@@ -99,7 +99,7 @@ def show(context: Context, controls: Any) -> None:
 def _whom(users: list[str], tastes: list[str]) -> Markup:
     names = ", ".join(users[:NAMED]) + text.only_if(len(users) > NAMED, f" and {len(users) - NAMED} more")
     return text.fill(
-        "{}{}.", names, text.fill(", whose photos show {}", words.listed(tastes)) if tastes else ""
+        "{}{}.", names, text.fill(", whose photos show {}", photo_reasons.listed(tastes)) if tastes else ""
     )
 
 
@@ -112,10 +112,14 @@ def _candidate(run: PhotoRun, item: str, picture: Markup, photo: Photos, noun: s
     else:
         verdict = f"It would be no {noun}’s first photo."
         detail = text.fill("It comes closest for {}, as number {}.", *trial.iloc[0][["user", "position"]])
-    shows = text.fill("It shows {}. ", words.listed(phrases)) if (phrases := audience.caption(photo)) else ""
+    shows = (
+        text.fill("It shows {}. ", photo_reasons.listed(phrases))
+        if (phrases := audience.caption(photo))
+        else ""
+    )
     return text.fill(
         '<div class="wr-candidate">{}<div><p class="wr-name">{}</p><div>{}{}</div></div></div>',
-        pictures.frame(picture, marked=True),
+        photo_gallery.frame(picture, marked=True),
         verdict,
         shows,
         detail,

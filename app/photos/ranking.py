@@ -6,15 +6,15 @@ import pandas as pd
 import streamlit as st
 from markupsafe import Markup
 
-from app import text, waiting
+from app.common import text, waiting
 from app.photos import steering
 from app.photos.context import Context, heading
-from whyrec.data.reading.images import open_photo
 from whyrec.errors import DataError
-from whyrec.experiments import lineup
-from whyrec.runs.photo_run import PhotoRun, User
-from whyrec.views import pictures, words
-from whyrec.views.markup import note_html
+from whyrec.experiments import default_models
+from whyrec.importers.photos.image_decoding import open_photo
+from whyrec.photos.run import PhotoRun, User
+from whyrec.render import photo_gallery, photo_reasons
+from whyrec.render.markup import note_html
 
 PAGE = 24
 OWN_SHOWN = 12
@@ -25,7 +25,7 @@ def show(context: Context, controls: Any) -> None:
         user, item, model = context.user(), context.item(), context.model()
     if not (run := context.run(model)):
         return
-    data, label = run.data, run.recipe.model_class.label
+    data, label = run.data, run.config.model_class.label
     traits, portrait = _traits(run, user)
     turned = steering.turned(context.selection, traits)
     viewer: User = {"user": user, **turned} if any(turned.values()) else user
@@ -38,7 +38,7 @@ def show(context: Context, controls: Any) -> None:
         _full_ranking(run, ranking, ranking, item)
         return
     top, closest = others.iloc[0], run.closest(user, others["photo"].iloc[0])
-    pick = pictures.card(
+    pick = photo_gallery.card(
         data,
         top["photo"],
         f"For {user}",
@@ -48,13 +48,13 @@ def show(context: Context, controls: Any) -> None:
     )
     if data.vocabulary:
         reasons = run.reasons(viewer, top["photo"])
-        text.lead("{}", words.why(reasons, label, user, item))
-        beside = words.reason_list(data, reasons, label) + portrait
+        text.lead("{}", photo_reasons.why(reasons, label, user, item))
+        beside = photo_reasons.reason_list(data, reasons, label) + portrait
     else:
         text.lead("{} picks this photo of <b>{}</b> for <b>{}</b>.", label, item, user)
-        tiles = (pictures.tile(data, photo) for photo in closest["photo"][:OWN_SHOWN])
-        own = pictures.gallery(tiles, 88, f"{user}’s own photos, the most like it first")
-        beside = text.fill("<div>{}</div>{}", own, words.lacking(data.info))
+        tiles = (photo_gallery.tile(data, photo) for photo in closest["photo"][:OWN_SHOWN])
+        own = photo_gallery.gallery(tiles, 88, f"{user}’s own photos, the most like it first")
+        beside = text.fill("<div>{}</div>{}", own, photo_reasons.lacking(data.info))
     # One element, because the browser's time to redraw grows with their number.
     st.html(text.fill('<div class="wr-why">{}<div class="wr-stack">{}</div></div>', pick, beside))
     if traits:
@@ -74,7 +74,7 @@ def _traits(run: PhotoRun, user: str) -> tuple[list[str], Markup]:
     except DataError as too_few:
         return [], note_html("{}", too_few)
     known = int(run.ranker.fold.history_sizes[run.data.user(user)])
-    return table["phrase"].tolist(), words.trait_list(run.data, table, known, user)
+    return table["phrase"].tolist(), photo_reasons.trait_list(run.data, table, known, user)
 
 
 def _full_ranking(run: PhotoRun, ranking: pd.DataFrame, usual: pd.DataFrame, item: str) -> None:
@@ -85,7 +85,7 @@ def _full_ranking(run: PhotoRun, ranking: pd.DataFrame, usual: pd.DataFrame, ite
     shown = ranking[(page - 1) * PAGE : page * PAGE]
     rises = pd.Index(usual["photo"]).get_indexer(shown["photo"]) - shown.index
     tiles = (
-        pictures.tile(
+        photo_gallery.tile(
             run.data,
             row.photo,
             f"{row.Index + 1}{text.only_if(row.own, ' · own')}"
@@ -95,7 +95,7 @@ def _full_ranking(run: PhotoRun, ranking: pd.DataFrame, usual: pd.DataFrame, ite
         )
         for row, rise, phrases in zip(shown.itertuples(), rises, run.ranker.captions(shown["photo"], 1))
     )
-    place.html(heading("The full ranking") + pictures.gallery(tiles, 88))
+    place.html(heading("The full ranking") + photo_gallery.gallery(tiles, 88))
 
 
 def _compared(
@@ -103,7 +103,7 @@ def _compared(
 ) -> None:
     data, model, photo = run.data, run.ranker.model, top["photo"]
     tiles = (
-        pictures.tile(data, row.photo, caption=f"likeness {row.likeness:.2f}")
+        photo_gallery.tile(data, row.photo, caption=f"likeness {row.likeness:.2f}")
         for row in closest[:4].itertuples()
     )
     shares, blend = model.shares, ""
@@ -117,7 +117,9 @@ def _compared(
         model.label,
         blend,
     )
-    plain = pictures.card(data, typical or photo, "The same for everyone", "", "The most typical photo here")
+    plain = photo_gallery.card(
+        data, typical or photo, "The same for everyone", "", "The most typical photo here"
+    )
     alike, regions = st.columns([5, 3], gap="medium")
     alike.html(
         text.fill(
@@ -126,7 +128,7 @@ def _compared(
             heading("With no personalisation"),
             plain,
             heading("Their photos most like the pick"),
-            pictures.gallery(tiles, 120),
+            photo_gallery.gallery(tiles, 120),
             note,
         )
     )
@@ -134,7 +136,7 @@ def _compared(
         st.html(heading("The regions that raised its score"))
         file = data.file(data.photo(photo))
         if not model.explains_regions:
-            able = " and ".join(lineup.labels("photos", "explains_regions").values())
+            able = " and ".join(default_models.labels("photos", "explains_regions").values())
             text.note("{} can split a score into regions. {} cannot.", able, model.label)
         elif file is None or data.info.encoder is None:
             text.note(
@@ -151,8 +153,8 @@ def _compared(
             ) + text.only_if(
                 shares.get("meaning"), " Meaning is read from the whole photo, so its part is spread evenly."
             )
-            overlay = pictures.spotlight(image, parts)
-            st.html(pictures.card(data, photo, "Heat overlay", "", detail, "wr-whole", overlay))
+            overlay = photo_gallery.spotlight(image, parts)
+            st.html(photo_gallery.card(data, photo, "Heat overlay", "", detail, "wr-whole", overlay))
 
 
 def _check(context: Context, run: PhotoRun, user: str) -> None:
@@ -173,10 +175,12 @@ def _check(context: Context, run: PhotoRun, user: str) -> None:
             f"{cases['auc'].mean():.0%}",
         )
         tiles = (
-            pictures.tile(run.data, case.photo, f"{case.position:g} of {case.out_of}", case.item, marked=True)
+            photo_gallery.tile(
+                run.data, case.photo, f"{case.position:g} of {case.out_of}", case.item, marked=True
+            )
             for case in cases.sort_values("position")[:PAGE].itertuples()
         )
-        st.html(pictures.gallery(tiles, 130))
+        st.html(photo_gallery.gallery(tiles, 130))
 
 
 def _how_it_works(run: PhotoRun, user: str, others: pd.DataFrame) -> None:

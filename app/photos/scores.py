@@ -5,17 +5,17 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from app import plots, scoreboard, tables, text, waiting
+from app.common import leaderboard, plots, tables, text, waiting
 from app.photos.context import Context
-from whyrec.experiments import lineup
-from whyrec.experiments.published import BRIE_PAPER, BRIE_TABLES
+from whyrec.experiments import default_models
+from whyrec.experiments.published_figures import BRIE_PAPER, BRIE_TABLES
 from whyrec.photos.metrics import ENOUGH
-from whyrec.views.charts import scores
-from whyrec.views.charts.common import plain
+from whyrec.render.charts import scores
+from whyrec.render.charts.theme import plain
 
 
 def show(context: Context, controls: Any) -> None:
-    info, labels, selection = context.info, lineup.labels("photos"), context.selection
+    info, labels, selection = context.info, default_models.labels("photos"), context.selection
     with controls:
         k = int(
             selection.choose(
@@ -23,7 +23,7 @@ def show(context: Context, controls: Any) -> None:
             )
         )
         city = selection.choose("The paper’s city", "city", {city: city for city in BRIE_TABLES}, "Barcelona")
-    if not (runs := [run for run in waiting.runs_for(lineup.everyone(info)) if run]):
+    if not (runs := [run for run in waiting.runs_for(default_models.everyone(info)) if run]):
         return
     if runs[0].cases.empty:
         st.info(
@@ -33,9 +33,9 @@ def show(context: Context, controls: Any) -> None:
             )
         )
         return
-    reports = scoreboard.reports(runs, k=k)
-    table = scoreboard.ranked(reports, "mauc")
-    scoreboard.verdict(table, "MAUC")
+    reports = leaderboard.reports(runs, k=k)
+    table = leaderboard.ranked(reports, "mauc")
+    leaderboard.verdict(table, "MAUC")
     if info.simulated:
         st.warning(
             "These people are simulated, so this says nothing of which model is better. Choose the flowers "
@@ -43,7 +43,7 @@ def show(context: Context, controls: Any) -> None:
             icon=":material/science:",
         )
     with st.grid(2, min_column_width=420):
-        scoreboard.chart(table, "MAUC", chance=0.5)
+        leaderboard.chart(table, "MAUC", chance=0.5)
         curves = {(run.model, labels[run.model]): run.by_activity() for run in runs}
         plots.show(
             scores.by_activity(curves, plain(info.user_word)),
@@ -57,7 +57,7 @@ def show(context: Context, controls: Any) -> None:
         names = {"mauc": "MAUC", f"recall@{k}": f"Recall@{k}", f"ndcg@{k}": f"NDCG@{k}"}
         rows = [
             {"Model": labels[run.model]}
-            | {name: scoreboard.interval(report.loc[key]) for key, name in names.items()}
+            | {name: leaderboard.interval(report.loc[key]) for key, name in names.items()}
             for run, report in reports.items()
         ]
         tables.show(pd.DataFrame(rows), "scores")
@@ -74,7 +74,7 @@ def show(context: Context, controls: Any) -> None:
     with theirs:
         st.html(text.label(f"Published, on TripAdvisor in {city}"))
         columns = {"mauc": "MAUC", "recall@10": "Recall@10", "ndcg@10": "NDCG@10"}
-        scoreboard.published(BRIE_TABLES[city][list(columns)], labels, columns, 3)
+        leaderboard.published(BRIE_TABLES[city][list(columns)], labels, columns, 3)
         text.note(
             "From {}. Other data and another encoder, so the two tables do not compare directly.", BRIE_PAPER
         )

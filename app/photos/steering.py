@@ -4,12 +4,12 @@ from typing import Any
 
 import streamlit as st
 
-from app import text, waiting
-from app.state.selection import Selection
-from app.state.visit import visit
+from app.common import text, waiting
+from app.common.selection import Selection
+from app.common.url_state import visit
+from whyrec.photos.run import PhotoRun
 from whyrec.photos.words.wishes import Wish
-from whyrec.runs.photo_run import PhotoRun
-from whyrec.views import words
+from whyrec.render import photo_reasons
 
 _MOST = 5
 # What a visitor types should outweigh a photo or two that they have liked.
@@ -79,6 +79,6 @@ def typed(selection: Selection, run: PhotoRun) -> tuple[dict[str, list[Wish]], b
                 is_ready = False
             else:
                 wishes[part].append(Wish(one, _TYPED_WEIGHT, meaning))
-    if download := words.download(info):
+    if download := photo_reasons.download(info):
         text.note("The listed phrases work at once. Your own words download {}, the first time.", download)
     return wishes, is_ready

@@ -6,13 +6,13 @@ import streamlit as st
 from markupsafe import Markup
 from PIL import ImageOps
 
-from app import text, waiting
-from whyrec.data.info import DatasetInfo
-from whyrec.data.reading.images import SUFFIXES, open_photo
-from whyrec.data.reading.limits import PHOTO_BYTES
+from app.common import text, waiting
+from whyrec.data.dataset_info import DatasetInfo
 from whyrec.errors import DataError
+from whyrec.importers.photos.image_decoding import SUFFIXES, open_photo
+from whyrec.importers.tables.size_limits import PHOTO_BYTES
 from whyrec.photos.embeddings import Photos
-from whyrec.views import pictures, words
+from whyrec.render import photo_gallery, photo_reasons
 
 
 def ask(info: DatasetInfo, label: str, slot: str) -> list[tuple[Markup, Photos | None]]:
@@ -38,7 +38,7 @@ def ask(info: DatasetInfo, label: str, slot: str) -> list[tuple[Markup, Photos |
     )
     text.note(
         "Uploads stay on this machine. The first one downloads the image encoder{}.",
-        f" and {words.download(info)}" if words.download(info) else "",
+        f" and {photo_reasons.download(info)}" if photo_reasons.download(info) else "",
     )
     found = []
     for number, (name, content) in enumerate(list(kept.items())):
@@ -48,7 +48,7 @@ def ask(info: DatasetInfo, label: str, slot: str) -> list[tuple[Markup, Photos |
             del kept[name]
             st.warning(text.markdown(f"{name} is left out. {error}"), icon=":material/broken_image:")
             continue
-        thumbnail = pictures.data_uri(ImageOps.fit(image, (pictures.THUMBNAIL,) * 2))
+        thumbnail = photo_gallery.data_uri(ImageOps.fit(image, (photo_gallery.THUMBNAIL,) * 2))
         photo = None
         if cells := waiting.cells_for(info, image, f"{slot}-{number}"):
             meaning = waiting.meaning_for(info, image, f"{slot}-{number}") if info.text_encoder else None

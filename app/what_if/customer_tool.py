@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from app import text
-from app.state.visit import visit
+from app.common import text
+from app.common.url_state import visit
 from app.what_if.state import Session
 from whyrec import Edit
 from whyrec.data.dates import day_date, day_words

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from app import text
+from app.common import text
 from app.what_if.state import Session
 from whyrec import Edit
 from whyrec.purchases.what_if.suggestions import openers
@@ -10,7 +10,7 @@ from whyrec.purchases.what_if.suggestions import openers
 
 @st.cache_data(show_spinner=False, max_entries=256)
 def _found(run_id: str, customer: str, day: int, _session: Session) -> list[Edit]:
-    return openers(_session.run.workings.model, _session.original)
+    return openers(_session.run.recommender.model, _session.original)
 
 
 def show(session: Session) -> None:

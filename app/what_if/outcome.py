@@ -7,21 +7,21 @@ import pandas as pd
 import streamlit as st
 from markupsafe import Markup
 
-from app import text, waiting
-from app.state.visit import visit
-from app.text import fill
+from app.common import text, waiting
+from app.common.text import fill
+from app.common.url_state import visit
 from app.what_if.state import Session
-from whyrec.purchases.what_if.records import as_histories
-from whyrec.runs.recipe import Recipe
-from whyrec.storage.read_only import is_read_only
-from whyrec.views import slopes
+from whyrec.purchases.what_if.customer_record import as_histories
+from whyrec.render import slope_chart
+from whyrec.runs.config import RunConfig
+from whyrec.store.read_only import is_read_only
 
 TURNED = 4
 
 
 def rankings(session: Session) -> tuple[pd.DataFrame, pd.DataFrame]:
-    before = session.run.workings.ranking(session.original)
-    return before, session.edited_run.workings.ranking(session.record) if session.history.made else before
+    before = session.run.recommender.ranking(session.original)
+    return before, session.edited_run.recommender.ranking(session.record) if session.history.made else before
 
 
 def answer(session: Session, item: str, before: pd.DataFrame, after: pd.DataFrame) -> None:
@@ -57,7 +57,7 @@ def show(session: Session, item: str, before: pd.DataFrame, after: pd.DataFrame)
             text.bullets((edit.describe(names) for edit in made), "ol"),
         )
     template = '<div class="wr-aside">{}<div class="wr-stack">{}</div></div>'
-    st.html(fill(template, slopes.chart(before, after, names, item), aside))
+    st.html(fill(template, slope_chart.chart(before, after, names, item), aside))
     _buttons(session, item)
     if session.run.model != "mlp" and session.context.selection.toggle(
         "Beside the neural network", "network"
@@ -82,15 +82,15 @@ def _buttons(session: Session, item: str) -> None:
 
 
 def _network(session: Session, item: str) -> None:
-    if not (network := waiting.run_for(Recipe.of(session.run.dataset, "mlp"))):
+    if not (network := waiting.run_for(RunConfig.of(session.run.dataset, "mlp"))):
         return
-    if network.recipe.dataset != session.run.recipe.dataset or item not in network.catalogue:
+    if network.config.dataset != session.run.config.dataset or item not in network.catalogue:
         text.note("The neural network does not rank this item on this data.")
         return
-    before, after = map(network.workings.ranking, (session.original, session.record))
+    before, after = map(network.recommender.ranking, (session.original, session.record))
     st.html(
         text.label("The same customer edits, in the neural network")
-        + slopes.chart(before, after, session.context.names, item)
+        + slope_chart.chart(before, after, session.context.names, item)
     )
 
 
@@ -99,7 +99,7 @@ def _turned(session: Session, item: str) -> Markup:
     points: list[dict[str, float]] = []
     texts: dict[str, str] = {}
     for run, record in sides:
-        reading = run.workings.clauses(item)
+        reading = run.recommender.clauses(item)
         fired = [reading.clauses[index] for index in np.flatnonzero(reading.fired(as_histories([record])))]
         points.append({clause.name: clause.weight for clause in fired})
         texts |= {clause.name: clause.text.replace("; ", ", and ") for clause in fired}

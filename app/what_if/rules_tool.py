@@ -5,11 +5,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from app import text
+from app.common import text
 from app.what_if.state import Session
 from whyrec import ClauseEdit, edit_clauses
 from whyrec.purchases.what_if.clause_edits import attributes_in_use
-from whyrec.storage.read_only import is_read_only
+from whyrec.store.read_only import is_read_only
 
 EXAMPLES = 3
 
@@ -25,10 +25,10 @@ def show(session: Session, item: str, results: Any) -> None:
     run, selection = session.edited_run, session.context.selection
     clauses = run.clauses(item, session.described, session.as_of).set_index("clause")
     kinds = {"clause": "One rule"} if len(clauses) else {}
-    whole = "A whole line" if run.workings.model.has_card else "All that use a fact"
+    whole = "A whole line" if run.recommender.model.has_card else "All that use a fact"
     if selection.switch("Edit", "rule", kinds | {"attribute": whole}) == "clause":
         _one_rule(session, item, clauses)
-    elif used := attributes_in_use(run.workings.clauses(item)):
+    elif used := attributes_in_use(run.recommender.clauses(item)):
         st.selectbox("Fact", used, key="muted fact")
         st.button(
             "Mute",

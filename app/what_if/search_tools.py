@@ -4,12 +4,12 @@ from typing import Any
 
 import streamlit as st
 
-from app import text
+from app.common import text
 from app.what_if.state import Session
 from whyrec.purchases.features.attributes import spoken
+from whyrec.purchases.what_if.candidate_edits import lockable
 from whyrec.purchases.what_if.counterfactuals import MOST_EDITS
-from whyrec.purchases.what_if.edit_space import lockable
-from whyrec.purchases.what_if.edits import supposing
+from whyrec.purchases.what_if.customer_edits import supposing
 from whyrec.purchases.what_if.suggestions import Ways, likeliest, obstacles
 
 
@@ -27,8 +27,8 @@ def _locks(session: Session) -> list[str]:
 
 @st.cache_data(show_spinner="Searching for edits", max_entries=64)
 def _search(scenario: Any, item: str, top: int, locked: list[str], _session: Session) -> Ways:
-    workings = _session.edited_run.workings
-    return likeliest(workings.model, _session.record, workings.place(item), top, locked)
+    recommender = _session.edited_run.recommender
+    return likeliest(recommender.model, _session.record, recommender.place(item), top, locked)
 
 
 def show_reach(session: Session, item: str, results: Any) -> None:
@@ -68,7 +68,7 @@ def show_reach(session: Session, item: str, results: Any) -> None:
 
 
 def _why_not(session: Session, item: str) -> None:
-    reading = session.edited_run.workings.clauses(item)
+    reading = session.edited_run.recommender.clauses(item)
     if lines := [(words, text.signed(points)) for words, points in obstacles(reading, session.record)]:
         st.html(text.label(f"What holds {session.context.names[item]} back") + text.rows(lines))
 

@@ -7,15 +7,15 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from app import waiting
-from app.purchases.context import Context
-from app.state.selection import Selection
-from app.state.visit import visit
+from app.common import waiting
+from app.common.purchase_pickers import Context
+from app.common.selection import Selection
+from app.common.url_state import visit
 from whyrec import Scenario, WhyrecError, open_scenario, save_scenario
-from whyrec.purchases.what_if.history import AnyEdit, EditHistory
-from whyrec.purchases.what_if.records import Record
-from whyrec.runs.purchase_run import PurchaseRun
-from whyrec.runs.recipe import Recipe
+from whyrec.purchases.run import PurchaseRun
+from whyrec.purchases.what_if.customer_record import CustomerRecord
+from whyrec.purchases.what_if.undo_history import AnyEdit, EditHistory
+from whyrec.runs.config import RunConfig
 
 _OWNERS = ("dataset", "model", "customer", "as_of")
 # A longer link could be refused on its way.
@@ -36,7 +36,7 @@ def linked_scenario(selection: Selection) -> Scenario | None:
         selection.warn(str(error))
         selection.imply("scenario")
         return None
-    is_default = run.recipe.key == Recipe.of(run.dataset, run.model).key
+    is_default = run.config.key == RunConfig.of(run.dataset, run.model).key
     as_of = "test" if scenario.as_of == f"{run.test_start:%Y-%m-%d}" else scenario.as_of or "latest"
     for key, value in zip(
         _OWNERS, (run.dataset, run.model if is_default else run.id, scenario.customer, as_of)
@@ -59,7 +59,7 @@ class Session:
 
     def __post_init__(self) -> None:
         selection = self.context.selection
-        self.original = self.run.workings.record(self.customer, self.as_of)
+        self.original = self.run.recommender.record(self.customer, self.as_of)
         try:
             self.history = EditHistory.from_texts(selection.many("edits", _OWNERS))
             self.record, self.edited_run = self._applied(self.history)
@@ -68,7 +68,7 @@ class Session:
             selection.imply("edits")
             self.history, self.record, self.edited_run = EditHistory(), self.original, self.run
 
-    def _applied(self, history: EditHistory) -> tuple[Record, PurchaseRun]:
+    def _applied(self, history: EditHistory) -> tuple[CustomerRecord, PurchaseRun]:
         run = self.run.preview(history.clause_edits) if history.clause_edits else self.run
         return self.original.edited(history.customer_edits), run
 
@@ -79,7 +79,7 @@ class Session:
 
     @property
     def has_clauses(self) -> bool:
-        return self.run.workings.model.has_clauses
+        return self.run.recommender.model.has_clauses
 
     @property
     def scenario(self) -> Scenario:

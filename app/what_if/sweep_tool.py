@@ -5,12 +5,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from app import plots, text
+from app.common import plots, text
 from app.what_if.state import Session
 from whyrec.purchases.features.attributes import spoken
 from whyrec.purchases.what_if.sweeps import DAYS, TIMES
-from whyrec.views.charts import sweeps
-from whyrec.views.charts.common import plain
+from whyrec.render.charts import sweeps
+from whyrec.render.charts.theme import plain
 
 _METHODS = {
     TIMES: "Their earliest purchases of it go first, and further ones are put on their other visits.",
@@ -28,7 +28,7 @@ def show(session: Session, item: str, results: Any) -> None:
     options |= {name: f"Their {spoken(name)}" for name in session.run.data.customers}
     rules = {}
     if session.has_clauses:
-        rules = {clause.name: clause.text for clause in session.edited_run.workings.clauses(item).clauses}
+        rules = {clause.name: clause.text for clause in session.edited_run.recommender.clauses(item).clauses}
         options |= {name: f"The weight of {name}" for name in rules}
     vary = session.context.selection.choose("What varies", "vary", options, TIMES)
     table = _sweep(repr(session.scenario), item, vary, session)

@@ -1,131 +1,132 @@
-"""Checking what callers pass to the public functions.
+"""Argument types for the public functions, which pydantic checks at each call.
 
-`@public` checks each argument against the `Need` that goes with its name. A need is about the kind of value.
-Whether a dataset, a customer or a setting exists is for the function to find out.
+A type says what kind of value is expected. Whether a dataset, a customer or a setting exists is for the
+function to find out.
 """
 
 import os
 import reprlib
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
-from functools import wraps
+from functools import cached_property, wraps
 from inspect import signature
 from numbers import Integral, Real
-from typing import Any, ParamSpec, TypeVar
+from pathlib import Path
+from types import NoneType
+from typing import Annotated, Any, ParamSpec, TypeVar, get_args
 
 import numpy as np
 from pandas.api.types import is_list_like
+from pydantic import AfterValidator, ConfigDict, Field, InstanceOf, TypeAdapter, ValidationError
 
 from whyrec.errors import SettingError
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-# It is told a stage's name, and the share of the work that is done.
-Progress = Callable[[str, float], None]
+
+class Expected:
+    """Marks a type as checked: pydantic must accept the value as `accepted`, and never converts it.
+
+    `words` finishes the sentence "It must be ...".
+    """
+
+    def __init__(self, words: str, accepted: Any) -> None:
+        self.words, self.accepted = words, accepted
+
+    def __repr__(self) -> str:
+        return repr(self.words)
+
+    @cached_property
+    def adapter(self) -> TypeAdapter[Any]:
+        return TypeAdapter(self.accepted, config=ConfigDict(strict=True, arbitrary_types_allowed=True))
 
 
-def quietly(stage: str, done: float) -> None:
-    """The `Progress` of a caller who gave none."""
+def where(holds: Callable[[Any], object]) -> AfterValidator:
+    """Return a constraint for `Annotated` that accepts only the values for which `holds` is true."""
+
+    def validate(value: Any) -> Any:
+        if not holds(value):
+            raise ValueError(value)
+        return value
+
+    return AfterValidator(validate)
 
 
-@dataclass(frozen=True)
-class Need:
-    """`words` finishes the sentence "It must be ..."."""
+# What pydantic is asked to accept. NumPy's numbers and pandas' dates count, so `int` and `str` would not do.
+SCALAR: Any = Annotated[Hashable, where(lambda value: not is_list_like(value))]
+PATH: Any = str | InstanceOf[os.PathLike]
+_WHOLE: Any = InstanceOf[Integral]
 
-    words: str
-    accepts: Callable[[Any], bool]
+Name = Annotated[str, Expected("one name", SCALAR)]
+Id = Annotated[str, Expected("one id", SCALAR)]
+Text = Annotated[str, Expected("text", str)]
+Date = Annotated[Any, Expected("one date", SCALAR)]
+FilePath = Annotated[str | Path, Expected("a path", PATH)]
+Flag = Annotated[bool, Expected("True or False", _WHOLE | np.bool_ | None)]
+Number = Annotated[float, Expected("a number", Real)]
+Count = Annotated[int, Expected("a whole number of 1 or more", Annotated[_WHOLE, Field(ge=1)])]
+CountOrZero = Annotated[int, Expected("a whole number of 0 or more", Annotated[_WHOLE, Field(ge=0)])]
+Seed = Annotated[
+    int, Expected(f"a whole number from 0 to {2**31 - 1}", Annotated[_WHOLE, Field(ge=0, lt=2**31)])
+]
+# An id, or a record: {"attributes": {name: value}, "purchases": [(item, date), ...]}.
+Customer = Annotated[
+    str | int | Mapping[str, Any], Expected("a customer's id or record", SCALAR | InstanceOf[Mapping])
+]
+ColumnByRole = Annotated[
+    Mapping[str, Any], Expected("a dict that gives a column's name for each role", Mapping[Any, SCALAR])
+]
+Progress = Annotated[
+    Callable[[str, float], None], Expected("a function of a stage's name and the share done", Callable)
+]
 
-    def check(self, name: str, value: Any) -> None:
-        if not self.accepts(value):
-            raise SettingError(f"{name} must be {self.words}, not {described(value)}.")
+
+def no_progress(stage: str, done: float) -> None:
+    """Ignore progress, for a caller who gave no function to report it to."""
 
 
-def described(value: Any) -> str:
-    """A value in a few words, on one line."""
+def describe_value(value: Any) -> str:
+    """Describe a value in a few words on one line, for an error message."""
     if value is None or isinstance(value, str | Real | list | tuple | dict):
         return " ".join(reprlib.repr(value).split())
     return f"a {type(value).__name__}"
 
 
-def instance_of(kind: Any, words: str) -> Need:
-    return Need(words, lambda value: isinstance(value, kind))
+def check(name: str, value: Any, hint: Any) -> None:
+    """Raise `SettingError` unless `value` fits the type `hint`. A type with no `Expected` takes anything."""
+    options = get_args(hint)
+    if len(options) == 2 and options[1] is NoneType:
+        if value is None:
+            return
+        hint = options[0]
+    for expected in getattr(hint, "__metadata__", ()):
+        try:
+            expected.adapter.validate_python(value)
+        except ValidationError:
+            raise SettingError(f"{name} must be {expected.words}, not {describe_value(value)}.") from None
 
 
-def is_single(value: Any) -> bool:
-    return isinstance(value, Hashable) and not is_list_like(value)
+def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Mark a function as part of the API, and check each argument against its type at each call."""
+    shape = signature(function)
 
+    @wraps(function)
+    def checked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        for name, value in shape.bind(*args, **kwargs).arguments.items():
+            check(name, value, shape.parameters[name].annotation)
+        return function(*args, **kwargs)
 
-ANYTHING = Need("anything", lambda value: True)
-NAME = Need("one name", is_single)
-ID = Need("one id", is_single)
-TEXT = instance_of(str, "text")
-PATH = instance_of(str | os.PathLike, "a path")
-FLAG = instance_of(Integral | np.bool_ | None, "True or False")
-COUNT = Need("a whole number of 1 or more", lambda value: isinstance(value, Integral) and int(value) >= 1)
-CUSTOMER = Need("a customer's id or record", lambda value: is_single(value) or isinstance(value, Mapping))
-COLUMNS = Need(
-    "a dict that gives a column's name for each role",
-    lambda value: isinstance(value, Mapping) and all(map(is_single, value.values())),
-)
-
-_NEEDS = {
-    **dict.fromkeys(["dataset", "model", "name", "kind", "device", "space", "country"], NAME),
-    **dict.fromkeys(["attribute", "by", "clause"], NAME),
-    **dict.fromkeys(["item", "photo", "run_id", "scenario_id"], ID),
-    **dict.fromkeys(["scheduler", "encoding"], TEXT),
-    **dict.fromkeys(["path", "folder", "images", "encoder"], PATH),
-    **dict.fromkeys(["force", "replace", "dayfirst", "exclude_bought", "cascade"], FLAG),
-    **dict.fromkeys(["top", "count", "k", "history", "repeats", "trials", "splits"], COUNT),
-    # Each of these takes one thing or several, perhaps from a generator. `as_list` checks them one by one.
-    **dict.fromkeys(["customers", "edits", "locked", "datasets", "models"], ANYTHING),
-    "customer": CUSTOMER,
-    "columns": COLUMNS,
-    "as_of": Need("one date", is_single),
-    "seed": Need(
-        f"a whole number from 0 to {2**31 - 1}",
-        lambda value: isinstance(value, Integral) and 0 <= int(value) < 2**31,
-    ),
-    "progress": Need("a function of a stage's name and the share done", callable),
-}
-
-
-def public(**own_needs: Need) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
-    """Mark a function as part of the API, and check its arguments at each call.
-
-    `own_needs` are for arguments whose names have no usual need, or mean something else here. An argument
-    with no need at all fails on import. One whose default is None may also be None.
-    """
-
-    def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-        shape = signature(function)
-        needs = {
-            name: own_needs.get(name) or _NEEDS[name]
-            for name, parameter in shape.parameters.items()
-            if name != "self" and parameter.kind != parameter.VAR_KEYWORD
-        }
-
-        @wraps(function)
-        def checked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-            for name, value in shape.bind(*args, **kwargs).arguments.items():
-                left_out = value is None and shape.parameters[name].default is None
-                if name in needs and not left_out:
-                    needs[name].check(name, value)
-            return function(*args, **kwargs)
-
-        return checked
-
-    return decorate
+    return checked
 
 
 def is_one(given: Any) -> bool:
-    """Text and records count as one thing, though Python can loop over them."""
+    """Return whether an argument holds one thing. Text and records do, though Python can loop over them."""
     return isinstance(given, Mapping) or not is_list_like(given)
 
 
-def as_list(name: str, given: Any, need: Need) -> list[Any]:
-    """The argument `name`, which holds one thing or several, as a list of things that meet `need`."""
+def as_list(name: str, given: Any, hint: Any = Any) -> list[Any]:
+    """Turn an argument that holds one thing or several into a list, and check each against `hint`."""
     things = [given] if is_one(given) else list(given)
     for thing in things:
-        need.check(f"Each of {name}", thing)
+        check(f"Each of {name}", thing, hint)
     return things

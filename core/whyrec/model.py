@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
-from whyrec.arguments import described
+from whyrec.arguments import describe_value
 from whyrec.devices import resolve_device
 from whyrec.errors import SettingError, unknown
 
@@ -39,7 +39,7 @@ class Settings(BaseModel):
         except ValidationError as error:
             name = str(error.errors()[0]["loc"][0])
             needs = [e["msg"].removeprefix("Input should be ") for e in error.errors() if e["loc"][0] == name]
-            value = described(given[name])
+            value = describe_value(given[name])
             raise SettingError(f"Setting {name!r} must be {' or '.join(needs)}, not {value}.") from None
 
 

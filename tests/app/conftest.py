@@ -3,18 +3,18 @@ import sys
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from app import defaults
+from app.common import first_launch
 from tests.support.browser import ROOT
 from whyrec.jobs import queue
-from whyrec.runs.recipe import Recipe
-from whyrec.runs.training import produce
+from whyrec.runs.config import RunConfig
+from whyrec.training.driver import produce
 
 
 @pytest.fixture
 def no_worker(monkeypatch):
     """Jobs stay in the queue, and the built-in defaults are not asked for."""
     monkeypatch.setattr(queue, "ensure_worker", lambda lane: None)
-    monkeypatch.setattr(defaults, "start_training", lambda: None)
+    monkeypatch.setattr(first_launch, "start_training", lambda: None)
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def open_page(no_worker, monkeypatch):
         page.run()
         while train and (queued := [job for job in queue.list_jobs("train") if job.active]):
             for job in queued:
-                produce(Recipe.from_json(job.request["recipe"]), "cpu", False, lambda event: None)
+                produce(RunConfig.from_json(job.request["recipe"]), "cpu", False, lambda event: None)
                 job.save(state="done")
             page.run()
         assert not page.exception and not [error.value for error in page.error]

@@ -2,11 +2,11 @@ import pytest
 
 import whyrec
 from app.data import models, training_form
-from tests.storage.test_reliability import rewrite_manifest
+from tests.store.test_reliability import rewrite_manifest
 from tests.support import samples
 from tests.support.pages import figures, lead, markup, press, view
 from whyrec.jobs import queue
-from whyrec.runs.recipe import MODELS, Recipe
+from whyrec.runs.config import MODELS, RunConfig
 
 
 @pytest.fixture
@@ -86,8 +86,8 @@ def test_a_run_of_an_unknown_model_leaves_the_page_standing(gallery, open_page):
 @pytest.mark.parametrize(("kind", "model"), [(kind, model) for kind in MODELS for model in MODELS[kind]])
 def test_the_settings_form_starts_at_each_models_defaults(open_page, monkeypatch, kind, model):
     asked, dataset = [], {"photos": "gallery", "purchases": "shop"}[kind]
-    monkeypatch.setattr(training_form, "request_run", lambda recipe, again: asked.append(recipe))
+    monkeypatch.setattr(training_form, "request_run", lambda config, again: asked.append(config))
     monkeypatch.setattr(models, "_runs", lambda info, runs: None)
     page = open_page("data", train=False, view="models", dataset=dataset, model=model)
     press(page, "Train")
-    assert [recipe.key for recipe in asked] == [Recipe.of(dataset, model).key] and not page.text_input
+    assert [config.key for config in asked] == [RunConfig.of(dataset, model).key] and not page.text_input

@@ -6,8 +6,7 @@ import pytest
 import whyrec
 from tests.support import samples
 from tests.support.pages import figures, lead, markup, press, view
-from whyrec.jobs import queue
-from whyrec.tasks import weekly
+from whyrec.jobs import queue, weekly
 
 
 def test_a_policy_changes_the_emails_the_link_and_the_file(open_page):

@@ -6,11 +6,11 @@ import whyrec
 from tests.support.own_models import Saved
 from tests.support.pages import figures, lead, markup
 from tests.support.samples import TEST_START
-from whyrec.experiments import lineup
+from whyrec.experiments import default_models
 from whyrec.jobs import queue
-from whyrec.reports import document
-from whyrec.runs.recipe import Recipe
-from whyrec.tasks.__main__ import TASKS
+from whyrec.jobs.__main__ import TASKS
+from whyrec.report.gather_runs import document
+from whyrec.runs.config import RunConfig
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_lists_are_shown_and_compared_and_say_what_they_cannot_do(live, open_pag
     assert "has a MAP@12 of" in lead(open_page("data", view="lists", imported=live.id))
 
     del plugged["together"]
-    monkeypatch.setattr(lineup, "everyone", lambda info: [Recipe.of("shop", "ease")])
+    monkeypatch.setattr(default_models, "everyone", lambda info: [RunConfig.of("shop", "ease")])
     board = open_page("recommendations", dataset="shop", view="leaderboard").dataframe[0].value
     assert set(board["Model"]) == {"EASE", "live", "together"}
     (absent,) = whyrec.list_runs().query("model == 'together'")["id"]

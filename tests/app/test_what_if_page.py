@@ -6,7 +6,7 @@ import whyrec
 from tests.support import samples
 from tests.support.pages import lead, markup, press, view
 from whyrec.jobs import queue
-from whyrec.tasks.__main__ import TASKS
+from whyrec.jobs.__main__ import TASKS
 
 
 @pytest.mark.parametrize("kind", ["add", "remove", "redate", "swap", "change", "set", "blank"])

@@ -9,7 +9,7 @@ from playwright.sync_api import Error, expect
 from tests.support import samples
 from tests.support.browser import choose, dashboard, visit
 from tests.support.polling import until
-from whyrec.storage.files import verify
+from whyrec.store.files import verify
 
 
 @pytest.fixture(scope="module")

@@ -12,8 +12,8 @@ import whyrec
 from tests.support import samples
 from tests.support.browser import dashboard, visit
 from tests.support.polling import until
-from whyrec.data.library import dataset_info
-from whyrec.experiments.lineup import RIVALS, entrants
+from whyrec.experiments.default_models import RIVALS, entrants
+from whyrec.store.datasets import dataset_info
 
 SHOP, GALLERY = "dataset=shop", "dataset=gallery"
 VIEWS = [
@@ -37,8 +37,8 @@ def address(album):
         for model in RIVALS[kind]:
             whyrec.train(dataset, model)
     # Or Efficiency would train them in the background, while a later test counts the runs.
-    for recipe in entrants(dataset_info("shop")):
-        whyrec.train("shop", recipe.model, **recipe.changed)
+    for config in entrants(dataset_info("shop")):
+        whyrec.train("shop", config.model, **config.changed)
     whyrec.train("album", "taste")
     whyrec.train("shop", "card", final=True, catalogue="all")
     with dashboard(os.environ["WHYREC_HOME"], WHYREC_TRAIN_DEFAULTS="0") as address:

@@ -9,11 +9,11 @@ from scipy import stats
 
 import whyrec
 from whyrec.experiments import comparison
-from whyrec.metering.bills import provenance
 from whyrec.metering.carbon import grams_per_kwh
+from whyrec.metering.usage import provenance
+from whyrec.runs.config import RunConfig
 from whyrec.runs.manifest import Manifest
-from whyrec.runs.recipe import Recipe
-from whyrec.runs.result import Result
+from whyrec.runs.result import RunSummary
 
 
 def result(model, quality, curve, seed=0, energy="measured", processor="A", watts=36):
@@ -21,7 +21,7 @@ def result(model, quality, curve, seed=0, energy="measured", processor="A", watt
     seconds = np.array(list(curve), float)
     kwh = seconds * watts / 3.6e6
     manifest = {
-        "recipe": (recipe := Recipe.of("gallery", model, seed)).to_json(),
+        "recipe": (config := RunConfig.of("gallery", model, seed)).to_json(),
         "device": "cpu",
         "metrics": {"mauc": quality},
         "cost": {"seconds": seconds[-1], "kwh": kwh[-1], "peak_bytes": 1, "parameters": 1, "bytes": 1},
@@ -31,8 +31,8 @@ def result(model, quality, curve, seed=0, energy="measured", processor="A", watt
         "energy": {"cpu": energy, "gpu": "unused", "memory": "estimated"},
         "hardware": {"cpu_model": processor, "cpu_count": 2},
     }
-    return Result(
-        Manifest(**manifest, version=recipe.model_class.version, created="", validation={}, elapsed=1),
+    return RunSummary(
+        Manifest(**manifest, version=config.model_class.version, created="", validation={}, elapsed=1),
         pd.DataFrame({"seconds": seconds, "kwh": kwh, "quality": list(curve.values())}),
     )
 
@@ -94,12 +94,12 @@ def test_a_projection_worked_out_in_full():
 
 def test_only_repeats_share_a_label():
     def variant(**changes):
-        return Result(usual.manifest.changed(**changes), usual.history)
+        return RunSummary(usual.manifest.changed(**changes), usual.history)
 
     usual = result("brie", 0.7, FAST)
-    recipe = usual.manifest.recipe
-    other_data = recipe.changed(dataset=replace(recipe.dataset, fingerprint="earlier"))
-    no_curve = recipe.changed(settings=recipe.settings | {"validation": False})
-    results = [usual, variant(device="cuda"), variant(recipe=other_data), variant(recipe=no_curve)]
+    config = usual.manifest.config
+    other_data = config.changed(dataset=replace(config.dataset, fingerprint="earlier"))
+    no_curve = config.changed(settings=config.settings | {"validation": False})
+    results = [usual, variant(device="cuda"), variant(config=other_data), variant(config=no_curve)]
     table = comparison.standings([*results, result("brie", 0.7, FAST, seed=1)])
     assert table["label"].is_unique and table["runs"].tolist() == [2, 1, 1, 1]

@@ -6,11 +6,11 @@ from types import SimpleNamespace
 import pytest
 
 import whyrec
-from whyrec.data.library import dataset_info
 from whyrec.experiments import doctor
-from whyrec.metering.bills import Assumptions, Hardware, Provenance, Sources
-from whyrec.runs.recipe import MODELS
-from whyrec.storage.home import home
+from whyrec.metering.usage import Assumptions, Hardware, Provenance, Sources
+from whyrec.runs.config import MODELS
+from whyrec.store.datasets import dataset_info
+from whyrec.store.paths import home
 
 
 def seen(card=None, **assumed):

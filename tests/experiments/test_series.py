@@ -4,12 +4,12 @@ import pytest
 
 import whyrec
 from tests.support import samples
-from whyrec.data.library import dataset_info
 from whyrec.experiments import scoring_cost
-from whyrec.experiments.embedding import embedding_cost, measure_embedding
+from whyrec.experiments.embedding_cost import embedding_cost, measure_embedding
 from whyrec.experiments.races import list_races
 from whyrec.experiments.studies import STUDIES
-from whyrec.views.charts.studies import figures
+from whyrec.render.charts.studies import figures
+from whyrec.store.datasets import dataset_info
 
 
 @pytest.fixture
@@ -92,5 +92,5 @@ def test_mistakes_get_one_line(call, message):
 
 
 def test_every_study_has_a_plan_for_the_built_in_data():
-    sizes = {recipe.settings.catalogue for recipe in STUDIES["catalogue"].series("giftshop").recipes}
+    sizes = {config.settings.catalogue for config in STUDIES["catalogue"].series("giftshop").configs}
     assert sizes == {8, 64, 512, 2048, "all"}

@@ -9,9 +9,9 @@ import pytest
 
 import whyrec
 from tests.support import samples
-from whyrec.metering import load, meter
-from whyrec.metering.bills import Bill, Cost, provenance
+from whyrec.metering import background_load, meter
 from whyrec.metering.carbon import WORLD, grid_intensities
+from whyrec.metering.usage import Cost, EnergyUsage, provenance
 
 
 @pytest.fixture
@@ -43,8 +43,8 @@ def test_a_models_cost_and_its_curve_count_building_features():
 def test_a_cost_that_was_stored_without_its_features_gains_them_once(kwh, total):
     stored = {"device": "cpu", "energy": {}, "hardware": {}, "elapsed": 9}
     stored |= {"cost": {"seconds": 3, "kwh": kwh, "peak_bytes": 1}, "feature_cost": {"seconds": 1, "kwh": 2}}
-    bill = Bill(**stored, test_cost=Cost(seconds=1, kwh=1))
-    assert (bill.cost.seconds, bill.cost.kwh) == (4, total) and Bill(**bill.model_dump()) == bill
+    usage = EnergyUsage(**stored, test_cost=Cost(seconds=1, kwh=1))
+    assert (usage.cost.seconds, usage.cost.kwh) == (4, total) and EnergyUsage(**usage.model_dump()) == usage
 
 
 def test_a_run_beside_a_busy_process_is_marked():
@@ -67,11 +67,13 @@ def test_a_runs_own_work_and_idle_time_disturb_nothing(monkeypatch):
 
     def advance():
         now, machine, own = next(clock)
-        monkeypatch.setattr(load, "time", SimpleNamespace(perf_counter=lambda: now, process_time=lambda: own))
+        monkeypatch.setattr(
+            background_load, "time", SimpleNamespace(perf_counter=lambda: now, process_time=lambda: own)
+        )
         monkeypatch.setattr(psutil, "cpu_times", lambda: machine)
 
     advance()
-    others = load.OtherLoad()
+    others = background_load.OtherLoad()
     advance()
     assert others.cores() == pytest.approx(0.3)
 

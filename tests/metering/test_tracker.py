@@ -12,9 +12,9 @@ from codecarbon.emissions_tracker import BaseEmissionsTracker
 
 import whyrec
 from whyrec.metering import tracker
-from whyrec.metering.bills import provenance
 from whyrec.metering.meter import Meter
 from whyrec.metering.tracker import MeterSettings, Tracker
+from whyrec.metering.usage import provenance
 
 # These name or direct an output, and every output is off.
 HARMLESS = {

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 from sklearn.metrics import ndcg_score, roc_auc_score
 
 import whyrec
-from whyrec.data.library import dataset_info, open_dataset
 from whyrec.intervals import bootstrap_mean
 from whyrec.photos import metrics
 from whyrec.photos.models import MODELS
 from whyrec.photos.sampler import Sampler
 from whyrec.photos.split import TEST, TRAIN, VALIDATION, Fold, split_photos
+from whyrec.store.datasets import dataset_info, open_dataset
 
 
 def test_each_user_gives_up_whole_items():

@@ -5,9 +5,8 @@ import shutil
 
 import whyrec
 from tests.support.browser import ROOT
-from whyrec.data import builtin, library
-from whyrec.runs.store import read_manifest
-from whyrec.storage import home
+from whyrec.store import builtin_datasets, datasets, paths
+from whyrec.training.stored_runs import read_manifest
 
 
 def unpack(name, store):
@@ -19,8 +18,8 @@ def unpack(name, store):
 
 def restart():
     """Forget what this process holds in memory."""
-    home._opened.cache_clear()
-    library.forget_loaded()
+    paths._opened.cache_clear()
+    datasets.forget_loaded()
 
 
 def contents(store):
@@ -28,8 +27,8 @@ def contents(store):
 
 
 def needed_contents():
-    infos = whyrec.list_datasets() + [read_manifest(run).recipe.dataset for run in whyrec.list_runs()["id"]]
-    return {info.fingerprint for info in infos if info.name not in builtin.NAMES}
+    infos = whyrec.list_datasets() + [read_manifest(run).config.dataset for run in whyrec.list_runs()["id"]]
+    return {info.fingerprint for info in infos if info.name not in builtin_datasets.NAMES}
 
 
 def leftovers(store):

@@ -14,7 +14,7 @@ import whyrec
 from tests.support import cuda_stand_in, samples
 from tests.support.twins import assert_matches_twin, task
 from whyrec import devices
-from whyrec.purchases.models.rules import clause_model
+from whyrec.purchases.models import clause_model
 from whyrec.tsetlin import cuda
 from whyrec.tsetlin.machine import Machine
 from whyrec.tsetlin.packing import pack_rows

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whyrec.arguments import described
+from whyrec.arguments import describe_value
 from whyrec.errors import SettingError
 
 
@@ -18,7 +18,7 @@ def as_date(value: Any) -> pd.Timestamp:
     except (TypeError, ValueError):
         date = pd.NaT
     if date is pd.NaT or isinstance(value, Number):
-        raise SettingError(f"{described(value)} is not a date. Write it as YYYY-MM-DD.")
+        raise SettingError(f"{describe_value(value)} is not a date. Write it as YYYY-MM-DD.")
     return date.tz_localize(None) if date.tz else date
 
 

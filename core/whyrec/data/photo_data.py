@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from whyrec.data.info import DatasetInfo, position
+from whyrec.data.dataset_info import DatasetInfo
+from whyrec.data.ids import position
 from whyrec.data.vocabulary import Vocabulary
 
 SPLITS = ("train", "validation", "test")

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from whyrec.data.info import DatasetInfo, position
-from whyrec.data.reading.roles import called
+from whyrec.data.column_names import called
+from whyrec.data.dataset_info import DatasetInfo
+from whyrec.data.ids import position
 
 
 @dataclass(frozen=True, eq=False)

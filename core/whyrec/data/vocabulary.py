@@ -5,17 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from whyrec.data.reading.sources import Source
-from whyrec.data.reading.tables.headers import Sought
-from whyrec.data.reading.tables.table import read_table
-from whyrec.errors import DataError
-from whyrec.storage.home import BUNDLE
-
-DEFAULT_VOCABULARY = BUNDLE / "assets" / "vocabulary.csv"
-PROMPT = "a photo of "
-_COLUMNS = ["phrase", "group", "prompt"]
-_MOST = 5000
-
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
@@ -23,20 +12,3 @@ class Vocabulary:
 
     table: pd.DataFrame
     vectors: np.ndarray
-
-
-def read_phrases(source: Source) -> pd.DataFrame:
-    """[phrase, group, prompt] from a table that has at least the first."""
-    # It is read as a side table of items is, whose one column of ids is "phrase".
-    file = read_table(source, Sought(("item",), {"item": ["phrase"]}))
-    cells = file.cells.rename(columns=str.casefold).astype("str")
-    if "phrase" not in cells or cells.columns.has_duplicates:
-        raise DataError(
-            f"{file.label} needs one column named 'phrase'. It may also have 'group' and 'prompt'."
-        )
-    table = cells.reindex(columns=_COLUMNS).astype("str").dropna(subset="phrase").reset_index(drop=True)
-    if (repeated := table["phrase"].str.casefold().duplicated()).any():
-        raise DataError(f"{file.label} lists {table['phrase'][repeated].iloc[0]!r} twice. Keep one of them.")
-    if not 2 <= len(table) <= _MOST:
-        raise DataError(f"A vocabulary takes 2 to {_MOST:,} phrases, and {file.label} has {len(table):,}.")
-    return table.fillna({"group": "other", "prompt": PROMPT + table["phrase"]})

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from whyrec.runs.result import HEADLINE, Result, is_measured
+from whyrec.runs.result import HEADLINE, RunSummary, is_measured
 
 COSTS = ("seconds", "kwh", "peak_bytes", "parameters", "bytes")
 
 
-def _identity(result: Result) -> tuple[str, str]:
-    return result.recipe.family, result.device
+def _identity(result: RunSummary) -> tuple[str, str]:
+    return result.config.family, result.device
 
 
-def labels(results: Sequence[Result]) -> list[str]:
+def labels(results: Sequence[RunSummary]) -> list[str]:
     """A label for each result. Repeats share one, and no others do."""
     claimants: dict[str, set[tuple[str, str]]] = {}
     for result in results:
@@ -26,7 +26,7 @@ def labels(results: Sequence[Result]) -> list[str]:
         families, devices = map(set, zip(*claimants[result.label]))
         parts = [result.label]
         if len(families) > 1:
-            parts.append(f"run {result.recipe.with_seed(0).digest[:6]}")
+            parts.append(f"run {result.config.with_seed(0).digest[:6]}")
         if len(devices) > 1 and result.device == "cuda":
             parts.append("GPU")
         found.append(", ".join(parts))
@@ -38,23 +38,23 @@ class Repeats:
     """The results of one recipe on one device, which differ only in their seeds."""
 
     label: str
-    results: list[Result]
+    results: list[RunSummary]
 
     @property
-    def first(self) -> Result:
+    def first(self) -> RunSummary:
         return self.results[0]
 
     @property
     def quality(self) -> float:
         return float(np.mean([result.quality for result in self.results]))
 
-    def paired_with(self, other: "Repeats") -> list[tuple[Result, Result]]:
+    def paired_with(self, other: "Repeats") -> list[tuple[RunSummary, RunSummary]]:
         return [
             (ours, theirs) for ours in self.results for theirs in other.results if ours.seed == theirs.seed
         ]
 
 
-def grouped(results: Sequence[Result]) -> list[Repeats]:
+def grouped(results: Sequence[RunSummary]) -> list[Repeats]:
     """Best mean quality first."""
     groups: dict[tuple[str, str], Repeats] = {}
     for result, label in zip(results, labels(results)):
@@ -62,14 +62,14 @@ def grouped(results: Sequence[Result]) -> list[Repeats]:
     return sorted(groups.values(), key=lambda group: np.nan_to_num(-group.quality, nan=np.inf))
 
 
-def obstacle(results: Sequence[Result]) -> str:
+def obstacle(results: Sequence[RunSummary]) -> str:
     """Why their scores do not compare, or nothing if they do."""
-    if len({result.recipe.contest for result in results}) > 1:
+    if len({result.config.contest for result in results}) > 1:
         return "These runs differ in their data, catalogue or test window, so their scores do not compare."
     return ""
 
 
-def standings(results: Sequence[Result]) -> pd.DataFrame:
+def standings(results: Sequence[RunSummary]) -> pd.DataFrame:
     """Each model's mean test `quality` and costs, best first, with deviations where it has repeats.
 
     The feature costs are a part of the others. `request_seconds` and `request_kwh` are for one test case.
@@ -83,14 +83,14 @@ def standings(results: Sequence[Result]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _figures(result: Result) -> dict[str, float | None]:
+def _figures(result: RunSummary) -> dict[str, float | None]:
     manifest = result.manifest
     figures: dict[str, float | None] = {"quality": result.quality}
     figures |= {name: result.cost[name] for name in COSTS}
     figures |= {f"feature_{name}": value for name, value in manifest.feature_cost}
     for name, value in manifest.test_cost:
         figures[f"request_{name}"] = value / manifest.cases if value and manifest.cases else None
-    if result.recipe.model_class.is_lists:
+    if result.config.model_class.is_lists:
         return dict.fromkeys(figures) | {"quality": result.quality}
     return figures
 
@@ -109,7 +109,7 @@ def within_noise(differences: Sequence[float] | np.ndarray) -> bool:
     return bool(abs(np.mean(differences)) <= margin)
 
 
-def verdict(results: Sequence[Result]) -> list[str]:
+def verdict(results: Sequence[RunSummary]) -> list[str]:
     """Who scored best, and what the best trained model paid to reach each other one's best."""
     if not results:
         return []
@@ -118,7 +118,7 @@ def verdict(results: Sequence[Result]) -> list[str]:
         return ["This dataset has no test case, so only costs can be compared."]
     sentences = [_winner(groups)]
     # An edited run has its original's curve, which says nothing of the edit.
-    sentences += chases([group for group in groups if group.first.trained and not group.first.recipe.edits])
+    sentences += chases([group for group in groups if group.first.trained and not group.first.config.edits])
     if len(groups) > 1 and any(len(group.results) == 1 for group in groups):
         sentences.append("With one run of a model, a small difference may be noise.")
     return sentences
@@ -134,7 +134,7 @@ def chases(groups: list[Repeats]) -> list[str]:
 
 
 def _metric(group: Repeats) -> str:
-    _, name = HEADLINE[group.first.recipe.dataset.kind]
+    _, name = HEADLINE[group.first.config.dataset.kind]
     return name
 
 
@@ -144,7 +144,7 @@ def _winner(groups: list[Repeats]) -> str:
         score += f" as the mean of {len(best.results)} runs"
     if len(groups) == 1:
         return f"{best.label} has a test {_metric(best)} of {score}."
-    if not best.first.trained and not best.first.recipe.model_class.is_lists:
+    if not best.first.trained and not best.first.config.model_class.is_lists:
         score += ", with no training"
     second = groups[1]
     sentence = (
@@ -156,7 +156,7 @@ def _winner(groups: list[Repeats]) -> str:
     return sentence
 
 
-def _cost_to_reach(result: Result, quality: float) -> np.ndarray | None:
+def _cost_to_reach(result: RunSummary, quality: float) -> np.ndarray | None:
     """Seconds and kwh at the first point of its curve that is this good."""
     points = result.history[result.history["quality"] >= quality]
     return points[["seconds", "kwh"]].to_numpy(float)[0] if len(points) else None

@@ -16,16 +16,16 @@ from typing import NamedTuple
 import pandas as pd
 
 from whyrec.arguments import public
-from whyrec.data.library import list_datasets
 from whyrec.devices import gpu_obstacle, resolve_device
 from whyrec.errors import SettingError
-from whyrec.metering.bills import DISTURBING_CORES, Provenance
 from whyrec.metering.meter import Meter
 from whyrec.metering.tracker import MeterSettings
+from whyrec.metering.usage import DISTURBING_CORES, Provenance
 from whyrec.model import Model
-from whyrec.runs.recipe import MODELS
-from whyrec.storage.home import home
-from whyrec.storage.read_only import is_read_only
+from whyrec.runs.config import MODELS
+from whyrec.store.datasets import list_datasets
+from whyrec.store.paths import home
+from whyrec.store.read_only import is_read_only
 from whyrec.tsetlin import cuda
 
 # For the runs of a first launch, and an import or two.
@@ -43,7 +43,7 @@ class Finding(NamedTuple):
     command: str = ""
 
 
-@public()
+@public
 def doctor() -> pd.DataFrame:
     """Say what this machine will do, and why: each model's device, the energy, the store and the encoders.
 

@@ -4,18 +4,19 @@ import secrets
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import pandas as pd
+from pydantic import BeforeValidator, InstanceOf
 
-from whyrec.arguments import Need, Progress, as_list, public
-from whyrec.data.info import DatasetInfo
+from whyrec.arguments import Count, Expected, Name, Progress, as_list, public
+from whyrec.data.dataset_info import DatasetInfo
 from whyrec.errors import SettingError, StoreError, UnknownNameError
-from whyrec.experiments import comparison, leagues
+from whyrec.experiments import comparison, comparison_groups
 from whyrec.experiments.series import Series, open_series, series_ids
 from whyrec.metering.recorder import reporting_to
-from whyrec.runs.recipe import Recipe
-from whyrec.runs.result import Result
+from whyrec.runs.config import RunConfig
+from whyrec.runs.result import RunSummary
 
 Entrant = str | tuple[str, Mapping[str, Any]]
 
@@ -29,36 +30,38 @@ class Race:
     verdict: list[str]
 
 
-def _is_entrant(value: Any) -> bool:
-    if isinstance(value, tuple | list) and len(value) == 2:
-        name, settings = value
-        return isinstance(name, str) and isinstance(settings, Mapping | None)
-    return isinstance(value, str)
-
-
-_ENTRANT = Need("a model's name, or a pair of its name and a dict of its settings", _is_entrant)
+_Entrant = Annotated[
+    Entrant,
+    Expected(
+        "a model's name, or a pair of its name and a dict of its settings",
+        Annotated[
+            str | tuple[str, InstanceOf[Mapping] | None],
+            BeforeValidator(lambda value: tuple(value) if isinstance(value, list) else value),
+        ],
+    ),
+]
 
 
 def plan_race(dataset: str, models: Sequence[Entrant], repeats: int) -> Series:
     """Repeat n has seed n. The models take turns, so that a slow spell of the machine falls on all alike."""
-    recipes = {}
-    for entrant in as_list("models", list(models) if isinstance(models, Mapping) else models, _ENTRANT):
+    configs = {}
+    for entrant in as_list("models", list(models) if isinstance(models, Mapping) else models, _Entrant):
         name, settings = (entrant, {}) if isinstance(entrant, str) else entrant
-        recipe = Recipe.of(dataset, name, 0, settings)
-        recipes[recipe.key] = recipe
-    if not recipes:
+        config = RunConfig.of(dataset, name, 0, settings)
+        configs[config.key] = config
+    if not configs:
         raise SettingError("A race needs at least one model.")
     seeds = range(repeats)
-    runs = tuple(recipe.with_seed(seed) for seed in seeds for recipe in recipes.values())
+    runs = tuple(config.with_seed(seed) for seed in seeds for config in configs.values())
     return Series(f"race-{secrets.token_hex(4)}", runs, afresh=True)
 
 
-@public()
+@public
 def race(
-    dataset: str,
+    dataset: Name,
     models: Sequence[Entrant],
-    repeats: int = 1,
-    device: str = "auto",
+    repeats: Count = 1,
+    device: Name = "auto",
     *,
     progress: Progress | None = None,
 ) -> Race:
@@ -88,17 +91,17 @@ def race(
     >>> whyrec.race("giftshop", ["tsetlin", ("gbdt", {"inputs": "full"})], repeats=3).verdict
     """
     series = plan_race(dataset, models, repeats)
-    for recipe in series.recipes:
-        recipe.model_class.device_for(device)
+    for config in series.configs:
+        config.model_class.device_for(device)
     results = series.save().run(device, reporting_to(progress))
-    return Race(series.id, table_of(results), leagues.verdict(results))
+    return Race(series.id, table_of(results), comparison_groups.verdict(results))
 
 
-def table_of(results: Sequence[Result]) -> pd.DataFrame:
+def table_of(results: Sequence[RunSummary]) -> pd.DataFrame:
     """`comparison.standings` league by league, with the league's key as `contest`."""
     tables = [
         comparison.standings(members).assign(contest=league.key)
-        for league, members in leagues.divided(results).items()
+        for league, members in comparison_groups.divided(results).items()
     ]
     return pd.concat(tables, ignore_index=True)
 
@@ -110,5 +113,5 @@ def list_races(info: DatasetInfo | None = None) -> list[Series]:
         with suppress(StoreError, UnknownNameError):
             if series_id.startswith("race-"):
                 found.append(open_series(series_id))
-    chosen = [series for series in found if info in (None, series.recipes[0].dataset)]
+    chosen = [series for series in found if info in (None, series.configs[0].dataset)]
     return sorted(chosen, key=lambda series: series.created, reverse=True)

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from whyrec.metering.meter import Meter, machine_lock
-from whyrec.photos.metrics import judge
+from whyrec.metering.meter import Meter, training_lock
+from whyrec.photos.metrics import evaluate_cases
 from whyrec.photos.ranker import Ranker
+from whyrec.photos.run import PhotoRun
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models.ranking import scores_in_batches
+from whyrec.purchases.run import PurchaseRun
 from whyrec.runs.manifest import ScoringCost
-from whyrec.runs.photo_run import PhotoRun
-from whyrec.runs.purchase_run import PurchaseRun
 
 # Shorter work says little to a meter that reads twice a second.
 _LEAST_SECONDS = 2.0
@@ -18,8 +18,8 @@ _LEAST_SECONDS = 2.0
 def _one_pass(run: PhotoRun | PurchaseRun) -> Callable[[], object]:
     if isinstance(run, PhotoRun):
         # A new ranker each time, because one keeps the photos that it has projected.
-        return lambda: judge(Ranker(run.ranker.model, run.ranker.fold))
-    model = run.workings.model
+        return lambda: evaluate_cases(Ranker(run.ranker.model, run.ranker.fold))
+    model = run.recommender.model
     window = model.test_window()
     histories = Histories.of(run.data, window.customers, window.start)
     return lambda: sum(len(scores) for _, scores in scores_in_batches(model, histories))
@@ -29,7 +29,7 @@ def scoring_cost(run: PhotoRun | PurchaseRun, repeats: int) -> ScoringCost:
     """The mean of `repeats` passes or more."""
     work, passes = _one_pass(run), 0
     work()
-    with machine_lock(), Meter("cpu") as meter, meter.charging("scoring"):
+    with training_lock(), Meter("cpu") as meter, meter.charging("scoring"):
         while passes < repeats or meter.seconds("scoring") < _LEAST_SECONDS:
             work()
             passes += 1

@@ -13,23 +13,23 @@ from typing import Any
 
 import pandas as pd
 
-from whyrec.data.info import DatasetInfo
-from whyrec.data.library import Dataset, keeping, open_dataset
+from whyrec.cluster.client import connect
+from whyrec.data.dataset_info import DatasetInfo
 from whyrec.errors import DamagedError, unknown
 from whyrec.experiments.scoring_cost import scoring_cost
 from whyrec.jobs import queue
-from whyrec.metering.meter import machine_lock
-from whyrec.metering.recorder import Event, Listener, Recorder
-from whyrec.runs.cluster import connect
-from whyrec.runs.manifest import Manifest, StoredRecipe
-from whyrec.runs.photo_run import PhotoRun
-from whyrec.runs.purchase_run import PurchaseRun
-from whyrec.runs.recipe import Recipe
-from whyrec.runs.result import Result
-from whyrec.runs.store import Outcome, open_run, read_manifest, save_run, stored_run_id
-from whyrec.runs.training import fitter, measure, produce
-from whyrec.storage.files import read_json, reading, write_json
-from whyrec.storage.home import folder, home
+from whyrec.metering.meter import training_lock
+from whyrec.metering.recorder import Event, Listener, TrainingRecorder
+from whyrec.photos.run import PhotoRun
+from whyrec.purchases.run import PurchaseRun
+from whyrec.runs.config import RunConfig
+from whyrec.runs.manifest import Manifest, StoredConfig
+from whyrec.runs.result import RunSummary
+from whyrec.store.datasets import Dataset, dataset_lock, open_dataset
+from whyrec.store.files import read_json, reading, write_json
+from whyrec.store.paths import folder, home
+from whyrec.training.driver import fitter, measure, produce
+from whyrec.training.stored_runs import Outcome, open_run, read_manifest, save_run, stored_run_id
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Series:
     """
 
     id: str
-    recipes: tuple[Recipe, ...]
+    configs: tuple[RunConfig, ...]
     afresh: bool = False
     scoring: int = 0
     created: str = ""
@@ -52,24 +52,24 @@ class Series:
 
     @property
     def dataset(self) -> DatasetInfo:
-        return self.recipes[0].dataset
+        return self.configs[0].dataset
 
     def save(self) -> "Series":
-        def last_time(recipe: Recipe) -> float | None:
-            stored = stored_run_id(recipe) or stored_run_id(recipe.with_seed(0))
+        def last_time(config: RunConfig) -> float | None:
+            stored = stored_run_id(config) or stored_run_id(config.with_seed(0))
             return read_manifest(stored).elapsed if stored else None
 
         content = {
-            "recipes": [recipe.to_json() for recipe in self.recipes],
+            "recipes": [config.to_json() for config in self.configs],
             "created": datetime.now(UTC).isoformat(timespec="milliseconds"),
-            "expected": [last_time(recipe) for recipe in self.recipes],
+            "expected": [last_time(config) for config in self.configs],
         }
-        self._write("series.json", vars(self) | content)
+        self._write("series.json", content | {"id": self.id, "afresh": self.afresh, "scoring": self.scoring})
         return open_series(self.id)
 
-    def results(self) -> list[Result | None]:
+    def results(self) -> list[RunSummary | None]:
         """None for a run that has not ended, or whose record is damaged and so is to be made again."""
-        found: list[Result | None] = [None] * len(self.recipes)
+        found: list[RunSummary | None] = [None] * len(self.configs)
         for index in range(len(found)):
             with suppress(FileNotFoundError, DamagedError):
                 path = self.path / f"{index}.json"
@@ -84,32 +84,32 @@ class Series:
     def job(self) -> queue.Job | None:
         return queue.follow("train", self.id)
 
-    def run(self, device: str, listener: Listener, scheduler: str | None = None) -> list[Result]:
+    def run(self, device: str, listener: Listener, scheduler: str | None = None) -> list[RunSummary]:
         """Each event has the `index` of its run, and `done` of the whole series; `part` is that run's own."""
         pending = [index for index, result in enumerate(self.results()) if result is None]
 
         def relay(index: int, event: Event) -> None:
-            stage = f"{self.recipes[index].label}: {event['stage']}"
-            whole = (index + event["done"]) / len(self.recipes)
+            stage = f"{self.configs[index].label}: {event['stage']}"
+            whole = (index + event["done"]) / len(self.configs)
             listener(event | {"index": index, "stage": stage, "part": event["done"], "done": whole})
 
         if scheduler:
             pending = self._spread(pending, device, listener, scheduler)
         for index in pending:
-            self._keep(index, produce(self.recipes[index], device, self.afresh, partial(relay, index)), relay)
+            self._keep(index, produce(self.configs[index], device, self.afresh, partial(relay, index)), relay)
         return list(filter(None, self.results()))
 
     def _spread(self, pending: list[int], device: str, listener: Listener, scheduler: str) -> list[int]:
         """Train on the cluster what the store lacks. The result is the rest."""
         devices = ("cuda", "cpu") if device == "auto" else (device,)
-        absent = [index for index in pending if not stored_run_id(self.recipes[index], devices)]
-        recipes = [self.recipes[index].renewed() for index in absent]
+        absent = [index for index in pending if not stored_run_id(self.configs[index], devices)]
+        configs = [self.configs[index].renewed() for index in absent]
         work = partial(_train_there, open_dataset(self.dataset), device)
         with connect(scheduler) as cluster:
-            outcomes = cluster.map(work, recipes, one_per_host=True)
+            outcomes = cluster.map(work, configs, one_per_host=True)
             for count, (place, outcome) in enumerate(outcomes, 1):
                 listener({"stage": "Training on the cluster", "done": count / len(absent)})
-                run = open_run(save_run(recipes[place], outcome))
+                run = open_run(save_run(configs[place], outcome))
                 self._keep(absent[place], run, lambda index, event: None)
         return [index for index in pending if index not in absent]
 
@@ -123,47 +123,47 @@ class Series:
         )
 
     def _write(self, name: str, content: dict[str, Any]) -> None:
-        with keeping(self.dataset):
+        with dataset_lock(self.dataset):
             write_json(folder("experiments", self.id) / name, content)
 
     def seconds_left(self, events: Sequence[Event]) -> float | None:
         """From how long each model took before, or else from the pace of the run in hand."""
         results = self.results()
-        took = {recipe.label: seconds for recipe, seconds in zip(self.recipes, self.expected) if seconds}
+        took = {config.label: seconds for config, seconds in zip(self.configs, self.expected) if seconds}
         took |= {result.label: result.manifest.elapsed for result in results if result}
         shares = {index: 1.0 for index, result in enumerate(results) if result is None}
         if events and (index := events[-1]["index"]) in shares:
             began, now = next(event for event in events if event["index"] == index), events[-1]
             shares[index] -= now["part"]
             if now["part"] > 0.1:
-                took.setdefault(self.recipes[index].label, (now["time"] - began["time"]) / now["part"])
+                took.setdefault(self.configs[index].label, (now["time"] - began["time"]) / now["part"])
         if not took:
             return None
         usual = sum(took.values()) / len(took)
-        return sum(share * took.get(self.recipes[index].label, usual) for index, share in shares.items())
+        return sum(share * took.get(self.configs[index].label, usual) for index, share in shares.items())
 
 
-def _train_there(data: Dataset, device: str, recipe: Recipe) -> Outcome:
+def _train_there(data: Dataset, device: str, config: RunConfig) -> Outcome:
     """On a Dask worker. A host's runs take turns, so that its energy is counted once."""
-    device = recipe.model_class.device_for(device)
-    with machine_lock():
-        return measure(recipe, Recorder(device, lambda event: None), fitter(recipe, data, device))
+    device = config.model_class.device_for(device)
+    with training_lock():
+        return measure(config, TrainingRecorder(device, lambda event: None), fitter(config, data, device))
 
 
 @lru_cache(maxsize=256)
-def _read_result(path: Path, written: int) -> Result:
+def _read_result(path: Path, written: int) -> RunSummary:
     with reading(path):
         content = read_json(path)
-        return Result(Manifest(**content["manifest"]), pd.DataFrame(content["history"]))
+        return RunSummary(Manifest(**content["manifest"]), pd.DataFrame(content["history"]))
 
 
 @lru_cache(maxsize=256)
 def _read_series(path: Path, written: int) -> Series:
     with reading(path):
         content = read_json(path)
-        recipes = tuple(Recipe.from_json(recipe, str(path)) for recipe in content.pop("recipes"))
+        configs = tuple(RunConfig.from_json(config, str(path)) for config in content.pop("recipes"))
         expected = tuple(content.pop("expected"))
-        return Series(**content, recipes=recipes, expected=expected)
+        return Series(**content, configs=configs, expected=expected)
 
 
 def series_folder(series_id: str) -> Path:
@@ -173,7 +173,7 @@ def series_folder(series_id: str) -> Path:
 def series_dataset(series_id: str) -> DatasetInfo:
     """It can be told even where the series has a model that this whyrec does not know."""
     with reading(path := series_folder(series_id) / "series.json"):
-        return StoredRecipe(**read_json(path)["recipes"][0]).dataset
+        return StoredConfig(**read_json(path)["recipes"][0]).dataset
 
 
 def series_ids() -> list[str]:

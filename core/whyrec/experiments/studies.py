@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whyrec.arguments import Progress, public
-from whyrec.data.info import DatasetInfo, Kind
-from whyrec.data.library import dataset_info, open_purchases
+from whyrec.arguments import Name, Progress, Seed, Text, public
+from whyrec.data.dataset_info import DatasetInfo, Kind
+from whyrec.data.fingerprint import fingerprint
+from whyrec.data.time_windows import PredictionTask
 from whyrec.errors import SettingError, unknown
 from whyrec.experiments.series import Series
-from whyrec.metering.bills import Provenance
 from whyrec.metering.carbon import WORLD, grams_per_kwh
 from whyrec.metering.recorder import reporting_to
-from whyrec.purchases.features.protocol import Task
+from whyrec.metering.usage import Provenance
+from whyrec.runs.config import MODELS, RunConfig
 from whyrec.runs.manifest import ScoringCost
-from whyrec.runs.recipe import MODELS, Recipe
-from whyrec.runs.result import Result
-from whyrec.storage.fingerprint import fingerprint
+from whyrec.runs.result import RunSummary
+from whyrec.store.datasets import dataset_info, open_purchases
 
 Row = dict[str, Any]
 Plan = list[tuple[str, Row]]
@@ -40,7 +40,7 @@ class Study:
     source: str
     claim: str
     plan: Callable[[DatasetInfo], Plan]
-    rows: Callable[[Result], list[Row]]
+    rows: Callable[[RunSummary], list[Row]]
     scoring: int = 0
 
     def series(self, dataset: str, settings: Mapping[str, Any] | None = None, seed: int = 0) -> Series:
@@ -53,18 +53,18 @@ class Study:
         known = {name for own in fields.values() for name in own}
         if strangers := [name for name in given if name not in known]:
             raise unknown("setting", strangers[0], known)
-        recipes = tuple(
-            Recipe.of(dataset, model, seed, {k: v for k, v in given.items() if k in fields[model]} | fixed)
+        configs = tuple(
+            RunConfig.of(dataset, model, seed, {k: v for k, v in given.items() if k in fields[model]} | fixed)
             for model, fixed in plan
         )
-        keys = json.dumps([recipe.key for recipe in recipes]).encode()
-        return Series(f"{self.name}-{fingerprint(keys)[:12]}", recipes, scoring=self.scoring)
+        keys = json.dumps([config.key for config in configs]).encode()
+        return Series(f"{self.name}-{fingerprint(keys)[:12]}", configs, scoring=self.scoring)
 
-    def provenance(self, result: Result) -> Provenance:
+    def provenance(self, result: RunSummary) -> Provenance:
         """That of the work whose energy the table gives. In the catalogue study that is training."""
         return _scoring(result) if self.name == "inference" else result.manifest
 
-    def table(self, results: Sequence[Result], country: str = WORLD) -> pd.DataFrame:
+    def table(self, results: Sequence[RunSummary], country: str = WORLD) -> pd.DataFrame:
         rows = []
         for result in results:
             timed = self.provenance(result)
@@ -82,12 +82,12 @@ class Study:
         return table
 
 
-def _scoring(result: Result) -> ScoringCost:
+def _scoring(result: RunSummary) -> ScoringCost:
     assert result.manifest.scoring is not None
     return result.manifest.scoring
 
 
-def _curve(result: Result) -> list[Row]:
+def _curve(result: RunSummary) -> list[Row]:
     points = result.history.dropna(subset="quality").itertuples()
     return [
         {"step": step, "validation_mauc": point.quality, "seconds": point.seconds, "kwh": point.kwh}
@@ -95,12 +95,12 @@ def _curve(result: Result) -> list[Row]:
     ]
 
 
-def _inference(result: Result) -> list[Row]:
+def _inference(result: RunSummary) -> list[Row]:
     cost = _scoring(result)
     return [{"cases": result.manifest.cases, "passes": cost.passes, "seconds": cost.seconds, "kwh": cost.kwh}]
 
 
-def _factors(result: Result) -> list[Row]:
+def _factors(result: RunSummary) -> list[Row]:
     costs = {name: result.cost[name] for name in ("parameters", "seconds", "kwh")}
     return [{"d": result.settings["d"], "mauc": result.quality} | costs]
 
@@ -116,9 +116,9 @@ def _catalogues(info: DatasetInfo) -> Plan:
     ]
 
 
-def _catalogue(result: Result) -> list[Row]:
-    data = open_purchases(result.recipe.dataset)
-    items = Task.test(data, result.recipe.protocol).catalogue
+def _catalogue(result: RunSummary) -> list[Row]:
+    data = open_purchases(result.config.dataset)
+    items = PredictionTask.test(data, result.config.protocol).catalogue
     purchases = int(data.sales(data.first_day, data.last_day + 1)[items].sum())
     # The paper times its epochs alone.
     seconds = result.cost["seconds"] - result.manifest.feature_cost.seconds
@@ -193,15 +193,15 @@ STUDIES = {
 }
 
 
-@public()
+@public
 def study(
-    name: str,
-    dataset: str | None = None,
-    seed: int = 0,
-    device: str = "auto",
+    name: Name,
+    dataset: Name | None = None,
+    seed: Seed = 0,
+    device: Name = "auto",
     *,
-    country: str = WORLD,
-    scheduler: str | None = None,
+    country: Name = WORLD,
+    scheduler: Text | None = None,
     progress: Progress | None = None,
     **settings: Any,
 ) -> pd.DataFrame:

@@ -21,9 +21,9 @@ import psutil
 from filelock import FileLock, Timeout
 
 from whyrec.errors import DamagedError
-from whyrec.storage.files import read_json, reading, write_json, writing
-from whyrec.storage.home import folder, remove_folder
-from whyrec.storage.windows import patiently
+from whyrec.store.files import read_json, reading, write_json, writing
+from whyrec.store.paths import folder, remove_folder
+from whyrec.store.windows import retry_if_locked
 
 Lane = Literal["train", "quick", "import"]
 State = Literal["queued", "running", "done", "failed", "cancelled"]
@@ -127,7 +127,7 @@ def submit(
             job = Job(job_id, lane, request, "queued", os.getpid(), time.time(), priority, dataset=dataset)
             job.path.mkdir(exist_ok=True)
             for leftover in ("progress.jsonl", "cancel"):
-                patiently(partial((job.path / leftover).unlink, missing_ok=True))
+                retry_if_locked(partial((job.path / leftover).unlink, missing_ok=True))
             job = job.save()
         elif job.active and (priority < job.priority or not psutil.pid_exists(job.owner)):
             job = job.save(priority=min(priority, job.priority), owner=os.getpid())
@@ -217,7 +217,7 @@ def ensure_worker(lane: Lane) -> None:
 
 def spawn_worker(lane: Lane, parent: int) -> subprocess.Popen[bytes]:
     # -P keeps the current folder, which may hold anything, off the worker's import path.
-    command = [sys.executable, "-P", "-m", "whyrec.tasks", lane, str(parent)]
+    command = [sys.executable, "-P", "-m", "whyrec.jobs", lane, str(parent)]
     # OpenMP's threads spin while they wait, which is ruinous when a page or a browser needs one of the cores.
     environment = {"GOMP_SPINCOUNT": "2000", "KMP_BLOCKTIME": "1"} | dict(os.environ)
     with (folder("jobs") / f"{lane}.log").open("ab") as log:

@@ -16,8 +16,8 @@ from whyrec.errors import WhyrecError
 from whyrec.jobs import queue
 from whyrec.jobs.queue import Job, Lane, State
 from whyrec.metering.recorder import Event, Listener
-from whyrec.storage.files import writing
-from whyrec.storage.windows import patiently
+from whyrec.store.files import writing
+from whyrec.store.windows import retry_if_locked
 
 # What to do for each value of a request's "task".
 Tasks = Mapping[str, Callable[[Job, Listener], object]]
@@ -55,7 +55,7 @@ class Worker:
                 progress.write(json.dumps(event | {"time": time.time()}) + "\n")
 
         try:
-            patiently(lambda: (job.path / "progress.jsonl").unlink(missing_ok=True))
+            retry_if_locked(lambda: (job.path / "progress.jsonl").unlink(missing_ok=True))
             self.tasks[job.request["task"]](job, listener)
             if self.lane != "train":
                 queue.note_activity()

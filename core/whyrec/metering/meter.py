@@ -11,20 +11,20 @@ from dataclasses import dataclass
 from filelock import FileLock
 
 from whyrec.devices import synchronise
-from whyrec.metering.bills import (
+from whyrec.metering.background_load import OtherLoad
+from whyrec.metering.memory import PeakMemory
+from whyrec.metering.tracker import MeterSettings, Tracker
+from whyrec.metering.usage import (
     Assumptions,
-    Bill,
     Cost,
+    EnergyUsage,
     Hardware,
+    Measurement,
     Provenance,
-    Reading,
     Sources,
     TrainingCost,
 )
-from whyrec.metering.load import OtherLoad
-from whyrec.metering.memory import PeakMemory
-from whyrec.metering.tracker import MeterSettings, Tracker
-from whyrec.storage.home import folder
+from whyrec.store.paths import folder
 
 TICK = 0.5
 _GLANCES = 10
@@ -33,7 +33,7 @@ COUNTED = ("features", "training")
 log = logging.getLogger(__name__)
 
 
-def machine_lock() -> FileLock:
+def training_lock() -> FileLock:
     """Held around metered work. The meter reads the whole machine, so two at once would each pay for both."""
     return FileLock(folder() / "training.lock")
 
@@ -125,14 +125,14 @@ class Meter:
             other_cores=self._other_cores,
         )
 
-    def reading(self, account: str, scale: float = 1.0) -> Reading:
+    def reading(self, account: str, scale: float = 1.0) -> Measurement:
         """An account's cost times `scale`, with where the work ran."""
         cost = self.cost(account)
         kwh = None if cost.kwh is None else cost.kwh * scale
-        return Reading(seconds=cost.seconds * scale, kwh=kwh, **dict(self.provenance))
+        return Measurement(seconds=cost.seconds * scale, kwh=kwh, **dict(self.provenance))
 
-    def bill(self, overlapped: bool) -> Bill:
-        return Bill(
+    def usage(self, overlapped: bool) -> EnergyUsage:
+        return EnergyUsage(
             **dict(self.provenance.changed(overlapped=overlapped)),
             cost=TrainingCost(**dict(self.cost(*COUNTED)), peak_bytes=self._memory.bytes),
             feature_cost=self.cost("features"),

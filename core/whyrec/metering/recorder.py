@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whyrec.arguments import Progress, quietly
+from whyrec.arguments import Progress, no_progress
 from whyrec.metering.meter import COUNTED, Meter
 from whyrec.model import Step
 
@@ -17,11 +17,11 @@ Listener = Callable[[Event], None]
 
 
 def reporting_to(progress: Progress | None) -> Listener:
-    tell = progress or quietly
+    tell = progress or no_progress
     return lambda event: tell(event["stage"], event["done"])
 
 
-class Recorder:
+class TrainingRecorder:
     def __init__(self, device: str, listener: Listener) -> None:
         self.meter = Meter(device, self.note_energy)
         self.listener = listener

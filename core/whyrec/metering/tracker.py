@@ -14,7 +14,7 @@ from typing import Any
 
 from whyrec.devices import gpu_index
 from whyrec.errors import SettingError
-from whyrec.metering.bills import Assumptions, Hardware, Origin, Source, Sources
+from whyrec.metering.usage import Assumptions, Hardware, Origin, Source, Sources
 
 # The modes in which codecarbon works a processor's power out from a wattage, and reads no counter.
 _ESTIMATING = ("cpu_load", "constant")

@@ -15,11 +15,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
-from whyrec.data.info import DatasetInfo
-from whyrec.data.reading.images import open_photo
+from whyrec.data.dataset_info import DatasetInfo
+from whyrec.data.fingerprint import fingerprint
 from whyrec.errors import DamagedError, DataError, SettingError, unknown
-from whyrec.storage.files import atomic_file, reading, writing
-from whyrec.storage.fingerprint import fingerprint
+from whyrec.importers.photos.image_decoding import open_photo
+from whyrec.store.files import atomic_file, reading, writing
 
 if TYPE_CHECKING:
     from torch import Tensor

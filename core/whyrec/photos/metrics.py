@@ -15,7 +15,7 @@ def place(scores: np.ndarray, rivals: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return (rivals > scores[:, None]).sum(axis=1), (rivals == scores[:, None]).sum(axis=1)
 
 
-def judge(ranker: Ranker, history: int | None = None, seed: int = 0) -> pd.DataFrame:
+def evaluate_cases(ranker: Ranker, history: int | None = None, seed: int = 0) -> pd.DataFrame:
     """[row, user, history, rivals, above, level] for each case of the ranker's fold.
 
     With `history`, each user is served as a newcomer, from that many of their training photos.

@@ -9,10 +9,10 @@ import numpy as np
 from pandas.api.types import is_list_like
 from PIL import Image
 
-from whyrec.arguments import ANYTHING, ID, as_list
+from whyrec.arguments import Id, as_list, check
 from whyrec.data.photo_data import PhotoData
-from whyrec.data.reading.images import open_photo
 from whyrec.errors import DataError, SettingError, unknown
+from whyrec.importers.photos.image_decoding import open_photo
 from whyrec.photos.embeddings import Photos
 from whyrec.photos.encoder import encoder_of
 from whyrec.photos.ranker import Ranker
@@ -78,11 +78,11 @@ class Viewer:
         if strangers := [key for key in request if key not in _KEYS]:
             raise unknown("part of a wish", strangers[0], _KEYS)
         wishes, user, photos = read_wishes(request), request.get("user"), request.get("photos")
-        photos = [] if photos is None else as_list("photos", photos, ANYTHING)
+        photos = [] if photos is None else as_list("photos", photos)
         if user is not None and photos:
             raise SettingError("A wish goes with a 'user' or with 'photos', not both.")
         if user is not None:
-            ID.check("user", user)
+            check("user", user, Id)
             viewer = cls.of_user(ranker, ranker.data.user(user))
         elif photos:
             viewer = cls.of_photos(ranker, photos)

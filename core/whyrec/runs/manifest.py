@@ -3,12 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-from whyrec.data.info import DatasetInfo
-from whyrec.metering.bills import Bill, Reading, Stored
-from whyrec.storage.files import read_json, reading, verify
+from pydantic import Field
+
+from whyrec.data.dataset_info import DatasetInfo
+from whyrec.metering.usage import EnergyUsage, Measurement, StoredModel
+from whyrec.store.files import read_json, reading, verify
 
 
-class StoredRecipe(Stored):
+class StoredConfig(StoredModel):
     dataset: DatasetInfo
     model: str
     settings: dict[str, Any]
@@ -18,19 +20,19 @@ class StoredRecipe(Stored):
     version: int = 1
 
 
-class ScoringCost(Reading):
+class ScoringCost(Measurement):
     """The mean of so many `passes` over a run's test cases."""
 
     passes: int
 
 
-class Manifest(Bill):
+class Manifest(EnergyUsage):
     """`metrics` are on the test data, which has so many `cases`. Only a study's copy has `scoring`.
 
     A final run has the figures of the run `twin`, from which the test window was held out.
     """
 
-    recipe: StoredRecipe
+    config: StoredConfig = Field(alias="recipe")
     version: int
     created: str
     metrics: dict[str, float]

@@ -5,30 +5,30 @@ from typing import Any
 
 import pandas as pd
 
+from whyrec.runs.config import RunConfig
 from whyrec.runs.manifest import Manifest
-from whyrec.runs.recipe import Recipe
 
 # The test metric that each kind of dataset leads with, and its name in a sentence.
 HEADLINE = {"photos": ("mauc", "MAUC"), "purchases": ("map@12", "MAP@12")}
 
 
-class Result:
+class RunSummary:
     """`holder` names what stored the manifest, for the message if this whyrec cannot open it."""
 
     def __init__(
         self, manifest: Manifest, history: pd.DataFrame | None = None, holder: str = "This run"
     ) -> None:
         self.manifest, self._history = manifest, history
-        self.recipe = Recipe.restored(manifest.recipe.changed(version=manifest.version), holder)
-        self.dataset: str = self.recipe.dataset.name
-        self.model: str = self.recipe.model
-        self.seed: int = self.recipe.seed
-        self.settings: dict[str, Any] = self.recipe.settings.model_dump()
+        self.config = RunConfig.restored(manifest.config.changed(version=manifest.version), holder)
+        self.dataset: str = self.config.dataset.name
+        self.model: str = self.config.model
+        self.seed: int = self.config.seed
+        self.settings: dict[str, Any] = self.config.settings.model_dump()
         self.device: str = manifest.device
         self.cost: dict[str, Any] = manifest.cost.model_dump()
-        if self.recipe.model_class.is_lists:
+        if self.config.model_class.is_lists:
             self.cost = dict.fromkeys(self.cost)
-        elif self.recipe.model_class.origin:
+        elif self.config.model_class.origin:
             # A plugged-in model need not say how many it has.
             self.cost["parameters"] = self.cost["parameters"] or None
 
@@ -44,23 +44,23 @@ class Result:
 
     @property
     def label(self) -> str:
-        return self.recipe.label
+        return self.config.label
 
     @property
     def quality(self) -> float:
-        key, _ = HEADLINE[self.recipe.dataset.kind]
+        key, _ = HEADLINE[self.config.dataset.kind]
         return self.metrics[key]
 
     @property
     def trained(self) -> bool:
-        model = self.recipe.model_class
+        model = self.config.model_class
         return not model.is_lists if model.origin else self.manifest.cost.parameters > 0
 
 
-def is_measured(results: Sequence[Result]) -> bool:
-    return bool(bills(results)) and all(bill.is_measured for bill in bills(results))
+def is_measured(results: Sequence[RunSummary]) -> bool:
+    return bool(usages(results)) and all(usage.is_measured for usage in usages(results))
 
 
-def bills(results: Sequence[Result]) -> list[Manifest]:
+def usages(results: Sequence[RunSummary]) -> list[Manifest]:
     """Of those that were made here. Imported lists have none."""
-    return [result.manifest for result in results if not result.recipe.model_class.is_lists]
+    return [result.manifest for result in results if not result.config.model_class.is_lists]

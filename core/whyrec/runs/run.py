@@ -8,11 +8,11 @@ from safetensors.numpy import load_file
 
 from whyrec.model import Arrays
 from whyrec.runs.manifest import Manifest
-from whyrec.runs.result import Result
-from whyrec.storage.files import reading, verify
+from whyrec.runs.result import RunSummary
+from whyrec.store.files import reading, verify
 
 
-class Run(Result):
+class Run(RunSummary):
     """A trained model, with what it scored and what it cost. Its files are read when first needed."""
 
     def __init__(self, path: Path, manifest: Manifest) -> None:
@@ -26,15 +26,15 @@ class Run(Result):
     @property
     def title(self) -> str:
         """Its name in a picker. It depends on this run alone, so it never comes to stand for another."""
-        details = self.recipe.differences
+        details = self.config.differences
         if self.seed:
             details.append(f"seed {self.seed}")
         if self.device == "cuda":
             details.append("GPU")
-        if not self.recipe.edits:
+        if not self.config.edits:
             digest = self.id.split("-")[-2]
             details.append(f"run {digest[:6]}")
-        return f"{self.recipe.model_class.label} ({', '.join(details)})"
+        return f"{self.config.model_class.label} ({', '.join(details)})"
 
     @property
     def unavailable(self) -> str:

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 import whyrec
-from whyrec.data.library import dataset_info
 from whyrec.photos.explain.reasons import REMAINDER, _strongest
 from whyrec.photos.models.taste import Taste, _blends
-from whyrec.runs.recipe import Recipe
-from whyrec.runs.training import produce
+from whyrec.runs.config import RunConfig
+from whyrec.store.datasets import dataset_info
+from whyrec.training.driver import produce
 
 USER, ITEM = "Diner 07", "Corner Stove"
 
@@ -135,8 +135,8 @@ def test_the_owners_view_agrees_with_each_diners_ranking(run):
 
 def test_a_run_on_the_dataset_without_words_says_how_to_get_them():
     earlier = replace(dataset_info("restaurants"), text_encoder=None, fingerprint="fd071b5416e241ff")
-    recipe = replace(Recipe.of("restaurants", "centroid", settings={"validation": False}), dataset=earlier)
-    run = produce(recipe, "cpu", False, lambda event: None)
+    config = replace(RunConfig.of("restaurants", "centroid", settings={"validation": False}), dataset=earlier)
+    run = produce(config, "cpu", False, lambda event: None)
     assert run.data.meaning is None and run.audience(ITEM)["shows"].map(len).sum() == 0
     with pytest.raises(whyrec.DataError, match="whyrec import words"):
         run.describe(USER)

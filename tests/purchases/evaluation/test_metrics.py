@@ -14,7 +14,7 @@ def test_metrics_worked_out_in_full():
         np.array([[1, 0, 1, 0], [0, 1, 0, 0]], bool),
         np.array([[1, 0, 0, 0], [0, 0, 0, 0]], bool),
     )
-    found = metrics.summarise(metrics.judge(scores, bought, before), 8)
+    found = metrics.summarise(metrics.evaluate_cases(scores, bought, before), 8)
     expected = {
         "map@1": (1 + 0) / 2,
         "map@12": ((1 + 2 / 3) / 2 + 1 / 2) / 2,
@@ -26,7 +26,7 @@ def test_metrics_worked_out_in_full():
         "coverage@12": 4 / 8,
     }
     assert {name: found[name] for name in expected} == pytest.approx(expected)
-    assert metrics.report(metrics.judge(scores, bought, before))["value"].to_dict() == pytest.approx(
+    assert metrics.report(metrics.evaluate_cases(scores, bought, before))["value"].to_dict() == pytest.approx(
         {name: value for name, value in found.items() if name != "coverage@12"}
     )
 

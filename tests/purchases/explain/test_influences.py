@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import whyrec
+from whyrec.plugins.ease import Ease
 from whyrec.purchases.explain.bought import influences
-from whyrec.purchases.models.plugged.ease import Ease
 
 BOUGHT = [
     ("i01", "2024-06-01"),
@@ -61,7 +61,7 @@ def test_an_additive_model_is_sampled_exactly_and_100_items_take_at_most_20_call
     record = {
         "purchases": [(item, f"2011-11-{1 + row % 28:02}") for row, item in enumerate(run.catalogue[:100])]
     }
-    exact, model = run.influences(record, "22423"), run.workings.model
+    exact, model = run.influences(record, "22423"), run.recommender.model
     influences._starting_scores.cache_clear()
     with (
         patch.object(model, "exact_influences", False),

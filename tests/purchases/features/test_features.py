@@ -8,16 +8,16 @@ from scipy import sparse
 from sklearn.linear_model import Ridge
 
 import whyrec
-from whyrec.data.library import dataset_info, open_dataset
-from whyrec.data.reading.purchases import read_purchases
+from whyrec.data.time_windows import PredictionTask, ProtocolSettings
+from whyrec.importers.read_purchases import read_purchases
 from whyrec.purchases.features import als
 from whyrec.purchases.features.attributes import Attribute
 from whyrec.purchases.features.encoding import Encoding
 from whyrec.purchases.features.facts import RICH, Facts
 from whyrec.purchases.features.histories import Histories
-from whyrec.purchases.features.market import Market
 from whyrec.purchases.features.paper_input import PaperInput
-from whyrec.purchases.features.protocol import ProtocolSettings, Task
+from whyrec.purchases.features.shop_sales import ShopSales
+from whyrec.store.datasets import dataset_info, open_dataset
 from whyrec.tsetlin.packing import Columns
 from whyrec.tsetlin.rules import Rules
 
@@ -46,7 +46,7 @@ def tiny():
 def test_facts_worked_out_in_full():
     data, ann = tiny()
     facts = Facts(data, np.arange(3), RICH)
-    values = facts.values(ann, Market(data, np.arange(3), 100), np.array([0, 3]), np.arange(3))
+    values = facts.values(ann, ShopSales(data, np.arange(3), 100), np.array([0, 3]), np.arange(3))
     found = dict(zip((attribute.name for attribute in facts.attributes), values))
     fade = {age: 0.5 ** (age / 60) for age in (100, 40, 10, 5)}
     faded = np.array([fade[40] + fade[5], 0, fade[100] + fade[40] + fade[10]])
@@ -95,18 +95,18 @@ def test_folding_in_matches_implicit():
 def test_affinity_is_ridge_regression_from_the_other_items():
     data = open_dataset(dataset_info("shop"))
     day = data.last_day
-    market, bought = (
-        Market(data, np.arange(30), day),
+    shop_sales, bought = (
+        ShopSales(data, np.arange(30), day),
         Histories.of(data, np.arange(160), day).matrix(31).toarray(),
     )
     others = np.delete(np.arange(30), 7)
     expected = Ridge(300, fit_intercept=False).fit(bought[:, others], bought[:, 7]).coef_
-    np.testing.assert_allclose(market.affinity[market.source_of[others], 7], expected, atol=1e-6)
-    assert market.affinity[market.source_of[7], 7] == 0
+    np.testing.assert_allclose(shop_sales.affinity[shop_sales.source_of[others], 7], expected, atol=1e-6)
+    assert shop_sales.affinity[shop_sales.source_of[7], 7] == 0
 
 
 def test_giftshop_follows_the_protocol():
-    task = Task.test(open_dataset(dataset_info("giftshop")), ProtocolSettings())
+    task = PredictionTask.test(open_dataset(dataset_info("giftshop")), ProtocolSettings())
     assert [task.start - window.start for window in task.training] == [120, 90, 60, 30]
     assert task.held_out(task.catalogue).bought.shape == (1338, 400)
 
@@ -160,7 +160,7 @@ def test_conditions_in_words():
 @given(st.permutations(RICH), st.integers(1, len(RICH)))
 def test_a_fact_has_the_same_values_in_any_company_and_order(keys, count):
     data, ann = tiny()
-    asked = ann, Market(data, np.arange(3), 100), np.array([0, 3]), np.arange(3)
+    asked = ann, ShopSales(data, np.arange(3), 100), np.array([0, 3]), np.arange(3)
     every, some = Facts(data, np.arange(3), RICH), Facts(data, np.arange(3), keys[:count])
     expected = every.values(*asked)[[every.rows[fact.key] for fact in some.attributes]]
     np.testing.assert_array_equal(some.values(*asked), expected)
@@ -169,7 +169,7 @@ def test_a_fact_has_the_same_values_in_any_company_and_order(keys, count):
 def test_a_run_keeps_the_facts_that_it_was_trained_on(monkeypatch):
     run = whyrec.train("shop", "buy-again")
     before = run.recommend("c001")
-    monkeypatch.setattr(run.recipe.model_class, "facts", ("visits",))
+    monkeypatch.setattr(run.config.model_class, "facts", ("visits",))
     pd.testing.assert_frame_equal(whyrec.open_run(run.id).recommend("c001"), before)
     with pytest.raises(whyrec.StoreError, match=r"newer whyrec \(fact 'weather'\)"):
         Facts(run.data, np.arange(3), ["weather"])

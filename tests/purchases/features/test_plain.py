@@ -34,10 +34,10 @@ def test_every_possible_condition_means_what_it_says(as_of):
     for customer, item in [("c000", "i00"), ("c002", "i05"), ("c017", "i29"), ("c040", "i01")]:
         for one in (item, run.recommend(customer, 1, as_of)["item"][0]):
             reading, assistant = (
-                ItemClauses(run.workings.model, run.workings.place(one)),
+                ItemClauses(run.recommender.model, run.recommender.place(one)),
                 book.reader(customer, one),
             )
-            values = reading.values(run.workings.histories(customer, as_of))[0]
+            values = reading.values(run.recommender.histories(customer, as_of))[0]
             for condition in (*every_condition(reading, "shared"), *every_condition(reading, "own")):
                 holds = condition.holds(values[condition.attribute])
                 assert assistant.holds(condition.text) == holds, (customer, one, condition.text)
@@ -58,10 +58,10 @@ def test_a_shop_assistant_gets_the_same_score_on_real_sales(model):
 
 
 def test_thresholds_do_not_depend_on_the_data():
-    one, other = (whyrec.train(dataset, "card").workings.features for dataset in ("shop", "giftshop"))
+    one, other = (whyrec.train(dataset, "card").recommender.features for dataset in ("shop", "giftshop"))
     for key in ("bought", "last_bought", "in_share_of_visits", "pace"):
-        rungs = [f.fact_encoding.low[f.fact_encoding.source == f.facts.rows[key]] for f in (one, other)]
-        np.testing.assert_array_equal(*rungs)
+        thresholds = [f.fact_encoding.low[f.fact_encoding.source == f.facts.rows[key]] for f in (one, other)]
+        np.testing.assert_array_equal(*thresholds)
 
 
 def test_items_with_no_real_value_of_a_trait_share_nothing(store):

@@ -40,7 +40,7 @@ def test_it_trains_explains_and_reports(store, tmp_path, change):
         best = run.recommend("c000", 1).iloc[0]
         explanation = run.explain("c000", best["item"])
         assert np.isclose(explanation.base_values + explanation.values.sum(), best["score"], atol=1e-4)
-        assert len(run.workings.features.profile_encoding) < 1000
+        assert len(run.recommender.features.profile_encoding) < 1000
 
 
 def test_the_window_and_the_history_given_at_import_are_every_models_defaults(store):

@@ -47,7 +47,7 @@ def clause_run(request):
 
 
 def test_it_finds_the_pattern(run):
-    floor = 0.1 if run.model == "popularity" else 0.55 if run.workings.features.has_facts else 0.3
+    floor = 0.1 if run.model == "popularity" else 0.55 if run.recommender.features.has_facts else 0.3
     assert run.metrics["map@12"] > floor
     assert {"map@1", "map@100", "first_time_map@12", "coverage@12"} < set(run.metrics)
 
@@ -101,8 +101,8 @@ def test_nothing_from_the_test_window_reaches_the_features_or_the_model(variant)
     )
     whyrec.import_purchases("changed shop", pd.concat([changed, sales[~later]]), items, customers)
     one, two = fitted(variant), fitted(variant, "changed shop")
-    np.testing.assert_equal(one.workings.features.arrays, two.workings.features.arrays)
-    np.testing.assert_equal(one.workings.model.arrays, two.workings.model.arrays)
+    np.testing.assert_equal(one.recommender.features.arrays, two.recommender.features.arrays)
+    np.testing.assert_equal(one.recommender.model.arrays, two.recommender.model.arrays)
     pd.testing.assert_frame_equal(
         *(run.recommend(["c001", "c003"], as_of=samples.TEST_START) for run in (one, two))
     )
@@ -161,8 +161,8 @@ def test_the_cascade_returns_the_same_list(clause_run, top):
 def test_the_cascade_skips_work():
     run = fitted("tsetlin")
     assert (
-        run.workings.cascade.shortlist(
-            run.workings.histories("c001", None), 1, np.arange(len(run.catalogue))
+        run.recommender.cascade.shortlist(
+            run.recommender.histories("c001", None), 1, np.arange(len(run.catalogue))
         ).work
         < 0.9
     )
@@ -187,9 +187,9 @@ def test_adding_and_removing_an_item_touches_no_other(model):
 
 @pytest.mark.parametrize("model", CLAUSE_MODELS)
 def test_the_thread_count_does_not_change_the_model(monkeypatch, model):
-    arrays = fitted(model).workings.model.arrays
+    arrays = fitted(model).recommender.model.arrays
     monkeypatch.setattr(threads, "thread_count", lambda: 1)
-    np.testing.assert_equal(fitted(model, force=True).workings.model.arrays, arrays)
+    np.testing.assert_equal(fitted(model, force=True).recommender.model.arrays, arrays)
 
 
 def test_an_item_that_never_sold_is_ranked_by_its_attributes():
@@ -213,7 +213,7 @@ def test_a_day_after_the_data_ages_the_purchases_and_keeps_the_sales():
         return dict(zip(explanation.feature_names, explanation.data))
 
     run, record = fitted("tsetlin"), {"purchases": [("i01", "2024-07-04")]}
-    sales = [about.name for about in run.workings.features.attributes if about.group == "item"]
+    sales = [about.name for about in run.recommender.features.attributes if about.group == "item"]
     at_the_end = facts("c001", None)
     for as_of in ("2024-07-05", "2300-01-01"):
         later = facts(record, as_of)
@@ -224,9 +224,9 @@ def test_a_day_after_the_data_ages_the_purchases_and_keeps_the_sales():
 def test_reasons_gather_the_latent_factors():
     run = fitted("tsetlin-paper")
     explanation, reasons = run.explain("c001", "i01"), run.reasons("c001", "i01")
-    latent = explanation.values[[about.latent for about in run.workings.features.attributes]]
+    latent = explanation.values[[about.latent for about in run.recommender.features.attributes]]
     tastes = reasons[reasons["reason"].str.contains("taste")]
     assert 1 <= len(tastes) <= 2 < np.count_nonzero(latent)
-    groups = np.array([about.group for about in run.workings.features.attributes if about.latent])
+    groups = np.array([about.group for about in run.recommender.features.attributes if about.latent])
     sums = [latent[groups == group].sum() for group in ("customer", "purchase")]
     assert all(np.isclose(points, sums).any() for points in tastes["contribution"])

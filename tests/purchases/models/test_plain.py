@@ -9,10 +9,10 @@ import pytest
 import whyrec
 from tests.support import samples
 from tests.support.order_book import OrderBook
-from whyrec.purchases.features.protocol import ProtocolSettings, Task
-from whyrec.purchases.models.plain import companions, learner
-from whyrec.runs.fitting import prepare
-from whyrec.runs.recipe import Recipe
+from whyrec.data.time_windows import PredictionTask, ProtocolSettings
+from whyrec.purchases.models.points import product_rules, rule_learner
+from whyrec.runs.config import RunConfig
+from whyrec.training.fitting import prepare
 
 
 def shared(run):
@@ -50,11 +50,11 @@ def test_a_customers_own_basket_does_not_teach_the_rules_that_score_them(store):
     alone = pd.DataFrame([("c000", item, day) for item in ("x", "y") for day in days], columns=sales.columns)
     whyrec.import_purchases("shop", pd.concat([sales, alone]), items)
     run = whyrec.train("shop", "card")
-    examples = prepare(Recipe.of("shop", "card"), Task.test(run.data, ProtocolSettings()))
-    signal = companions.signals(examples, [companions.lately(5)], 1.0)[0]
+    examples = prepare(RunConfig.of("shop", "card"), PredictionTask.test(run.data, ProtocolSettings()))
+    signal = product_rules.signals(examples, [product_rules.lately(5)], 1.0)[0]
     customers = np.concatenate([window.customers for window in examples.windows])[examples.pairs.rows]
     theirs = customers == run.data.customer("c000")
-    is_x = examples.pairs.places == run.workings.place("x")
+    is_x = examples.pairs.places == run.recommender.place("x")
     assert (theirs & is_x).any() and not signal[theirs & is_x].any() and signal[theirs].any()
 
 
@@ -68,7 +68,9 @@ def test_the_dial_shows_what_each_cap_would_train():
     )
     assert path["map@12"].iloc[-1] == run.manifest.validation["map@12"] > path["map@12"].iloc[0]
     short = whyrec.train("giftshop", "tsetlin", rules=8)
-    pd.testing.assert_frame_equal(shared(short)[["clause", "weight", "text"]], run.workings.shared_rules(8))
+    pd.testing.assert_frame_equal(
+        shared(short)[["clause", "weight", "text"]], run.recommender.shared_rules(8)
+    )
     assert short.manifest.validation["map@12"] == path["map@12"][8]
 
 
@@ -94,7 +96,9 @@ def test_the_printed_card_and_the_orders_give_the_librarys_score(dataset):
             lit = card[[assistant.is_in(line, band) for line, band in zip(card["line"], card["band"])]]
             assert lit["line"].tolist() == card["line"].unique().tolist() and len(own) <= 5
             assert lit["points"].sum() + own["weight"] @ own["text"].map(assistant.holds) == row.score
-            assert run.workings.card(customer, row.item, run.test_start).query("lit").index.equals(lit.index)
+            assert (
+                run.recommender.card(customer, row.item, run.test_start).query("lit").index.equals(lit.index)
+            )
 
 
 def test_a_card_is_short_and_its_points_move_one_way():
@@ -122,7 +126,7 @@ def holiday_shop(rng, customers=400):
 def test_leaning_on_buy_again_saves_most_of_what_a_run_up_to_a_holiday_would_cost(store, monkeypatch, model):
     whyrec.import_purchases("holiday", holiday_shop(np.random.default_rng(0)))
     run, obvious = whyrec.train("holiday", model), whyrec.train("holiday", "buy-again").quality
-    monkeypatch.setattr(learner, "_AGAINST_ONE_WINDOW", 0.0)
+    monkeypatch.setattr(rule_learner, "_AGAINST_ONE_WINDOW", 0.0)
     trusting = whyrec.train("holiday", model, seed=1).quality
     assert obvious - run.quality < (obvious - trusting) / 3
     assert not shared(run)["text"].str.contains("last 7 days|as much as usual").any()
@@ -135,6 +139,6 @@ def test_a_model_with_no_rule_or_behind_the_obvious_says_so(caplog):
     weak = whyrec.train("shop", "tsetlin-paper")
     figures = weak.manifest.validation
     assert weak.warnings == [
-        f"In the validation window {weak.recipe.model_class.label} was behind Buy again: MAP@12 "
+        f"In the validation window {weak.config.model_class.label} was behind Buy again: MAP@12 "
         f"{figures['map@12']:.3f} against {figures['buy-again']:.3f}."
     ]

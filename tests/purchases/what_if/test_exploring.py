@@ -6,8 +6,8 @@ import pytest
 import whyrec
 from whyrec import ClauseEdit, Edit
 from whyrec.purchases.what_if import suggestions
-from whyrec.purchases.what_if.edits import supposing
-from whyrec.purchases.what_if.history import EditHistory
+from whyrec.purchases.what_if.customer_edits import supposing
+from whyrec.purchases.what_if.undo_history import EditHistory
 
 
 def standing(run, customer, item):
@@ -55,7 +55,7 @@ def test_each_step_names_a_rule_that_turned_and_a_weight_moves_the_score_one_for
 
 def test_those_affected_are_those_whose_lists_differ():
     run, edit = whyrec.train("shop", "card"), ClauseEdit(attribute="Purchases with its department")
-    table, window = run.affected(edit), run.workings.validation_window
+    table, window = run.affected(edit), run.recommender.validation_window
     customers, day = run.data.customers.index[window.customers], run.test_start - pd.Timedelta(days=30)
     before, after = (
         set(one.recommend(customers, as_of=day)[["customer", "item"]].itertuples(index=False, name=None))
@@ -68,11 +68,11 @@ def test_those_affected_are_those_whose_lists_differ():
 
 def test_a_new_purchase_is_preferred_and_the_item_itself_is_owned_up_to():
     run, seen = whyrec.train("shop", "card"), set()
-    workings = run.workings
+    recommender = run.recommender
     for customer, rank, top in [("c001", 2, 1), ("c004", 14, 12), ("c007", 28, 1), ("c009", 25, 3)]:
         item = run.recommend(customer, rank)["item"].iloc[-1]
         ways = suggestions.likeliest(
-            workings.model, workings.record(customer, None), workings.place(item), top, []
+            recommender.model, recommender.record(customer, None), recommender.place(item), top, []
         )
         options = [option for answer in ways.answers for option in answer.options]
         assert all(standing(run, run.record(customer, option), item)[1] <= top for option in options)

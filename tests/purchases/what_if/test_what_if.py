@@ -14,7 +14,7 @@ from tests.purchases.models.test_models import CLAUSE_MODELS, fitted
 from tests.support import samples
 from whyrec import ClauseEdit, Edit
 from whyrec.purchases.explain.cohorts import cohorts
-from whyrec.purchases.what_if import counterfactuals, edit_space
+from whyrec.purchases.what_if import candidate_edits, counterfactuals
 
 customers = st.integers(0, 159).map("c{:03}".format)
 items = st.integers(0, 29).map("i{:02}".format)
@@ -104,8 +104,10 @@ def test_an_impossible_edit_is_refused(edit, message):
 @settings(max_examples=12)
 @given(customers, st.integers(2, 9), st.integers(1, 2))
 def test_counterfactuals_match_brute_force_on_a_small_space(run, customer, rank, top):
-    item, record = order(run, customer)[rank], run.workings.record(customer, None)
-    space = edit_space.single_edits(run.workings.model, record, run.workings.place(item), range(5), ())
+    item, record = order(run, customer)[rank], run.recommender.record(customer, None)
+    space = candidate_edits.single_edits(
+        run.recommender.model, record, run.recommender.place(item), range(5), ()
+    )
     space = list({(edit.item, edit.name * (edit.kind == "set")): edit for edit in space}.values())[-7:]
     works = [
         set(edits)
@@ -135,7 +137,7 @@ def test_options_work_differ_and_respect_locks(run):
 def test_the_search_is_bounded_and_says_when_it_found_nothing(run):
     last = order(run, "c010")[-1]
     assert run.counterfactuals("c010", last).tried <= counterfactuals.BUDGET
-    answer = run.counterfactuals("c010", last, locked=edit_space.lockable(run.data))
+    answer = run.counterfactuals("c010", last, locked=candidate_edits.lockable(run.data))
     assert (answer.options, answer.minimal, answer.tried) == ([], False, 0)
     assert run.counterfactuals("c010", last, top=100).options == [[]]
 
@@ -190,9 +192,9 @@ def test_editing_clauses_makes_a_new_run_and_leaves_the_old(run):
 
 
 def test_muting_an_attribute_removes_its_influence(run):
-    attribute = "Share of visits with it" if run.workings.model.is_plain else "Any purchase: department"
+    attribute = "Share of visits with it" if run.recommender.model.is_plain else "Any purchase: department"
     edits, crowd = [ClauseEdit(attribute=attribute)], run.data.customers.index[:40]
-    named = [attribute == one.family for one in run.workings.attribution(crowd, "i01", None).attributes]
+    named = [attribute == one.family for one in run.recommender.attribution(crowd, "i01", None).attributes]
     assert run.explain(crowd, "i01").values[:, named].any()
     assert not run.preview(edits).explain(crowd, "i01").values[:, named].any()
     effect, nothing = run.effect(edits), run.effect([])
@@ -246,7 +248,7 @@ def test_the_json_export_is_enough_to_score_a_customer(run):
 )
 def test_the_overview_counts_every_literal_once(dataset, model, kinds):
     run = whyrec.train(dataset, model)
-    overview, own = run.overview, run.workings.model.own
+    overview, own = run.overview, run.recommender.model.own
     counts = overview.literal_counts
     assert counts["predicted"].sum() == len(run.cases)
     assert (
@@ -262,7 +264,7 @@ def test_the_overview_counts_every_literal_once(dataset, model, kinds):
 
 
 def test_each_zoom_of_the_heatmap_covers_the_same_clauses(run):
-    reading = run.workings.clauses("i01")
+    reading = run.recommender.clauses("i01")
     cells = {level: reading.grid(reading.clauses, level) for level in ("groups", "attributes", "literals")}
     assert len(cells["attributes"]) == sum(len(clause.conditions) for clause in reading.clauses)
     assert cells["literals"]["text"].map(len).sum() == sum(len(clause.literals) for clause in reading.clauses)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from whyrec.data.photo_data import PhotoData
-from whyrec.data.reading.images import open_photo
 from whyrec.errors import DataError, SettingError
+from whyrec.importers.photos.image_decoding import open_photo
 from whyrec.model import either
 from whyrec.photos.embeddings import Photos
 from whyrec.photos.encoder import encoder_of

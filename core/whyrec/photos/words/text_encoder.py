@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from whyrec.data.info import DatasetInfo
-from whyrec.data.vocabulary import PROMPT
+from whyrec.data.dataset_info import DatasetInfo
 from whyrec.errors import DataError, SettingError
+from whyrec.importers.photos.phrase_table import PROMPT
 from whyrec.photos.whitening import unit
 
 DEFAULT_TEXT_ENCODER = "google/siglip-base-patch16-224"

@@ -4,12 +4,13 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import InstanceOf
 
-from whyrec.arguments import Need, as_list
-from whyrec.data.info import DatasetInfo
+from whyrec.arguments import Expected, as_list
+from whyrec.data.dataset_info import DatasetInfo
 from whyrec.errors import SettingError
 from whyrec.photos.words.phrasebook import Phrasebook
 from whyrec.photos.words.text_encoder import text_encoder_of
@@ -24,7 +25,7 @@ class Wish:
     meaning: np.ndarray | None = field(default=None, compare=False)
 
 
-_WORDS = Need("some words", lambda value: isinstance(value, str | Wish))
+_Words = Annotated[str | Wish, Expected("some words", str | InstanceOf[Wish])]
 
 
 def read_wishes(request: Mapping[str, Any]) -> list[Wish]:
@@ -36,9 +37,9 @@ def read_wishes(request: Mapping[str, Any]) -> list[Wish]:
         if isinstance(given, Mapping):
             if not all(isinstance(weight, Real) and math.isfinite(weight) for weight in given.values()):
                 raise SettingError(f"Each weight in {key} must be a number, as in {{'soups': 2}}.")
-            found = [Wish(text, float(given[text])) for text in as_list(key, list(given), _WORDS)]
+            found = [Wish(text, float(given[text])) for text in as_list(key, list(given), _Words)]
         else:
-            found = [one if isinstance(one, Wish) else Wish(one) for one in as_list(key, given, _WORDS)]
+            found = [one if isinstance(one, Wish) else Wish(one) for one in as_list(key, given, _Words)]
         wishes += [replace(wish, text=wish.text.strip(), weight=sign * wish.weight) for wish in found]
     return [wish for wish in wishes if wish.text and wish.weight]
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from whyrec.data.time_windows import Window
 from whyrec.intervals import bootstrap_mean
 from whyrec.purchases.features.histories import Histories
-from whyrec.purchases.features.protocol import Window
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.ranking import scores_in_batches, top_places
 
@@ -20,7 +20,7 @@ def average_precision(hits: np.ndarray, bought: np.ndarray, k: int) -> np.ndarra
     return (precision * hits).sum(axis=1) / np.where(bought > 0, np.minimum(k, bought), np.nan)
 
 
-def judge(scores: np.ndarray, bought: np.ndarray, before: np.ndarray) -> pd.DataFrame:
+def evaluate_cases(scores: np.ndarray, bought: np.ndarray, before: np.ndarray) -> pd.DataFrame:
     """A row for each customer, from three [customers, catalogue] arrays."""
     tops = top_places(scores, max(CUTS))
     hits, count = np.take_along_axis(bought, tops, 1), bought.sum(axis=1)
@@ -41,22 +41,22 @@ def judge(scores: np.ndarray, bought: np.ndarray, before: np.ndarray) -> pd.Data
     return pd.DataFrame(cases).assign(bought=count, top=list(tops[:, :LIST]))
 
 
-def judge_window(model: PurchaseModel, window: Window) -> pd.DataFrame:
-    """`judge` for a held-out window, with each row's `customer`."""
+def evaluate_window(model: PurchaseModel, window: Window) -> pd.DataFrame:
+    """`evaluate_cases` for a held-out window, with each row's `customer`."""
     histories = Histories.of(model.features.data, window.customers, window.start)
     before = model.features.bought_before(histories)
     parts = [
-        judge(scores, window.bought[rows].toarray() > 0, before[rows].toarray() > 0)
+        evaluate_cases(scores, window.bought[rows].toarray() > 0, before[rows].toarray() > 0)
         for rows, scores in scores_in_batches(model, histories)
     ]
     if not parts:
         nobody = np.zeros((0, 1), bool)
-        parts = [judge(np.zeros((0, 1)), nobody, nobody)]
+        parts = [evaluate_cases(np.zeros((0, 1)), nobody, nobody)]
     return pd.concat(parts, ignore_index=True).assign(customer=window.customers)
 
 
-def judge_test(model: PurchaseModel) -> pd.DataFrame:
-    return judge_window(model, model.test_window())
+def evaluate_test(model: PurchaseModel) -> pd.DataFrame:
+    return evaluate_window(model, model.test_window())
 
 
 def _metric_names(cases: pd.DataFrame) -> list[str]:

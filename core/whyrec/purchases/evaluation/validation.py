@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from whyrec.data.time_windows import PredictionTask, Window
 from whyrec.intervals import bootstrap_mean
-from whyrec.purchases.evaluation.metrics import judge_window
+from whyrec.purchases.evaluation.metrics import evaluate_window
 from whyrec.purchases.features.inputs import Features
-from whyrec.purchases.features.protocol import Task, Window
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.buy_again import BuyAgain
 from whyrec.purchases.models.popularity import Popularity
@@ -21,10 +21,10 @@ _CLEARLY = 1.05
 
 
 def quality(model: PurchaseModel, window: Window) -> float:
-    return float(judge_window(model, window)["map@12"].mean())
+    return float(evaluate_window(model, window)["map@12"].mean())
 
 
-def figures(model: PurchaseModel, own: float, task: Task, window: Window) -> dict[str, float]:
+def figures(model: PurchaseModel, own: float, task: PredictionTask, window: Window) -> dict[str, float]:
     """MAP@12 of the model, which is `own`, of each of its shorter ones, and of each obvious one."""
     found = {"map@12": own}
     found |= {f"{_CAP}{cap}": quality(shorter, window) for cap, shorter in model.shorter.items()}
@@ -55,10 +55,10 @@ def behind(label: str, validation: Mapping[str, float]) -> list[str]:
     ]
 
 
-def against_fresh(kept: PurchaseModel, wider: PurchaseModel, task: Task) -> dict[str, float]:
+def against_fresh(kept: PurchaseModel, wider: PurchaseModel, task: PredictionTask) -> dict[str, float]:
     """MAP@12 of an updated model and of a stand-in for a fresh one, with the least that the gap may be."""
     window = task.window(task.start, kept.features.catalogue, _ENOUGH)
-    own, other = (judge_window(model, window)["map@12"] for model in (kept, wider))
+    own, other = (evaluate_window(model, window)["map@12"] for model in (kept, wider))
     gap = bootstrap_mean(other - own, own.index.to_series())
     return {"kept": own.mean(), "fresh": other.mean(), "least gap": gap["low"]} if len(own) else {}
 

@@ -29,7 +29,7 @@ def sheet(model: PurchaseModel, history: Histories | None = None, place: int = 0
     values = None if history is None else features.inputs(history, np.array([place])).pair_facts[:, 0]
     rows = []
     for band in model.bands:
-        about = features.ladders[band.fact]
+        about = features.threshold_features[band.fact]
         row = {
             "line": about.name,
             "band": about.band(band.low, band.high),

@@ -10,8 +10,8 @@ from whyrec.errors import unknown
 from whyrec.purchases.features.attributes import Attribute
 from whyrec.purchases.features.encoding import Condition, Encoding
 from whyrec.purchases.features.histories import Histories
-from whyrec.purchases.features.plain.ladders import Ladder
-from whyrec.purchases.models.rules.clause_model import ClauseModel
+from whyrec.purchases.features.readable.threshold_features import ThresholdFeature
+from whyrec.purchases.models.clause_model import ClauseModel
 from whyrec.tsetlin.rules import Rules
 
 IMPOSSIBLE = "its conditions contradict each other, so it never fires"
@@ -42,7 +42,7 @@ def _kind(conditions: Sequence[Condition], as_trained: bool) -> str:
     kinds = set()
     for condition in conditions:
         about, sides = condition.about, [condition.required, condition.forbidden]
-        if not as_trained and isinstance(about, Ladder) and about.better == "less":
+        if not as_trained and isinstance(about, ThresholdFeature) and about.better == "less":
             sides.reverse()
         kinds |= {kind for kind, side in zip(("required", "forbidden"), sides) if side}
     return kinds.pop() if len(kinds) == 1 else "both"

@@ -2,24 +2,28 @@
 
 import json
 from functools import cached_property
-from numbers import Integral
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 
-from whyrec.arguments import Need, public
+from whyrec.arguments import CountOrZero, Expected, Name, public, where
+from whyrec.data.time_windows import Window
 from whyrec.errors import unknown
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.features.encoding import Condition
 from whyrec.purchases.features.histories import Histories
-from whyrec.purchases.features.protocol import Window
-from whyrec.storage.spreadsheets import to_csv
+from whyrec.store.spreadsheets import to_csv
 
 # A clause that fires for fewer customers than this has a rate that is mostly chance.
 ENOUGH = 20
 
-_HOW_MANY = Need("a whole number of 0 or more", lambda value: isinstance(value, Integral) and int(value) >= 0)
-_EVIDENCE = Need("another item's run.evidence(item)", lambda value: isinstance(value, Evidence))
+OtherEvidence = Annotated[
+    "Evidence",
+    Expected(
+        "another item's run.evidence(item)", Annotated[Any, where(lambda one: isinstance(one, Evidence))]
+    ),
+]
 
 
 class Evidence:
@@ -47,8 +51,8 @@ class Evidence:
             customers=counts, coverage=counts / len(self.customers), rate=rate, lift=rate / self.base_rate
         )
 
-    @public()
-    def search(self, attribute: str = "", by: str = "weight") -> pd.DataFrame:
+    @public
+    def search(self, attribute: Name = "", by: Name = "weight") -> pd.DataFrame:
         """Find the clauses that use an attribute.
 
         Parameters
@@ -76,8 +80,8 @@ class Evidence:
         keys = rows[by].abs().where((by != "lift") | (rows["customers"] >= ENOUGH))
         return rows.loc[keys.sort_values(ascending=False, kind="stable").index]
 
-    @public(count=_HOW_MANY)
-    def examples(self, clause: str, count: int = 6) -> pd.DataFrame:
+    @public
+    def examples(self, clause: Name, count: CountOrZero = 6) -> pd.DataFrame:
         """Draw some of the customers for whom a clause fires.
 
         Parameters
@@ -96,8 +100,8 @@ class Evidence:
         rows = np.random.default_rng(0).permutation(np.flatnonzero(self._fired[index]))[:count]
         return pd.DataFrame({"customer": self.customers[rows], "bought": self._bought[rows]})
 
-    @public(count=_HOW_MANY)
-    def audience(self, count: int = 3) -> list[str]:
+    @public
+    def audience(self, count: CountOrZero = 3) -> list[str]:
         """Say whom the item is for and not for, from the heaviest clauses that tell its customers apart.
 
         Parameters
@@ -143,8 +147,8 @@ class Evidence:
             )
         return sentences
 
-    @public(other=_EVIDENCE)
-    def compare(self, other: "Evidence") -> pd.DataFrame:
+    @public
+    def compare(self, other: OtherEvidence) -> pd.DataFrame:
         """Compare two items by how far the clauses that use each attribute move a typical score.
 
         That is the sum of their weights, each times its coverage. Shared clauses fire differently for
@@ -174,7 +178,7 @@ class Evidence:
             (table["first"] - table["second"]).abs().sort_values(ascending=False, kind="stable").index
         ]
 
-    @public()
+    @public
     def to_csv(self) -> str:
         """Export `table`, safe to open in a spreadsheet.
 
@@ -184,7 +188,7 @@ class Evidence:
         """
         return to_csv(self.table)
 
-    @public()
+    @public
     def to_json(self) -> str:
         """Export `table` with each condition spelled out. A missing value is below every threshold.
 

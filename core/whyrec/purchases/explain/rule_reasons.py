@@ -13,7 +13,7 @@ import numpy as np
 from whyrec.purchases.explain.clauses import Clause, ItemClauses
 from whyrec.purchases.features.attributes import Attribute, spoken
 from whyrec.purchases.features.encoding import Condition
-from whyrec.purchases.features.plain.ladders import Count, Ladder, Recency
+from whyrec.purchases.features.readable.threshold_features import Count, Recency, ThresholdFeature
 
 Reason = tuple[str, float]
 
@@ -34,7 +34,7 @@ class _Credit:
 def _story(condition: Condition) -> Hashable:
     """Conditions of one story make one line."""
     about = condition.about
-    if isinstance(about, Ladder) and about.topic != "trait":
+    if isinstance(about, ThresholdFeature) and about.topic != "trait":
         return about.topic
     return condition.attribute
 
@@ -99,7 +99,7 @@ def _told(reading: ItemClauses, credits: list[_Credit], values: np.ndarray, sign
 
 def _sentence(reading: ItemClauses, credit: _Credit, values: np.ndarray, sign: int) -> str:
     about = credit.condition.about
-    if not isinstance(about, Ladder):
+    if not isinstance(about, ThresholdFeature):
         return f"it does well where, as here, {credit.condition.text}" if sign > 0 else credit.condition.text
     if sign < 0:
         return about.within(credit.low, credit.high)
@@ -156,7 +156,7 @@ def differences(
 def _lead(about: Attribute, first: float, second: float) -> float:
     """Positive where the first value is the better news."""
     gap = float(np.nan_to_num(first) - np.nan_to_num(second))
-    return -gap if isinstance(about, Ladder) and about.better == "less" else gap
+    return -gap if isinstance(about, ThresholdFeature) and about.better == "less" else gap
 
 
 def side_by_side(about: Attribute, first: float, second: float) -> str:

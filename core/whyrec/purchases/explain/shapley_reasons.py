@@ -13,7 +13,7 @@ from whyrec.purchases.features.facts import DECLARED
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.history_facts import affinity_fade
 from whyrec.purchases.features.inputs import Features
-from whyrec.purchases.features.plain.traits import is_placeholder
+from whyrec.purchases.features.readable.traits import is_placeholder
 from whyrec.purchases.models.base import PurchaseModel
 
 _SAMPLED_ITEMS = 100
@@ -108,10 +108,10 @@ def _habit(known: dict[str, float]) -> Told:
 def _companions(features: Features, history: Histories, place: int, contribution: float) -> Told:
     if contribution <= 0:
         return "little that they bought goes with it", -1
-    market = features.market(history.day)
-    is_source = market.source_of[history.items] >= 0
+    shop_sales = features.shop_sales(history.day)
+    is_source = shop_sales.source_of[history.items] >= 0
     items, ages = history.items[is_source], history.ages[is_source]
-    pulls = market.affinity[market.source_of[items], place] * affinity_fade(ages)
+    pulls = shop_sales.affinity[shop_sales.source_of[items], place] * affinity_fade(ages)
     if not (pulls > 0).any():
         return "", 0
     companion = features.data.items["name"].iat[items[pulls.argmax()]]

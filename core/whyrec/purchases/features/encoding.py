@@ -10,7 +10,7 @@ import numpy as np
 
 from whyrec.model import Arrays
 from whyrec.purchases.features.attributes import Attribute
-from whyrec.purchases.features.plain.ladders import Ladder
+from whyrec.purchases.features.readable.threshold_features import ThresholdFeature
 from whyrec.tsetlin.kernels.lanes import BITS, WORDS
 from whyrec.tsetlin.kernels.scoring import binarise
 from whyrec.tsetlin.packing import Columns, aligned, blocks_for, pack_rows
@@ -38,14 +38,14 @@ class Condition:
     @property
     def brief(self) -> str:
         """A few words to stand under the attribute's name, where it has them."""
-        if isinstance(self.about, Ladder):
+        if isinstance(self.about, ThresholdFeature):
             return self.about.band(*self.range)
         return self.about.show(self.required[0]) if self.about.categories and self.required else ""
 
     def news(self, sign: int) -> tuple[float, float] | None:
         """The side of a plain condition's range, if any, that is good news, or bad for a negative `sign`."""
         low, high = self.range
-        if not isinstance(self.about, Ladder):
+        if not isinstance(self.about, ThresholdFeature):
             return low, high
         if self.about.better is None:
             return None
@@ -63,7 +63,7 @@ class Condition:
     @property
     def label(self) -> str:
         """A short name for a condition that requires one feature."""
-        if isinstance(self.about, Ladder):
+        if isinstance(self.about, ThresholdFeature):
             return f"{self.about.name}: {self.brief}"
         relation = "≥" if self.about.categories is None else "="
         return f"{self.about.name} {relation} {self.about.show(self.required[0])}"

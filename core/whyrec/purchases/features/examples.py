@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from whyrec.data.time_windows import PredictionTask, Window
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features
-from whyrec.purchases.features.protocol import Task, Window
 
 _DRAWS = 80
 _PAIR_BUDGET = 1_500_000
@@ -35,14 +35,14 @@ class Examples:
     """
 
     features: Features
-    task: Task
+    task: PredictionTask
     windows: list[Window]
     bought: sparse.csr_array
     pairs: Pairs
 
     @classmethod
     def build(
-        cls, features: Features, task: Task, windows: list[Window], seed: int, with_pairs: bool
+        cls, features: Features, task: PredictionTask, windows: list[Window], seed: int, with_pairs: bool
     ) -> "Examples":
         rng = np.random.default_rng(seed)
         parts, offset = [], 0
@@ -86,5 +86,7 @@ def _sample_pairs(
     weights = weights / np.diff(bought.indptr)[rows] ** 0.5
     facts = np.empty((0, marks.nnz), np.float32)
     if features.has_facts:
-        facts = features.facts.values(histories, features.market(window.start), marks.indptr, marks.indices)
+        facts = features.facts.values(
+            histories, features.shop_sales(window.start), marks.indptr, marks.indices
+        )
     return offset + chosen[rows], marks.indices, marks.data >= _BOUGHT_NEXT, weights, facts

@@ -6,18 +6,19 @@ import numpy as np
 
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import NewerError
-from whyrec.purchases.features import history_facts, market, trait_facts
+from whyrec.purchases.features import history_facts, shop_sales, trait_facts
 from whyrec.purchases.features.attributes import Fact
 from whyrec.purchases.features.histories import Histories
-from whyrec.purchases.features.plain import habits, traits
+from whyrec.purchases.features.readable import habits, traits
 
 # The quantiles near which a fact gets a threshold.
 LEVELS = (0, 0.1, 0.25, 0.4, 0.55, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995)
 
 DECLARED = {
-    fact.key: fact for fact in (*history_facts.FACTS, *market.FACTS, *habits.FACTS, *market.PLAIN_FACTS)
+    fact.key: fact
+    for fact in (*history_facts.FACTS, *shop_sales.FACTS, *habits.FACTS, *shop_sales.PLAIN_FACTS)
 }
-PLAIN = (*(fact.key for fact in (*habits.FACTS, *market.PLAIN_FACTS)), traits.KEY)
+PLAIN = (*(fact.key for fact in (*habits.FACTS, *shop_sales.PLAIN_FACTS)), traits.KEY)
 # Each of these keys stands for a fact about each attribute of the items.
 _FAMILIES: dict[str, type[trait_facts.TraitFits] | type[traits.Traits]] = {
     trait_facts.KEY: trait_facts.TraitFits,
@@ -65,7 +66,7 @@ class Facts:
         self.rows = {fact.key: row for row, fact in enumerate(self.attributes)}
 
     def values(
-        self, histories: Histories, sales: market.Market, bounds: np.ndarray, places: np.ndarray
+        self, histories: Histories, sales: shop_sales.ShopSales, bounds: np.ndarray, places: np.ndarray
     ) -> np.ndarray:
         """float32 [facts, pairs]. Customer i is paired with catalogue places[bounds[i]:bounds[i + 1]]."""
         bounds, places = bounds.astype(np.int64), places.astype(np.int64, copy=False)
@@ -85,7 +86,7 @@ class Facts:
             habits.fill(
                 *past, bounds, candidates, len(sales.data.items), habits.Rows(*rows_of(habits.FACTS)), out
             )
-        for key in self._read(market.FACTS + market.PLAIN_FACTS):
+        for key in self._read(shop_sales.FACTS + shop_sales.PLAIN_FACTS):
             sales.fact(key).take(places, out=out[self.rows[key]], mode="clip")
         for family, family_rows in self._families:
             family.fill(histories, bounds, candidates, out[family_rows])
@@ -94,7 +95,7 @@ class Facts:
     def _read(self, declared: Sequence[Fact]) -> list[str]:
         return [fact.key for fact in declared if fact.key in self.rows]
 
-    def _affinity(self, sales: market.Market) -> tuple[np.ndarray, np.ndarray]:
+    def _affinity(self, sales: shop_sales.ShopSales) -> tuple[np.ndarray, np.ndarray]:
         """The market's `source_of` and `affinity`. They are costly, so they are empty unless read."""
         if "affinity" in self.rows:
             return sales.source_of, sales.affinity

@@ -9,16 +9,16 @@ import numpy as np
 from scipy import sparse
 
 from whyrec.data.purchase_data import PurchaseData
+from whyrec.data.time_windows import PredictionTask
 from whyrec.model import Arrays
 from whyrec.purchases.features import facts, paper_input
 from whyrec.purchases.features.als import fit_item_factors
 from whyrec.purchases.features.attributes import Attribute, attribute_values
 from whyrec.purchases.features.encoding import Encoding
 from whyrec.purchases.features.histories import Histories
-from whyrec.purchases.features.market import Market
-from whyrec.purchases.features.plain.basket import Basket
-from whyrec.purchases.features.plain.ladders import Ladder, Place
-from whyrec.purchases.features.protocol import Task
+from whyrec.purchases.features.readable.basket import Basket
+from whyrec.purchases.features.readable.threshold_features import Place, ThresholdFeature
+from whyrec.purchases.features.shop_sales import ShopSales
 
 InputKind = Literal["paper", "facts", "full"]
 # "plain" is the facts that have ladders, and the basket.
@@ -72,7 +72,7 @@ class Features:
         self.catalogue = arrays["catalogue"]
         # A later day sees them as they stood then.
         end = (data.last_day if last_day is None else last_day) + 1
-        self.market = lru_cache(maxsize=3)(lambda day: Market(data, self.catalogue, min(day, end)))
+        self.shop_sales = lru_cache(maxsize=3)(lambda day: ShopSales(data, self.catalogue, min(day, end)))
 
     @staticmethod
     def warm_up(kind: Reads, fact_keys: Sequence[str]) -> None:
@@ -84,7 +84,7 @@ class Features:
             facts.warm_up(fact_keys)
 
     @classmethod
-    def fit(cls, task: Task, kind: Reads, fact_keys: Sequence[str], seed: int) -> "Features":
+    def fit(cls, task: PredictionTask, kind: Reads, fact_keys: Sequence[str], seed: int) -> "Features":
         """Factors and thresholds come from the days before the earliest training window, and no others."""
         data, earliest = task.data, task.training[0].start
         features = cls(data, task.settings.history, {"catalogue": task.catalogue})
@@ -103,25 +103,25 @@ class Features:
             features._fit_plain(task, sample)
         elif kind != "paper":
             pairs, _ = features.candidates(sample, _BIN_PAIRS // len(sample), rng)
-            values = features.facts.values(sample, features.market(earliest), pairs.indptr, pairs.indices)
+            values = features.facts.values(sample, features.shop_sales(earliest), pairs.indptr, pairs.indices)
             encoding = Encoding.fit(features.facts.attributes, values, facts.LEVELS)
             features.arrays |= encoding.to_arrays("facts")
         return features
 
-    def _fit_plain(self, task: Task, sample: Histories) -> None:
+    def _fit_plain(self, task: PredictionTask, sample: Histories) -> None:
         """The data decides only which things a rule may name, and which places are high."""
-        self.arrays["basket.products"] = self.market(task.start).sources
+        self.arrays["basket.products"] = self.shop_sales(task.start).sources
         self.arrays["basket.kinds"] = Basket.common_kinds(self.data, task.start)
         self.arrays |= self.basket.encoding(sample).to_arrays("basket")
-        sold = np.count_nonzero(self.market(task.start).buyers)
-        rungs = [
-            (row, rung, np.inf)
-            for row, fact in enumerate(self.ladders)
-            for rung in fact.rungs
+        sold = np.count_nonzero(self.shop_sales(task.start).buyers)
+        thresholds = [
+            (row, threshold, np.inf)
+            for row, fact in enumerate(self.threshold_features)
+            for threshold in fact.thresholds
             # To be among the 50 best of 60 is no distinction.
-            if not isinstance(fact, Place) or rung - 1 <= sold / 2
+            if not isinstance(fact, Place) or threshold - 1 <= sold / 2
         ]
-        self.arrays |= Encoding.of(rungs).to_arrays("facts")
+        self.arrays |= Encoding.of(thresholds).to_arrays("facts")
 
     @property
     def has_facts(self) -> bool:
@@ -152,9 +152,9 @@ class Features:
         return Basket(self.data, self.arrays["basket.products"], self.arrays["basket.kinds"])
 
     @property
-    def ladders(self) -> list[Ladder]:
+    def threshold_features(self) -> list[ThresholdFeature]:
         """The facts, where they are plain."""
-        return [fact for fact in self.facts.attributes if isinstance(fact, Ladder)]
+        return [fact for fact in self.facts.attributes if isinstance(fact, ThresholdFeature)]
 
     @cached_property
     def facts(self) -> facts.Facts:
@@ -197,7 +197,9 @@ class Features:
         values, rows = np.empty((0, 0), np.float32), {}
         if self.has_facts:
             bounds, rows = len(places) * np.arange(count + 1), self.facts.rows
-            values = self.facts.values(histories, self.market(histories.day), bounds, np.tile(places, count))
+            values = self.facts.values(
+                histories, self.shop_sales(histories.day), bounds, np.tile(places, count)
+            )
         by_pair = values.reshape(len(values), count, len(places))
         return Inputs(by_pair, self.profile_values(histories), places, rows, histories)
 

@@ -1,19 +1,19 @@
 """The purchase models. A new one is a file here and a line below."""
 
+from whyrec.plugins.adapter import adapt
+from whyrec.plugins.als import Als
+from whyrec.plugins.discovery import Models
+from whyrec.plugins.ease import Ease
 from whyrec.purchases.models.buy_again import BuyAgain
-from whyrec.purchases.models.plain.card import Card
-from whyrec.purchases.models.plain.tsetlin import Tsetlin
-from whyrec.purchases.models.plugged.adapter import adapt
-from whyrec.purchases.models.plugged.als import Als
-from whyrec.purchases.models.plugged.ease import Ease
-from whyrec.purchases.models.plugged.plugins import Models
+from whyrec.purchases.models.points.card import Card
+from whyrec.purchases.models.points.tsetlin import Tsetlin
 from whyrec.purchases.models.popularity import Popularity
 from whyrec.purchases.models.rivals.gbdt import Gbdt
 from whyrec.purchases.models.rivals.logistic import Logistic
 from whyrec.purchases.models.rivals.mlp import Mlp
 from whyrec.purchases.models.rivals.svm import Svm
 from whyrec.purchases.models.rivals.tree import Tree
-from whyrec.purchases.models.rules.tsetlin_paper import TsetlinPaper
+from whyrec.purchases.models.tsetlin_paper import TsetlinPaper
 
 MODELS = Models(
     Popularity,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from pydantic import Field
 
+from whyrec.data.time_windows import PredictionTask, ProtocolSettings, Window
 from whyrec.errors import ModelError, SettingError
 from whyrec.model import Model, Step, either
 from whyrec.purchases.features.encoding import Band
@@ -13,10 +14,9 @@ from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.facts import RICH
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features, InputKind, Inputs, Reads
-from whyrec.purchases.features.protocol import ProtocolSettings, Task, Window
 
 if TYPE_CHECKING:
-    from whyrec.purchases.models.rules.clause_model import ClauseModel
+    from whyrec.purchases.models.clause_model import ClauseModel
 
 UNEQUAL_INPUTS = (
     "The network and the other rivals read only the paper’s input, unless marked “full inputs”. With those "
@@ -75,13 +75,13 @@ class PurchaseModel(Model):
         yield Step(1.0, dict)
 
     @property
-    def task(self) -> Task:
+    def task(self) -> PredictionTask:
         """The task that it is tested on."""
-        return Task.test(self.features.data, self.settings)
+        return PredictionTask.test(self.features.data, self.settings)
 
     @property
-    def learned_task(self) -> Task:
-        return Task.learned(self.features.data, self.settings)
+    def learned_task(self) -> PredictionTask:
+        return PredictionTask.learned(self.features.data, self.settings)
 
     def test_window(self) -> Window:
         return self.task.held_out(self.features.catalogue)

@@ -5,9 +5,9 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from whyrec.data.time_windows import ProtocolSettings
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Inputs
-from whyrec.purchases.features.protocol import ProtocolSettings
 from whyrec.purchases.models.base import PurchaseModel
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.inputs import Features
-from whyrec.purchases.models.rules.clause_model import ClauseModel
+from whyrec.purchases.models.clause_model import ClauseModel
 from whyrec.tsetlin.rules import Rules
 
 

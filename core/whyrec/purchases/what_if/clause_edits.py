@@ -3,15 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Real
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
+from pydantic import InstanceOf
 
-from whyrec.arguments import Need, is_single
+from whyrec.arguments import Expected, where
 from whyrec.errors import SettingError, unknown
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.features.attributes import Attribute
-from whyrec.purchases.models.rules.clause_model import ClauseModel
+from whyrec.purchases.models.clause_model import ClauseModel
 from whyrec.tsetlin.refit import QUANTUM
 from whyrec.tsetlin.rules import Rules
 
@@ -50,10 +53,15 @@ class ClauseEdit:
         return f"Give {clause} a weight of {self.weight:g}" if self.weight else f"Mute {clause}"
 
 
-CLAUSE_EDIT = Need(
-    "a whyrec.ClauseEdit with one value in each field",
-    lambda value: isinstance(value, ClauseEdit) and all(map(is_single, vars(value).values())),
-)
+CheckedClauseEdit = Annotated[
+    ClauseEdit,
+    Expected(
+        "a whyrec.ClauseEdit with one value in each field",
+        Annotated[
+            InstanceOf[ClauseEdit], where(lambda edit: not any(map(is_list_like, vars(edit).values())))
+        ],
+    ),
+]
 
 
 def as_stored(edit: ClauseEdit) -> tuple[str, float, str, str]:
@@ -117,7 +125,7 @@ def _uses(model: ClauseModel, bank: str, rules: Rules, name: str) -> np.ndarray:
 
 
 def effect(before: pd.DataFrame, after: pd.DataFrame) -> dict[str, float]:
-    """From `judge_window` for a model and for its edited copy."""
+    """From `evaluate_window` for a model and for its edited copy."""
     changed = sum(not np.array_equal(*tops) for tops in zip(before["top"], after["top"]))
     return {
         "before": float(before["map@12"].mean()),

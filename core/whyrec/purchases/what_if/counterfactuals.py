@@ -9,9 +9,9 @@ import pandas as pd
 
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.ranking import top_places
-from whyrec.purchases.what_if.edit_space import single_edits
-from whyrec.purchases.what_if.edits import Edit
-from whyrec.purchases.what_if.records import Record, as_histories
+from whyrec.purchases.what_if.candidate_edits import single_edits
+from whyrec.purchases.what_if.customer_edits import Edit
+from whyrec.purchases.what_if.customer_record import CustomerRecord, as_histories
 
 # Edited records scored in one search, for a history of ordinary length.
 BUDGET = 3000
@@ -47,7 +47,7 @@ def rank_of(scores: np.ndarray, column: int) -> np.ndarray:
 
 
 def scores_of(
-    model: PurchaseModel, records: Sequence[Record], places: np.ndarray | None = None
+    model: PurchaseModel, records: Sequence[CustomerRecord], places: np.ndarray | None = None
 ) -> np.ndarray:
     """[records, places], or for the whole catalogue."""
     step = max(1, min(_BATCH, _PAIRS // len(model.features.catalogue if places is None else places)))
@@ -75,7 +75,7 @@ def _landing(edit: Edit) -> tuple[str, object]:
 
 def reach(
     model: PurchaseModel,
-    record: Record,
+    record: CustomerRecord,
     place: int,
     top: int,
     locked: Collection[str],
@@ -94,7 +94,7 @@ def reach(
     budget = max(len(edits), budget * 300 // max(len(record.items), 300))
 
     found: list[Choice] = []
-    parents: dict[Choice, Record] = {(): record}
+    parents: dict[Choice, CustomerRecord] = {(): record}
     tried = proved = 0
     for size in range(1, MOST_EDITS + 1):
         left = budget - tried
@@ -124,7 +124,7 @@ def reach(
 
 
 def _children(
-    parents: dict[Choice, Record], edits: list[Edit], found: list[Choice]
+    parents: dict[Choice, CustomerRecord], edits: list[Edit], found: list[Choice]
 ) -> Iterator[tuple[Choice, tuple[Choice, int]]]:
     """Each set that is one edit larger than a parent, once, unless it contains an answer."""
     seen: set[Choice] = set()
@@ -146,7 +146,7 @@ def _varied(winners: np.ndarray, choices: list[Choice], edits: list[Edit]) -> li
     return winners[np.argsort(mixes.groupby(mixes).cumcount().to_numpy(), kind="stable")].tolist()
 
 
-def ties(model: PurchaseModel, record: Record, top: int, locked: Collection[str]) -> pd.DataFrame:
+def ties(model: PurchaseModel, record: CustomerRecord, top: int, locked: Collection[str]) -> pd.DataFrame:
     """[rank, upper, lower, gap, edit], with catalogue places for `upper` and `lower`."""
     scores = scores_of(model, [record])
     places = top_places(scores, max(top, 2))[0]

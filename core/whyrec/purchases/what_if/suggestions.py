@@ -10,15 +10,15 @@ from whyrec.data.dates import day_text
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.ranking import top_places
+from whyrec.purchases.what_if.candidate_edits import ITSELF, NEW_PURCHASES, lockable
 from whyrec.purchases.what_if.counterfactuals import Answer, reach, scores_of
-from whyrec.purchases.what_if.edit_space import ITSELF, NEW_PURCHASES, lockable
-from whyrec.purchases.what_if.edits import Edit
-from whyrec.purchases.what_if.records import Record, as_histories
+from whyrec.purchases.what_if.customer_edits import Edit
+from whyrec.purchases.what_if.customer_record import CustomerRecord, as_histories
 
 _SEEN = 8
 
 
-def openers(model: PurchaseModel, record: Record) -> list[Edit]:
+def openers(model: PurchaseModel, record: CustomerRecord) -> list[Edit]:
     """Up to three edits that each change the top of the list, of different sorts where possible."""
     ids, catalogue, yesterday = record.data.items.index, record.features.catalogue, day_text(record.day - 1)
     order = top_places(scores_of(model, [record]), len(catalogue))[0]
@@ -45,7 +45,9 @@ class Ways:
     only_itself: bool = False
 
 
-def likeliest(model: PurchaseModel, record: Record, place: int, top: int, locked: Collection[str]) -> Ways:
+def likeliest(
+    model: PurchaseModel, record: CustomerRecord, place: int, top: int, locked: Collection[str]
+) -> Ways:
     """A new purchase could really happen, so it comes before rewriting the past."""
 
     def search(*locks: str, count: int = 2) -> Answer:
@@ -60,7 +62,7 @@ def likeliest(model: PurchaseModel, record: Record, place: int, top: int, locked
     return Ways([answer for answer in (itself, rewritten) if answer.options], not rewritten.options)
 
 
-def obstacles(reading: ItemClauses, record: Record) -> list[tuple[str, float]]:
+def obstacles(reading: ItemClauses, record: CustomerRecord) -> list[tuple[str, float]]:
     """The heaviest rules that fire against an item, and those for it that lack one piece of good news."""
     against, missed = [], []
     for clause, failing in zip(reading.clauses, reading.failing(as_histories([record]))):

@@ -10,14 +10,14 @@ from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.what_if import clause_edits
 from whyrec.purchases.what_if.counterfactuals import rank_of, scores_of
-from whyrec.purchases.what_if.edits import Edit
-from whyrec.purchases.what_if.records import Record, as_histories, decode
+from whyrec.purchases.what_if.customer_edits import Edit
+from whyrec.purchases.what_if.customer_record import CustomerRecord, as_histories, decode
 
 DAYS, TIMES = "days since bought", "times bought"
 _MOST_DAYS, _MOST_TIMES, _VALUES = 200, 20, 12
 
 
-def sweep(model: PurchaseModel, record: Record, place: int, vary: str) -> pd.DataFrame:
+def sweep(model: PurchaseModel, record: CustomerRecord, place: int, vary: str) -> pd.DataFrame:
     """[value, score, rank, cause, now]."""
     reading = ItemClauses(model.clause_model, place) if model.has_clauses else None
     clauses = [clause.name for clause in reading.clauses] if reading else []
@@ -37,7 +37,7 @@ def sweep(model: PurchaseModel, record: Record, place: int, vary: str) -> pd.Dat
     return pd.DataFrame(columns | {"cause": causes, "now": [value == now for value in values]})
 
 
-def _records(record: Record, item: int, vary: str) -> tuple[dict[Any, Record], Any]:
+def _records(record: CustomerRecord, item: int, vary: str) -> tuple[dict[Any, CustomerRecord], Any]:
     """A record for each value, and the value that the customer has."""
     ages = np.sort(record.ages[record.items == item])
     if vary == DAYS:
@@ -64,7 +64,7 @@ def _records(record: Record, item: int, vary: str) -> tuple[dict[Any, Record], A
     return {value: record.apply(Edit("set", name=vary, value=value)) for value in values or [None]}, own
 
 
-def _causes(reading: ItemClauses, records: list[Record]) -> list[str]:
+def _causes(reading: ItemClauses, records: list[CustomerRecord]) -> list[str]:
     """For each record, the heaviest rule that starts or stops firing there, in the way the score goes."""
     weights = np.array([clause.weight for clause in reading.clauses])
     turns = np.diff(reading.fired(as_histories(records)).astype(int), axis=1).T

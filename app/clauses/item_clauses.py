@@ -1,0 +1,246 @@
+"""An item's clauses: the inclusion heatmap, and one clause read in full."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from app.common import plots, tables, text
+from app.common.purchase_pickers import Context, when
+from whyrec.purchases.explain.clauses import Clause, ItemClauses
+from whyrec.purchases.explain.evidence import ENOUGH, Evidence, peers
+from whyrec.purchases.run import PurchaseRun
+from whyrec.render.charts.clauses import inclusion
+
+BANKS = {"shared": "Shared", "own": "Item’s own"}
+LEVELS = {"groups": "Groups", "attributes": "Attributes", "literals": "Literals"}
+ORDERS = {"weight": "Weight", "coverage": "Coverage", "lift": "Lift"}
+FIRST = 30
+# Conditions that fit in one sentence. The paper's clauses can have dozens.
+SPOKEN = 5
+
+
+def show(context: Context, run: PurchaseRun, model: str, customer: str, item: str) -> None:
+    as_of, name = context.as_of(run), context.names[item]
+    reading, evidence = run.recommender.clauses(item), run.evidence(item)
+    table = run.clauses(item, customer, as_of)
+    if table.empty:
+        text.lead("The model has no clause for <b>{}</b>, so it scores 0 for everyone.", name)
+        return
+    fired = table[table["fires"]]
+    text.lead(
+        "For customer <b>{}</b> {}, {} of the {} for <b>{}</b> fire. Their weights add up to its score, "
+        "<b>{}</b>.",
+        customer,
+        when(as_of),
+        len(fired),
+        text.count(len(table), "clause"),
+        name,
+        text.signed(fired["weight"].sum()),
+        terms="clause",
+    )
+    rows, level, focus = _filters(context, reading, evidence, table)
+    if rows.empty:
+        st.info("No clause passes these filters.", icon=":material/filter_alt_off:")
+        return
+    opening = rows[rows["fires"] & (rows["weight"] > 0)]
+    chosen = context.selection.get(
+        "clause", table["clause"].tolist(), (opening if len(opening) else rows)["clause"].iloc[0]
+    )
+    picture, detail = st.columns([7, 3], gap="medium")
+    with picture:
+        cells = reading.grid([reading.clauses[index] for index in rows.index], level, focus)
+        plots.show(
+            inclusion(rows, cells, chosen),
+            "heatmap",
+            "Clauses against what they test",
+            partial(context.selection.set, "clause"),
+        )
+        text.note(
+            "A clause fires when all its conditions hold, and ignores every empty cell. Click a mark to read "
+            "its clause.",
+            terms="literal, test window",
+        )
+    with detail, st.container(border=True, key="clause-detail"):
+        context.selection.choose("Clause", "clause", dict(zip(table["clause"], table["clause"])), chosen)
+        _detail(run, evidence, reading.named(chosen), customer, as_of, item)
+        context.link(
+            "what_if",
+            "Mute or reweight it",
+            model=model,
+            customer=customer,
+            item=item,
+            clause=chosen,
+            tool="rules",
+        )
+    _audience(evidence)
+    _listing(evidence, rows, item)
+    _how_it_works(fired)
+
+
+def _filters(
+    context: Context, reading: ItemClauses, evidence: Evidence, table: pd.DataFrame
+) -> tuple[pd.DataFrame, str, str]:
+    selection = context.selection
+    bar = st.container(horizontal=True, vertical_alignment="bottom")
+    with bar:
+        shares = table["weight"].where(table["fires"], 0).groupby(table["bank"]).sum()
+        banks = {
+            bank: f"{words}: {text.signed(shares[bank])}" for bank, words in BANKS.items() if bank in shares
+        }
+        # A plain model's own rules are what is particular to the item.
+        first = "own" if reading.features.is_plain and "own" in banks else None
+        first = next(iter(table.loc[table["clause"] == selection.peek("clause"), "bank"]), first)
+        bank = selection.switch("Bank, with its part of the score", "bank", banks, first)
+        which = selection.switch(
+            "Clauses", "clauses", {"first": f"First {FIRST}", "firing": "Firing", "all": "All"}
+        )
+        level = selection.switch("Zoom", "zoom", LEVELS, "attributes")
+    used = sorted(
+        {c.attribute for clause in reading.clauses if clause.bank == bank for c in clause.conditions}
+    )
+    attributes = [reading.attributes[index] for index in used]
+    with bar:
+        sections = {attribute.section: attribute.section for attribute in attributes}
+        # A thousand literals do not fit on a page, so that zoom looks at one group at a time.
+        groups = sections if level == "literals" and sections else {"all": "All groups"} | sections
+        focus = selection.choose("Columns", "group", groups, next(iter(groups)), width=150)
+        names = [
+            *(attribute.family for attribute in attributes),
+            *(attribute.name for attribute in attributes),
+        ]
+        attribute = selection.choose(
+            "Clauses that use", "uses", {"any": "Any attribute"} | dict(zip(names, names)), "any", width=155
+        )
+        order = selection.choose("Sort by", "sort", ORDERS, "weight", width=120)
+    rows = evidence.search("" if attribute == "any" else attribute, order).assign(fires=table["fires"])
+    rows = rows[rows["bank"] == bank]
+    if which == "first":
+        rows = rows[:FIRST]
+    elif which == "firing":
+        rows = rows[rows["fires"]]
+    return rows, level, "" if focus == "all" else focus
+
+
+def _detail(
+    run: PurchaseRun, evidence: Evidence, clause: Clause, customer: str, as_of: pd.Timestamp | None, item: str
+) -> None:
+    values = run.recommender.clauses(item).values(run.recommender.histories(customer, as_of))[0]
+    who = " and ".join(condition.text for condition in clause.conditions[:SPOKEN])
+    if more := clause.conditions[SPOKEN:]:
+        who += f", and {text.count(len(more), 'more condition')}"
+    st.html(
+        text.fill("<b>If</b> {}, <b>add {}</b>.", who, text.signed(clause.weight))
+        if who
+        else text.fill("{}.", text.sentence(clause.text))
+    )
+    checks = [(condition.holds(values[condition.attribute]), condition) for condition in clause.conditions]
+    failed = sum(not holds for holds, _ in checks)
+    if checks and not failed:
+        verdict = "It fires"
+    else:
+        verdict = "1 condition fails" if failed == 1 else f"{failed} conditions fail"
+    lines = (
+        (
+            text.fill(
+                "✓ {}" if holds else "<b>✗ {}</b>",
+                text.sentence(condition.text) if more or not holds else condition.about.name,
+            ),
+            condition.about.show(values[condition.attribute]),
+        )
+        for holds, condition in sorted(checks, key=lambda check: check[0])
+    )
+    st.container(height=260 if more else "content", border=False).html(
+        text.label(f"{verdict} for {customer}") + text.rows(lines)
+    )
+
+    row = evidence.table.set_index("clause").loc[clause.name]
+    facts = [("Fires for", f"{row['customers']:,} of {len(evidence.customers):,}")]
+    if row["customers"]:
+        rate, whom = peers(evidence, clause.name)
+        facts += [
+            ("Of those, bought it", f"{row['rate']:.1%}"),
+            (f"Of {whom}, bought it", f"{rate:.1%}"),
+        ]
+    st.html(text.label("In the test window") + text.rows(facts))
+    if row["customers"]:
+        examples = ", ".join(
+            f"{one.customer} ✓" if one.bought else one.customer
+            for one in evidence.examples(clause.name).itertuples()
+        )
+        text.note(
+            "For example: {}. A tick means bought.{}",
+            examples,
+            text.only_if(row["customers"] < ENOUGH, " So few customers say little."),
+        )
+
+
+def _audience(evidence: Evidence) -> None:
+    if sentences := evidence.audience():
+        st.subheader("Who it is for", anchor=False)
+        st.html(text.bullets(sentences))
+        text.note(
+            "From the model’s heaviest clauses for this item. The rates are from the test window, which it "
+            "never saw."
+        )
+
+
+def _listing(evidence: Evidence, rows: pd.DataFrame, item: str) -> None:
+    st.subheader("The same clauses in words", anchor=False)
+    table = pd.DataFrame(
+        {
+            "Clause": rows["clause"],
+            "Fires": rows["fires"].map({True: "✓", False: ""}),
+            "Weight": rows["weight"],
+            "Coverage": 100 * rows["coverage"],
+            "Lift": rows["lift"].where(rows["customers"] >= ENOUGH),
+            "When all of these hold": rows["text"].map(text.sentence),
+        }
+    )
+    number = partial(st.column_config.NumberColumn, width=75)
+    config = {
+        "Clause": st.column_config.TextColumn(width=60),
+        "Fires": st.column_config.TextColumn(width=50),
+        "Weight": number(format="%+.3g"),
+        "Coverage": number(
+            format="%.0f%%", help="The share of the test window’s customers that it fires for"
+        ),
+        "Lift": number(
+            format="%.1f×",
+            help=f"How much more often than all customers those bought it. It needs {ENOUGH} customers.",
+        ),
+        "When all of these hold": st.column_config.TextColumn(width=800),
+    }
+    tables.show(
+        table,
+        "clauses",
+        row_height=70,
+        height=min(460, 40 + 70 * len(table)),
+        column_config=config,
+        placeholder="–",
+    )
+    with st.container(horizontal=True):
+        for kind, content in (("csv", evidence.to_csv), ("json", evidence.to_json)):
+            st.download_button(
+                f"All its rules as {kind.upper()}",
+                content,
+                f"rules-{item}.{kind}",
+                on_click="ignore",
+                icon=":material/download:",
+            )
+
+
+def _how_it_works(fired: pd.DataFrame) -> None:
+    if fired.empty:
+        return
+    heaviest = fired.loc[fired["weight"].abs().idxmax()]
+    up, down = fired["weight"].clip(lower=0).sum(), fired["weight"].clip(upper=0).sum()
+    steps = (
+        "Each attribute becomes a few yes-or-no questions, such as “at least 3?”.",
+        "In training, the clauses that best predict the next purchases are kept, and each gets a weight.",
+        f"Clause {heaviest['clause']} is the heaviest that fires here, because "
+        f"{heaviest['text'].replace('; ', ', and ')}. So it adds {text.signed(heaviest['weight'])}.",
+        f"The clauses that fire give {text.signed(up)} for and {text.signed(down)} against, which makes "
+        f"{text.signed(up + down)}. Nothing else enters the score.",
+    )
+    st.expander("How it works", icon=":material/school:").html(text.bullets(steps, "ol"))

@@ -1,0 +1,111 @@
+"""The pickers that the pages about purchases share."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from app.common import text, waiting
+from app.common.selection import Selection
+from whyrec.data.dataset_info import DatasetInfo
+from whyrec.data.purchase_data import PurchaseData
+from whyrec.experiments import default_models
+from whyrec.experiments.external import external_runs
+from whyrec.purchases.run import PurchaseRun
+from whyrec.render.default_examples import example_customer
+from whyrec.store.datasets import open_purchases
+
+
+@dataclass(frozen=True)
+class Context:
+    selection: Selection
+    info: DatasetInfo
+
+    @property
+    def data(self) -> PurchaseData:
+        return open_purchases(self.info)
+
+    @property
+    def names(self) -> pd.Series:
+        return self.data.items["name"]
+
+    def customer(self, shown: bool = True) -> str:
+        ids, default = self.data.customers.index, partial(example_customer, self.data)
+        return (
+            self.selection.pick("customer", "customer", ids, default)
+            if shown
+            else self.selection.get("customer", ids, default)
+        )
+
+    def models(self, ability: str = "") -> dict[str, str]:
+        """Those that declare `ability`, or else all, with any imported lists."""
+        options = waiting.choices(self.info, default_models.labels("purchases", ability))
+        for run in () if ability else external_runs.stored(self.info, waiting.load_run):
+            options[run.id] = f"{run.label} (imported lists)" if run.imported else run.title
+        return options
+
+    def own_model(self) -> str:
+        """The newest lists that the user has imported, else a model of their own, else a standard one."""
+        lists = [run.id for run in external_runs.comparable(self.info, waiting.load_run) if run.imported]
+        return (lists or list(default_models.labels("purchases", "is_plugin")) or ["ease"])[-1]
+
+    def model(self, ability: str = "") -> str:
+        return self.selection.choose(
+            "Model", "model", self.models(ability), default_models.MODEL["purchases"]
+        )
+
+    def item(self, run: PurchaseRun, customer: str, rank: int = 1, noun: str = "item") -> str:
+        """By default, the customer's recommendation at this rank."""
+
+        def recommended() -> str:
+            return run.recommend(customer, rank, self.as_of(run))["item"].iloc[-1]
+
+        return self.selection.pick(noun, "item", run.catalogue, recommended, self.names)
+
+    def _moments(self) -> dict[str, str]:
+        """The two usual moments, and any day that a link or a saved scenario names."""
+        named = self.selection.peek("as_of")
+        day = {named: named} if pd.notna(pd.to_datetime(named, format="%Y-%m-%d", errors="coerce")) else {}
+        return {"test": "Before the test window", "latest": "After the last purchase"} | day
+
+    def moment(self) -> None:
+        meaning = "Before the test window, a list can be checked against what they bought next."
+        self.selection.choose("As of", "as_of", self._moments(), "test", help=meaning)
+
+    def as_of(self, run: PurchaseRun) -> pd.Timestamp | None:
+        moment = self.selection.get("as_of", self._moments(), "test")
+        if moment == "test":
+            return run.test_start
+        return None if moment == "latest" else pd.Timestamp(moment)
+
+    def link(self, page: str, words: str, **choices: str) -> None:
+        """A link to another page about the same dataset."""
+        query = {"dataset": self.info.name, **choices}
+        st.page_link(f"../pages/{page}.py", label=words, icon=":material/arrow_forward:", query_params=query)
+
+    def run(self, model: str, edits: bool = False) -> Any:
+        """The run, under any warnings about it, or None while it trains.
+
+        It is also None, under the reason, if it cannot score, or cannot score the `edits` that a page needs.
+        """
+        run = waiting.chosen_run(self.info, model)
+        if run and (reason := run.recommender.model.refuses_edits if edits else run.unavailable):
+            st.info(text.markdown(reason), icon=":material/extension_off:")
+            return None
+        if run and (warnings := run.warnings):
+            st.warning(text.markdown(" ".join(warnings)), icon=":material/warning:")
+        if run and run.config.is_final:
+            seen = "This run is final: it has learned from the test window, so its hits there prove nothing."
+            st.info(seen, icon=":material/visibility:")
+        return run
+
+
+def open_context(controls: Any, selection: Selection) -> Context:
+    with controls:
+        return Context(selection, selection.dataset("purchases", default_models.DATASET["purchases"]))
+
+
+def when(as_of: pd.Timestamp | None) -> str:
+    return "after the last purchase in the data" if as_of is None else f"on {as_of.day} {as_of:%B %Y}"

@@ -1,0 +1,224 @@
+"""Controls for the choices of a view.
+
+Streamlit's own URL binding drops a value that equals its default and stores labels rather than ids, so a
+link would not survive a change of default. It also needs every option listed, which 100,000 users rule out.
+"""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from app.common import text
+from app.common.url_state import visit
+from whyrec.data.dataset_info import DatasetInfo, Kind
+from whyrec.errors import unknown
+from whyrec.store.datasets import list_datasets
+
+LISTED = 200
+
+Default = str | Callable[[], str]
+
+
+class Selection:
+    """`scope` names the pages that share these choices. A key is the choice's name in the URL.
+
+    A default stays once it is shown, so that one control never moves another. Those in `following` are the
+    exception: until the visitor sets one, it is worked out afresh. Warnings appear where the selection is
+    made, or where the one that it stands `beside` was.
+    """
+
+    def __init__(
+        self, scope: str, beside: "Selection | None" = None, following: Collection[str] = ()
+    ) -> None:
+        self.scope, self._following, self._visit = scope, following, visit()
+        self._carried = self._visit.carried.setdefault(scope, {})
+        self._warnings: Any = beside._warnings if beside else st.container()
+
+    def peek(self, key: str) -> str:
+        """The view's value as it stands, unchecked, or nothing."""
+        return self._visit.view.choices.get(key, ("",))[-1]
+
+    def get(self, key: str, valid: Collection[str], default: Default, noun: str = "") -> str:
+        """The view's value, else this visitor's last choice on another page, else the default."""
+        value, is_linked = self.peek(key), key in self._visit.linked
+        self._visit.linked.discard(key)
+        if key in self._visit.view.choices and value in valid:
+            if is_linked:
+                self.remember(key, value)
+            return value
+        if is_linked:
+            self.warn(str(unknown(noun or key, value, valid)))
+        if key in self._following:
+            self._visit.fill(key)
+            return default() if callable(default) else default
+        value = self.remembered(key, valid, "") or (default() if callable(default) else default)
+        self._visit.fill(key, value)
+        return value
+
+    def many(self, key: str, belongs_to: Collection[str] = ()) -> list[str]:
+        """A list, which is emptied when a choice that it `belongs_to` changes.
+
+        It follows a visitor who comes back by the top bar, if those choices are still the same.
+        """
+        owners = tuple(self.peek(owner) for owner in belongs_to)
+        if self._visit.changed & set(belongs_to):
+            self._visit.fill(key)
+        elif self._visit.is_bare and self._carried.get(f"{key} belongs to") == owners:
+            self._visit.fill(key, *self._carried[key])
+        values = self._visit.view.choices.get(key, ())
+        self._carried |= {key: values, f"{key} belongs to": owners}
+        return list(values)
+
+    def set(self, key: str, *values: str) -> None:
+        """What the visitor has just done."""
+        self._carried[key] = values
+        self._visit.change(key, *values)
+
+    def imply(self, key: str, *values: str) -> None:
+        """What a link means, though it does not say so."""
+        self._carried[key] = values
+        self._visit.fill(key, *values)
+
+    def remember(self, key: str, value: str) -> None:
+        """A choice for other pages, which stays out of this one's URL."""
+        self._carried[key] = (value,)
+
+    def remembered(self, key: str, valid: Collection[str], default: str) -> str:
+        return next((value for value in self._carried.get(key, ()) if value in valid), default)
+
+    def warn(self, message: str, icon: str = "link_off") -> None:
+        self._warnings.warning(text.markdown(message), icon=f":material/{icon}:")
+
+    def _bind(
+        self, key: str, value: Any, options: object, store: Callable[[Any], None] | None = None
+    ) -> dict[str, Any]:
+        """The caller must also make `value` the default, which a browser reports while it first draws."""
+        widget = f"{self.scope}-{key}"
+        self._visit.show(widget, value, options)
+        keep = store or (lambda choice: self.set(key, choice))
+        return {"key": widget, "on_change": lambda: keep(st.session_state[widget])}
+
+    def choose(self, label: str, key: str, options: Mapping[str, str], default: str, **style: Any) -> str:
+        value = self.get(key, options, default)
+
+        def store(choice: str) -> None:
+            # A browser that is one redraw behind, as in a double click, can report an option that has gone.
+            if choice in options:
+                self.set(key, choice)
+
+        st.selectbox(
+            label,
+            list(options),
+            index=next((place for place, option in enumerate(options) if option == value), 0),
+            format_func=text.distinct(options).__getitem__,
+            **self._bind(key, value, options, store),
+            **style,
+        )
+        return value
+
+    def switch(
+        self, label: str, key: str, options: Mapping[str, str], default: str | None = None, **style: Any
+    ) -> str:
+        value = self.get(key, options, default or next(iter(options)))
+        st.segmented_control(
+            label,
+            list(options),
+            default=value if value in options else None,
+            required=True,
+            format_func=text.distinct(options).__getitem__,
+            **self._bind(key, value, options),
+            **style,
+        )
+        return value
+
+    def views(self, options: Mapping[str, str]) -> str:
+        """The page's tabs. Its answer comes next."""
+        view = self.switch("View", "view", options, label_visibility="collapsed")
+        text.keep_room_for_answer()
+        return view
+
+    def number(self, label: str, key: str, valid: range, default: int, **style: Any) -> int:
+        typed = self.peek(key)
+        offered = [typed] if typed.isdecimal() and int(typed) in valid else []
+        value = int(self.get(key, [*offered, str(default)], str(default)))
+        bound = self._bind(key, value, valid, lambda number: self.set(key, str(number)))
+        st.number_input(label, valid[0], valid[-1], value, **bound, **style)
+        return value
+
+    def slide(self, label: str, key: str, options: Mapping[str, str], default: str) -> str:
+        value = self.get(key, options, default)
+        if len(options) > 1:
+            st.select_slider(
+                label,
+                list(options),
+                value if value in options else None,
+                format_func=text.distinct(options).__getitem__,
+                **self._bind(key, value, options),
+            )
+        return value
+
+    def toggle(self, label: str, key: str, default: bool = False, **style: Any) -> bool:
+        value = self.get(key, ("yes", "no"), "yes" if default else "no") == "yes"
+        bound = self._bind(key, value, label, lambda on: self.set(key, "yes" if on else "no"))
+        st.toggle(label, value, **bound, **style)
+        return value
+
+    def dataset(self, kind: Kind | None, default: str) -> DatasetInfo:
+        infos = {info.name: info for info in list_datasets(kind)}
+        return infos[self.choose("Dataset", "dataset", {name: name for name in infos}, default)]
+
+    def pick(
+        self,
+        noun: str,
+        key: str,
+        ids: pd.Index,
+        default: Default,
+        names: pd.Series | None = None,
+    ) -> str:
+        """One of any number of ids. A long list shows its start, and Enter searches the rest."""
+        value = self.get(key, ids, default, noun)
+        search = f"search:{self.scope}-{key}"
+
+        def matching(query: str) -> pd.Index:
+            found = ids.str.contains(query, case=False, regex=False)
+            if names is not None:
+                found |= names.loc[ids].str.contains(query, case=False, regex=False).to_numpy()
+            return ids[found]
+
+        def store(choice: str | None) -> None:
+            st.session_state[search] = ""
+            if choice is not None and choice in ids:
+                self.set(key, choice)
+            elif choice and len(found := matching(choice)):
+                self.set(key, found[0])
+                st.session_state[search] = choice
+            elif choice:
+                st.session_state[f"missed:{search}"] = choice
+
+        if missed := st.session_state.pop(f"missed:{search}", None):
+            self.warn(str(unknown(noun, missed, ids)), "search_off")
+        found = matching(query) if (query := st.session_state.get(search)) else ids
+        listed = found[:LISTED].tolist()
+        listed = listed if value in listed else [value, *listed]
+        labels = {id_: id_ for id_ in listed}
+        if names is not None:
+            labels |= {
+                id_: f"{name} ({id_})" for id_, name in zip(listed, names.loc[listed].tolist()) if name != id_
+            }
+        shown = text.distinct(labels)
+        searchable = len(ids) > LISTED
+        st.selectbox(
+            text.markdown(text.sentence(noun)),
+            listed,
+            listed.index(value),
+            format_func=lambda id_: shown.get(id_, id_),
+            accept_new_options=searchable,
+            filter_mode="contains",
+            help=f"The list shows {len(listed):,} of {len(ids):,}. Type and press Enter to search them all."
+            if searchable
+            else None,
+            **self._bind(key, value, (shown, searchable), store),
+        )
+        return value

@@ -1,0 +1,27 @@
+"""Putting a table on the page, with a download that is safe to open in a spreadsheet."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from whyrec.store.spreadsheets import to_csv
+
+
+def show(table: pd.DataFrame, name: str, numbers: pd.DataFrame | None = None, **style: Any) -> None:
+    """`name` is unique on the page, and names the file. `numbers` is downloaded in place of rounded text."""
+    # Columns are sized when a table is first drawn, so one that has gained a row needs a new key.
+    style.setdefault("key", f"table-{name}-{len(table)}")
+    with st.container(gap="xxsmall", horizontal_alignment="right"):
+        st.dataframe(table, hide_index=True, **style)
+        st.download_button(
+            "CSV",
+            partial(to_csv, table if numbers is None else numbers),
+            f"{name}.csv",
+            "text/csv",
+            key=f"download-{name}",
+            on_click="ignore",
+            type="tertiary",
+            icon=":material/download:",
+        )

@@ -1,0 +1,116 @@
+"""Bringing in the lists of a recommender that cannot be called from here."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import streamlit as st
+
+from app.common import leaderboard, text, waiting
+from app.common.purchase_pickers import Context, open_context
+from app.common.selection import Selection
+from app.importing.files import TYPES, choose_encoding, example, fail, head_of, show_head, uploaded
+from whyrec import WhyrecError, import_lists
+from whyrec.data.dates import day_date, day_words
+from whyrec.importers.advice import addressing
+from whyrec.importers.ranked_lists import ROLES
+from whyrec.importers.tables import size_limits
+from whyrec.purchases.run import PurchaseRun
+from whyrec.runs.config import RunConfig
+from whyrec.training.stored_runs import run_ids
+
+_EXAMPLE = {
+    "customer": ["0017", "0017", "0204"],
+    "item": ["MUG-1", "TEA-4", "MUG-1"],
+    "rank": ["1", "2", "1"],
+}
+
+
+def show(selection: Selection) -> None:
+    if (run_id := selection.peek("imported")) in run_ids() and getattr(
+        waiting.load_run(run_id), "imported", None
+    ):
+        _summary(selection, waiting.load_run(run_id))
+        return
+    text.lead("Bring the lists that your own recommender made, and see them judged beside the models here.")
+    left, right = st.columns([1, 2], gap="medium")
+    context = open_context(left, Selection("purchases", beside=selection))
+    start = day_date(context.data.last_day + 1 - RunConfig.of(context.info.name, "card").protocol.window)
+    file = right.file_uploader("Lists, best first or with a rank or a score", TYPES)
+    with left:
+        text.note(
+            "They must have been made by the start of <b>{}</b>, when the test window begins. Give each "
+            "customer 50 items or more if you can.",
+            day_words(start),
+        )
+    if not file:
+        example(
+            _EXAMPLE, "CSV, Excel, JSON Lines, Parquet or a zip. A customer’s items may also share one cell."
+        )
+        return
+    with addressing("page"):
+        _form(selection, context, file)
+
+
+def _form(selection: Selection, context: Context, file: Any) -> None:
+    above, head, columns = st.container(), None, {}
+    with st.expander("Columns"), st.grid(5, min_column_width=150):
+        encoding = choose_encoding()
+        with suppress(WhyrecError):
+            head = head_of(file, ROLES[:2], encoding)
+            for role in ROLES:
+                if chosen := st.selectbox(text.sentence(role), list(head), None, placeholder="By its name"):
+                    columns[role] = chosen
+    if head is not None:
+        show_head(file, head)
+    with above, st.form("lists", border=False):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            stem = re.sub(r"^\W+|[^\w .-]|\W+$", "", file.name.split(".")[0][:40])
+            name = st.text_input("Name", stem or "production", 40, width=260).strip()
+            made = st.date_input("Made on", None, "1970-01-01", "2200-01-01", format="YYYY-MM-DD", width=180)
+            pressed = st.form_submit_button("Import", type="primary", icon=":material/upload:")
+            replace = st.checkbox("Replace them, if the name is taken")
+        if not pressed:
+            return
+        options: dict[str, Any] = {
+            "as_of": made,
+            "columns": columns,
+            "encoding": encoding,
+            "replace": replace,
+        }
+        try:
+            with st.spinner("Judging the lists"):
+                size_limits.check_upload(upload := uploaded(file))
+                run = import_lists(context.info.name, name, upload, **options)
+        except WhyrecError as error:
+            fail(f"{error} Nothing was stored.")
+        else:
+            selection.set("imported", run.id)
+            st.rerun()
+
+
+def _summary(selection: Selection, run: PurchaseRun) -> None:
+    score = leaderboard.reports([run])[run].loc["map@12"]
+    text.lead(
+        "<b>{}</b>, as of {}, has a MAP@12 of <b>{}</b> on {}.",
+        run.label,
+        day_words(run.imported["as_of"]),
+        leaderboard.interval(score),
+        run.dataset,
+    )
+    if run.warnings:
+        st.warning(
+            "\n".join(f"- {text.markdown(words)}" for words in run.warnings), icon=":material/warning:"
+        )
+    context = Context(selection, run.config.dataset)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        context.link(
+            "recommendations", "What would switching to the card lose?", view="switch", current=run.id
+        )
+        context.link("recommendations", "See the leaderboard", view="leaderboard")
+        st.button("Import other lists", on_click=selection.set, args=("imported",), type="tertiary")
+    counts = [(text.sentence(what), f"{count:,}") for what, count in run.imported["counts"].items()]
+    with st.container(width=420):
+        st.html(text.label("What was read") + text.rows(counts))
+    read = ", ".join(f"the {role} from “{column}”" for role, column in run.imported["columns"].items())
+    text.note("It took {}. The cost of making the lists is not measured.", read)

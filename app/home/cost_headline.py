@@ -1,0 +1,33 @@
+"""Home's answer to what each model cost."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from app.common import first_launch, text, waiting
+from whyrec.experiments import comparison_groups, default_models
+from whyrec.metering.carbon import WORLD, grams_per_kwh
+from whyrec.metering.usage import disturbance
+from whyrec.render import costs
+from whyrec.store.datasets import dataset_info
+
+
+def show() -> None:
+    configs = default_models.entrants(dataset_info(default_models.DATASET["purchases"]))
+    place = st.container(key="home-cost")
+    if not (runs := [run for run in waiting.runs_for(configs, first_launch.RACE_ONLY, "cost") if run]):
+        return
+    st.html(Path(__file__).with_suffix(".css"))
+    with place:
+        st.html(costs.scorecard(runs, grams_per_kwh(WORLD)))
+        # The best rival may be the last to train, so the verdict waits for them all.
+        if len(runs) == len(configs):
+            for sentence in comparison_groups.readability(
+                comparison_groups.divided(runs)[comparison_groups.TODAY]
+            )[:1]:
+                text.note("<b>{}</b>", sentence, terms="MAP@12")
+        text.note(
+            "A hit is a first suggestion that was bought. The paper’s models see only a customer’s latest "
+            "purchases, so compare within a contest. {}",
+            disturbance([run.manifest for run in runs]),
+        )

@@ -1,0 +1,271 @@
+"""A customer's recommendations: with reasons for one model, and side by side for several."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+from markupsafe import Markup
+
+from app.common import tables, text, waiting
+from app.common.purchase_pickers import Context, when
+from app.common.text import fill, reason_rows
+from whyrec import Policy, open_policy
+from whyrec.experiments import default_models
+from whyrec.experiments.external import external_runs
+from whyrec.jobs.questions import request_contrast, request_reasons
+from whyrec.purchases.explain.reasons import in_favour
+from whyrec.purchases.recommender import BUY_AGAIN
+from whyrec.purchases.run import PurchaseRun
+from whyrec.render.markup import note_html
+
+TOP, CARDS = 12, 3
+HIT = Markup('<span class="wr-hit">✓ bought next</span>')
+
+
+def _controls(context: Context, controls: Any, with_model: bool) -> tuple[str, str, bool]:
+    with controls:
+        customer = context.customer()
+        model = context.model() if with_model else ""
+        context.moment()
+    return customer, model, context.selection.toggle("Leave out what they have bought before", "new")
+
+
+def _policy(context: Context) -> Policy | None:
+    saved = open_policy(context.info.name)
+    applies = saved != Policy() and context.selection.toggle("Apply the shop’s saved policy", "saved_policy")
+    return saved if applies else None
+
+
+def _next(run: PurchaseRun, customer: str, as_of: pd.Timestamp | None) -> pd.DataFrame:
+    purchases = run.data.purchases_of(customer)
+    return purchases[:0] if as_of is None else purchases[purchases["date"] >= as_of].drop_duplicates("item")
+
+
+def show(context: Context, controls: Any) -> None:
+    customer, model, only_new = _controls(context, controls, with_model=True)
+    if not (run := context.run(model)):
+        return
+    as_of = pd.Timestamp(run.imported["as_of"]) if run.imported else context.as_of(run)
+    policy = _policy(context)
+    top = run.recommend(customer, TOP, as_of, exclude_bought=only_new, policy=policy)
+    following = _next(run, customer, as_of)
+    if top.empty and run.imported:
+        text.lead(
+            "{} has nothing{} for customer <b>{}</b>.", run.label, text.only_if(only_new, " new"), customer
+        )
+        return
+    if top.empty:
+        why = (
+            "has no item left under the policy"
+            if policy
+            else "has already bought every item that this model ranks"
+        )
+        text.lead("Customer <b>{}</b> {}.", customer, why)
+        return
+    top = top.assign(name=top["item"].map(context.names), hit=top["item"].isin(following["item"]))
+    if as_of is None:
+        outcome = ""
+    elif len(following):
+        outcome = fill(" They went on to buy <b>{} of its top {}</b>.", top["hit"].sum(), len(top))
+    else:
+        outcome = " They bought nothing in the test window."
+    label = run.config.model_class.label
+    text.lead(
+        "For customer <b>{}</b> {}, {} puts <b>{}</b> first.{}",
+        customer,
+        when(as_of),
+        label,
+        top["name"][0],
+        outcome,
+        terms=text.only_if(as_of == run.test_start, "test window"),
+    )
+
+    lists = run.recommender.apart(customer, CARDS, as_of, top["item"] if policy else None)
+    if only_new:
+        lists.pop(BUY_AGAIN, None)
+    reasons = _reasons(run, customer, pd.concat([top, *lists.values()])["item"].unique().tolist(), as_of)
+    for heading, best in lists.items():
+        _cards(context, reasons, heading, best.assign(hit=best["item"].isin(following["item"])))
+    if reasons:
+        source = _source(run)
+        text.note("The reasons are {}, and they add up to the score.", source, terms=source)
+        with st.container(horizontal=True):
+            choices = {"model": model, "customer": customer, "item": top["item"][0]}
+            if run.recommender.model.has_clauses:
+                context.link("clauses", "Read the rules behind the first", view="item", **choices)
+            context.link("shap", "See what drives it for everyone", **choices)
+            context.link("what_if", "Change the customer", model=model, customer=customer)
+        _contrast(context, run, customer, as_of, top["item"])
+    elif run.imported:
+        text.note("{} A score here is 1 over the rank.", run.recommender.model.refuses_edits)
+
+    st.subheader(f"The top {len(top)}", anchor=False)
+    table = pd.DataFrame({"Rank": top.index + 1, "Item": top["name"], "Score": top["score"]})
+    if as_of is not None:
+        table["Bought next"] = top["hit"].map({True: "✓ yes", False: ""})
+    if reasons:
+        table["Main reasons"] = [_main_reasons(reasons[item]) for item in top["item"]]
+    tables.show(
+        table,
+        "recommendations",
+        height="content",
+        column_config={
+            "Score": st.column_config.NumberColumn(
+                format="%.0f" if run.recommender.model.is_plain else "%.2f", width=60
+            ),
+            "Rank": st.column_config.NumberColumn(width=50),
+            "Item": st.column_config.TextColumn(width=230),
+            "Bought next": st.column_config.TextColumn(width=90),
+            "Main reasons": st.column_config.TextColumn(width=740),
+        },
+    )
+    if policy and len(gone := run.left_out(customer, policy, TOP, as_of)):
+        st.html(text.label("Left out by the policy"))
+        st.html(text.bullets(fill("<b>{}</b>: {}.", row.name, row.reason) for row in gone.itertuples()))
+    _history(run, customer, as_of, following, top)
+
+
+def _reasons(run: PurchaseRun, customer: str, items: list[str], as_of: Any) -> dict[str, pd.DataFrame]:
+    """By item. There are none while they are being sampled, or if the run can give none."""
+    if run.recommender.model.refuses_edits:
+        return {}
+    ask = partial(request_reasons, run, customer, items, as_of)
+    return dict(
+        zip(items, waiting.answer(ask, "Working out what each of their purchases adds.", "why") or ())
+    )
+
+
+def _source(run: PurchaseRun) -> str:
+    model = run.recommender.model
+    if model.has_clauses:
+        return "the rules that fired" if model.is_plain else "sums of exact Shapley values"
+    return f"the {'exact' if model.exact_influences else 'approximate'} influences of their own purchases"
+
+
+def _main_reasons(reasons: pd.DataFrame) -> str:
+    """The first, and the second if a cell has room for it."""
+    words = in_favour(reasons.itertuples(index=False))
+    return text.sentence("; ".join(words[: 2 if len("".join(words[:2])) < 110 else 1]))
+
+
+def _cards(context: Context, reasons: dict[str, pd.DataFrame], heading: str, best: pd.DataFrame) -> None:
+    if reasons:
+        bodies = [reason_rows(reasons[item]) for item in best["item"]]
+    else:
+        bodies = [text.rows([("Score", text.number(score))]) for score in best["score"]]
+    cards = (
+        text.panel(
+            f"Number {row.rank} overall",
+            fill("{} {}", context.names[row.item], HIT if row.hit else ""),
+            body,
+            row.rank == 1,
+        )
+        for row, body in zip(best.itertuples(), bodies)
+    )
+    st.html(fill('<h3 class="wr-heading">{}</h3>{}', heading, text.cards(cards, 280)))
+
+
+def _contrast(
+    context: Context, run: PurchaseRun, customer: str, as_of: pd.Timestamp | None, top: pd.Series
+) -> None:
+    st.subheader("Why this, and not that?", anchor=False)
+    pickers, answer = st.columns([2, 3], gap="large")
+    with pickers:
+        item = context.selection.pick("this item", "this", run.catalogue, top.iloc[0], context.names)
+        other = context.selection.pick(
+            "and not this one", "that", run.catalogue, top[:2].iloc[-1], context.names
+        )
+    if item == other:
+        answer.html(note_html("Choose two different items."))
+        return
+    with answer:
+        ask = partial(request_contrast, run, customer, item, other, as_of)
+        if not (found := waiting.answer(ask, "Working out what differs.", "contrast")):
+            return
+    differences = found[0]
+    gap = round(differences["contribution"].sum(), 6)
+    verdict = (
+        "is level with" if gap == 0 else f"is {text.number(abs(gap))} {'ahead of' if gap > 0 else 'behind'}"
+    )
+    heading = f"{context.names[item]} {verdict} {context.names[other]}"
+    answer.html(text.panel("What differs", heading, reason_rows(differences, "The gap")))
+
+
+def _history(
+    run: PurchaseRun, customer: str, as_of: pd.Timestamp | None, following: pd.DataFrame, top: pd.DataFrame
+) -> None:
+    purchases = run.data.purchases_of(customer)
+    before = purchases if as_of is None else purchases[purchases["date"] < as_of]
+    dates = {"Date": st.column_config.DateColumn(format="D MMM YYYY")}
+    past, future = (st.container(), None) if as_of is None else st.columns(2, gap="medium")
+    with past:
+        st.subheader("What they had bought", anchor=False)
+        known = "".join(
+            f" {text.sentence(str(name))}: {value}."
+            for name, value in run.data.customers.loc[customer].dropna().items()
+        )
+        text.note(
+            "{} on {}.{}",
+            text.count(len(before), "purchase"),
+            text.count(before["date"].dt.date.nunique(), "day"),
+            known,
+        )
+        tables.show(
+            pd.DataFrame({"Date": before["date"], "Item": before["name"]})[::-1],
+            "history",
+            height=300,
+            column_config=dates,
+        )
+    if future is None:
+        return
+    with future:
+        st.subheader("What they bought next", anchor=False)
+        ranked = following["item"].isin(run.catalogue)
+        text.note(
+            "{}, of which {} are among the {} that the model ranks.",
+            text.count(len(following), "item"),
+            ranked.sum(),
+            f"{len(run.catalogue):,}",
+        )
+        places = following["item"].map(pd.Series(top.index + 1, top["item"]))
+        status = places.map("✓ rank {:.0f}".format, na_action="ignore").where(
+            places.notna(), ranked.map({True: "missed", False: "not ranked"})
+        )
+        table = pd.DataFrame({"Date": following["date"], "Item": following["name"], "In the list": status})
+        tables.show(
+            table.loc[places.fillna(TOP + 2 - ranked).sort_values(kind="stable").index],
+            "bought-next",
+            height=300,
+            column_config=dates,
+        )
+
+
+def show_models(context: Context, controls: Any) -> None:
+    customer, _, only_new = _controls(context, controls, with_model=False)
+    if not (runs := [run for run in waiting.runs_for(default_models.rivals(context.info)) if run]):
+        return
+    as_of, policy = context.as_of(runs[0]), _policy(context)
+    if as_of == runs[0].test_start:
+        runs += [run for run in external_runs.comparable(context.info, waiting.load_run) if run.imported]
+    bought = set(_next(runs[0], customer, as_of)["item"])
+    text.lead(
+        "What each model offers customer <b>{}</b> {}.{}",
+        customer,
+        when(as_of),
+        "" if as_of is None else " A tick marks what they then bought.",
+    )
+    cards = []
+    for run in runs:
+        items = run.recommend(customer, TOP, as_of, exclude_bought=only_new, policy=policy)["item"]
+        lines = text.rows(
+            (
+                fill("<b>{}</b>" if item in bought else "{}", context.names[item]),
+                text.only_if(item in bought, "✓"),
+            )
+            for item in items
+        )
+        tally = "" if as_of is None else f"{items.isin(bought).sum()} of {len(items)} bought"
+        cards.append(text.panel(run.config.label, tally, lines))
+    st.html(text.cards(cards, 210))
+    text.note("One customer proves nothing. The leaderboard covers everyone in the test window.")

@@ -1,0 +1,111 @@
+"""What drives one item's score, across customers and for one of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from app.common import plots, text, waiting
+from app.common.purchase_pickers import Context, when
+from whyrec.purchases.explain import cohorts
+from whyrec.purchases.explain.attribution import Attribution
+from whyrec.purchases.run import PurchaseRun
+from whyrec.render.charts import shapley as charts
+
+# Sampled values cost thousands of times more than exact ones, so fewer customers get them.
+EXACT_CUSTOMERS, SAMPLED_CUSTOMERS = 400, 100
+ROWS = 12
+
+
+@dataclass(frozen=True)
+class Question:
+    context: Context
+    item: str
+    customer: str
+    as_of: pd.Timestamp | None
+    crowd: list[str]
+
+
+def pick_crowd(context: Context, run: PurchaseRun, item: str) -> list[str]:
+    groups = cohorts.cohorts(run.data, run.data.item(item), run.recommender.day(context.as_of(run)))
+    cohort = context.selection.choose("Cohort", "cohort", dict(zip(groups, groups)), cohorts.EVERYONE)
+    return cohorts.crowd(run.data, groups[cohort], EXACT_CUSTOMERS, run.seed)
+
+
+def show(question: Question, runs: Sequence[PurchaseRun]) -> None:
+    exact = all(run.recommender.model.exact_shapley for run in runs)
+    crowd = question.crowd[: EXACT_CUSTOMERS if exact else SAMPLED_CUSTOMERS]
+    lead, swarms, notes = st.container(), st.columns(len(runs), gap="medium"), st.container()
+    st.subheader("One customer, and everyone", anchor=False)
+    details, tops = st.columns(2, gap="medium"), []
+    for index, run in enumerate(runs):
+        label = run.config.label
+        with details[index]:
+            if one := waiting.attribution_for(
+                run, [question.customer], question.item, question.as_of, f"one-{index}"
+            ):
+                mark = "" if one.exact else " (approximate)"
+                title = f"{label}: customer {charts.plain(question.customer, 20)}{mark}"
+                plots.show(
+                    charts.waterfall(one, title),
+                    f"waterfall-{index}",
+                    "From the mean score to this customer's",
+                )
+        with swarms[index]:
+            if not (
+                result := waiting.attribution_for(run, crowd, question.item, question.as_of, f"crowd-{index}")
+            ):
+                continue
+            if not len(result.ranking):
+                st.info(f"{label} gives this item the same score for everyone, so no attribute moves it.")
+                continue
+            tops.append(text.fill("<b>{}</b> in {}", result.attributes[result.ranking[0]].name, label))
+            title = (
+                f"{label}: how each attribute moves the score ({'exact' if result.exact else 'approximate'})"
+            )
+            chart = charts.beeswarm(result, crowd, result.ranking[:ROWS], title)
+            plots.show(
+                chart,
+                f"beeswarm-{index}",
+                "Shapley values of the most important attributes",
+                partial(question.context.selection.set, "customer"),
+            )
+        with details[1 if len(runs) == 1 else index]:
+            plots.show(
+                charts.importance(result, result.ranking[:ROWS], run.model),
+                f"importance-{index}",
+                "Each attribute's mean effect",
+            )
+        with notes:
+            _method(label, result)
+    with lead:
+        name, who = question.context.names[question.item], text.count(len(crowd), "customer")
+        if tops:
+            text.lead(
+                "Across {}, the score of <b>{}</b> depends most on {}.",
+                who,
+                name,
+                text.join(tops, ", and on "),
+                terms="Shapley value",
+            )
+    with notes:
+        text.note(
+            "Each dot is one Shapley value of a customer {}; click one to open them below. Right of zero, "
+            "the attribute raises their score. A score ranks items for a customer who comes back. The values "
+            "describe the model, not what causes a purchase.",
+            when(question.as_of),
+        )
+
+
+def _method(label: str, result: Attribution) -> None:
+    how = "exact" if result.exact else "sampled by shap’s permutation explainer"
+    text.note(
+        "{}: the values are {}. The background is {} drawn at random from all, whose mean score for this "
+        "item is {}.",
+        label,
+        how,
+        text.count(result.background, "customer"),
+        text.signed(result.base),
+    )

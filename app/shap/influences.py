@@ -1,0 +1,114 @@
+"""Which of their own purchases lifted an item, and whether that answer is true."""
+
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from app.common import plots, text, waiting
+from app.common.purchase_pickers import when
+from app.shap.attributes import ROWS, SAMPLED_CUSTOMERS, Question
+from whyrec.jobs import questions
+from whyrec.purchases.explain.attribution import Attribution
+from whyrec.purchases.explain.bought.faithfulness import FEWEST_ITEMS, FIRST, FIRST_NEW, NAMED, RANDOM, RECENT
+from whyrec.purchases.run import PurchaseRun
+from whyrec.render.charts import shapley as charts
+
+_TARGETS = {FIRST: "Their first recommendation", FIRST_NEW: "The first that is new to them"}
+
+
+def show(question: Question, run: PurchaseRun) -> None:
+    context, item, label = question.context, question.item, run.config.label
+    crowd = question.crowd[:SAMPLED_CUSTOMERS]
+    lead, (left, right) = st.container(), st.columns(2, gap="medium")
+    with left:
+        ask = partial(questions.request_purchases, run, [question.customer], item, question.as_of)
+        if one := waiting.answer(ask, "Working out what each of their purchases adds.", "one"):
+            with lead:
+                _answer(question, label, one)
+            title = f"Customer {charts.plain(question.customer, 20)} ({_how(one)})"
+            chart = charts.waterfall(one, title, start="no purchases")
+            plots.show(chart, "waterfall", "From the score with no purchases to this customer's")
+    with right:
+        ask = partial(questions.request_purchases, run, crowd, item, question.as_of)
+        if many := waiting.answer(ask, f"Doing the same for {text.count(len(crowd), 'customer')}.", "crowd"):
+            if len(many.ranking):
+                title = f"What moves it for {text.count(len(crowd), 'customer')} ({_how(many)})"
+                chart = charts.beeswarm(
+                    many, crowd, many.ranking[: ROWS - 3], title, "Times bought", "Influence"
+                )
+                pick = partial(context.selection.set, "customer")
+                plots.show(chart, "beeswarm", "The influence of the products that matter most", pick)
+            else:
+                st.info("No purchase moves this item’s score for these customers.")
+    text.note(
+        "An influence is what all of a customer’s purchases of one product add to the score {}, starting "
+        "from no purchases. {} Click a dot to open that customer. The values describe the model, not what "
+        "causes a purchase.",
+        when(question.as_of),
+        "The model gives them itself."
+        if run.recommender.model.exact_influences
+        else "They are sampled by shap’s permutation explainer.",
+    )
+    _faithfulness(run)
+
+
+def _how(result: Attribution) -> str:
+    return "exact" if result.exact else "approximate"
+
+
+def _answer(question: Question, label: str, one: Attribution) -> None:
+    name, values = question.context.names[question.item], one.values[0]
+    if not (lifting := [row for row in np.argsort(-values, kind="stable")[:2] if values[row] > 1e-9]):
+        text.lead(
+            "In {}, nothing that customer <b>{}</b> bought lifts <b>{}</b>.", label, question.customer, name
+        )
+        return
+    causes = (
+        "it before"
+        if one.attributes[row].name == name
+        else text.fill("<b>{}</b>", one.attributes[row].name.rstrip("."))
+        for row in lifting
+    )
+    text.lead(
+        "{} lifts <b>{}</b> for customer <b>{}</b> most because they bought {}.",
+        label,
+        name,
+        question.customer,
+        text.join(causes, ", and "),
+    )
+
+
+def _faithfulness(run: PurchaseRun) -> None:
+    st.subheader("Are these explanations true?", anchor=False)
+    ask = partial(questions.request_faithfulness, run)
+    if not (
+        found := waiting.answer(ask, "Removing the purchases that they name, and ranking again.", "true")
+    ):
+        return
+    if (table := found[0]).empty:
+        st.info(f"No customer had bought {FEWEST_ITEMS} different items, which this test needs.")
+        return
+    falls = table[(table["target"] == FIRST) & (table["k"] == 3)].set_index("removed")["fall"]
+    if not table["fall"].any():
+        st.info("No purchase changes this model’s list, so there is nothing to explain.")
+        return
+    st.html(
+        text.fill(
+            "Without the three products that the explanation names, a customer’s first recommendation falls "
+            "<b>{} places</b> on average. Without their three latest it falls {}, and without three at "
+            "random {}.",
+            *(f"{falls[removed]:.1f}" for removed in (NAMED, RECENT, RANDOM)),
+        )
+    )
+    for column, (target, title) in zip(st.columns(2, gap="medium"), _TARGETS.items()):
+        if len(rows := table[table["target"] == target]):
+            with column:
+                chart = charts.falls(rows, title, run.model)
+                plots.show(chart, f"falls-{target}", "How far the item falls as purchases are removed")
+    text.note(
+        "For {} who had bought {} products or more before the test window, with 95% intervals. A new item is "
+        "ranked among the new ones.",
+        text.count(int(table["customers"].max()), "random customer"),
+        FEWEST_ITEMS,
+    )

@@ -1,0 +1,82 @@
+"""Asking a purchase model why."""
+
+from typing import Annotated
+
+from typer import Option
+
+from whyrec.cli.options import AsOf, Dataset, Device, Json, Model, Seed, Settings
+from whyrec.cli.terminal import show
+from whyrec.cli.train_and_rank import trained
+
+
+def reasons(
+    dataset: Dataset,
+    model: Model,
+    customer: str,
+    item: str,
+    against: Annotated[str | None, Option(help="Another item: say why this and not that.")] = None,
+    as_of: AsOf = None,
+    settings: Settings = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Give a few reasons that add up to an item's score, or to its lead over another."""
+    run = trained(dataset, model, seed, device, settings, "purchases")
+    if against is None:
+        show(run.reasons(customer, item, as_of), as_json)
+    else:
+        show(run.contrast(customer, item, against, as_of), as_json)
+
+
+def influences(
+    dataset: Dataset,
+    model: Model,
+    customer: str,
+    item: str,
+    as_of: AsOf = None,
+    settings: Settings = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Say which of a customer's own purchases lifted an item."""
+    table = trained(dataset, model, seed, device, settings, "purchases").influences(customer, item, as_of)
+    if as_json:
+        show(table.attrs | {"influences": table.to_dict("records")}, True)
+    else:
+        how = "exact" if table.attrs["exact"] else "approximate"
+        show({"score with no purchases": table.attrs["base"], "values": how}, False)
+        show(table, False)
+
+
+def card(
+    dataset: Dataset,
+    settings: Settings = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Print the points of the one-page card."""
+    show(trained(dataset, "card", seed, "auto", settings, "purchases").card(), as_json)
+
+
+def explain(
+    dataset: Dataset,
+    model: Model,
+    customer: str,
+    item: str,
+    as_of: AsOf = None,
+    settings: Settings = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Split an item's score for a customer into Shapley values."""
+    run = trained(dataset, model, seed, device, settings, "purchases")
+    result = run.recommender.attribution(customer, item, as_of)
+    summary = {"score": float(result.scores[0]), "base_value": result.base, "exact": result.exact}
+    if as_json:
+        show(summary | {"reasons": result.reasons().to_dict("records")}, True)
+    else:
+        show(summary, False)
+        show(result.reasons()[["reason", "contribution"]], False)

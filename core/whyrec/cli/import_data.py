@@ -1,0 +1,184 @@
+"""`whyrec import`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import whyrec
+from whyrec.cli.options import Columns, DayFirst, Device, Json, Keep, Replace, confirmed, pairs
+from whyrec.cli.terminal import progress_bar, show
+from whyrec.errors import DataError
+
+commands = typer.Typer(help="Store your own data as a dataset.", no_args_is_help=True, rich_markup_mode=None)
+DryRun = Annotated[bool, Option("--dry-run", help="Store nothing, and say how the files would be read.")]
+_ENCODING = "The encoding of text files, such as cp1252."
+_TEXT_ENCODER = "A SigLIP or CLIP model's name, or its folder. By default SigLIP, if the encoder is a name."
+Vocabulary = Annotated[Path | None, Option(help="A table of phrases, in place of whyrec's.")]
+
+
+def _announce(text_encoder: str | None, advice: str = "") -> None:
+    from whyrec.photos.words.text_encoder import download_size
+
+    if text_encoder and (size := download_size(text_encoder)):
+        typer.echo(f"Words need {text_encoder}: a download of {size}, the first time.{advice}", err=True)
+
+
+def _may_replace(name: str, replace: bool) -> bool:
+    from whyrec.store.datasets import check_name, dataset_names
+
+    check_name(name)
+    return replace or (name in dataset_names() and confirmed(f"Dataset {name!r} exists. Replace it?"))
+
+
+def _summarise(info: Any, as_json: bool, dry_run: bool = False) -> None:
+    if as_json:
+        show(asdict(info), True)
+        return
+    reading = info.reading
+    lines = [("dataset", f"{info.name} (a dry run: nothing was stored)" if dry_run else info.name)]
+    lines += info.counts.items()
+    if reading:
+        lines += [("dates", f"{reading.first} to {reading.last}"), ("rows read", reading.rows)]
+        lines += [(f"other lines: {what}", count) for what, count in reading.other_lines.items()]
+        lines += [
+            (f"column for {role}", f"{name!r}. {reading.why[role]}") for role, name in reading.columns.items()
+        ]
+    for reason, count in info.left_out.items():
+        lines.append((f"left out: rows {reason}", count))
+        lines += [("", example) for example in (reading.examples.get(reason, ()) if reading else ())]
+    lines += [(f"kept: {what}", count) for what, count in info.notes.items()]
+    lines += info.settings.items()
+    lines += [("warning", warning) for warning in (reading.warnings if reading else ())]
+    show(lines, False)
+
+
+@commands.callback()
+def _in_its_own_terms(context: typer.Context) -> None:
+    from whyrec.importers.advice import addressing
+
+    context.with_resource(addressing("command"))
+
+
+@commands.command()
+def photos(
+    name: str,
+    table: Annotated[Path, Argument(help="A table with user, item, photo and optionally split.")],
+    images: Annotated[Path | None, Option(help="A folder or zip. By default the table's folder.")] = None,
+    embeddings: Annotated[Path | None, Option(help="A .npy file with a row for each photo.")] = None,
+    column: Columns = None,
+    encoding: Annotated[str, Option(help=_ENCODING)] = "utf-8",
+    encoder: Annotated[str, Option(help="A timm model's name, or its folder.")] = "resnet50.a1_in1k",
+    text_encoder: Annotated[str, Option(help=_TEXT_ENCODER)] = "auto",
+    no_words: Annotated[bool, Option("--no-text-encoder", help="Do not describe photos in words.")] = False,
+    vocabulary: Vocabulary = None,
+    words: Annotated[tuple[str, str], Option(help="What pages call a user and an item.")] = ("user", "item"),
+    device: Device = "auto",
+    replace: Replace = False,
+    as_json: Json = False,
+) -> None:
+    """Import users' photos of items."""
+    from whyrec.photos.import_photos import chosen_text_encoder
+
+    reader = chosen_text_encoder(None if no_words else text_encoder, encoder, embeddings)
+    _announce(reader, " --no-text-encoder leaves words out.")
+    options: dict[str, Any] = {"images": images, "encoding": encoding, "encoder": encoder, "words": words}
+    options |= {"device": device, "replace": _may_replace(name, replace)}
+    options |= {"text_encoder": reader, "vocabulary": vocabulary}
+    with progress_bar() as progress:
+        info = whyrec.import_photos(name, table, embeddings, pairs(column), progress=progress, **options)
+    _summarise(info, as_json)
+
+
+@commands.command()
+def words(
+    dataset: str,
+    text_encoder: Annotated[str | None, Option(help="A SigLIP or CLIP model's name, or its folder.")] = None,
+    vocabulary: Vocabulary = None,
+    name: Annotated[str | None, Option(help="Store the result under this new name.")] = None,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Add words to a stored dataset of photos, or give it another vocabulary."""
+    from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER
+    from whyrec.store.datasets import dataset_info
+
+    _announce(text_encoder or dataset_info(dataset).text_encoder or DEFAULT_TEXT_ENCODER)
+    with progress_bar() as progress:
+        info = whyrec.add_words(
+            dataset, text_encoder, vocabulary, name=name, device=device, progress=progress
+        )
+    _summarise(info, as_json)
+
+
+@commands.command()
+def purchases(
+    name: str,
+    table: Annotated[list[Path], Argument(help="Sales, in one or more files, folders or zips.")],
+    lines: Annotated[Path | None, Option(help="The orders' lines, where TABLE has only the orders.")] = None,
+    items: Annotated[Path | None, Option(help="A table of item attributes.")] = None,
+    customers: Annotated[Path | None, Option(help="A table of customer attributes.")] = None,
+    column: Columns = None,
+    dayfirst: DayFirst = None,
+    keep: Keep = None,
+    guests: Annotated[str | None, Option(metavar="ID", help="The id that all guests share, or ''.")] = None,
+    keep_outliers: Annotated[bool, Option("--keep-outliers", help="Keep dates far from the rest.")] = False,
+    like: Annotated[str | None, Option(metavar="DATASET", help="Read the files as for this one.")] = None,
+    encoding: Annotated[str | None, Option(help=_ENCODING)] = None,
+    window: Annotated[
+        str | None, Option(metavar="DAYS|auto", help="A window's length; 30 by default.")
+    ] = None,
+    history: Annotated[
+        int | None, Option(help="Latest purchases in the paper's input; 10 by default.")
+    ] = None,
+    replace: Replace = False,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Import customers' purchases."""
+    options: dict[str, Any] = {"encoding": encoding, "window": window, "history": history, "like": like}
+    options |= {"lines": lines, "keep": keep or None, "guests": guests, "keep_outliers": keep_outliers}
+    options |= {"dry_run": dry_run, "replace": dry_run or _may_replace(name, replace)}
+    info = whyrec.import_purchases(name, table, items, customers, pairs(column), dayfirst, **options)
+    _summarise(info, as_json, dry_run)
+
+
+@commands.command()
+def hm(
+    name: str,
+    folder: Annotated[
+        Path, Argument(help="It holds transactions_train.csv, articles.csv and customers.csv.")
+    ],
+    replace: Replace = False,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Import H&M's data, which the Tsetlin paper uses."""
+    info = whyrec.import_hm(name, folder, replace=dry_run or _may_replace(name, replace), dry_run=dry_run)
+    _summarise(info, as_json, dry_run)
+
+
+@commands.command()
+def brie(
+    name: str,
+    folder: Annotated[Path, Argument(help="A city's folder, such as data/gijon.")],
+    trust_pickle: Annotated[bool, Option("--trust-pickle", help="Let its files run code.")] = False,
+    replace: Replace = False,
+    as_json: Json = False,
+) -> None:
+    """Import one of the BRIE authors' cities, with their splits."""
+    from whyrec.importers.paper_datasets import read_city
+    from whyrec.store.paths import scratch_folder
+
+    if not trust_pickle:
+        raise DataError(
+            "These files are pickles, which can run any code. Pass --trust-pickle if you trust their source."
+        )
+    replace, words = _may_replace(name, replace), ("diner", "restaurant")
+    table, vectors = read_city(folder)
+    # They hold no pixels, so no file may pass for one of their photos.
+    with scratch_folder() as nothing:
+        info = whyrec.import_photos(name, table, vectors, images=nothing, words=words, replace=replace)
+    _summarise(info, as_json)

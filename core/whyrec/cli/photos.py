@@ -1,0 +1,77 @@
+"""`whyrec photos`: asking a photo model in words. Each takes `--model`, which is taste by default."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from whyrec.cli.options import Dataset, Json
+from whyrec.cli.terminal import show
+from whyrec.cli.train_and_rank import trained
+
+commands = typer.Typer(help="Ask why a photo, in words.", no_args_is_help=True, rich_markup_mode=None)
+Model = Annotated[str, Option(help="A photo model.")]
+Words = Annotated[list[str] | None, Option(metavar="WORDS", help="A phrase or any text. It can be repeated.")]
+_LISTED = 3
+
+
+def _run(dataset: str, model: str) -> Any:
+    return trained(dataset, model, 0, "auto", None, "photos")
+
+
+def _show(table: Any, as_json: bool) -> None:
+    """In a terminal, a list gives its start."""
+
+    def cell(value: Any) -> Any:
+        if not isinstance(value, list):
+            return value
+        return ", ".join(value[:_LISTED]) + (f" and {len(value) - _LISTED} more" if value[_LISTED:] else "")
+
+    show(table if as_json else table.map(cell), as_json)
+
+
+@commands.command()
+def describe(dataset: Dataset, user: str, model: Model = "taste", as_json: Json = False) -> None:
+    """Say what sets a user's photos apart."""
+    _show(_run(dataset, model).describe(user), as_json)
+
+
+@commands.command()
+def reasons(dataset: Dataset, user: str, photo: str, model: Model = "taste", as_json: Json = False) -> None:
+    """Split a photo's lead among phrases and a remainder."""
+    _show(_run(dataset, model).reasons(user, photo), as_json)
+
+
+@commands.command()
+def wish(
+    dataset: Dataset,
+    likes: Words = None,
+    dislikes: Words = None,
+    user: Annotated[str | None, Option(help="Whose ranking to steer.")] = None,
+    item: Annotated[str | None, Option(help="Rank this item's photos.")] = None,
+    model: Model = "taste",
+    as_json: Json = False,
+) -> None:
+    """Give each item's best photo for a wish, or one item's ranking."""
+    run, request = _run(dataset, model), {"likes": likes, "dislikes": dislikes, "user": user}
+    _show(run.feed(request) if item is None else run.rank(request, item), as_json)
+
+
+@commands.command()
+def audience(
+    dataset: Dataset,
+    item: str,
+    candidate: Annotated[Path | None, Option(help="An image file: see whom it would win.")] = None,
+    model: Model = "taste",
+    as_json: Json = False,
+) -> None:
+    """See which of an item's photos win whom."""
+    run = _run(dataset, model)
+    _show(run.audience(item) if candidate is None else run.try_photo(candidate, item), as_json)
+
+
+@commands.command()
+def shortlist(dataset: Dataset, item: str, model: Model = "taste", as_json: Json = False) -> None:
+    """Find the few photos of an item that serve nearly everyone."""
+    _show(_run(dataset, model).shortlist(item), as_json)

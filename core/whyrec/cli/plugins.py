@@ -1,0 +1,107 @@
+"""Bringing a recommender of one's own: its code by `--plugin`, or only its lists."""
+
+import os
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, signature
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import whyrec
+from whyrec.cli.options import Columns, Dataset, Device, Json, Seed, Settings, keywords, pairs
+from whyrec.cli.terminal import show
+from whyrec.cli.train_and_rank import trained
+
+Plugins = Annotated[
+    list[Path] | None,
+    Option("--plugin", metavar="FILE", help="A Python file that registers models of your own. It is run."),
+]
+
+
+def load(plugin: Plugins = None) -> None:
+    """Load them here, so that a fault shows at once, and name them to any dashboard or worker."""
+    for file in plugin or ():
+        from whyrec.plugins.discovery import VARIABLE
+        from whyrec.purchases.models import MODELS
+
+        MODELS.load_file(file)
+        files = [os.environ.get(VARIABLE, ""), str(file.expanduser().resolve())]
+        os.environ[VARIABLE] = os.pathsep.join(filter(None, files))
+
+
+def with_plugins(command: Callable[..., None]) -> Callable[..., None]:
+    """The same command, which also takes `--plugin`."""
+
+    @wraps(command)
+    def run(*, plugin: list[Path] | None, **options: Any) -> None:
+        load(plugin)
+        command(**options)
+
+    shape = signature(command)
+    added = Parameter("plugin", Parameter.KEYWORD_ONLY, default=None, annotation=Plugins)
+    vars(run)["__signature__"] = shape.replace(parameters=[*shape.parameters.values(), added])
+    run.__annotations__ = command.__annotations__ | {"plugin": Plugins}
+    return run
+
+
+def check(
+    model: Annotated[str, Argument(help="The name that its plugin registers.")],
+    settings: Settings = None,
+    as_json: Json = False,
+) -> None:
+    """Try a purchase model on the checks that whyrec's own pass."""
+    show(whyrec.check_model(model, **keywords(settings, whyrec.check_model)), as_json)
+
+
+def lists(
+    dataset: Dataset,
+    name: Annotated[str, Argument(help="What the leaderboard calls them.")],
+    table: Annotated[list[Path], Argument(help="A table with customer, item, and rank or score.")],
+    as_of: Annotated[
+        str | None, Option(metavar="YYYY-MM-DD", help="Required. They saw only purchases before this day.")
+    ] = None,
+    column: Columns = None,
+    encoding: Annotated[str, Option(help="The encoding of text files, such as cp1252.")] = "utf-8",
+    replace: Annotated[bool, Option("--replace", help="Replace other lists of the same name.")] = False,
+    settings: Settings = None,
+    as_json: Json = False,
+) -> None:
+    """Judge the lists that another recommender made, and store them as a run."""
+    given = keywords(settings, whyrec.import_lists)
+    run = whyrec.import_lists(
+        dataset, name, table, as_of=as_of, columns=pairs(column), encoding=encoding, replace=replace, **given
+    )
+    if as_json:
+        show({"id": run.id, "metrics": run.metrics, **run.imported, "warnings": run.warnings}, True)
+        return
+    lines = [("run", run.id), *run.metrics.items(), ("cost", "not measured")]
+    lines += [(f"column for {role}", column) for role, column in run.imported["columns"].items()]
+    show([*lines, *run.imported["counts"].items(), *(("warning", words) for words in run.warnings)], False)
+
+
+def compare(
+    dataset: Dataset,
+    current: Annotated[str, Argument(help="A model, imported lists, or a run's id.")],
+    candidate: Annotated[str, Argument(help="What might replace it.")] = "card",
+    seed: Seed = 0,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Say what would be lost or gained by switching from one recommender to another."""
+    from whyrec.training.stored_runs import run_ids
+
+    runs: list[Any] = [
+        whyrec.open_run(name)
+        if name in run_ids()
+        else trained(dataset, name, seed, device, None, "purchases")
+        for name in (current, candidate)
+    ]
+    found = whyrec.compare(*runs)
+    if as_json:
+        tables = {"groups": found.groups.to_dict("records"), "customers": found.customers.to_dict("records")}
+        show({"verdict": found.verdict, "gap": found.gap, "overlap": found.overlap, **tables}, True)
+    else:
+        show([("", sentence) for sentence in found.verdict], False)
+        show(found.groups, False)

@@ -1,0 +1,54 @@
+"""Looking at what is stored, and deleting it."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument, Option
+
+import whyrec
+from whyrec.cli.options import Json, confirmed
+from whyrec.cli.terminal import show
+from whyrec.errors import SettingError, unknown
+
+
+def runs(as_json: Json = False) -> None:
+    """List the stored runs."""
+    table = whyrec.list_runs()
+    brief = [name for name in ("id", "dataset", "seed", "mauc", "map@12", "seconds") if name in table]
+    if (table["problem"] != "").any():
+        brief.append("problem")
+    show(table if as_json else table[brief], as_json)
+
+
+def datasets(as_json: Json = False) -> None:
+    """List the datasets."""
+    import pandas as pd
+
+    table = pd.DataFrame(map(asdict, whyrec.list_datasets()))
+    sizes = [", ".join(f"{count:,} {name}" for name, count in counts.items()) for counts in table["counts"]]
+    show(table if as_json else table[["name", "kind"]].assign(size=sizes, note=table["caveat"]), as_json)
+
+
+def delete(
+    name: Annotated[str, Argument(help="A run's id, or an imported dataset.")],
+    yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False,
+) -> None:
+    """Delete a run, or a dataset with its runs, scenarios, races and studies."""
+    from whyrec.store.datasets import dataset_names
+    from whyrec.training.stored_runs import run_ids
+
+    if name not in (known := [*run_ids(), *dataset_names()]):
+        raise unknown("run or dataset", name, known)
+    is_run = name in run_ids()
+    what = (
+        f"run {name} with its scenarios"
+        if is_run
+        else f"dataset {name!r} with its runs, scenarios, races and studies"
+    )
+    if not (yes or confirmed(f"Delete {what}?")):
+        raise SettingError(f"This would delete {what}. Pass --yes to go ahead.")
+    if is_run:
+        whyrec.delete_run(name)
+    else:
+        whyrec.delete_dataset(name)
+    show({"deleted": name}, False)

@@ -1,0 +1,103 @@
+"""Printing results and progress for the `whyrec` command."""
+
+import math
+import sys
+import textwrap
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from pydantic_core import to_json
+from rich.console import Console
+from rich.markup import escape
+from rich.progress import Progress
+from rich.table import Column, Table
+from rich.text import Text
+
+from whyrec.errors import SettingError
+from whyrec.store.files import atomic_file
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    """A bar on standard error, where that is a terminal."""
+    console = Console(stderr=True)
+    with Progress(
+        console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("Starting", total=1)
+        yield lambda stage, done: bar.update(task, description=escape(stage), completed=done)
+
+
+def csv_path(path: Path | None) -> Path | None:
+    """An option's callback, so that a file that cannot be written is refused before the work."""
+    if path and path.suffix.lower() not in ("", ".csv", ".txt"):
+        raise SettingError(f"The table is written as CSV. Name the file {path.with_suffix('.csv').name!r}.")
+    if path and (path.is_dir() or not path.parent.is_dir()):
+        raise SettingError(f"Cannot write {str(path)!r}. Name a file in a folder that exists.")
+    return path
+
+
+@contextmanager
+def csv_file(path: Path | None) -> Iterator[Callable[[Any], None]]:
+    """A writer of one table, in parts, to standard output or a file. A file appears only when it is whole."""
+    from whyrec.store.spreadsheets import to_csv
+
+    started = False
+
+    def write(part: Any) -> None:
+        nonlocal started
+        file.write(to_csv(part, header=not started).encode())
+        started = True
+
+    with ExitStack() as stack:
+        file: IO[bytes] = sys.stdout.buffer
+        if path:
+            draft = stack.enter_context(atomic_file(path))
+            file = stack.enter_context(draft.open("wb"))
+        yield write
+
+
+def _cell(value: Any) -> Text:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return Text("–")
+    text = f"{value:.4g}" if isinstance(value, float) else str(value)
+    # Users' text may hold markup or escape codes, and must act as neither.
+    return Text("".join(character if character.isprintable() else " " for character in text))
+
+
+def show(result: Any, as_json: bool) -> None:
+    """Print a dict or a DataFrame, or as text a list of pairs."""
+    if as_json:
+        content = result if isinstance(result, dict) else result.to_dict("records")
+        print(to_json(content, indent=1, inf_nan_mode="null").decode())
+        return
+    result = list(result.items()) if isinstance(result, dict) else result
+    is_pairs = isinstance(result, list)
+    headers = ("", "") if is_pairs else result.columns
+    table = Table(
+        *(Column(header, overflow="fold") for header in headers), box=None, show_header=not is_pairs
+    )
+    for row in result if is_pairs else result.itertuples(index=False):
+        table.add_row(*map(_cell, row))
+    console = Console()
+    if not console.is_terminal:
+        # A file or a pipe gets whole lines.
+        console = Console(width=10_000)
+    console.print(table)
+
+
+def show_findings(findings: Any) -> None:
+    """`doctor`'s table under headings. A command keeps to a line of its own, so that it can be copied."""
+    for topic, rows in findings.groupby("topic", sort=False):
+        print(topic)
+        for row in rows.itertuples():
+            line = _cell(f"{row.subject}: {row.finding}").plain
+            print(
+                textwrap.fill(
+                    line, 100, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False
+                )
+            )
+            if row.command:
+                print(f"      {_cell(row.command).plain}")

@@ -1,0 +1,152 @@
+"""Training a model, and asking it for a ranking."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import whyrec
+from whyrec.cli.options import AsOf, Dataset, Device, Json, Model, Scheduler, Seed, Settings, keywords
+from whyrec.cli.terminal import csv_file, csv_path, progress_bar, show
+from whyrec.errors import SettingError
+
+
+def trained(
+    dataset: str,
+    model: str,
+    seed: int,
+    device: str,
+    settings: list[str] | None,
+    kind: str | None = None,
+    **options: Any,
+) -> Any:
+    from whyrec.plugins.import_lists import imported_ids
+    from whyrec.store.datasets import dataset_info
+
+    if kind and (held := dataset_info(dataset).kind) != kind:
+        commands = "rank" if held == "photos" else "recommend or explain"
+        raise SettingError(f"{dataset!r} holds {held}. Use whyrec {commands}.")
+    if kind and not settings and (lists := imported_ids(dataset_info(dataset), model)):
+        return whyrec.open_run(lists[0])
+    given = keywords(settings, whyrec.train)
+    with progress_bar() as progress:
+        return whyrec.train(dataset, model, seed, device, progress=progress, **options, **given)
+
+
+def train(
+    dataset: Dataset,
+    model: Model,
+    settings: Settings = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    force: Annotated[bool, Option("--force", help="Train again even if the run is stored.")] = False,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Train a model, and print its test metrics and its cost."""
+    run = trained(dataset, model, seed, device, settings, force=force, scheduler=scheduler)
+    energy, caveat = run.manifest.energy.model_dump(), run.config.dataset.caveat
+    if as_json:
+        show(
+            {
+                "id": run.id,
+                "settings": run.settings,
+                "metrics": run.metrics,
+                "cost": run.cost,
+                "energy": energy,
+                "note": caveat,
+                "warnings": getattr(run, "warnings", []),
+            },
+            True,
+        )
+    else:
+        sources = ", ".join(f"{part} {source}" for part, source in energy.items())
+        lines = {"run": run.id, **run.metrics, **run.cost, "energy": sources}
+        if caveat:
+            lines["note"] = caveat
+        show(lines, False)
+
+
+def tune(
+    dataset: Dataset,
+    model: Annotated[str, Argument(help="brie, elvis or mf-elvis.")],
+    trials: int = 25,
+    splits: Annotated[int, Option(help="Validation splits to average.")] = 1,
+    space: Annotated[str, Option(help="paper or small-data.")] = "paper",
+    scheduler: Scheduler = None,
+    settings: Settings = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Search a photo model's settings at random, by validation MAUC."""
+    with progress_bar() as progress:
+        table = whyrec.tune(
+            dataset,
+            model,
+            trials,
+            splits,
+            space,
+            seed,
+            device,
+            scheduler=scheduler,
+            progress=progress,
+            **keywords(settings, whyrec.tune),
+        )
+    flags = [
+        " ".join(f"--set {name}={value}" for name, value in chosen.items()) for chosen in table["settings"]
+    ]
+    show(table if as_json else table.assign(settings=flags), as_json)
+
+
+def rank(
+    dataset: Dataset,
+    model: Model,
+    user: str,
+    item: str,
+    settings: Settings = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Rank an item's photos for a user."""
+    show(trained(dataset, model, seed, device, settings, "photos").rank(user, item), as_json)
+
+
+def recommend(
+    dataset: Dataset,
+    model: Model,
+    customers: Annotated[list[str] | None, Argument(help="Their ids.")] = None,
+    everyone: Annotated[bool, Option("--all", help="Every customer, as CSV unless --json.")] = False,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write CSV to this file.", callback=csv_path)
+    ] = None,
+    top: int = 12,
+    as_of: AsOf = None,
+    exclude_bought: Annotated[
+        bool, Option("--exclude-bought", help="Leave out what they bought before.")
+    ] = False,
+    policy: Annotated[bool, Option("--policy", help="Apply the dataset's saved policy.")] = False,
+    voice: Annotated[str, Option(help="Whom reasons are for: analyst, shopper or none.")] = "analyst",
+    settings: Settings = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """List customers' top items. A model with rules gives its reasons."""
+    if bool(customers) == everyone:
+        raise SettingError("Name some customers, or pass --all.")
+    run = trained(dataset, model, seed, device, settings, "purchases")
+    saved = whyrec.open_policy(dataset) if policy else None
+    parts = run.lists(customers or None, top, as_of, exclude_bought=exclude_bought, policy=saved, voice=voice)
+    if not output and (as_json or not everyone):
+        import pandas as pd
+
+        show(pd.concat(parts), as_json)
+        return
+    with csv_file(output) as write, progress_bar() as progress:
+        done, total = 0, len(customers or run.data.customers)
+        for part in parts:
+            write(part)
+            done += part["customer"].nunique()
+            progress("Writing lists", done / total)

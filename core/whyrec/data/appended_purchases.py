@@ -1,0 +1,175 @@
+"""What a later export adds to a purchase dataset, and the dataset with its additions.
+
+A version that was made by appending stores only its `Addition`. Stored runs point into the result of `joined`
+by position, so what it gives must never change.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from whyrec.data.dataset_info import DatasetInfo
+from whyrec.data.ids import positions_in
+from whyrec.data.purchase_data import PurchaseData
+from whyrec.errors import DataError
+
+_TABLES = ("purchases", "customers", "items", "marks")
+
+
+@dataclass(frozen=True)
+class Addition:
+    """`purchases` is [customer, item, date] by id. `customers` and `items` have the new and the changed rows.
+
+    `marks` is [listed, paid] for the same items.
+    """
+
+    purchases: pd.DataFrame
+    customers: pd.DataFrame
+    items: pd.DataFrame
+    marks: pd.DataFrame
+
+    @property
+    def tables(self) -> list[pd.DataFrame]:
+        return [getattr(self, name) for name in _TABLES]
+
+    def save(self, folder: Path) -> None:
+        for name, table in zip(_TABLES, self.tables):
+            table.to_parquet(folder / f"added-{name}.parquet")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Addition":
+        return cls(*(pd.read_parquet(folder / f"added-{name}.parquet") for name in _TABLES))
+
+    @classmethod
+    def of(cls, old: PurchaseData, later: PurchaseData) -> "Addition":
+        """What `later`, read from files of its own, has that `old` lacks."""
+        people = _spelled_as(old.customers.index, later.customers.index)
+        _check_ids("customer", old.customers.index, people[: later.customer_of[-1] + 1])
+        _check_ids("item", old.items.index, later.items.index)
+        known = old.day_of >= later.first_day
+        had = pd.MultiIndex.from_arrays([old.customer_of[known], old.item_of[known], old.day_of[known]])
+        customer = positions_in(old.customers.index, people)[later.customer_of]
+        item = positions_in(old.items.index, later.items.index)[later.item_of]
+        is_new = ~pd.MultiIndex.from_arrays([customer, item, later.day_of]).isin(had)
+        purchases = pd.DataFrame(
+            {
+                "customer": people[later.customer_of[is_new]],
+                "item": later.items.index[later.item_of[is_new]],
+                "date": later.purchases["date"].to_numpy()[is_new],
+            }
+        )
+
+        items, is_listed = later.items.copy(), np.arange(len(later.items)) < later.listed
+        # A name in the sales, or a bare id, does not replace a name that the item has.
+        keeps_name = (~is_listed | (items["name"] == items.index)) & items.index.isin(old.items.index)
+        items["name"] = items["name"].mask(keeps_name)
+        items, marks = _overlaid(old.items, items), _marks(old).reindex(later.items.index)
+        marks["listed"] = marks["listed"].eq(True) | is_listed
+        marks["paid"] = marks["paid"].fillna(_marks(later)["paid"])
+        moved = _differs(old.items, items) | _differs(_marks(old), marks)
+        customers = _overlaid(old.customers, later.customers.set_axis(people))
+        return cls(purchases, customers[_differs(old.customers, customers)], items[moved], marks[moved])
+
+
+def _spelled_as(known: pd.Index, ids: pd.Index) -> pd.Index:
+    """An email is the same in any letter case."""
+    emails = known[known.str.contains("@", regex=False)]
+    found = positions_in(emails.str.lower(), ids.str.lower())
+    return ids.where(found < 0, emails[found]) if len(emails) else ids
+
+
+def _check_ids(role: str, known: pd.Index, ids: pd.Index) -> None:
+    """A spreadsheet drops leading zeros, which would make everyone a stranger."""
+    strangers = ids[positions_in(known, ids) < 0]
+    alike = positions_in(known.str.lstrip("0").str.lower(), strangers.str.lstrip("0").str.lower())
+    if 2 * np.count_nonzero(alike >= 0) > len(ids) or (
+        len(ids) >= 20 and len(strangers) == len(ids) and role == "item"
+    ):
+        first = int(alike.argmax())
+        raise DataError(
+            f"Nothing was added: the file has {role} ids such as {strangers[first]!r}, and the dataset "
+            f"such as {known[max(0, alike[first])]!r}. Export it as the first was, with the same "
+            "letter case and leading zeros."
+        )
+
+
+def _marks(data: PurchaseData) -> pd.DataFrame:
+    paid = np.nan if data.paid is None else data.paid
+    return pd.DataFrame({"listed": np.arange(len(data.items)) < data.listed, "paid": paid}, data.items.index)
+
+
+def _plain(table: pd.DataFrame) -> pd.DataFrame:
+    return table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))
+
+
+def _overlaid(old: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
+    """`later`'s rows under `old`'s columns. A value that it lacks is the old one."""
+    table, given = _plain(old.reindex(later.index)), {name.casefold(): name for name in later}
+    for name in (name for name in table if name.casefold() in given):
+        values = _plain(later)[given[name.casefold()]]
+        if table[name].dtype == float and values.dtype != float:
+            words = values[pd.to_numeric(values, errors="coerce").isna()].dropna()
+            raise DataError(
+                f"Nothing was added: {name!r} holds numbers in the dataset, and now has text such as "
+                f"{[*words, *values.dropna()][0]!r}. Mend it, or import the whole history again."
+            )
+        if table[name].dtype != float and values.dtype == float:
+            values = values.map("{:.15g}".format, na_action="ignore").astype("str")
+        table[name] = values.fillna(table[name])
+    return table
+
+
+def _differs(old: pd.DataFrame, rows: pd.DataFrame) -> np.ndarray:
+    before = _plain(old.reindex(rows.index))
+    same = (before == rows) | (before.isna() & rows.isna())
+    return ~(same.all(axis=1).to_numpy() & rows.index.isin(old.index))
+
+
+def _latest(first: pd.DataFrame, changes: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Each id's last row, in the place of its first."""
+    rows = pd.concat([_plain(first), *changes])
+    table = rows[~rows.index.duplicated(keep="last")].reindex(rows.index.unique())
+    return table.astype(dict.fromkeys(first.select_dtypes("category"), "category")).rename_axis(
+        first.index.name
+    )
+
+
+def _in_order(size: int, *groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """All places by their first appearance in `groups`, and where each then stands."""
+    order = pd.unique(np.concatenate([*groups, np.arange(size)]))
+    return order, order.argsort().astype(np.int32)
+
+
+def joined(info: DatasetInfo, first: PurchaseData, additions: Sequence[Addition]) -> PurchaseData:
+    """In the orders that `PurchaseData` promises. Only the days that an addition touches are sorted again."""
+    customers = _latest(first.customers, [one.customers for one in additions])
+    items = _latest(first.items, [one.items for one in additions])
+    marks = _latest(_marks(first), [one.marks for one in additions])
+    added = pd.concat([one.purchases for one in additions])
+    customer = np.r_[first.customer_of, positions_in(customers.index, added["customer"])]
+    item = np.r_[first.item_of, positions_in(items.index, added["item"])]
+    dates = first.purchases["date"].to_numpy()
+    dates = np.r_[dates, added["date"].to_numpy().astype(dates.dtype)]
+
+    days = dates.astype("datetime64[D]").astype(np.int32)
+    since = days[len(first.purchases) :].min(initial=first.last_day + 1)
+    early, late = np.flatnonzero(days < since), np.flatnonzero(days >= since)
+    ranks = customers.index.argsort().argsort()[customer[late]], items.index.argsort().argsort()[item[late]]
+    late = late[np.lexsort((*ranks, dates[late]))]
+    is_listed = marks["listed"].to_numpy(bool)
+    people, person_at = _in_order(len(customers), np.arange(first.customers_before(since)), customer[late])
+    things, thing_at = _in_order(
+        len(items), np.flatnonzero(is_listed), np.arange(first.items_known_before(since)), item[late]
+    )
+    rows = np.r_[early, late]
+    rows = rows[np.argsort(person_at[customer[rows]], kind="stable")]
+    purchases = pd.DataFrame(
+        {"customer": person_at[customer[rows]], "item": thing_at[item[rows]], "date": dates[rows]}
+    )
+    paid = marks["paid"].to_numpy(float)[things] if marks["paid"].notna().any() else None
+    return PurchaseData(
+        info, purchases, customers.iloc[people], items.iloc[things], int(is_listed.sum()), paid
+    )

@@ -1,0 +1,138 @@
+"""What the column that plays each role is usually called."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from pandas.api.types import is_list_like
+
+from whyrec.errors import DataError, unknown
+from whyrec.importers.advice import listed, naming, remedy
+
+# Each role's columns. Several make one key, and none says that the table lacks the role.
+Naming = Mapping[str, list[str]]
+
+_ID = "(id|uid|uuid|key|no|nr|num|number|nummer|code|ref|reference|hash)"
+_PERSON = "(customer|cust|client|cliente|buyer|shopper|purchaser|member|household|kunden?|klant)"
+_VISITOR = "(user|visitor|reviewer|account|contact|patron|reader|subscriber|person|loyalty|loyaltycard)"
+_THING = "(product|prod|item|article|artikel|produkt|produit|producto|produto|articulo|goods|material)"
+_WORK = "(movie|film|book|track|song|game|course|recipe|listing)"
+_LINE = "(order|orders|sales?|invoice)?(line|lines|lineitems?|items?|product|productitem)?"
+_SALE = "(order|invoice|purchase|transaction|trans?|txn|sales?|receipt|checkout|ticket|bill|event)"
+_WHEN = "(date|datetime|timestamp|time|ts|dt|at|on)(utc|gmt|local|ms)?"
+_MAIL = (
+    f"(order)?({_PERSON}|user|contact|billing|billto)?(account)?e?mail(address|adresse|id)?(billing|address)?"
+)
+
+# Patterns for names without letter case or punctuation, in order of preference.
+_NAMES = {
+    "user": "user userid iduser username diner photographer reviewer customer customerid",
+    "customer": "customer customerid idcustomer customerno customernumber customercode custid user userid "
+    "householdid clientid client buyerid buyer memberid accountid customeremail email "
+    f"(order|billing)?{_PERSON}(unique|user|account|card)?{_ID}? (id|cod|code|codigo|no){_PERSON} "
+    f"{_VISITOR}(unique|pseudo)?{_ID} (id)?(user|visitor|reviewer|patron|reader) uid {_MAIL} "
+    f"({_PERSON}|billing|billto|contact|user)(full|user|display)?name fullname(billing)? "
+    f"({_PERSON}|billing)?(phone|mobile)(number)?(billing)?",
+    "email": _MAIL,
+    "item": "item itemid iditem productid articleid stockcode sku itemcode productcode lineitemsku product "
+    f"article {_LINE}{_THING}{_ID} (id|cod|code|codigo|ref){_THING} "
+    f"{_LINE}(variant|seller|merchant)?sku{_ID}? {_LINE}{_WORK}{_ID} "
+    f"(parent)?(asin|isbn|ean|upc|gtin|plu)(10|13)? (variant)?barcode part{_ID}",
+    # Beside any name above, these describe the item or where it was bought.
+    "other_item": "restaurant restaurantid idrestaurant businessid placeid place "
+    f"{_LINE}(variant|variation|offer){_ID} {_THING} (product|line|order)item {_WORK}",
+    "photo": "photo photoid image file filename path filepath imagepath imageid idimg picture",
+    "date": "date invoicedate orderdate purchasedate transactiondate saledate tdat timestamp "
+    "transactiontimestamp datetime createdat orderedat purchasedat day time "
+    f"{_SALE}(purchased?|created|creation|placed)?{_WHEN} "
+    f"(created|creation|placed|ordered|purchased|sold){_WHEN}? "
+    f"date(of|de)?({_SALE}|created|placed|ordered|sold|added|commande|vente)(utc|gmt)? "
+    f"(bestell|kauf|rechnungs|auftrags)?datum fecha.* (paid|payment|processed|completed){_WHEN} datepaid "
+    "(?!.*(birth|ship|deliver|updat|modif|cancel|refund|return|due|expir|regist|sign|join|releas))"
+    "(.*(date|timestamp|time)|date.*)",
+    "quantity": "quantity qty units quantityordered lineitemquantity "
+    f"{_LINE}(net)?(quantity|qty)(ordered|sold|purchased|refund)? unitssold menge anzahl quantite cantidad",
+    "price": f"{_LINE}unit(selling|sales?)?price {_LINE}(variant|sales?|selling)?price(each|perunit|peritem)?"
+    "(usd|eur|gbp)? itemcost (einzel)?preis prix(unitaire)? precio(unitario)?",
+    "total": f"{_LINE}(net|gross)?(sub)?(total|amount|revenue|sales|value)(price|amount|value)?"
+    "(usd|eur|gbp)? (extended|ext)price (gesamtpreis|betrag|umsatz|montant|importe)",
+    "name": f"name prodname productname itemname title description {_WORK}(name|title) {_THING}(name|title)",
+    "item_name": "itemname productname prodname lineitemname description "
+    f"{_LINE}({_THING}|{_WORK})(name|title|description|desc|bezeichnung) title bezeichnung",
+    "order": f"{_SALE}{_ID} (id|no){_SALE} .+order{_ID} (basket|increment|bestell|auftrags|rechnungs){_ID} "
+    "order(name)? invoice receipt name id number",
+    "status": "(?!.*(customer|member|account|user|marital|subscri|news|product|stock|tax|market"
+    "|review|mail|sms|sync|export|risk|fraud))"
+    "(.*(status|statut|estado)|(order|payment)?state|(event|action|activity|behaviou?r|interaction)(type|name)?"
+    "|(transaction|order|line|record|document)?type)",
+    "cancelled": "(is|order|date)?(cancell?ed|cancell?ation|void|voided|refunded)(at|on|date|flag)? "
+    "(is)?(returned|return|refund)(flag)?",
+    "split": "split",
+}
+_PATTERNS = {role: [re.compile(name) for name in names.split()] for role, names in _NAMES.items()}
+# Roles that go by a second family of names where the first is absent.
+_ALSO = {"item": ("other_item",), "price": ("total",)}
+
+
+@lru_cache(4096)
+def plain(name: str) -> str:
+    """Without letter case, accents, punctuation, or a type such as the ":token" of "user_id:token"."""
+    untyped = re.sub(r":(token|float)(_seq)?$", "", name.strip())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", untyped.casefold()))
+
+
+def called(header: Sequence[str], family: str) -> list[str]:
+    """The columns with one of a family's names, the likeliest first."""
+    found = (name for pattern in _PATTERNS[family] for name in header if pattern.fullmatch(plain(name)))
+    return list(dict.fromkeys(found))
+
+
+def candidates(header: Sequence[str], role: str) -> list[str]:
+    return [name for family in (role, *_ALSO.get(role, ())) for name in called(header, family)]
+
+
+def check_roles(columns: Mapping[str, Any] | None, roles: Sequence[str]) -> dict[str, list[str]]:
+    given = {}
+    for role, value in (columns or {}).items():
+        if role not in roles:
+            raise unknown("column role", role, roles)
+        names = value if is_list_like(value) else [value]
+        given[role] = [str(name) for name in names if name is not None and name != ""]
+    return given
+
+
+def look_up(name: str, header: Sequence[str]) -> list[str]:
+    """The column of this name or at this position from 0, or the columns of "a+b". Empty if there is none."""
+    if name in header:
+        return [name]
+    if alike := [other for other in header if plain(other) == plain(name) != ""]:
+        return alike[:1]
+    if name.isdecimal():
+        return list(header[int(name) :][:1])
+    parts = [look_up(part, header) for part in name.split("+")] if "+" in name else []
+    return [part[0] for part in parts] if all(parts) else []
+
+
+def resolve(names: Sequence[str], header: Sequence[str], label: str) -> list[str]:
+    for name in names:
+        if not look_up(name, header):
+            raise DataError(f"{label}: {unknown('column', name, header)}")
+    return [column for name in names for column in look_up(name, header)]
+
+
+def no_column(label: str, role: str, header: Sequence[str], headless: bool, why: str = "") -> DataError:
+    if not headless:
+        noun = role.replace("s_id", "")
+        return DataError(
+            f"{label} has no {noun} column among {listed(header)}. To name it, {naming(role)}.{why}"
+        )
+    example = {role: 0} if role.endswith("_id") else {"customer": 0, "item": 1, "date": len(header) - 1}
+    example = {"user": 0, "item": 1, "photo": 2} if role in ("user", "photo") else example
+    how = remedy(
+        f"positions from 0, such as columns={example}",
+        "positions from 0, such as " + " ".join(f"--column {key}={place}" for key, place in example.items()),
+        "choose each column by its position",
+    )
+    return DataError(f"{label} seems to have no header: its first line holds data. Add one, or {how}.")

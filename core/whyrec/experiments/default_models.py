@@ -1,0 +1,104 @@
+"""Which models are shown and compared by default, and getting them all ready for a demo."""
+
+from collections.abc import Sequence
+
+from whyrec.arguments import Name, Progress, as_list, no_progress, public
+from whyrec.data.dataset_info import DatasetInfo, Kind
+from whyrec.experiments.embedding_cost import embedding_cost, measure_embedding
+from whyrec.experiments.races import Entrant, list_races, plan_race
+from whyrec.metering.recorder import reporting_to
+from whyrec.photos.encoder import encoder_of
+from whyrec.photos.words.text_encoder import text_encoder_of
+from whyrec.runs.config import MODELS, RunConfig
+from whyrec.store.builtin_datasets import NAMES
+from whyrec.store.datasets import dataset_info
+from whyrec.training.driver import produce
+from whyrec.training.final import FOR_USE
+
+DATASET: dict[Kind, str] = {"photos": "restaurants", "purchases": "giftshop"}
+# The model whose lists are sent.
+SENDER = "card"
+MODEL: dict[Kind, str] = {"photos": "taste", "purchases": "tsetlin"}
+# The models that pages set side by side, in the order in which they train.
+RIVALS: dict[Kind, tuple[str, ...]] = {
+    "photos": ("taste", "brie", "elvis", "mf-elvis", "centroid"),
+    "purchases": ("tsetlin", "card", "tsetlin-paper", "mlp", "buy-again", "popularity"),
+}
+# The default race. Its models meet only those that read as much as they do: see leagues.py.
+ENTRANTS: dict[Kind, tuple[Entrant, ...]] = {
+    "photos": RIVALS["photos"],
+    "purchases": (
+        "tsetlin",
+        "card",
+        # Boosted trees score as well without the paper's input, and at a fraction of the cost.
+        ("gbdt", {"inputs": "facts"}),
+        ("gbdt", {"inputs": "full"}),
+        ("mlp", {"inputs": "full"}),
+        "buy-again",
+        "tsetlin-paper",
+        "mlp",
+    ),
+}
+
+
+def entrants(info: DatasetInfo) -> list[RunConfig]:
+    return list(plan_race(info.name, ENTRANTS[info.kind], 1).configs)
+
+
+def rivals(info: DatasetInfo) -> list[RunConfig]:
+    return [RunConfig.of(info.name, model) for model in RIVALS[info.kind]]
+
+
+def everyone(info: DatasetInfo) -> list[RunConfig]:
+    """Every model with its defaults, then the variants that each declares or that the default race has."""
+    models = MODELS[info.kind]
+    configs = [RunConfig.of(info.name, name) for name in models]
+    for name, model in models.items():
+        configs += [RunConfig.of(info.name, name, settings=settings) for settings in model.variants()]
+    return list({config.key: config for config in configs + entrants(info)}.values())
+
+
+def labels(kind: Kind, ability: str = "") -> dict[str, str]:
+    """Each model's label by its name. With an `ability`, such as "has_clauses", only those that have it."""
+    models = MODELS[kind].values()
+    return {model.name: model.label for model in models if not ability or getattr(model, ability)}
+
+
+@public
+def prepare(
+    datasets: str | Sequence[str] = NAMES, device: Name = "auto", progress: Progress | None = None
+) -> None:
+    """Train and download all that a demo needs, so that the dashboard then runs offline and read-only.
+
+    It trains every model that a page shows, runs a race to replay, and fetches the encoders. Started
+    again, it carries on.
+
+    Parameters
+    ----------
+    datasets : str or list of str
+        By default, the built-in ones.
+    device : {"auto", "cpu", "cuda"}
+        Where to train.
+    progress : callable, optional
+        It is told each stage's name and the share done.
+    """
+    infos = [dataset_info(name) for name in as_list("datasets", datasets, Name)]
+    progress = progress or no_progress
+    for info in infos:
+        listener = reporting_to(lambda stage, done: progress(f"{info.name}: {stage}", done))  # noqa: B023
+        races = list_races(info) or [plan_race(info.name, ENTRANTS[info.kind], 1).save()]
+        if not any(all(series.results()) for series in races):
+            races[0].run(device, listener)
+        for config in everyone(info):
+            produce(config, device, False, listener)
+        if info.kind == "purchases":
+            produce(RunConfig.of(info.name, SENDER, settings=FOR_USE), device, False, listener)
+    # Last, because only this needs the network.
+    for info in infos:
+        if info.encoder:
+            progress(f"{info.name}: Fetching the encoder", 0)
+            encoder_of(info)
+            if info.text_encoder:
+                text_encoder_of(info)
+            if embedding_cost(info) is None:
+                measure_embedding(info, device)

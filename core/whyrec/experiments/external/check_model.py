@@ -1,0 +1,173 @@
+"""The checks that every purchase model passes, on a small generated shop. Nothing is stored."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whyrec.arguments import public
+from whyrec.data.dataset_info import DatasetInfo
+from whyrec.data.purchase_data import PurchaseData
+from whyrec.data.time_windows import PredictionTask
+from whyrec.errors import ModelError, unknown
+from whyrec.plugins.adapter import PluginModel, adapt, alike
+from whyrec.purchases.evaluation.metrics import evaluate_cases, evaluate_test
+from whyrec.purchases.explain.bought import influences
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.models import MODELS
+from whyrec.purchases.models.base import PurchaseModel
+from whyrec.runs.config import RunConfig
+from whyrec.training.fitting import prepare
+
+_CUSTOMERS, _ITEMS, _DAYS = 300, 60, 180
+PASSED = "passed"
+
+
+@public
+def check_model(cls: type[Any] | str, **settings: Any) -> pd.DataFrame:
+    """Try a model on a small generated shop, with the checks that whyrec's own models pass.
+
+    A check that fails raises a `ModelError`, which names every failure.
+
+    Parameters
+    ----------
+    cls : class or str
+        A class for `register_model`, or the name of any purchase model.
+    **settings
+        Its settings, where the defaults do not suit 300 customers and 60 items.
+
+    Returns
+    -------
+    DataFrame
+        [check, result]. A result is "passed", or says what the model will have to do without.
+    """
+    if isinstance(cls, str) and cls not in MODELS:
+        raise unknown("model", cls, MODELS)
+    kind = MODELS[cls] if isinstance(cls, str) else adapt(getattr(cls, "__name__", "?"), cls, "")
+    shop = _shop()
+    trial = _Trial(
+        RunConfig(shop.info, kind, kind.schema.parse({"catalogue": _ITEMS - 10} | settings), 0), shop
+    )
+    results, failures = [], []
+    for name, check in trial.checks().items():
+        try:
+            results.append((name, check() or PASSED))
+        except ModelError as error:
+            failures.append(f"“{name}”: {error}")
+    if failures:
+        raise ModelError(f"Model {kind.name!r} failed {len(failures)} of its checks. {' '.join(failures)}")
+    return pd.DataFrame(results, columns=["check", "result"])
+
+
+def _shop() -> PurchaseData:
+    """Each customer has a department and favourites in it. Ids are text that a number would not survive."""
+    rng, rows = np.random.default_rng(0), []
+    appeal = 1 / np.sqrt(1 + np.arange(_ITEMS))
+    for customer in range(_CUSTOMERS):
+        odds = appeal * np.where(np.arange(_ITEMS) % 3 == customer % 3, 8, 1)
+        odds[rng.choice(_ITEMS, 3, replace=False, p=odds / odds.sum())] *= 6
+        for day in sorted({customer // 10, *rng.integers(_CUSTOMERS // 10, _DAYS, 8)}):
+            basket = np.unique(rng.choice(_ITEMS, 3, p=odds / odds.sum()))
+            rows += [(customer, item, np.datetime64("2024-01-01", "s") + 86_400 * day) for item in basket]
+    # The last item has never sold.
+    ids = pd.Index([f"{item:04}" for item in range(_ITEMS + 1)], name="item")
+    customers = pd.DataFrame(index=pd.Index([f"0{one:03}" for one in range(_CUSTOMERS)], name="customer"))
+    purchases = pd.DataFrame(rows, columns=["customer", "item", "date"])
+    info = DatasetInfo("checks", "purchases", "", {})
+    return PurchaseData(info, purchases, customers, pd.DataFrame({"name": ids}, ids), len(ids))
+
+
+def _require(holds: bool, fault: str) -> None:
+    if not holds:
+        raise ModelError(fault)
+
+
+class _Trial:
+    """Each check returns nothing, or a limit that the model has, or raises."""
+
+    def __init__(self, config: RunConfig, data: PurchaseData) -> None:
+        self.config, self.data, self.day = config, data, PredictionTask.test(data, config.protocol).start
+        self.model, self.some = self._fitted(config), np.arange(0, _CUSTOMERS, 15)
+        self.scores = self._scores(self.some)
+
+    def checks(self) -> dict[str, Callable[[], str | None]]:
+        return {
+            "It ranks better than chance": self._learns,
+            "A customer scores the same in any company": self._company,
+            "The same seed gives the same model": self._repeats,
+            "It scores the same once saved and loaded": self._reloads,
+            "It ranks an item that has never sold": self._unsold,
+            "It scores a newcomer, an empty history and an unseen item": self._newcomers,
+            "Its influences add up to the score": self._adds_up,
+        }
+
+    def _fitted(self, config: RunConfig) -> PurchaseModel:
+        kind, task = config.purchase_model, PredictionTask.test(self.data, config.protocol)
+        if issubclass(kind, PluginModel):
+            model = kind.learner(task, config.seed)()
+            model.probe(task.start)
+            return model
+        examples = prepare(config, task)
+        *_, last = kind.fit(examples, config.settings, config.seed, "cpu")
+        assert last.arrays is not None
+        return kind(config.settings, last.arrays(), examples.features)
+
+    def _scores(self, customers: np.ndarray, model: PurchaseModel | None = None) -> np.ndarray:
+        model = model or self.model
+        return model.score(model.features.inputs(Histories.of(self.data, customers, self.day)))
+
+    def _learns(self) -> None:
+        bought = self.model.test_window().bought.toarray() > 0
+        chance = evaluate_cases(np.random.default_rng(0).random(bought.shape), bought, bought)[
+            "map@12"
+        ].mean()
+        own = evaluate_test(self.model)["map@12"].mean()
+        _require(
+            own > 1.5 * chance,
+            f"Its MAP@12 is {own:.3f}, and chance gives {chance:.3f}. Check that a higher score is better, "
+            "and that the columns follow items.",
+        )
+
+    def _company(self) -> None:
+        apart = np.vstack([self._scores(self.some[[row]]) for row in range(3)])
+        _require(
+            alike(self.scores[::-1], self._scores(self.some[::-1])) and alike(self.scores[:3], apart),
+            "Its scores change with the order or the number of customers. Its rows must follow customers.",
+        )
+
+    def _repeats(self) -> None:
+        again = self._scores(self.some, self._fitted(self.config))
+        _require(alike(self.scores, again), "A second fit differs. Take seed in __init__, and draw from it.")
+
+    def _reloads(self) -> str | None:
+        model = self.model
+        if isinstance(model, PluginModel):
+            if not model.can_save:
+                return "It lacks save or load, so it lasts for one process, and the dashboard cannot ask it."
+            model.pack()
+        loaded = type(model)(model.settings, dict(model.arrays), model.features)
+        _require(alike(self.scores, self._scores(self.some, loaded)), "Its scores differ after load.")
+        return None
+
+    def _unsold(self) -> None:
+        settings = self.config.settings.model_copy(update={"catalogue": "all"})
+        self._scores(self.some, self._fitted(replace(self.config, settings=settings)))
+
+    def _newcomers(self) -> str | None:
+        if self.model.refuses_edits:
+            return self.model.refuses_edits
+        unseen, attributes = np.array([_ITEMS], np.int32), np.zeros((2, 0), np.float32)
+        both = Histories(self.day, attributes, np.array([0, 0, 1]), unseen, np.ones(1, np.int32))
+        for histories in (both, both.slice(0, 1)):
+            self.model.score(self.model.features.inputs(histories))
+        return None
+
+    def _adds_up(self) -> str | None:
+        if self.model.refuses_edits:
+            return "It cannot be explained."
+        history, places = Histories.of(self.data, self.some[-1:], self.day), np.argsort(-self.scores[-1])[:12]
+        found = influences.of(self.model, history, places, 0, orders=1)
+        _require(alike(self.scores[-1, places], found.scores), "They leave a remainder.")
+        return None

@@ -1,0 +1,135 @@
+"""What a shop would lose or gain by switching from one recommender to another, on the same test customers."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+
+from whyrec.arguments import Expected, public
+from whyrec.data.time_windows import PredictionTask
+from whyrec.errors import DataError, SettingError
+from whyrec.experiments.comparison import obstacle
+from whyrec.intervals import bootstrap_mean
+from whyrec.purchases.evaluation import group_audit
+from whyrec.purchases.evaluation.metrics import LIST
+from whyrec.purchases.run import PurchaseRun
+
+AnyPurchaseRun = Annotated[
+    PurchaseRun, Expected("a run on purchases, from whyrec.train, import_lists or open_run", PurchaseRun)
+]
+_GROUPS = ["attribute", "group", "customers", "current", "candidate", "gap", "low", "high", "winner"]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Every gap is the candidate's MAP@12 less the current one's, with a 95% interval from paired resamples.
+
+    `gap` has its `value`, `low`, `high` and `cases`. `overlap` is the mean number of items that the two top
+    12s share. `groups` is [attribute, group, customers, current, candidate, gap, low, high, winner], for each
+    group of 30 or more. `customers` is [customer, current, candidate, gap, shared], the largest gap of either
+    sign first. `verdict` says it in sentences.
+    """
+
+    labels: tuple[str, str]
+    gap: dict[str, float]
+    overlap: float
+    groups: pd.DataFrame
+    customers: pd.DataFrame
+    verdict: list[str]
+
+
+@public
+def compare(current: AnyPurchaseRun, candidate: AnyPurchaseRun) -> Comparison:
+    """Say what would be lost or gained by switching from one run to another.
+
+    Parameters
+    ----------
+    current, candidate : PurchaseRun
+        Any two runs with the same data, catalogue and test window. Either may be imported lists.
+
+    Returns
+    -------
+    Comparison
+        The paired `gap`, the `overlap` of the lists, the `groups` in which each wins, the `customers` on whom
+        they differ most, and a `verdict`.
+
+    Examples
+    --------
+    >>> whyrec.compare(whyrec.train("giftshop", "als"), whyrec.train("giftshop", "card")).verdict
+    """
+    if reason := obstacle([current, candidate]):
+        raise SettingError(reason)
+    ours, theirs, data = current.cases, candidate.cases, current.data
+    if ours.empty:
+        raise DataError("No returning customer bought in the test window, so there is nothing to compare.")
+    pairs = pd.DataFrame(
+        {"customer": ours["customer"], "current": ours["map@12"], "candidate": theirs["map@12"]}
+    )
+    pairs["gap"] = pairs["candidate"] - pairs["current"]
+    pairs["shared"] = [
+        len(set(one.tolist()) & set(other.tolist())) for one, other in zip(ours["top"], theirs["top"])
+    ]
+    labels = current.label, candidate.label
+    labels = (current.title, candidate.title) if labels[0] == labels[1] else labels
+    gap, groups = bootstrap_mean(pairs["gap"], pairs["customer"]), _groups(current, pairs)
+    sentences = [
+        _headline(labels, pairs, gap),
+        f"Their top {LIST}s share {pairs['shared'].mean():.1f} items on average.",
+        *_winners(labels, groups),
+        *_unlisted(pairs, labels, ours, theirs),
+    ]
+    apart = pairs.iloc[np.lexsort((pairs["shared"], -pairs["gap"].abs()))].reset_index(drop=True)
+    apart["customer"] = data.customers.index[apart["customer"]]
+    return Comparison(labels, gap, float(pairs["shared"].mean()), groups, apart, sentences)
+
+
+def _groups(run: PurchaseRun, pairs: pd.DataFrame) -> pd.DataFrame:
+    start, rows = PredictionTask.test(run.data, run.config.protocol).start, []
+    for attribute in group_audit.attributes(run.data):
+        labels = group_audit.groups(run.data, pairs["customer"].to_numpy(), start, attribute)
+        for group, own in pairs.groupby(labels, observed=True):
+            if group_audit.SMALL <= len(own) < len(pairs):
+                gap = bootstrap_mean(own["gap"], own["customer"])
+                winner = "candidate" if gap["low"] > 0 else "current" if gap["high"] < 0 else "neither"
+                means = own["current"].mean(), own["candidate"].mean()
+                rows.append(
+                    (attribute, group, len(own), *means, gap["value"], gap["low"], gap["high"], winner)
+                )
+    return pd.DataFrame(rows, columns=_GROUPS)
+
+
+def _headline(labels: tuple[str, str], pairs: pd.DataFrame, gap: dict[str, float]) -> str:
+    switching = f"Switching from {labels[0]} to {labels[1]}"
+    before, after = pairs["current"].mean(), pairs["candidate"].mean()
+    if not pairs["gap"].any():
+        return f"{switching} would change no customer’s score: MAP@12 is {before:.3f} for both."
+    change = "gain" if gap["low"] > 0 else "lose" if gap["high"] < 0 else ""
+    size = f"{abs(after / before - 1):.1%} in " if before else ""
+    outcome = f"would {change} {size}MAP@12" if change else "makes no clear difference to MAP@12"
+    value, low, high = (f"{gap[key]:+.3f}".replace("-", "−") for key in ("value", "low", "high"))
+    return f"{switching} {outcome}: from {before:.3f} to {after:.3f}, a gap of {value} ({low} to {high})."
+
+
+def _winners(labels: tuple[str, str], groups: pd.DataFrame) -> list[str]:
+    if groups.empty:
+        return []
+    first, second = ((groups["winner"] == side).sum() for side in ("current", "candidate"))
+    return [
+        f"Of {len(groups)} groups of customers, {labels[0]} is clearly better in {first} and {labels[1]} in "
+        f"{second}."
+    ]
+
+
+def _unlisted(pairs: pd.DataFrame, labels: tuple[str, str], *cases: pd.DataFrame) -> list[str]:
+    """Imported lists may be missing or short, which is no fault of their order."""
+    sentences = []
+    for label, own, other in zip(labels, cases, cases[::-1]):
+        is_whole = own["top"].map(len) >= other["top"].map(len)
+        if short := (~is_whole).sum():
+            gap = f"{pairs['gap'][is_whole].mean():+.3f}".replace("-", "−")
+            rest = f" On the rest the gap is {gap}." if is_whole.any() else ""
+            sentences.append(
+                f"{label} has a short list or none for {short:,} of {len(own):,} customers.{rest}"
+            )
+    return sentences

@@ -1,0 +1,29 @@
+"""The stored runs that no model here could make again: imported lists, and those of an absent plugin."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from whyrec.data.dataset_info import DatasetInfo
+from whyrec.errors import StoreError, UnknownNameError
+from whyrec.purchases.run import PurchaseRun
+from whyrec.runs.config import MODELS, RunConfig
+from whyrec.training.stored_runs import open_run, run_ids
+
+
+def stored(info: DatasetInfo, load: Callable[[str], Any] = open_run) -> list[PurchaseRun]:
+    """On this dataset as it now stands, oldest first."""
+    known, found = {name for models in MODELS.values() for name in models}, []
+    for run_id in run_ids():
+        with suppress(StoreError, UnknownNameError):
+            if run_id.rsplit("-", 2)[0] not in known and (run := load(run_id)).config.dataset == info:
+                found.append(run)
+    return sorted(found, key=lambda run: run.manifest.created)
+
+
+def comparable(info: DatasetInfo, load: Callable[[str], Any] = open_run) -> list[PurchaseRun]:
+    """The newest of each name among those that are judged as the usual models are."""
+    if info.kind != "purchases":
+        return []
+    contest = RunConfig.of(info.name, "popularity").contest
+    return list({run.model: run for run in stored(info, load) if run.config.contest == contest}.values())

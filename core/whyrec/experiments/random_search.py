@@ -1,0 +1,124 @@
+"""The BRIE paper's random search, judged on validation photos alone."""
+
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whyrec.arguments import Count, Name, Progress, Seed, Text, no_progress, public
+from whyrec.cluster.client import connect
+from whyrec.data.photo_data import PhotoData
+from whyrec.devices import enough_memory, resolve_device
+from whyrec.errors import DataError, SettingError, unknown
+from whyrec.photos.models import MODELS
+from whyrec.photos.split import VALIDATION, Fold, split_photos
+from whyrec.runs.config import RunConfig
+from whyrec.store.datasets import open_photos
+from whyrec.training.fitting import EarlyStopping, photo_quality
+
+SPACES = ("paper", "small-data")
+
+
+def _draw(space: str, rng: np.random.Generator) -> dict[str, Any]:
+    """The paper's batch gives a small dataset a few steps an epoch, so "small-data" tries smaller ones."""
+    if space == "paper":
+        largest_d, lr_exponents = 10, (-5.0, -3.0)
+    else:
+        largest_d, lr_exponents = 8, (-3.5, -1.8)
+    return {
+        "d": 2 ** int(rng.integers(2, largest_d + 1)),
+        "lr": float(f"{10 ** rng.uniform(*lr_exponents):.2g}"),
+        "dropout": round(rng.uniform(0, 0.8), 2),
+        "batch": 2**14 if space == "paper" else 2 ** int(rng.integers(11, 15)),
+    }
+
+
+@public
+def tune(
+    dataset: Name,
+    model: Name,
+    trials: Count = 25,
+    splits: Count = 1,
+    space: Name = "paper",
+    seed: Seed = 0,
+    device: Name = "auto",
+    *,
+    scheduler: Text | None = None,
+    progress: Progress | None = None,
+    **fixed: Any,
+) -> pd.DataFrame:
+    """Search a photo model's settings at random, as the BRIE paper does. No run is stored.
+
+    Parameters
+    ----------
+    dataset : str
+        A dataset of photos.
+    model : {"brie", "elvis", "mf-elvis"}
+    trials : int
+        How many settings to try. Each stops early on its validation MAUC.
+    splits : int
+        How many validation splits to average.
+    space : {"paper", "small-data"}
+        The ranges to draw from.
+    seed : int
+        Seeds the draws, and is the first split's seed.
+    device : {"auto", "cpu", "cuda"}
+        Where to train.
+    scheduler : str, optional
+        The address of a Dask cluster to spread the trials over.
+    progress : callable, optional
+        It is told each stage's name and the share done.
+    **fixed
+        Settings that every trial has.
+
+    Returns
+    -------
+    DataFrame
+        [mauc, settings] for each trial, best first.
+
+    Examples
+    --------
+    >>> best = whyrec.tune("flowers", "brie", space="small-data")["settings"][0]
+    >>> whyrec.train("flowers", "brie", **best)
+    """
+    base, progress = RunConfig.of(dataset, model, seed, fixed), progress or no_progress
+    if not base.model_class.searchable:
+        tunable = ", ".join(name for name, kind in MODELS.items() if kind.searchable)
+        raise SettingError(f"The search covers {tunable}, not {model!r}.")
+    if space not in SPACES:
+        raise unknown("search space", space, SPACES)
+    rng, plans = np.random.default_rng(seed), []
+    for _ in range(trials):
+        drawn = {name: value for name, value in _draw(space, rng).items() if name in dict(base.settings)}
+        config = RunConfig.of(dataset, model, seed, {"epochs": 100, "patience": 5} | drawn | fixed)
+        plans.append((config, [name for name in drawn | fixed if name != "patience"]))
+    seeds = range(seed, seed + splits)
+    work, rows = partial(_trial, open_photos(base.dataset), seeds, device), {}
+    progress("Searching", 0)
+    with connect(scheduler) if scheduler else nullcontext() as cluster:
+        for index, row in cluster.map(work, plans) if cluster else enumerate(map(work, plans)):
+            rows[index] = row
+            progress(f"{len(rows)} of {trials} trials", len(rows) / trials)
+    table = pd.DataFrame([rows[index] for index in sorted(rows)])
+    return table.sort_values("mauc", ascending=False, kind="stable", ignore_index=True)
+
+
+def _trial(data: PhotoData, seeds: range, device: str, plan: tuple[RunConfig, list[str]]) -> dict[str, Any]:
+    (config, searched), device = plan, resolve_device(device)
+    folds = [Fold.of(data, split_photos(data, seed), VALIDATION) for seed in seeds]
+    stopping = EarlyStopping(dict(config.settings)["patience"])
+    fits = [config.photo_model.fit(fold, config.settings, seed, device) for fold, seed in zip(folds, seeds)]
+    with enough_memory(device):
+        for steps in zip(*fits):
+            models = [step.arrays() for step in steps]
+            quality = np.mean([photo_quality(config, fold, arrays) for fold, arrays in zip(folds, models)])
+            if np.isnan(quality):
+                raise DataError(
+                    f"{data.info.name!r} has no validation case. It needs users with photos of three items."
+                )
+            if stopping.should_stop(float(quality)):
+                break
+    chosen = {name: getattr(config.settings, name) for name in searched}
+    return {"mauc": stopping.quality, "settings": chosen | {"epochs": stopping.epochs}}

@@ -1,0 +1,1 @@
+"""Reading a table of photos, and the image files that it names."""

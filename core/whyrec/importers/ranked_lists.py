@@ -1,0 +1,158 @@
+"""Reading the lists that another recommender made: a row for each customer and item, or for each customer."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whyrec.data.column_names import candidates, check_roles, plain, resolve
+from whyrec.data.ids import positions_in
+from whyrec.data.purchase_data import PurchaseData
+from whyrec.errors import DataError
+from whyrec.importers.advice import listed, remedy
+from whyrec.importers.tables.header_detection import Sought
+from whyrec.importers.tables.sources import Sources
+from whyrec.importers.tables.table import Table, read_table
+from whyrec.importers.tables.value_parsing import as_attribute, as_ids, coded
+
+ROLES = ("customer", "item", "rank", "score")
+_ABOUT = "(rec|reco|recommendation|recommended|prediction|predicted|model|item|list)?"
+_NAMES = {
+    "item": f"{_ABOUT}(item|product|article|sku)(id)?",
+    "rank": f"{_ABOUT}(rank|ranking|position|pos|slot|rang|rownumber)",
+    "score": f"{_ABOUT}(score|relevance|probability|prob|confidence|rating)|prediction|pred",
+    # A whole list in one cell, as Kaggle's submissions have it.
+    "several": "prediction|predictions|recommendations|recs|(recommended)?(items|itemids|products)",
+}
+
+
+@dataclass(frozen=True)
+class RankedLists:
+    """`rows` has `customer` and `item`, as places in the dataset or -1, in each customer's order, best first.
+
+    `unknown` has the ids of each kind that the dataset lacks, and `columns` each role's column.
+    """
+
+    rows: pd.DataFrame
+    unknown: dict[str, list[str]]
+    columns: dict[str, str]
+    left_out: dict[str, int]
+    warnings: list[str]
+
+
+def read_lists(
+    sources: Sources, data: PurchaseData, columns: Mapping[str, Any] | None, encoding: str
+) -> RankedLists:
+    given = check_roles(columns, ROLES)
+    table = read_table(sources, Sought(ROLES[:2], given), encoding)
+    if table.cells.empty:
+        raise DataError(f"{table.label} has no rows. Export the lists again.")
+    chosen = _columns(table, given)
+    rows = pd.DataFrame({role: table.cells[chosen[role]] for role in ROLES[:2]})
+    rows["order"] = _order(table, chosen)
+    if re.fullmatch(_NAMES["several"], plain(chosen["item"])):
+        rows = _one_item_each(rows, data.items.index)
+    is_whole = rows.notna().all(axis=1)
+    rows, unknown = rows[is_whole].sort_values("order", kind="stable"), {}
+    if rows.empty:
+        raise DataError(f"No row of {table.label} is filled in. Export the lists again.")
+    for role, ids in (("customer", data.customers.index), ("item", data.items.index)):
+        codes, values = coded(rows[role].astype("str"))
+        places = _places(ids, values)
+        if (places < 0).all():
+            raise DataError(
+                f"No {role} in {table.label}, such as {values[0]!r}, is in {data.info.name!r}, which has ids "
+                f"such as {ids[0]!r}. Check the dataset, or {_naming(role)}."
+            )
+        rows[role], unknown[role] = places[codes], values[places < 0].tolist()
+    is_repeat = rows.duplicated(["customer", "item"]) & (rows[["customer", "item"]] >= 0).all(axis=1)
+    left_out = {"with an empty cell": int((~is_whole).sum()), "that repeat another": int(is_repeat.sum())}
+    rows = rows[~is_repeat].sort_values("customer", kind="stable", ignore_index=True)
+    warnings = list(table.all_warnings)
+    if len(chosen) == 2 and len(table.header) > 2:
+        warnings.append(
+            "No column was found to be a rank or a score, so each list is in the order of its rows."
+        )
+    if empty := left_out["with an empty cell"]:
+        warnings.append(f"Rows with no customer, item, rank or score, left out: {empty:,}.")
+    return RankedLists(rows[["customer", "item"]], unknown, chosen, left_out, warnings)
+
+
+def _naming(role: str) -> str:
+    return remedy(f"columns={{{role!r}: ...}}", f"--column {role}=NAME", f"choose the {role} under “Columns”")
+
+
+def _columns(table: Table, given: Mapping[str, list[str]]) -> dict[str, str]:
+    def named(family: str) -> list[str]:
+        found = (name for name in table.header if re.fullmatch(_NAMES[family], plain(name)))
+        return [name for name in found if table.cells[name].notna().any()]
+
+    usual = {
+        "customer": candidates(table.header, "customer"),
+        "item": candidates(table.header, "item") + named("item") + named("several"),
+        "rank": named("rank"),
+        "score": named("score"),
+    }
+    chosen = {role: resolve(names, table.header, table.label)[0] for role, names in given.items() if names}
+    for role in ROLES:
+        # A score that the user names is what they want the order from.
+        is_settled = role in given or (role == "rank" and given.get("score"))
+        if not is_settled and (free := [name for name in usual[role] if name not in chosen.values()]):
+            chosen[role] = free[0]
+        if role in ROLES[:2] and role not in chosen:
+            among = (
+                "in its first line, which holds data" if table.headless else f"among {listed(table.header)}"
+            )
+            raise DataError(f"{table.label} names no {role} column {among}. To name it, {_naming(role)}.")
+    if "rank" in chosen:
+        chosen.pop("score", None)
+    return chosen
+
+
+def _order(table: Table, chosen: Mapping[str, str]) -> pd.Series | int:
+    """Lower is better. With neither a rank nor a score, the rows stay in their order."""
+    for role, sign in (("rank", 1), ("score", -1)):
+        if role in chosen:
+            cells = table.cells[chosen[role]]
+            if not pd.api.types.is_numeric_dtype(cells):
+                # An item that a system has ruled out often scores minus infinity.
+                cells = cells.astype("str")
+                cells = cells.mask(cells.str.fullmatch("-inf(inity)?", case=False))
+            if not pd.api.types.is_float_dtype(numbers := as_attribute(cells)):
+                row = int((cells.notna() & ~cells.astype("str").str.fullmatch(r"[-+0-9.,eE]+")).argmax())
+                raise DataError(
+                    f"{table.place(row)}: the {role} column, {chosen[role]!r}, holds more than numbers, "
+                    f"such as {cells.iloc[row]!r}. Mend it, or {_naming(role)}."
+                )
+            return sign * numbers
+    return 0
+
+
+def _one_item_each(rows: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
+    cells = rows["item"].astype("str")
+    if (positions_in(ids, cells) >= 0).mean() > 0.5:
+        return rows
+    # Ids may hold spaces, so those part them only where nothing else does.
+    between = r"\s*[,;|]\s*" if cells.str.contains("[,;|]").any() else r"\s+"
+    parts = cells.str.replace(r"""[\[\]"']""", "", regex=True).str.strip().str.split(between, regex=True)
+    rows = rows.assign(item=parts).explode("item", ignore_index=True)
+    return rows.assign(item=rows["item"].mask(rows["item"] == ""))
+
+
+def _places(ids: pd.Index, values: pd.Series) -> np.ndarray:
+    """As they are written, or else as they were before a spreadsheet added ".0" or dropped leading zeros."""
+    places = positions_in(ids, values)
+    if (places >= 0).all():
+        return places
+    bare = pd.Series(ids.str.lstrip("0"))
+    loose = positions_in(
+        bare.mask(bare.duplicated(keep=False), "\0"), _plain(values).str.lstrip("0").fillna("\1")
+    )
+    return np.where(places >= 0, places, loose)
+
+
+def _plain(values: pd.Series) -> pd.Series:
+    return as_ids(values).str.replace(r"^(\d+)\.0$", r"\1", regex=True)

@@ -1,0 +1,46 @@
+"""What the user has said about their files, and the account that an import keeps of itself."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from whyrec.data.column_names import Naming
+
+SALES_ROLES = ("customer", "item", "date")
+OPTIONAL_ROLES = ("item_name", "quantity", "price", "status", "order", "email")
+SIDE_ROLES = ("items_id", "name", "customers_id")
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `import_purchases`. `most` limits the rows that are read."""
+
+    columns: Naming = field(default_factory=dict)
+    dayfirst: bool | None = None
+    encoding: str = "utf-8"
+    keep: Sequence[str] | None = None
+    guests: str | None = None
+    keep_outliers: bool = False
+    most: int | None = None
+
+
+@dataclass
+class Account:
+    """It is filled in step by step, and becomes the dataset's summary and its `Reading`."""
+
+    columns: dict[str, list[str]] = field(default_factory=dict)
+    why: dict[str, str] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)
+    statuses: dict[str, int] = field(default_factory=dict)
+    kept_statuses: list[str] = field(default_factory=list)
+    left_out: dict[str, int] = field(default_factory=dict)
+    examples: dict[str, list[str]] = field(default_factory=dict)
+    notes: dict[str, int] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    def choose(self, role: str, columns: Sequence[str], why: str) -> None:
+        self.columns[role], self.why[role] = list(columns), why
+
+    def note(self, count: int, what: str) -> None:
+        if count:
+            self.notes[what] = self.notes.get(what, 0) + int(count)

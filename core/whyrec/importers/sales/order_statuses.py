@@ -1,0 +1,128 @@
+"""Which rows are purchases, by the words in an order's status or an event's type."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from whyrec.data.column_names import called, plain
+from whyrec.importers.sales import column_contents
+from whyrec.importers.tables.value_parsing import coded, is_blank, per_value, recoded
+
+# Patterns for words without letter case or punctuation.
+_WORDS = {
+    "bought": "(partially)?(paid|shipped|fulfilled|delivered)|partiallyrefunded|completed?|processing"
+    "|processed|invoiced|approved|authori[sz]ed|captured|confirmed|settled|closed|success(ful)?|succeeded"
+    "|sent|done"
+    "|dispatched|intransit|pickedup|finished|(awaiting|readyfor)(fulfill?ment|shipment|pickup)|unshipped"
+    "|unfulfilled|transaction|purchased?|buy|bought|sale|sold|order(ed|placed|completed)?|payment|invoice"
+    "|checkoutcompleted|bezahlt|abgeschlossen|versendet|versandt|payee?|livree?|terminee?|expediee?|pagado"
+    "|completado|entregado|enviado|pago|entregue",
+    "undone": "(order|payment|fully)?(cancell?ed|cancel|cancell?ation|void|voided|refund(ed)?|failed|failure"
+    "|declined|rejected|expired|returned|return|reversed|chargeback|chargedback|fraud|denied|error)"
+    "(by(the)?(customer|buyer|seller|admin|user))?|shippedreturnedtoseller|restocked|unavailable|abandoned"
+    "|(checkout|auto)?draft|trash|deleted|incomplete|creditnote|quote|storniert|erstattet|fehlgeschlagen|retoure"
+    "|abgebrochen|annulee?|remboursee?|echouee?|cancelad[oa]|reembolsado|fallido|devuelto|annullato|geannuleerd",
+    "browsed": "(page|product|item|detail)?(view|viewed|click|clicked|impression)"
+    "(item|product|page|detail)?s?|pv"
+    "|(add|added|remove|removed|productadded|productremoved)?(to|from)?(cart|basket|bag|wishlist)(add)?"
+    "|fav|favou?rite|like|search|browse|visit|(begin|start|initiate)checkout|checkoutstarted|sessionstart",
+}
+_PATTERNS = {meaning: re.compile(f"(wc)?({words})") for meaning, words in _WORDS.items()}
+_YES, _NO = r"true|yes|y|t|x|1(\.0)?", r"false|no|n|f|0(\.0)?|0000-00-00.*"
+_DATE = r".*\d\W\w+\W\d.*|\d{8,}"
+MOST_VALUES = 60
+
+
+def meaning(value: str) -> str | None:
+    """ "bought", "undone", "browsed", or None for a word that is not known."""
+    return next((name for name, pattern in _PATTERNS.items() if pattern.fullmatch(plain(value))), None)
+
+
+def _meanings(column: pd.Series) -> pd.Series:
+    """The share of the filled rows that has each meaning."""
+    codes, values = column_contents.sampled(column)
+    rows = pd.Series(np.bincount(codes[codes >= 0], minlength=len(values)))[
+        (values != "") & ~is_blank(values)
+    ]
+    if not 0 < len(rows) <= MOST_VALUES:
+        return pd.Series(dtype=float)
+    return rows.groupby(values[rows.index].map(meaning)).sum() / rows.sum()
+
+
+def known_share(column: pd.Series) -> float:
+    return float(_meanings(column).sum())
+
+
+def is_flag(column: pd.Series) -> bool:
+    """Whether it marks an undone order by a date or a yes, as "Cancelled at" does."""
+    if not called([str(column.name)], "cancelled"):
+        return False
+    # A library's books all have a date of return.
+    dates = "" if "return" in plain(str(column.name)) else f"|{_DATE}"
+    return (
+        column.isna().all()
+        or column_contents.share_matching(column, rf"{_YES}|{_NO}|null|na|n/a|\\n{dates}") > 0.9
+    )
+
+
+def status_columns(cells: pd.DataFrame) -> list[str]:
+    """The clearest first. A column called State that holds Ohio is none, and one called Stage may be."""
+    named, found = called(list(cells), "status"), {}
+    for name, column in cells.items():
+        shares = _meanings(column)
+        if name in named:
+            is_status = shares.sum() >= 0.5 or ("stat" in plain(name) and "bought" in shares)
+        else:
+            others = re.search("customer|member|account|user|subscri", plain(name))
+            is_status = shares.sum() >= 0.8 and "bought" in shares and len(shares) > 1 and not others
+        if is_status:
+            found[name] = shares.sum()
+    # With no known word, a column that is plainly called a status is still shown to the user.
+    unknown = [
+        name
+        for name in named
+        if re.fullmatch("(order|payment|financial|transaction|bestell)?status|event(type)?", plain(name))
+        and 0 < len(column_contents.sampled(cells[name])[1]) <= MOST_VALUES
+    ]
+    flags = [name for name, column in cells.items() if is_flag(column)]
+    # Whether an order was paid says more than whether it was sent.
+    ranked = sorted(
+        found, key=lambda name: (bool(re.search("fulfil|ship|deliver", plain(name))), -found[name])
+    )
+    return [*(ranked or unknown[:1]), *flags]
+
+
+def row_statuses(columns: Sequence[pd.Series]) -> pd.Series:
+    """One status for each row: the first column's, unless only a later one says that it is no purchase."""
+    status, *others = (_flagged(column) if is_flag(column) else column for column in columns)
+    for other in others:
+        (codes, values), (other_codes, other_values) = coded(status), coded(other)
+        overruled = _says_no(other) & ~_says_no(status)
+        codes = np.where(overruled, other_codes.astype(np.int32) + len(values), codes)
+        status = recoded(codes, pd.concat([values.astype("str"), other_values.astype("str")]))
+    codes, values = coded(status)
+    return recoded(codes, values.astype("str").mask(is_blank(values.astype("str"))))
+
+
+def _flagged(column: pd.Series) -> pd.Series:
+    def is_set(values: pd.Series) -> pd.Series:
+        text = values.astype("str")
+        return (~text.str.fullmatch(_NO, case=False) & ~is_blank(text)).astype("boolean")
+
+    name = plain(str(column.name))
+    word = next((f"{stem}ed" for stem in ("void", "refund", "return") if stem in name), "cancelled")
+    return recoded(per_value(column, is_set).fillna(False).to_numpy(np.int8) - 1, pd.Series([word]))
+
+
+def _says_no(column: pd.Series) -> np.ndarray:
+    codes, values = coded(column)
+    return np.array([*(meaning(str(value)) in ("undone", "browsed") for value in values), False])[codes]
+
+
+def usual_purchases(values: Sequence[str]) -> list[str]:
+    """An order stands unless its status undoes it. In a log of events, only a purchase is one."""
+    meanings = {value: meaning(value) for value in values}
+    kept = ("bought",) if "browsed" in meanings.values() else ("bought", None)
+    return [value for value in values if meanings[value] in kept]

@@ -1,0 +1,196 @@
+"""A user's table in memory, stacked from all its files, with the place that each row came from."""
+
+from bisect import bisect
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from whyrec.data.column_names import plain
+from whyrec.errors import DataError
+from whyrec.importers.advice import giving_lines, listed
+from whyrec.importers.tables.chunk import Chunk
+from whyrec.importers.tables.file_formats import chunks
+from whyrec.importers.tables.header_detection import Sought
+from whyrec.importers.tables.sources import File, Sources, files_of, label_of
+from whyrec.importers.tables.value_parsing import recoded
+
+
+@dataclass
+class Table:
+    """`cells` has the filled rows, with text trimmed and categorical. `header` also names unread columns.
+
+    `place` words where a row stands. `other_lines` counts the lines that are no rows. A table that is `cut`
+    holds only the first rows. `strays` are the lines with a stray quote.
+    """
+
+    cells: pd.DataFrame
+    header: list[str]
+    label: str
+    place: Callable[[int], str]
+    headless: bool = False
+    cut: bool = False
+    other_lines: Counter[str] = field(default_factory=Counter)
+    warnings: list[str] = field(default_factory=list)
+    strays: list[str] = field(default_factory=list)
+
+    @property
+    def all_warnings(self) -> list[str]:
+        more = f" and {len(self.strays) - 3:,} more" if len(self.strays) > 3 else ""
+        quotes = f'A quote (") that is never closed was read as text: {", ".join(self.strays[:3])}{more}.'
+        return [*self.warnings, quotes] if self.strays else self.warnings
+
+    def texts(self, roles: Mapping[str, str]) -> pd.DataFrame:
+        """With plain text for categories, and each role's column renamed to that role."""
+        cells = self.cells.astype(dict.fromkeys(self.cells.select_dtypes("category"), "str"))
+        displaced = {role: f"{role} (column)" for role, name in roles.items() if role != name}
+        return cells.rename(columns=displaced | {name: role for role, name in roles.items()})
+
+
+def read_table(
+    sources: Sources,
+    sought: Sought,
+    encoding: str = "utf-8",
+    wanted: Callable[[pd.DataFrame], Sequence[str]] = list,
+    most: int | None = None,
+) -> Table:
+    """`wanted` picks the columns to keep from a file's first rows. Reading stops after `most` rows."""
+    starts: list[int] = []
+    places: list[tuple[str, np.ndarray | range]] = []
+
+    def place(row: int) -> str:
+        part = bisect(starts, row) - 1
+        return f"{places[part][0]} {places[part][1][row - starts[part]]:,}"
+
+    table = Table(pd.DataFrame(), [], "", place)
+    files = _files(sources, sought, encoding, table.warnings)
+    table.label = label_of(files[0]) + (f" (and {len(files) - 1:,} more)" if len(files) > 1 else "")
+    parts: list[tuple[int, dict[str, Future[Any]]]] = []
+    rows = 0
+    with ThreadPoolExecutor(2) as pool:
+        for label, chunk, names in _stacked(files, sought, encoding, wanted, table):
+            if most is not None and rows >= most:
+                table.cut = True
+                break
+            filled = _filled(chunk.cells)
+            cells, lines = chunk.cells[list(names)].rename(columns=names), chunk.lines
+            if not filled.all():
+                cells, lines = cells[filled], np.asarray(lines)[filled]
+            table.other_lines += Counter({"titles and headers": chunk.above, "empty": int((~filled).sum())})
+            table.strays += [f"{label} line {line:,}" for line in chunk.strays]
+            starts.append(rows)
+            places.append((f"{label} {chunk.unit}", lines))
+            # One chunk is made compact while the next is parsed, and no more wait in memory.
+            wait(parts[-1][1].values() if parts else ())
+            parts.append(
+                (len(cells), {name: pool.submit(_compact, column) for name, column in cells.items()})
+            )
+            rows += len(cells)
+        columns = dict.fromkeys(name for _, part in parts for name in part)
+        whole = {
+            name: pool.submit(
+                _joined, [part.pop(name).result() if name in part else length for length, part in parts]
+            )
+            for name in columns
+        }
+    joined = {name: column.result() for name, column in whole.items()}
+    table.cells = pd.DataFrame(joined, pd.RangeIndex(rows), copy=False)
+    return table
+
+
+def _files(sources: Sources, sought: Sought, encoding: str, warnings: list[str]) -> list[File]:
+    """A folder or a zip may hold other tables too, which are passed over."""
+    files = []
+    for source in sources if isinstance(sources, list | tuple) else [sources]:
+        found = files_of(source)
+        if len(found) > 1:
+            heads = (next(chunks(file, sought, encoding)).cells for file in found)
+            fits = [
+                (sought.fit(list(head))[0], sought.prefers(file.name)) for head, file in zip(heads, found)
+            ]
+            if others := [file.name for file, fit in zip(found, fits) if fit < max(fits)]:
+                warnings.append(f"Not read, since they have other columns: {listed(others, 5)}.")
+            found = [file for file, fit in zip(found, fits) if fit == max(fits)]
+        files += found
+    return files
+
+
+def _stacked(
+    files: list[File],
+    sought: Sought,
+    encoding: str,
+    wanted: Callable[[pd.DataFrame], Sequence[str]],
+    table: Table,
+) -> Iterator[tuple[str, Chunk, dict[str, str]]]:
+    """Each chunk, with the table's names for its wanted columns. It fills in the table's header."""
+    first: tuple[str, dict[str, str], int] | None = None
+    kept: set[str] = set()
+    for file in files:
+        label, known = label_of(file), {plain(name): name for name in table.header}
+        for number, chunk in enumerate(chunks(file, sought, encoding)):
+            header = [name for name in chunk.cells if name]
+            shape = (label, sought.named(header), len(header) * chunk.headless)
+            first = first or shape
+            if not number and shape[1:] != first[1:]:
+                raise DataError(
+                    f"{label} has other columns than {first[0]}, so they cannot be stacked. Give them "
+                    f"the same header or, if one holds the lines of the other's orders, {giving_lines()}."
+                )
+            ours = {name: name if name in table.header else known.get(plain(name), name) for name in header}
+            if not number or not set(ours.values()) <= set(table.header):
+                single = chunk.cells.loc[:, ~chunk.cells.columns.duplicated()]
+                kept |= {ours[name] for name in wanted(single[list(ours)])}
+            names = {name: ours[name] for name in ours if ours[name] in kept}
+            if repeated := [name for name in names if header.count(name) > 1]:
+                raise DataError(f"{label} has two columns named {repeated[0]!r}. Rename one.")
+            table.header = list(dict.fromkeys([*table.header, *ours.values()]))
+            table.headless = chunk.headless
+            yield label, chunk, names
+
+
+def _is_text(column: pd.Series) -> bool:
+    return column.dtype == object or isinstance(column.dtype, pd.StringDtype | pd.CategoricalDtype)
+
+
+def _filled(cells: pd.DataFrame) -> np.ndarray:
+    """Most rows are settled by their first column, so each column is asked only about the rest."""
+    filled = np.zeros(len(cells), bool)
+    for place in range(cells.shape[1]):
+        if not len(rest := np.flatnonzero(~filled)):
+            break
+        column = cells.iloc[rest if place else slice(None), place]
+        filled[rest] = column.notna() & (column.astype("str").str.strip() != "" if _is_text(column) else True)
+    return filled
+
+
+def _encoded(column: pd.Series) -> pa.Array:
+    return pa.chunked_array(pa.array(column.astype("str"))).dictionary_encode().combine_chunks()
+
+
+def _compact(column: pd.Series) -> pa.Array | pd.Series:
+    return _encoded(column) if _is_text(column) else column
+
+
+def _joined(pieces: list[pa.Array | pd.Series | int]) -> pd.Series:
+    """A piece that is a number stands for so many rows without this column."""
+    if len(pieces) == 1 and isinstance(pieces[0], pd.Series):
+        return pieces[0].reset_index(drop=True)
+    pieces = [
+        pd.Series(index=range(piece), dtype="str") if isinstance(piece, int) else piece for piece in pieces
+    ]
+    whole = pa.chunked_array([_encoded(piece) if isinstance(piece, pd.Series) else piece for piece in pieces])
+    whole = whole.unify_dictionaries().combine_chunks()
+    values = whole.dictionary.to_pandas()
+    return recoded(whole.indices.fill_null(-1).to_numpy(), values.str.strip().replace("", None))
+
+
+def first_rows(sources: Sources, sought: Sought, encoding: str) -> pd.DataFrame:
+    """A few filled rows as text, under the first file's own column names."""
+    cells = next(chunks(_files(sources, sought, encoding, [])[0], sought, encoding)).cells[:100]
+    cells = cells.loc[:, ~cells.columns.duplicated() & (cells.columns != "")]
+    return cells[_filled(cells)][:5].astype("str").fillna("")

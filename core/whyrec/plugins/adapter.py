@@ -1,0 +1,221 @@
+"""A class with `fit` and `score` over DataFrames, as a purchase model like any other."""
+
+import os
+import threading
+import weakref
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from inspect import cleandoc, isclass
+from numbers import Integral
+from pathlib import Path
+from shutil import rmtree
+from tempfile import TemporaryDirectory, mkdtemp
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from whyrec.arguments import describe_value
+from whyrec.data.time_windows import PredictionTask, ProtocolSettings
+from whyrec.errors import DamagedError, ModelError
+from whyrec.model import Arrays
+from whyrec.plugins.constructor_settings import arguments_of, schema_of
+from whyrec.plugins.user_code import as_table, blaming, checked
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.inputs import Features, Inputs
+from whyrec.purchases.models.base import PurchaseModel
+
+# Among a run's arrays: each file that `save` wrote, or else the token of a model that lives in this process.
+_FILE, _TOKEN, _BY_ID = "file/", "token", "by_id"
+_PROBED = 20
+_living: dict[bytes, Any] = {}
+
+
+def alike(one: np.ndarray, other: np.ndarray) -> bool:
+    """Equal but for rounding, which depends on the size of a batch."""
+    return bool(np.abs(one - other).max(initial=0) <= 1e-3 * np.ptp(one) + 1e-6 * np.abs(one).max())
+
+
+class PluginModel(PurchaseModel):
+    """`kind` is the user's class. Its instance is loaded when it is first asked for a score."""
+
+    reads_tables = True
+    kind: ClassVar[Any]
+    can_save: ClassVar[bool]
+
+    def __init__(self, settings: Any, arrays: Arrays, features: Features) -> None:
+        super().__init__(settings, arrays, features)
+        self.items: pd.Index = features.data.items.index[features.catalogue]
+        # Pages run in threads, for which the user's class was not written.
+        self._turn = threading.Lock()
+
+    @classmethod
+    def who(cls) -> str:
+        return f"Model {cls.name!r}"
+
+    @classmethod
+    def learner(cls, task: PredictionTask, seed: int) -> Callable[[], "PluginModel"]:
+        """Make the instance and its table. What this gives does the fit alone, which is to be metered."""
+        data, settings = task.data, task.settings
+        own = {key: value for key, value in settings if key not in ProtocolSettings.model_fields}
+        with blaming(cls.who(), "in __init__"):
+            instance = cls.kind(**own, **({"seed": seed} if "seed" in arguments_of(cls.kind) else {}))
+        model = cls(settings, {}, Features(data, settings.history, {"catalogue": task.catalogue}))
+        everyone = Histories.of(data, np.arange(data.customers_before(task.start)), task.start)
+        purchases, _ = as_table(data, everyone)
+
+        def fit() -> PluginModel:
+            with blaming(cls.who(), "in fit"):
+                instance.fit(purchases, model.items)
+            model.instance = instance
+            return model
+
+        return fit
+
+    def probe(self, day: int) -> None:
+        """Find out whether it scores a history or an id, and that its own influences add up."""
+        data = self.features.data
+        known = np.arange(min(_PROBED, data.customers_before(day)))
+        histories = Histories.of(data, known, day)
+        scores = self._scores(histories)
+        try:
+            by_id = not alike(scores, self._scores(replace(histories, numbers=None)))
+        except ModelError:
+            by_id = True
+        if by_id:
+            self.arrays[_BY_ID] = np.ones(1, np.uint8)
+        elif self.exact_influences:
+            first, places = histories.slice(0, 1), np.argsort(-scores[0])[:12]
+            base = self._scores(first.within(0))[0, places]
+            if not alike(scores[0, places], base + self.influences(first, places).sum(axis=0)):
+                raise ModelError(
+                    f"{self.who()} returned values from influences that do not add up to the score less that "
+                    "of an empty history. Mend the method, or remove it to have them sampled."
+                )
+
+    def pack(self) -> None:
+        """Put what `save` writes among the arrays, so that it is stored and checked as any model is."""
+        if not self.can_save:
+            _living[token := os.urandom(16)] = self.instance
+            self.arrays[_TOKEN] = np.frombuffer(token, np.uint8)
+            return
+        with TemporaryDirectory() as folder:
+            with blaming(self.who(), "in save"):
+                self.instance.save(Path(folder))
+            for file in sorted(filter(Path.is_file, Path(folder).rglob("*"))):
+                self.arrays[_FILE + file.relative_to(folder).as_posix()] = np.fromfile(file, np.uint8)
+
+    @cached_property
+    def instance(self) -> Any:
+        if self.unavailable:
+            raise ModelError(self.unavailable)
+        if _TOKEN in self.arrays:
+            return _living[self.arrays[_TOKEN].tobytes()]
+        # The folder lasts as long as the model, which may map its files into memory.
+        folder = Path(mkdtemp()).resolve()
+        weakref.finalize(self, rmtree, folder, ignore_errors=True)
+        for key, content in self.arrays.items():
+            if key.startswith(_FILE):
+                if not (file := (folder / key.removeprefix(_FILE)).resolve()).is_relative_to(folder):
+                    raise DamagedError(f"A run of {self.name!r} names a file outside itself. Train it again.")
+                file.parent.mkdir(parents=True, exist_ok=True)
+                content.tofile(file)
+        with blaming(self.who(), "in load"):
+            loaded = self.kind.load(folder)
+        if not callable(getattr(loaded, "score", None)):
+            raise ModelError(
+                f"{self.who()} returned {describe_value(loaded)} from load. It must return the model."
+            )
+        return loaded
+
+    @property
+    def unavailable(self) -> str:
+        token = self.arrays.get(_TOKEN)
+        if "instance" in vars(self) or (self.can_save if token is None else token.tobytes() in _living):
+            return ""
+        return (
+            f"{self.who()} lacked save or load, so it lasted only as long as the process that trained it. "
+            "Its figures are kept. Give it both methods, and train it again."
+        )
+
+    @property
+    def refuses_edits(self) -> str:
+        if _BY_ID not in self.arrays:
+            return self.unavailable
+        return (
+            f"{self.who()} scores a history differently under another customer's id, so it cannot be "
+            "explained or tried on an edited history. For that, its score must read the purchases alone."
+        )
+
+    @property
+    def limits(self) -> list[str]:
+        if self.refuses_edits or _TOKEN not in self.arrays:
+            return super().limits
+        return [
+            f"{self.who()} lacks save or load, so it lasts only as long as this process. Its figures are "
+            "kept."
+        ]
+
+    @property
+    def parameters(self) -> int:
+        """As the model states them. Without that they are not known, which is stored as 0."""
+        with blaming(self.who(), "in parameters"):
+            count = getattr(self.instance, "parameters", 0)
+        return int(count) if isinstance(count, Integral) else 0
+
+    def score(self, inputs: Inputs) -> np.ndarray:
+        histories = inputs.histories
+        assert histories is not None
+        if histories.numbers is None:
+            self.require_edits()
+        elif len(once := np.unique(histories.numbers)) < len(histories):
+            scores = self._scores(Histories.of(self.features.data, once, histories.day))
+            return scores[np.ix_(np.searchsorted(once, histories.numbers), inputs.places)]
+        return self._scores(histories)[:, inputs.places]
+
+    def _scores(self, histories: Histories) -> np.ndarray:
+        purchases, customers = as_table(self.features.data, histories)
+        with self._turn:
+            instance = self.instance
+            with blaming(self.who(), "in score"):
+                result = instance.score(purchases, customers)
+            return checked(result, customers, self.items, self.who(), "score", "customer")
+
+    def influences(self, history: Histories, places: np.ndarray) -> np.ndarray:
+        data, items = self.features.data, self.items[places]
+        purchases, _ = as_table(data, history)
+        with self._turn:
+            instance = self.instance
+            with blaming(self.who(), "in influences"):
+                result = instance.influences(purchases, items)
+        if not isinstance(result, pd.DataFrame) or not result.index.is_unique:
+            raise ModelError(
+                f"{self.who()} returned {describe_value(result)} from influences. It must return a "
+                "DataFrame with one row for each item that was bought, under that item's id."
+            )
+        bought = data.items.index[np.unique(history.items)]
+        return checked(
+            result.reindex(bought, fill_value=0), bought, items, self.who(), "influences", "purchase"
+        )
+
+
+def adapt(name: str, kind: Any, source: str) -> type[PluginModel]:
+    """`source` finishes the sentence "To use it, ...". It is stored as words, and is never acted on."""
+    if not isclass(kind):
+        raise ModelError(f"Model {name!r} must be a class, not {describe_value(kind)}.")
+    for method in ("fit(purchases, items)", "score(purchases, customers)"):
+        if not callable(getattr(kind, method.partition("(")[0], None)):
+            raise ModelError(f"Model {name!r} needs a method {method}.")
+    label = getattr(kind, "label", name)
+    members = {
+        "name": name,
+        "label": label if isinstance(label, str) and label else name,
+        "summary": cleandoc(kind.__doc__ or "").partition("\n")[0] or "A model of your own.",
+        "schema": schema_of(name, kind),
+        "origin": {"version": str(getattr(kind, "version", 1)), "source": source},
+        "kind": kind,
+        "can_save": all(callable(getattr(kind, method, None)) for method in ("save", "load")),
+        "exact_influences": callable(getattr(kind, "influences", None)),
+    }
+    return type(kind.__name__, (PluginModel,), members)

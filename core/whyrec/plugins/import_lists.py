@@ -1,0 +1,210 @@
+"""Storing another recommender's lists as a run, judged as every model is."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whyrec.arguments import ColumnByRole, Date, Flag, Name, Text, public
+from whyrec.data.dataset_info import DatasetInfo
+from whyrec.data.dates import as_date, day_date, day_number, day_text
+from whyrec.data.fingerprint import fingerprint
+from whyrec.data.time_windows import PredictionTask, ProtocolSettings
+from whyrec.errors import DataError, SettingError, StoreError, UnknownNameError
+from whyrec.importers.advice import listed, remedy
+from whyrec.importers.ranked_lists import RankedLists, read_lists
+from whyrec.importers.tables.sources import Sources
+from whyrec.metering import usage
+from whyrec.metering.recorder import history_table
+from whyrec.model import Arrays
+from whyrec.plugins.discovery import check_name
+from whyrec.plugins.list_metrics import evaluate_lists
+from whyrec.plugins.missing_plugin import ImportedLists, class_for
+from whyrec.purchases.evaluation.metrics import LIST
+from whyrec.purchases.features.inputs import Features
+from whyrec.purchases.run import PurchaseRun
+from whyrec.runs.config import MODELS, RunConfig
+from whyrec.store.datasets import dataset_info, open_purchases
+from whyrec.store.deletion import delete_run
+from whyrec.training.fitting import Fitted
+from whyrec.training.stored_runs import Outcome, open_purchase_run, read_manifest, run_ids, save_run
+
+_NOTHING = usage.Cost(seconds=0, kwh=None)
+_NO_BILL = usage.EnergyUsage(
+    device="cpu",
+    energy=usage.Sources(),
+    hardware=usage.Hardware(),
+    cost=usage.TrainingCost(seconds=0, kwh=None, peak_bytes=0),
+    feature_cost=_NOTHING,
+    test_cost=_NOTHING,
+    elapsed=0,
+)
+_CONTEST = ("catalogue", "window", "test_customers")
+
+
+@public
+def import_lists(
+    dataset: Name,
+    name: Text,
+    table: Sources,
+    *,
+    as_of: Date = None,
+    columns: ColumnByRole | None = None,
+    encoding: Text = "utf-8",
+    replace: Flag = False,
+    **settings: Any,
+) -> PurchaseRun:
+    """Judge the lists of a recommender that cannot be called from Python, and store them as a run.
+
+    Parameters
+    ----------
+    dataset : str
+        The purchases that they are judged on.
+    name : str
+        What the leaderboard calls them.
+    table : path, DataFrame or list of them
+        A row for each customer and item, with a rank or a score, or else in order. Or a row for each
+        customer, with all their items in one cell.
+    as_of : date or str
+        Required. The lists saw only the purchases before this day, which cannot be after the test window's
+        first.
+    columns : dict, optional
+        The column for "customer", "item", "rank" or "score", where its name does not say.
+    encoding : str
+        That of text files.
+    replace : bool
+        Replace other lists of this name.
+    **settings
+        `catalogue`, `window` and `test_customers`, to match the runs that they are to be compared with.
+
+    Returns
+    -------
+    PurchaseRun
+        It has metrics and no cost. `imported` counts what was missing or unknown, and `warnings` says it.
+
+    Examples
+    --------
+    >>> whyrec.import_lists("giftshop", "production", "lists.csv", as_of="2011-11-10").evaluate()
+    """
+    info = dataset_info(dataset)
+    if info.kind != "purchases":
+        raise SettingError(f"{dataset!r} holds photos. Lists are judged on a dataset of purchases.")
+    check_name(name, [model for models in MODELS.values() for model in models])
+    if others := [key for key in settings if key not in _CONTEST]:
+        raise SettingError(f"Lists have no setting {others[0]!r}. Choose from {listed(_CONTEST)}.")
+    task = PredictionTask.test(open_purchases(info), ProtocolSettings.parse(info.settings | settings))
+    day = _made_on(as_of, task)
+    read = read_lists(table, task.data, columns, encoding)
+    config, fitted = _judged(name, read, task, day)
+    earlier = [run_id for run_id in imported_ids(info, name) if run_id != f"{config.key}-cpu"]
+    if earlier and not replace:
+        how = remedy("replace=True", "--replace", "tick “Replace them”")
+        raise DataError(f"{dataset!r} has other lists named {name!r}. Choose another name, or {how}.")
+    run = open_purchase_run(save_run(config, Outcome(fitted, _NO_BILL, history_table([]))))
+    for run_id in earlier:
+        delete_run(run_id)
+    return run
+
+
+def imported_ids(info: DatasetInfo, name: str) -> list[str]:
+    """The runs that are a dataset's lists of this name."""
+    found = []
+    for run_id in run_ids():
+        with suppress(StoreError, UnknownNameError):
+            if run_id.rsplit("-", 2)[0] == name:
+                stored = read_manifest(run_id).config
+                if stored.dataset == info and "as_of" in getattr(stored, "origin", {}):
+                    found.append(run_id)
+    return found
+
+
+def _made_on(as_of: Any, task: PredictionTask) -> int:
+    start = day_text(task.start)
+    if as_of is None:
+        how = remedy("as_of='YYYY-MM-DD'", "--as-of YYYY-MM-DD", "give the day under “Made on”")
+        raise SettingError(f"Say when the lists were made: {how}. The test window begins on {start}.")
+    if (moment := as_date(as_of)) > day_date(task.start):
+        raise DataError(
+            f"These lists were made after the test window began on {start}, so they have seen the answers "
+            "and get no test score. Export the lists as they stood on that day, or add the "
+            f"{task.settings.window} days of purchases that followed them."
+        )
+    return day_number(moment)
+
+
+def _judged(name: str, read: RankedLists, task: PredictionTask, day: int) -> tuple[RunConfig, Fitted]:
+    data, settings, window = task.data, task.settings, task.held_out(task.catalogue)
+    if not len(window.customers):
+        raise DataError("No returning customer bought in the test window, so there is nothing to judge by.")
+    places = np.full(len(data.items) + 1, -1)
+    places[task.catalogue] = np.arange(len(task.catalogue))
+    rows = read.rows[read.rows["customer"] >= 0]
+    rows = rows.assign(place=places[rows["item"]])
+    arrays = _ranks(rows[rows["place"] >= 0], len(data.customers))
+    features = Features(data, settings.history, {"catalogue": task.catalogue})
+    model = ImportedLists(settings, arrays, features)
+    cases = evaluate_lists(model, window)
+
+    has_list = np.isin(window.customers, rows["customer"])
+    if not has_list.any():
+        raise DataError("No customer who bought in the test window has a list. Export everyone's lists.")
+    counts = {
+        "rows": len(read.rows) + sum(read.left_out.values()),
+        "customers with a list": rows["customer"].nunique(),
+        "test customers": len(cases),
+        "test customers with no list": int((~has_list).sum()),
+        "test customers with a short list": int(
+            (cases["top"].map(len)[has_list] < min(LIST, len(task.catalogue))).sum()
+        ),
+        "unknown customers": len(read.unknown["customer"]),
+        "unknown items": len(read.unknown["item"]),
+        "items outside the catalogue": rows.loc[(rows["item"] >= 0) & (rows["place"] < 0), "item"].nunique(),
+    } | {f"rows {why}": count for why, count in read.left_out.items()}
+    origin = {
+        "version": fingerprint(read.rows, str(day).encode()),
+        "as_of": day_text(day),
+        "counts": counts,
+        "columns": read.columns,
+        "warnings": _warnings(counts, read, task, day, cases["map@12"][has_list].mean()),
+    }
+    config = RunConfig(data.info, class_for(name, origin, settings.model_dump(), None), settings, 0)
+    return config, replace(Fitted.of_purchases(model, cases, {}), parameters=0)
+
+
+def _ranks(rows: pd.DataFrame, customers: int) -> Arrays:
+    """Items that are not ranked have been left out, so those after them move up."""
+    return {
+        "bounds": np.searchsorted(rows["customer"], np.arange(customers + 1)),
+        "places": rows["place"].to_numpy(np.int32),
+        "ranks": rows.groupby("customer").cumcount().to_numpy(np.int32) + 1,
+    }
+
+
+def _warnings(
+    counts: Mapping[str, int], read: RankedLists, task: PredictionTask, day: int, covered: float
+) -> list[str]:
+    found = list(read.warnings)
+    if missing := counts["test customers with no list"]:
+        found.append(
+            f"No list for {missing:,} of the {counts['test customers']:,} test customers, who score 0. On "
+            f"the rest, MAP@12 is {covered:.3f}."
+        )
+    for kind, ids in read.unknown.items():
+        if ids:
+            found.append(f"Unknown {kind}s, left out: {len(ids):,}, such as {listed(ids[:3])}.")
+    if outside := counts["items outside the catalogue"]:
+        found.append(
+            f"Items outside the {len(task.catalogue):,} best sellers that every model is judged on: "
+            f"{outside:,}. They were left out, and the rest moved up."
+        )
+    if short := counts["test customers with a short list"]:
+        found.append(
+            f"Test customers with under {LIST} such best sellers in their list: {short:,}. The empty places "
+            "count as misses, so export longer lists."
+        )
+    if (age := task.start - day) > 1:
+        found.append(f"The lists were made {age:,} days before the test window, so the models know more.")
+    return found

@@ -1,0 +1,69 @@
+"""What a policy does: to one customer's list, in words, and to everyone's, in MAP@12."""
+
+import numpy as np
+import pandas as pd
+
+from whyrec.data.time_windows import Window
+from whyrec.intervals import bootstrap_mean
+from whyrec.purchases.campaigns.policy_filter import PolicyFilter, excluded_by, out_of_stock
+from whyrec.purchases.campaigns.shopper_templates import in_words
+from whyrec.purchases.evaluation.metrics import LIST, average_precision
+from whyrec.purchases.features.attributes import spoken
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.models.base import PurchaseModel
+from whyrec.purchases.models.ranking import scores_in_batches, top_places
+
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+
+
+def left_out(model: PurchaseModel, history: Histories, limits: PolicyFilter) -> pd.DataFrame:
+    """[rank, item, name, reason] for each item that the policy took out of a list."""
+    data, policy = limits.data, limits.policy
+    ((_, scores),) = scores_in_batches(model, history)
+    (allowed,), (before,) = limits.open_to(history, scores)
+    chosen = limits.choose(allowed, before)
+    excluded, lacking = excluded_by(policy, data), out_of_stock(policy, data)
+
+    def why(place: int) -> str:
+        item = limits.catalogue[place]
+        for name in (name for name, mask in excluded.items() if mask[item]):
+            if name in ("item", "name"):
+                return "it is excluded"
+            return f"its {spoken(name)}, “{data.items[name].iat[item]}”, is excluded"
+        if lacking[item]:
+            return "it is not in stock"
+        if allowed[place] == -np.inf:
+            return f"they bought it in the last {policy.not_bought_in} days"
+        for cap in limits.caps:
+            if (code := cap.codes[place]) >= 0 and np.count_nonzero(cap.codes[chosen] == code) == cap.most:
+                value = f"{spoken(cap.attribute)} is “{cap.values[code]}”"
+                return f"the list already has {in_words(cap.most)} whose {value}"
+        return f"they have bought it, and the list keeps room for {in_words(policy.new_at_least)} new to them"
+
+    rows = []
+    for rank, place in enumerate(top_places(scores, limits.top)[0].tolist(), 1):
+        if place not in chosen and scores[0, place] > -np.inf:
+            item = data.items.iloc[limits.catalogue[place]]
+            standing = _ORDINALS[rank - 1] if rank <= len(_ORDINALS) else f"number {rank}"
+            rows.append(
+                (rank, item.name, item["name"], f"{standing} by score, left out because {why(place)}")
+            )
+    return pd.DataFrame(rows, columns=["rank", "item", "name", "reason"])
+
+
+def cost(model: PurchaseModel, window: Window, plain: pd.DataFrame, limits: PolicyFilter) -> dict[str, float]:
+    """`plain` is `evaluate_window` for that window, with no policy."""
+    hits = np.zeros((len(plain), LIST), bool)
+    if len(plain):
+        best = limits.best(model, Histories.of(limits.data, window.customers, window.start))
+        rows, places = best["row"].to_numpy(), best["place"].to_numpy()
+        hits[rows, best.groupby("row").cumcount()] = window.bought[rows, places] > 0
+    after = pd.Series(average_precision(hits, plain["bought"].to_numpy(), LIST))
+    gap = bootstrap_mean(after - plain["map@12"], plain["customer"])
+    return {
+        "before": float(plain["map@12"].mean()),
+        "after": float(after.mean()),
+        "low": gap["low"],
+        "high": gap["high"],
+        "customers": len(plain),
+    }

@@ -1,0 +1,199 @@
+"""A policy at work on one catalogue: from a customer's scores to their list."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import optimize
+
+from whyrec.data.purchase_data import PurchaseData
+from whyrec.errors import SettingError, unknown
+from whyrec.purchases.campaigns.policy import Policy
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.models.base import PurchaseModel
+from whyrec.purchases.models.ranking import scores_in_batches, top_places
+
+# A list is nearly always found among this many times its length.
+_SHORTLIST = 5
+
+
+@dataclass(frozen=True)
+class Cap:
+    """`codes` [catalogue] index `values`, and are -1 for an item that has none."""
+
+    attribute: str
+    most: int
+    codes: np.ndarray
+    values: pd.Index
+
+
+def _column(data: PurchaseData, name: str, known: Iterable[str]) -> pd.Series:
+    if name not in (known := list(known)):
+        raise unknown("attribute of the items", name, known)
+    return data.items.index.to_series() if name == "item" else data.items[name]
+
+
+def excluded_by(policy: Policy, data: PurchaseData) -> dict[str, np.ndarray]:
+    """bool [items] for each attribute that excludes some."""
+    masks = {}
+    for name, texts in policy.exclude.items():
+        column = _column(data, name, ["item", *data.items])
+        values = (
+            pd.to_numeric(pd.Series(texts), errors="coerce") if column.dtype == float else pd.Series(texts)
+        )
+        for text in pd.Series(texts)[~values.isin(column.dropna())]:
+            raise unknown(name, text, column.dropna().astype("str").unique())
+        masks[name] = column.isin(values).to_numpy()
+    return masks
+
+
+def out_of_stock(policy: Policy, data: PurchaseData) -> np.ndarray:
+    """bool [items]."""
+    if policy.in_stock is None:
+        return np.zeros(len(data.items), bool)
+    stocked = list(policy.in_stock)
+    if stocked and not data.items.index.isin(stocked).any():
+        raise SettingError(
+            f"No id in stock, such as {stocked[0]!r}, is among the items, which have ids such as "
+            f"{data.items.index[0]!r}. Check letter case and leading zeros."
+        )
+    return ~data.items.index.isin(stocked)
+
+
+def barred(policy: Policy, data: PurchaseData) -> np.ndarray:
+    """bool [items]: those that no list may hold."""
+    return np.logical_or.reduce([out_of_stock(policy, data), *excluded_by(policy, data).values()])
+
+
+class PolicyFilter:
+    """`allowed` is bool [catalogue]. `longest` is the length of a list for a customer with no history."""
+
+    def __init__(
+        self, policy: Policy, data: PurchaseData, catalogue: np.ndarray, top: int, only_new: bool = False
+    ) -> None:
+        self.policy, self.data, self.catalogue, self.top, self.only_new = (
+            policy,
+            data,
+            catalogue,
+            top,
+            only_new,
+        )
+        self.allowed = ~barred(policy, data)[catalogue]
+        self.caps = [
+            Cap(name, most, *pd.factorize(_column(data, name, data.items).iloc[catalogue]))
+            for name, most in policy.at_most.items()
+        ]
+        self._caps = [(cap, cap.codes.tolist()) for cap in self.caps]
+        if policy.new_at_least > top:
+            raise SettingError(
+                f"The policy cannot be met: it asks for {policy.new_at_least} new items in a list of {top}. "
+                "Ask for fewer, or for longer lists."
+            )
+        if not self.allowed.any():
+            raise SettingError(
+                f"The policy cannot be met: it excludes all {len(catalogue):,} items that this run ranks. "
+                "Exclude fewer, or rank a larger catalogue."
+            )
+        self.longest = min(top, int(self.allowed.sum()))
+        self.longest = len(self.choose(np.where(self.allowed, 0.0, -np.inf), np.zeros(len(catalogue), bool)))
+        if self.longest < policy.new_at_least:
+            raise SettingError(
+                f"The policy cannot be met: it asks for {policy.new_at_least} new items, and allows lists of "
+                f"only {self.longest}. Raise a cap, exclude less, or ask for fewer."
+            )
+
+    @property
+    def shortfall(self) -> str:
+        """A sentence, if the policy keeps every list short."""
+        if self.longest == min(self.top, len(self.catalogue)):
+            return ""
+        return (
+            f"The policy allows lists of only {self.longest}, not {self.top}. Raise a cap, or exclude less."
+        )
+
+    def best(self, model: PurchaseModel, histories: Histories) -> pd.DataFrame:
+        """As `ranking.best`."""
+        owners, places, scores = [], [], []
+        for rows, batch in scores_in_batches(model, histories):
+            batch, before = self.open_to(histories.slice(rows.start, rows.stop), batch)
+            for row, (own, had) in enumerate(zip(batch, before), rows.start):
+                chosen = self.choose(own, had)
+                owners += [row] * len(chosen)
+                places += chosen
+                scores.append(own[chosen])
+        table = pd.DataFrame({"row": owners, "place": places}, dtype=np.int64)
+        return table.assign(score=np.concatenate(scores))
+
+    def open_to(self, histories: Histories, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The scores, with -inf for what a customer may not be offered, and what each has bought before."""
+        before = self._bought(histories)
+        scores = np.where(self.allowed, scores, -np.inf)
+        if self.only_new:
+            scores[before] = -np.inf
+        elif self.policy.not_bought_in:
+            scores[self._bought(histories.within(self.policy.not_bought_in))] = -np.inf
+        return scores, before
+
+    def _bought(self, histories: Histories) -> np.ndarray:
+        bought = np.zeros((len(histories), len(self.data.items)), bool)
+        bought[histories.owners, histories.items] = True
+        return bought.take(self.catalogue, axis=1)
+
+    def choose(self, scores: np.ndarray, before: np.ndarray) -> list[int]:
+        """One customer's places, best first, from a row of `open_to`."""
+        wanted = self.policy.new_at_least
+        if wanted:
+            wanted = min(wanted, int(np.count_nonzero((scores > -np.inf) & ~before)))
+        size = _SHORTLIST * self.top
+        while True:
+            order = top_places(scores[None], size)[0]
+            order = order[scores[order] > -np.inf]
+            chosen = self._in_turn(order, before, self.longest - wanted)
+            if len(chosen) == self.longest or len(order) < size or size >= len(scores):
+                break
+            size *= 8
+        # With a single limit, taking the best in turn cannot go wrong.
+        if len(chosen) == self.longest or len(self.caps) + bool(wanted) < 2 or len(chosen) == len(order):
+            return chosen
+        return self._solved(order, before, wanted)
+
+    def _in_turn(self, order: np.ndarray, before: np.ndarray, repeats: int) -> list[int]:
+        """Each place that breaks no cap, and of those bought `before` only so many `repeats`."""
+        chosen: list[int] = []
+        caps = [(cap, codes, Counter[int]()) for cap, codes in self._caps]
+        for place, is_repeat in zip(order.tolist(), before[order].tolist()):
+            if is_repeat and repeats <= 0:
+                continue
+            if any(counts[codes[place]] == cap.most and codes[place] >= 0 for cap, codes, counts in caps):
+                continue
+            chosen.append(place)
+            if len(chosen) == self.longest:
+                break
+            repeats -= is_repeat
+            for _, codes, counts in caps:
+                counts[codes[place]] += 1
+        return chosen
+
+    def _solved(self, order: np.ndarray, before: np.ndarray, wanted: int) -> list[int]:
+        """Where an early choice blocks later ones. New items count most, then length, then ranks."""
+        kinds = pd.DataFrame([before[order].astype(int), *(cap.codes[order] for cap in self.caps)]).T
+        order = order[kinds.groupby(list(kinds)).cumcount().to_numpy() < self.top]
+        count = len(order)
+        # The last variable is how many of the wanted new items the list has.
+        rows, most = [np.r_[np.ones(count), 0], np.r_[before[order] - 1.0, 1]], [self.top, 0]
+        for cap in self.caps:
+            codes = cap.codes[order]
+            for code in np.flatnonzero(np.bincount(codes[codes >= 0]) > cap.most):
+                rows.append(np.r_[codes == code, 0])
+                most.append(cap.most)
+        worth = np.r_[self.top + 1 - np.arange(count) / count, (self.top + 1) ** 2]
+        taken = optimize.milp(
+            -worth,
+            constraints=optimize.LinearConstraint(np.array(rows), ub=most),
+            integrality=np.ones(count + 1),
+            bounds=optimize.Bounds(0, np.r_[np.ones(count), wanted]),
+            options={"mip_rel_gap": 0},
+        ).x
+        return order[taken[:count] > 0.5].tolist()

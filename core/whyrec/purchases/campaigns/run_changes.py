@@ -1,0 +1,130 @@
+"""What differs between a run and a later one on the same dataset."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from whyrec.errors import SettingError
+from whyrec.purchases.evaluation.metrics import LIST
+from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.features.feature_mapping import carried
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.inputs import Features
+from whyrec.purchases.models import ranking
+from whyrec.purchases.models.base import PurchaseModel
+from whyrec.purchases.models.points.points_model import PointsModel
+from whyrec.purchases.models.points.refit import moved
+from whyrec.purchases.what_if.customer_record import CustomerRecord, as_histories
+
+CAUSES = ("own_purchases", "shop_sales", "model")
+_CUSTOMERS = 1000
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What `whyrec.changes` gives. Each table has its largest changes first.
+
+    Attributes
+    ----------
+    rules : DataFrame
+        [clause, text, before, after, change] for each shared rule whose points moved. A model without plain
+        rules has no rows.
+    items : DataFrame
+        [item, name, before, after, change]: the share of the top 12s that hold it, of up to 1,000.
+    customer : DataFrame or None
+        [item, name, rank_before, rank_after, before, after, own_purchases, shop_sales, model] for each item
+        in either top 12, in the new list's order. The last three add up to the change in score.
+    """
+
+    rules: pd.DataFrame
+    items: pd.DataFrame
+    customer: pd.DataFrame | None
+
+
+def _largest_first(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.assign(change=table["after"] - table["before"])
+    return table[table["change"] != 0].sort_values(
+        "change", key=abs, ascending=False, kind="stable", ignore_index=True
+    )
+
+
+def of_rules(old: PurchaseModel, new: PurchaseModel) -> pd.DataFrame:
+    """Rules are matched by their words, so two separate trainings can be compared too."""
+    rows: dict[str, dict[str, object]] = {}
+    for side, model in (("before", old), ("after", new)):
+        for clause in ItemClauses(model.clause_model, 0).clauses if model.is_plain else ():
+            if clause.bank == "shared":
+                rows.setdefault(clause.text, {"before": 0.0, "after": 0.0}).update(
+                    {"clause": clause.name, "text": clause.text, side: clause.weight}
+                )
+    return _largest_first(pd.DataFrame(rows.values(), columns=["clause", "text", "before", "after"]))
+
+
+def _ids(model: PurchaseModel) -> pd.Index:
+    return model.features.data.items.index[model.features.catalogue]
+
+
+def _today(model: PurchaseModel, customers: pd.Index) -> Histories:
+    data = model.features.data
+    return Histories.of(data, data.customers.index.get_indexer(customers), data.last_day + 1)
+
+
+def _names(old: PurchaseModel, new: PurchaseModel, items: pd.Index) -> np.ndarray:
+    earlier, later = (model.features.data.items["name"].reindex(items) for model in (old, new))
+    return later.fillna(earlier).to_numpy()
+
+
+def of_items(old: PurchaseModel, new: PurchaseModel) -> pd.DataFrame:
+    """For the same customers, each as they stood when the run's data ended."""
+    people = old.features.data.customers.index.intersection(new.features.data.customers.index)
+    if people.empty:
+        raise SettingError("These runs have no customer in common, so their lists cannot be compared.")
+    people = people[np.random.default_rng(0).permutation(len(people))[:_CUSTOMERS]]
+    counts = {
+        side: _ids(model)[ranking.best(model, _today(model, people), LIST, False)["place"]].value_counts()
+        for side, model in (("before", old), ("after", new))
+    }
+    table = pd.DataFrame(counts).fillna(0).rename_axis("item") / len(people)
+    table.insert(0, "name", _names(old, new, table.index))
+    return _largest_first(table.reset_index())
+
+
+def of_customer(old: PurchaseModel, new: PurchaseModel, customer: str) -> pd.DataFrame:
+    """One thing changes at a time: their history, which also ages; then the shop's sales; then the points.
+
+    An item that the old data did not have is scored there as one that never sold. A customer who is new since
+    then starts from an empty history.
+    """
+    if not isinstance(old, PointsModel) or type(old) is not type(new):
+        raise SettingError(
+            "One customer's change can be split only between two runs of 'card', or of 'tsetlin'."
+        )
+    earlier, data = old.features.data, new.features.data
+    number, day = data.customer(customer), data.last_day + 1
+    items = _ids(new).append(_ids(old)).unique().intersection(data.items.index, sort=False)
+    features = carried(old.features, data, data.items.index.get_indexer(items))
+    kept = moved(old, features)
+
+    def scores(model: PurchaseModel, histories: Histories) -> pd.Series:
+        return pd.Series(model.score(model.features.inputs(histories))[0], _ids(model), float)
+
+    now = Histories.of(data, np.array([number]), day)
+    if customer in earlier.customers.index:
+        before = scores(old, _today(old, pd.Index([customer])))
+    else:
+        before = scores(
+            old, as_histories([CustomerRecord.parse(old.features, {}, earlier.last_day + 1, whole=True)])
+        )
+    # The old model and the new history, with the shop's sales stopped on the old run's last day.
+    stopped = Features(data, features.slots, features.arrays, earlier.last_day)
+    steps = [scores(moved(old, stopped), now), scores(kept, now), after := scores(new, now)]
+    start = before.combine_first(scores(kept, Histories.of(data, np.array([number]), earlier.last_day + 1)))
+
+    ranks = [side.rank(method="first", ascending=False) for side in (before, after)]
+    table = pd.DataFrame({"rank_before": ranks[0], "rank_after": ranks[1], "before": start, "after": after})
+    for cause, first, second in zip(CAUSES, [start, *steps], steps):
+        table[cause] = second - first
+    table = table[(table["rank_before"] <= LIST) | (table["rank_after"] <= LIST)].sort_values("rank_after")
+    table.insert(0, "name", _names(old, new, table.index))
+    return table.astype({"rank_before": "Int64", "rank_after": "Int64"}).rename_axis("item").reset_index()

@@ -1,0 +1,95 @@
+"""One sentence for each item of a list, written to the shopper.
+
+It tells what counted most for the item, if the purchases bear the words out. It says nothing about who the
+customer is, and names nothing that the policy excludes.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from whyrec.purchases.campaigns import cues
+from whyrec.purchases.campaigns.policy import Policy
+from whyrec.purchases.campaigns.policy_filter import barred
+from whyrec.purchases.campaigns.shopper_templates import Templates
+from whyrec.purchases.features.attributes import spoken
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.readable.traits import Traits
+from whyrec.purchases.models.base import PurchaseModel
+
+# Against the shop's sales, what is particular to the shopper counts this many times as much.
+_PERSONAL, _KIND = 10, 2
+# A best seller is in the top twentieth of the items that have sold, and a popular one in the top quarter.
+_BEST, _POPULAR = 1 / 20, 1 / 4
+
+
+class Voice:
+    def __init__(self, model: PurchaseModel, policy: Policy, templates: Templates) -> None:
+        model.require_edits()
+        data = model.features.data
+        self.model, self.data, self.templates = model, data, templates
+        self._names, self._traits = data.items["name"].tolist(), Traits(data.item_attributes)
+        words = [
+            re.escape(word) for name, given in policy.exclude.items() if name != "item" for word in given
+        ]
+        self._mentions: Callable[[str], object] = re.compile(
+            "|".join(rf"(?<!\w){word}(?!\w)" for word in words) or "(?!)", re.IGNORECASE
+        ).search
+        names = data.items["name"]
+        # Variants share a name, and an item with no name has only its id.
+        self._nameable = ~(names.isin(names[barred(policy, data)]) | (names == names.index)).to_numpy()
+        self._nameable &= np.array([not self._mentions(name) for name in self._names])
+
+    def sentences(self, histories: Histories, rows: np.ndarray, places: np.ndarray) -> list[str]:
+        """For the customers in `rows`, which ascend, and their `places`."""
+        if not len(rows):
+            return []
+        items, templates, names = self.model.features.catalogue[places], self.templates, self._names
+        found = cues.of_pairs(self.model, histories, rows, places, self._nameable)
+        times = histories.counts(len(names))[rows, items].astype(int)
+        sold = np.count_nonzero(self.data.sales(self.data.first_day, histories.day))
+        options = [
+            ("other", "", np.full(len(rows), 1e-9)),
+            ("repeat", "", _PERSONAL * found.habit * (times > 1)),
+            ("once", "", _PERSONAL * found.habit * (times == 1)),
+            ("goes_with", "", _PERSONAL * found.goes_with * (found.product != items)),
+            *(
+                (
+                    "same_kind",
+                    column,
+                    _KIND * points * self._bought_others(column, histories, rows, items, times),
+                )
+                for column, points in found.kinds.items()
+            ),
+            ("best_seller", "", found.sales * (found.place <= _BEST * sold)),
+            ("popular", "", found.sales * (found.place <= _POPULAR * sold)),
+            ("rising", "", found.rising),
+        ]
+        options = options[:1] + [option for option in options[1:] if templates.has(option[0])]
+        best = np.argmax([points for _, _, points in options], axis=0)
+
+        def sentence(option: int, item: int, count: int, product: int) -> str:
+            kind, column, _ = options[option]
+            if kind == "repeat":
+                return templates.repeat(count, names[item])
+            if kind == "same_kind":
+                value = self._traits.values[column][self._codes(column)[item]]
+                return templates.say(kind, name=names[item], value=value, attribute=spoken(column))
+            return templates.say(kind, name=names[item], product=names[product])
+
+        return list(map(sentence, *(column.tolist() for column in (best, items, times, found.product))))
+
+    def _codes(self, column: str) -> np.ndarray:
+        return self._traits.codes[list(self._traits.values).index(column)]
+
+    def _bought_others(
+        self, column: str, histories: Histories, rows: np.ndarray, items: np.ndarray, times: np.ndarray
+    ) -> np.ndarray:
+        """bool [pairs]: they bought another item with its value, and that value is a word fit to be said."""
+        codes, values = self._codes(column), self._traits.values[column]
+        sayable = np.array([*(value[:1].isalpha() and not self._mentions(value) for value in values), False])
+        # The last column takes the code -1.
+        kinds = replace(histories, items=codes[histories.items] % len(sayable))
+        return sayable[codes[items]] & (kinds.counts(len(sayable))[rows, codes[items] % len(sayable)] > times)

@@ -1,0 +1,132 @@
+"""The plain facts in SQL. Each step is a common table expression in DuckDB's dialect, with its comment."""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from whyrec.purchases.features.readable.threshold_features import NEVER
+
+Step = tuple[str, str, str]
+
+_WEEKS = 13
+# Each fact for one customer and item, by its key. A missing value is below every rung, as 0 is.
+COLUMNS = {
+    "bought": "COALESCE(habits.times, 0)",
+    "bought_in_90_days": "COALESCE(habits.in_90_days, 0)",
+    "in_last_10_visits": "COALESCE(habits.in_10_visits, 0)",
+    "in_share_of_visits": "COALESCE(100.0 * habits.times / people.visits, 0)",
+    "last_bought": f"COALESCE(habits.days_ago, {NEVER})",
+    "visits_made": "people.visits",
+    **{key: f"market.{key}" for key in ("place_in_7_days", "place_in_14_days", "usual_place", "pace")},
+}
+
+
+def text(value: object) -> str:
+    return exp.Literal.string(value).sql("duckdb")
+
+
+def quoted(name: str) -> str:
+    return exp.to_identifier(name, quoted=True).sql("duckdb")
+
+
+def history(as_of: str | None) -> list[Step]:
+    day = (
+        "MAX(day_number) + 1" if as_of is None else f"DATE_DIFF('day', DATE '2000-01-01', DATE {text(as_of)})"
+    )
+    return [
+        (
+            "bought",
+            "One row for each customer, item and day, however many the orders have.",
+            """SELECT DISTINCT CAST(customer AS VARCHAR) AS customer, CAST(item AS VARCHAR) AS item,
+            DATE_DIFF('day', DATE '2000-01-01', CAST("date" AS DATE)) AS day_number FROM purchases
+            WHERE customer IS NOT NULL AND item IS NOT NULL AND "date" IS NOT NULL""",
+        ),
+        (
+            "today",
+            "The day of scoring. The market stops at the last purchase, since nothing later is known.",
+            f"""SELECT {day} AS day_number, MIN(day_number) AS first_day,
+            LEAST({day}, MAX(day_number) + 1) AS market_day FROM bought""",
+        ),
+        (
+            "past",
+            "A visit is a day on which the customer bought something. The latest is number 1.",
+            """SELECT customer, item, today.day_number - bought.day_number AS days_ago,
+            market_day - bought.day_number AS market_days_ago,
+            DENSE_RANK() OVER (PARTITION BY customer ORDER BY bought.day_number DESC) AS visit
+            FROM bought CROSS JOIN today WHERE bought.day_number < today.day_number""",
+        ),
+        (
+            "people",
+            "Every customer who has bought something.",
+            """SELECT everyone.customer, COALESCE(MAX(visit), 0) AS visits
+            FROM (SELECT DISTINCT customer FROM bought) AS everyone
+            LEFT JOIN past ON past.customer = everyone.customer GROUP BY everyone.customer""",
+        ),
+        (
+            "habits",
+            "What each customer has bought of each item.",
+            """SELECT customer, item, COUNT(*) AS times, MIN(days_ago) AS days_ago,
+            SUM(CASE WHEN days_ago <= 90 THEN 1 ELSE 0 END) AS in_90_days,
+            SUM(CASE WHEN visit <= 10 THEN 1 ELSE 0 END) AS in_10_visits FROM past GROUP BY customer, item""",
+        ),
+    ]
+
+
+def shop_sales() -> list[Step]:
+    def place(sold: str) -> str:
+        return f"CASE WHEN {sold} > 0 THEN RANK() OVER (ORDER BY {sold} DESC) ELSE {NEVER} END"
+
+    weeks = ", ".join(f"({week})" for week in range(_WEEKS))
+    return [
+        (
+            "every_item",
+            "The listed items, and any others that have sold.",
+            "SELECT CAST(item AS VARCHAR) AS item FROM items UNION SELECT item FROM bought",
+        ),
+        (
+            "weekly",
+            "Each item's purchases in each week, counting back from yesterday.",
+            """SELECT item, FLOOR((market_days_ago - 1) / 7) AS weeks_ago, COUNT(*) AS sold FROM past
+            GROUP BY item, FLOOR((market_days_ago - 1) / 7)""",
+        ),
+        (
+            "sales",
+            f"A usual week is the middle count of the last {_WEEKS} whole weeks, or of as many as there are.",
+            f"""SELECT every_item.item,
+            SUM(CASE WHEN weeks.weeks_ago = 0 THEN COALESCE(sold, 0) ELSE 0 END) AS in_7_days,
+            SUM(CASE WHEN weeks.weeks_ago <= 1 THEN COALESCE(sold, 0) ELSE 0 END) AS in_14_days,
+            MEDIAN(CASE WHEN weeks.weeks_ago = 0 OR 7 * (weeks.weeks_ago + 1) <= market_day - first_day
+                THEN COALESCE(sold, 0) END) AS usual_week
+            FROM every_item CROSS JOIN today CROSS JOIN (VALUES {weeks}) AS weeks(weeks_ago)
+            LEFT JOIN weekly ON weekly.item = every_item.item AND weekly.weeks_ago = weeks.weeks_ago
+            GROUP BY every_item.item""",
+        ),
+        (
+            "market",
+            f"An item's place is 1 more than the number that sold more, or {NEVER} if it did not sell.",
+            f"""SELECT item, {place("in_7_days")} AS place_in_7_days,
+            {place("in_14_days")} AS place_in_14_days, {place("usual_week")} AS usual_place,
+            100.0 * in_14_days / (2 * GREATEST(usual_week, 1)) AS pace FROM sales""",
+        ),
+    ]
+
+
+def traits(columns: Sequence[tuple[str, Sequence[str]]]) -> list[Step]:
+    """For each attribute of the items, with the values of it that mean having none."""
+    parts = []
+    for name, placeholders in columns:
+        value = f"CAST({quoted(name)} AS VARCHAR)"
+        real = f" AND {value} NOT IN ({', '.join(map(text, placeholders))})" if placeholders else ""
+        parts.append(
+            f"""SELECT DISTINCT CAST(item AS VARCHAR) AS item, {text(name)} AS trait, {value} AS kind
+            FROM items WHERE {quoted(name)} IS NOT NULL{real}"""
+        )
+    return [
+        ("kinds", "Each item's attributes.", " UNION ALL ".join(parts)),
+        (
+            "kinds_bought",
+            "How many purchases each customer has made with each value of an attribute.",
+            """SELECT customer, trait, kind, COUNT(*) AS times FROM past
+            JOIN kinds ON kinds.item = past.item GROUP BY customer, trait, kind""",
+        ),
+    ]

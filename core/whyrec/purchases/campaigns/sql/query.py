@@ -1,0 +1,220 @@
+"""The query: the facts, a column for each line or rule, and each item's own rules as rows."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+import sqlglot
+from sqlglot import exp
+from sqlglot.dialects import DIALECT_MODULE_NAMES
+
+from whyrec.errors import SettingError, unknown
+from whyrec.purchases.campaigns.sql import facts
+from whyrec.purchases.campaigns.sql.facts import Step, quoted, text
+from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.features.readable.basket import THRESHOLDS
+from whyrec.purchases.features.readable.threshold_features import NEVER
+from whyrec.purchases.features.readable.traits import KEY, Traits, is_placeholder
+from whyrec.purchases.models.base import PurchaseModel
+
+# A term of the score, with its comment.
+_Term = tuple[str, str]
+
+
+def to_sql(model: PurchaseModel, dialect: str, as_of: str | None) -> str:
+    if not model.is_plain:
+        raise SettingError(
+            f"Only plain rules can be written as SQL, and this run of {model.name!r} has none. Use 'card'."
+        )
+    dialect = {"postgresql": "postgres"}.get(dialect := str(dialect).lower(), dialect)
+    if dialect not in DIALECT_MODULE_NAMES:
+        raise unknown("dialect", dialect, DIALECT_MODULE_NAMES)
+    features, data = model.features, model.features.data
+    names = [
+        f"same_kind_{row}" if fact.key.startswith(KEY) else fact.key
+        for row, fact in enumerate(features.threshold_features)
+    ]
+    terms, read = (_lines if model.has_card else _rules)(model, names)
+    own_steps, tables = _own_rules(model)
+
+    columns, joins, kinds = [], [], Traits(data.item_attributes).values
+    for row in sorted(read):
+        key, _, trait = features.threshold_features[row].key.partition(":")
+        columns.append(
+            f"COALESCE(same_{row}.times, 0) AS {names[row]}" if trait else f"{facts.COLUMNS[key]} AS {key}"
+        )
+        if trait:
+            joins.append(
+                f"""LEFT JOIN kinds AS its_{row} ON its_{row}.item = market.item
+                AND its_{row}.trait = {text(trait)}
+                LEFT JOIN kinds_bought AS same_{row} ON same_{row}.customer = people.customer
+                AND same_{row}.trait = its_{row}.trait AND same_{row}.kind = its_{row}.kind"""
+            )
+    steps = [*facts.history(as_of), *facts.shop_sales()]
+    if joins or "kind_rules" in tables:
+        steps += facts.traits(
+            [(name, list(filter(is_placeholder, values))) for name, values in kinds.items()]
+        )
+    if len(features.catalogue) < len(data.items):
+        tables = {
+            "catalogue": (["item"], [(item,) for item in data.items.index[features.catalogue]]),
+            **tables,
+        }
+        joins.insert(0, "JOIN catalogue ON catalogue.item = market.item")
+    steps.append(
+        (
+            "facts",
+            "What the rules ask about each customer and item.",
+            f"""SELECT {", ".join(["people.customer", "market.item", *columns])} FROM people CROSS JOIN market
+            LEFT JOIN habits ON habits.customer = people.customer AND habits.item = market.item
+            {" ".join(joins)}""",
+        )
+    )
+    return _assembled(tables, steps + own_steps, terms, bool(own_steps)).sql(dialect, pretty=True)
+
+
+_Tables = dict[str, tuple[list[str], list[tuple[object, ...]]]]
+_ABOUT = {
+    "catalogue": "The items that the model ranks.",
+    "product_rules": "Points for an item if they bought a product within so many days.",
+    "kind_rules": "Points for an item if they ever bought something with a value of an attribute.",
+}
+
+
+def _assembled(tables: _Tables, steps: Sequence[Step], terms: Sequence[_Term], with_own: bool) -> exp.Expr:
+    def parsed(sql: str, comment: str = "") -> exp.Expr:
+        node = sqlglot.parse_one(sql, read="duckdb")
+        node.add_comments([" ".join(comment.split())] if comment else [])
+        return node
+
+    points = [parsed(f"{sql} AS points_{number}", comment) for number, (sql, comment) in enumerate(terms, 1)]
+    total = [f"points_{number}" for number in range(1, len(terms) + 1)] + [
+        "COALESCE(own.points, 0)"
+    ] * with_own
+    own = "LEFT JOIN own ON own.customer = shared.customer AND own.item = shared.item" if with_own else ""
+    query = parsed(
+        f"SELECT shared.customer, shared.item, {' + '.join(total) or 0} AS score FROM shared {own}"
+    )
+    parts = [
+        *(
+            (name, _ABOUT[name], exp.select("*").from_(exp.values(rows, f"{name}_rows", columns)))
+            for name, (columns, rows) in tables.items()
+        ),
+        *((name, comment, parsed(sql)) for name, comment, sql in steps),
+        (
+            "shared",
+            "The points that hold for every item.",
+            exp.select("customer", "item", *points).from_("facts"),
+        ),
+    ]
+    ctes = [exp.CTE(this=body, alias=exp.TableAlias(this=exp.to_identifier(name))) for name, _, body in parts]
+    for cte, (_, comment, _) in zip(ctes, parts):
+        cte.add_comments([comment])
+    query.set("with_", exp.With(expressions=ctes))
+    return query
+
+
+def _number(value: float) -> str:
+    return np.format_float_positional(float(value), trim="-")
+
+
+def _within(column: str, low: float, high: float) -> str:
+    sides = ((">=", low), ("<", high))
+    return " AND ".join(f"{column} {sign} {_number(limit)}" for sign, limit in sides if np.isfinite(limit))
+
+
+def _lines(model: PurchaseModel, names: list[str]) -> tuple[list[_Term], set[int]]:
+    """A term for each line of a card, and the facts that they read."""
+    shared, terms, read = model.clause_model.shared, [], set()
+    assert shared
+    points = {tuple(shared.clause(index)): weight for index, weight in enumerate(shared.weights)}
+    for fact, bands in groupby(model.bands, lambda band: band.fact):
+        cases = [
+            f"WHEN {_within(names[fact], band.low, band.high)} THEN {_number(points[band.literals])}"
+            for band in bands
+            if band.literals in points
+        ]
+        if cases:
+            about = model.features.threshold_features[fact]
+            terms.append((f"CASE {' '.join(cases)} ELSE 0 END", f"{about.name}. {about.meaning}"))
+            read.add(fact)
+    return terms, read
+
+
+def _rules(model: PurchaseModel, names: list[str]) -> tuple[list[_Term], set[int]]:
+    terms, read = [], set[int]()
+    for clause in ItemClauses(model.clause_model, 0).clauses:
+        if clause.bank == "shared" and clause.conditions:
+            holds = " AND ".join(_within(names[one.attribute], *one.range) for one in clause.conditions)
+            terms.append(
+                (
+                    f"CASE WHEN {holds} THEN {_number(clause.weight)} ELSE 0 END",
+                    f"{clause.name}: {clause.text}",
+                )
+            )
+            read |= {one.attribute for one in clause.conditions}
+    return terms, read
+
+
+def _own_rules(model: PurchaseModel) -> tuple[list[Step], _Tables]:
+    """The step `own`, if any item has rules, and the tables of rules that it reads."""
+    features, own = model.features, model.clause_model.own
+    if not own or not len(own.weights):
+        return [], {}
+    data, basket, encoding = features.data, features.basket, features.profile_encoding
+    owners = data.items.index[features.catalogue[model.arrays["owners"]]].repeat(np.diff(own.banks))
+    products, traits = (
+        data.items.index[basket.products].tolist(),
+        list(Traits(data.item_attributes).values.items()),
+    )
+    by_product: list[tuple[object, ...]] = []
+    by_kind: list[tuple[object, ...]] = []
+    by_customer = defaultdict(list)
+    for index, (item, weight) in enumerate(zip(owners, own.weights.tolist())):
+        literals, points = own.clause(index), int(weight) if weight.is_integer() else weight
+        negated, feature = divmod(int(literals[0]), len(encoding))
+        attribute, limit = int(encoding.source[feature]), float(encoding.low[feature])
+        if (thing := attribute - basket.first_thing) < 0:
+            column, values = (
+                quoted(data.customers.columns[attribute]),
+                basket.attributes[attribute].categories,
+            )
+            holds = (
+                f"CAST({column} AS VARCHAR) = {text(values[int(limit)])}"
+                if values
+                else f"{column} >= {np.float32(limit)}"
+            )
+            by_customer[f"NOT COALESCE({holds}, FALSE)" if negated else holds].append(
+                f"({text(item)}, {points})"
+            )
+        elif thing < len(products):
+            days = THRESHOLDS[0] - 1 if limit < NEVER else NEVER
+            by_product.append((item, products[thing], days, len(literals) - 1, points))
+        else:
+            trait, code = features.arrays["basket.kinds"][thing - len(products)]
+            by_kind.append((item, traits[trait][0], traits[trait][1][code], points))
+
+    tables: _Tables = {}
+    parts = [
+        f"""SELECT CAST(customer AS VARCHAR) AS customer, rules.item, rules.points FROM customers
+        CROSS JOIN (VALUES {", ".join(rows)}) AS rules(item, points) WHERE {holds}"""
+        for holds, rows in by_customer.items()
+    ]
+    if by_product:
+        tables["product_rules"] = ["item", "product", "within_days", "only_new", "points"], by_product
+        parts.append(
+            """SELECT habits.customer, rules.item, rules.points FROM product_rules AS rules
+            JOIN habits ON habits.item = rules.product AND habits.days_ago <= rules.within_days
+            LEFT JOIN habits AS had ON had.customer = habits.customer AND had.item = rules.item
+            WHERE rules.only_new = 0 OR had.item IS NULL"""
+        )
+    if by_kind:
+        tables["kind_rules"] = ["item", "trait", "kind", "points"], by_kind
+        parts.append(
+            """SELECT kinds_bought.customer, rules.item, rules.points FROM kind_rules AS rules
+            JOIN kinds_bought ON kinds_bought.trait = rules.trait AND kinds_bought.kind = rules.kind"""
+        )
+    sql = f"""SELECT customer, item, SUM(points) AS points FROM ({" UNION ALL ".join(parts)}) AS fired
+    GROUP BY customer, item"""
+    return [("own", "Each item's own rules that fire.", sql)], tables

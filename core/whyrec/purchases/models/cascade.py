@@ -1,0 +1,119 @@
+"""The paper's future work: apply the heaviest clauses first, and drop items that fall out of reach."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numba import njit
+
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.models.clause_model import ClauseModel
+from whyrec.purchases.models.ranking import top_places
+from whyrec.tsetlin.rules import Rules
+
+STAGES = 8
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """The top places with their scores, and the share of (clause, item) tests that finding them took."""
+
+    places: np.ndarray
+    scores: np.ndarray
+    work: float
+
+
+class _Staged:
+    """Rules in stages, heaviest first. `gains` and `losses` [stages + 1, banks] bound what is to come."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules, self.order = rules, rules.heaviest_first()
+        self.cuts = rules.banks[:-1] + np.arange(STAGES + 1)[:, None] * np.diff(rules.banks) // STAGES
+        weights = rules.weights[self.order].astype(float)
+        up, down = (np.r_[0, part.cumsum()] for part in (weights.clip(0), weights.clip(None, 0)))
+        self.gains, self.losses = up[self.cuts[-1]] - up[self.cuts], down[self.cuts[-1]] - down[self.cuts]
+
+
+class Cascade:
+    def __init__(self, model: ClauseModel) -> None:
+        self.model = model
+        self.shared = _Staged(model.shared) if model.shared else None
+        self.own = _Staged(model.own) if model.own else None
+
+    def best(self, histories: Histories, k: int, exclude_bought: bool) -> pd.DataFrame:
+        """As `ranking.best`."""
+        parts = []
+        for row in range(len(histories)):
+            history = histories.slice(row, row + 1)
+            allowed = np.arange(len(self.model.features.catalogue))
+            if exclude_bought:
+                allowed = np.setdiff1d(allowed, self.model.features.bought_before(history).indices)
+            best = self.shortlist(history, k, allowed)
+            parts.append(pd.DataFrame({"row": row, "place": best.places, "score": best.scores}))
+        return pd.concat(parts, ignore_index=True)
+
+    def shortlist(self, history: Histories, k: int, allowed: np.ndarray) -> Shortlist:
+        """For one customer, the same list as full scoring of the places in `allowed`."""
+        features = self.model.features
+        inputs, alive = features.inputs(history), allowed
+        sums = np.zeros(len(features.catalogue))
+        paper_bits = features.profile_encoding.bits(inputs.profile)[0] if self.own else np.zeros(0, bool)
+        work, full = 0, self._tests(alive, 0, STAGES)
+        for stage in range(STAGES):
+            work += self._tests(alive, stage, stage + 1)
+            gains, losses = np.zeros(len(alive)), np.zeros(len(alive))
+            if shared := self.shared:
+                clauses = shared.order[slice(*shared.cuts[stage : stage + 2, 0])]
+                weights = np.zeros(len(shared.order))
+                weights[clauses] = shared.rules.weights[clauses]
+                columns = features.fact_encoding.columns(inputs.pair_facts[:, alive])
+                sums[alive] += shared.rules.reweighted(weights).scores(columns)[:, 0]
+                gains, losses = gains + shared.gains[stage + 1], losses + shared.losses[stage + 1]
+            if own := self.own:
+                having = self.model.bank_of[alive] >= 0
+                banks, rules = self.model.bank_of[alive[having]], own.rules
+                spans = own.cuts[stage, banks], own.cuts[stage + 1, banks]
+                sums[alive[having]] += _votes(
+                    rules.starts, rules.literals, rules.weights, own.order, *spans, paper_bits
+                )
+                gains[having] += own.gains[stage + 1, banks]
+                losses[having] += own.losses[stage + 1, banks]
+            if len(alive) > k:
+                # k items are sure to reach this bar, so one that cannot is out. A tie stays in.
+                bar = np.partition(sums[alive] + losses, -k)[-k]
+                alive = alive[sums[alive] + gains >= bar]
+        places = alive[top_places(sums[None, alive], k)[0]] if len(alive) else alive
+        return Shortlist(places, sums[places], work / max(full, 1))
+
+    def _tests(self, places: np.ndarray, start: int, stop: int) -> int:
+        """How many clauses stages start:stop hold for these places."""
+        tests = 0
+        if self.shared:
+            tests += len(places) * (self.shared.cuts[stop, 0] - self.shared.cuts[start, 0])
+        if self.own:
+            banks = self.model.bank_of[places]
+            tests += (self.own.cuts[stop] - self.own.cuts[start])[banks[banks >= 0]].sum()
+        return int(tests)
+
+
+@njit(nogil=True, cache=True)
+def _votes(
+    starts: np.ndarray,
+    literals: np.ndarray,
+    weights: np.ndarray,
+    order: np.ndarray,
+    firsts: np.ndarray,
+    lasts: np.ndarray,
+    bits: np.ndarray,
+) -> np.ndarray:
+    """One row's sum over clauses order[firsts[i]:lasts[i]], for each i."""
+    true = np.concatenate((bits, ~bits))
+    sums = np.zeros(len(firsts))
+    for span in range(len(firsts)):
+        for clause in order[firsts[span] : lasts[span]]:
+            index = starts[clause]
+            while index < starts[clause + 1] and true[literals[index]]:
+                index += 1
+            if index == starts[clause + 1]:
+                sums[span] += weights[clause]
+    return sums

@@ -1,0 +1,169 @@
+"""The single edits that a counterfactual search may combine. "Smallest" always means among these."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from whyrec.data.dates import day_text
+from whyrec.data.purchase_data import PurchaseData
+from whyrec.errors import unknown
+from whyrec.purchases.explain.bought import influences
+from whyrec.purchases.models.base import PurchaseModel
+from whyrec.purchases.what_if.customer_edits import Edit
+from whyrec.purchases.what_if.customer_record import CustomerRecord, as_histories, decode
+
+NEW_PURCHASES, PAST_PURCHASES, ITSELF = "new purchases", "past purchases", "the item itself"
+_DAYS_AGO = (1, 8, 15, 30)
+_COMPANIONS = 8
+_REMOVALS = 30
+_CHANGES = 60
+
+
+def lockable(data: PurchaseData) -> list[str]:
+    return list(
+        dict.fromkeys(
+            [*data.customers.columns, *data.item_attributes.columns, NEW_PURCHASES, PAST_PURCHASES, ITSELF]
+        )
+    )
+
+
+def single_edits(
+    model: PurchaseModel, record: CustomerRecord, place: int, rivals: Sequence[int], locked: Collection[str]
+) -> list[Edit]:
+    """Edits that could lift catalogue `place` above `rivals`, the gentlest kinds first."""
+    for name in locked:
+        if name not in lockable(record.data):
+            raise unknown("thing to lock", name, lockable(record.data))
+    edits = _attribute_settings(record)
+    if PAST_PURCHASES not in locked:
+        edits = _purchase_changes(model, record, place) + edits
+    if NEW_PURCHASES not in locked:
+        edits += _additions(model, record, place)
+    if PAST_PURCHASES not in locked:
+        edits += _removals(record, place, rivals)
+        if not model.has_clauses:
+            edits += _hindrances(model, record, place, rivals)
+    if ITSELF in locked:
+        itself = record.data.items.index[record.features.catalogue[place]]
+        edits = [edit for edit in edits if edit.item != itself]
+    return [edit for edit in dict.fromkeys(edits) if not edit.name or edit.name not in locked]
+
+
+def _distinct_values(record: CustomerRecord, attribute: int, kind: object) -> list[str | float | None]:
+    """A value for each bit of one of the paper's attributes, and for a number one below them all."""
+    encoding = record.features.profile_encoding
+    mine = encoding.source == attribute
+    codes = [float(str(code)) for code in encoding.low[mine]]
+    if codes and np.isinf(encoding.high[mine][0]):
+        codes.insert(0, float(f"{codes[0] - (abs(codes[0]) / 10 or 1):.2g}"))
+    return [decode(kind, code) for code in codes]
+
+
+def _attribute_settings(record: CustomerRecord) -> list[Edit]:
+    if not record.features.has_profile:
+        return []
+    kinds = record.data.customers.dtypes.items()
+    return [
+        Edit("set", name=name, value=value)
+        for index, (name, kind) in enumerate(kinds)
+        for value in _distinct_values(record, index, kind)
+        if value != decode(kind, record.attributes[index])
+    ]
+
+
+def _purchase_changes(model: PurchaseModel, record: CustomerRecord, place: int) -> list[Edit]:
+    """Give a recent purchase one of the item's own attributes, or a value that its heaviest clauses test."""
+    features, kinds = record.features, record.data.item_attributes.dtypes
+    slots = min(features.slots, len(record.items))
+    if model.reads_tables:
+        return []
+    wanted = features.item_traits[features.catalogue[place]]
+    changes = [
+        (slot, column, wanted[column]) for slot in range(1, min(slots, 3) + 1) for column in range(len(kinds))
+    ]
+    if features.has_paper and model.has_clauses and (own := model.clause_model.own_bank(place)):
+        encoding, attributes = features.profile_encoding, features.profile.attributes
+        first = {attribute.slot: index for index, attribute in reversed(list(enumerate(attributes)))}
+        stakes = np.bincount(
+            own.literals % own.features, np.abs(own.weights).repeat(np.diff(own.starts)), own.features
+        )
+        for feature in np.argsort(-stakes, kind="stable")[: np.count_nonzero(stakes)]:
+            slot = attributes[encoding.source[feature]].slot
+            if 0 < slot <= slots and (column := encoding.source[feature] - first[slot]) < len(kinds):
+                changes.append((slot, column, float(str(encoding.low[feature]))))
+    edits: list[Edit] = []
+    for slot, column, code in changes:
+        if not np.isnan(code) and record.traits[-slot, column] != code and len(edits) < _CHANGES:
+            value = decode(kinds.iloc[column], code)
+            edits.append(Edit("change", *record.purchase(-slot), kinds.index[column], value))
+    return edits
+
+
+def companions_of(model: PurchaseModel, place: int, day: int) -> np.ndarray:
+    """The items that go with one, best first, or else best sellers."""
+    if model.is_plain:
+        return _named_products(model, place)
+    if not model.has_clauses:
+        return influences.best_alone(model, place, day)
+    if not model.features.has_facts:
+        return model.features.catalogue
+    shop_sales = model.features.shop_sales(day)
+    sources = np.flatnonzero(shop_sales.source_of >= 0)
+    return sources[np.argsort(-shop_sales.affinity[shop_sales.source_of[sources], place], kind="stable")]
+
+
+def _additions(model: PurchaseModel, record: CustomerRecord, place: int) -> list[Edit]:
+    """The item itself on a few recent days, and yesterday the items that go with it."""
+    ids, target = record.data.items.index, record.features.catalogue[place]
+    companions = companions_of(model, place, record.day)
+    wanted = [*((item, 1) for item in companions[:_COMPANIONS]), *((target, ago) for ago in _DAYS_AGO)]
+    bought = set(zip(record.items.tolist(), record.ages.tolist()))
+    return [
+        Edit("add", ids[item], day_text(record.day - ago))
+        for item, ago in wanted
+        if (item, ago) not in bought
+    ]
+
+
+def _named_products(model: PurchaseModel, place: int) -> np.ndarray:
+    """The products whose purchase an item's own rules reward, best first."""
+    basket, encoding, own = (
+        model.features.basket,
+        model.features.profile_encoding,
+        model.clause_model.own_bank(place),
+    )
+    if own is None:
+        return np.zeros(0, int)
+    bought = own.literals >= own.features
+    things = encoding.source[own.literals[bought] - own.features] - basket.first_thing
+    points = own.weights.repeat(np.diff(own.starts))[bought]
+    is_product = (things >= 0) & (things < len(basket.products))
+    worth = np.bincount(things[is_product], points[is_product])
+    return basket.products[np.argsort(-worth, kind="stable")[: np.count_nonzero(worth > 0)]]
+
+
+def _hindrances(
+    model: PurchaseModel, record: CustomerRecord, place: int, rivals: Sequence[int]
+) -> list[Edit]:
+    """Forget one of the items whose influence most favours the rivals."""
+    if not (others := [rival for rival in rivals if rival != place]):
+        return []
+    pulls = influences.at_a_glance(model, as_histories([record]), np.array([place, *others]))
+    harm, ids = pulls[:, 1:].mean(axis=1) - pulls[:, 0], record.data.items.index[np.unique(record.items)]
+    return [
+        Edit("forget", ids[row]) for row in np.argsort(-harm, kind="stable")[:_COMPANIONS] if harm[row] > 0
+    ]
+
+
+def _removals(record: CustomerRecord, place: int, rivals: Sequence[int]) -> list[Edit]:
+    """Move the item's last purchase to yesterday, or remove a recent purchase or one of a rival."""
+    features = record.features
+    latest = np.arange(len(record.items))[::-1]
+    own = latest[record.items[latest] == features.catalogue[place]][:1]
+    moves = [
+        Edit("redate", *record.purchase(row), value=day_text(record.day - 1))
+        for row in own
+        if record.ages[row] > 1
+    ]
+    of_rivals = latest[np.isin(record.items[latest], features.catalogue[list(rivals)])][:_REMOVALS]
+    return moves + [Edit("remove", *record.purchase(row)) for row in (*latest[: features.slots], *of_rivals)]

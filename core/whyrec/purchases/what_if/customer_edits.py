@@ -1,0 +1,115 @@
+"""One change to a customer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal, get_args
+
+import pandas as pd
+from pandas.api.types import is_list_like
+from pydantic import InstanceOf
+
+from whyrec.arguments import Expected, where
+from whyrec.data.dates import day_words
+from whyrec.purchases.features.attributes import spoken
+
+Kind = Literal["set", "add", "remove", "redate", "swap", "change", "blank", "forget"]
+KINDS = get_args(Kind)
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One change to a customer, for `run.record`.
+
+    Parameters
+    ----------
+    kind : str
+        "set": the customer's attribute `name` becomes `value`.
+        "add", "remove": the purchase is added or removed.
+        "redate", "swap": the purchase's date, or its item, becomes `value`.
+        "change": the item's attribute `name` becomes `value`, for this purchase alone.
+        "forget": every purchase of `item` is removed.
+        "blank": the customer has no attributes and no purchases.
+    item, date : str
+        The purchase: its item's id, and its day as YYYY-MM-DD.
+    name : str
+        An attribute.
+    value : str or float, optional
+        None makes an attribute unknown.
+
+    Examples
+    --------
+    >>> run.recommend(run.record("16401", whyrec.Edit("add", "22423", "2011-11-20")))
+    """
+
+    kind: Kind
+    item: str = ""
+    date: str = ""
+    name: str = ""
+    value: str | float | None = None
+
+    def describe(self, names: pd.Series) -> str:
+        """In words, given each item's name."""
+        if self.kind == "blank":
+            return "Start from a blank customer"
+        if self.kind == "set":
+            return f"Set their {spoken(self.name)} to {self._value_in_words()}"
+        if self.kind == "forget":
+            return f"Remove every purchase of “{names[self.item]}”"
+        purchase = f"“{names[self.item]}” on {day_words(self.date)}"
+        match self.kind:
+            case "add":
+                return f"Add a purchase of {purchase}"
+            case "remove":
+                return f"Remove the purchase of {purchase}"
+            case "change":
+                return f"Make the {spoken(self.name)} of {purchase} {self._value_in_words()}"
+            case "redate":
+                return f"Move {purchase} to {day_words(self.value)}"
+            case "swap":
+                return f"Swap {purchase} for “{names[self._value_in_words()]}”"
+
+    def supposed(self, names: pd.Series) -> str:
+        """To follow "if"."""
+        if self.kind == "blank":
+            return "they were a new customer"
+        if self.kind == "set":
+            return f"their {spoken(self.name)} were {self._value_in_words()}"
+        item = f"“{names[self.item]}”"
+        if self.kind == "forget":
+            return f"they had never bought {item}"
+        day = day_words(self.date)
+        match self.kind:
+            case "add":
+                return f"they had bought {item} on {day}"
+            case "remove":
+                return f"they had not bought {item} on {day}"
+            case "change":
+                return f"the {spoken(self.name)} of their {item} of {day} were {self._value_in_words()}"
+            case "redate":
+                return f"they had bought {item} on {day_words(self.value)} and not {day}"
+            case "swap":
+                return f"they had bought “{names[self._value_in_words()]}” and not {item} on {day}"
+
+    def _value_in_words(self) -> str:
+        if self.value is None:
+            return "unknown"
+        return f"{self.value:g}" if isinstance(self.value, float) else str(self.value)
+
+
+CheckedEdit = Annotated[
+    Edit,
+    Expected(
+        "a whyrec.Edit with one value in each field",
+        Annotated[InstanceOf[Edit], where(lambda edit: not any(map(is_list_like, vars(edit).values())))],
+    ),
+]
+
+
+def supposing(edits: Sequence[Edit], names: pd.Series) -> str:
+    """Several edits, to follow "if". Purchases of one item are named together."""
+    parts: dict[object, list[str]] = {}
+    for edit in edits:
+        subject = (edit.kind, edit.item) if edit.kind in ("add", "remove") else edit
+        told = parts.setdefault(subject, [])
+        told.append(f"on {day_words(edit.date)}" if told else edit.supposed(names))
+    return ", and ".join(" and ".join(told) for told in parts.values())

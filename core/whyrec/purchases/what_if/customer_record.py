@@ -1,0 +1,232 @@
+"""One customer's record, and what edits do to it. Features are derived afresh from the edited record."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import BeforeValidator
+
+from whyrec.arguments import SCALAR, Expected, as_list, check, is_one, where
+from whyrec.data.dates import as_date, day_text
+from whyrec.data.ids import position
+from whyrec.data.purchase_data import PurchaseData
+from whyrec.errors import SettingError, unknown
+from whyrec.purchases.features.attributes import attribute_values
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.inputs import Features
+from whyrec.purchases.what_if.customer_edits import KINDS, Edit
+
+_DAY = 86_400
+_VALUES: Any = Mapping[Any, SCALAR] | pd.Series
+_Attributes = Annotated[Any, Expected("a dict with one value for each attribute", _VALUES)]
+_Purchases = Annotated[
+    Any, Expected("a list of (item, date) pairs", Annotated[Any, where(lambda value: not is_one(value))])
+]
+_Purchase = Annotated[
+    Any,
+    Expected(
+        "(item, date), or (item, date, {attribute: value})",
+        Annotated[
+            tuple[SCALAR, SCALAR] | tuple[SCALAR, SCALAR, _VALUES],
+            BeforeValidator(lambda value: tuple(value) if isinstance(value, list) else value),
+        ],
+    ),
+]
+
+
+@dataclass(frozen=True)
+class CustomerRecord:
+    """A customer as of `day`. Purchases are in order, with Unix `seconds` and `traits` [n, attributes]."""
+
+    features: Features
+    day: int
+    attributes: np.ndarray
+    items: np.ndarray
+    seconds: np.ndarray
+    traits: np.ndarray
+
+    @property
+    def data(self) -> PurchaseData:
+        return self.features.data
+
+    @property
+    def ages(self) -> np.ndarray:
+        return self.day - self.seconds // _DAY
+
+    @classmethod
+    def of(cls, features: Features, customer: int, day: int) -> "CustomerRecord":
+        data = features.data
+        rows = np.arange(*data.customer_bounds[customer : customer + 2])
+        rows = rows[data.day_of[rows] < day]
+        seconds = data.purchases["date"].to_numpy()[rows].astype("datetime64[s]").astype(np.int64)
+        attributes = attribute_values(data.customers.iloc[[customer]], np.float64)[0]
+        return cls(
+            features, day, attributes, data.item_of[rows], seconds, features.item_traits[data.item_of[rows]]
+        )
+
+    @classmethod
+    def parse(
+        cls, features: Features, given: Mapping[str, Any], day: int, whole: bool = False
+    ) -> "CustomerRecord":
+        """A newcomer, treated as an import would treat them.
+
+        Purchases from `day` on are not history. If the `whole` record is to count, they are refused.
+        """
+        data = features.data
+        for key in given:
+            if key not in ("attributes", "purchases"):
+                raise unknown("part of a customer record", key, ("attributes", "purchases"))
+        known, bought = given.get("attributes", {}), given.get("purchases", ())
+        check("A record's attributes", known, _Attributes)
+        check("A record's purchases", bought, _Purchases)
+        purchases = as_list("a record's purchases", bought, _Purchase)
+        items = np.array([data.item(item) for item, *_ in purchases], np.int32)
+        seconds = np.array([_seconds(date) for _, date, *_ in purchases], np.int64)
+        if whole and len(seconds) and (last := seconds.max() // _DAY) >= day:
+            raise SettingError(
+                f"The record has a purchase on {day_text(last)}, and the data ends on {day_text(day - 1)}. "
+                f"Pass as_of='{day_text(last + 1)}' to count it."
+            )
+        traits = features.item_traits[items]
+        for row, (_, _, *changes) in enumerate(purchases):
+            if changes:
+                for name, value in changes[0].items():
+                    _assign(traits[row], data.item_attributes, name, value)
+        attributes = np.full(data.customers.shape[1], np.nan)
+        for name, value in known.items():
+            _assign(attributes, data.customers, name, value)
+        return cls(features, day, attributes, items, seconds, traits)._tidied()
+
+    def to_dict(self) -> dict[str, Any]:
+        items, purchases = self.data.item_attributes, []
+        usual = self.features.item_traits[self.items]
+        changed = (self.traits != usual) & ~(np.isnan(self.traits) & np.isnan(usual))
+        moments = np.datetime_as_string(self.seconds.astype("datetime64[s]")).tolist()
+        for item, moment, traits, differs in zip(
+            self.data.items.index[self.items].tolist(), moments, self.traits, changed
+        ):
+            changes = {
+                items.columns[i]: decode(items.dtypes.iloc[i], traits[i]) for i in np.flatnonzero(differs)
+            }
+            purchases.append((item, moment, changes) if changes else (item, moment))
+        kinds = self.data.customers.dtypes
+        return {
+            "attributes": {
+                name: decode(kind, code) for (name, kind), code in zip(kinds.items(), self.attributes)
+            },
+            "purchases": purchases,
+        }
+
+    def purchase(self, row: int) -> tuple[str, str]:
+        """The item and date by which an edit names this row."""
+        return self.data.items.index[self.items[row]], day_text(self.seconds[row] // _DAY)
+
+    def edited(self, edits: Iterable[Edit]) -> "CustomerRecord":
+        record = self
+        for edit in edits:
+            record = record.apply(edit)
+        return record
+
+    def apply(self, edit: Edit) -> "CustomerRecord":
+        data = self.data
+        if edit.kind not in KINDS:
+            raise unknown("kind of edit", edit.kind, KINDS)
+        if edit.kind == "blank":
+            return CustomerRecord.parse(self.features, {}, self.day)
+        if edit.kind == "set":
+            attributes = self.attributes.copy()
+            _assign(attributes, data.customers, edit.name, edit.value)
+            return replace(self, attributes=attributes)
+        if edit.kind == "forget":
+            return self._rows(np.flatnonzero(self.items != data.item(edit.item)))
+        if "" in (edit.item, edit.date):
+            raise SettingError(f"Edit({edit.kind!r}) needs the purchase's item and its date, as YYYY-MM-DD.")
+        item, moment = data.item(edit.item), self._past(edit.date)
+        rows = np.flatnonzero((self.items == item) & (self.seconds // _DAY == moment // _DAY))
+        purchase = f"purchase of {edit.item!r} on {edit.date}. Choose another item or day."
+        if edit.kind == "add" and len(rows):
+            raise SettingError(f"This customer already has a {purchase}")
+        if edit.kind != "add" and not len(rows):
+            raise SettingError(f"This customer has no {purchase}")
+        if edit.kind == "remove":
+            return self._rows(np.delete(np.arange(len(self.items)), rows))
+        if edit.kind == "add":
+            items, seconds = np.append(self.items, np.int32(item)), np.append(self.seconds, moment)
+            traits = np.vstack([self.traits, self.features.item_traits[item]])
+            return replace(self, items=items, seconds=seconds, traits=traits)._tidied()
+        record = self._rows(np.arange(len(self.items)))
+        if edit.kind == "change":
+            _assign(record.traits[rows[0]], data.item_attributes, edit.name, edit.value)
+            return record
+        if edit.kind == "redate":
+            record.seconds[rows] = self._past(edit.value)
+        else:
+            record.items[rows] = data.item(edit.value)
+            record.traits[rows] = self.features.item_traits[record.items[rows]]
+        return record._tidied()
+
+    def with_purchases(self, item: int, ages: np.ndarray) -> "CustomerRecord":
+        """The same customer, had they bought an item so many days ago and on no other day."""
+        rest = self._rows(np.flatnonzero(self.items != item))
+        items = np.r_[rest.items, np.full(len(ages), item)].astype(np.int32)
+        seconds = np.r_[rest.seconds, _DAY * (self.day - ages.astype(np.int64))]
+        traits = np.vstack([rest.traits, self.features.item_traits[items[len(rest.items) :]]])
+        return replace(self, items=items, seconds=seconds, traits=traits)._tidied()
+
+    def _past(self, date: Any) -> int:
+        if (moment := _seconds(date)) >= self.day * _DAY:
+            raise SettingError(
+                f"The history ends on {day_text(self.day - 1)}. Choose that day or an earlier one."
+            )
+        return moment
+
+    def _rows(self, rows: np.ndarray) -> "CustomerRecord":
+        return CustomerRecord(
+            self.features, self.day, self.attributes, self.items[rows], self.seconds[rows], self.traits[rows]
+        )
+
+    def _tidied(self) -> "CustomerRecord":
+        """In order of time and then id, with one purchase for each item and day, and none from `day` on."""
+        order = np.lexsort((self.data.id_rank[self.items], self.seconds))
+        days = self.seconds[order] // _DAY
+        _, firsts = np.unique(days * len(self.data.items) + self.items[order], return_index=True)
+        firsts.sort()
+        return self._rows(order[firsts[days[firsts] < self.day]])
+
+
+def as_histories(records: Sequence[CustomerRecord]) -> Histories:
+    return Histories(
+        records[0].day,
+        np.array([record.attributes for record in records], np.float32),
+        np.cumsum([0, *(len(record.items) for record in records)]),
+        np.concatenate([record.items for record in records]),
+        np.concatenate([record.ages for record in records]).astype(np.int32),
+        np.concatenate([record.traits for record in records], dtype=np.float32),
+    )
+
+
+def _seconds(value: Any) -> int:
+    return int(as_date(value).timestamp())
+
+
+def decode(kind: Any, code: float) -> str | float | None:
+    """The value that a code stands for, in a column of this dtype."""
+    if np.isnan(code):
+        return None
+    return kind.categories[int(code)] if isinstance(kind, pd.CategoricalDtype) else float(code)
+
+
+def _assign(codes: np.ndarray, table: pd.DataFrame, name: str, value: Any) -> None:
+    if name not in table:
+        raise unknown("attribute", name, table.columns)
+    kind, code = table[name].dtype, np.nan
+    if isinstance(kind, pd.CategoricalDtype) and not pd.isna(value):
+        code = position(kind.categories, value, name)
+    elif not pd.isna(value):
+        try:
+            code = float(value)
+        except (TypeError, ValueError):
+            raise SettingError(f"Attribute {name!r} must be a number, not {value!r}.") from None
+    codes[table.columns.get_loc(name)] = code

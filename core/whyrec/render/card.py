@@ -1,0 +1,66 @@
+"""The one-page card as HTML, with one customer's bands lit and their points added up."""
+
+from typing import Any
+
+from markupsafe import Markup
+
+from whyrec.purchases.explain.card import CONVENTIONS
+from whyrec.purchases.features.readable.basket import LATELY
+from whyrec.purchases.run import PurchaseRun
+from whyrec.render.markup import fill, join, note_html, number, only_if, sentence, signed
+
+
+def _box(title: str, rows: list[tuple[str, float, bool]], footer: str, style: str = "") -> Markup:
+    lines = (
+        fill(
+            '<li class="{}"><span>{}{}</span><span>{}</span></li>',
+            only_if(lit, "wr-lit"),
+            only_if(lit, "✓ "),
+            words,
+            signed(points),
+        )
+        for words, points, lit in rows
+    )
+    return fill(
+        '<section class="{}"><h4>{}</h4><ul class="wr-list">{}</ul>{}</section>',
+        style,
+        title,
+        join(lines),
+        note_html("{}", footer),
+    )
+
+
+def of_run(run: PurchaseRun, customer: str, item: str, as_of: Any) -> Markup:
+    sheet, name = run.recommender.card(customer, item, as_of), run.data.items["name"][item]
+    own = run.clauses(item, customer, as_of).query("bank == 'own'")
+    heading = fill("Customer <b>{}</b> and <b>{}</b>", customer, name)
+    boxes, parts = [], []
+    for line, bands in sheet.groupby("line", sort=False):
+        rows = [(sentence(row.band), row.points, row.lit) for row in bands.itertuples()]
+        title = fill("{} <small>{}</small>", line, bands["value"].iloc[0])
+        boxes.append(_box(title, rows, bands["meaning"].iloc[0]))
+        parts.append(bands.loc[bands["lit"], "points"].sum())
+    # Each of these rules is one condition, about one product.
+    products = {
+        clause.name: clause.conditions[0].about.name for clause in run.recommender.clauses(item).clauses
+    }
+    rules = [
+        (products[row.clause].removeprefix("Bought "), row.weight, row.fires) for row in own.itertuples()
+    ]
+    footer = f"Add each that they bought in the last {LATELY} days, once." if rules else "It has none."
+    boxes.append(_box("Products that go with it", rules, footer))
+    parts.append(own.loc[own["fires"], "weight"].sum())
+
+    working = " ".join(f"{'−' if part < 0 else '+'} {number(abs(part))}" for part in parts).removeprefix("+ ")
+    total = fill(
+        '<p class="wr-sum"><span>{}</span><span>{} = <b>{} points</b></span></p>',
+        heading,
+        working or 0,
+        number(sum(parts)),
+    )
+    return fill(
+        '<div class="wr-sheet">{}<div class="wr-lines">{}</div>{}</div>',
+        total,
+        join(boxes),
+        note_html("{}", CONVENTIONS),
+    )

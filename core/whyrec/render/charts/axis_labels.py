@@ -1,0 +1,32 @@
+"""Fitting names from the data beside an axis."""
+
+import os
+import textwrap
+from collections.abc import Iterable
+
+from whyrec.render.charts.theme import plain
+
+# Two lines of this many letters leave half of a phone's width to the plot.
+WIDTH = 26
+# How much to keep of a name from where it first differs from another.
+_TELLING = 8
+
+
+def fitted(names: Iterable[object], width: int = WIDTH, lines: int = 2) -> list[str]:
+    """Each name wrapped, and cut if it must be. A name that begins like another loses its middle."""
+    texts = [" ".join(str(name).split()) for name in names]
+    return ["<br>".join(map(plain, _fit(text, texts, width, lines))) for text in texts]
+
+
+def _fit(text: str, texts: list[str], width: int, lines: int) -> list[str]:
+    shared = (os.path.commonprefix([text, other]) for other in texts if other != text)  # noqa: RUF071
+    alike = max(map(len, shared), default=0)
+    first = text.partition(" ")[0][: width // 3]
+    spaces = (place for place in range(len(first), alike) if text[place] == " ")
+    for start in (0, *spaces, max(len(first), alike - _TELLING)):
+        kept = textwrap.wrap(f"{first}…{text[start:]}" if start else text, width, break_on_hyphens=False)
+        if len("".join(kept[lines:]).replace(" ", "")) <= len(text[alike + _TELLING :].replace(" ", "")):
+            break
+    if len(kept) > lines:
+        kept[lines - 1 :] = [" ".join(kept[lines - 1 :])[: width - 1].rstrip() + "…"]
+    return kept

@@ -1,0 +1,91 @@
+"""Figures about lists: how true the chances are, who is served well, and what moved."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from whyrec.render.charts.axis_labels import fitted
+from whyrec.render.charts.theme import DOWN, UP, figure, model_colour, plain
+
+
+def calibration(tenths: pd.DataFrame) -> go.Figure:
+    """In purchases for each 1,000 pairs, on logarithmic axes. A tenth with no purchase has no point."""
+    predicted, observed, low, high = (
+        1000 * tenths[name] for name in ("predicted", "observed", "low", "high")
+    )
+    ends = [0.7 * predicted.min(), 1.4 * predicted.max()]
+    traces = [
+        go.Scatter(
+            x=ends,
+            y=ends,
+            mode="lines",
+            name="A perfect forecast",
+            line={"color": "gray", "dash": "dot", "width": 1},
+            hoverinfo="skip",
+        ),
+        go.Scatter(
+            x=predicted.tolist(),
+            y=observed.tolist(),
+            mode="markers",
+            name="A tenth of the predictions",
+            marker={"color": UP, "size": 9},
+            error_y={
+                "array": (high - observed).tolist(),
+                "arrayminus": (observed - low).tolist(),
+                "color": UP,
+            },
+            hovertemplate="Predicted %{x:.3~r} in 1,000<br>Bought %{y:.3~r} in 1,000<extra></extra>",
+        ),
+    ]
+    chart = figure(traces, "Did the chances come true?", "Predicted, in 1,000", "Bought, in 1,000", 400)
+    scale = {"type": "log", "dtick": 1, "tickformat": "~r"}
+    return chart.update_xaxes(**scale).update_yaxes(**scale)
+
+
+def groups(audit: pd.DataFrame, model: str) -> go.Figure:
+    places, colour = list(range(len(audit))), model_colour(model)
+    points = go.Scatter(
+        x=audit["map@12"].tolist(),
+        y=places,
+        mode="markers",
+        marker={
+            "color": colour,
+            "size": 10,
+            "symbol": ["circle-open" if small else "circle" for small in audit["small"]],
+        },
+        error_x={
+            "array": (audit["high"] - audit["map@12"]).tolist(),
+            "arrayminus": (audit["map@12"] - audit["low"]).tolist(),
+            "color": colour,
+        },
+        customdata=audit["customers"].tolist(),
+        hovertemplate="MAP@12 %{x:.3f}, for %{customdata:,} customers<extra></extra>",
+    )
+    labels = [
+        group + " (small)" * small for group, small in zip(fitted(audit["group"], lines=1), audit["small"])
+    ]
+    chart = figure(
+        [points], "Quality by group", "Test MAP@12,<br>with 95% interval", "", 150 + 26 * len(audit)
+    )
+    return chart.update_yaxes(
+        tickvals=places, ticktext=labels, autorange="reversed", zeroline=False
+    ).update_xaxes(rangemode="tozero")
+
+
+def movers(items: pd.DataFrame, each: int = 5) -> go.Figure:
+    """From `Changes.items`."""
+    rows = pd.concat([items[items["change"] > 0][:each], items[items["change"] < 0][:each][::-1]])
+    places = list(range(len(rows)))
+    bars = go.Bar(
+        x=(100 * rows["change"]).tolist(),
+        y=places,
+        orientation="h",
+        marker_color=[UP if change > 0 else DOWN for change in rows["change"]],
+        customdata=[
+            f"{plain(row.name)}<br>In {row.before:.0%} of lists, now {row.after:.0%}"
+            for row in rows.itertuples()
+        ],
+        hovertemplate="%{customdata}<extra></extra>",
+    )
+    chart = figure([bars], "The items that rose and fell most", "Change, in 100 lists", "", 440)
+    labels = fitted(rows["name"])
+    return chart.update_yaxes(tickvals=places, ticktext=labels, autorange="reversed", showgrid=False)

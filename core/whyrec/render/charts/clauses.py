@@ -1,0 +1,199 @@
+"""The inclusion heatmap (the Tsetlin paper's Figure 3), and the views of a whole model."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from whyrec.render.charts.axis_labels import fitted
+from whyrec.render.charts.theme import BOTH, DOWN, GRID, UP, figure, plain
+from whyrec.render.markup import signed
+
+_KINDS = {
+    "required": ("Required, or at least", UP, "square"),
+    "forbidden": ("Forbidden, or under", DOWN, "x"),
+    "both": ("Both, or a range", BOTH, "diamond"),
+}
+_FIRED = "#128577"
+
+_SHORTER = {
+    " to under ": "–",
+    " or more": "+",
+    "under ": "< ",
+    "over ": "> ",
+    "not in the top": "not top",
+    " days, or never": " d",
+    " days": " d",
+    " to ": "–",
+}
+
+
+def _shortened(brief: str) -> str:
+    for words, sign in _SHORTER.items():
+        brief = brief.replace(words, sign)
+    return brief
+
+
+def inclusion(clauses: pd.DataFrame, cells: pd.DataFrame, chosen: str) -> go.Figure:
+    """From [clause, weight, fires] and `ItemClauses.grid`. Clauses for stand above those against."""
+    clauses = clauses.sort_values("weight", key=lambda weights: weights < 0, kind="stable", ignore_index=True)
+    columns = cells.sort_values("order")["column"].unique().tolist()
+    row_of, column_of = (pd.Series(range(len(names)), names) for names in (clauses["clause"], columns))
+    crowded, pitch = len(columns) > 32, 18 if len(clauses) <= 60 else 12
+    # Plain conditions are written in their cells, where the columns are wide enough.
+    worded = len(columns) <= 16 and (cells["brief"] != "").any()
+    if worded:
+        pitch = 24
+    ticks = pd.Series(range(len(columns)), columns)
+    if crowded:
+        # There is no room to name each column, so the group or attribute that holds it is named once.
+        ticks = cells["column"].map(column_of).groupby(cells["parent"]).median()
+    traces = [
+        go.Scatter(
+            x=part["column"].map(column_of),
+            y=part["clause"].map(row_of),
+            mode="markers+text" if worded else "markers",
+            text=[plain(_shortened(brief), 14) for brief in part["brief"]],
+            textposition="middle right",
+            textfont_size=11,
+            cliponaxis=False,
+            name=_KINDS[kind][0],
+            marker={
+                "color": _KINDS[kind][1],
+                "symbol": _KINDS[kind][2],
+                "size": 6 if crowded or worded else pitch * 0.68,
+            },
+            customdata=part["clause"].tolist(),
+            hovertext=[
+                f"<b>{name}</b><br>{'<br>'.join(map(plain, lines))}"
+                for name, lines in zip(part["clause"], part["text"])
+            ],
+            hovertemplate="%{hovertext}<extra></extra>",
+        )
+        for kind in _KINDS
+        if len(part := cells[cells["kind"] == kind])
+    ]
+    traces.append(
+        go.Bar(
+            x=clauses["weight"],
+            y=clauses.index,
+            xaxis="x2",
+            orientation="h",
+            showlegend=False,
+            text=[signed(weight) if worded else "" for weight in clauses["weight"]],
+            textangle=0,
+            cliponaxis=False,
+            constraintext="none",
+            textfont_size=11,
+            marker_color=[_FIRED if fires else "rgba(128,128,128,0.4)" for fires in clauses["fires"]],
+            customdata=clauses["clause"].tolist(),
+            hovertemplate="<b>%{customdata}</b><br>weight %{x:+.3g}<extra></extra>",
+        )
+    )
+    split = int((clauses["weight"] > 0).sum())
+
+    def band(row: int, **style: object) -> dict[str, object]:
+        return {
+            "type": "rect",
+            "xref": "paper",
+            "x0": 0,
+            "x1": 1,
+            "y0": row - 0.5,
+            "y1": row + 0.5,
+            "layer": "below",
+            **style,
+        }
+
+    shapes = [
+        band(row, fillcolor="rgba(18,133,119,0.13)", line_width=0) for row in clauses.index[clauses["fires"]]
+    ]
+    shapes += [band(row_of[chosen], line={"color": "#E69F00", "width": 2})] if chosen in row_of else []
+    shapes.append(
+        {
+            "type": "line",
+            "xref": "paper",
+            "x0": 0,
+            "x1": 1,
+            "y0": split - 0.5,
+            "y1": split - 0.5,
+            "line_color": "gray",
+        }
+    )
+    sides = [
+        {
+            "text": f"<b>{words}</b>",
+            "xref": "paper",
+            "x": 1,
+            "xanchor": "left",
+            "y": (first + last - 1) / 2,
+            "textangle": 90,
+            "showarrow": False,
+        }
+        for words, first, last in (("For", 0, split), ("Against", split, len(clauses)))
+        if last > first
+    ]
+    chart = figure(
+        traces,
+        "What each clause asks for",
+        "",
+        "Clause (✓ and shaded if it fires)",
+        260 + pitch * max(len(clauses), 6),
+    )
+    return chart.update_layout(
+        margin={"t": 170, "r": 30},
+        shapes=shapes,
+        annotations=sides,
+        xaxis={
+            "domain": [0, 0.86],
+            "side": "top",
+            "tickvals": ticks.tolist(),
+            "ticktext": fitted(ticks.index, 36, 1),
+            "tickangle": -40,
+            "tickfont_size": 11,
+            "showgrid": not crowded,
+            "zeroline": False,
+            "range": [-0.2, len(columns)] if worded else [-0.6, len(columns) - 0.4],
+        },
+        xaxis2={
+            "domain": [0.89, 1],
+            "title": "Weight",
+            "zeroline": True,
+            "zerolinecolor": "gray",
+            "nticks": 3,
+        },
+        yaxis={
+            "tickvals": clauses.index,
+            "ticktext": [
+                f"✓ {name}" if fires else name for name, fires in zip(clauses["clause"], clauses["fires"])
+            ],
+            "tickfont_size": 11 if pitch > 12 else 9,
+            "range": [len(clauses) - 0.5, -0.5],
+            "gridcolor": GRID,
+            "zeroline": False,
+        },
+    )
+
+
+def bars(
+    table: pd.DataFrame, title: str, axis: str, colours: tuple[str, ...] = (UP, DOWN), mode: str = "group"
+) -> go.Figure:
+    """A bar for each row and column. Every second column is hatched, so that colour is not the only cue."""
+    traces = [
+        go.Bar(
+            y=list(range(len(table))),
+            x=column,
+            name=name,
+            orientation="h",
+            marker={"color": colours[index % len(colours)], "pattern_shape": "/" if index % 2 else ""},
+            hovertext=[plain(label) for label in table.index],
+            hovertemplate="%{hovertext}: %{x:,.3~f}",
+        )
+        for index, (name, (_, column)) in enumerate(zip(fitted(table.columns, 40, 1), table.items()))
+    ]
+    ticks = {
+        "tickvals": list(range(len(table))),
+        "ticktext": fitted(table.index),
+        "autorange": "reversed",
+        "zeroline": False,
+    }
+    return figure(
+        traces, title, axis, "", 160 + 34 * len(table), yaxis=ticks, barmode=mode, showlegend=len(traces) > 1
+    )

@@ -1,0 +1,169 @@
+"""Comparing models by a metric."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from whyrec.purchases.features.attributes import spoken
+from whyrec.render.charts.axis_labels import fitted
+from whyrec.render.charts.theme import figure, model_colour, model_marks, plain
+
+
+def intervals(table: pd.DataFrame, title: str, metric: str, chance: float | None = None) -> go.Figure:
+    """From [model, label, value, low, high], best at the top."""
+    table = table.sort_values("value")
+    traces = [
+        go.Scatter(
+            x=[row.value],
+            y=[plain(row.label)],
+            error_x={
+                "array": [row.high - row.value],
+                "arrayminus": [row.value - row.low],
+                "color": model_colour(row.model),
+            },
+            mode="markers",
+            marker=model_marks(row.model)["marker"] | {"size": 11},
+            hovertemplate=f"{plain(row.label)}<br>{metric} {row.value:.3f} "
+            f"({row.low:.3f} to {row.high:.3f})<extra></extra>",
+        )
+        for row in table.itertuples()
+    ]
+    result = figure(
+        traces,
+        title,
+        f"{metric}, with 95% interval<br>(higher is better)",
+        "",
+        max(340, 130 + 26 * len(table)),
+        showlegend=False,
+    )
+    if chance is not None:
+        result.add_vline(chance, line={"dash": "dot", "color": "gray", "width": 1}, annotation_text="chance")
+    return result
+
+
+def gaps(
+    overall: Mapping[str, float], groups: pd.DataFrame, labels: tuple[str, str], models: tuple[str, str]
+) -> go.Figure:
+    """From a `Comparison`: everyone, and then each group. A clear gap has its winner's mark."""
+    winner = "candidate" if overall["low"] > 0 else "current" if overall["high"] < 0 else "neither"
+    everyone = {"gap": overall["value"], "customers": overall["cases"], "winner": winner, **overall}
+    table = pd.DataFrame([everyone, *groups.to_dict("records")])
+    names = ["<b>Everyone</b>"]
+    names += fitted(f"{spoken(row.attribute).capitalize()}: {row.group}" for row in groups.itertuples())
+    looks = {
+        "current": (f"{plain(labels[0])} is better", model_marks(models[0])["marker"]),
+        "neither": ("No clear difference", {"color": "gray", "symbol": "circle-open"}),
+        "candidate": (f"{plain(labels[1])} is better", model_marks(models[1])["marker"]),
+    }
+    traces = [
+        go.Scatter(
+            x=rows["gap"],
+            y=rows.index,
+            error_x={
+                "array": rows["high"] - rows["gap"],
+                "arrayminus": rows["gap"] - rows["low"],
+                "color": marker["color"],
+            },
+            name=name,
+            mode="markers",
+            marker=marker | {"size": 11},
+            customdata=rows[["low", "high", "customers"]],
+            hovertemplate="%{x:+.3f} (%{customdata[0]:+.3f} to %{customdata[1]:+.3f})<br>"
+            "%{customdata[2]:,} customers<extra></extra>",
+        )
+        for side, (name, marker) in looks.items()
+        if len(rows := table[table["winner"] == side])
+    ]
+    chart = figure(
+        traces,
+        "Who gains and who loses by the switch",
+        "Change in MAP@12,<br>with 95% interval",
+        "",
+        185 + 34 * len(table),
+        showlegend=True,
+        xaxis_rangemode="tozero",
+        yaxis={
+            "tickvals": table.index,
+            "ticktext": names,
+            "range": [len(table) - 0.5, -0.5],
+            "zeroline": False,
+        },
+    )
+    return chart.add_vline(0, line={"dash": "dot", "color": "gray", "width": 1})
+
+
+def by_activity(tables: Mapping[tuple[str, str], pd.DataFrame], user_word: str) -> go.Figure:
+    """The BRIE paper's Figure 4, from each (model, label)'s [minimum, median_percentile, cases]."""
+    counts = next(iter(tables.values()))
+    traces = [
+        go.Bar(
+            x=counts["minimum"],
+            y=counts["cases"],
+            yaxis="y2",
+            name="Test cases",
+            marker_color="rgba(128,128,128,0.16)",
+            hovertemplate="%{y:,} cases<extra></extra>",
+        )
+    ]
+    traces += [
+        go.Scatter(
+            x=table["minimum"],
+            y=table["median_percentile"],
+            name=label,
+            mode="lines+markers",
+            hovertemplate="%{y:.1f}%",
+            **model_marks(model),
+        ).update(marker_maxdisplayed=10)
+        for (model, label), table in tables.items()
+    ]
+    return figure(
+        traces,
+        "Does knowing more photos help?",
+        f"Fewest training photos by the {user_word}",
+        "Median percentile (lower is better)",
+        400,
+        hovermode="x unified",
+        yaxis_rangemode="tozero",
+        yaxis2={
+            "title": "Test cases",
+            "overlaying": "y",
+            "side": "right",
+            "showgrid": False,
+            "tickmode": "auto",
+        },
+    )
+
+
+def rule_path(
+    path: pd.DataFrame, chosen: int, model: str, levels: Mapping[tuple[str, str], float]
+) -> go.Figure:
+    """From `run.rule_path`, with a level line for each other (model, label)."""
+    ends = [0, path["kept"].max()]
+    traces = [
+        go.Scatter(
+            x=ends,
+            y=[value, value],
+            name=label,
+            mode="lines",
+            line={"color": model_colour(other), "dash": dash},
+            hovertemplate="%{y:.3f}",
+        )
+        for ((other, label), value), dash in zip(levels.items(), ("dot", "dash", "dashdot"))
+    ]
+    marks = model_marks(model)
+    marks["marker"]["size"] = [15 if cap == chosen else 7 for cap in path["rules"]]
+    traces.append(
+        go.Scatter(
+            x=path["kept"].tolist(),
+            y=path["map@12"].tolist(),
+            name="Plain rules",
+            mode="lines+markers",
+            customdata=[str(cap) for cap in path["rules"]],
+            hovertemplate="%{x} rules: %{y:.3f}<extra></extra>",
+            **marks,
+        )
+    )
+    return figure(
+        traces, "What more rules buy", "Shared rules", "Validation MAP@12", 400, xaxis_rangemode="tozero"
+    )

@@ -1,0 +1,231 @@
+"""Shapley values as a beeswarm, as importance bars and as a waterfall."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from whyrec.purchases.explain.attribution import Attribution
+from whyrec.purchases.explain.bought.faithfulness import NAMED, RANDOM, RECENT
+from whyrec.render.charts.axis_labels import fitted
+from whyrec.render.charts.theme import DOWN, UP, figure, model_colour, model_marks, plain
+
+_HEIGHT = 520
+_SCALE = ((0, "#2A7FC1"), (0.5, "#B9A9C9"), (1, "#D55E00"))
+
+
+def _swarm(values: np.ndarray, span: float) -> np.ndarray:
+    """Vertical offsets that stack dots of like value to either side of their row."""
+    bins = np.round(values / span * 90)
+    place = pd.Series(bins).groupby(bins).cumcount().to_numpy()
+    offsets = (place + 1) // 2 * np.where(place % 2, 1, -1)
+    return offsets * min(0.05, 0.4 / max(np.abs(offsets).max(), 1))
+
+
+def beeswarm(
+    result: Attribution,
+    customers: list[str],
+    shown: np.ndarray,
+    title: str,
+    colour: str = "Attribute's value",
+    axis: str = "Shapley value",
+) -> go.Figure:
+    """A row for each attribute in `shown`, and a dot for each customer."""
+    span = float(np.ptp(result.values[:, shown])) or 1.0
+    parts = []
+    for row, index in enumerate(shown):
+        attribute, raw, values = result.attributes[index], result.table[:, index], result.values[:, index]
+        words = {value: plain(attribute.show(value)) for value in np.unique(raw[~np.isnan(raw)])}
+        degree = attribute.degree(raw)
+        low, high = np.nanpercentile(degree, [5, 95]) if words else (0, 0)
+        if low == high and words:
+            low, high = np.nanmin(degree), np.nanmax(degree)
+        level = np.clip((degree - low) / (high - low or 1), 0, 1)
+        hover = [
+            f"<b>{plain(name)}</b><br>{plain(attribute.name)}: {words.get(value, 'missing')}"
+            for name, value in zip(customers, raw)
+        ]
+        parts.append(
+            pd.DataFrame(
+                {
+                    "x": values,
+                    "y": row + _swarm(values, span),
+                    "level": level if attribute.categories is None else np.nan,
+                    "hover": hover,
+                    "customer": customers,
+                }
+            )
+        )
+    dots = pd.concat(parts)
+
+    def trace(rows: pd.DataFrame, **style: object) -> go.Scatter:
+        template = "%{hovertext}<br>moves the score by %{x:+.3f}<extra></extra>"
+        return go.Scatter(
+            x=rows["x"],
+            y=rows["y"],
+            hovertext=rows["hover"].to_numpy(),
+            hovertemplate=template,
+            customdata=rows["customer"].to_numpy(),
+            mode="markers",
+            **style,
+        )
+
+    numeric = dots.dropna(subset="level")
+    bar = {
+        "title": {"text": colour, "side": "right"},
+        "tickvals": [0, 1],
+        "ticktext": ["low", "high"],
+        "thickness": 10,
+        "len": 0.6,
+        "outlinewidth": 0,
+    }
+    traces = [
+        trace(
+            dots[dots["level"].isna()],
+            name="A category, or missing",
+            showlegend=True,
+            marker={"color": "rgba(128,128,128,0.55)", "size": 5, "symbol": "diamond"},
+        ),
+        trace(
+            numeric,
+            showlegend=False,
+            marker={
+                "color": numeric["level"],
+                "colorscale": _SCALE,
+                "cmin": 0,
+                "cmax": 1,
+                "size": 5,
+                "opacity": 0.85,
+                "colorbar": bar,
+            },
+        ),
+    ]
+    names = fitted(result.attributes[index].name for index in shown)
+    return figure(
+        traces,
+        title,
+        f"{axis} (score points)",
+        "",
+        150 + 38 * len(shown),
+        xaxis={"zeroline": True, "zerolinecolor": "gray"},
+        yaxis={
+            "tickvals": list(range(len(shown))),
+            "ticktext": names,
+            "range": [len(shown) - 0.4, -0.6],
+            "zeroline": False,
+        },
+    )
+
+
+def importance(result: Attribution, shown: np.ndarray, model: str) -> go.Figure:
+    names, places = [result.attributes[index].name for index in shown], list(range(len(shown)))
+    bars = go.Bar(
+        y=places,
+        hovertext=[plain(name) for name in names],
+        x=result.importance[shown],
+        orientation="h",
+        marker_color=model_colour(model),
+        hovertemplate="%{hovertext}<br>moves the score by %{x:.3f} on average<extra></extra>",
+    )
+    return figure(
+        [bars],
+        "Importance",
+        "Mean size of the Shapley<br>value (score points)",
+        "",
+        _HEIGHT,
+        yaxis={"tickvals": places, "ticktext": fitted(names), "autorange": "reversed", "showgrid": False},
+    )
+
+
+def waterfall(result: Attribution, title: str, rows: int = 9, start: str = "average") -> go.Figure:
+    """From the background's mean score to the first customer's."""
+    values, order = result.values[0], result.ranking
+    shown, rest = order[:rows], order[rows:]
+    names = [
+        f"{name} = {plain(result.attributes[index].show(result.table[0, index]), 16)}"
+        for index, name in zip(shown, fitted(result.attributes[index].name for index in shown))
+    ]
+    hover = [plain(result.attributes[index].statement(result.table[0, index])) for index in shown]
+    steps = values[shown].tolist()
+    if len(rest):
+        names, hover, steps = (
+            [*names, f"{len(rest)} more"],
+            [*hover, "all the others"],
+            [*steps, values[rest].sum()],
+        )
+    trace = go.Waterfall(
+        orientation="h",
+        y=list(range(len(steps))),
+        x=steps,
+        base=result.base,
+        text=[f"{step:+.2f}" for step in steps],
+        hovertext=hover,
+        hovertemplate="%{hovertext}<br>%{delta:+.3f}<extra></extra>",
+        increasing_marker_color=UP,
+        decreasing_marker_color=DOWN,
+        connector_line={"color": "gray", "width": 1},
+        cliponaxis=False,
+    )
+    chart = figure(
+        [trace],
+        title,
+        "Score",
+        "",
+        _HEIGHT,
+        yaxis={
+            "tickvals": list(range(len(steps))),
+            "ticktext": names,
+            "autorange": "reversed",
+            "zeroline": False,
+        },
+        margin_t=60,
+    )
+    path = result.base + np.cumsum([0, *steps])
+    margin = 0.2 * (np.ptp(path) or 1)
+    for score, words in ((path[0], start), (path[-1], "their score")):
+        chart.add_vline(score, line={"dash": "dot", "color": "gray", "width": 1})
+        chart.add_annotation(
+            text=f"{words} {score:.2f}", x=score, y=1, yref="paper", yanchor="bottom", showarrow=False
+        )
+    return chart.update_xaxes(range=[path.min() - margin, path.max() + margin])
+
+
+def falls(table: pd.DataFrame, title: str, model: str) -> go.Figure:
+    """From one target's rows of `run.faithfulness`."""
+    looks = {
+        NAMED: ("Those that the explanation names", model_marks(model)),
+        RECENT: ("The most recent", _grey("dash", "square-open")),
+        RANDOM: ("At random", _grey("dot", "x-open")),
+    }
+    traces = []
+    for removed, (name, marks) in looks.items():
+        rows = table[table["removed"] == removed]
+        spread = {
+            "array": rows["high"] - rows["fall"],
+            "arrayminus": rows["fall"] - rows["low"],
+            "thickness": 1,
+        }
+        traces.append(
+            go.Scatter(
+                x=rows["k"],
+                y=rows["fall"],
+                error_y=spread | {"color": marks["line"]["color"]},
+                name=name,
+                mode="lines+markers",
+                hovertemplate="%{y:.1f} places",
+                **marks,
+            )
+        )
+    return figure(
+        traces,
+        title,
+        "Products removed from their history",
+        "Mean fall (places)",
+        380,
+        xaxis_tickvals=table["k"].unique(),
+        yaxis_rangemode="tozero",
+        hovermode="x unified",
+    )
+
+
+def _grey(dash: str, symbol: str) -> dict[str, dict[str, str]]:
+    return {"line": {"color": "gray", "dash": dash}, "marker": {"color": "gray", "symbol": symbol}}

@@ -1,0 +1,109 @@
+"""Costs as a person reads them."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+from markupsafe import Markup
+
+from whyrec.experiments import comparison
+from whyrec.experiments.comparison_groups import divided
+from whyrec.experiments.embedding_cost import EmbeddingCost
+from whyrec.render.charts.theme import model_colour
+from whyrec.render.markup import BYTES, GRAMS, KWH, SECONDS, amount, fill, join, label
+from whyrec.runs.result import HEADLINE, RunSummary, is_measured
+
+WHAT_COUNTS = (
+    "A run fits twice: once with the validation data held out, which draws the quality curves, and then with "
+    "it. Its cost covers both fits and building their features, and leaves out imports, compilation and "
+    "evaluation. Peak memory is what the run added to its process."
+)
+
+
+def caveats(results: Sequence[RunSummary]) -> str:
+    """Where these models are not compared like for like."""
+    said = {result.config.model_class.caveat(result.config.settings) for result in results}
+    return " ".join(sorted(said - {""}, reverse=True))
+
+
+def cost_table(
+    results: Sequence[RunSummary], grams_per_kwh: float, embedding: EmbeddingCost | None = None
+) -> pd.DataFrame:
+    """A row for each model, league by league and best first. After ± is the deviation between repeats."""
+    kind, mark = results[0].config.dataset.kind, "" if is_measured(results) else " (estimated)"
+    rows, leagues = [], divided(results)
+    for league, members in leagues.items():
+        for row, group in zip(comparison.standings(members).itertuples(), comparison.grouped(members)):
+            quality = "no cases" if pd.isna(row.quality) else f"{row.quality:.3f}"
+            time = amount(row.seconds, SECONDS)
+            if row.runs > 1:
+                time += f" ± {amount(row.seconds_deviation, SECONDS)}"
+                if pd.notna(row.quality):
+                    quality += f" ± {row.quality_deviation:.3f}"
+            if any(result.manifest.is_disturbed for result in group.results):
+                time += " (disturbed)"
+            cells = {"Model": row.label} | ({"Contest": league.title} if len(leagues) > 1 else {})
+            cells |= {f"Test {HEADLINE[kind][1]}": quality, "Training time": time}
+            if kind == "purchases":
+                cells["Of which features"] = amount(row.feature_seconds, SECONDS)
+            cells |= {
+                f"Energy{mark}": amount(row.kwh, KWH),
+                f"CO₂{mark}": amount(row.kwh * grams_per_kwh, GRAMS),
+            }
+            if embedding:
+                cells["Embedding first"] = (
+                    f"{amount(embedding.seconds, SECONDS)}, {amount(embedding.kwh, KWH)}"
+                )
+            cells |= {
+                "Peak memory": amount(row.peak_bytes, BYTES),
+                "Parameters": "not known" if pd.isna(row.parameters) else f"{row.parameters:,.0f}",
+                "Size on disk": amount(row.bytes, BYTES),
+            }
+            rows.append(cells)
+    return pd.DataFrame(rows)
+
+
+def embedding_note(results: Sequence[RunSummary], embedding: EmbeddingCost | None) -> str:
+    """What came before these photo models, beside what the dearest of them cost."""
+    info = results[0].config.dataset
+    if info.encoder is None:
+        return (
+            "These photos came with ready embeddings. Making those had a cost too, which is not known here."
+        )
+    if embedding is None:
+        return "Every photo is embedded first. That is not in these costs, and has not been measured here."
+    energy = amount(embedding.kwh, KWH)
+    if embedding.kwh is not None and not embedding.is_measured:
+        energy = f"an estimated {energy}"
+    words = embedding.words and (
+        f" Taste and the words also need the text encoder, which takes "
+        f"{amount(embedding.words.seconds, SECONDS)} more."
+    )
+    dearest = max(comparison.standings(results).itertuples(), key=lambda row: row.seconds)
+    return (
+        f"Before any model trains, embedding the {info.counts['photos']:,} photos takes "
+        f"{amount(embedding.seconds, SECONDS)} and {energy}, once for all models. The slowest of them, "
+        f"{dearest.label}, then trains in {amount(dearest.seconds, SECONDS)}.{words or ''}"
+    )
+
+
+def scorecard(results: Sequence[RunSummary], grams_per_kwh: float) -> Markup:
+    """For each league of purchase models: how often the first suggestion was bought, and a bar of CO2."""
+    dearest = max(result.cost["kwh"] or 0 for result in results) or 1
+    co2 = "CO₂ to train" if is_measured(results) else "Est. CO₂ to train"
+    parts = []
+    for league, members in divided(results).items():
+        rows = [fill(_HEADINGS, label(league.title), co2)]
+        for result in sorted(members, key=lambda result: -result.metrics["map@1"]):
+            kwh, name = result.cost["kwh"], result.config.model_class.label
+            if sum(other.model == result.model for other in members) > 1:
+                name += f" ({result.settings['inputs']})"
+            emitted = amount(None if kwh is None else kwh * grams_per_kwh, GRAMS)
+            hint = f"{result.label}: {amount(result.cost['seconds'], SECONDS)}. {league.about}"
+            bought, share = f"{100 * result.metrics['map@1']:.0f}", f"{(kwh or 0) / dearest:.0%}"
+            rows.append(fill(_ROW, hint, name, bought, share, model_colour(result.model), emitted))
+        parts.append(fill('<table class="wr-scores">{}</table>', join(rows)))
+    return fill('<div class="wr-stack">{}</div>', join(parts))
+
+
+_HEADINGS = '<caption>{}</caption><tr><th>Model</th><th>Hits in 100</th><th colspan="2">{}</th></tr>'
+_ROW = '<tr title="{}"><td>{}</td><td>{}</td><td><i style="width:{};background:{}"></i></td><td>{}</td></tr>'

@@ -1,0 +1,42 @@
+"""The example that a page or a report opens on."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from whyrec.data.photo_data import PhotoData
+from whyrec.data.purchase_data import PurchaseData
+from whyrec.data.time_windows import PredictionTask, ProtocolSettings
+
+
+@lru_cache(maxsize=8)
+def example_visit(data: PhotoData) -> tuple[str, str, str]:
+    """The two most active users who cover several items, and the largest item that the first has not shot."""
+    visitors = np.unique(data.user_of * len(data.items) + data.item_of) // len(data.items)
+    items_covered, photos_taken = np.bincount(visitors).clip(max=3), np.bincount(data.user_of)
+    leaders = np.lexsort((-photos_taken, -items_covered))[:2]
+    # With a single user, both are that one.
+    user, other = leaders[0], leaders[-1]
+    sizes = np.diff(data.item_bounds)
+    is_new = ~np.isin(np.arange(len(sizes)), data.item_of[data.user_of == user])
+    item = np.lexsort((sizes, is_new))[-1]
+    return data.users[user], data.users[other], data.items[item]
+
+
+@lru_cache(maxsize=8)
+def example_customer(data: PurchaseData) -> str:
+    """A regular who came back in the test window. What a model gets right has no part in the choice."""
+    task = PredictionTask.test(data, ProtocolSettings.parse(data.info.settings))
+    customers = task.held_out(task.catalogue).customers
+    if not len(customers):
+        return data.customers.index[0]
+    sizes = np.bincount(data.customer_of[data.day_of < task.start])[customers]
+    return data.customers.index[customers[np.argsort(sizes, kind="stable")[int(0.7 * len(sizes))]]]
+
+
+@lru_cache(maxsize=8)
+def example_readers(data: PurchaseData) -> tuple[str, ...]:
+    """Five customers, from a heavy buyer to the lightest."""
+    order = np.argsort(np.diff(data.customer_bounds), kind="stable")
+    places = (np.array([0.9, 0.7, 0.5, 0.25, 0]) * len(order)).astype(int)
+    return tuple(data.customers.index[order[places]].unique())

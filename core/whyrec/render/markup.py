@@ -1,0 +1,126 @@
+"""Words as HTML. Whatever comes from a user's data is escaped here, and stays text."""
+
+import math
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup, escape
+
+from whyrec.data.dataset_info import DatasetInfo
+from whyrec.purchases.explain.reasons import REMAINDER
+
+STYLE = Path(__file__).with_name("style.css")
+
+
+def fill(template: str, *values: Any) -> Markup:
+    """Our own markup, with each {} replaced by a value, which is escaped unless it is Markup."""
+    # Markup's own `format` runs in Python, and was a quarter of a page's time.
+    return Markup(str.format(template, *map(escape, values)))
+
+
+def join(parts: Iterable[Any], separator: str = "") -> Markup:
+    return escape(separator).join(parts)
+
+
+def only_if(condition: Any, words: str) -> str:
+    return words if condition else ""
+
+
+def label(value: str) -> Markup:
+    return fill('<p class="wr-label">{}</p>', value)
+
+
+def rows(entries: Any) -> Markup:
+    """A list of (left, right) lines."""
+    return fill(
+        '<ul class="wr-list">{}</ul>',
+        join(fill("<li><span>{}</span><span>{}</span></li>", *entry) for entry in entries),
+    )
+
+
+def cards(parts: Any, width: int) -> Markup:
+    return fill('<div class="wr-cards" style="--cell:{}px">{}</div>', width, join(parts))
+
+
+def sentence(value: str) -> str:
+    return value[:1].upper() + value[1:]
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def number(value: float) -> str:
+    """A score. Whole points have no decimals."""
+    digits = f"{value:,.0f}" if float(value).is_integer() or abs(value) >= 1000 else f"{value:.2f}"
+    return digits.replace("-", "−")
+
+
+def signed(value: float) -> str:
+    return f"+{number(value)}" if value > 0 else number(value + 0.0)
+
+
+def amount(value: float | None, units: tuple[tuple[float, str], ...]) -> str:
+    """Three digits, in the largest of `units` that the value reaches."""
+    if value is None or math.isnan(value):
+        return "not measured"
+    size, unit = next((pair for pair in units if value >= pair[0]), units[-1])
+    if 0 < (scaled := value / size) < 0.1:
+        return f"< 0.1 {unit}"
+    return f"{scaled:,.0f} {unit}" if scaled >= 100 else f"{scaled:.3g} {unit}"
+
+
+SECONDS = ((3600, "h"), (60, "min"), (1, "s"), (1e-3, "ms"))
+GRAMS = ((1e3, "kg"), (1, "g"), (1e-3, "mg"))
+KWH = ((1, "kWh"), (1e-3, "Wh"), (1e-6, "mWh"))
+BYTES = ((1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1, "B"))
+
+
+def bullets(parts: Any, tag: str = "ul") -> Markup:
+    return fill(f"<{tag}>{{}}</{tag}>", join(fill("<li>{}</li>", part) for part in parts))
+
+
+def lead_html(template: str, *values: Any) -> Markup:
+    """The sentence that answers a question."""
+    return fill(f'<p class="wr-lead">{template}</p>', *values)
+
+
+def note_html(template: str, *values: Any) -> Markup:
+    return fill(f'<p class="wr-note">{template}</p>', *values)
+
+
+def about_html(info: DatasetInfo) -> Markup:
+    """A dataset's size, caveat and credit."""
+    words = {"users": f"{info.user_word}s", "items": f"{info.item_word}s"}
+    counts = ", ".join(f"{count:,} {words.get(name, name)}" for name, count in info.counts.items())
+    return note_html("<b>{}</b>: {}. {} {}", info.name, counts, info.caveat, info.credit)
+
+
+def reason_rows(reasons: pd.DataFrame, total: str = "Score") -> Markup:
+    """Every reason, and then their sum."""
+    lines = (
+        fill(
+            '<li class="{}"><span>{}</span><span>{}</span></li>',
+            only_if(row.reason == REMAINDER, "wr-rest"),
+            sentence(row.reason),
+            signed(row.contribution),
+        )
+        for row in reasons.itertuples()
+    )
+    summed = number(round(reasons["contribution"].sum(), 6))
+    return fill(
+        '<ul class="wr-list">{}<li class="wr-total"><span>{}</span><span>{}</span></li></ul>',
+        join(lines),
+        total,
+        summed,
+    )
+
+
+def panel(heading: str, name: Any, body: Markup, first: bool = False) -> Markup:
+    """A card of text."""
+    inside = fill('{}<p class="wr-name">{}</p>{}', label(heading), name, body)
+    return fill(
+        '<div class="wr-card {}"><div class="wr-body">{}</div></div>', only_if(first, "wr-first"), inside
+    )

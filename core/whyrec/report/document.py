@@ -1,0 +1,193 @@
+"""One HTML file to hand round. Its scripts, styles and photos are inside it, so it opens offline."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+import plotly.graph_objects as go
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+from whyrec.experiments import comparison_groups
+from whyrec.experiments.embedding_cost import embedding_cost
+from whyrec.metering.carbon import grams_per_kwh
+from whyrec.metering.usage import provenance
+from whyrec.photos.run import PhotoRun
+from whyrec.purchases.explain.attribution import sample_customers
+from whyrec.purchases.run import PurchaseRun
+from whyrec.render import card, costs, markup, photo_gallery, photo_reasons
+from whyrec.render.charts import clauses, scores, shapley, training
+from whyrec.render.default_examples import example_customer, example_visit
+from whyrec.render.markup import count, fill, join, lead_html, note_html, only_if
+from whyrec.report import plugin_section
+from whyrec.runs.result import HEADLINE, usages
+
+AnyRun = PhotoRun | PurchaseRun
+
+_CLAUSES, _CROWD, _PHOTOS = 30, 400, 12
+# The policy makes a browser refuse anything that is not in the file.
+_PAGE = """<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+ content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:">
+<title>whyrec report</title><link rel="icon" href="data:,"><style>{}</style><script>{}</script></head>
+<body><main><h1>Why these recommendations, and at what cost?</h1>{}{}</main></body></html>"""
+
+
+def render(
+    photo_runs: Sequence[PhotoRun],
+    purchase_runs: Sequence[PurchaseRun],
+    others: Sequence[AnyRun],
+    user: str | None,
+    item: str | None,
+    customer: str | None,
+    country: str,
+) -> str:
+    """The first run of each kind is explained, and all of them are compared. `others` join the tables."""
+    parts: list[Markup] = []
+    if photo_runs:
+        usual_user, _, usual_item = example_visit(photo_runs[0].data)
+        parts += [
+            *_photos(photo_runs[0], user or usual_user, item or usual_item),
+            *_models(photo_runs, others, country),
+        ]
+    if purchase_runs:
+        run = purchase_runs[0]
+        customer = customer or example_customer(run.data)
+        parts += [
+            *_products(run, purchase_runs, customer),
+            *plugin_section.sections(purchase_runs, others, customer),
+            *_models(purchase_runs, others, country),
+        ]
+    styles = markup.STYLE.read_text("utf-8") + Path(__file__).with_name("report.css").read_text("utf-8")
+    made = note_html(
+        "Made by whyrec on {}. The charts answer to hovering and zooming.", f"{date.today():%d %B %Y}"
+    )
+    return fill(_PAGE, Markup(styles), Markup(get_plotlyjs()), made, join(parts))
+
+
+def _chart(figure: go.Figure) -> Markup:
+    clear = "rgba(0,0,0,0)"
+    figure.update_layout(
+        template="plotly_white", paper_bgcolor=clear, plot_bgcolor=clear, font_family="inherit"
+    )
+    config = {"displaylogo": False, "responsive": True, "showSendToCloud": False}
+    return Markup(figure.to_html(full_html=False, include_plotlyjs=False, config=config))
+
+
+def _table(table: pd.DataFrame) -> Markup:
+    return Markup(f'<div class="wr-scroll">{table.to_html(index=False, border=0, escape=True)}</div>')
+
+
+def _photos(run: PhotoRun, user: str, item: str) -> Iterable[Markup]:
+    data, ranking = run.data, run.rank(user, item)
+    others = ranking[~ranking["own"]]
+    yield fill("<h2>Which photo to show?</h2>{}", markup.about_html(data.info))
+    if others.empty:
+        yield lead_html("Every photo of <b>{}</b> is <b>{}</b>’s own, so none is new to them.", item, user)
+        return
+    pick = others["photo"].iloc[0]
+    if data.vocabulary:
+        reasons = run.reasons(user, pick)
+        yield lead_html("{}", photo_reasons.why(reasons, run.label, user, item))
+        first = photo_gallery.card(data, pick, f"For {user}", item, style="wr-first")
+        yield fill(
+            '<div class="wr-why">{}{}</div>', first, photo_reasons.reason_list(data, reasons, run.label)
+        )
+    else:
+        yield lead_html("At <b>{}</b>, {} shows <b>{}</b> the first of these.", item, run.label, user)
+    best = (
+        photo_gallery.card(
+            data,
+            row.photo,
+            f"Number {place} of {len(others):,}",
+            "",
+            photo_reasons.briefly(run.reasons(user, row.photo), "their") if data.vocabulary else "",
+            only_if(place == 1, "wr-first"),
+        )
+        for place, row in enumerate(others[:5].itertuples(), 1)
+        if place > 1 or not data.vocabulary
+    )
+    yield photo_gallery.gallery(best, 230)
+    own = run.closest(user, pick)["photo"][:_PHOTOS].tolist()
+    if data.vocabulary:
+        # Each photo that stands beside a phrase is here too, with its credit.
+        own = list(dict.fromkeys([*own, *(photo for photos in reasons["photos"] for photo in photos[:3])]))
+    tiles = (photo_gallery.tile(data, photo, caption=photo_gallery.credit(data, photo)) for photo in own)
+    yield fill(
+        "<div>{}</div>", photo_gallery.gallery(tiles, 160, f"{user}’s own photos, the most like it first")
+    )
+
+
+def _products(run: PurchaseRun, runs: Sequence[PurchaseRun], customer: str) -> Iterable[Markup]:
+    names, lists = run.data.items["name"], run.recommender.apart(customer, 3, None)
+    item = run.recommend(customer, 1)["item"][0]
+    yield fill("<h2>Why this product?</h2>{}", markup.about_html(run.data.info))
+    lead = "For customer <b>{}</b>, after the last purchase in the data, {} puts <b>{}</b> first."
+    yield lead_html(lead, customer, run.label, names[item])
+    for warning in run.warnings:
+        yield note_html("<b>{}</b>", warning)
+    for heading, top in lists.items():
+        reasons = run.recommender.reasons(customer, top["item"].tolist(), None)
+        cards = (
+            markup.panel(f"Number {row.rank}", names[row.item], markup.reason_rows(why), row.rank == 1)
+            for row, why in zip(top.itertuples(), reasons)
+        )
+        yield fill("<h3>{}</h3>{}", heading, markup.cards(cards, 300))
+    yield note_html("The reasons are the rules that fired, and their points add up to the score.")
+    for other in runs:
+        if other.recommender.model.has_card:
+            yield fill("<h3>A whole recommender on one page</h3>{}", card.of_run(other, customer, item, None))
+
+    table, reading = run.clauses(item, customer), run.recommender.clauses(item)
+    if len(table):
+        rows = table.loc[table["weight"].abs().nlargest(_CLAUSES).index]
+        cells = reading.grid([reading.clauses[index] for index in rows.index], "attributes", "")
+        yield fill("<h3>The rules behind {}</h3>{}", names[item], _chart(clauses.inclusion(rows, cells, "")))
+        fired = count(int(table["fires"].sum()), "clause")
+        summary = "The {} heaviest of {}. {} fire for this customer, and their weights add up to the score."
+        yield note_html(summary, len(rows), count(len(table), "clause"), fired)
+    crowd = run.data.customers.index[
+        sample_customers(run.data, run.recommender.day(None), _CROWD, run.seed + 1)
+    ].tolist()
+    result = run.recommender.attribution(crowd, item, None)
+    if len(result.ranking):
+        swarm = shapley.beeswarm(result, crowd, result.ranking[:12], "How each attribute moves the score")
+        yield fill("<h3>What drives its score for everyone</h3>{}", _chart(swarm))
+        method = (
+            "Exact Shapley values for {}, against a background of {}. They describe the model, not causes."
+        )
+        yield note_html(method, count(len(crowd), "random customer"), result.background)
+
+
+def _models(runs: Sequence[AnyRun], others: Sequence[AnyRun], country: str) -> Iterable[Markup]:
+    info, price = runs[0].config.dataset, grams_per_kwh(country)
+    key, metric = HEADLINE[info.kind]
+    by_config = {run.config.key: run for run in (*others, *runs) if run.config.dataset == info}
+    everyone = list(by_config.values())
+    yield fill("<h3>The models on {}, and what they cost</h3>", info.name)
+    if info.simulated:
+        yield note_html("<b>These people are simulated, so this says nothing of which model is better.</b>")
+    if len(runs[0].cases):
+        rows = [{"model": run.model, "label": run.label, **run.evaluate().loc[key]} for run in everyone]
+        yield _chart(scores.intervals(pd.DataFrame(rows), f"Leaderboard: {metric} on the test data", metric))
+    embedding = embedding_cost(info)
+    yield _table(costs.cost_table(everyone, price, embedding))
+    if info.kind == "photos":
+        yield note_html("{}", costs.embedding_note(everyone, embedding))
+    yield note_html("{} {}", costs.WHAT_COUNTS, costs.caveats(everyone))
+    yield fill(
+        "<div>{}{}</div>",
+        markup.label("The verdict"),
+        markup.bullets(comparison_groups.verdict(everyone)),
+    )
+    divided = comparison_groups.divided(runs)
+    for league, members in divided.items():
+        if len(divided) > 1:
+            yield fill("<div>{}{}</div>", markup.label(league.title), note_html("{}", league.about))
+        charts = training.board(training.curves_of(members), members, metric, price)
+        yield markup.cards((_chart(charts[name]) for name in ("by-time", "by-co2", "frontier")), 330)
+    origin = provenance(usages(everyone))
+    yield note_html("{} CO₂ is priced at {} g for each kWh ({}).", origin, f"{price:,.0f}", country)

@@ -1,0 +1,108 @@
+"""Gathering what a report needs, and writing it. `views/report.py` draws it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from whyrec.arguments import FilePath, Id, Name, Progress, public
+from whyrec.data.dataset_info import DatasetInfo, Kind
+from whyrec.errors import DataError, SettingError
+from whyrec.experiments import default_models
+from whyrec.experiments.external import external_runs
+from whyrec.metering.carbon import WORLD, grams_per_kwh
+from whyrec.metering.recorder import reporting_to
+from whyrec.photos.run import PhotoRun
+from whyrec.purchases.run import PurchaseRun
+from whyrec.report.document import render
+from whyrec.store.datasets import dataset_info, open_dataset
+from whyrec.store.files import atomic_file
+from whyrec.training.driver import produce
+from whyrec.training.stored_runs import open_run, stored_run_id
+
+
+@public
+def report(
+    path: FilePath,
+    photos: Name | None = None,
+    purchases: Name | None = None,
+    *,
+    user: Id | None = None,
+    item: Id | None = None,
+    customer: Id | None = None,
+    country: Name = WORLD,
+    device: Name = "auto",
+    progress: Progress | None = None,
+) -> Path:
+    """Write one HTML file with the photos, reasons, rules, leaderboards and costs. It opens offline.
+
+    Models that the store lacks are trained first.
+
+    Parameters
+    ----------
+    path : path
+        The file. An earlier one is replaced only when the new one is whole.
+    photos, purchases : str, optional
+        The datasets to cover. With neither, it covers the built-in "restaurants" and "giftshop".
+    user, item : str, optional
+        Whom to rank photos for, and whose photos.
+    customer : str, optional
+        Whose recommendations to explain.
+    country : str
+        Whose electricity prices the CO2.
+    device : {"auto", "cpu", "cuda"}
+        Where to train.
+    progress : callable, optional
+        It is told each stage's name and the share done.
+
+    Returns
+    -------
+    Path
+        The file that was written.
+    """
+    names: dict[Kind, str | None] = {"photos": photos, "purchases": purchases}
+    chosen = {kind: name for kind, name in names.items() if name} or default_models.DATASET
+    infos = {kind: dataset_info(name) for kind, name in chosen.items()}
+    grams_per_kwh(country)
+    _check_ids(infos, {"photos": {"user": user, "item": item}, "purchases": {"customer": customer}})
+
+    configs = [config for info in infos.values() for config in default_models.rivals(info)]
+    runs = [produce(config, device, False, reporting_to(progress)) for config in configs]
+    page, target = document(runs, user, item, customer, country), Path(path).expanduser()
+    try:
+        with atomic_file(target) as draft:
+            draft.write_text(page, "utf-8")
+    except OSError as error:
+        raise DataError(f"Cannot write {path}: {error.strerror}.") from error
+    return target
+
+
+def document(
+    runs: Sequence[PhotoRun | PurchaseRun],
+    user: str | None,
+    item: str | None,
+    customer: str | None,
+    country: str,
+) -> str:
+    """The report on these runs. Its leaderboards also have every other usual model that is stored."""
+    infos = dict.fromkeys(run.config.dataset for run in runs)
+    stored = [stored_run_id(config) for info in infos for config in default_models.everyone(info)]
+    others = [open_run(run_id) for run_id in stored if run_id]
+    others += [run for info in infos for run in external_runs.comparable(info)]
+    photo_runs = [run for run in runs if isinstance(run, PhotoRun)]
+    purchase_runs = [run for run in runs if isinstance(run, PurchaseRun)]
+    return render(photo_runs, purchase_runs, others, user, item, customer, country)
+
+
+def _check_ids(infos: dict[Kind, DatasetInfo], wanted: dict[Kind, dict[str, Any]]) -> None:
+    """Before any training, so that a misspelt id costs no time."""
+    for kind, ids in wanted.items():
+        info = infos.get(kind)
+        if info and info.kind != kind:
+            raise SettingError(f"{info.name!r} holds {info.kind}, not {kind}.")
+        for role, value in ids.items():
+            if value is None:
+                continue
+            if info is None:
+                raise SettingError(f"A {role} needs a dataset of {kind} to be named too.")
+            find = getattr(open_dataset(info), role)
+            find(value)

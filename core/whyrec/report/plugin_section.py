@@ -1,0 +1,45 @@
+"""The report's part about the user's own recommenders: their reasons, and what a switch would lose."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from markupsafe import Markup
+
+from whyrec.errors import ModelError
+from whyrec.experiments.external.compare_runs import compare
+from whyrec.purchases.run import PurchaseRun
+from whyrec.render import markup
+from whyrec.render.markup import fill, note_html
+
+_CARDS = 3
+
+
+def sections(runs: Sequence[PurchaseRun], others: Sequence[Any], customer: str) -> Iterator[Markup]:
+    """For each of `others` that is not whyrec's own. It is set against the card, if that is among `runs`."""
+    card = next((run for run in runs if run.recommender.model.has_card), runs[0])
+    for run in others:
+        model = run.config.model_class
+        if isinstance(run, PurchaseRun) and (model.absence or run.config.purchase_model.is_plugin):
+            yield fill("<h3>Your own recommender: {}</h3>", run.label)
+            if len(run.cases):
+                yield markup.bullets(compare(run, card).verdict)
+            for warning in run.warnings:
+                yield note_html("{}", warning)
+            if not run.recommender.model.refuses_edits:
+                try:
+                    yield _reasons(run, customer)
+                except ModelError as error:
+                    yield note_html("{}", error)
+
+
+def _reasons(run: PurchaseRun, customer: str) -> Markup:
+    items, names = run.recommend(customer, _CARDS)["item"].tolist(), run.data.items["name"]
+    cards = (
+        markup.panel(f"Number {rank}", names[item], markup.reason_rows(why), rank == 1)
+        for rank, (item, why) in enumerate(zip(items, run.recommender.reasons(customer, items, None)), 1)
+    )
+    how = "exact" if run.recommender.model.exact_influences else "approximate"
+    note = (
+        "For customer {}. The reasons are the {} influences of their own purchases, and add up to the score."
+    )
+    return markup.cards(cards, 300) + note_html(note, customer, how)

@@ -1,0 +1,127 @@
+"""Where things live: the user's store, and the files that ship with whyrec."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from platformdirs import user_data_path
+
+from whyrec.errors import DamagedError
+from whyrec.store.files import read_json, seal, write_json, writing
+from whyrec.store.read_only import is_read_only
+from whyrec.store.windows import retry_if_locked
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# The folder that holds app/, pages/ and assets/: inside the wheel, or the checkout's root.
+BUNDLE = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
+
+
+def home() -> Path:
+    return _opened(Path(os.environ.get("WHYREC_HOME") or user_data_path("whyrec")).expanduser().absolute())
+
+
+@cache
+def _opened(store: Path) -> Path:
+    """Once in each process: refuse a newer store, and clear up after any process that was killed."""
+    with suppress(DamagedError):
+        read_json(store / "store.json")
+    clear_drafts(store)
+    return store
+
+
+def clear_drafts(store: Path) -> None:
+    """Discard the drafts that no living process works on."""
+    for draft in store.glob("drafts/*/"):
+        with suppress(Timeout, OSError), _claim(draft).acquire(timeout=0):
+            _discard(store, draft)
+
+
+def folder(*parts: str) -> Path:
+    """A folder of the store, created if needed."""
+    store = home()
+    path = store.joinpath(*parts)
+    if is_read_only():
+        # Reading the queue takes its folders, which are empty.
+        if parts[:1] == ("jobs",):
+            path.mkdir(parents=True, exist_ok=True)
+        return path
+    with writing(path):
+        path.mkdir(parents=True, exist_ok=True)
+    if not (store / "store.json").exists():
+        write_json(store / "store.json", {})
+    return path
+
+
+@contextmanager
+def store_lock() -> Iterator[None]:
+    """Held by whoever adds to the store or deletes from it, from their last check until the change is made.
+
+    So nothing comes to refer to what is being deleted. It must not be taken twice.
+    """
+    lock = FileLock(folder() / "store.lock")
+    with writing(home()):
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _claim(draft: Path) -> FileLock:
+    """Held for as long as the draft's process works on it. The system frees it if that process dies."""
+    return FileLock(draft.with_suffix(".lock"))
+
+
+def _move(source: Path, target: Path) -> None:
+    retry_if_locked(lambda: source.rename(target))
+
+
+def _discard(store: Path, draft: Path) -> None:
+    """Delete a draft, after putting back what it had set aside and not yet replaced."""
+    for old in draft.glob("replaced/*/*"):
+        if not (target := store / old.parent.name / old.name).exists():
+            _move(old, target)
+    shutil.rmtree(draft, ignore_errors=True)
+    with suppress(OSError):
+        draft.with_suffix(".lock").unlink()
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder on the store's own disk, so that its files can move in by a rename."""
+    with writing(drafts := folder("drafts")):
+        handle, name = tempfile.mkstemp(".lock", dir=drafts)
+        os.close(handle)
+        with _claim(draft := Path(name).with_suffix("")):
+            try:
+                draft.mkdir()
+                yield draft
+            finally:
+                _discard(drafts.parent, draft)
+
+
+@contextmanager
+def atomic_folder(target: Path) -> Iterator[Path]:
+    """Yield a draft that takes the place of `target`, a folder of a `folder(name)`, if the block succeeds."""
+    with scratch_folder() as scratch, writing(target):
+        (draft := scratch / "new").mkdir()
+        yield draft
+        seal(draft)
+        if target.exists():
+            (aside := scratch / "replaced" / target.parent.name).mkdir(parents=True)
+            _move(target, aside / target.name)
+        _move(draft, target)
+
+
+def remove_folder(target: Path) -> None:
+    """Delete a folder so that no reader finds a part of it. It needs no free space."""
+    with writing(target):
+        gone = folder("drafts") / f"deleted{os.urandom(8).hex()}"
+        with suppress(FileNotFoundError):
+            _move(target, gone)
+        shutil.rmtree(gone, ignore_errors=True)

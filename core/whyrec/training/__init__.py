@@ -1,0 +1,1 @@
+"""Training, editing, updating and opening runs."""

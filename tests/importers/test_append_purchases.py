@@ -1,0 +1,111 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import whyrec
+from tests.support import samples
+from whyrec.store.datasets import dataset_info, forget_loaded, open_purchases
+
+
+def day(number):
+    return samples.FIRST_DAY + pd.Timedelta(days=number)
+
+
+def opened(name):
+    forget_loaded()
+    return open_purchases(dataset_info(name))
+
+
+@pytest.fixture
+def shop(store):
+    sales, items, customers = samples.shop_tables(customers=40)
+    late = [("new", "unlisted", day(170)), ("new", "i30", day(171)), ("c001", "i31", day(175))]
+    sales = pd.concat([sales, pd.DataFrame(late, columns=sales.columns)], ignore_index=True)
+    sales["date"] += pd.to_timedelta(sales["customer"].map(len) + sales["date"].dt.day % 5, "h")
+    whyrec.import_purchases("mine", sales[sales["date"].between(day(5), day(160))], items, customers)
+    return sales, items, customers
+
+
+def test_overlapping_exports_in_any_order_give_the_whole_import(shop):
+    sales, items, customers = shop
+    for first, last in ((150, 172), (0, 20), (168, 200)):
+        info = whyrec.append_purchases("mine", sales[sales["date"].between(day(first), day(last))][::-1])
+    assert info.counts == whyrec.import_purchases("whole", sales, items, customers).counts
+    mine, whole = opened("mine"), opened("whole")
+    for table in ("purchases", "customers", "items"):
+        pd.testing.assert_frame_equal(getattr(mine, table), getattr(whole, table))
+    assert mine.listed == whole.listed
+    again = whyrec.append_purchases("mine", sales, items, customers)
+    assert again.fingerprint == info.fingerprint and again.left_out["already in the dataset"] == len(
+        mine.purchases
+    )
+
+
+def test_earlier_runs_stay_on_their_data_and_weeks_are_not_copies(shop, store):
+    sales, *_ = shop
+    run = whyrec.train("mine", "buy-again")
+    listed, scenario = run.recommend("c001"), whyrec.save_scenario(whyrec.Scenario(run.id, "c001"))
+    for first in (160, 167, 174):
+        whyrec.append_purchases("mine", sales[sales["date"].between(day(first), day(first + 7))])
+    stored = sum(len(pd.read_parquet(path)) for path in store.glob("datasets/*/*purchases.parquet"))
+    assert stored == len(opened("mine").purchases)
+    pd.testing.assert_frame_equal(
+        whyrec.open_run(whyrec.open_scenario(scenario).run).recommend("c001"), listed
+    )
+    whyrec.delete_run(run.id)
+    assert len(opened("mine").purchases) == stored
+    whyrec.delete_dataset("mine")
+    assert not list(store.glob("datasets/*"))
+
+
+def test_new_and_changed_attributes_come_in(shop):
+    sales, *_ = shop
+    items = pd.DataFrame({"item": ["i31", "i02"], "Name": ["Fresh", None], "Department": ["art", "garden"]})
+    whyrec.append_purchases("mine", sales[sales["date"] > day(174)], items)
+    found = opened("mine").items
+    assert found.loc["i31"].tolist()[:2] == ["Fresh", "art"] and found.loc["i02"].tolist() == [
+        "Thing 2",
+        "garden",
+        3.5,
+    ]
+    assert np.isnan(found["price"]["i31"])
+
+
+def test_a_later_file_is_read_as_the_first_was(store, tmp_path):
+    rows = [
+        f"{number:02}/02/2024;A@x.org;00{number % 3};{'paid' if number % 5 else 'held'}"
+        for number in range(1, 28)
+    ]
+    (first := tmp_path / "first.csv").write_text("\n".join(["when;who;what;status", *rows]))
+    columns = {"customer": "who", "item": "what", "date": "when"}
+    before = whyrec.import_purchases("mine", first, columns=columns, keep="paid").counts
+    (week := tmp_path / "week.csv").write_text(
+        "Status,What,Who,When\npaid,001,a@X.org,01/03/2024\nheld,002,b,02/03/2024\n"
+    )
+    assert whyrec.append_purchases("mine", week).counts == before | {"purchases": before["purchases"] + 1}
+    assert opened("mine").purchases_of("A@x.org")["date"].max() == pd.Timestamp("2024-03-01")
+
+    week.write_text("status,what,who,when\npaid,1,A@x.org,03/03/2024\npaid,2,A@x.org,03/03/2024\n")
+    with pytest.raises(whyrec.DataError, match="leading zeros"):
+        whyrec.append_purchases("mine", week)
+    assert dataset_info("mine").counts["purchases"] == before["purchases"] + 1
+
+
+def test_a_missed_export_is_noticed_and_built_in_data_stays(shop):
+    sales, *_ = shop
+    assert (
+        "no sales in the"
+        in whyrec.append_purchases("mine", sales[sales["date"] > day(172)]).reading.warnings[-1]
+    )
+    with pytest.raises(whyrec.DataError, match="built in"):
+        whyrec.append_purchases("giftshop", sales)
+
+
+def test_a_file_that_differs_from_the_first_is_read_by_following_the_message(shop, tmp_path, command):
+    (week := tmp_path / "week.csv").write_text("buyer,item,date\nc001,i01,07/06/2024\n")
+    assert "'customer'" in command("append", "mine", week)[2]
+    assert "--dayfirst" in command("append", "mine", week, "--column", "customer=buyer")[2]
+    assert command("append", "mine", week, "--column", "customer=buyer", "--dayfirst")[0] == 0
+    week.write_text("buyer,item,date\nc001,i01,01/07/2024\n")
+    whyrec.append_purchases("mine", week)
+    assert opened("mine").purchases["date"].max() == pd.Timestamp("2024-07-01")

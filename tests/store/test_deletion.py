@@ -1,0 +1,154 @@
+"""What deleting and replacing leave behind, also while other work is going on."""
+
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from PIL import Image
+
+import whyrec
+from tests.support import samples
+from tests.support.browser import ROOT
+from tests.support.polling import until
+from tests.support.stores import contents, leftovers, restart, unpack
+from whyrec.experiments.embedding_cost import measure_embedding
+from whyrec.importers.tables.sources import Upload
+from whyrec.jobs import queue, requests
+from whyrec.jobs.uploads import request_import
+from whyrec.runs.config import RunConfig
+from whyrec.store import datasets
+
+
+def import_shop(seed, name="mine", **options):
+    return whyrec.import_purchases(name, *samples.shop_tables(seed, customers=20, items=9), **options)
+
+
+def upload(name):
+    sales = samples.shop_tables(customers=5)[0].to_csv(index=False).encode()
+    return request_import("purchases", name, {"table": Upload("sales.csv", sales)}, replace=True)
+
+
+@pytest.fixture
+def no_worker(store, monkeypatch):
+    monkeypatch.setattr(queue, "ensure_worker", lambda lane: None)
+
+
+def test_earlier_data_stays_only_while_a_run_needs_it(store):
+    import_shop(0)
+    second = import_shop(1, replace=True)
+    assert contents(store) == {second.fingerprint}
+    run = whyrec.train("mine", "popularity")
+    third = import_shop(2, replace=True)
+    restart()
+    assert contents(store) == {second.fingerprint, third.fingerprint}
+    assert len(whyrec.open_run(run.id).recommend("c001"))
+    whyrec.delete_run(run.id)
+    assert contents(store) == {third.fingerprint}
+
+
+def test_deleting_a_shop_leaves_nothing_of_it(store, no_worker):
+    import_shop(0)
+    run = whyrec.train("mine", "popularity")
+    whyrec.save_scenario(whyrec.Scenario(run.id, "c001"))
+    whyrec.race("mine", ["buy-again"])
+    import_shop(1, replace=True)
+    requests.request_attribution(run, ["c001"], "i01", None)
+    requests.request_run(RunConfig.of("mine", "tree"))
+    upload("mine")
+    (store / "jobs" / "quick.log").write_text("KeyError: 'c001'")
+    whyrec.delete_dataset("mine")
+    assert leftovers(store) == []
+
+
+def test_deleting_photos_leaves_nothing_of_them(store, no_worker, tmp_path, encoder):
+    info = whyrec.import_photos("mine", samples.write_album(tmp_path, 2, 4), encoder=encoder)
+    measure_embedding(info)
+    requests.request_cells(info, Image.new("RGB", (30, 20)))
+    whyrec.delete_dataset("mine")
+    assert leftovers(store) == []
+
+
+def test_deleting_finds_what_format_1_left_behind(store):
+    unpack("store-1-edited", store)
+    assert len(contents(store)) == 2
+    whyrec.delete_dataset("shop")
+    assert leftovers(store) == []
+
+
+def test_deleting_spares_other_datasets_jobs_and_unreadable_ones(store, no_worker):
+    import_shop(0)
+    other, job = import_shop(1, "other"), upload("other")
+    datasets.name_file("other").write_text("damaged")
+    whyrec.delete_dataset("mine")
+    assert contents(store) == {other.fingerprint} and list(job.files.iterdir())
+
+
+def test_a_cancelled_upload_is_not_kept(no_worker):
+    job = upload("mine")
+    queue.cancel("import", job.id)
+    assert not job.files.exists()
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "message"),
+    [
+        ("whyrec.delete_dataset('mine')", "Nothing was stored. Dataset 'mine' has been deleted"),
+        ("import_shop(1, replace=True)", "Nothing was stored. Dataset 'mine' has been replaced"),
+    ],
+)
+@pytest.mark.parametrize("work", [whyrec.train, lambda name, model, **how: whyrec.race(name, [model], **how)])
+def test_training_on_a_dataset_that_goes_meanwhile_stores_nothing(store, work, meanwhile, message):
+    def interfere(stage, done):
+        if stage.endswith("Testing") and not interfered:
+            interfered.append(stage)
+            script = f"import whyrec; from {__name__} import import_shop; {meanwhile}"
+            subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
+
+    interfered = []
+    import_shop(0)
+    with pytest.raises(whyrec.StoreError, match=message):
+        work("mine", "popularity", progress=interfere)
+    assert whyrec.list_runs().empty and not list(store.glob("experiments/*/0.json"))
+
+
+def test_a_run_in_hand_cannot_bring_its_deleted_dataset_back(store):
+    import_shop(0)
+    run = whyrec.train("mine", "tsetlin-paper", clauses=4, epochs=1)
+    item = run.catalogue[0]
+    whyrec.delete_dataset("mine")
+    with pytest.raises(whyrec.StoreError, match="has been deleted"):
+        whyrec.remove_item(run, item)
+    assert leftovers(store) == []
+
+
+def test_deleting_stops_the_worker_that_trains_on_it(store):
+    for name in ("mine", "other"):
+        whyrec.import_photos(name, *samples.gallery_tables(users=6, each=4))
+    endless, quick = (
+        RunConfig.of("mine", "brie", settings={"epochs": 10**6}),
+        RunConfig.of("other", "centroid"),
+    )
+    until(lambda: requests.request_run(endless).events())
+    requests.request_run(quick)
+    whyrec.delete_dataset("mine")
+    until(lambda: isinstance(requests.request_run(quick), str))
+    assert [job.dataset for job in queue.list_jobs("train")] == ["other"]
+
+
+@pytest.mark.parametrize("names", [("new", "new"), ("new", "NEW")])
+def test_of_two_imports_under_one_new_name_one_is_refused(store, monkeypatch, names):
+    def slow_write(path, content, write=datasets.write_json):
+        # Without a lock, both would have passed their checks by now.
+        if path.parent.name == "names":
+            threading.Event().wait(0.5)
+        write(path, content)
+
+    monkeypatch.setattr(datasets, "write_json", slow_write)
+    with ThreadPoolExecutor() as pool:
+        tries = [pool.submit(import_shop, seed, name) for seed, name in enumerate(names)]
+    won, lost = sorted(tries, key=lambda attempt: attempt.exception() is not None)
+    assert isinstance(lost.exception(), whyrec.DataError)
+    assert datasets.dataset_info(won.result().name) == won.result()
+    assert contents(store) == {won.result().fingerprint}
