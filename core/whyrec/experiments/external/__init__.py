@@ -1,1 +1,3 @@
-"""Recommenders from outside: checking one, finding their runs, and weighing a switch."""
+"""Recommenders from outside whyrec: checking one, finding their runs, and comparing one with another."""
+
+from whyrec.experiments.external import external_runs as external_runs

@@ -1,0 +1,20 @@
+"""The library's ways of showing a date, an attribute's name, a table and CO2, gathered for the pages.
+
+They are defined lower down, because error messages, reasons and exports use them too.
+"""
+
+from whyrec.data.dates import day_date, day_text, day_words
+from whyrec.metering.carbon import WORLD, grams_per_kwh, grid_intensities
+from whyrec.purchases.features.attributes import spoken
+from whyrec.store.spreadsheets import to_csv
+
+__all__ = [
+    "WORLD",
+    "day_date",
+    "day_text",
+    "day_words",
+    "grams_per_kwh",
+    "grid_intensities",
+    "spoken",
+    "to_csv",
+]
