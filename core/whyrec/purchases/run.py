@@ -1,52 +1,123 @@
-"""A trained purchase model: the public face of `Recommender`."""
+"""`PurchaseRun`, the public face of a model trained on purchases. Each method calls its topic's folder."""
 
-from collections.abc import Iterable
-from functools import cached_property
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
-from whyrec.arguments import Id, Name, as_list, public
-from whyrec.data.dates import day_date
+from whyrec.arguments import (
+    Count,
+    Customer,
+    Date,
+    FilePath,
+    Flag,
+    Id,
+    Name,
+    Progress,
+    Text,
+    as_list,
+    is_one,
+    no_progress,
+    public,
+)
+from whyrec.data.dates import day_date, day_text
+from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.time_windows import PredictionTask
 from whyrec.errors import SettingError, StoreError
+from whyrec.model import Arrays
+from whyrec.purchases.campaigns import batch_lists, policy_effects
+from whyrec.purchases.campaigns.cluster_lists import lists_on_cluster
+from whyrec.purchases.campaigns.list_options import ListOptions
+from whyrec.purchases.campaigns.policy import AnyPolicy
+from whyrec.purchases.campaigns.policy_filter import make_chooser
+from whyrec.purchases.campaigns.shopper_templates import TemplateByKind
+from whyrec.purchases.campaigns.write_lists import write_lists
 from whyrec.purchases.evaluation import group_audit, metrics, validation
+from whyrec.purchases.explain.bought import faithfulness
+from whyrec.purchases.explain.card import sheet
 from whyrec.purchases.explain.evidence import Evidence
 from whyrec.purchases.explain.overview import Overview
-from whyrec.purchases.explaining import Explaining
-from whyrec.purchases.recommender import Recommender
-from whyrec.purchases.supposing import Supposing
-from whyrec.purchases.what_if import clause_edits
+from whyrec.purchases.features.inputs import Features
+from whyrec.purchases.models.base import PurchaseModel
+from whyrec.purchases.recommender import Customers, Recommender
+from whyrec.purchases.what_if import clause_edits, counterfactuals, sweeps
 from whyrec.purchases.what_if.clause_edits import CheckedClauseEdit, ClauseEdit
-from whyrec.runs.config import REWEIGHT
+from whyrec.purchases.what_if.customer_edits import CheckedEdit, Edit
+from whyrec.runs.config import REWEIGHT, RunConfig
 from whyrec.runs.manifest import manifest_in
+from whyrec.runs.run import Run
+from whyrec.store.datasets import open_purchases
+
+if TYPE_CHECKING:
+    import shap
 
 
-class PurchaseRun(Explaining, Supposing):
-    """A model trained on purchases, as `whyrec.train` gives it.
+def _build_model(config: RunConfig, data: PurchaseData, context: Arrays, arrays: Arrays) -> PurchaseModel:
+    """Rebuild a fitted model from the arrays of its features (`context`) and its own."""
+    return config.purchase_model(config.settings, arrays, Features(data, config.protocol.history, context))
 
-    A customer is an id, or a record: `{"attributes": {name: value}, "purchases": [(item, date), ...]}`.
-    Its methods are public. `recommender` is not: it is for whyrec's own pages and commands.
+
+class PurchaseRun(Run):
+    """A model trained on purchases, as `whyrec.train` returns it.
+
+    A `customer` is an id, or a record: `{"attributes": {name: value}, "purchases": [(item, date), ...]}`.
+    An `item` is an id in `catalogue`. Wherever a list of customers or edits goes, a single one will do.
+
+    `as_of` is a date, and only the purchases before it are used. None means all of them. A date after the
+    data's end ages the purchases, and leaves the items' sales as they stood at the end. A customer with no
+    history gets the items that sales alone rank first.
+
+    Examples:
+        >>> run = whyrec.train("shop", "card")
+        >>> best = run.recommend("c001", top=3)
+        >>> reasons = run.reasons("c001", best["item"][0])
     """
+
+    # Set on a preview, whose stored test figures are those of the unedited model.
+    _tests_itself = False
+
+    @cached_property
+    def data(self) -> PurchaseData:
+        """The version of the dataset that this run was trained on."""
+        return open_purchases(self.config.dataset)
+
+    @cached_property
+    def recommender(self) -> Recommender:
+        """The fitted model, addressed by the dataset's ids. It is not public."""
+        model = _build_model(self.config, self.data, self._arrays("context"), self._arrays("model"))
+        return Recommender(model, self.seed)
+
+    @property
+    def catalogue(self) -> pd.Index:
+        """The items that this run ranks, best seller first."""
+        return self.recommender.catalogue
 
     @property
     def test_start(self) -> pd.Timestamp:
-        """The first day of the test window: the `as_of` from which the model has not seen what follows."""
+        """The first day of the test window, which is the first that the model has not seen."""
         return day_date(PredictionTask.test(self.data, self.config.protocol).start)
 
     @property
     def unavailable(self) -> str:
+        """The reason why the run has only its figures here, such as an absent plugin. Usually empty."""
         return self.recommender.model.unavailable if self.config.model_class.origin else ""
 
     @property
     def imported(self) -> dict[str, Any]:
-        """For imported lists: their `as_of`, the `columns` read, and `counts` of what was missing."""
+        """The `as_of` of imported lists, the `columns` read, and `counts` of what was missing."""
         model = self.config.model_class
         return {key: model.origin[key] for key in ("as_of", "columns", "counts") if model.is_lists}
 
     @property
     def warnings(self) -> list[str]:
-        """Reasons not to trust this run, in sentences. It usually has none."""
+        """Reasons not to trust this run, in sentences. `train` also logs them.
+
+        A run has one if it learned no rule, had no test case, or was behind `buy-again` or `popularity` in
+        validation.
+        """
         model_class = self.config.purchase_model
         found = list(self.recommender.model.limits) if model_class.reads_tables else []
         if model_class.has_clauses and not self.trained:
@@ -60,164 +131,555 @@ class PurchaseRun(Explaining, Supposing):
             found += validation.behind(model_class.label, self.manifest.validation)
         return found + validation.outgrown(self.manifest.validation)
 
+    # Test figures
+
+    @cached_property
+    def cases(self) -> pd.DataFrame:
+        """A row for each customer in the test window."""
+        return metrics.evaluate_test(self.recommender.model) if self._tests_itself else self._table("cases")
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        """Each metric's value in the test window."""
+        if self._tests_itself:
+            return metrics.summarise(self.cases, len(self.catalogue))
+        return self.manifest.metrics
+
     @property
     def twin(self) -> "PurchaseRun":
-        """The run whose test figures this one has: itself, or a final run's held-out twin."""
+        """The held-out run whose test figures a `final=True` run has. Any other run is its own twin."""
         if not self.manifest.twin:
             return self
         if not (path := self.path.with_name(self.manifest.twin)).exists():
             raise StoreError("This run's held-out twin has been deleted. Train it again, without 'final'.")
         return PurchaseRun(path, manifest_in(path))
 
+    @public
+    def evaluate(self) -> pd.DataFrame:
+        """Return the test metrics with 95% intervals, from resampling the customers.
+
+        Returns:
+            `[value, low, high, cases]`, with a row for each metric that is a mean.
+        """
+        return metrics.report(self.cases)
+
+    @public
+    def audit(self, attribute: Name = "buyers") -> pd.DataFrame:
+        """Return the test quality for each group of customers. A final run gives its twin's.
+
+        Args:
+            attribute: An attribute of the customers, whose numbers are cut into about four bands. Or
+                "buyers": a new one had made one visit, and a light one up to the median of the others.
+
+        Returns:
+            `[group, customers, map@12, low, high, coverage, best_sellers, small]`. `coverage` is the share
+            of the catalogue in the group's lists, and `best_sellers` the share of their lists that its top
+            tenth takes. A group of under 30 is `small`, and one of under 5 gets the interval 0 to 1.
+        """
+        task = PredictionTask.test(self.data, self.config.protocol)
+        size = len(self.catalogue if self.config.user_edits and not self.config.is_final else task.catalogue)
+        return group_audit.audit(self.data, self.cases, size, task.start, attribute)
+
+    # Lists
+
+    @public
+    def recommend(
+        self,
+        customers: Customers,
+        top: Count = 12,
+        as_of: Date = None,
+        *,
+        exclude_bought: Flag = False,
+        cascade: Flag = False,
+        policy: AnyPolicy | None = None,
+    ) -> pd.DataFrame:
+        """Rank the catalogue for some customers.
+
+        Args:
+            customers: Ids or records. The nth customer, if a record, is called "new n".
+            top: The length of each list.
+            as_of: The day of scoring.
+            exclude_bought: Leave out what a customer has bought before.
+            cascade: Find the same list by applying the heaviest clauses first. The model must have clauses.
+            policy: The shop's rules for a list.
+
+        Returns:
+            `[customer, item, score]`, best first for each customer.
+
+        Examples:
+            >>> run = whyrec.train("shop", "card")
+            >>> lists = run.recommend(["c001", {"purchases": [("i01", "2024-03-01")]}], top=3)
+        """
+        people = as_list("customers", customers, Customer)
+        histories = self.recommender.histories(people, as_of)
+        if not people:
+            return pd.DataFrame({"customer": [], "item": [], "score": []})
+        if cascade and policy is None:
+            best = self.recommender.cascade.best(histories, top, exclude_bought)
+        else:
+            best = make_chooser(self.recommender.model, top, exclude_bought, policy)(histories)
+        names = [f"new {n}" if isinstance(one, Mapping) else str(one) for n, one in enumerate(people, 1)]
+        owners, items = pd.Index(names)[best["row"]], self.catalogue[best["place"]]
+        return pd.DataFrame({"customer": owners, "item": items, "score": best["score"].astype(float)})
+
+    @public
+    def lists(
+        self,
+        customers: str | int | Iterable[str | int] | None = None,
+        top: Count = 12,
+        as_of: Date = None,
+        *,
+        exclude_bought: Flag = False,
+        policy: AnyPolicy | None = None,
+        voice: Name = "analyst",
+        templates: TemplateByKind | None = None,
+        wide: Flag = False,
+        scheduler: Text | None = None,
+    ) -> Iterator[pd.DataFrame]:
+        """Make many customers' lists, some thousands of customers at a time.
+
+        Args:
+            customers: Their ids. By default, every customer.
+            top: The length of each list.
+            as_of: The day of scoring.
+            exclude_bought: Leave out what a customer has bought before.
+            policy: The shop's rules for a list.
+            voice: Whom the reasons are for: "analyst", or "shopper" for one sentence that can be sent.
+                "none" leaves them out, which is much quicker where they would be sampled.
+            templates: Other wording for a shopper's reasons, by their kind.
+            wide: Give one row for each customer, `[customer, item_1, name_1, reason_1, ...]`.
+            scheduler: The address of a Dask cluster to spread the customers over. The lists are the same.
+
+        Returns:
+            Tables of `[customer, rank, item, name, score, reasons]`. Without clauses, the reasons name the
+            two purchases that lifted the item most. Imported lists have none.
+
+        Examples:
+            >>> for table in whyrec.train("shop", "card").lists(top=3):
+            ...     reasons = table["reasons"]
+        """
+        model, numbers = self.recommender.model, np.arange(len(self.data.customers))
+        if customers is not None:
+            ids = as_list("customers", customers, Customer)
+            if any(isinstance(one, Mapping) for one in ids):
+                raise SettingError("lists takes customers' ids. For a record, use recommend and reasons.")
+            numbers = self.recommender.numbers(ids)
+        day = self.recommender.day(as_of)
+        options = ListOptions(top, day, exclude_bought, policy, voice, templates, self.seed)
+        # This is prepared even for a cluster, so that a mistake or a warning comes at once, to the caller.
+        parts = options.list_maker(model)(numbers)
+        if scheduler:
+            build = partial(_build_model, self.config, self.data, model.features.arrays, model.arrays)
+            parts = lists_on_cluster(build, options, numbers, scheduler)
+        return (batch_lists.wide(part, top) for part in parts) if wide else parts
+
+    @public
+    def write_lists(self, path: FilePath, *, progress: Progress | None = None, **options: Any) -> Path:
+        """Write `lists` to a file, which appears only when it is whole.
+
+        Args:
+            path: A .csv or .parquet file. In CSV, text that a spreadsheet would run gains an apostrophe.
+            progress: A function of the stage's name and the share done.
+            **options: The arguments of `lists`.
+
+        Returns:
+            The file's path.
+
+        Examples:
+            >>> path = whyrec.train("shop", "card").write_lists("emails.csv", voice="shopper", wide=True)
+        """
+        total = len(self.data.customers)
+        return write_lists(Path(path).expanduser(), self.lists, options, total, progress or no_progress)
+
+    @public
+    def left_out(
+        self, customer: Customer, policy: AnyPolicy, top: Count = 12, as_of: Date = None
+    ) -> pd.DataFrame:
+        """Say why a policy takes items out of a customer's list.
+
+        Args:
+            customer: An id or a record.
+            policy: The shop's rules for a list.
+            top: The length of the list.
+            as_of: The day of scoring.
+
+        Returns:
+            `[rank, item, name, reason]`, where `rank` is by score.
+        """
+        history = self.recommender.histories(customer, as_of)
+        return policy_effects.left_out(self.recommender.model, history, policy, top)
+
+    @public
+    def policy_cost(self, policy: AnyPolicy) -> dict[str, float]:
+        """Measure what a policy costs in the validation window.
+
+        The model has learned from that window, so read the gap and not the two levels.
+
+        Args:
+            policy: The shop's rules for a list.
+
+        Returns:
+            MAP@12 `before` and `after`, the change's 95% interval `low` to `high`, and the `customers`.
+        """
+        window, cases = self.recommender.validation_window, self.recommender.validation_cases
+        return policy_effects.cost(self.recommender.model, window, cases, policy)
+
+    @public
+    def prospects(self, item: Id, top: Count = 100, as_of: Date = None) -> pd.DataFrame:
+        """List the customers who are most likely to buy an item.
+
+        This predicts purchases. It does not say whom an email would persuade. The chance is a logistic
+        regression on the score, the customer's activity and the item's sales. It is fitted on the newest
+        window that the model learned from, and takes the next window to be as busy as that one.
+
+        Args:
+            item: The item to sell.
+            top: How many customers.
+            as_of: The day of scoring.
+
+        Returns:
+            `[customer, chance, expected_revenue]`. The chance is for the next window, and allows for their
+            not coming back. The revenue is for one unit at its usual price, or NaN where that is unknown.
+        """
+        place = self.recommender.place(item)
+        return self.recommender.chances.prospects(place, top, self.recommender.day(as_of))
+
+    @public
+    def calibration(self) -> pd.DataFrame:
+        """Check the chances of `prospects` against the test window. A final run gives its twin's.
+
+        Returns:
+            `[tenth, pairs, predicted, observed, low, high]`, for each tenth of the pairs of a customer and
+            an item, least likely first. The 95% interval is for `observed`.
+        """
+        recommender = self.twin.recommender
+        return recommender.chances.calibration(recommender.model.task)
+
+    @public
+    def to_sql(self, dialect: Name = "duckdb", as_of: Date = None) -> str:
+        """Write a `card` or `tsetlin` run as one query, which gives `[customer, item, score]` without whyrec.
+
+        The query reads `purchases` (customer, item, date) and `items` (item, then the attributes). If a rule
+        asks about an attribute of the customer, it also reads `customers`. Attributes have the names and
+        values that they have in whyrec. The query merges a day's repeats, and applies no policy.
+
+        Args:
+            dialect: One of SQLGlot's, such as "postgres". Only DuckDB and PostgreSQL have been tested.
+            as_of: The day of scoring. By default, the day after the table's last purchase.
+
+        Returns:
+            The query, with a comment for each line of the card, or each shared rule.
+        """
+        from whyrec.purchases.campaigns.sql.query import to_sql
+
+        day = None if as_of is None else day_text(self.recommender.day(as_of))
+        return to_sql(self.recommender.model, dialect, day)
+
+    # Explanations
+
+    @public
+    def reasons(self, customer: Customer, item: Id, as_of: Date = None) -> pd.DataFrame:
+        """Say in sentences why an item has its score.
+
+        Args:
+            customer: An id or a record.
+            item: The item to explain.
+            as_of: The day of scoring.
+
+        Returns:
+            `[reason, contribution]`: at most five lines, most favourable first, and then "everything else"
+            if they leave a remainder. They add up to the score.
+        """
+        return self.recommender.reasons(customer, [item], as_of)[0]
+
+    @public
+    def contrast(self, customer: Customer, item: Id, other: Id, as_of: Date = None) -> pd.DataFrame:
+        """Say why one item scores more or less than another, from what differs between them.
+
+        Args:
+            customer: An id or a record.
+            item: The item to explain.
+            other: The item to compare it with.
+            as_of: The day of scoring.
+
+        Returns:
+            `[reason, contribution]`, as from `reasons`. They add up to `item`'s score less `other`'s.
+        """
+        return self.recommender.contrast(customer, item, other, as_of)
+
+    @public
+    def explain(self, customer: Customers, item: Id, as_of: Date = None) -> "shap.Explanation":
+        """Split an item's score into Shapley values, against a background of 100 customers.
+
+        The values are exact for a model with clauses, and sampled for the others. A plugged-in model has no
+        attributes, so its values are the `influences` of the customer's purchases.
+
+        Args:
+            customer: An id or a record. A list of them gives a row for each.
+            item: The item to explain.
+            as_of: The day of scoring.
+
+        Returns:
+            A value for each attribute, for `shap.plots`. With the base value they add up to the score.
+
+        Examples:
+            >>> explanation = whyrec.train("shop", "card").explain("c001", "i01")
+        """
+        explanation = self.recommender.attribution(customer, item, as_of).to_shap()
+        return explanation[0] if is_one(customer) else explanation
+
+    @public
+    def influences(self, customer: Customer, item: Id, as_of: Date = None) -> pd.DataFrame:
+        """Say which of a customer's own purchases lifted an item, in any model.
+
+        The values are exact for `ease`, `buy-again`, `popularity` and a plugin with `influences`. For `als`
+        they are implicit's `explain`, which holds the customer's weights fixed and is not the Shapley value.
+        Other models use shap's permutation explainer with 16 orders (2 in `lists`, and fewer for a very long
+        history).
+
+        Args:
+            customer: An id or a record.
+            item: The item to explain.
+            as_of: The day of scoring.
+
+        Returns:
+            `[item, name, contribution]` for each item that they bought, strongest lift first. They add up to
+            the score less `attrs["base"]`, the score with no purchases. Unless `attrs["exact"]`, they are
+            sampled.
+        """
+        return self.recommender.influences(customer, item, as_of)
+
+    @public
+    def faithfulness(self, count: Count = 100, *, progress: Progress | None = None) -> pd.DataFrame:
+        """Test whether `influences` are true: remove the purchases that they name, and rank again.
+
+        Args:
+            count: How many customers to try, among those who bought 10 items or more before the test window.
+            progress: A function of the stage's name and the share done.
+
+        Returns:
+            `[target, removed, k, fall, low, high, customers]`. `fall` is the mean number of places that their
+            "first" or "first new" item drops without the `k` "named", "most recent" or "random" items.
+        """
+        model = self.recommender.model
+        return faithfulness.measure(model, model.task.start, count, self.seed, progress or no_progress)
+
+    # Rules
+
+    @public
+    def card(self) -> pd.DataFrame:
+        """Return the points of a `card` run. An item's own rules are in `clauses`.
+
+        Returns:
+            `[line, band, points]`. A score is the points of one band from each line, plus those of the
+            item's own rules that fire.
+
+        Examples:
+            >>> points = whyrec.train("shop", "card").card()
+        """
+        return sheet(self.recommender.model)[["line", "band", "points"]]
+
+    @public
+    def clauses(self, item: Id, customer: Customer | None = None, as_of: Date = None) -> pd.DataFrame:
+        """List the clauses that score an item, heaviest first in each bank.
+
+        Args:
+            item: The item that they score.
+            customer: An id or a record to try the clauses on.
+            as_of: The day of scoring.
+
+        Returns:
+            `[clause, bank, weight, conditions, text]`. With a customer there are also `fires`, and `failing`:
+            the conditions that they do not meet. The weights of those that fire add up to the score.
+        """
+        history = None if customer is None else self.recommender.histories(customer, as_of)
+        return self.recommender.clauses(item).table(history)
+
+    @public
+    def rule_path(self) -> pd.DataFrame:
+        """Show what fewer shared rules would cost a `tsetlin` run. Other runs have no rows.
+
+        Returns:
+            `[rules, kept, map@12]`. Training with that value of `rules` gives a model of `kept` shared rules.
+            `map@12` is on the validation window, from the fit that did not see it.
+        """
+        return validation.path(self.recommender.model, self.manifest.validation)
+
+    @public
+    def evidence(self, item: Id) -> Evidence:
+        """Check an item's clauses against the test window, which the model never saw.
+
+        Args:
+            item: The item that the clauses score.
+
+        Returns:
+            An object whose `table` has each clause's `coverage`, the share of customers that it fires for,
+            and `lift`, how often they bought the item against the base rate.
+        """
+        self._require_held_out()
+        return self.recommender.evidence(item)
+
     @cached_property
     def overview(self) -> Overview:
-        """The Tsetlin paper's tables about a whole model."""
-        self._check_held_out()
+        """The Tsetlin paper's tables about a whole model.
+
+        They are `literal_counts`, `inclusions` and `inclusion_by_kind`, or for an `mlp` run `first_layer`.
+        """
+        self._require_held_out()
         return Overview(self.recommender.model, self.cases)
 
-    def _check_held_out(self) -> None:
+    def _require_held_out(self) -> None:
+        """Raise if this is a final run, which has no unseen window."""
         if self.config.is_final:
             raise SettingError(
                 "A final run has learned from the test window, so nothing is left to check its rules on. "
                 "Use its held-out twin: the same model without 'final'."
             )
 
+    # What if
+
     @public
-    def evidence(self, item: Id) -> Evidence:
-        """See how each of an item's clauses fared in the test window, which the model never saw.
+    def record(
+        self, customer: Customer, edits: Edit | Iterable[Edit] = (), as_of: Date = None
+    ) -> dict[str, Any]:
+        """Return a customer as a record, which can be passed wherever a customer goes.
 
-        Parameters
-        ----------
-        item : str
-            An item in `catalogue`.
+        Args:
+            customer: An id or a record.
+            edits: Changes to make to the record, in order.
+            as_of: The day of scoring.
 
-        Returns
-        -------
-        Evidence
-            Its `table` has each clause's coverage, buying rate and lift.
+        Returns:
+            The record's "attributes" and "purchases".
         """
-        self._check_held_out()
-        return self.recommender.evidence(item)
+        return self.recommender.record(customer, as_of).edited(as_list("edits", edits, CheckedEdit)).to_dict()
+
+    @public
+    def counterfactuals(
+        self,
+        customer: Customer,
+        item: Id,
+        top: Count = 1,
+        as_of: Date = None,
+        *,
+        locked: Collection[str] = (),
+        count: Count = 3,
+    ) -> counterfactuals.Answer:
+        """Search for the smallest sets of edits that would lift an item in a customer's list.
+
+        The search scores at most about 3,000 sets, of up to 6 of these edits:
+
+        - set an attribute of the customer, or give a recent purchase one of the item's attributes;
+        - add the item 1, 8, 15 or 30 days ago, or yesterday one of 8 items that go with it;
+        - move the item's last purchase to yesterday, or remove a recent purchase or a rival's;
+        - in a model without clauses, forget one of the 8 items that most favour the item's rivals.
+
+        Args:
+            customer: An id or a record.
+            item: The item to lift.
+            top: The rank that it should reach.
+            as_of: The day of scoring.
+            locked: What must not change: attributes, "new purchases", "past purchases" or "the item itself".
+            count: The most sets to give.
+
+        Returns:
+            The sets that were found, and what the search proved.
+        """
+        locks = as_list("locked", locked, Name)
+        record, place = self.recommender.record(customer, as_of), self.recommender.place(item)
+        return counterfactuals.reach(self.recommender.model, record, place, top, locks, count)
+
+    @public
+    def ties(
+        self, customer: Customer, top: Count = 12, as_of: Date = None, *, locked: Collection[str] = ()
+    ) -> pd.DataFrame:
+        """Find neighbours in a customer's list that tie or nearly do, and an edit that would swap them.
+
+        Two neighbours nearly tie when their gap is under 3% of the spread of the list's scores.
+
+        Args:
+            customer: An id or a record.
+            top: The length of the list.
+            as_of: The day of scoring.
+            locked: What must not change, as for `counterfactuals`.
+
+        Returns:
+            `[rank, upper, lower, gap, edit]`, closest first. `edit` puts `lower` ahead, or is None.
+        """
+        record, locks = self.recommender.record(customer, as_of), as_list("locked", locked, Name)
+        table = counterfactuals.ties(self.recommender.model, record, top, locks)
+        return table.assign(**{side: self.catalogue[table[side].astype(int)] for side in ("upper", "lower")})
+
+    @public
+    def sweep(self, customer: Customer, item: Id, vary: Name, as_of: Date = None) -> pd.DataFrame:
+        """Follow an item's score and rank for a customer as one thing varies.
+
+        Args:
+            customer: An id or a record.
+            item: The item to follow.
+            vary: "days since bought" runs from 1 to 200. "times bought" runs from 0 to 20: their earliest
+                purchases go first, and further ones are put on their other visits. An attribute of the
+                customer takes its commonest values or its quantiles. A clause's id runs its weight from -1 to
+                3 times what it is.
+            as_of: The day of scoring.
+
+        Returns:
+            `[value, score, rank, cause, now]`. `cause` is the rule behind a step from the row before, for a
+            model with rules. `now` marks the value as it stands.
+        """
+        record, place = self.recommender.record(customer, as_of), self.recommender.place(item)
+        return sweeps.sweep(self.recommender.model, record, place, vary)
 
     @public
     def preview(self, edits: ClauseEdit | Iterable[ClauseEdit]) -> "PurchaseRun":
         """Try some clause edits, in memory only.
 
-        Parameters
-        ----------
-        edits : ClauseEdit or list of ClauseEdit
-            They are made in order.
+        Args:
+            edits: The edits, which are made in order.
 
-        Returns
-        -------
-        PurchaseRun
-            The edited run, with its own metrics. `whyrec.edit_clauses` stores one, under the same id.
+        Returns:
+            The edited run, with its own metrics, and this run's cost and history. `whyrec.edit_clauses`
+            stores one, under the same id.
         """
-        return _Preview(self, as_list("edits", edits, CheckedClauseEdit))
+        edits = as_list("edits", edits, CheckedClauseEdit)
+        model = clause_edits.apply(self.recommender.model.clause_model, edits, self.recommender.place)
+        edited = PurchaseRun(self.path, self.manifest)
+        edited.config = self.config.after(*((REWEIGHT, *clause_edits.as_stored(edit)) for edit in edits))
+        edited.id = f"{edited.config.key}-{self.device}"
+        edited.data, edited.recommender = self.data, Recommender(model, self.seed)
+        edited._tests_itself = not self.config.is_final
+        return edited
 
     @public
     def effect(self, edits: ClauseEdit | Iterable[ClauseEdit]) -> dict[str, float]:
-        """Measure what some clause edits do to everyone, in the validation window.
+        """Measure what some clause edits do to everyone's lists, in the validation window.
 
         The final model also learned from that window, so this leans in favour of no edit.
 
-        Parameters
-        ----------
-        edits : ClauseEdit or list of ClauseEdit
+        Args:
+            edits: The edits, which are made in order.
 
-        Returns
-        -------
-        dict
-            MAP@12 "before" and "after", the number of "customers", and how many of their lists "changed".
+        Returns:
+            MAP@12 `before` and `after`, the number of `customers`, and how many of their lists `changed`.
         """
-        edited = self.preview(edits).recommender.model
-        after = metrics.evaluate_window(edited, self.recommender.validation_window)
-        return clause_edits.effect(self.recommender.validation_cases, after)
+        return clause_edits.effect(*self._validation_cases(edits))
 
     @public
     def affected(self, edits: ClauseEdit | Iterable[ClauseEdit]) -> pd.DataFrame:
         """List what some clause edits put into and take out of each top 12, in the validation window.
 
-        Parameters
-        ----------
-        edits : ClauseEdit or list of ClauseEdit
+        Args:
+            edits: The edits, which are made in order.
 
-        Returns
-        -------
-        DataFrame
-            [customer, item, change], where `change` is 1 for an item that enters and -1 for one that leaves.
+        Returns:
+            `[customer, item, change]`. `change` is 1 for an item that enters, and -1 for one that leaves.
         """
-        after = metrics.evaluate_window(
-            self.preview(edits).recommender.model, self.recommender.validation_window
-        )
-        table = clause_edits.affected(self.recommender.validation_cases, after)
+        table = clause_edits.affected(*self._validation_cases(edits))
         customers, items = self.data.customers.index[table["customer"]], self.catalogue[table["place"]]
         return pd.DataFrame({"customer": customers, "item": items, "change": table["change"]})
 
-    @public
-    def evaluate(self) -> pd.DataFrame:
-        """Give the test metrics with 95% intervals, from resampling the customers.
-
-        Returns
-        -------
-        DataFrame
-            [value, low, high, cases], with a row for each metric that is a mean.
-        """
-        return metrics.report(self.cases)
-
-    @public
-    def audit(self, attribute: Name = "buyers") -> pd.DataFrame:
-        """Give the test quality for each group of customers. A final run gives its twin's.
-
-        Parameters
-        ----------
-        attribute : str
-            An attribute of the customers, or "buyers" for new, light and heavy ones.
-
-        Returns
-        -------
-        DataFrame
-            [group, customers, map@12, low, high, coverage, best_sellers, small]. `coverage` is the share of
-            the catalogue in the group's lists, and `best_sellers` the share of their lists that its top tenth
-            takes. A group of under 30 is `small`.
-        """
-        task = PredictionTask.test(self.data, self.config.protocol)
-        size = len(self.catalogue if self.config.user_edits and not self.config.is_final else task.catalogue)
-        return group_audit.audit(self.data, self.cases, size, task.start, attribute)
-
-    @public
-    def calibration(self) -> pd.DataFrame:
-        """Check the chances of `prospects` against the test window. A final run gives its twin's.
-
-        Returns
-        -------
-        DataFrame
-            [tenth, pairs, predicted, observed, low, high], for each tenth of the pairs of a customer and an
-            item, least likely first. The 95% interval is for `observed`.
-        """
-        recommender = self.twin.recommender
-        return recommender.chances.calibration(recommender.model.task)
-
-
-class _Preview(PurchaseRun):
-    """An edited run that is not stored. It has its original's cost and history, and is tested when asked."""
-
-    def __init__(self, original: PurchaseRun, edits: list[ClauseEdit]) -> None:
-        recommender = original.recommender
-        model = clause_edits.apply(recommender.model.clause_model, edits, recommender.place)
-        super().__init__(original.path, original.manifest)
-        self.config = original.config.after(*((REWEIGHT, *clause_edits.as_stored(edit)) for edit in edits))
-        self.id = f"{self.config.key}-{self.device}"
-        self.data, self.recommender = original.data, Recommender(model, self.seed)
-        if self.config.is_final:
-            self.cases = original.cases
-
-    @cached_property
-    def cases(self) -> pd.DataFrame:
-        return metrics.evaluate_test(self.recommender.model)
-
-    @property
-    def metrics(self) -> dict[str, float]:
-        if self.config.is_final:
-            return self.manifest.metrics
-        return metrics.summarise(self.cases, len(self.catalogue))
+    def _validation_cases(self, edits: ClauseEdit | Iterable[ClauseEdit]) -> tuple[pd.DataFrame, ...]:
+        """Evaluate the validation window before and after some clause edits."""
+        model = self.preview(edits).recommender.model
+        after = metrics.evaluate_window(model, self.recommender.validation_window)
+        return self.recommender.validation_cases, after

@@ -4,9 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import InitVar, dataclass, field
 from typing import Annotated, Any
 
-from pydantic import InstanceOf
-
-from whyrec.arguments import Count, CountOrZero, Expected, Id, Name, as_list, check
+from whyrec.arguments import Count, CountOrZero, Expected, Id, Name, as_list, check, where
 from whyrec.importers.stock import read_stock
 from whyrec.importers.tables.sources import Sources
 
@@ -70,4 +68,6 @@ def _texts(name: str, given: Any) -> tuple[str, ...]:
     return tuple(sorted(set(map(str, as_list(name, given, Id)))))
 
 
-AnyPolicy = Annotated[Policy, Expected("a whyrec.Policy", InstanceOf[Policy])]
+AnyPolicy = Annotated[
+    Policy, Expected("a whyrec.Policy", Annotated[Any, where(lambda value: isinstance(value, Policy))])
+]

@@ -5,6 +5,7 @@ import pandas as pd
 
 from whyrec.data.time_windows import Window
 from whyrec.intervals import bootstrap_mean
+from whyrec.purchases.campaigns.policy import Policy
 from whyrec.purchases.campaigns.policy_filter import PolicyFilter, excluded_by, out_of_stock
 from whyrec.purchases.campaigns.shopper_templates import in_words
 from whyrec.purchases.evaluation.metrics import LIST, average_precision
@@ -16,9 +17,10 @@ from whyrec.purchases.models.ranking import scores_in_batches, top_places
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 
 
-def left_out(model: PurchaseModel, history: Histories, limits: PolicyFilter) -> pd.DataFrame:
+def left_out(model: PurchaseModel, history: Histories, policy: Policy, top: int) -> pd.DataFrame:
     """[rank, item, name, reason] for each item that the policy took out of a list."""
-    data, policy = limits.data, limits.policy
+    data = model.features.data
+    limits = PolicyFilter(policy, data, model.features.catalogue, top)
     ((_, scores),) = scores_in_batches(model, history)
     (allowed,), (before,) = limits.open_to(history, scores)
     chosen = limits.choose(allowed, before)
@@ -51,8 +53,9 @@ def left_out(model: PurchaseModel, history: Histories, limits: PolicyFilter) -> 
     return pd.DataFrame(rows, columns=["rank", "item", "name", "reason"])
 
 
-def cost(model: PurchaseModel, window: Window, plain: pd.DataFrame, limits: PolicyFilter) -> dict[str, float]:
+def cost(model: PurchaseModel, window: Window, plain: pd.DataFrame, policy: Policy) -> dict[str, float]:
     """`plain` is `evaluate_window` for that window, with no policy."""
+    limits = PolicyFilter(policy, model.features.data, model.features.catalogue, LIST)
     hits = np.zeros((len(plain), LIST), bool)
     if len(plain):
         best = limits.best(model, Histories.of(limits.data, window.customers, window.start))

@@ -1,8 +1,10 @@
 """A policy at work on one catalogue: from a customer's scores to their list."""
 
+import logging
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import SettingError, unknown
 from whyrec.purchases.campaigns.policy import Policy
 from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.models import ranking
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.ranking import scores_in_batches, top_places
 
@@ -197,3 +200,18 @@ class PolicyFilter:
             options={"mip_rel_gap": 0},
         ).x
         return order[taken[:count] > 0.5].tolist()
+
+
+def make_chooser(
+    model: PurchaseModel, top: int, only_new: bool, policy: Policy | None
+) -> Callable[[Histories], pd.DataFrame]:
+    """Return a function from customers' histories to their lists, as [row, place, score].
+
+    A policy that keeps every list short is logged as a warning.
+    """
+    if policy is None:
+        return partial(ranking.best, model, k=top, exclude_bought=only_new)
+    limits = PolicyFilter(policy, model.features.data, model.features.catalogue, top, only_new)
+    if limits.shortfall:
+        logging.getLogger("whyrec").warning(limits.shortfall)
+    return partial(limits.best, model)

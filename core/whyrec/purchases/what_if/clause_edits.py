@@ -7,14 +7,12 @@ from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_list_like
-from pydantic import InstanceOf
 
-from whyrec.arguments import Expected, where
 from whyrec.errors import SettingError, unknown
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.features.attributes import Attribute
 from whyrec.purchases.models.clause_model import ClauseModel
+from whyrec.purchases.what_if.customer_edits import with_scalar_fields
 from whyrec.tsetlin.refit import QUANTUM
 from whyrec.tsetlin.rules import Rules
 
@@ -53,15 +51,7 @@ class ClauseEdit:
         return f"Give {clause} a weight of {self.weight:g}" if self.weight else f"Mute {clause}"
 
 
-CheckedClauseEdit = Annotated[
-    ClauseEdit,
-    Expected(
-        "a whyrec.ClauseEdit with one value in each field",
-        Annotated[
-            InstanceOf[ClauseEdit], where(lambda edit: not any(map(is_list_like, vars(edit).values())))
-        ],
-    ),
-]
+CheckedClauseEdit = Annotated[ClauseEdit, with_scalar_fields(ClauseEdit)]
 
 
 def as_stored(edit: ClauseEdit) -> tuple[str, float, str, str]:

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import pandas as pd
 from pandas.api.types import is_list_like
-from pydantic import InstanceOf
 
 from whyrec.arguments import Expected, where
 from whyrec.data.dates import day_words
@@ -96,13 +95,17 @@ class Edit:
         return f"{self.value:g}" if isinstance(self.value, float) else str(self.value)
 
 
-CheckedEdit = Annotated[
-    Edit,
-    Expected(
-        "a whyrec.Edit with one value in each field",
-        Annotated[InstanceOf[Edit], where(lambda edit: not any(map(is_list_like, vars(edit).values())))],
-    ),
-]
+def with_scalar_fields(kind: type) -> Expected:
+    """Return the check that an argument is an instance of the dataclass `kind`, with no list in a field."""
+
+    def is_valid(value: object) -> bool:
+        return isinstance(value, kind) and not any(map(is_list_like, vars(value).values()))
+
+    words = f"a whyrec.{kind.__name__} with one value in each field"
+    return Expected(words, Annotated[Any, where(is_valid)])
+
+
+CheckedEdit = Annotated[Edit, with_scalar_fields(Edit)]
 
 
 def supposing(edits: Sequence[Edit], names: pd.Series) -> str:
