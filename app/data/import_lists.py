@@ -6,13 +6,12 @@ from typing import Any
 
 import streamlit as st
 
-from app.common import leaderboard, text, waiting
+from app.common import leaderboard, remedies, text, waiting
 from app.common.purchase_pickers import Context, open_context
 from app.common.selection import Selection
 from app.importing.files import TYPES, choose_encoding, example, fail, head_of, show_head, uploaded
 from whyrec import WhyrecError, import_lists
 from whyrec.data.dates import day_date, day_words
-from whyrec.importers.advice import addressing
 from whyrec.importers.ranked_lists import ROLES
 from whyrec.importers.tables import size_limits
 from whyrec.purchases.run import PurchaseRun
@@ -48,8 +47,7 @@ def show(selection: Selection) -> None:
             _EXAMPLE, "CSV, Excel, JSON Lines, Parquet or a zip. A customer’s items may also share one cell."
         )
         return
-    with addressing("page"):
-        _form(selection, context, file)
+    _form(selection, context, file)
 
 
 def _form(selection: Selection, context: Context, file: Any) -> None:
@@ -83,7 +81,7 @@ def _form(selection: Selection, context: Context, file: Any) -> None:
                 size_limits.check_upload(upload := uploaded(file))
                 run = import_lists(context.info.name, name, upload, **options)
         except WhyrecError as error:
-            fail(f"{error} Nothing was stored.")
+            fail(f"{error.message.worded(remedies.as_lists_control)} Nothing was stored.")
         else:
             selection.set("imported", run.id)
             st.rerun()

@@ -5,13 +5,12 @@ from typing import Any
 
 import streamlit as st
 
-from app.common import text, waiting
+from app.common import remedies, text, waiting
 from app.common.selection import Selection
 from app.importing import photos, purchases, summary
 from app.importing.files import Form, each, fail, linked_job, uploaded
 from whyrec import DataError
 from whyrec.data.dataset_info import Kind
-from whyrec.importers.advice import addressing
 from whyrec.jobs.uploads import request_import
 from whyrec.store.datasets import dataset_info, dataset_names
 
@@ -25,8 +24,7 @@ def show(selection: Selection) -> None:
         "Bring your own export. It stays on this machine, and you see how it is read before it is stored."
     )
     kind: Any = selection.switch("It holds", "kind", {"purchases": "Purchases", "photos": "Photos"})
-    with addressing("page"):
-        form = purchases.form() if kind == "purchases" else photos.form()
+    form = purchases.form() if kind == "purchases" else photos.form()
     with form.place if form else st.container():
         if job and job.active:
             waiting.follow(f"Importing {job.request['name']}", job)
@@ -51,7 +49,7 @@ def _submit(selection: Selection, kind: Kind, form: Form) -> None:
         try:
             job = request_import(kind, name, files, uploaded(form.images), replace=replace, **options)
         except DataError as error:
-            fail(str(error))
+            fail(remedies.error_text(error))
         else:
             selection.set("job", job.id)
             st.rerun()

@@ -5,10 +5,9 @@ from typing import Any
 
 import streamlit as st
 
-from app.common import text
+from app.common import remedies, text
 from app.importing.files import choose_encoding
 from whyrec.data.dataset_info import Reading
-from whyrec.importers.advice import LABELS
 from whyrec.importers.sales.import_options import SALES_ROLES
 from whyrec.store.datasets import list_datasets
 
@@ -98,7 +97,7 @@ class Corrections:
                 self._held["keep"] = None
 
         st.selectbox(
-            LABELS[role],
+            remedies.ROLE_LABELS[role],
             list(choices),
             None,
             key=key,

@@ -4,10 +4,9 @@ from typing import Any
 
 import streamlit as st
 
-from app.common import text
+from app.common import remedies, text
 from app.importing.files import TYPES, Form, choose_encoding, example, fail, head_of, show_head
 from whyrec import DataError
-from whyrec.importers.advice import LABELS
 from whyrec.importers.photos.image_decoding import SUFFIXES
 from whyrec.importers.photos.photo_table import PHOTO_ROLES, photo_columns
 from whyrec.importers.tables import size_limits
@@ -62,7 +61,7 @@ def _columns(file: Any, encoding: str) -> dict[str, str] | None:
     try:
         head = head_of(file, PHOTO_ROLES, encoding)
     except DataError as error:
-        fail(str(error))
+        fail(remedies.error_text(error))
         return None
     show_head(file, head)
     header, chosen = list(head), dict[str, Any]()
@@ -71,7 +70,7 @@ def _columns(file: Any, encoding: str) -> dict[str, str] | None:
         for role in (*PHOTO_ROLES, "split"):
             options = header if role in PHOTO_ROLES else ["", *header]
             chosen[role] = st.selectbox(
-                LABELS[role],
+                remedies.ROLE_LABELS[role],
                 options,
                 options.index(found[role]) if role in found else None,
                 text.distinct({name: name or "None" for name in options}).__getitem__,

@@ -9,7 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from app.common import plots, text
+from app.common import plots, remedies, text
 from app.importing import corrections, summary
 from app.importing.files import TYPES, Form, each, example, fail, head_of, show_head, uploaded
 from whyrec import WhyrecError
@@ -93,7 +93,7 @@ def _dry_run(ids: str, options: dict[str, Any], _files: dict[str, Any]) -> _Glan
     try:
         data = preview_purchases({argument: uploaded(sent) for argument, sent in _files.items()}, **options)
     except WhyrecError as error:
-        return str(error)
+        return remedies.error_text(error)
     return _Glance(data.info, _first_purchases(data), sales_by_week(data), best_sellers(data))
 
 

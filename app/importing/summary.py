@@ -3,11 +3,10 @@
 import pandas as pd
 import streamlit as st
 
-from app.common import text, waiting
+from app.common import remedies, text, waiting
 from app.common.selection import Selection
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.experiments import default_models
-from whyrec.importers.advice import LABELS
 from whyrec.purchases.run import PurchaseRun
 from whyrec.render.default_examples import example_customer
 from whyrec.render.markup import note_html
@@ -15,7 +14,7 @@ from whyrec.runs.config import RunConfig
 
 
 def warnings(info: DatasetInfo) -> None:
-    for warning in info.reading.warnings if info.reading else ():
+    for warning in info.reading.worded_warnings(remedies.as_control) if info.reading else ():
         st.warning(text.markdown(warning), icon=":material/warning:")
 
 
@@ -41,7 +40,11 @@ def account(info: DatasetInfo) -> None:
     tally(info)
     if reading := info.reading:
         rows = [
-            (LABELS[role], (name or "None") if isinstance(name, str) else " + ".join(name), reading.why[role])
+            (
+                remedies.ROLE_LABELS[role],
+                (name or "None") if isinstance(name, str) else " + ".join(name),
+                reading.why[role],
+            )
             for role, name in reading.columns.items()
         ]
         st.dataframe(pd.DataFrame(rows, columns=["Role", "Column", "Why"]), hide_index=True)

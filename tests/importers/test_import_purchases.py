@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import whyrec
+from app.common.remedies import as_control
 from tests.importers.exports import LINES, export, plain
 from tests.support import samples
 from whyrec.importers import import_purchases
@@ -86,7 +87,8 @@ def test_the_pages_remedies_are_its_controls(store, monkeypatch):
     job = uploads.request_import("purchases", "sent", {"table": parts}, window=90)
     uploads.carry_out(job, lambda event: None)
     info = dataset_info("sent")
-    assert info.counts["purchases"] == 36 and "set “Days in a window” to" in info.reading.warnings[0]
+    assert info.counts["purchases"] == 36
+    assert "set “Days in a window” to" in info.reading.worded_warnings(as_control)[0]
 
 
 def test_nobody_returning_is_said_and_no_window_is_offered(store):

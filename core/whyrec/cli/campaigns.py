@@ -28,6 +28,7 @@ from whyrec.cli.options import (
     keywords,
     pairs,
 )
+from whyrec.cli.remedies import as_flags
 from whyrec.cli.terminal import progress_bar, show
 from whyrec.cli.train_and_rank import trained
 from whyrec.errors import DataError, SettingError
@@ -172,13 +173,11 @@ def append(
 def _appended(
     dataset: str, sales: list[Path], column: list[str] | None, keep: list[str] | None, **options: Any
 ) -> dict[str, Any]:
-    from whyrec.importers.advice import addressing
     from whyrec.store.datasets import dataset_info
 
     before = dataset_info(dataset).counts
-    with addressing("command"):
-        info = whyrec.append_purchases(dataset, sales, columns=pairs(column), keep=keep or None, **options)
-    for warning in info.reading.warnings if info.reading else ():
+    info = whyrec.append_purchases(dataset, sales, columns=pairs(column), keep=keep or None, **options)
+    for warning in info.reading.worded_warnings(as_flags) if info.reading else ():
         print(f"Warning: {warning}", file=sys.stderr)
     added = {f"new {name}": count - before[name] for name, count in info.counts.items()}
     return added | {f"rows {reason}": count for reason, count in info.left_out.items()}

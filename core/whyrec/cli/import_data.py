@@ -1,6 +1,5 @@
 """`whyrec import`."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +8,8 @@ from typer import Argument, Option
 
 import whyrec
 from whyrec.cli.options import Columns, DayFirst, Device, Json, Keep, Replace, confirmed, pairs
-from whyrec.cli.terminal import progress_bar, show
+from whyrec.cli.remedies import as_flags
+from whyrec.cli.terminal import dataset_record, progress_bar, show
 from whyrec.errors import DataError
 
 commands = typer.Typer(help="Store your own data as a dataset.", no_args_is_help=True, rich_markup_mode=None)
@@ -35,7 +35,7 @@ def _may_replace(name: str, replace: bool) -> bool:
 
 def _summarise(info: Any, as_json: bool, dry_run: bool = False) -> None:
     if as_json:
-        show(asdict(info), True)
+        show(dataset_record(info), True)
         return
     reading = info.reading
     lines = [("dataset", f"{info.name} (a dry run: nothing was stored)" if dry_run else info.name)]
@@ -51,15 +51,8 @@ def _summarise(info: Any, as_json: bool, dry_run: bool = False) -> None:
         lines += [("", example) for example in (reading.examples.get(reason, ()) if reading else ())]
     lines += [(f"kept: {what}", count) for what, count in info.notes.items()]
     lines += info.settings.items()
-    lines += [("warning", warning) for warning in (reading.warnings if reading else ())]
+    lines += [("warning", warning) for warning in (reading.worded_warnings(as_flags) if reading else ())]
     show(lines, False)
-
-
-@commands.callback()
-def _in_its_own_terms(context: typer.Context) -> None:
-    from whyrec.importers.advice import addressing
-
-    context.with_resource(addressing("command"))
 
 
 @commands.command()

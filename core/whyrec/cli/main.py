@@ -16,6 +16,7 @@ from whyrec.cli import (
     store,
     train_and_rank,
 )
+from whyrec.cli.remedies import as_flags
 from whyrec.errors import WhyrecError
 
 app = typer.Typer(
@@ -61,5 +62,6 @@ def main() -> None:
     try:
         app()
     except (WhyrecError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        message = error.message.worded(as_flags) if isinstance(error, WhyrecError) else error
+        print(f"Error: {message}", file=sys.stderr)
         sys.exit(1)

@@ -1,13 +1,12 @@
 """Looking at what is stored, and deleting it."""
 
-from dataclasses import asdict
 from typing import Annotated
 
 from typer import Argument, Option
 
 import whyrec
 from whyrec.cli.options import Json, confirmed
-from whyrec.cli.terminal import show
+from whyrec.cli.terminal import dataset_record, show
 from whyrec.errors import SettingError, unknown
 
 
@@ -24,7 +23,7 @@ def datasets(as_json: Json = False) -> None:
     """List the datasets."""
     import pandas as pd
 
-    table = pd.DataFrame(map(asdict, whyrec.list_datasets()))
+    table = pd.DataFrame(map(dataset_record, whyrec.list_datasets()))
     sizes = [", ".join(f"{count:,} {name}" for name, count in counts.items()) for counts in table["counts"]]
     show(table if as_json else table[["name", "kind"]].assign(size=sizes, note=table["caveat"]), as_json)
 

@@ -5,6 +5,7 @@ import sys
 import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,6 +16,7 @@ from rich.progress import Progress
 from rich.table import Column, Table
 from rich.text import Text
 
+from whyrec.cli.remedies import as_flags
 from whyrec.errors import SettingError
 from whyrec.store.files import atomic_file
 
@@ -65,6 +67,15 @@ def _cell(value: Any) -> Text:
     text = f"{value:.4g}" if isinstance(value, float) else str(value)
     # Users' text may hold markup or escape codes, and must act as neither.
     return Text("".join(character if character.isprintable() else " " for character in text))
+
+
+def dataset_record(info: Any) -> dict[str, Any]:
+    """Return a `DatasetInfo` as a dict to print, with the remedies in its warnings worded as flags."""
+    record = asdict(info)
+    if info.reading:
+        del record["reading"]["warning_parts"]
+        record["reading"]["warnings"] = info.reading.worded_warnings(as_flags)
+    return record
 
 
 def show(result: Any, as_json: bool) -> None:

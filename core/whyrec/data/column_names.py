@@ -8,8 +8,7 @@ from typing import Any
 
 from pandas.api.types import is_list_like
 
-from whyrec.errors import DataError, unknown
-from whyrec.importers.advice import listed, naming, remedy
+from whyrec.errors import DataError, Remedy, quote_names, unknown
 
 # Each role's columns. Several make one key, and none says that the table lacks the role.
 Naming = Mapping[str, list[str]]
@@ -122,17 +121,11 @@ def resolve(names: Sequence[str], header: Sequence[str], label: str) -> list[str
     return [column for name in names for column in look_up(name, header)]
 
 
-def no_column(label: str, role: str, header: Sequence[str], headless: bool, why: str = "") -> DataError:
+def no_column(label: str, role: str, header: Sequence[str], headless: bool, hint: str = "") -> DataError:
     if not headless:
-        noun = role.replace("s_id", "")
-        return DataError(
-            f"{label} has no {noun} column among {listed(header)}. To name it, {naming(role)}.{why}"
-        )
+        missing = f"{label} has no {role.replace('s_id', '')} column among {quote_names(header)}."
+        return DataError(f"{missing} To name it, ", Remedy("columns", {role: None}), ".", hint)
     example = {role: 0} if role.endswith("_id") else {"customer": 0, "item": 1, "date": len(header) - 1}
     example = {"user": 0, "item": 1, "photo": 2} if role in ("user", "photo") else example
-    how = remedy(
-        f"positions from 0, such as columns={example}",
-        "positions from 0, such as " + " ".join(f"--column {key}={place}" for key, place in example.items()),
-        "choose each column by its position",
-    )
-    return DataError(f"{label} seems to have no header: its first line holds data. Add one, or {how}.")
+    fault = f"{label} seems to have no header: its first line holds data."
+    return DataError(f"{fault} Add one, or ", Remedy("columns", example), ".")

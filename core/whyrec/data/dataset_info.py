@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from whyrec.errors import Message, Wording
+
 Kind = Literal["photos", "purchases"]
 
 
@@ -15,6 +17,9 @@ class Reading:
     are the purchases' dates. The sales have so many `rows`, and `other_lines` beside them. `statuses` counts
     the rows by status, and `kept_statuses` are those of purchases. `examples` has a few lines for each reason
     in the summary's `left_out`. With `sample`, all this is about the first rows only.
+
+    `warnings` are sentences for a caller in Python. `warning_parts` has the parts of those that were given as
+    a `Message`, so that the command and the dashboard can word their remedies anew.
     """
 
     columns: dict[str, str | list[str]]
@@ -29,6 +34,16 @@ class Reading:
     examples: dict[str, list[str]]
     warnings: list[str]
     sample: bool
+    warning_parts: dict[str, list[Any]] = field(default_factory=dict, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        parts = {str(warning): warning.parts for warning in self.warnings if isinstance(warning, Message)}
+        object.__setattr__(self, "warning_parts", self.warning_parts | parts)
+        object.__setattr__(self, "warnings", list(map(str, self.warnings)))
+
+    def worded_warnings(self, wording: Wording) -> list[str]:
+        """Return the warnings with each remedy in another wording, such as the command's flags."""
+        return [Message(*self.warning_parts.get(text, [text])).worded(wording) for text in self.warnings]
 
 
 @dataclass(frozen=True)

@@ -99,20 +99,25 @@ class PredictionTask:
         kept = np.sort(np.random.default_rng(0).permutation(len(customers))[:most])
         return Window(start, customers[kept], bought[kept])
 
-    def check(self) -> None:
+    def obstacle(self) -> tuple[str, str] | None:
+        """Return why no model can be trained for this task and what to do about it, or None if one can."""
         days, length = self.data.last_day - self.data.first_day + 1, self.settings.window
         if days <= 2 * length:
-            advice = (
-                f"Import or train with a window of {days // 3} or less."
-                if days >= 3
-                else "Import a longer history."
-            )
-            raise DataError(
+            cause = (
                 f"The purchases span {days} days, but training needs over {2 * length}: "
-                f"some history, then {length} to learn from and {length} to test on. {advice}"
+                f"some history, then {length} to learn from and {length} to test on."
             )
+            shorter = f"Import or train with a window of {days // 3} or less."
+            return cause, shorter if days >= 3 else "Import a longer history."
         if not self.training:
-            raise DataError(
+            cause = (
                 "No returning customer bought a catalogue item in a training window, so there is nothing to "
-                "learn from. Set a longer window or a larger catalogue."
+                "learn from."
             )
+            return cause, "Set a longer window or a larger catalogue."
+        return None
+
+    def check(self) -> None:
+        """Raise `DataError` if the purchases leave nothing to train on."""
+        if obstacle := self.obstacle():
+            raise DataError(" ".join(obstacle))

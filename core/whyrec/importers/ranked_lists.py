@@ -11,8 +11,7 @@ import pandas as pd
 from whyrec.data.column_names import candidates, check_roles, plain, resolve
 from whyrec.data.ids import positions_in
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.errors import DataError
-from whyrec.importers.advice import listed, remedy
+from whyrec.errors import DataError, Remedy, quote_names
 from whyrec.importers.tables.header_detection import Sought
 from whyrec.importers.tables.sources import Sources
 from whyrec.importers.tables.table import Table, read_table
@@ -65,7 +64,9 @@ def read_lists(
         if (places < 0).all():
             raise DataError(
                 f"No {role} in {table.label}, such as {values[0]!r}, is in {data.info.name!r}, which has ids "
-                f"such as {ids[0]!r}. Check the dataset, or {_naming(role)}."
+                f"such as {ids[0]!r}. Check the dataset, or ",
+                Remedy("columns", {role: None}),
+                ".",
             )
         rows[role], unknown[role] = places[codes], values[places < 0].tolist()
     is_repeat = rows.duplicated(["customer", "item"]) & (rows[["customer", "item"]] >= 0).all(axis=1)
@@ -79,10 +80,6 @@ def read_lists(
     if empty := left_out["with an empty cell"]:
         warnings.append(f"Rows with no customer, item, rank or score, left out: {empty:,}.")
     return RankedLists(rows[["customer", "item"]], unknown, chosen, left_out, warnings)
-
-
-def _naming(role: str) -> str:
-    return remedy(f"columns={{{role!r}: ...}}", f"--column {role}=NAME", f"choose the {role} under “Columns”")
 
 
 def _columns(table: Table, given: Mapping[str, list[str]]) -> dict[str, str]:
@@ -104,9 +101,15 @@ def _columns(table: Table, given: Mapping[str, list[str]]) -> dict[str, str]:
             chosen[role] = free[0]
         if role in ROLES[:2] and role not in chosen:
             among = (
-                "in its first line, which holds data" if table.headless else f"among {listed(table.header)}"
+                "in its first line, which holds data"
+                if table.headless
+                else f"among {quote_names(table.header)}"
             )
-            raise DataError(f"{table.label} names no {role} column {among}. To name it, {_naming(role)}.")
+            raise DataError(
+                f"{table.label} names no {role} column {among}. To name it, ",
+                Remedy("columns", {role: None}),
+                ".",
+            )
     if "rank" in chosen:
         chosen.pop("score", None)
     return chosen
@@ -125,7 +128,9 @@ def _order(table: Table, chosen: Mapping[str, str]) -> pd.Series | int:
                 row = int((cells.notna() & ~cells.astype("str").str.fullmatch(r"[-+0-9.,eE]+")).argmax())
                 raise DataError(
                     f"{table.place(row)}: the {role} column, {chosen[role]!r}, holds more than numbers, "
-                    f"such as {cells.iloc[row]!r}. Mend it, or {_naming(role)}."
+                    f"such as {cells.iloc[row]!r}. Mend it, or ",
+                    Remedy("columns", {role: None}),
+                    ".",
                 )
             return sign * numbers
     return 0

@@ -5,8 +5,7 @@ import re
 import pandas as pd
 
 from whyrec.data.column_names import called, candidates, plain
-from whyrec.errors import DataError
-from whyrec.importers.advice import listed
+from whyrec.errors import DataError, quote_names
 from whyrec.importers.tables.header_detection import Sought
 from whyrec.importers.tables.sources import Sources
 from whyrec.importers.tables.table import read_table
@@ -31,8 +30,8 @@ def read_stock(source: Sources) -> list[str]:
     ids = candidates(header, "item") or [name for name in header if plain(name) == "id"]
     if not ids or not levels:
         raise DataError(
-            f"{table.label} has no {'stock' if ids else 'item'} column among {listed(table.header)}. Name "
-            "its columns 'item' and 'stock', with a quantity or yes and no in the second."
+            f"{table.label} has no {'stock' if ids else 'item'} column among {quote_names(table.header)}. "
+            "Name its columns 'item' and 'stock', with a quantity or yes and no in the second."
         )
     cells = table.cells.dropna(subset=ids[0])
     if cells.empty:

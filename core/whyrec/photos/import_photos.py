@@ -23,8 +23,7 @@ from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.fingerprint import fingerprint
 from whyrec.data.photo_data import PhotoData
 from whyrec.devices import enough_memory, resolve_device
-from whyrec.errors import DataError, SettingError
-from whyrec.importers.advice import remedy
+from whyrec.errors import DataError, Remedy, SettingError
 from whyrec.importers.photos.image_lookup import open_album
 from whyrec.importers.photos.photo_table import copy_images, read_embeddings, read_photo_table
 from whyrec.importers.photos.phrase_table import DEFAULT_VOCABULARY, read_phrases
@@ -130,13 +129,10 @@ def import_photos(
                 sieve.note(count, f"photos whose image is {fault}, so a placeholder is shown")
         if (photos := sieve.table).empty:
             message = f"The table holds no usable photos: {sieve.explanation()}."
-            if len(copies):
-                how = remedy(
-                    "their folder as images=", "their folder as --images", "upload those that it names"
-                )
-                message += f" Images are looked for in {place.name or place.absolute()}."
-                message += f" If they are elsewhere, {how}."
-            raise DataError(message)
+            if not len(copies):
+                raise DataError(message)
+            message += f" Images are looked for in {place.name or place.absolute()}."
+            raise DataError(message, " If they are elsewhere, ", Remedy("images"), ".")
         files = [root / file for file in photos["file"].dropna()]
         checkpoints = home() / "embedding" / name
         if embeddings is None:

@@ -8,8 +8,7 @@ import pandas as pd
 
 from whyrec.data.column_names import called, candidates, look_up, no_column, plain, resolve
 from whyrec.data.ids import positions_in
-from whyrec.errors import DataError
-from whyrec.importers.advice import giving_lines, naming
+from whyrec.errors import DataError, Message, Remedy
 from whyrec.importers.sales.column_roles import key_of
 from whyrec.importers.sales.export_layouts import spread
 from whyrec.importers.sales.import_options import Account, Request
@@ -88,11 +87,13 @@ class Side:
             if max(matches):
                 break
         if not max(matches) and not file.cut:
-            lines = f" If it holds the orders' lines, {giving_lines()}." if _has_orders(header) else ""
+            lines = Message(" If it holds the orders' lines, ", Remedy("lines"), ".")
             raise DataError(
                 f"No id in {(keys + spare)[0][0]!r} of {file.label} matches the sales, which have ids "
-                f"such as {sold[0]!r}. Check letter case and leading zeros. To name another column, "
-                f"{naming(option)}.{lines}"
+                f"such as {sold[0]!r}. Check letter case and leading zeros. To name another column, ",
+                Remedy("columns", {option: None}),
+                ".",
+                lines if _has_orders(header) else "",
             )
         best = next(place for place, count in enumerate(matches) if 2 * count >= max(matches))
         account.choose(option, tried[best], why)

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.column_names import Naming, called, candidates, no_column, plain, resolve
-from whyrec.errors import DataError
-from whyrec.importers.advice import giving_lines, naming
+from whyrec.errors import DataError, Message, Remedy
 from whyrec.importers.sales import column_contents, order_statuses, prices
 from whyrec.importers.sales.export_layouts import EMAIL, spread
 from whyrec.importers.sales.import_options import OPTIONAL_ROLES, SALES_ROLES, Account
@@ -37,7 +36,9 @@ def choose_columns(table: Table, given: Naming, account: Account) -> None:
     for role in SALES_ROLES:
         if not account.columns.get(role):
             apart = account.columns.get("order") and (role == "item" or not account.columns.get("date"))
-            hint = f" If the orders and their lines are two tables, add the other: {giving_lines()}."
+            hint = Message(
+                " If the orders and their lines are two tables, add the other: ", Remedy("lines"), "."
+            )
             raise no_column(table.label, role, table.header, table.headless, hint if apart else "")
 
 
@@ -135,9 +136,11 @@ class _Chooser:
         for other in named[1:2]:
             pair = cells[named[0]], cells[other]
             if not called([other], "email") and column_contents.agreement(*pair) < 0.9:
-                self.account.warnings.append(
+                self.account.warn(
                     f"{other!r} could be the customer too, and splits some customers of {named[0]!r} into "
-                    f"several. To use it, {naming('customer', other)}."
+                    "several. To use it, ",
+                    Remedy("columns", {"customer": other}),
+                    ".",
                 )
 
     def _customer_faults(self, named: list[str]) -> dict[str, str]:

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.column_names import Naming, called, candidates, look_up, plain
-from whyrec.errors import DataError
-from whyrec.importers.advice import listed, naming
+from whyrec.errors import DataError, Remedy, quote_names
 from whyrec.importers.sales import column_contents, order_statuses
 from whyrec.importers.sales.import_options import OPTIONAL_ROLES, SALES_ROLES, Account, Request
 from whyrec.importers.tables.date_parsing import share_of_dates
@@ -67,8 +66,10 @@ def _joined(first: Table, second: Table, given: Naming, account: Account) -> Tab
         break
     else:
         raise DataError(
-            f"{first.label} and {second.label} share no order. One has {listed(first.header, 6)}, and "
-            f"the other {listed(second.header, 6)}. To name the link, {naming('order')}."
+            f"{first.label} and {second.label} share no order. One has {quote_names(first.header, 6)}, and "
+            f"the other {quote_names(second.header, 6)}. To name the link, ",
+            Remedy("columns", {"order": None}),
+            ".",
         )
     cells = orders.cells.assign(**{key: ids}).dropna(subset=key).drop_duplicates()
     if (twice := cells[key].duplicated()).any():

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from whyrec.importers.advice import listed, remedy
+from whyrec.errors import Remedy, quote_names
 from whyrec.importers.sales import column_contents
 from whyrec.importers.sales.rows import Rows
 from whyrec.importers.tables.value_parsing import as_ids, as_text, coded, is_blank, recoded
@@ -21,16 +21,17 @@ def customers_of(rows: Rows) -> pd.Series:
         emails = as_text(rows.of_order(rows.column("email"), "email"), lambda values: values.str.lower())
         shared = _stand_ins(ids, emails) if guests is None else [guests] if guests else []
         ids, count = _completed(_without(ids, shared), emails)
-        which = f"the shared id {listed(shared)} or none" if shared else "no customer id"
+        which = f"the shared id {quote_names(shared)} or none" if shared else "no customer id"
         account.note(count, f"rows with {which}, told apart by email")
     else:
         shared = [guests] if guests else []
         if guests is None and (many := _crowd(ids)):
             shared = [many]
-            how = remedy("guests=''", "--guests ''", "switch on “Every id is one customer”")
-            account.warnings.append(
+            account.warn(
                 f"Customer {many!r} has far more rows than any other, so it was taken for the id that "
-                f"all guests share. If it is one person, {how}."
+                "all guests share. If it is one person, ",
+                Remedy("guests", ""),
+                ".",
             )
         for value in shared:
             rows.drop(ids == value, f"by guests, who share the id {value!r}")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from whyrec.data.column_names import Naming
+from whyrec.errors import Message, Remedy
 
 SALES_ROLES = ("customer", "item", "date")
 OPTIONAL_ROLES = ("item_name", "quantity", "price", "status", "order", "email")
@@ -40,6 +41,9 @@ class Account:
 
     def choose(self, role: str, columns: Sequence[str], why: str) -> None:
         self.columns[role], self.why[role] = list(columns), why
+
+    def warn(self, *parts: str | Remedy) -> None:
+        self.warnings.append(Message(*parts))
 
     def note(self, count: int, what: str) -> None:
         if count:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.column_names import called, plain
-from whyrec.importers.advice import listed, naming
+from whyrec.errors import Remedy, quote_names
 from whyrec.importers.sales import column_contents
 from whyrec.importers.sales.import_options import Account
 from whyrec.importers.tables.value_parsing import coded, in_use
@@ -19,7 +19,11 @@ AMOUNT = f"({_PLAIN}|{_EXPONENT})"
 
 
 class AmbiguousError(ValueError):
-    """It holds a value whose comma could mark decimals or thousands."""
+    """A column of numbers in which the comma, as in `example`, could mark decimals or thousands."""
+
+    def __init__(self, example: str) -> None:
+        super().__init__(example)
+        self.example = example
 
 
 def amounts(values: pd.Series) -> pd.Series:
@@ -64,7 +68,7 @@ def unit_prices(
         units = None if quantity is None else row_amounts(quantity)
     except AmbiguousError as error:
         account.warnings.append(
-            f"No prices were read, since the comma in {str(error)!r} could mark decimals or thousands. "
+            f"No prices were read, since the comma in {error.example!r} could mark decimals or thousands. "
             "Save prices and quantities with a decimal point and no thousands separator."
         )
         return None
@@ -73,9 +77,11 @@ def unit_prices(
         r"[\d\s.,'’()+−\x{a0}\x{202f}-]", "", regex=True
     )
     if len(currencies := sorted(set(signs) - {""})) > 1:
-        account.warnings.append(
-            f"{name!r} mixes currencies ({listed(currencies, 4)}), which are not converted. "
-            f"To read no prices, {naming('price', '')}."
+        account.warn(
+            f"{name!r} mixes currencies ({quote_names(currencies, 4)}), which are not converted. "
+            "To read no prices, ",
+            Remedy("columns", {"price": ""}),
+            ".",
         )
     if units is None:
         return prices

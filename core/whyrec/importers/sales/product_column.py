@@ -5,8 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from whyrec.data.column_names import called, plain
-from whyrec.errors import DataError
-from whyrec.importers.advice import naming
+from whyrec.errors import DataError, Remedy
 from whyrec.importers.sales import column_contents
 from whyrec.importers.sales.import_options import Account
 
@@ -68,9 +67,11 @@ def choose_item(cells: pd.DataFrame, names: str | None, basket: pd.Series, accou
                 repeating and (fullest < 0.5 or plain(str(names)) not in ("description", "title")),
             )
     if len(fill) == 1 and ids and might_count(ids[0]) and column_contents.counts_lines(cells[ids[0]], basket):
-        account.warnings.append(
+        account.warn(
             f"{ids[0]!r} counts 1, 2, 3 within each order, so it may be a line's place and not a product. "
-            f"To name the item, {naming('item')}."
+            "To name the item, ",
+            Remedy("columns", {"item": None}),
+            ".",
         )
     if ids:
         _compare(cells, ids, account)
@@ -94,14 +95,19 @@ def _compare(cells: pd.DataFrame, ids: list[str], account: Account) -> None:
             continue
         if not coarser and not finer:
             raise DataError(
-                f"Both {best!r} and {other!r} could be the item, and they differ. "
-                f"To settle it, {naming('item', best)}, or {naming('item', other)}."
+                f"Both {best!r} and {other!r} could be the item, and they differ. To settle it, ",
+                Remedy("columns", {"item": best}),
+                ", or ",
+                Remedy("columns", {"item": other}),
+                ".",
             )
         how = (
             f"splits some items of {best!r} into several"
             if finer
             else f"joins some items of {best!r} into one"
         )
-        account.warnings.append(
-            f"{other!r} could be the item too, and {how}. To use it, {naming('item', other)}."
+        account.warn(
+            f"{other!r} could be the item too, and {how}. To use it, ",
+            Remedy("columns", {"item": other}),
+            ".",
         )

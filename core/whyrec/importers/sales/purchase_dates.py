@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.dates import day_number, day_text
-from whyrec.importers.advice import listed, naming, remedy
+from whyrec.errors import Remedy, quote_names
 from whyrec.importers.sales.rows import Rows
 from whyrec.importers.tables.date_parsing import read_dates
 
@@ -24,17 +24,20 @@ def dates_of(rows: Rows) -> np.ndarray:
     outlying = ((days < first) | (days > last)) & rows.kept
     if outlying.any() and not rows.request.keep_outliers:
         rows.drop(outlying, "with a date far from all the others")
-        how = remedy("keep_outliers=True", "--keep-outliers", "switch on “Keep outlying dates”")
-        named = listed(map(day_text, np.unique(days[outlying])), 5)
-        rows.account.warnings.append(
+        named = quote_names(map(day_text, np.unique(days[outlying])), 5)
+        rows.account.warn(
             f"Dates far from the rest ({day_text(first)} to {day_text(last)}) were left out, so that they do "
-            f"not set the windows: {named}. To keep them, {how}."
+            f"not set the windows: {named}. To keep them, ",
+            Remedy("keep_outliers", True),
+            ".",
         )
     if first < day_number(pd.Timestamp("1980")) or last > day_number(pd.Timestamp.now()) + 366:
-        rows.account.warnings.append(
+        rows.account.warn(
             f"The dates run from {day_text(first)} to {day_text(last)}, which is unlikely for sales. The "
             f"first is written {str(column.iloc[int(rows.kept.argmax())])!r}. Save them as YYYY-MM-DD, or "
-            f"if the column is wrong, {naming('date')}."
+            "if the column is wrong, ",
+            Remedy("columns", {"date": None}),
+            ".",
         )
     return dates
 

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.column_names import plain
-from whyrec.errors import DataError, unknown
-from whyrec.importers.advice import keeping, listed, naming
+from whyrec.errors import DataError, Message, Remedy, quote_names, unknown
 from whyrec.importers.sales import order_statuses
 from whyrec.importers.sales.export_layouts import spread, stands_once
 from whyrec.importers.sales.guests_and_ids import customers_of, items_of
@@ -44,7 +43,11 @@ def _by_status(rows: Rows) -> None:
     account, keep = rows.account, rows.request.keep
     if not rows.has("status"):
         if keep:
-            raise DataError(f"No status column was found to keep rows by. To name it, {naming('status')}.")
+            raise DataError(
+                "No status column was found to keep rows by. To name it, ",
+                Remedy("columns", {"status": None}),
+                ".",
+            )
         return
     columns = [rows.table.cells[name] for name in account.columns["status"]]
     if (order := rows.order) is not None:
@@ -54,8 +57,9 @@ def _by_status(rows: Rows) -> None:
     counts = counts[counts > 0].sort_index().sort_values(ascending=False, kind="stable")
     if len(counts) > order_statuses.MOST_VALUES:
         raise DataError(
-            f"{columns[0].name!r} has {len(counts):,} different values, so it is no status. "
-            f"To read none, {naming('status', '')}."
+            f"{columns[0].name!r} has {len(counts):,} different values, so it is no status. To read none, ",
+            Remedy("columns", {"status": ""}),
+            ".",
         )
     account.statuses = {value: int(count) for value, count in counts.items()}
     kept = _kept_statuses(rows, list(counts.index))
@@ -66,8 +70,9 @@ def _by_status(rows: Rows) -> None:
         account.note((codes < 0).sum(), "rows with no status, which were taken for purchases")
     if not rows.kept.any() and len(rows.kept):
         raise DataError(
-            f"No row has a status that means a purchase: {listed(counts.index)}. "
-            f"To say which do, {keeping([])}."
+            f"No row has a status that means a purchase: {quote_names(counts.index)}. To say which do, ",
+            Remedy("keep"),
+            ".",
         )
 
 
@@ -81,9 +86,10 @@ def _kept_statuses(rows: Rows, values: list[str]) -> list[str]:
             value for value in values if value not in kept and order_statuses.meaning(value) == "bought"
         ]
         if unsure:
-            rows.account.warnings.append(
-                f"Left out, though they sound like purchases: {listed(unsure)}. "
-                f"To count them too, {keeping([*kept, *unsure])}."
+            rows.account.warn(
+                f"Left out, though they sound like purchases: {quote_names(unsure)}. To count them too, ",
+                Remedy("keep", [*kept, *unsure]),
+                ".",
             )
         return kept
     kept = order_statuses.usual_purchases(values)
@@ -91,9 +97,11 @@ def _kept_statuses(rows: Rows, values: list[str]) -> list[str]:
         counted = ", ".join(f"{value!r} ({rows.account.statuses[value]:,})" for value in strange[:12])
         fate = "kept" if strange[0] in kept else "left out"
         known = [value for value in kept if value not in strange]
-        rows.account.warnings.append(
+        rows.account.warn(
             f"It is not known whether these statuses mean a purchase, and their rows were {fate}: "
-            f"{counted}. To say which statuses do, {keeping(known)}."
+            f"{counted}. To say which statuses do, ",
+            Remedy("keep", known or None),
+            ".",
         )
     return kept
 
@@ -127,13 +135,18 @@ def _check(rows: Rows, customer: pd.Series, item: pd.Series) -> None:
     faults = {"with no customer": "customer", "with no item": "item", "with an unreadable date": "date"}
     faults["with an unreadable quantity"] = "quantity"
     advice = [
-        f"{count:,} of {len(rows.kept):,} rows were left out {reason}, as at {account.examples[reason][0]}. "
-        f"If {listed(account.columns[role])} is the wrong column, {naming(role)}."
+        Message(
+            f"{count:,} of {len(rows.kept):,} rows were left out {reason}, "
+            f"as at {account.examples[reason][0]}. "
+            f"If {quote_names(account.columns[role])} is the wrong column, ",
+            Remedy("columns", {role: None}),
+            ".",
+        )
         for reason, role in faults.items()
         if (count := account.left_out.get(reason, 0)) > 0.3 * len(rows.kept)
     ]
     if not rows.kept.any():
         reasons = "; ".join(f"{count:,} {reason}" for reason, count in account.left_out.items())
         cause = advice[0] if advice else f"Left out: {reasons}." if reasons else "It has no rows."
-        raise DataError(f"{rows.table.label} holds no purchases. {cause}")
+        raise DataError(f"{rows.table.label} holds no purchases. ", cause)
     account.warnings += advice

@@ -4,8 +4,7 @@ import numpy as np
 
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.time_windows import PredictionTask, ProtocolSettings
-from whyrec.errors import DataError
-from whyrec.importers.advice import naming, remedy
+from whyrec.errors import Message, Remedy
 
 # With fewer returning customers than this to learn from, hardly any rule outweighs its penalty.
 _FEW = 10
@@ -20,19 +19,15 @@ def doubts(data: PurchaseData, settings: ProtocolSettings) -> tuple[str, list[st
     bounds = np.unique(data.customer_bounds)
     if (data.day_of[bounds[:-1]] == data.day_of[bounds[1:] - 1]).all():
         cause = "No customer bought on two different days, so no window leaves anything to learn from."
-        how = naming("customer")
-        return cause, [
-            f"{cause} If each order has its own customer id, use another, such as an email: {how}."
-        ]
+        hint = " If each order has its own customer id, use another, such as an email: "
+        return cause, [Message(cause, hint, Remedy("columns", {"customer": None}), ".")]
     task = PredictionTask.test(data, settings)
-    try:
-        task.check()
-    except DataError as error:
-        cause = str(error).rpartition(". ")[0]
-        advice = _better_window(data, settings) or "No window helps. Import a longer history."
-        return f"{cause}. {advice.partition(':')[0].rstrip('.')}.", [f"{cause}. {advice}"]
+    if obstacle := task.obstacle():
+        cause = obstacle[0]
+        advice, remedy = _better_window(data, settings) or ("No window helps. Import a longer history", None)
+        return f"{cause} {advice}.", [_with_advice(cause, advice, remedy)]
     learners, cases = _customers(task)
-    found = []
+    found: list[str] = []
     if not cases:
         found.append(
             f"No returning customer bought in the test window, the last {settings.window} days, so models "
@@ -44,8 +39,13 @@ def doubts(data: PurchaseData, settings: ProtocolSettings) -> tuple[str, list[st
             "learn no rule."
         )
     if found:
-        found[-1] += f" {_better_window(data, settings) or 'No other window does better. Import more sales.'}"
+        better = _better_window(data, settings) or ("No other window does better. Import more sales", None)
+        found[-1] = _with_advice(found[-1], *better)
     return "", found
+
+
+def _with_advice(fault: str, advice: str, remedy: Remedy | None) -> Message:
+    return Message(f"{fault} {advice}: ", remedy, ".") if remedy else Message(f"{fault} {advice}.")
 
 
 def _customers(task: PredictionTask) -> tuple[int, int]:
@@ -54,8 +54,8 @@ def _customers(task: PredictionTask) -> tuple[int, int]:
     return learners, len(task.held_out(task.catalogue).customers)
 
 
-def _better_window(data: PurchaseData, settings: ProtocolSettings) -> str:
-    """Advice to use the nearest window that serves better, which has been tried. Empty if there is none."""
+def _better_window(data: PurchaseData, settings: ProtocolSettings) -> tuple[str, Remedy] | None:
+    """Try other windows, and return the advice and the remedy for the nearest that serves better, if any."""
     days = data.last_day - data.first_day + 1
 
     def merit(window: int) -> tuple[bool, bool, bool]:
@@ -76,6 +76,6 @@ def _better_window(data: PurchaseData, settings: ProtocolSettings) -> str:
         if all(most):
             break
     if not best:
-        return ""
-    how = remedy(f"window={best}", f"--window {best}", f"set “Days in a window” to {best}")
-    return f"A window of {best} day{'s' * (best > 1)} would {'work' if all(most) else 'do better'}: {how}."
+        return None
+    outcome = "work" if all(most) else "do better"
+    return f"A window of {best} day{'s' * (best > 1)} would {outcome}", Remedy("window", best)

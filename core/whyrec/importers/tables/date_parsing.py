@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from whyrec.errors import DataError
-from whyrec.importers.advice import remedy
+from whyrec.errors import DataError, Message, Remedy
 from whyrec.importers.tables.value_parsing import as_ids, coded, in_use
 
 _ZONE = r"(:\d\d(\.\d+)?( ?[AaPp][Mm])?) ?(Z|[A-Z]{3,4}|(UTC|GMT)?[-+]\d\d?(:?\d\d)?)$"
@@ -94,20 +93,16 @@ def _day_comes_first(parts: pd.DataFrame, text: pd.Series, dayfirst: bool | None
         agree, against = (day_first, month_first) if dayfirst else (month_first, day_first)
         if against.sum() > agree.sum():
             asked, found = ("day", "month") if dayfirst else ("month", "day")
-            how = remedy(f"dayfirst={not dayfirst}", f"--{found}first", f"choose “{found.title()} first”")
-            raise DataError(
-                f"Dates such as {text[against.idxmax()]!r} are {found}-first, not {asked}-first, so {how}."
-            )
+            fault = f"Dates such as {text[against.idxmax()]!r} are {found}-first, not {asked}-first"
+            raise DataError(f"{fault}, so ", Remedy("dayfirst", not dayfirst), ".")
         return bool(dayfirst)
-    how = remedy(
-        "dayfirst=True or dayfirst=False", "--dayfirst or --monthfirst", "choose the “Order of dates”"
-    )
+    settle = Message(" To settle it, ", Remedy("dayfirst"), ".")
     if day_first.any() and month_first.any():
         examples = f"{text[day_first.idxmax()]!r} and {text[month_first.idxmax()]!r}"
-        raise DataError(f"The dates mix day-first and month-first, as in {examples}. To settle it, {how}.")
+        raise DataError(f"The dates mix day-first and month-first, as in {examples}.", settle)
     if day_first.any() or month_first.any():
         return bool(day_first.any())
     if (first != second).any():
         example = text[(first != second).idxmax()]
-        raise DataError(f"Dates such as {example!r} could be day-first or month-first. To settle it, {how}.")
+        raise DataError(f"Dates such as {example!r} could be day-first or month-first.", settle)
     return None

@@ -16,8 +16,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.column_names import called, candidates
-from whyrec.errors import DataError
-from whyrec.importers.advice import remedy
+from whyrec.errors import DataError, Remedy
 from whyrec.importers.tables.chunk import Chunk, positions
 from whyrec.importers.tables.csv_parsing import read_delimited
 from whyrec.importers.tables.header_detection import TITLE_LINES, Sought
@@ -52,14 +51,8 @@ def chunks(file: File, sought: Sought, encoding: str) -> Iterator[Chunk]:
     except DataError:
         raise
     except UnicodeError:
-        how = remedy(
-            "its encoding, such as encoding='cp1252' or 'utf-16'",
-            "its encoding, such as --encoding cp1252 or utf-16",
-            "choose its “Text encoding”",
-        )
-        raise DataError(
-            f"{file.name} is not {encoding.upper()} text. Save it as 'CSV UTF-8', or {how}."
-        ) from None
+        fault = f"{file.name} is not {encoding.upper()} text."
+        raise DataError(f"{fault} Save it as 'CSV UTF-8', or ", Remedy("encoding"), ".") from None
     except (*_UNREADABLE, csv.Error, zlib.error, zipfile.BadZipFile) as error:
         cause = getattr(error, "strerror", None) or " ".join(str(error).split())
         raise DataError(f"Cannot read {file if isinstance(file, Path) else file.name}: {cause}") from error

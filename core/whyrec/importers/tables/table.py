@@ -12,8 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from whyrec.data.column_names import plain
-from whyrec.errors import DataError
-from whyrec.importers.advice import giving_lines, listed
+from whyrec.errors import DataError, Remedy, quote_names
 from whyrec.importers.tables.chunk import Chunk
 from whyrec.importers.tables.file_formats import chunks
 from whyrec.importers.tables.header_detection import Sought
@@ -114,7 +113,7 @@ def _files(sources: Sources, sought: Sought, encoding: str, warnings: list[str])
                 (sought.fit(list(head))[0], sought.prefers(file.name)) for head, file in zip(heads, found)
             ]
             if others := [file.name for file, fit in zip(found, fits) if fit < max(fits)]:
-                warnings.append(f"Not read, since they have other columns: {listed(others, 5)}.")
+                warnings.append(f"Not read, since they have other columns: {quote_names(others, 5)}.")
             found = [file for file, fit in zip(found, fits) if fit == max(fits)]
         files += found
     return files
@@ -139,7 +138,9 @@ def _stacked(
             if not number and shape[1:] != first[1:]:
                 raise DataError(
                     f"{label} has other columns than {first[0]}, so they cannot be stacked. Give them "
-                    f"the same header or, if one holds the lines of the other's orders, {giving_lines()}."
+                    "the same header or, if one holds the lines of the other's orders, ",
+                    Remedy("lines"),
+                    ".",
                 )
             ours = {name: name if name in table.header else known.get(plain(name), name) for name in header}
             if not number or not set(ours.values()) <= set(table.header):
