@@ -114,9 +114,9 @@ def live(draw: Callable[[], None], every: float | None) -> None:
 def new_terms(words: str) -> Markup:
     """A line for each term of art in `words` that the page has yet to explain."""
     explained = _page.get(_Page()).explained
-    terms = [term for term in glossary.mentioned(words) if term not in explained]
+    terms = [term for term in glossary.terms_in(words) if term not in explained]
     explained.update(terms)
-    return glossary.lines(terms)
+    return glossary.definitions_html(terms)
 
 
 def lead(template: str, *values: Any, terms: str = "") -> None:

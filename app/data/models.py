@@ -15,7 +15,7 @@ from app.data import training_form
 from app.importing.summary import account
 from whyrec import StoreError, delete_dataset, delete_run, list_runs
 from whyrec.data.dataset_info import DatasetInfo
-from whyrec.experiments import comparison, comparison_groups, default_models
+from whyrec.experiments import default_models, obstacle, verdict
 from whyrec.metering.carbon import WORLD, grams_per_kwh
 from whyrec.metering.usage import provenance
 from whyrec.render import costs
@@ -120,11 +120,11 @@ def _runs(info: DatasetInfo, runs: dict[str, Any]) -> None:
             what = f"{text.count(len(chosen), 'run')}, with any scenarios saved on them: {listed}"
             _delete_button("Delete them", "runs", what, partial(_delete_runs, chosen))
     picked = [runs[run_id] for run_id in chosen]
-    if obstacle := comparison.obstacle(picked):
-        st.warning(obstacle)
+    if reason := obstacle(picked):
+        st.warning(reason)
     elif len(picked) > 1:
-        st.html(text.bullets(comparison_groups.verdict(picked)))
-        charts = training.board(training.curves_of(picked), picked, metric, price)
+        st.html(text.bullets(verdict(picked)))
+        charts = training.cost_charts(training.training_curves(picked), picked, metric, price)
         with st.grid(2, min_column_width=420):
             for key in ("by-time", "frontier"):
                 plots.show(charts[key], key, charts[key].layout.title.text)

@@ -39,7 +39,7 @@ class Board:
     def add(self, config: RunConfig, result: RunSummary | None, events: list[dict]) -> None:
         if result:
             self.results.append(result)
-            self.curves.append((comparison_group_of(config), Curve.of(result)))
+            self.curves.append((comparison_group_of(config), Curve.from_run(result)))
         else:
             self.pending.append(config)
             if events:
@@ -48,19 +48,19 @@ class Board:
                 )
 
     @property
-    def leagues(self) -> set[ComparisonGroup]:
+    def groups(self) -> set[ComparisonGroup]:
         return {
             comparison_group_of(config)
             for config in (*self.pending, *(result.config for result in self.results))
         }
 
-    def within(self, league: ComparisonGroup) -> "Board":
+    def within(self, group: ComparisonGroup) -> "Board":
         """Its jobs stay whole, because one worker carries out every league's."""
         return replace(
             self,
-            results=[result for result in self.results if comparison_group_of(result.config) is league],
-            curves=[pair for pair in self.curves if pair[0] is league],
-            pending=[config for config in self.pending if comparison_group_of(config) is league],
+            results=[result for result in self.results if comparison_group_of(result.config) is group],
+            curves=[pair for pair in self.curves if pair[0] is group],
+            pending=[config for config in self.pending if comparison_group_of(config) is group],
         )
 
 
@@ -96,13 +96,13 @@ def of_series(series: Series, name: str) -> Board:
 def replayed(whole: Board, seconds: float) -> Board:
     """A finished race as it stood after so many seconds of training."""
     board = Board()
-    for result, (league, curve) in zip(whole.results, whole.curves):
+    for result, (group, curve) in zip(whole.results, whole.curves):
         if seconds >= result.cost["seconds"]:
             board.add(result.config, result, [])
         else:
             board.pending.append(result.config)
             so_far = curve.history[curve.history["seconds"] <= seconds]
-            board.curves.append((league, replace(curve, history=so_far)))
+            board.curves.append((group, replace(curve, history=so_far)))
         seconds -= result.cost["seconds"]
     return board
 

@@ -8,13 +8,12 @@ from app.common.selection import Selection
 from app.efficiency import embedding
 from app.efficiency.boards import Board
 from whyrec.data.dataset_info import DatasetInfo
-from whyrec.experiments import yearly_cost
+from whyrec.experiments import race_table, yearly_cost
 from whyrec.experiments.comparison_groups import COMPARISON_GROUPS
-from whyrec.experiments.races import table_of
 from whyrec.metering.carbon import grams_per_kwh
 from whyrec.metering.usage import provenance
 from whyrec.render import costs
-from whyrec.render.charts.training import yearly_bars
+from whyrec.render.charts.training import yearly_emissions_chart
 from whyrec.runs.result import HEADLINE, is_measured
 
 _KILOMETRES = ((1, "km"), (1e-3, "m"))
@@ -33,7 +32,7 @@ def show(selection: Selection, info: DatasetInfo, board: Board, country: str) ->
         st.info("There is nothing to project until a model has been trained.")
         return
     price, measured = grams_per_kwh(country), is_measured(board.results)
-    standings = table_of(board.results)
+    standings = race_table(board.results)
     year = yearly_cost.project(standings, requests, days, country)
     best, mark = year.iloc[0], "" if measured else " (estimated)"
     if pd.isna(best["kwh"]):
@@ -50,7 +49,7 @@ def show(selection: Selection, info: DatasetInfo, board: Board, country: str) ->
             text.amount(best["co2_grams"], text.GRAMS),
             text.amount(best["car_km"], _KILOMETRES),
         )
-    plots.show(yearly_bars(year, price, measured), "yearly", "Each model’s emissions in a year")
+    plots.show(yearly_emissions_chart(year, price, measured), "yearly", "Each model’s emissions in a year")
     origin = provenance([result.manifest for result in board.results])
     text.note(
         "A projection from this machine. A request ranks for one {}, and costs what one test case did in a "
@@ -67,9 +66,7 @@ def show(selection: Selection, info: DatasetInfo, board: Board, country: str) ->
     }
     shown = {"Model": year["label"], f"Test {HEADLINE[info.kind][1]}": year["quality"].map("{:.3f}".format)}
     if standings["contest"].nunique() > 1:
-        shown["Contest"] = standings["contest"].map(
-            {league.key: league.title for league in COMPARISON_GROUPS}
-        )
+        shown["Contest"] = standings["contest"].map({group.key: group.title for group in COMPARISON_GROUPS})
     shown |= {
         name: [text.amount(value, units) for value in year[key]] for name, (key, units) in columns.items()
     }

@@ -13,10 +13,10 @@ from app.common.selection import Selection
 from app.efficiency import boards, embedding, live_charts
 from app.efficiency.boards import Board
 from whyrec.data.dataset_info import DatasetInfo
-from whyrec.experiments import comparison_groups, default_models
+from whyrec.experiments import COMPARISON_GROUPS, default_models, race_table, verdict
 from whyrec.experiments.comparison_groups import ComparisonGroup
 from whyrec.experiments.embedding_cost import embedding_cost
-from whyrec.experiments.races import list_races, plan_race, table_of
+from whyrec.experiments.races import list_races, plan_race
 from whyrec.experiments.series import Series
 from whyrec.jobs import queue
 from whyrec.jobs.requests import request_run
@@ -85,51 +85,49 @@ def show(selection: Selection, info: DatasetInfo, series: Series | None, price: 
         _starter(selection, info)
     replaying = series is not None and st.session_state.get("replay", ("", 0))[0] == series.id
     board = read(series, info)
-    live, league = replaying or board.live, _league(selection, board)
-    text.live(partial(_board, info, series, league, price, live), waiting.POLL_SECONDS if live else None)
+    live, group = replaying or board.live, _league(selection, board)
+    text.live(partial(_board, info, series, group, price, live), waiting.POLL_SECONDS if live else None)
     if info.kind == "photos" and board.results and not live:
         embedding.show(info, board.results)
 
 
 def _league(selection: Selection, board: Board) -> ComparisonGroup:
     """The one whose verdict and charts are shown. Scores from two would not compare on one axis."""
-    present = {
-        league.key: league for league in comparison_groups.COMPARISON_GROUPS if league in board.leagues
-    }
+    present = {group.key: group for group in COMPARISON_GROUPS if group in board.groups}
     if len(present) == 1:
         return next(iter(present.values()))
     with st.container(horizontal=True, vertical_alignment="center"):
-        titles = {key: league.title for key, league in present.items()}
-        league = present[selection.switch("Contest", "contest", titles, label_visibility="collapsed")]
-        text.note("{}", league.about)
-    return league
+        titles = {key: group.title for key, group in present.items()}
+        group = present[selection.switch("Contest", "contest", titles, label_visibility="collapsed")]
+        text.note("{}", group.about)
+    return group
 
 
 def _board(
-    info: DatasetInfo, series: Series | None, league: ComparisonGroup, price: float, live: bool
+    info: DatasetInfo, series: Series | None, group: ComparisonGroup, price: float, live: bool
 ) -> None:
     board, metric = read(series, info), HEADLINE[info.kind][1]
     manifests = [result.manifest for result in board.results]
     replay_id, began = st.session_state.get("replay", ("", 0))
     with st.container(key="race-status"):
         if series and replay_id == series.id:
-            board = _replay(board.within(league), began)
+            board = _replay(board.within(group), began)
         elif board.live != live:
             st.rerun()
         elif live:
             _queue(board, metric)
             if all(job.priority == first_launch.RACE_ONLY for _, job in board.jobs if job.active):
-                so_far = comparison_groups.verdict(board.within(league).results)
+                so_far = verdict(board.within(group).results)
                 st.html(text.label("So far") + text.bullets(so_far) + text.new_terms(" ".join(so_far)))
         else:
-            _outcome(board, series, league)
-    shown = board.within(league)
-    charts = training.board([curve for _, curve in shown.curves], shown.results, metric, price)
-    live_charts.show(charts, "race-charts", 330, f"{series and series.id}{info.name}{league.key}{price}")
+            _outcome(board, series, group)
+    shown = board.within(group)
+    charts = training.cost_charts([curve for _, curve in shown.curves], shown.results, metric, price)
+    live_charts.show(charts, "race-charts", 330, f"{series and series.id}{info.name}{group.key}{price}")
     text.note("{} CO₂ is priced at {} g for each kWh.", provenance(manifests), f"{price:,.0f}")
     if board.results:
         st.subheader("What each model cost", anchor=False)
-        numbers = table_of(board.results)
+        numbers = race_table(board.results)
         numbers = numbers.assign(co2_grams=numbers["kwh"] * price, note=provenance(manifests))
         tables.show(costs.cost_table(board.results, price, embedding_cost(info)), "costs", numbers)
         text.note("{} {}", costs.WHAT_COUNTS, costs.caveats(board.results))
@@ -181,7 +179,7 @@ def _queue(board: Board, metric: str) -> None:
     text.note("Still to finish: {}.", "; ".join(config.label for config in board.pending) or "nothing")
 
 
-def _outcome(board: Board, series: Series | None, league: ComparisonGroup) -> None:
+def _outcome(board: Board, series: Series | None, group: ComparisonGroup) -> None:
     by_key = {config.key: config for config in board.pending}
     for name, job in board.jobs:
         retry: Callable[[], Any] = (
@@ -190,8 +188,8 @@ def _outcome(board: Board, series: Series | None, league: ComparisonGroup) -> No
         waiting.show_ended(name, job, "board", retry)
     if board.pending:
         text.note("Not trained: {}.", "; ".join(config.label for config in board.pending))
-    if results := board.within(league).results:
-        headline, *rest = comparison_groups.verdict(results)
+    if results := board.within(group).results:
+        headline, *rest = verdict(results)
         text.lead("{}", headline, terms=headline)
         st.html(text.bullets(rest))
     if series and not board.pending and st.button("Replay this race", icon=":material/replay:"):

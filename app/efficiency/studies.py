@@ -8,11 +8,11 @@ import streamlit as st
 from app.common import tables, text, waiting
 from app.efficiency import boards, live_charts
 from whyrec.data.dataset_info import DatasetInfo
-from whyrec.experiments import comparison
+from whyrec.experiments import comparison, verdicts
 from whyrec.experiments.series import Series
 from whyrec.experiments.studies import Study
 from whyrec.metering.usage import provenance
-from whyrec.render.charts.studies import LABELS, figures
+from whyrec.render.charts.studies import MODEL_LABELS, study_charts
 from whyrec.runs.result import RunSummary
 from whyrec.store.read_only import is_read_only
 from whyrec.training.stored_runs import stored_run_id
@@ -61,10 +61,10 @@ def _findings(study: Study, series: Series, country: str) -> None:
         return
     finding = _finding(study, table, results)
     text.lead("{} {}", finding, text.only_if(len(results) < len(series.configs), progress), terms=finding)
-    charts = {chart.layout.title.text: chart for chart in figures(study.name, table)}
+    charts = {chart.layout.title.text: chart for chart in study_charts(study.name, table)}
     live_charts.show(charts, "study-charts", 420, series.id + country)
     text.note("{} Each point is one run with seed 0.", provenance(list(map(study.provenance, results))))
-    shown = table.drop(columns="hardware").assign(model=table["model"].map(LABELS))
+    shown = table.drop(columns="hardware").assign(model=table["model"].map(MODEL_LABELS))
     shown = shown.rename(columns=lambda name: _COLUMNS.get(name, text.sentence(name.replace("_", " "))))
     rounded = {name: st.column_config.NumberColumn(format="%.3g") for name in shown.select_dtypes(float)}
     tables.show(shown, f"study-{study.name}", table, column_config=rounded, placeholder="–")
@@ -73,10 +73,10 @@ def _findings(study: Study, series: Series, country: str) -> None:
 def _finding(study: Study, table: pd.DataFrame, results: list[RunSummary]) -> str:
     if study.name == "training":
         # The paper's claim is about BRIE, wherever it places.
-        by_model = {group.first.model: group for group in comparison.grouped(results)}
+        by_model = {group.first.model: group for group in comparison.group_repeats(results)}
         groups = [by_model[model] for model in ("brie", "elvis", "mf-elvis") if model in by_model]
-        return " ".join(comparison.chases(groups) or comparison.verdict(results))
-    table = table.assign(model=table["model"].map(LABELS))
+        return " ".join(verdicts.catch_up_sentences(groups) or verdicts.quality_and_cost_verdict(results))
+    table = table.assign(model=table["model"].map(MODEL_LABELS))
     if study.name == "inference":
         rows = table.sort_values("seconds").itertuples()
         times = ", ".join(f"{text.amount(row.seconds, text.SECONDS)} with {row.model}" for row in rows)

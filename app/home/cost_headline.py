@@ -5,9 +5,9 @@ from pathlib import Path
 import streamlit as st
 
 from app.common import first_launch, text, waiting
-from whyrec.experiments import comparison_groups, default_models
+from whyrec.experiments import FULL_INPUT_GROUP, default_models, readability_verdict, split_by_group
 from whyrec.metering.carbon import WORLD, grams_per_kwh
-from whyrec.metering.usage import disturbance
+from whyrec.metering.usage import disturbance_warning
 from whyrec.render import costs
 from whyrec.store.datasets import dataset_info
 
@@ -22,12 +22,10 @@ def show() -> None:
         st.html(costs.scorecard(runs, grams_per_kwh(WORLD)))
         # The best rival may be the last to train, so the verdict waits for them all.
         if len(runs) == len(configs):
-            for sentence in comparison_groups.readability(
-                comparison_groups.divided(runs)[comparison_groups.TODAY]
-            )[:1]:
+            for sentence in readability_verdict(split_by_group(runs)[FULL_INPUT_GROUP])[:1]:
                 text.note("<b>{}</b>", sentence, terms="MAP@12")
         text.note(
             "A hit is a first suggestion that was bought. The paper’s models see only a customer’s latest "
             "purchases, so compare within a contest. {}",
-            disturbance([run.manifest for run in runs]),
+            disturbance_warning([run.manifest for run in runs]),
         )

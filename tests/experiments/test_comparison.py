@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import whyrec
-from whyrec.experiments import comparison
+from whyrec.experiments import comparison, verdicts
 from whyrec.metering.carbon import grams_per_kwh
 from whyrec.metering.usage import provenance
 from whyrec.runs.config import RunConfig
@@ -41,7 +41,9 @@ FAST, SLOW = {2: 0.5, 4: 0.62, 6: 0.7}, {5: 0.5, 10: 0.6, 15: 0.59}
 
 
 def test_the_verdict_compares_costs_at_the_rivals_best():
-    sentences = comparison.verdict([result("elvis", 0.6, SLOW, watts=72), result("brie", 0.7, FAST)])
+    sentences = verdicts.quality_and_cost_verdict(
+        [result("elvis", 0.6, SLOW, watts=72), result("brie", 0.7, FAST)]
+    )
     assert sentences == [
         "BRIE has the highest test MAUC, 0.700, against 0.600 for ELVis.",
         "BRIE reached ELVis’s best validation MAUC with 80% less CO₂, in 60% less time.",
@@ -51,34 +53,39 @@ def test_the_verdict_compares_costs_at_the_rivals_best():
 
 def test_with_estimated_power_it_leads_with_time():
     results = [result("elvis", 0.6, SLOW, energy="estimated"), result("brie", 0.7, FAST)]
-    assert comparison.verdict(results)[1].endswith("in 60% less time (by estimate, 60% less CO₂).")
+    assert verdicts.quality_and_cost_verdict(results)[1].endswith(
+        "in 60% less time (by estimate, 60% less CO₂)."
+    )
 
 
 def test_it_says_when_the_winner_was_dearer_or_never_got_there():
     assert (
         "5.0 times the CO₂"
-        in comparison.verdict([result("brie", 0.7, SLOW), result("elvis", 0.6, {2: 0.55})])[1]
+        in verdicts.quality_and_cost_verdict([result("brie", 0.7, SLOW), result("elvis", 0.6, {2: 0.55})])[1]
     )
-    assert "did not reach" in comparison.verdict([result("brie", 0.7, SLOW), result("elvis", 0.6, FAST)])[1]
+    assert (
+        "did not reach"
+        in verdicts.quality_and_cost_verdict([result("brie", 0.7, SLOW), result("elvis", 0.6, FAST)])[1]
+    )
 
 
 @pytest.mark.parametrize(("gaps", "noisy"), [((0.02, -0.01, 0.01), True), ((0.02, 0.021, 0.019), False)])
 def test_a_gap_within_noise_is_called_so(gaps, noisy):
     results = [result("elvis", 0.6, SLOW, seed) for seed in range(3)]
     results += [result("brie", 0.6 + gap, FAST, seed) for seed, gap in enumerate(gaps)]
-    assert ("within the noise" in comparison.verdict(results)[0]) == noisy
+    assert ("within the noise" in verdicts.quality_and_cost_verdict(results)[0]) == noisy
     assert (stats.ttest_1samp(gaps, 0).pvalue > 0.05) == noisy
 
 
 def test_costs_from_different_hardware_are_not_compared():
     results = [result("elvis", 0.6, SLOW, processor="B"), result("brie", 0.7, FAST)]
-    assert "not compared" in comparison.verdict(results)[1]
+    assert "not compared" in verdicts.quality_and_cost_verdict(results)[1]
     assert "do not compare" in provenance([one.manifest for one in results])
 
 
 def test_the_frontier_drops_what_a_cheaper_model_matches():
     results = [result("elvis", 0.6, SLOW), result("brie", 0.7, FAST), result("taste", 0.65, {1: 0.6})]
-    assert comparison.frontier(comparison.standings(results), "seconds")["model"].tolist() == [
+    assert comparison.pareto_frontier(comparison.standings(results), "seconds")["model"].tolist() == [
         "taste",
         "brie",
     ]

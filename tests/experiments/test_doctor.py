@@ -38,12 +38,12 @@ def test_it_places_every_model_and_names_the_store_and_the_missing_encoder(monke
 
 def test_a_card_that_cannot_be_used_gets_the_command_for_what_is_missing(monkeypatch):
     monkeypatch.setattr(doctor, "gpu_obstacle", lambda: "PyTorch finds no CUDA GPU here")
-    assert not any(one.command for one in doctor._devices(seen()))
-    assert "torch" in about(doctor._devices(seen("1 x RTX")), "mlp").command
+    assert not any(one.command for one in doctor._device_findings(seen()))
+    assert "torch" in about(doctor._device_findings(seen("1 x RTX")), "mlp").command
 
     monkeypatch.setattr(doctor, "gpu_obstacle", lambda: "")
     monkeypatch.setattr(doctor.cuda, "obstacle", lambda: "CuPy is not installed")
-    findings = list(doctor._devices(seen("1 x RTX")))
+    findings = list(doctor._device_findings(seen("1 x RTX")))
     assert about(findings, "mlp").finding.startswith("On the GPU")
     assert "[cuda]" in about(findings, "tsetlin-paper").command and not about(findings, "gbdt").command
 
@@ -51,11 +51,11 @@ def test_a_card_that_cannot_be_used_gets_the_command_for_what_is_missing(monkeyp
 def test_a_default_wattage_and_locked_counters_each_get_a_command(monkeypatch, tmp_path):
     monkeypatch.setattr(doctor, "_COUNTERS", tmp_path)
     guessed = seen(cpu_watts=8, cpu_origin="default")
-    assert "WHYREC_CPU_WATTS" in about(doctor._energy(guessed), "Processor").command
+    assert "WHYREC_CPU_WATTS" in about(doctor._energy_findings(guessed), "Processor").command
     (tmp_path / "intel-rapl:0").mkdir()
     (tmp_path / "intel-rapl:0" / "energy_uj").touch()
-    assert about(doctor._energy(guessed), "Processor").command.startswith("sudo chmod")
-    assert about(doctor._energy(seen()), "Processor")[2:] == ("Measured, by its power counters.", "")
+    assert about(doctor._energy_findings(guessed), "Processor").command.startswith("sudo chmod")
+    assert about(doctor._energy_findings(seen()), "Processor")[2:] == ("Measured, by its power counters.", "")
 
 
 def test_a_mac_without_libomp_and_a_full_disk(monkeypatch):
@@ -64,13 +64,13 @@ def test_a_mac_without_libomp_and_a_full_disk(monkeypatch):
 
     monkeypatch.setattr(doctor, "import_module", fail)
     monkeypatch.setattr(doctor.platform, "system", lambda: "Darwin")
-    assert about(doctor._libraries(), "LightGBM").command == "brew install libomp"
+    assert about(doctor._library_findings(), "LightGBM").command == "brew install libomp"
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=1e6))
-    assert next(doctor._store()).command.startswith("export WHYREC_HOME=")
+    assert next(doctor._store_findings()).command.startswith("export WHYREC_HOME=")
 
 
 def test_a_folder_of_weights_is_at_hand_until_it_goes(tmp_path):
-    assert doctor._is_at_hand(str(tmp_path)) and not doctor._is_at_hand(str(tmp_path / "moved"))
+    assert doctor._is_downloaded(str(tmp_path)) and not doctor._is_downloaded(str(tmp_path / "moved"))
 
 
 def test_a_bad_setting_is_named(monkeypatch):

@@ -8,7 +8,7 @@ from whyrec.experiments import scoring_cost
 from whyrec.experiments.embedding_cost import embedding_cost, measure_embedding
 from whyrec.experiments.races import list_races
 from whyrec.experiments.studies import STUDIES
-from whyrec.render.charts.studies import figures
+from whyrec.render.charts.studies import study_charts
 from whyrec.store.datasets import dataset_info
 
 
@@ -43,21 +43,21 @@ def test_an_interrupted_study_carries_on(data):
     table = whyrec.study("training", "gallery", epochs=2, progress=lambda stage, done: stages.append(stage))
     assert {stage.split(":")[0].split(",")[0] for stage in stages} == {"BRIE", "Taste"}
     assert table.groupby("model").size().to_dict() == {"brie": 2, "elvis": 2, "mf-elvis": 2, "taste": 1}
-    assert len(figures("training", table)) == 2
+    assert len(study_charts("training", table)) == 2
 
 
 def test_the_inference_study_takes_the_mean_of_fifty_passes(data):
     table = whyrec.study("inference", "gallery", epochs=1, country="Poland")
     assert table["passes"].tolist() == [50] * 4 and (table["seconds"] > 0).all()
     assert (table["co2_grams"] > whyrec.study("inference", "gallery", epochs=1)["co2_grams"]).all()
-    assert len(figures("inference", table)) == 2
+    assert len(study_charts("inference", table)) == 2
 
 
 def test_the_factors_study_goes_from_4_to_1024(data):
     table = whyrec.study("factors", "gallery", epochs=1)
     assert table.query("model == 'brie'")["d"].tolist() == [4, 8, 16, 32, 64, 128, 256, 512, 1024]
     assert table.query("model == 'brie'")["parameters"].tolist()[0] == 4 * (12 + 24 + 1)
-    assert len(figures("factors", table)[0].data) == 3
+    assert len(study_charts("factors", table)[0].data) == 3
 
 
 def test_the_catalogue_study_gives_times_against_the_smallest(data):
@@ -65,7 +65,7 @@ def test_the_catalogue_study_gives_times_against_the_smallest(data):
     rows = table.query("model == 'tsetlin-paper'")
     assert rows["items"].tolist() == [8, 31] and rows["share_of_purchases"].iloc[-1] == 1
     assert rows["relative_train"].tolist() == (rows["train_seconds"] / rows["train_seconds"].iloc[0]).tolist()
-    assert len(figures("catalogue", table)) == 4
+    assert len(study_charts("catalogue", table)) == 4
 
 
 def test_the_cost_of_embedding_is_kept_apart(album):

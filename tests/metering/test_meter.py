@@ -9,7 +9,7 @@ import pytest
 
 import whyrec
 from tests.support import samples
-from whyrec.metering import background_load, meter
+from whyrec.metering import meter, sensors
 from whyrec.metering.carbon import WORLD, grid_intensities
 from whyrec.metering.usage import Cost, EnergyUsage, provenance
 
@@ -68,18 +68,18 @@ def test_a_runs_own_work_and_idle_time_disturb_nothing(monkeypatch):
     def advance():
         now, machine, own = next(clock)
         monkeypatch.setattr(
-            background_load, "time", SimpleNamespace(perf_counter=lambda: now, process_time=lambda: own)
+            sensors, "time", SimpleNamespace(perf_counter=lambda: now, process_time=lambda: own)
         )
         monkeypatch.setattr(psutil, "cpu_times", lambda: machine)
 
     advance()
-    others = background_load.OtherLoad()
+    others = sensors.BackgroundLoad()
     advance()
     assert others.cores() == pytest.approx(0.3)
 
 
 def test_a_failed_meter_does_not_fail_the_run(gallery, monkeypatch):
-    monkeypatch.setattr(meter, "Tracker", lambda *_: 1 / 0)
+    monkeypatch.setattr(meter, "EnergySensor", lambda *_: 1 / 0)
     run = whyrec.train("gallery", "taste")
     assert run.cost["kwh"] is None and run.cost["seconds"] > 0 and run.manifest.energy.cpu == "not measured"
 

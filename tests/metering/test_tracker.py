@@ -11,9 +11,9 @@ from codecarbon.core import cpu, hardware_cache, resource_tracker
 from codecarbon.emissions_tracker import BaseEmissionsTracker
 
 import whyrec
-from whyrec.metering import tracker
+from whyrec.metering import sensors
 from whyrec.metering.meter import Meter
-from whyrec.metering.tracker import MeterSettings, Tracker
+from whyrec.metering.sensors import EnergySensor, MeterSettings
 from whyrec.metering.usage import provenance
 
 # These name or direct an output, and every output is off.
@@ -30,7 +30,7 @@ def machine(monkeypatch, tmp_path):
     """Makes codecarbon find a processor of some name, with no counters, under a steady half load."""
 
     def forget():
-        tracker._offline.cache_clear()
+        sensors._offline_tracker.cache_clear()
         hardware_cache.clear_cache()
 
     def found(model):
@@ -61,7 +61,7 @@ def test_every_argument_of_the_tracker_is_passed_or_known_to_be_harmless():
         inspect.signature(kind.__init__) for kind in (BaseEmissionsTracker, OfflineEmissionsTracker)
     )
     arguments = {name for signature in signatures for name in signature.parameters}
-    assert arguments - HARMLESS == set(tracker.options("cpu", None, None))
+    assert arguments - HARMLESS == set(sensors.codecarbon_options("cpu", None, None))
 
 
 def test_codecarbons_own_settings_change_nothing(machine, monkeypatch, tmp_path):
@@ -107,7 +107,9 @@ def test_a_bad_setting_is_refused_before_any_training(monkeypatch, name, value):
 def test_apple_silicon_is_looked_up_and_never_taken_for_85_watts(machine, monkeypatch, chip, origin):
     monkeypatch.setattr(resource_tracker, "is_mac_os", lambda: True)
     monkeypatch.setattr("codecarbon.emissions_tracker.count_physical_cpus", lambda: 1)
-    monkeypatch.setattr(tracker, "platform", Mock(platform, system=lambda: "Darwin", machine=lambda: "arm64"))
+    monkeypatch.setattr(
+        sensors, "platform", Mock(wraps=platform, system=lambda: "Darwin", machine=lambda: "arm64")
+    )
     machine(chip)
     (assumed,) = metered().assumptions
     assert assumed.cpu_origin == origin
@@ -119,26 +121,26 @@ def test_counters_outrank_a_given_wattage(machine, monkeypatch):
     monkeypatch.setattr(cpu, "is_rapl_available", lambda: True)
     monkeypatch.setattr("codecarbon.external.hardware.IntelRAPL", Mock())
     machine("Intel Core i7-8700")
-    found = Tracker("cpu", MeterSettings(cpu_watts=200))
+    found = EnergySensor("cpu", MeterSettings(cpu_watts=200))
     assert (found.sources.cpu, found.assumptions.cpu_watts) == ("measured", None)
 
 
 def test_finished_tasks_are_let_go():
-    reader = Tracker("cpu", MeterSettings())
+    reader = EnergySensor("cpu", MeterSettings())
     reader.start()
-    assert len(reader._inner._tasks) == 1
-    assert reader.stop() > 0 and not reader._inner._tasks
+    assert len(reader._tracker._tasks) == 1
+    assert reader.stop() > 0 and not reader._tracker._tasks
 
 
 @pytest.mark.parametrize(("device", "kwh", "source"), [("cpu", 1, "unused"), ("cuda", 4, "measured")])
 def test_only_the_gpu_that_a_run_uses_counts(monkeypatch, device, kwh, source):
-    monkeypatch.setattr(tracker, "gpu_index", lambda: 3)
+    monkeypatch.setattr(sensors, "gpu_index", lambda: 3)
     inner = Mock(_hardware=[type("GPU", (), {})()], get_detected_hardware=dict)
     inner.stop_task.return_value = Mock(energy_consumed=4.0, gpu_energy=3.0)
-    monkeypatch.setattr(tracker, "_offline", lambda *_: inner)
-    reader = Tracker(device, MeterSettings())
+    monkeypatch.setattr(sensors, "_offline_tracker", lambda *_: inner)
+    reader = EnergySensor(device, MeterSettings())
     assert (reader.stop(), reader.sources.gpu) == (kwh, source)
-    assert tracker.options("cuda", None, None)["gpu_ids"] == [3]
+    assert sensors.codecarbon_options("cuda", None, None)["gpu_ids"] == [3]
 
 
 @pytest.mark.parametrize(("numba", "warned"), [("4", True), ("1", False)])
@@ -147,5 +149,5 @@ def test_a_thread_limit_that_binds_only_the_rivals_is_recorded(monkeypatch, numb
         patch.setenv("OMP_NUM_THREADS", "1")
         patch.setenv("NUMBA_NUM_THREADS", numba)
         meter = Meter("cpu")
-        meter.hardware = Tracker("cpu", MeterSettings()).hardware
+        meter.hardware = EnergySensor("cpu", MeterSettings()).hardware
     assert ("OMP_NUM_THREADS holds" in provenance([meter.provenance])) == warned

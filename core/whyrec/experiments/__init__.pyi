@@ -1,4 +1,11 @@
 from . import default_models as default_models
 from . import published_figures as published_figures
+from .comparison import obstacle as obstacle
+from .comparison_groups import COMPARISON_GROUPS as COMPARISON_GROUPS
+from .comparison_groups import FULL_INPUT_GROUP as FULL_INPUT_GROUP
+from .comparison_groups import race_table as race_table
+from .comparison_groups import split_by_group as split_by_group
 from .external import external_runs as external_runs
 from .external.compare_runs import Comparison as Comparison
+from .verdicts import readability_verdict as readability_verdict
+from .verdicts import verdict as verdict

@@ -1,11 +1,11 @@
-"""Which models are shown and compared by default, and getting them all ready for a demo."""
+"""The datasets and models that pages show by default, and `prepare`, which trains them for a demo."""
 
 from collections.abc import Sequence
 
 from whyrec.arguments import Name, Progress, as_list, no_progress, public
 from whyrec.data.dataset_info import DatasetInfo, Kind
 from whyrec.experiments.embedding_cost import embedding_cost, measure_embedding
-from whyrec.experiments.races import Entrant, list_races, plan_race
+from whyrec.experiments.races import ModelChoice, list_races, plan_race
 from whyrec.metering.recorder import reporting_to
 from whyrec.photos.encoder import encoder_of
 from whyrec.photos.words.text_encoder import text_encoder_of
@@ -16,7 +16,7 @@ from whyrec.training.driver import produce
 from whyrec.training.final import FOR_USE
 
 DATASET: dict[Kind, str] = {"photos": "restaurants", "purchases": "giftshop"}
-# The model whose lists are sent.
+# The model that makes the lists which are sent to shoppers.
 SENDER = "card"
 MODEL: dict[Kind, str] = {"photos": "taste", "purchases": "tsetlin"}
 # The models that pages set side by side, in the order in which they train.
@@ -24,8 +24,8 @@ RIVALS: dict[Kind, tuple[str, ...]] = {
     "photos": ("taste", "brie", "elvis", "mf-elvis", "centroid"),
     "purchases": ("tsetlin", "card", "tsetlin-paper", "mlp", "buy-again", "popularity"),
 }
-# The default race. Its models meet only those that read as much as they do: see leagues.py.
-ENTRANTS: dict[Kind, tuple[Entrant, ...]] = {
+# The default race. Its models meet only those that read as much as they do: see comparison_groups.py.
+ENTRANTS: dict[Kind, tuple[ModelChoice, ...]] = {
     "photos": RIVALS["photos"],
     "purchases": (
         "tsetlin",
@@ -42,15 +42,17 @@ ENTRANTS: dict[Kind, tuple[Entrant, ...]] = {
 
 
 def entrants(info: DatasetInfo) -> list[RunConfig]:
+    """Return the configurations of a dataset's default race."""
     return list(plan_race(info.name, ENTRANTS[info.kind], 1).configs)
 
 
 def rivals(info: DatasetInfo) -> list[RunConfig]:
+    """Return the configurations of the models that pages set side by side on a dataset."""
     return [RunConfig.of(info.name, model) for model in RIVALS[info.kind]]
 
 
 def everyone(info: DatasetInfo) -> list[RunConfig]:
-    """Every model with its defaults, then the variants that each declares or that the default race has."""
+    """Return a configuration for every model, then for each variant that it or the default race names."""
     models = MODELS[info.kind]
     configs = [RunConfig.of(info.name, name) for name in models]
     for name, model in models.items():
@@ -59,7 +61,7 @@ def everyone(info: DatasetInfo) -> list[RunConfig]:
 
 
 def labels(kind: Kind, ability: str = "") -> dict[str, str]:
-    """Each model's label by its name. With an `ability`, such as "has_clauses", only those that have it."""
+    """Return each model's label by its name. An `ability`, such as "has_clauses", keeps those with it."""
     models = MODELS[kind].values()
     return {model.name: model.label for model in models if not ability or getattr(model, ability)}
 
@@ -70,17 +72,16 @@ def prepare(
 ) -> None:
     """Train and download all that a demo needs, so that the dashboard then runs offline and read-only.
 
-    It trains every model that a page shows, runs a race to replay, and fetches the encoders. Started
-    again, it carries on.
+    It trains every model that a page shows, runs a race to replay, and fetches the encoders. Started again,
+    it carries on where it stopped.
 
-    Parameters
-    ----------
-    datasets : str or list of str
-        By default, the built-in ones.
-    device : {"auto", "cpu", "cuda"}
-        Where to train.
-    progress : callable, optional
-        It is told each stage's name and the share done.
+    Args:
+        datasets: A dataset's name, or a list of names. By default, the built-in ones.
+        device: Where to train: "auto", "cpu" or "cuda".
+        progress: A function that is told each stage's name and the share done.
+
+    Examples:
+        >>> whyrec.prepare("giftshop")  # doctest: +SKIP
     """
     infos = [dataset_info(name) for name in as_list("datasets", datasets, Name)]
     progress = progress or no_progress

@@ -1,4 +1,4 @@
-"""What this machine will do, and why. Run as a module, it prints its findings as JSON."""
+"""`whyrec.doctor`: what this machine will do, and why. Run as a module, it prints its findings as JSON."""
 
 import json
 import os
@@ -19,7 +19,7 @@ from whyrec.arguments import public
 from whyrec.devices import gpu_obstacle, resolve_device
 from whyrec.errors import SettingError
 from whyrec.metering.meter import Meter
-from whyrec.metering.tracker import MeterSettings
+from whyrec.metering.sensors import MeterSettings
 from whyrec.metering.usage import DISTURBING_CORES, Provenance
 from whyrec.model import Model
 from whyrec.runs.config import MODELS
@@ -29,13 +29,13 @@ from whyrec.store.read_only import is_read_only
 from whyrec.tsetlin import cuda
 
 # For the runs of a first launch, and an import or two.
-_ROOM = 1e9
+_BYTES_NEEDED = 1e9
 _COUNTERS = Path("/sys/class/powercap")
 _PIP = "python -m pip install"
 
 
 class Finding(NamedTuple):
-    """`command` mends what is missing, where one can."""
+    """One fact about this machine, with a `command` that mends it where one can."""
 
     topic: str
     subject: str
@@ -49,10 +49,12 @@ def doctor() -> pd.DataFrame:
 
     It looks in a process of its own, takes some seconds, and downloads nothing.
 
-    Returns
-    -------
-    DataFrame
+    Returns:
         [topic, subject, finding, command]. `command` is empty, or mends what is missing.
+
+    Examples:
+        >>> list(whyrec.doctor().columns)
+        ['topic', 'subject', 'finding', 'command']
     """
     MeterSettings.from_environment()
     home()
@@ -68,51 +70,64 @@ def doctor() -> pd.DataFrame:
     return pd.DataFrame(json.loads(ended.stdout.splitlines()[-1]), columns=Finding._fields)
 
 
-def examine() -> list[Finding]:
+def examine_machine() -> list[Finding]:
+    """Run the meter for a second in this process, and return the findings on every topic."""
     with Meter(resolve_device("auto")) as meter:
         time.sleep(1)
-    seen = meter.provenance
-    return [*_devices(seen), *_energy(seen), *_machine(seen), *_store(), *_encoders(), *_libraries()]
+    provenance = meter.provenance
+    return [
+        *_device_findings(provenance),
+        *_energy_findings(provenance),
+        *_machine_findings(provenance),
+        *_store_findings(),
+        *_encoder_findings(),
+        *_library_findings(),
+    ]
 
 
-def _variable(name: str, value: str) -> str:
+def _set_variable_command(name: str, value: str) -> str:
+    """Return the command that sets an environment variable in this system's shell."""
     return f"$env:{name} = '{value}'" if platform.system() == "Windows" else f"export {name}={value}"
 
 
-def _machine(seen: Provenance) -> Iterator[Finding]:
-    system, hardware = platform.system(), seen.hardware
+def _machine_findings(provenance: Provenance) -> Iterator[Finding]:
+    """Describe the operating system, Python and the processor."""
+    system, hardware = platform.system(), provenance.hardware
     words = f"{system} on {platform.machine()}, with Python {platform.python_version()}."
     yield Finding("Machine", "System", words + ("" if system == "Linux" else " whyrec is untried on it."))
     words = f"{hardware.cpu_model or 'Unknown'}, with {os.cpu_count()} threads."
-    yield Finding("Machine", "Processor", f"{words} {hardware.held_back}".strip())
+    yield Finding("Machine", "Processor", f"{words} {hardware.thread_limit_warning}".strip())
 
 
-def _devices(seen: Provenance) -> Iterator[Finding]:
-    card = seen.hardware.gpu_model
+def _device_findings(provenance: Provenance) -> Iterator[Finding]:
+    """Say on which device each model trains, and why."""
+    gpu_name = provenance.hardware.gpu_model
     groups: dict[tuple[str, str], list[str]] = {}
     for models in MODELS.values():
         for name, model in models.items():
-            groups.setdefault(_placed(model, card), []).append(name)
-    groups.setdefault(_with_torch(card), []).append("the photo encoder")
+            groups.setdefault(_training_device(model, gpu_name), []).append(name)
+    groups.setdefault(_torch_device(gpu_name), []).append("the photo encoder")
     for (words, command), names in groups.items():
         yield Finding("Where each model trains", ", ".join(names), words, command)
 
 
-def _with_torch(card: str | None) -> tuple[str, str]:
+def _torch_device(gpu_name: str | None) -> tuple[str, str]:
+    """Say where PyTorch will train and why, with a command that would enable the GPU, or ""."""
     if not (problem := gpu_obstacle()):
-        return f"On the GPU ({card or 'CUDA'}), through PyTorch.", ""
-    if not card:
+        return f"On the GPU ({gpu_name or 'CUDA'}), through PyTorch.", ""
+    if not gpu_name:
         return f"On the CPU: {problem}.", ""
     return (
-        f"On the CPU, though the driver lists {card}: {problem}. It needs a build for this card and driver.",
+        f"On the CPU, though the driver lists {gpu_name}: {problem}. "
+        "It needs a build for this card and driver.",
         f"{_PIP} uv; python -m uv pip install --reinstall --torch-backend auto torch torchvision",
     )
 
 
-def _placed(model: type[Model], card: str | None) -> tuple[str, str]:
-    """Where "auto" trains it and why, with a command."""
+def _training_device(model: type[Model], gpu_name: str | None) -> tuple[str, str]:
+    """Say where device "auto" trains a model and why, with a command that would enable the GPU, or ""."""
     if model.uses_torch:
-        return _with_torch(card)
+        return _torch_device(gpu_name)
     if not getattr(model, "uses_machine", False):
         return "On the CPU: they have no use for a GPU.", ""
     if problem := gpu_obstacle():
@@ -124,14 +139,15 @@ def _placed(model: type[Model], card: str | None) -> tuple[str, str]:
     return "On the CPU, unless you ask for device 'cuda'. Both give the same clauses.", ""
 
 
-def _energy(seen: Provenance) -> Iterator[Finding]:
-    if not seen.assumptions:
+def _energy_findings(provenance: Provenance) -> Iterator[Finding]:
+    """Say whether each part's energy is measured or estimated, and how busy the machine is."""
+    if not provenance.assumptions:
         words = (
             "codecarbon does not start, so energy is not measured. Look for a fault in .codecarbon.config."
         )
         yield Finding("Energy", "The meter", words)
         return
-    (assumed,) = seen.assumptions
+    (assumed,) = provenance.assumptions
     words, command = "Measured, by its power counters.", ""
     if assumed.cpu_watts:
         origin = {
@@ -145,7 +161,7 @@ def _energy(seen: Provenance) -> Iterator[Finding]:
             command = f"sudo chmod a+r {_COUNTERS}/intel-rapl:*/energy_uj"
         elif assumed.cpu_origin == "default":
             words += " Put its rated watts in place of 65."
-            command = _variable("WHYREC_CPU_WATTS", "65")
+            command = _set_variable_command("WHYREC_CPU_WATTS", "65")
     yield Finding("Energy", "Processor", words, command)
 
     words = "Measured, by the board’s counters."
@@ -156,29 +172,31 @@ def _energy(seen: Provenance) -> Iterator[Finding]:
     words = {
         "measured": "Measured by its driver, in the runs that use it.",
         "unused": "No run uses one, so none is counted.",
-    }.get(seen.energy.gpu, "Not measured: its driver reports no power.")
+    }.get(provenance.energy.gpu, "Not measured: its driver reports no power.")
     yield Finding("Energy", "GPU", words)
     words = f"Energy is multiplied by a PUE of {assumed.pue:g}."
     yield Finding("Energy", "Cooling", words if assumed.pue != 1 else "Not counted. WHYREC_PUE adds a share.")
-    cores = seen.other_cores or 0
+    cores = provenance.other_cores or 0
     outcome = "A run would be marked as disturbed." if cores >= DISTURBING_CORES else "That is quiet enough."
     yield Finding("Energy", "Other work", f"It kept {cores:.1f} cores busy just now. {outcome}")
 
 
-def _store() -> Iterator[Finding]:
+def _store_findings() -> Iterator[Finding]:
+    """Say how much room the store has, and whether it can be written to."""
     store = home()
     nearest = next(path for path in (store, *store.parents) if path.exists())
     free = shutil.disk_usage(nearest).free
     words, command = f"{free / 1e9:,.1f} GB is free.", ""
     if is_read_only():
         words += " whyrec was started read-only."
-    elif not os.access(nearest, os.W_OK) or free < _ROOM:
-        words += " That is little." if free < _ROOM else " You may not write to it."
-        command = _variable("WHYREC_HOME", "another-folder")
+    elif not os.access(nearest, os.W_OK) or free < _BYTES_NEEDED:
+        words += " That is little." if free < _BYTES_NEEDED else " You may not write to it."
+        command = _set_variable_command("WHYREC_HOME", "another-folder")
     yield Finding("Store", str(store), words, command)
 
 
-def _is_at_hand(encoder: str) -> bool:
+def _is_downloaded(encoder: str) -> bool:
+    """Return whether an encoder's weights are in a local folder or the model hub's cache."""
     from huggingface_hub import try_to_load_from_cache
 
     if Path(encoder).is_dir():
@@ -196,14 +214,15 @@ def _is_at_hand(encoder: str) -> bool:
     return any(isinstance(path, str) for path in found)
 
 
-def _encoders() -> Iterator[Finding]:
+def _encoder_findings() -> Iterator[Finding]:
+    """Say whether each encoder that a photo dataset needs is on this machine."""
     users: dict[str, list[str]] = {}
     for info in list_datasets("photos"):
         for encoder in filter(None, (info.encoder, info.text_encoder)):
             users.setdefault(encoder, []).append(info.name)
     for encoder, datasets in users.items():
         use = f"New photos or words for {', '.join(datasets)} need it."
-        if _is_at_hand(encoder):
+        if _is_downloaded(encoder):
             yield Finding("Encoders", encoder, f"At hand. {use}")
         elif Path(encoder).is_absolute():
             yield Finding("Encoders", encoder, f"This folder is missing. {use}")
@@ -212,7 +231,8 @@ def _encoders() -> Iterator[Finding]:
             yield Finding("Encoders", encoder, f"Not at hand, so its first use downloads it. {use}", command)
 
 
-def _libraries() -> Iterator[Finding]:
+def _library_findings() -> Iterator[Finding]:
+    """Say whether LightGBM loads, and whether Dask is installed."""
     try:
         yield Finding("Libraries", "LightGBM", f"Version {import_module('lightgbm').__version__} loads.")
     except OSError:
@@ -227,4 +247,4 @@ def _libraries() -> Iterator[Finding]:
 
 
 if __name__ == "__main__":
-    print(json.dumps(examine()))
+    print(json.dumps(examine_machine()))

@@ -12,26 +12,33 @@ from pydantic import BeforeValidator, InstanceOf
 from whyrec.arguments import Count, Expected, Name, Progress, as_list, public
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.errors import SettingError, StoreError, UnknownNameError
-from whyrec.experiments import comparison, comparison_groups
+from whyrec.experiments.comparison_groups import race_table
 from whyrec.experiments.series import Series, open_series, series_ids
+from whyrec.experiments.verdicts import verdict
 from whyrec.metering.recorder import reporting_to
 from whyrec.runs.config import RunConfig
-from whyrec.runs.result import RunSummary
 
-Entrant = str | tuple[str, Mapping[str, Any]]
+ModelChoice = str | tuple[str, Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
 class Race:
-    """`table` has each model's means over its repeats, and `verdict` says in sentences what they show."""
+    """The outcome of `whyrec.race`.
+
+    Attributes:
+        id: The id under which the race is stored. The dashboard can replay it.
+        table: Each model's mean test `quality` and costs over its repeats. Models are compared only with
+            those that have the same `contest`.
+        verdict: What the table shows, in sentences.
+    """
 
     id: str
     table: pd.DataFrame
     verdict: list[str]
 
 
-_Entrant = Annotated[
-    Entrant,
+_CheckedModelChoice = Annotated[
+    ModelChoice,
     Expected(
         "a model's name, or a pair of its name and a dict of its settings",
         Annotated[
@@ -42,11 +49,16 @@ _Entrant = Annotated[
 ]
 
 
-def plan_race(dataset: str, models: Sequence[Entrant], repeats: int) -> Series:
-    """Repeat n has seed n. The models take turns, so that a slow spell of the machine falls on all alike."""
+def plan_race(dataset: str, models: Sequence[ModelChoice], repeats: int) -> Series:
+    """Plan a race of these models, without running or storing it.
+
+    Repeat n has seed n. The models take turns, so that a slow spell of the machine falls on all alike.
+    """
     configs = {}
-    for entrant in as_list("models", list(models) if isinstance(models, Mapping) else models, _Entrant):
-        name, settings = (entrant, {}) if isinstance(entrant, str) else entrant
+    for choice in as_list(
+        "models", list(models) if isinstance(models, Mapping) else models, _CheckedModelChoice
+    ):
+        name, settings = (choice, {}) if isinstance(choice, str) else choice
         config = RunConfig.of(dataset, name, 0, settings)
         configs[config.key] = config
     if not configs:
@@ -59,55 +71,43 @@ def plan_race(dataset: str, models: Sequence[Entrant], repeats: int) -> Series:
 @public
 def race(
     dataset: Name,
-    models: Sequence[Entrant],
+    models: Sequence[ModelChoice],
     repeats: Count = 1,
     device: Name = "auto",
     *,
     progress: Progress | None = None,
 ) -> Race:
-    """Train some models afresh, one after another, and compare what each cost and bought.
+    """Train some models afresh, one after another, and compare their quality and cost.
 
-    Models on the paper's input are compared with each other, and never with those that read more.
+    Models on the paper's input are compared with each other, and never with those that read more. Costs from
+    different hardware are not compared. A race replaces each model's stored run. It keeps a record of its
+    own, so the dashboard can replay it after those runs are deleted.
 
-    Parameters
-    ----------
-    dataset : str
-    models : list
-        Each is a model's name, or a pair of its name and its settings.
-    repeats : int
-        Runs of each model, with seeds from 0. Several show whether a difference is within noise.
-    device : {"auto", "cpu", "cuda"}
-        Where to train.
-    progress : callable, optional
-        It is told each stage's name and the share done.
+    Args:
+        dataset: The dataset's name.
+        models: Each is a model's name, or a pair of its name and a dict of its settings.
+        repeats: Runs of each model, with seeds from 0. The models take turns. Several repeats show whether a
+            difference is within noise.
+        device: Where to train: "auto", "cpu" or "cuda".
+        progress: A function that is told each stage's name and the share done.
 
-    Returns
-    -------
-    Race
-        Its `table` of means, its `verdict` in sentences, and its `id`. The dashboard can replay it.
+    Returns:
+        The race's `id`, its `table` of means, and its `verdict` in sentences.
 
-    Examples
-    --------
-    >>> whyrec.race("giftshop", ["tsetlin", ("gbdt", {"inputs": "full"})], repeats=3).verdict
+    Examples:
+        >>> race = whyrec.race("shop", ["popularity", ("card", {"lines": 3})])
+        >>> len(race.table)
+        2
     """
     series = plan_race(dataset, models, repeats)
     for config in series.configs:
         config.model_class.device_for(device)
     results = series.save().run(device, reporting_to(progress))
-    return Race(series.id, table_of(results), comparison_groups.verdict(results))
-
-
-def table_of(results: Sequence[RunSummary]) -> pd.DataFrame:
-    """`comparison.standings` league by league, with the league's key as `contest`."""
-    tables = [
-        comparison.standings(members).assign(contest=league.key)
-        for league, members in comparison_groups.divided(results).items()
-    ]
-    return pd.concat(tables, ignore_index=True)
+    return Race(series.id, race_table(results), verdict(results))
 
 
 def list_races(info: DatasetInfo | None = None) -> list[Series]:
-    """Newest first."""
+    """Return the stored races, of one dataset or of all, newest first."""
     found = []
     for series_id in series_ids():
         with suppress(StoreError, UnknownNameError):

@@ -1,4 +1,4 @@
-"""The BRIE paper's random search, judged on validation photos alone."""
+"""The BRIE paper's random search for settings, scored on validation photos alone."""
 
 from contextlib import nullcontext
 from functools import partial
@@ -21,8 +21,11 @@ from whyrec.training.fitting import EarlyStopping, photo_quality
 SPACES = ("paper", "small-data")
 
 
-def _draw(space: str, rng: np.random.Generator) -> dict[str, Any]:
-    """The paper's batch gives a small dataset a few steps an epoch, so "small-data" tries smaller ones."""
+def _draw_settings(space: str, rng: np.random.Generator) -> dict[str, Any]:
+    """Draw one trial's settings at random from a search space.
+
+    The paper's batch gives a small dataset only a few steps an epoch, so "small-data" tries smaller batches.
+    """
     if space == "paper":
         largest_d, lr_exponents = 10, (-5.0, -3.0)
     else:
@@ -51,37 +54,24 @@ def tune(
 ) -> pd.DataFrame:
     """Search a photo model's settings at random, as the BRIE paper does. No run is stored.
 
-    Parameters
-    ----------
-    dataset : str
-        A dataset of photos.
-    model : {"brie", "elvis", "mf-elvis"}
-    trials : int
-        How many settings to try. Each stops early on its validation MAUC.
-    splits : int
-        How many validation splits to average.
-    space : {"paper", "small-data"}
-        The ranges to draw from.
-    seed : int
-        Seeds the draws, and is the first split's seed.
-    device : {"auto", "cpu", "cuda"}
-        Where to train.
-    scheduler : str, optional
-        The address of a Dask cluster to spread the trials over.
-    progress : callable, optional
-        It is told each stage's name and the share done.
-    **fixed
-        Settings that every trial has.
+    Args:
+        dataset: The name of a dataset of photos.
+        model: "brie", "elvis" or "mf-elvis".
+        trials: How many settings to try. Each trial stops early on its validation MAUC.
+        splits: How many validation splits to average.
+        space: The ranges to draw from: "paper" or "small-data".
+        seed: The seed of the draws, and of the first split.
+        device: Where to train: "auto", "cpu" or "cuda".
+        scheduler: The address of a Dask cluster to spread the trials over.
+        progress: A function that is told each stage's name and the share done.
+        **fixed: Settings that every trial has.
 
-    Returns
-    -------
-    DataFrame
+    Returns:
         [mauc, settings] for each trial, best first.
 
-    Examples
-    --------
-    >>> best = whyrec.tune("flowers", "brie", space="small-data")["settings"][0]
-    >>> whyrec.train("flowers", "brie", **best)
+    Examples:
+        >>> trials = whyrec.tune("restaurants", "brie", trials=2, space="small-data", epochs=2)
+        >>> run = whyrec.train("restaurants", "brie", **trials["settings"][0])
     """
     base, progress = RunConfig.of(dataset, model, seed, fixed), progress or no_progress
     if not base.model_class.searchable:
@@ -91,11 +81,13 @@ def tune(
         raise unknown("search space", space, SPACES)
     rng, plans = np.random.default_rng(seed), []
     for _ in range(trials):
-        drawn = {name: value for name, value in _draw(space, rng).items() if name in dict(base.settings)}
+        drawn = {
+            name: value for name, value in _draw_settings(space, rng).items() if name in dict(base.settings)
+        }
         config = RunConfig.of(dataset, model, seed, {"epochs": 100, "patience": 5} | drawn | fixed)
         plans.append((config, [name for name in drawn | fixed if name != "patience"]))
     seeds = range(seed, seed + splits)
-    work, rows = partial(_trial, open_photos(base.dataset), seeds, device), {}
+    work, rows = partial(_run_trial, open_photos(base.dataset), seeds, device), {}
     progress("Searching", 0)
     with connect(scheduler) if scheduler else nullcontext() as cluster:
         for index, row in cluster.map(work, plans) if cluster else enumerate(map(work, plans)):
@@ -105,7 +97,13 @@ def tune(
     return table.sort_values("mauc", ascending=False, kind="stable", ignore_index=True)
 
 
-def _trial(data: PhotoData, seeds: range, device: str, plan: tuple[RunConfig, list[str]]) -> dict[str, Any]:
+def _run_trial(
+    data: PhotoData, seeds: range, device: str, plan: tuple[RunConfig, list[str]]
+) -> dict[str, Any]:
+    """Train one configuration on a split for each seed, and return its best mean MAUC and its settings.
+
+    `plan` is the configuration, and the names of the settings to report.
+    """
     (config, searched), device = plan, resolve_device(device)
     folds = [Fold.of(data, split_photos(data, seed), VALIDATION) for seed in seeds]
     stopping = EarlyStopping(dict(config.settings)["patience"])

@@ -16,6 +16,7 @@ _LEAST_SECONDS = 2.0
 
 
 def _one_pass(run: PhotoRun | PurchaseRun) -> Callable[[], object]:
+    """Return a function that scores all of a run's test cases once."""
     if isinstance(run, PhotoRun):
         # A new ranker each time, because one keeps the photos that it has projected.
         return lambda: evaluate_cases(Ranker(run.ranker.model, run.ranker.fold))
@@ -26,7 +27,7 @@ def _one_pass(run: PhotoRun | PurchaseRun) -> Callable[[], object]:
 
 
 def scoring_cost(run: PhotoRun | PurchaseRun, repeats: int) -> ScoringCost:
-    """The mean of `repeats` passes or more."""
+    """Measure the mean cost of scoring a run's test cases, over `repeats` passes or more."""
     work, passes = _one_pass(run), 0
     work()
     with training_lock(), Meter("cpu") as meter, meter.charging("scoring"):

@@ -27,12 +27,17 @@ Plan = list[tuple[str, Row]]
 
 _FACTOR_MODELS = ("elvis", "mf-elvis", "brie")
 _CATALOGUES = (8, 64, 512, 2048)
-_REAL_DATA = {"photos": "flowers", "purchases": "giftshop"}
+_DEFAULT_DATASET = {"photos": "flowers", "purchases": "giftshop"}
 
 
 @dataclass(frozen=True)
 class Study:
-    """`claim` is what the paper reports. Each of a result's `rows` has the `kwh` of what it timed."""
+    """One of the papers' efficiency studies: the runs to make, and how to turn them into a table.
+
+    `claim` is what the paper reports. `plan` gives each run's model and settings. `rows` gives a run's rows
+    of the table, each with the `kwh` of what it timed. `scoring` is the least number of timed passes over the
+    test cases.
+    """
 
     name: str
     kind: Kind
@@ -44,15 +49,18 @@ class Study:
     scoring: int = 0
 
     def series(self, dataset: str, settings: Mapping[str, Any] | None = None, seed: int = 0) -> Series:
-        """A setting goes to each model that has it, unless the study itself sets it."""
+        """Plan the study's runs on a dataset.
+
+        A setting goes to each model that has it, unless the study itself sets it.
+        """
         info, given = dataset_info(dataset), dict(settings or {})
         if info.kind != self.kind:
             raise SettingError(f"Study {self.name!r} needs {self.kind}, and {dataset!r} holds {info.kind}.")
         plan = self.plan(info)
         fields = {model: MODELS[self.kind][model].schema.model_fields for model, _ in plan}
         known = {name for own in fields.values() for name in own}
-        if strangers := [name for name in given if name not in known]:
-            raise unknown("setting", strangers[0], known)
+        if unknown_names := [name for name in given if name not in known]:
+            raise unknown("setting", unknown_names[0], known)
         configs = tuple(
             RunConfig.of(dataset, model, seed, {k: v for k, v in given.items() if k in fields[model]} | fixed)
             for model, fixed in plan
@@ -61,10 +69,11 @@ class Study:
         return Series(f"{self.name}-{fingerprint(keys)[:12]}", configs, scoring=self.scoring)
 
     def provenance(self, result: RunSummary) -> Provenance:
-        """That of the work whose energy the table gives. In the catalogue study that is training."""
-        return _scoring(result) if self.name == "inference" else result.manifest
+        """Return where the work ran whose energy the table gives: scoring for "inference", else training."""
+        return _scoring_cost(result) if self.name == "inference" else result.manifest
 
     def table(self, results: Sequence[RunSummary], country: str = WORLD) -> pd.DataFrame:
+        """Build the study's table from the runs that have ended, with CO2 at a country's grid."""
         rows = []
         for result in results:
             timed = self.provenance(result)
@@ -82,12 +91,14 @@ class Study:
         return table
 
 
-def _scoring(result: RunSummary) -> ScoringCost:
+def _scoring_cost(result: RunSummary) -> ScoringCost:
+    """Return the stored cost of scoring the test cases, for a run whose study timed that."""
     assert result.manifest.scoring is not None
     return result.manifest.scoring
 
 
-def _curve(result: RunSummary) -> list[Row]:
+def _training_rows(result: RunSummary) -> list[Row]:
+    """Return a row for each validation score in a run's history, with the cost so far."""
     points = result.history.dropna(subset="quality").itertuples()
     return [
         {"step": step, "validation_mauc": point.quality, "seconds": point.seconds, "kwh": point.kwh}
@@ -95,17 +106,20 @@ def _curve(result: RunSummary) -> list[Row]:
     ]
 
 
-def _inference(result: RunSummary) -> list[Row]:
-    cost = _scoring(result)
+def _inference_rows(result: RunSummary) -> list[Row]:
+    """Return one row with the cost of scoring a run's test cases."""
+    cost = _scoring_cost(result)
     return [{"cases": result.manifest.cases, "passes": cost.passes, "seconds": cost.seconds, "kwh": cost.kwh}]
 
 
-def _factors(result: RunSummary) -> list[Row]:
+def _factor_rows(result: RunSummary) -> list[Row]:
+    """Return one row with a run's number of factors, its test MAUC and its cost."""
     costs = {name: result.cost[name] for name in ("parameters", "seconds", "kwh")}
     return [{"d": result.settings["d"], "mauc": result.quality} | costs]
 
 
-def _catalogues(info: DatasetInfo) -> Plan:
+def _catalogue_plan(info: DatasetInfo) -> Plan:
+    """List each purchase model of the catalogue study at each size of catalogue."""
     sizes = [*(size for size in _CATALOGUES if size < info.counts["items"]), "all"]
     # Ten epochs each, as in the paper. Our own model keeps its defaults.
     models = {"tsetlin-paper": {"epochs": 10}, "mlp": {"epochs": 10}, "tsetlin": {}}
@@ -116,7 +130,8 @@ def _catalogues(info: DatasetInfo) -> Plan:
     ]
 
 
-def _catalogue(result: RunSummary) -> list[Row]:
+def _catalogue_rows(result: RunSummary) -> list[Row]:
+    """Return one row with a run's catalogue size, its quality, and its training and test times."""
     data = open_purchases(result.config.dataset)
     items = PredictionTask.test(data, result.config.protocol).catalogue
     purchases = int(data.sales(data.first_day, data.last_day + 1)[items].sum())
@@ -130,17 +145,19 @@ def _catalogue(result: RunSummary) -> list[Row]:
             "map@12": result.quality,
             "train_seconds": seconds,
             "epoch_seconds": np.nan if result.model == "tsetlin" else seconds / result.settings["epochs"],
-            "test_seconds": _scoring(result).seconds,
+            "test_seconds": _scoring_cost(result).seconds,
             "kwh": result.cost["kwh"],
         }
     ]
 
 
-def _defaults(info: DatasetInfo) -> Plan:
+def _default_plan(info: DatasetInfo) -> Plan:
+    """List the trained photo models with their default settings."""
     return [(model, {}) for model in (*_FACTOR_MODELS, "taste")]
 
 
-def _sizes(info: DatasetInfo) -> Plan:
+def _factor_plan(info: DatasetInfo) -> Plan:
+    """List each factor model at each number of factors, from 4 to 1,024."""
     return [
         (model, {"d": 2**power, "validation": False}) for power in range(2, 11) for model in _FACTOR_MODELS
     ]
@@ -156,8 +173,8 @@ STUDIES = {
             "BRIE, Figure 5",
             "BRIE trains in a third of ELVis’s time, with 75% less CO₂ than ELVis and 50% less than "
             "MF-ELVis.",
-            _defaults,
-            _curve,
+            _default_plan,
+            _training_rows,
         ),
         Study(
             "inference",
@@ -165,8 +182,8 @@ STUDIES = {
             "Time and CO₂ of ranking the test set",
             "BRIE, Figure 6",
             "BRIE and MF-ELVis predict twice as fast as ELVis, and BRIE emits half the CO₂ of either.",
-            _defaults,
-            _inference,
+            _default_plan,
+            _inference_rows,
             scoring=50,
         ),
         Study(
@@ -175,8 +192,8 @@ STUDIES = {
             "MAUC against the number of factors",
             "BRIE, Figure 7",
             "BRIE beats MF-ELVis at every d. Both hold up at a small d, where ELVis falls almost to chance.",
-            _sizes,
-            _factors,
+            _factor_plan,
+            _factor_rows,
         ),
         Study(
             "catalogue",
@@ -185,8 +202,8 @@ STUDIES = {
             "The Tsetlin paper, Figure 5 and Table 1",
             "The network scales better beyond 1,000 items, the machine’s test time always scales worse, and "
             "the machine could not be tested on every item.",
-            _catalogues,
-            _catalogue,
+            _catalogue_plan,
+            _catalogue_rows,
             scoring=1,
         ),
     )
@@ -205,35 +222,35 @@ def study(
     progress: Progress | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
-    """Reproduce one of the papers' efficiency studies. Started again, it carries on.
+    """Reproduce one of the papers' efficiency studies. Started again, it carries on where it stopped.
 
-    Parameters
-    ----------
-    name : {"training", "inference", "factors", "catalogue"}
-        The last is the Tsetlin paper's, and the others are BRIE's.
-    dataset : str, optional
-        By default "giftshop" for "catalogue", and "flowers" for the others.
-    seed : int
-        That of every run.
-    device : {"auto", "cpu", "cuda"}
-        Where to train.
-    country : str
-        Whose electricity prices the CO2.
-    scheduler : str, optional
-        The address of a Dask cluster to spread the runs over.
-    progress : callable, optional
-        It is told each stage's name and the share done.
-    **settings
-        Each goes to the models that have it, unless the study sets it itself.
+    - "training" is BRIE's Figure 5: validation MAUC against time and CO2, in 4 runs.
+    - "inference" is BRIE's Figure 6: the cost of ranking the test set, in 4 runs, as the mean of 50 passes
+      or more.
+    - "factors" is BRIE's Figure 7: MAUC with d from 4 to 1,024, in 27 runs.
+    - "catalogue" is the Tsetlin paper's Figure 5 and Table 1: time against catalogue size, in up to 15 runs.
+      It limits the items that are ranked, keeps customers' whole histories, and leaves the building of
+      features out of its times.
 
-    Returns
-    -------
-    DataFrame
-        The study's table. `energy` says whether `kwh` was measured or estimated.
+    Args:
+        name: The study's name.
+        dataset: By default "giftshop" for "catalogue", and "flowers" for the others.
+        seed: The seed of every run.
+        device: Where to train: "auto", "cpu" or "cuda".
+        country: The country whose electricity prices the CO2.
+        scheduler: The address of a Dask cluster to spread the runs over.
+        progress: A function that is told each stage's name and the share done.
+        **settings: Each goes to the models that have it, unless the study sets it itself.
+
+    Returns:
+        The study's table. Its `energy` says whether `kwh` was measured or estimated.
+
+    Examples:
+        >>> table = whyrec.study("training", "restaurants", epochs=2)
     """
     if name not in STUDIES:
         raise unknown("study", name, STUDIES)
     grams_per_kwh(country)
     chosen = STUDIES[name]
-    series = chosen.series(dataset or _REAL_DATA[chosen.kind], settings, seed).save()
+    series = chosen.series(dataset or _DEFAULT_DATASET[chosen.kind], settings, seed).save()
     return chosen.table(series.run(device, reporting_to(progress), scheduler), country)

@@ -18,7 +18,7 @@ SOURCES = (
 
 
 _NUMBERS = ["quality", "kwh", "request_kwh"]
-Standings = Annotated[
+RaceTable = Annotated[
     pd.DataFrame,
     Expected(
         "a race's table, as in whyrec.race(...).table",
@@ -29,32 +29,27 @@ Standings = Annotated[
 
 @public
 def project(
-    standings: Standings, requests_a_day: Number, retrain_days: Number, country: Name = WORLD
+    standings: RaceTable, requests_a_day: Number, retrain_days: Number, country: Name = WORLD
 ) -> pd.DataFrame:
     """Project what each model of a race would use and emit in a year of service.
 
-    Retraining includes building features. A request costs what one test case did, scored in a batch, so an
-    idle server is not counted.
+    Retraining includes building features. A request costs what one test case did, scored in a batch. An idle
+    server is not counted, so the result is a lower bound.
 
-    Parameters
-    ----------
-    standings : DataFrame
-        A race's `table`.
-    requests_a_day : float
-        How many lists or rankings are served each day.
-    retrain_days : float
-        The days between one training and the next.
-    country : str
-        Whose electricity prices the CO2.
+    Args:
+        standings: A race's `table`.
+        requests_a_day: How many lists or rankings are served each day.
+        retrain_days: The days between one training and the next.
+        country: The country whose electricity prices the CO2.
 
-    Returns
-    -------
-    DataFrame
-        [label, model, quality, training_kwh, serving_kwh, kwh, co2_grams, car_km, litres_boiled].
+    Returns:
+        [label, model, quality, training_kwh, serving_kwh, kwh, co2_grams, car_km, litres_boiled]. A car emits
+        254 g a kilometre: the US EPA's 409 g a mile, as codecarbon quotes it. Boiling a litre of water from
+        20 °C takes 0.093 kWh.
 
-    Examples
-    --------
-    >>> whyrec.project(whyrec.race("giftshop", ["tsetlin", "gbdt"]).table, 100_000, 7, "France")
+    Examples:
+        >>> race = whyrec.race("shop", ["popularity", "buy-again"])
+        >>> year = whyrec.project(race.table, 100_000, 7, "France")
     """
     if not (requests_a_day >= 0 and retrain_days > 0):
         raise SettingError("Requests a day must be 0 or more, and the days between retraining more than 0.")

@@ -1,1 +1,1 @@
-"""Time, energy, memory and carbon."""
+"""Measuring the time, energy, memory and carbon that work costs."""

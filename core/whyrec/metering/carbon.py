@@ -12,7 +12,7 @@ WORLD = "World average"
 
 @cache
 def grid_intensities() -> dict[str, float]:
-    """Grams of CO2-equivalent for each kWh, by country, with the world average first."""
+    """Return the grams of CO2-equivalent for each kWh, by country, with the world average first."""
     # The files are read directly, because importing codecarbon would hold up a page.
     package = find_spec("codecarbon")
     assert package is not None and package.origin is not None
@@ -24,6 +24,7 @@ def grid_intensities() -> dict[str, float]:
 
 
 def grams_per_kwh(country: str) -> float:
+    """Return the grams of CO2-equivalent for a kWh of a country's electricity. Raise if it is unknown."""
     by_name = {name.casefold(): grams for name, grams in grid_intensities().items()}
     if str(country).casefold() not in by_name:
         raise unknown("country", country, grid_intensities())

@@ -1,4 +1,4 @@
-"""Timing work, and metering its energy with codecarbon's offline tracker."""
+"""The meter, which charges time and energy to the parts of a piece of work."""
 
 import logging
 import threading
@@ -11,9 +11,7 @@ from dataclasses import dataclass
 from filelock import FileLock
 
 from whyrec.devices import synchronise
-from whyrec.metering.background_load import OtherLoad
-from whyrec.metering.memory import PeakMemory
-from whyrec.metering.tracker import MeterSettings, Tracker
+from whyrec.metering.sensors import BackgroundLoad, EnergySensor, MeterSettings, PeakMemory
 from whyrec.metering.usage import (
     Assumptions,
     Cost,
@@ -26,21 +24,27 @@ from whyrec.metering.usage import (
 )
 from whyrec.store.paths import folder
 
-TICK = 0.5
-_GLANCES = 10
-# The accounts that make up a model's cost.
-COUNTED = ("features", "training")
+TICK_SECONDS = 0.5
+_MEMORY_SAMPLES_PER_TICK = 10
+# The accounts that make up a model's cost. Imports, compilation and evaluation are no part of it.
+COST_ACCOUNTS = ("features", "training")
 log = logging.getLogger(__name__)
 
 
 def training_lock() -> FileLock:
-    """Held around metered work. The meter reads the whole machine, so two at once would each pay for both."""
+    """Return the lock to hold around metered work.
+
+    The meter reads the whole machine, so two runs at once would each pay for both.
+    """
     return FileLock(folder() / "training.lock")
 
 
 @dataclass
 class _Account:
-    """`seconds` are those of its finished blocks. The other two stand as they did at the latest reading."""
+    """The time and energy charged to one part of the work.
+
+    `seconds` are those of its finished blocks. The other two fields stand as they did at the latest reading.
+    """
 
     seconds: float = 0.0
     read_seconds: float = 0.0
@@ -48,11 +52,11 @@ class _Account:
 
 
 class Meter:
-    """Keeps seconds and kWh for each account, counting only the time spent inside `charging`.
+    """A context manager that keeps seconds and kWh for named accounts, such as "training".
 
-    Energy is read every half second, and shared among the accounts by their time in that interval. `watts`
-    is the whole machine's mean over the latest interval. A meter that fails never fails the work: its energy
-    is then None.
+    Only time inside `charging` counts. Energy is read every half second, and shared among the accounts by
+    their time in that interval. `watts` is the whole machine's mean over the latest interval. A meter that
+    fails never fails the work: its energy is then None.
     """
 
     def __init__(self, device: str, on_tick: Callable[[], None] = lambda: None) -> None:
@@ -72,12 +76,12 @@ class Meter:
 
     def __enter__(self) -> "Meter":
         self._memory = PeakMemory()
-        with self._guard():
-            self._tracker = tracker = Tracker(self.device, self._settings)
-            self.hardware, self.sources = tracker.hardware, tracker.sources
-            self._assumptions = (tracker.assumptions,)
-            tracker.start()
-        self._load = OtherLoad()
+        with self._surviving_failure():
+            self._sensor = sensor = EnergySensor(self.device, self._settings)
+            self.hardware, self.sources = sensor.hardware, sensor.sources
+            self._assumptions = (sensor.assumptions,)
+            sensor.start()
+        self._load = BackgroundLoad()
         self._started_at = self._read_at = time.perf_counter()
         self._ticker.start()
         return self
@@ -85,11 +89,12 @@ class Meter:
     def __exit__(self, *_: object) -> None:
         self._stop.set()
         self._ticker.join()
-        self._read(again=False)
+        self._take_reading(again=False)
         self._other_cores = self._load.cores()
 
     @contextmanager
     def charging(self, account: str) -> Iterator[None]:
+        """Charge the time and energy of a `with` block to an account."""
         with self._lock:
             charged = self._accounts[account]
             self._open_account, self._opened_at = account, time.perf_counter()
@@ -97,19 +102,19 @@ class Meter:
             yield
             synchronise(self.device)
         finally:
-            self._glance()
+            self._sample_memory()
             with self._lock:
                 charged.seconds = self.seconds(account)
                 self._open_account = None
 
     def seconds(self, *accounts: str) -> float:
-        """Up to this moment."""
+        """Return the seconds charged to these accounts, up to this moment."""
         with self._lock:
             running = time.perf_counter() - self._opened_at if self._open_account in accounts else 0
             return sum(self._accounts[account].seconds for account in accounts) + running
 
     def cost(self, *accounts: str) -> Cost:
-        """At the latest reading."""
+        """Return the seconds and kWh charged to these accounts, as of the latest energy reading."""
         with self._lock:
             charged = [self._accounts[account] for account in accounts]
             kwh = sum(account.read_kwh for account in charged) if self._working else None
@@ -117,6 +122,7 @@ class Meter:
 
     @property
     def provenance(self) -> Provenance:
+        """Where the work ran, and how its energy is known."""
         return Provenance(
             device=self.device,
             energy=self.sources,
@@ -126,33 +132,37 @@ class Meter:
         )
 
     def reading(self, account: str, scale: float = 1.0) -> Measurement:
-        """An account's cost times `scale`, with where the work ran."""
+        """Return an account's cost times `scale`, with where the work ran."""
         cost = self.cost(account)
         kwh = None if cost.kwh is None else cost.kwh * scale
         return Measurement(seconds=cost.seconds * scale, kwh=kwh, **dict(self.provenance))
 
     def usage(self, overlapped: bool) -> EnergyUsage:
+        """Return all that a training run cost. `overlapped` says that other whyrec work ran beside it."""
         return EnergyUsage(
             **dict(self.provenance.changed(overlapped=overlapped)),
-            cost=TrainingCost(**dict(self.cost(*COUNTED)), peak_bytes=self._memory.bytes),
+            cost=TrainingCost(**dict(self.cost(*COST_ACCOUNTS)), peak_bytes=self._memory.bytes),
             feature_cost=self.cost("features"),
             counts_features=True,
             test_cost=self.cost("testing"),
             elapsed=self._read_at - self._started_at,
         )
 
-    def _glance(self) -> None:
-        if self._open_account in COUNTED:
+    def _sample_memory(self) -> None:
+        """Sample the process's memory, if the work in hand is part of a model's cost."""
+        if self._open_account in COST_ACCOUNTS:
             self._memory.sample()
 
     def _tick(self) -> None:
-        while not self._stop.wait(TICK / _GLANCES):
-            self._glance()
-            if time.perf_counter() >= self._read_at + TICK:
-                self._read(again=True)
+        """Sample memory and read energy at intervals, on a thread, until the meter stops."""
+        while not self._stop.wait(TICK_SECONDS / _MEMORY_SAMPLES_PER_TICK):
+            self._sample_memory()
+            if time.perf_counter() >= self._read_at + TICK_SECONDS:
+                self._take_reading(again=True)
                 self.on_tick()
 
-    def _read(self, again: bool) -> None:
+    def _take_reading(self, again: bool) -> None:
+        """Read the energy, and share it among the accounts. With `again`, start the next interval."""
         kwh = self._energy_since_last_reading(again)
         with self._lock:
             now = time.perf_counter()
@@ -165,16 +175,18 @@ class Meter:
             self._read_at = now
 
     def _energy_since_last_reading(self, again: bool) -> float:
+        """Return the kWh since the last reading, or 0 if the sensor failed. With `again`, restart it."""
         kwh = 0.0
         if self._working:
-            with self._guard():
-                kwh = self._tracker.stop()
+            with self._surviving_failure():
+                kwh = self._sensor.stop()
                 if again:
-                    self._tracker.start()
+                    self._sensor.start()
         return kwh
 
     @contextmanager
-    def _guard(self) -> Iterator[None]:
+    def _surviving_failure(self) -> Iterator[None]:
+        """Log any error from the energy sensor, and carry on with energy marked as not measured."""
         try:
             yield
         except Exception:

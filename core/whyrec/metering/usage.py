@@ -19,26 +19,30 @@ class StoredModel(BaseModel):
     model_config = ConfigDict(frozen=True, extra="allow", serialize_by_alias=True)
 
     def changed(self, **fields: Any) -> Self:
+        """Return a copy with these fields replaced."""
         return self.model_copy(update=fields)
 
 
 class Cost(StoredModel):
-    """`kwh` is None where the meter failed."""
+    """The time and energy of some work. `kwh` is None if the meter failed."""
 
     seconds: float
     kwh: float | None
 
 
 class Sources(StoredModel):
+    """Whether each part's energy was measured, estimated or neither."""
+
     cpu: Source = "not measured"
     gpu: Source = "not measured"
     memory: Source = "not measured"
 
 
 class Hardware(StoredModel):
-    """As codecarbon found it. `workers` and `hosts` count a cluster's.
+    """The machine that work ran on, as codecarbon found it.
 
-    `openmp_threads` is the limit that PyTorch and LightGBM were under, if Numba's kernels had more.
+    `workers` and `hosts` count a cluster's. `openmp_threads` is the limit that PyTorch and LightGBM were
+    under, if Numba's kernels had more threads.
     """
 
     cpu_model: str | None = None
@@ -49,7 +53,8 @@ class Hardware(StoredModel):
     openmp_threads: int | None = None
 
     @property
-    def held_back(self) -> str:
+    def thread_limit_warning(self) -> str:
+        """A warning that some models had fewer threads than others, or "" if they did not."""
         if not self.openmp_threads:
             return ""
         return (
@@ -59,7 +64,10 @@ class Hardware(StoredModel):
 
 
 class Assumptions(StoredModel):
-    """What one host's energy rests on. A part that is measured has no watts. `cpu_watts` are at full load."""
+    """The figures that one host's estimated energy rests on.
+
+    A part that is measured has no watts. `cpu_watts` are at full load.
+    """
 
     pue: float = 1.0
     cpu_watts: float | None = None
@@ -68,8 +76,8 @@ class Assumptions(StoredModel):
     memory_given: bool = False
 
     @property
-    def given(self) -> list[str]:
-        """The user's own settings, in words."""
+    def given_settings(self) -> list[str]:
+        """A phrase for each setting that the user gave, such as "a PUE of 1.5"."""
         words = {
             f"a PUE of {self.pue:g}": self.pue != 1,
             f"a processor set to {self.cpu_watts or 0:g} W": self.cpu_origin == "given",
@@ -79,28 +87,30 @@ class Assumptions(StoredModel):
 
     @property
     def sentences(self) -> list[str]:
-        parts, said = [], []
+        """The sentences that tell a reader what the estimate assumes."""
+        parts, sentences = [], []
         if self.cpu_watts:
             parts.append(f"{self.cpu_watts:g} W for the processor at full load")
         if self.memory_watts:
             parts.append(f"{self.memory_watts:g} W for memory")
         if parts:
-            said.append(f"The estimate assumes {' and '.join(parts)}.")
+            sentences.append(f"The estimate assumes {' and '.join(parts)}.")
         if self.cpu_origin == "default":
-            said.append(
+            sentences.append(
                 "The processor’s figure is only a default, because codecarbon does not know this one: "
                 "set WHYREC_CPU_WATTS to its rating."
             )
         if self.pue != 1:
-            said.append(f"Energy is multiplied by a PUE of {self.pue:g}.")
-        return said
+            sentences.append(f"Energy is multiplied by a PUE of {self.pue:g}.")
+        return sentences
 
 
 class Provenance(StoredModel):
-    """`assumptions` are each metered host's, this one's first.
+    """Where some work ran, how its energy is known, and whether other work disturbed it.
 
-    `other_cores` is the mean number of cores that other processes kept busy, on the busiest host, and
-    `overlapped` says that other work of whyrec's shared the machine.
+    `assumptions` are each metered host's, this one's first. `other_cores` is the mean number of cores that
+    other processes kept busy, on the busiest host. `overlapped` says that other work of whyrec's shared the
+    machine.
     """
 
     device: str
@@ -112,6 +122,7 @@ class Provenance(StoredModel):
 
     @property
     def is_disturbed(self) -> bool:
+        """Whether other work shared the machine enough to overstate time and energy."""
         return self.overlapped or (self.other_cores or 0) >= DISTURBING_CORES
 
     @property
@@ -121,14 +132,14 @@ class Provenance(StoredModel):
 
     @property
     def machine(self) -> str:
-        """Costs compare only where this is the same."""
+        """The hardware and the meter's settings, in words. Costs compare only where this is the same."""
         hardware = self.hardware
         words = f"{hardware.cpu_model or 'an unknown processor'} ({hardware.cpu_count or '?'} threads)"
         if self.device == "cuda":
             words += f" with {hardware.gpu_model or 'a GPU'}"
         if hardware.workers:
             words += f" and a cluster of {hardware.workers} workers"
-        given = dict.fromkeys(phrase for host in self.assumptions for phrase in host.given)
+        given = dict.fromkeys(phrase for host in self.assumptions for phrase in host.given_settings)
         return f"{words}, with {' and '.join(given)}" if given else words
 
 
@@ -137,7 +148,10 @@ class Measurement(Cost, Provenance):
 
 
 class TrainingCost(Cost):
-    """`parameters` and `bytes` on disk are the model's, and are filled in when it is stored."""
+    """The cost of training a model, with its peak memory and its size.
+
+    `parameters` and `bytes` on disk are filled in when the model is stored.
+    """
 
     peak_bytes: int
     parameters: int = 0
@@ -155,8 +169,8 @@ class EnergyUsage(Provenance):
 
     @model_validator(mode="before")
     @classmethod
-    def _with_features(cls, fields: dict[str, Any]) -> dict[str, Any]:
-        """An earlier whyrec stored the cost without the features."""
+    def _add_feature_cost(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """Add the cost of building features to `cost`, where an earlier whyrec stored it without them."""
         if fields.get("counts_features"):
             return fields
         cost, features = dict(fields["cost"]), dict(fields["feature_cost"])
@@ -166,7 +180,7 @@ class EnergyUsage(Provenance):
 
 
 def provenance(records: Sequence[Provenance]) -> str:
-    """What was measured and what was estimated, and on which hardware, in words."""
+    """Describe what was measured and what was estimated, and on which hardware."""
     if not records:
         return "Time is measured. Energy is codecarbon’s estimate, unless this machine has power counters."
     sources = {
@@ -185,12 +199,12 @@ def provenance(records: Sequence[Provenance]) -> str:
             f"These differ in their hardware or the meter’s settings ({'; '.join(machines)}), so their "
             "costs do not compare."
         )
-    sentences += dict.fromkeys(record.hardware.held_back for record in records)
-    return " ".join(filter(None, [*sentences, disturbance(records)]))
+    sentences += dict.fromkeys(record.hardware.thread_limit_warning for record in records)
+    return " ".join(filter(None, [*sentences, disturbance_warning(records)]))
 
 
-def disturbance(records: Sequence[Provenance]) -> str:
-    """A warning where other work shared the machine, or nothing."""
+def disturbance_warning(records: Sequence[Provenance]) -> str:
+    """Return a warning that other work shared the machine, or "" if none did."""
     if not (disturbed := [record for record in records if record.is_disturbed]):
         return ""
     which = "this run" if len(records) == 1 else f"{len(disturbed)} of these {len(records)} runs"

@@ -1,1 +1,1 @@
-"""Figures and HTML that the dashboard and the report share. Nothing here needs Streamlit."""
+"""Charts, sentences and HTML that the dashboard and the report share. Nothing here needs Streamlit."""

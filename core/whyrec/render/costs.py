@@ -1,4 +1,4 @@
-"""Costs as a person reads them."""
+"""Tables and notes about what models cost to train."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from whyrec.experiments import comparison
-from whyrec.experiments.comparison_groups import divided
+from whyrec.experiments.comparison_groups import split_by_group
 from whyrec.experiments.embedding_cost import EmbeddingCost
 from whyrec.render.charts.theme import model_colour
 from whyrec.render.markup import BYTES, GRAMS, KWH, SECONDS, amount, fill, join, label
@@ -20,28 +20,33 @@ WHAT_COUNTS = (
 
 
 def caveats(results: Sequence[RunSummary]) -> str:
-    """Where these models are not compared like for like."""
-    said = {result.config.model_class.caveat(result.config.settings) for result in results}
-    return " ".join(sorted(said - {""}, reverse=True))
+    """Return the sentences that say where these models are not compared like for like."""
+    sentences = {result.config.model_class.caveat(result.config.settings) for result in results}
+    return " ".join(sorted(sentences - {""}, reverse=True))
 
 
 def cost_table(
     results: Sequence[RunSummary], grams_per_kwh: float, embedding: EmbeddingCost | None = None
 ) -> pd.DataFrame:
-    """A row for each model, league by league and best first. After ± is the deviation between repeats."""
+    """Return a table of each model's quality and costs, as text, best first within each comparison group.
+
+    The figure after ± is the standard deviation between repeats.
+    """
     kind, mark = results[0].config.dataset.kind, "" if is_measured(results) else " (estimated)"
-    rows, leagues = [], divided(results)
-    for league, members in leagues.items():
-        for row, group in zip(comparison.standings(members).itertuples(), comparison.grouped(members)):
+    rows, groups = [], split_by_group(results)
+    for group, members in groups.items():
+        for row, repeats in zip(
+            comparison.standings(members).itertuples(), comparison.group_repeats(members)
+        ):
             quality = "no cases" if pd.isna(row.quality) else f"{row.quality:.3f}"
             time = amount(row.seconds, SECONDS)
             if row.runs > 1:
                 time += f" ± {amount(row.seconds_deviation, SECONDS)}"
                 if pd.notna(row.quality):
                     quality += f" ± {row.quality_deviation:.3f}"
-            if any(result.manifest.is_disturbed for result in group.results):
+            if any(result.manifest.is_disturbed for result in repeats.results):
                 time += " (disturbed)"
-            cells = {"Model": row.label} | ({"Contest": league.title} if len(leagues) > 1 else {})
+            cells = {"Model": row.label} | ({"Contest": group.title} if len(groups) > 1 else {})
             cells |= {f"Test {HEADLINE[kind][1]}": quality, "Training time": time}
             if kind == "purchases":
                 cells["Of which features"] = amount(row.feature_seconds, SECONDS)
@@ -63,7 +68,7 @@ def cost_table(
 
 
 def embedding_note(results: Sequence[RunSummary], embedding: EmbeddingCost | None) -> str:
-    """What came before these photo models, beside what the dearest of them cost."""
+    """Describe what embedding the photos cost, beside the training time of the slowest of these models."""
     info = results[0].config.dataset
     if info.encoder is None:
         return (
@@ -78,28 +83,31 @@ def embedding_note(results: Sequence[RunSummary], embedding: EmbeddingCost | Non
         f" Taste and the words also need the text encoder, which takes "
         f"{amount(embedding.words.seconds, SECONDS)} more."
     )
-    dearest = max(comparison.standings(results).itertuples(), key=lambda row: row.seconds)
+    slowest = max(comparison.standings(results).itertuples(), key=lambda row: row.seconds)
     return (
         f"Before any model trains, embedding the {info.counts['photos']:,} photos takes "
         f"{amount(embedding.seconds, SECONDS)} and {energy}, once for all models. The slowest of them, "
-        f"{dearest.label}, then trains in {amount(dearest.seconds, SECONDS)}.{words or ''}"
+        f"{slowest.label}, then trains in {amount(slowest.seconds, SECONDS)}.{words or ''}"
     )
 
 
 def scorecard(results: Sequence[RunSummary], grams_per_kwh: float) -> Markup:
-    """For each league of purchase models: how often the first suggestion was bought, and a bar of CO2."""
-    dearest = max(result.cost["kwh"] or 0 for result in results) or 1
+    """Return an HTML table of each purchase model's hit rate and CO2, for each comparison group.
+
+    A hit is a first suggestion that was bought.
+    """
+    most_kwh = max(result.cost["kwh"] or 0 for result in results) or 1
     co2 = "CO₂ to train" if is_measured(results) else "Est. CO₂ to train"
     parts = []
-    for league, members in divided(results).items():
-        rows = [fill(_HEADINGS, label(league.title), co2)]
+    for group, members in split_by_group(results).items():
+        rows = [fill(_HEADINGS, label(group.title), co2)]
         for result in sorted(members, key=lambda result: -result.metrics["map@1"]):
             kwh, name = result.cost["kwh"], result.config.model_class.label
             if sum(other.model == result.model for other in members) > 1:
                 name += f" ({result.settings['inputs']})"
             emitted = amount(None if kwh is None else kwh * grams_per_kwh, GRAMS)
-            hint = f"{result.label}: {amount(result.cost['seconds'], SECONDS)}. {league.about}"
-            bought, share = f"{100 * result.metrics['map@1']:.0f}", f"{(kwh or 0) / dearest:.0%}"
+            hint = f"{result.label}: {amount(result.cost['seconds'], SECONDS)}. {group.about}"
+            bought, share = f"{100 * result.metrics['map@1']:.0f}", f"{(kwh or 0) / most_kwh:.0%}"
             rows.append(fill(_ROW, hint, name, bought, share, model_colour(result.model), emitted))
         parts.append(fill('<table class="wr-scores">{}</table>', join(rows)))
     return fill('<div class="wr-stack">{}</div>', join(parts))

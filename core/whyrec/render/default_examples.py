@@ -1,4 +1,4 @@
-"""The example that a page or a report opens on."""
+"""Choosing the user or customer that a page or a report opens on."""
 
 from functools import lru_cache
 
@@ -11,7 +11,11 @@ from whyrec.data.time_windows import PredictionTask, ProtocolSettings
 
 @lru_cache(maxsize=8)
 def example_visit(data: PhotoData) -> tuple[str, str, str]:
-    """The two most active users who cover several items, and the largest item that the first has not shot."""
+    """Choose two users and an item for a photo page to open on.
+
+    The users are the most active of those who cover several items. The item is the one with the most photos
+    among those that the first user has not photographed.
+    """
     visitors = np.unique(data.user_of * len(data.items) + data.item_of) // len(data.items)
     items_covered, photos_taken = np.bincount(visitors).clip(max=3), np.bincount(data.user_of)
     leaders = np.lexsort((-photos_taken, -items_covered))[:2]
@@ -25,7 +29,10 @@ def example_visit(data: PhotoData) -> tuple[str, str, str]:
 
 @lru_cache(maxsize=8)
 def example_customer(data: PurchaseData) -> str:
-    """A regular who came back in the test window. What a model gets right has no part in the choice."""
+    """Choose a customer for a page to open on: a regular who came back in the test window.
+
+    What a model gets right has no part in the choice.
+    """
     task = PredictionTask.test(data, ProtocolSettings.parse(data.info.settings))
     customers = task.held_out(task.catalogue).customers
     if not len(customers):
@@ -36,7 +43,7 @@ def example_customer(data: PurchaseData) -> str:
 
 @lru_cache(maxsize=8)
 def example_readers(data: PurchaseData) -> tuple[str, ...]:
-    """Five customers, from a heavy buyer to the lightest."""
+    """Choose up to five customers for sample emails, from a heavy buyer to the lightest."""
     order = np.argsort(np.diff(data.customer_bounds), kind="stable")
     places = (np.array([0.9, 0.7, 0.5, 0.25, 0]) * len(order)).astype(int)
     return tuple(data.customers.index[order[places]].unique())

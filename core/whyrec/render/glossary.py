@@ -1,4 +1,4 @@
-"""The terms of art, each in one plain line."""
+"""The technical terms that pages use, each defined in one plain line."""
 
 from collections.abc import Iterable
 
@@ -17,11 +17,13 @@ TERMS = {
 }
 
 
-def mentioned(words: str) -> list[str]:
+def terms_in(words: str) -> list[str]:
+    """Return the glossary terms that a text mentions."""
     return [term for term in TERMS if term.casefold() in words.casefold()]
 
 
-def lines(terms: Iterable[str]) -> Markup:
+def definitions_html(terms: Iterable[str]) -> Markup:
+    """Return a note that defines these terms, or no markup if there are none."""
     entries = [
         fill("<span><dfn>{}</dfn>: {}.</span>", term[0].upper() + term[1:], TERMS[term]) for term in terms
     ]

@@ -1,4 +1,4 @@
-"""Words as HTML. Whatever comes from a user's data is escaped here, and stays text."""
+"""Small pieces of HTML, and numbers as text. Whatever comes from a user's data is escaped here."""
 
 import math
 from collections.abc import Iterable
@@ -15,25 +15,28 @@ STYLE = Path(__file__).with_name("style.css")
 
 
 def fill(template: str, *values: Any) -> Markup:
-    """Our own markup, with each {} replaced by a value, which is escaped unless it is Markup."""
+    """Replace each {} in a trusted HTML template with a value, which is escaped unless it is Markup."""
     # Markup's own `format` runs in Python, and was a quarter of a page's time.
     return Markup(str.format(template, *map(escape, values)))
 
 
 def join(parts: Iterable[Any], separator: str = "") -> Markup:
+    """Join pieces into one piece of HTML, escaping any that is not Markup."""
     return escape(separator).join(parts)
 
 
 def only_if(condition: Any, words: str) -> str:
+    """Return `words` if the condition holds, and otherwise ""."""
     return words if condition else ""
 
 
 def label(value: str) -> Markup:
+    """Return a small heading as HTML."""
     return fill('<p class="wr-label">{}</p>', value)
 
 
 def rows(entries: Any) -> Markup:
-    """A list of (left, right) lines."""
+    """Return an HTML list with a line for each (left, right) pair."""
     return fill(
         '<ul class="wr-list">{}</ul>',
         join(fill("<li><span>{}</span><span>{}</span></li>", *entry) for entry in entries),
@@ -41,29 +44,33 @@ def rows(entries: Any) -> Markup:
 
 
 def cards(parts: Any, width: int) -> Markup:
+    """Lay out pieces of HTML in a grid whose cells are at least `width` pixels wide."""
     return fill('<div class="wr-cards" style="--cell:{}px">{}</div>', width, join(parts))
 
 
 def sentence(value: str) -> str:
+    """Capitalise the first letter, and leave the rest as it is."""
     return value[:1].upper() + value[1:]
 
 
 def count(number: int, noun: str) -> str:
+    """Write a number with its noun, such as "1 item" or "1,200 items"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def number(value: float) -> str:
-    """A score. Whole points have no decimals."""
+    """Format a score with two decimals, or with none if it is whole or reaches 1,000."""
     digits = f"{value:,.0f}" if float(value).is_integer() or abs(value) >= 1000 else f"{value:.2f}"
     return digits.replace("-", "−")
 
 
 def signed(value: float) -> str:
+    """Format a score as `number` does, with a plus sign if it is positive."""
     return f"+{number(value)}" if value > 0 else number(value + 0.0)
 
 
 def amount(value: float | None, units: tuple[tuple[float, str], ...]) -> str:
-    """Three digits, in the largest of `units` that the value reaches."""
+    """Format a quantity to three digits, in the largest of `units` that it reaches, such as "1.5 min"."""
     if value is None or math.isnan(value):
         return "not measured"
     size, unit = next((pair for pair in units if value >= pair[0]), units[-1])
@@ -79,27 +86,29 @@ BYTES = ((1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1, "B"))
 
 
 def bullets(parts: Any, tag: str = "ul") -> Markup:
+    """Return an HTML list of these parts: bulleted, or numbered if `tag` is "ol"."""
     return fill(f"<{tag}>{{}}</{tag}>", join(fill("<li>{}</li>", part) for part in parts))
 
 
 def lead_html(template: str, *values: Any) -> Markup:
-    """The sentence that answers a question."""
+    """Fill a template as the large sentence that answers a page's question."""
     return fill(f'<p class="wr-lead">{template}</p>', *values)
 
 
 def note_html(template: str, *values: Any) -> Markup:
+    """Fill a template as a paragraph of small print."""
     return fill(f'<p class="wr-note">{template}</p>', *values)
 
 
 def about_html(info: DatasetInfo) -> Markup:
-    """A dataset's size, caveat and credit."""
+    """Return a note with a dataset's size, caveat and credit."""
     words = {"users": f"{info.user_word}s", "items": f"{info.item_word}s"}
     counts = ", ".join(f"{count:,} {words.get(name, name)}" for name, count in info.counts.items())
     return note_html("<b>{}</b>: {}. {} {}", info.name, counts, info.caveat, info.credit)
 
 
 def reason_rows(reasons: pd.DataFrame, total: str = "Score") -> Markup:
-    """Every reason, and then their sum."""
+    """Return an HTML list of reasons with their contributions, ending in their sum, labelled `total`."""
     lines = (
         fill(
             '<li class="{}"><span>{}</span><span>{}</span></li>',
@@ -119,7 +128,7 @@ def reason_rows(reasons: pd.DataFrame, total: str = "Score") -> Markup:
 
 
 def panel(heading: str, name: Any, body: Markup, first: bool = False) -> Markup:
-    """A card of text."""
+    """Return an HTML card with a small heading, a name and a body. A `first` card is highlighted."""
     inside = fill('{}<p class="wr-name">{}</p>{}', label(heading), name, body)
     return fill(
         '<div class="wr-card {}"><div class="wr-body">{}</div></div>', only_if(first, "wr-first"), inside

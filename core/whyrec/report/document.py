@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from whyrec.experiments import comparison_groups
+from whyrec.experiments import comparison_groups, verdicts
 from whyrec.experiments.embedding_cost import embedding_cost
 from whyrec.metering.carbon import grams_per_kwh
 from whyrec.metering.usage import provenance
@@ -181,13 +181,13 @@ def _models(runs: Sequence[AnyRun], others: Sequence[AnyRun], country: str) -> I
     yield fill(
         "<div>{}{}</div>",
         markup.label("The verdict"),
-        markup.bullets(comparison_groups.verdict(everyone)),
+        markup.bullets(verdicts.verdict(everyone)),
     )
-    divided = comparison_groups.divided(runs)
-    for league, members in divided.items():
-        if len(divided) > 1:
-            yield fill("<div>{}{}</div>", markup.label(league.title), note_html("{}", league.about))
-        charts = training.board(training.curves_of(members), members, metric, price)
+    groups = comparison_groups.split_by_group(runs)
+    for group, members in groups.items():
+        if len(groups) > 1:
+            yield fill("<div>{}{}</div>", markup.label(group.title), note_html("{}", group.about))
+        charts = training.cost_charts(training.training_curves(members), members, metric, price)
         yield markup.cards((_chart(charts[name]) for name in ("by-time", "by-co2", "frontier")), 330)
     origin = provenance(usages(everyone))
     yield note_html("{} CO₂ is priced at {} g for each kWh ({}).", origin, f"{price:,.0f}", country)

@@ -29,40 +29,48 @@ PASSED = "passed"
 def check_model(cls: type[Any] | str, **settings: Any) -> pd.DataFrame:
     """Try a model on a small generated shop, with the checks that whyrec's own models pass.
 
-    A check that fails raises a `ModelError`, which names every failure.
+    The model must beat chance, score a customer the same in any company, repeat under one seed, survive
+    saving and loading, and cope with newcomers and unseen items. Nothing is stored.
 
-    Parameters
-    ----------
-    cls : class or str
-        A class for `register_model`, or the name of any purchase model.
-    **settings
-        Its settings, where the defaults do not suit 300 customers and 60 items.
+    Args:
+        cls: A class for `register_model`, or the name of any purchase model.
+        **settings: Its settings, where the defaults do not suit 300 customers and 60 items.
 
-    Returns
-    -------
-    DataFrame
+    Returns:
         [check, result]. A result is "passed", or says what the model will have to do without.
+
+    Raises:
+        ModelError: If a check fails. The message names every failure.
+
+    Examples:
+        >>> checks = whyrec.check_model("ease")
     """
     if isinstance(cls, str) and cls not in MODELS:
         raise unknown("model", cls, MODELS)
-    kind = MODELS[cls] if isinstance(cls, str) else adapt(getattr(cls, "__name__", "?"), cls, "")
-    shop = _shop()
-    trial = _Trial(
-        RunConfig(shop.info, kind, kind.schema.parse({"catalogue": _ITEMS - 10} | settings), 0), shop
+    model_class = MODELS[cls] if isinstance(cls, str) else adapt(getattr(cls, "__name__", "?"), cls, "")
+    shop = _generate_shop()
+    checker = _ModelChecks(
+        RunConfig(shop.info, model_class, model_class.schema.parse({"catalogue": _ITEMS - 10} | settings), 0),
+        shop,
     )
     results, failures = [], []
-    for name, check in trial.checks().items():
+    for name, check in checker.checks().items():
         try:
             results.append((name, check() or PASSED))
         except ModelError as error:
             failures.append(f"“{name}”: {error}")
     if failures:
-        raise ModelError(f"Model {kind.name!r} failed {len(failures)} of its checks. {' '.join(failures)}")
+        raise ModelError(
+            f"Model {model_class.name!r} failed {len(failures)} of its checks. {' '.join(failures)}"
+        )
     return pd.DataFrame(results, columns=["check", "result"])
 
 
-def _shop() -> PurchaseData:
-    """Each customer has a department and favourites in it. Ids are text that a number would not survive."""
+def _generate_shop() -> PurchaseData:
+    """Generate a small shop in which each customer has a department, and favourites in it.
+
+    Its ids have leading zeros, so a model that turns them into numbers fails.
+    """
     rng, rows = np.random.default_rng(0), []
     appeal = 1 / np.sqrt(1 + np.arange(_ITEMS))
     for customer in range(_CUSTOMERS):
@@ -80,45 +88,54 @@ def _shop() -> PurchaseData:
 
 
 def _require(holds: bool, fault: str) -> None:
+    """Raise `ModelError` with the message `fault`, unless a condition holds."""
     if not holds:
         raise ModelError(fault)
 
 
-class _Trial:
-    """Each check returns nothing, or a limit that the model has, or raises."""
+class _ModelChecks:
+    """A fitted model, and the checks to run on it.
+
+    A check raises `ModelError` if it fails. Otherwise it returns None, or a sentence about a limit of the
+    model.
+    """
 
     def __init__(self, config: RunConfig, data: PurchaseData) -> None:
         self.config, self.data, self.day = config, data, PredictionTask.test(data, config.protocol).start
-        self.model, self.some = self._fitted(config), np.arange(0, _CUSTOMERS, 15)
-        self.scores = self._scores(self.some)
+        self.model, self.sample = self._fit(config), np.arange(0, _CUSTOMERS, 15)
+        self.scores = self._scores(self.sample)
 
     def checks(self) -> dict[str, Callable[[], str | None]]:
+        """Return each check by the sentence that names it."""
         return {
-            "It ranks better than chance": self._learns,
-            "A customer scores the same in any company": self._company,
-            "The same seed gives the same model": self._repeats,
-            "It scores the same once saved and loaded": self._reloads,
-            "It ranks an item that has never sold": self._unsold,
-            "It scores a newcomer, an empty history and an unseen item": self._newcomers,
-            "Its influences add up to the score": self._adds_up,
+            "It ranks better than chance": self._beats_chance,
+            "A customer scores the same in any company": self._ignores_other_customers,
+            "The same seed gives the same model": self._is_repeatable,
+            "It scores the same once saved and loaded": self._survives_saving,
+            "It ranks an item that has never sold": self._ranks_unsold_item,
+            "It scores a newcomer, an empty history and an unseen item": self._scores_newcomers,
+            "Its influences add up to the score": self._influences_add_up,
         }
 
-    def _fitted(self, config: RunConfig) -> PurchaseModel:
-        kind, task = config.purchase_model, PredictionTask.test(self.data, config.protocol)
-        if issubclass(kind, PluginModel):
-            model = kind.learner(task, config.seed)()
+    def _fit(self, config: RunConfig) -> PurchaseModel:
+        """Fit a model on the generated shop, with the test window held out."""
+        model_class, task = config.purchase_model, PredictionTask.test(self.data, config.protocol)
+        if issubclass(model_class, PluginModel):
+            model = model_class.learner(task, config.seed)()
             model.probe(task.start)
             return model
         examples = prepare(config, task)
-        *_, last = kind.fit(examples, config.settings, config.seed, "cpu")
+        *_, last = model_class.fit(examples, config.settings, config.seed, "cpu")
         assert last.arrays is not None
-        return kind(config.settings, last.arrays(), examples.features)
+        return model_class(config.settings, last.arrays(), examples.features)
 
     def _scores(self, customers: np.ndarray, model: PurchaseModel | None = None) -> np.ndarray:
+        """Return these customers' scores for every item, from `model` or else the model being checked."""
         model = model or self.model
         return model.score(model.features.inputs(Histories.of(self.data, customers, self.day)))
 
-    def _learns(self) -> None:
+    def _beats_chance(self) -> None:
+        """Check that its MAP@12 is more than 1.5 times that of random scores."""
         bought = self.model.test_window().bought.toarray() > 0
         chance = evaluate_cases(np.random.default_rng(0).random(bought.shape), bought, bought)[
             "map@12"
@@ -130,32 +147,37 @@ class _Trial:
             "and that the columns follow items.",
         )
 
-    def _company(self) -> None:
-        apart = np.vstack([self._scores(self.some[[row]]) for row in range(3)])
+    def _ignores_other_customers(self) -> None:
+        """Check that a customer's scores do not depend on who else is in the batch."""
+        one_by_one = np.vstack([self._scores(self.sample[[row]]) for row in range(3)])
         _require(
-            alike(self.scores[::-1], self._scores(self.some[::-1])) and alike(self.scores[:3], apart),
+            alike(self.scores[::-1], self._scores(self.sample[::-1])) and alike(self.scores[:3], one_by_one),
             "Its scores change with the order or the number of customers. Its rows must follow customers.",
         )
 
-    def _repeats(self) -> None:
-        again = self._scores(self.some, self._fitted(self.config))
+    def _is_repeatable(self) -> None:
+        """Check that a second fit with the same seed gives the same scores."""
+        again = self._scores(self.sample, self._fit(self.config))
         _require(alike(self.scores, again), "A second fit differs. Take seed in __init__, and draw from it.")
 
-    def _reloads(self) -> str | None:
+    def _survives_saving(self) -> str | None:
+        """Check that it scores the same after it is saved and loaded."""
         model = self.model
         if isinstance(model, PluginModel):
             if not model.can_save:
                 return "It lacks save or load, so it lasts for one process, and the dashboard cannot ask it."
             model.pack()
         loaded = type(model)(model.settings, dict(model.arrays), model.features)
-        _require(alike(self.scores, self._scores(self.some, loaded)), "Its scores differ after load.")
+        _require(alike(self.scores, self._scores(self.sample, loaded)), "Its scores differ after load.")
         return None
 
-    def _unsold(self) -> None:
+    def _ranks_unsold_item(self) -> None:
+        """Check that it fits and scores a catalogue with an item that has never sold."""
         settings = self.config.settings.model_copy(update={"catalogue": "all"})
-        self._scores(self.some, self._fitted(replace(self.config, settings=settings)))
+        self._scores(self.sample, self._fit(replace(self.config, settings=settings)))
 
-    def _newcomers(self) -> str | None:
+    def _scores_newcomers(self) -> str | None:
+        """Check that it scores a customer with no purchases, and one who bought an item that it never saw."""
         if self.model.refuses_edits:
             return self.model.refuses_edits
         unseen, attributes = np.array([_ITEMS], np.int32), np.zeros((2, 0), np.float32)
@@ -164,10 +186,14 @@ class _Trial:
             self.model.score(self.model.features.inputs(histories))
         return None
 
-    def _adds_up(self) -> str | None:
+    def _influences_add_up(self) -> str | None:
+        """Check that the influences of a customer's purchases add up to the score."""
         if self.model.refuses_edits:
             return "It cannot be explained."
-        history, places = Histories.of(self.data, self.some[-1:], self.day), np.argsort(-self.scores[-1])[:12]
+        history, places = (
+            Histories.of(self.data, self.sample[-1:], self.day),
+            np.argsort(-self.scores[-1])[:12],
+        )
         found = influences.of(self.model, history, places, 0, orders=1)
         _require(alike(self.scores[-1, places], found.scores), "They leave a remainder.")
         return None

@@ -18,17 +18,23 @@ from whyrec.purchases.run import PurchaseRun
 AnyPurchaseRun = Annotated[
     PurchaseRun, Expected("a run on purchases, from whyrec.train, import_lists or open_run", PurchaseRun)
 ]
-_GROUPS = ["attribute", "group", "customers", "current", "candidate", "gap", "low", "high", "winner"]
+_GROUP_COLUMNS = ["attribute", "group", "customers", "current", "candidate", "gap", "low", "high", "winner"]
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Every gap is the candidate's MAP@12 less the current one's, with a 95% interval from paired resamples.
+    """The outcome of `whyrec.compare`.
 
-    `gap` has its `value`, `low`, `high` and `cases`. `overlap` is the mean number of items that the two top
-    12s share. `groups` is [attribute, group, customers, current, candidate, gap, low, high, winner], for each
-    group of 30 or more. `customers` is [customer, current, candidate, gap, shared], the largest gap of either
-    sign first. `verdict` says it in sentences.
+    Every gap is the candidate's MAP@12 less the current run's, with a 95% interval from paired resamples.
+
+    Attributes:
+        labels: The names of the current run and the candidate.
+        gap: The overall gap's `value`, `low`, `high` and `cases`.
+        overlap: The mean number of items that the two top 12s share.
+        groups: [attribute, group, customers, current, candidate, gap, low, high, winner], for each group of
+            30 customers or more.
+        customers: [customer, current, candidate, gap, shared], the largest gap of either sign first.
+        verdict: What the comparison shows, in sentences.
     """
 
     labels: tuple[str, str]
@@ -43,20 +49,19 @@ class Comparison:
 def compare(current: AnyPurchaseRun, candidate: AnyPurchaseRun) -> Comparison:
     """Say what would be lost or gained by switching from one run to another.
 
-    Parameters
-    ----------
-    current, candidate : PurchaseRun
-        Any two runs with the same data, catalogue and test window. Either may be imported lists.
+    Either run may be imported lists.
 
-    Returns
-    -------
-    Comparison
+    Args:
+        current: The run in use.
+        candidate: A run with the same data, catalogue and test window.
+
+    Returns:
         The paired `gap`, the `overlap` of the lists, the `groups` in which each wins, the `customers` on whom
         they differ most, and a `verdict`.
 
-    Examples
-    --------
-    >>> whyrec.compare(whyrec.train("giftshop", "als"), whyrec.train("giftshop", "card")).verdict
+    Examples:
+        >>> current, candidate = whyrec.train("shop", "popularity"), whyrec.train("shop", "buy-again")
+        >>> sentences = whyrec.compare(current, candidate).verdict
     """
     if reason := obstacle([current, candidate]):
         raise SettingError(reason)
@@ -72,19 +77,20 @@ def compare(current: AnyPurchaseRun, candidate: AnyPurchaseRun) -> Comparison:
     ]
     labels = current.label, candidate.label
     labels = (current.title, candidate.title) if labels[0] == labels[1] else labels
-    gap, groups = bootstrap_mean(pairs["gap"], pairs["customer"]), _groups(current, pairs)
+    gap, groups = bootstrap_mean(pairs["gap"], pairs["customer"]), _gaps_by_group(current, pairs)
     sentences = [
-        _headline(labels, pairs, gap),
+        _switch_sentence(labels, pairs, gap),
         f"Their top {LIST}s share {pairs['shared'].mean():.1f} items on average.",
-        *_winners(labels, groups),
-        *_unlisted(pairs, labels, ours, theirs),
+        *_group_sentences(labels, groups),
+        *_short_list_sentences(pairs, labels, ours, theirs),
     ]
-    apart = pairs.iloc[np.lexsort((pairs["shared"], -pairs["gap"].abs()))].reset_index(drop=True)
-    apart["customer"] = data.customers.index[apart["customer"]]
-    return Comparison(labels, gap, float(pairs["shared"].mean()), groups, apart, sentences)
+    by_gap = pairs.iloc[np.lexsort((pairs["shared"], -pairs["gap"].abs()))].reset_index(drop=True)
+    by_gap["customer"] = data.customers.index[by_gap["customer"]]
+    return Comparison(labels, gap, float(pairs["shared"].mean()), groups, by_gap, sentences)
 
 
-def _groups(run: PurchaseRun, pairs: pd.DataFrame) -> pd.DataFrame:
+def _gaps_by_group(run: PurchaseRun, pairs: pd.DataFrame) -> pd.DataFrame:
+    """Return the gap in MAP@12, with its interval and its winner, for each large group of customers."""
     start, rows = PredictionTask.test(run.data, run.config.protocol).start, []
     for attribute in group_audit.attributes(run.data):
         labels = group_audit.groups(run.data, pairs["customer"].to_numpy(), start, attribute)
@@ -96,10 +102,11 @@ def _groups(run: PurchaseRun, pairs: pd.DataFrame) -> pd.DataFrame:
                 rows.append(
                     (attribute, group, len(own), *means, gap["value"], gap["low"], gap["high"], winner)
                 )
-    return pd.DataFrame(rows, columns=_GROUPS)
+    return pd.DataFrame(rows, columns=_GROUP_COLUMNS)
 
 
-def _headline(labels: tuple[str, str], pairs: pd.DataFrame, gap: dict[str, float]) -> str:
+def _switch_sentence(labels: tuple[str, str], pairs: pd.DataFrame, gap: dict[str, float]) -> str:
+    """Say whether the switch gains, loses or makes no clear difference, and by how much."""
     switching = f"Switching from {labels[0]} to {labels[1]}"
     before, after = pairs["current"].mean(), pairs["candidate"].mean()
     if not pairs["gap"].any():
@@ -111,7 +118,8 @@ def _headline(labels: tuple[str, str], pairs: pd.DataFrame, gap: dict[str, float
     return f"{switching} {outcome}: from {before:.3f} to {after:.3f}, a gap of {value} ({low} to {high})."
 
 
-def _winners(labels: tuple[str, str], groups: pd.DataFrame) -> list[str]:
+def _group_sentences(labels: tuple[str, str], groups: pd.DataFrame) -> list[str]:
+    """Say in how many groups of customers each run is clearly better."""
     if groups.empty:
         return []
     first, second = ((groups["winner"] == side).sum() for side in ("current", "candidate"))
@@ -121,8 +129,11 @@ def _winners(labels: tuple[str, str], groups: pd.DataFrame) -> list[str]:
     ]
 
 
-def _unlisted(pairs: pd.DataFrame, labels: tuple[str, str], *cases: pd.DataFrame) -> list[str]:
-    """Imported lists may be missing or short, which is no fault of their order."""
+def _short_list_sentences(pairs: pd.DataFrame, labels: tuple[str, str], *cases: pd.DataFrame) -> list[str]:
+    """Say for how many customers a run has a short list or none, and give the gap without them.
+
+    Imported lists may be missing or short, which is no fault of their order.
+    """
     sentences = []
     for label, own, other in zip(labels, cases, cases[::-1]):
         is_whole = own["top"].map(len) >= other["top"].map(len)

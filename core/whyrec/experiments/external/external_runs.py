@@ -12,7 +12,7 @@ from whyrec.training.stored_runs import open_run, run_ids
 
 
 def stored(info: DatasetInfo, load: Callable[[str], Any] = open_run) -> list[PurchaseRun]:
-    """On this dataset as it now stands, oldest first."""
+    """Return the runs of imported lists and of absent plugins on this version of a dataset, oldest first."""
     known, found = {name for models in MODELS.values() for name in models}, []
     for run_id in run_ids():
         with suppress(StoreError, UnknownNameError):
@@ -22,7 +22,7 @@ def stored(info: DatasetInfo, load: Callable[[str], Any] = open_run) -> list[Pur
 
 
 def comparable(info: DatasetInfo, load: Callable[[str], Any] = open_run) -> list[PurchaseRun]:
-    """The newest of each name among those that are judged as the usual models are."""
+    """Return the newest external run of each name, among those tested as the built-in models are."""
     if info.kind != "purchases":
         return []
     contest = RunConfig.of(info.name, "popularity").contest

@@ -1,4 +1,4 @@
-"""A purchase dataset at a glance, where a misread column shows at once."""
+"""Charts of a purchase dataset at a glance, in which a misread column shows at once."""
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ _HEIGHT = 320
 
 
 def sales_by_week(data: PurchaseData) -> go.Figure:
+    """Draw a bar for the number of purchases in each week."""
     # Day 4 was a Monday.
     monday = data.first_day - (data.first_day - 4) % 7
     counts = np.bincount((data.day_of - monday) // 7)
@@ -26,6 +27,7 @@ def sales_by_week(data: PurchaseData) -> go.Figure:
 
 
 def best_sellers(data: PurchaseData, top: int = 8) -> go.Figure:
+    """Draw a bar for the number of purchases of each of the `top` best-selling items."""
     counts = np.bincount(data.item_of, minlength=len(data.items))
     best = np.argsort(-counts, kind="stable")[: min(top, np.count_nonzero(counts))]
     names, prices = data.items["name"].iloc[best], data.prices.iloc[best]

@@ -1,4 +1,4 @@
-"""Comparing models by a metric."""
+"""Charts that compare models by a metric."""
 
 from collections.abc import Mapping
 
@@ -11,7 +11,10 @@ from whyrec.render.charts.theme import figure, model_colour, model_marks, plain
 
 
 def intervals(table: pd.DataFrame, title: str, metric: str, chance: float | None = None) -> go.Figure:
-    """From [model, label, value, low, high], best at the top."""
+    """Draw each model's score with its 95% interval, best at the top.
+
+    `table` is [model, label, value, low, high]. `chance` adds a line at the score of a random ranking.
+    """
     table = table.sort_values("value")
     traces = [
         go.Scatter(
@@ -45,7 +48,10 @@ def intervals(table: pd.DataFrame, title: str, metric: str, chance: float | None
 def gaps(
     overall: Mapping[str, float], groups: pd.DataFrame, labels: tuple[str, str], models: tuple[str, str]
 ) -> go.Figure:
-    """From a `Comparison`: everyone, and then each group. A clear gap has its winner's mark."""
+    """Draw the change in MAP@12 from switching models, for everyone and then for each group of customers.
+
+    `overall` and `groups` are the `gap` and `groups` of a `Comparison`. A clear gap has its winner's marker.
+    """
     winner = "candidate" if overall["low"] > 0 else "current" if overall["high"] < 0 else "neither"
     everyone = {"gap": overall["value"], "customers": overall["cases"], "winner": winner, **overall}
     table = pd.DataFrame([everyone, *groups.to_dict("records")])
@@ -94,7 +100,10 @@ def gaps(
 
 
 def by_activity(tables: Mapping[tuple[str, str], pd.DataFrame], user_word: str) -> go.Figure:
-    """The BRIE paper's Figure 4, from each (model, label)'s [minimum, median_percentile, cases]."""
+    """Draw photo ranking quality against the user's number of photos, as in the BRIE paper's Figure 4.
+
+    `tables` has [minimum, median_percentile, cases] for each (model, label).
+    """
     counts = next(iter(tables.values()))
     traces = [
         go.Bar(
@@ -138,7 +147,10 @@ def by_activity(tables: Mapping[tuple[str, str], pd.DataFrame], user_word: str) 
 def rule_path(
     path: pd.DataFrame, chosen: int, model: str, levels: Mapping[tuple[str, str], float]
 ) -> go.Figure:
-    """From `run.rule_path`, with a level line for each other (model, label)."""
+    """Draw validation MAP@12 against the number of shared rules, with the `chosen` number marked.
+
+    `path` is from `run.rule_path`. `levels` adds a horizontal line for each other (model, label).
+    """
     ends = [0, path["kept"].max()]
     traces = [
         go.Scatter(

@@ -1,23 +1,24 @@
-"""Each study's table as the figures of its paper."""
+"""Charts of each study's table, after the figures of its paper."""
 
 import pandas as pd
 import plotly.graph_objects as go
 
 from whyrec.render.charts.theme import figure, model_colour, model_marks
-from whyrec.render.charts.training import SECONDS, estimated
+from whyrec.render.charts.training import TIME_AXIS, energy_axis_title
 from whyrec.runs.config import MODELS
 
-LABELS = {name: model.label for models in MODELS.values() for name, model in models.items()}
+MODEL_LABELS = {name: model.label for models in MODELS.values() for name, model in models.items()}
 
 
-def _lines(
+def _line_chart(
     table: pd.DataFrame, x: str, y: str, title: str, axes: tuple[str, str], log: str = ""
 ) -> go.Figure:
+    """Draw column `y` against column `x`, with a line for each model. `log` names the logarithmic axes."""
     traces = [
         go.Scatter(
             x=rows[x].tolist(),
             y=rows[y].tolist(),
-            name=LABELS[model],
+            name=MODEL_LABELS[model],
             mode="lines+markers",
             hovertemplate=f"{axes[0]}: %{{x:,.4~r}}<br>{axes[1]}: %{{y:.3g}}",
             **model_marks(model),
@@ -30,9 +31,10 @@ def _lines(
     return chart.update_yaxes(type="log", tickformat="~r", dtick="D2") if "y" in log else chart
 
 
-def _bars(table: pd.DataFrame, y: str, title: str, axis: str) -> go.Figure:
+def _bar_chart(table: pd.DataFrame, y: str, title: str, axis: str) -> go.Figure:
+    """Draw column `y` as a bar for each model."""
     bars = go.Bar(
-        x=table["model"].map(LABELS).tolist(),
+        x=table["model"].map(MODEL_LABELS).tolist(),
         y=table[y].tolist(),
         marker_color=list(map(model_colour, table["model"])),
         hovertemplate=f"%{{x}}<br>{axis}: %{{y:.3g}}<extra></extra>",
@@ -40,27 +42,28 @@ def _bars(table: pd.DataFrame, y: str, title: str, axis: str) -> go.Figure:
     return figure([bars], title, "", axis, 370, bargap=0.45)
 
 
-def figures(study: str, table: pd.DataFrame) -> list[go.Figure]:
+def study_charts(study: str, table: pd.DataFrame) -> list[go.Figure]:
+    """Draw the charts of the named study from its table."""
     table = table.assign(mg=1000 * table["co2_grams"])
-    co2 = estimated("CO₂ (mg)", (table["energy"] == "measured").all())
+    co2 = energy_axis_title("CO₂ (mg)", (table["energy"] == "measured").all())
     if study == "training":
         return [
-            _lines(table, x, "validation_mauc", f"MAUC against {name}", (axis, "Validation MAUC"))
-            for x, name, axis in (("seconds", "time", SECONDS), ("mg", "CO₂", co2))
+            _line_chart(table, x, "validation_mauc", f"MAUC against {name}", (axis, "Validation MAUC"))
+            for x, name, axis in (("seconds", "time", TIME_AXIS), ("mg", "CO₂", co2))
         ]
     if study == "inference":
         return [
-            _bars(table, "seconds", "Time to rank every test case", "Seconds"),
-            _bars(table, "mg", "Emissions of ranking every test case", co2),
+            _bar_chart(table, "seconds", "Time to rank every test case", "Seconds"),
+            _bar_chart(table, "mg", "Emissions of ranking every test case", co2),
         ]
     if study == "factors":
         return [
-            _lines(table, "d", "mauc", "MAUC against d", ("Factors, d", "Test MAUC"), "x"),
-            _lines(table, "d", "seconds", "Training time against d", ("Factors, d", SECONDS), "xy"),
+            _line_chart(table, "d", "mauc", "MAUC against d", ("Factors, d", "Test MAUC"), "x"),
+            _line_chart(table, "d", "seconds", "Training time against d", ("Factors, d", TIME_AXIS), "xy"),
         ]
     relative = "Multiple of the smallest catalogue’s"
     return [
-        _lines(table.sort_values("items"), "items", y, title, ("Items", axis), "xy")
+        _line_chart(table.sort_values("items"), "items", y, title, ("Items", axis), "xy")
         for y, title, axis in (
             ("relative_train", "Relative training time", relative),
             ("relative_test", "Relative test time", relative),

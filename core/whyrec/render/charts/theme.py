@@ -1,4 +1,4 @@
-"""The look that all figures share."""
+"""The colours, symbols and layout that all charts share."""
 
 import html
 import zlib
@@ -39,7 +39,7 @@ _SYMBOLS = (
     "star-open",
 )
 # These keep their colours whatever other models are added.
-_SETTLED = (
+_MODEL_ORDER = (
     ("taste", "brie", "mf-elvis", "elvis", "centroid", "random"),
     (
         "tsetlin",
@@ -56,27 +56,27 @@ _SETTLED = (
         "ease",
     ),
 )
-_PLACES = {name: place for names in _SETTLED for place, name in enumerate(names)}
+_STYLE_INDEX = {name: place for names in _MODEL_ORDER for place, name in enumerate(names)}
 _OTHER_COLOURS = ("#6A5ACD", "#882255", "#117733", "#997700")
 _OTHER_SYMBOLS = ("pentagon", "bowtie", "hourglass", "triangle-left", "triangle-right")
 
 
-def _look(model: str) -> tuple[str, str]:
-    """A model's colour and symbol. Any other model's come from its name."""
-    if model in _PLACES:
-        return _COLOURS[_PLACES[model]], _SYMBOLS[_PLACES[model]]
+def _colour_and_symbol(model: str) -> tuple[str, str]:
+    """Return a model's colour and marker symbol. Those of a user's own model come from a hash of its name."""
+    if model in _STYLE_INDEX:
+        return _COLOURS[_STYLE_INDEX[model]], _SYMBOLS[_STYLE_INDEX[model]]
     number = zlib.crc32(model.encode())
     return _OTHER_COLOURS[number % len(_OTHER_COLOURS)], _OTHER_SYMBOLS[number % len(_OTHER_SYMBOLS)]
 
 
 def model_colour(model: str) -> str:
-    colour, _ = _look(model)
+    colour, _ = _colour_and_symbol(model)
     return colour
 
 
 def model_marks(model: str) -> dict[str, Any]:
-    """A model's line and marker. Its symbol sets it apart as well as its colour."""
-    colour, symbol = _look(model)
+    """Return a model's Plotly `line` and `marker` styles. Its symbol sets it apart, as its colour does."""
+    colour, symbol = _colour_and_symbol(model)
     return {
         "line": {"color": colour, "width": 2},
         "marker": {"color": colour, "symbol": symbol, "size": 7},
@@ -84,7 +84,7 @@ def model_marks(model: str) -> dict[str, Any]:
 
 
 def plain(value: object, longest: int | None = None) -> str:
-    """Text from the data. Plotly would otherwise act on any tags in it."""
+    """Escape text from the data, so that Plotly acts on no tag in it, and cut it to `longest` characters."""
     words = str(value)
     if longest is not None and len(words) > longest:
         words = words[: longest - 1] + "…"
@@ -92,6 +92,7 @@ def plain(value: object, longest: int | None = None) -> str:
 
 
 def figure(traces: list[Any], title: str, x: str, y: str, height: int, **layout: Any) -> go.Figure:
+    """Build a Plotly figure in the shared style. `x` and `y` are the titles of its axes."""
     usual = {
         "title": {"text": title, "font": {"size": 15}, "y": 1 - 12 / height, "yanchor": "top"},
         "height": height,

@@ -1,4 +1,4 @@
-"""What training cost and bought: curves while it runs, and the frontier when it has."""
+"""Charts of what training cost, against the quality that it bought."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,31 +11,34 @@ from whyrec.experiments import comparison
 from whyrec.render.charts.theme import figure, model_colour, model_marks, plain
 from whyrec.runs.result import RunSummary, is_measured
 
-SECONDS = "Training time (s)"
+TIME_AXIS = "Training time (s)"
 _HEIGHT = 370
 
 
 @dataclass(frozen=True)
 class Curve:
-    """`history` is a run's, whole or so far. A model that has nothing to train is drawn as a level."""
+    """A run's training history, whole or so far, ready to draw. An untrained model is a horizontal line."""
 
     model: str
     label: str
     history: pd.DataFrame
-    level: bool = False
+    is_untrained: bool = False
 
     @classmethod
-    def of(cls, result: RunSummary) -> "Curve":
+    def from_run(cls, result: RunSummary) -> "Curve":
         return cls(result.model, result.label, result.history, not result.trained)
 
 
-def curves_of(results: Sequence[RunSummary]) -> list[Curve]:
-    """Each under the label that sets it apart. An edited run has no curve of its own."""
-    labelled = zip(results, comparison.labels(results))
-    return [replace(Curve.of(result), label=label) for result, label in labelled if not result.config.edits]
+def training_curves(results: Sequence[RunSummary]) -> list[Curve]:
+    """Return a curve for each run, under a distinct label. An edited run has no curve of its own."""
+    labelled = zip(results, comparison.distinct_labels(results))
+    return [
+        replace(Curve.from_run(result), label=label) for result, label in labelled if not result.config.edits
+    ]
 
 
-def estimated(words: str, measured: bool) -> str:
+def energy_axis_title(words: str, measured: bool) -> str:
+    """Return an axis title, which starts with "Estimated" unless the energy was measured."""
     if measured:
         return words
     if not words.startswith("CO"):
@@ -43,8 +46,11 @@ def estimated(words: str, measured: bool) -> str:
     return f"Estimated {words}"
 
 
-def _marks(model: str, label: str, labels: Sequence[tuple[str, str]]) -> dict[str, Any]:
-    """Of a model's several variants among (model, label), all but the plainest are dashed and hollow."""
+def _variant_style(model: str, label: str, labels: Sequence[tuple[str, str]]) -> dict[str, Any]:
+    """Return the line and marker of one variant of a model, among all the (model, label) pairs drawn.
+
+    All but the variant with the shortest label are dashed and hollow.
+    """
     marks = model_marks(model)
     if label != min((other for name, other in labels if name == model), key=lambda text: (len(text), text)):
         marks["line"]["dash"] = "dash"
@@ -52,14 +58,14 @@ def _marks(model: str, label: str, labels: Sequence[tuple[str, str]]) -> dict[st
     return marks
 
 
-def _lines(curves: Sequence[Curve], points: Sequence[tuple[Any, Any]], hover: str) -> list[go.Scatter]:
-    """A model's repeats share one entry of the legend."""
+def _curve_traces(curves: Sequence[Curve], points: Sequence[tuple[Any, Any]], hover: str) -> list[go.Scatter]:
+    """Return a line through each curve's (x, y) points. A model's repeats share one entry of the legend."""
     traces, named = [], set()
     for curve, (x, y) in zip(curves, points):
         if not len(x):
             continue
-        marks = _marks(curve.model, curve.label, [(one.model, one.label) for one in curves])
-        if curve.level:
+        marks = _variant_style(curve.model, curve.label, [(one.model, one.label) for one in curves])
+        if curve.is_untrained:
             marks["line"]["dash"] = "dot"
         if len(x) > 40:
             marks["marker"]["maxdisplayed"] = 12
@@ -68,7 +74,7 @@ def _lines(curves: Sequence[Curve], points: Sequence[tuple[Any, Any]], hover: st
             "legendgroup": curve.label,
             "showlegend": curve.label not in named,
         }
-        hint = "%{y:.3f}, with no training" if curve.level else hover
+        hint = "%{y:.3f}, with no training" if curve.is_untrained else hover
         traces.append(
             go.Scatter(x=list(x), y=list(y), mode="lines+markers", hovertemplate=hint, **name, **marks)
         )
@@ -76,33 +82,35 @@ def _lines(curves: Sequence[Curve], points: Sequence[tuple[Any, Any]], hover: st
     return traces
 
 
-def _quality_against(
+def _quality_chart(
     curves: Sequence[Curve], column: str, scale: float, axis: str, metric: str, title: str
 ) -> go.Figure:
+    """Draw validation quality against a cost: a `column` of each curve's history, times `scale`."""
     tables = [curve.history.dropna(subset=[column, "quality"]) for curve in curves]
     reach = scale * max((table[column].max() for table in tables if len(table)), default=0) or 1
     points = [
         ([0, reach], [table["quality"].iloc[-1]] * 2)
-        if curve.level and len(table)
+        if curve.is_untrained and len(table)
         else (scale * table[column], table["quality"])
         for curve, table in zip(curves, tables)
     ]
-    traces = _lines(curves, points, f"{metric} %{{y:.3f}}<br>{axis}: %{{x:.3g}}")
+    traces = _curve_traces(curves, points, f"{metric} %{{y:.3f}}<br>{axis}: %{{x:.3g}}")
     return figure(
         traces, title, axis, f"Validation {metric}", _HEIGHT, xaxis_rangemode="tozero", showlegend=True
     )
 
 
-def _over_time(curves: Sequence[Curve], column: str, scale: float, axis: str, title: str) -> go.Figure:
-    trained = [curve for curve in curves if not curve.level]
+def _time_chart(curves: Sequence[Curve], column: str, scale: float, axis: str, title: str) -> go.Figure:
+    """Draw a `column` of each trained model's history, times `scale`, against training time."""
+    trained = [curve for curve in curves if not curve.is_untrained]
     tables = [curve.history.dropna(subset=column) for curve in trained]
     start = [0] if column == "kwh" else []
     points = [([*start, *t["seconds"]], [*start, *scale * t[column]]) if len(t) else ([], []) for t in tables]
-    traces = _lines(trained, points, f"{axis}: %{{y:.3g}}<br>after %{{x:.3g}} s")
+    traces = _curve_traces(trained, points, f"{axis}: %{{y:.3g}}<br>after %{{x:.3g}} s")
     return figure(
         traces,
         title,
-        SECONDS,
+        TIME_AXIS,
         axis,
         _HEIGHT,
         xaxis_rangemode="tozero",
@@ -111,15 +119,15 @@ def _over_time(curves: Sequence[Curve], column: str, scale: float, axis: str, ti
     )
 
 
-def frontier(results: Sequence[RunSummary], metric: str, grams_per_kwh: float) -> go.Figure:
-    """Test quality against CO2 where that was measured, and otherwise against time."""
+def _frontier_chart(results: Sequence[RunSummary], metric: str, grams_per_kwh: float) -> go.Figure:
+    """Draw test quality against cost, with the Pareto frontier. Cost is CO2 if measured, or else time."""
     cost, scale, axis = (
-        ("kwh", 1000 * grams_per_kwh, "CO₂ (mg)") if is_measured(results) else ("seconds", 1, SECONDS)
+        ("kwh", 1000 * grams_per_kwh, "CO₂ (mg)") if is_measured(results) else ("seconds", 1, TIME_AXIS)
     )
     traces = []
     if results:
         table = comparison.standings(results)
-        best, labels = comparison.frontier(table, cost), list(zip(table["model"], table["label"]))
+        best, labels = comparison.pareto_frontier(table, cost), list(zip(table["model"], table["label"]))
         line = {"color": "gray", "width": 1.5, "shape": "hv"}
         traces.append(
             go.Scatter(
@@ -138,7 +146,7 @@ def frontier(results: Sequence[RunSummary], metric: str, grams_per_kwh: float) -
                 error_y={"array": [row["quality_deviation"]], "visible": row["runs"] > 1, "thickness": 1},
                 name=plain(row["label"]),
                 mode="markers",
-                marker=_marks(row["model"], row["label"], labels)["marker"] | {"size": 12},
+                marker=_variant_style(row["model"], row["label"], labels)["marker"] | {"size": 12},
                 cliponaxis=False,
                 hovertemplate=f"{metric} %{{y:.3f}}<br>{axis}: %{{x:.3g}}",
             )
@@ -155,24 +163,29 @@ def frontier(results: Sequence[RunSummary], metric: str, grams_per_kwh: float) -
     )
 
 
-def board(
+def cost_charts(
     curves: Sequence[Curve], results: Sequence[RunSummary], metric: str, grams_per_kwh: float
 ) -> dict[str, go.Figure]:
-    """Every chart of a race, by a name for it. `results` are those of the runs that have ended."""
+    """Draw every chart of a race, keyed by a short name. `results` are the runs that have ended."""
     measured, milligrams = is_measured(results), 1000 * grams_per_kwh
-    energy, co2, power = (estimated(axis, measured) for axis in ("Energy (mWh)", "CO₂ (mg)", "Power (W)"))
+    energy, co2, power = (
+        energy_axis_title(axis, measured) for axis in ("Energy (mWh)", "CO₂ (mg)", "Power (W)")
+    )
     return {
-        "by-time": _quality_against(curves, "seconds", 1, SECONDS, metric, "Quality against time"),
-        "by-energy": _quality_against(curves, "kwh", 1e6, energy, metric, "Quality against energy"),
-        "by-co2": _quality_against(curves, "kwh", milligrams, co2, metric, "Quality against CO₂"),
-        "power": _over_time(curves, "watts", 1, power, "The machine’s power"),
-        "emissions": _over_time(curves, "kwh", milligrams, co2, "Emissions as each model trains"),
-        "frontier": frontier(results, metric, grams_per_kwh),
+        "by-time": _quality_chart(curves, "seconds", 1, TIME_AXIS, metric, "Quality against time"),
+        "by-energy": _quality_chart(curves, "kwh", 1e6, energy, metric, "Quality against energy"),
+        "by-co2": _quality_chart(curves, "kwh", milligrams, co2, metric, "Quality against CO₂"),
+        "power": _time_chart(curves, "watts", 1, power, "The machine’s power"),
+        "emissions": _time_chart(curves, "kwh", milligrams, co2, "Emissions as each model trains"),
+        "frontier": _frontier_chart(results, metric, grams_per_kwh),
     }
 
 
-def yearly_bars(projection: pd.DataFrame, grams_per_kwh: float, measured: bool) -> go.Figure:
-    """From `deployment.project`. Serving is hatched, so that colour can stay the model's."""
+def yearly_emissions_chart(projection: pd.DataFrame, grams_per_kwh: float, measured: bool) -> go.Figure:
+    """Draw each model's projected CO2 for a year, from the table of `whyrec.project`.
+
+    Serving is hatched, so that the colour can stay the model's.
+    """
     traces = [
         go.Bar(
             y=list(map(plain, projection["label"])),
@@ -184,7 +197,7 @@ def yearly_bars(projection: pd.DataFrame, grams_per_kwh: float, measured: bool) 
         )
         for column, name, hatch in (("training_kwh", "Retraining", ""), ("serving_kwh", "Serving", "/"))
     ]
-    axis, height = estimated("CO₂ (g a year)", measured), 170 + 36 * len(projection)
+    axis, height = energy_axis_title("CO₂ (g a year)", measured), 170 + 36 * len(projection)
     return figure(
         traces,
         "A year’s projected emissions",

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 import whyrec
-from whyrec.experiments import comparison_groups, default_models
+from whyrec.experiments import comparison_groups, default_models, verdicts
+from whyrec.experiments.comparison_groups import race_table
 from whyrec.experiments.embedding_cost import EmbeddingCost
-from whyrec.experiments.races import table_of
 from whyrec.render import costs
 from whyrec.runs.config import RunConfig
 from whyrec.runs.manifest import Manifest
@@ -31,17 +31,17 @@ def result(model, quality, seconds, kwh=1e-5, dataset="shop", seed=0, inputs=Non
     return RunSummary(Manifest(**manifest | fields, cases=9, created="", validation={}, elapsed=1), history)
 
 
-def test_the_default_race_has_two_leagues_of_like_inputs():
-    names = {league: set() for league in comparison_groups.COMPARISON_GROUPS}
+def test_the_default_race_has_two_groups_of_like_inputs():
+    names = {group: set() for group in comparison_groups.COMPARISON_GROUPS}
     for config in default_models.entrants(dataset_info("shop")):
         names[comparison_groups.comparison_group_of(config)].add((config.model, config.changed.get("inputs")))
-    assert names[comparison_groups.PAPER] == {("tsetlin-paper", None), ("mlp", None)}
+    assert names[comparison_groups.PAPER_INPUT_GROUP] == {("tsetlin-paper", None), ("mlp", None)}
     assert {("gbdt", "full"), ("mlp", "full"), ("tsetlin", None), ("card", None)} < names[
-        comparison_groups.TODAY
+        comparison_groups.FULL_INPUT_GROUP
     ]
 
 
-def test_the_verdict_prices_readability_and_never_crosses_leagues():
+def test_the_verdict_prices_readability_and_never_crosses_groups():
     results = [
         result("mlp", 0.11, 5),
         result("tsetlin-paper", 0.12, 15, 3e-5),
@@ -49,7 +49,7 @@ def test_the_verdict_prices_readability_and_never_crosses_leagues():
         result("card", 0.285, 4),
         result("gbdt", 0.3, 40, 5e-5, inputs="full"),
     ]
-    sentences = comparison_groups.verdict(results)
+    sentences = verdicts.verdict(results)
     assert sentences[:2] == [
         "Today’s contest. Readable rules cost 2.0% of MAP@12: Tsetlin scores 0.294, against 0.300 for "
         "Boosted trees, full inputs. Tsetlin trains with 60% less energy by estimate, in 75% less time.",
@@ -60,26 +60,26 @@ def test_the_verdict_prices_readability_and_never_crosses_leagues():
     assert "cost no MAP@12" in paper and "3.0 times the energy" in paper
     assert not any("0.294" in sentence and "0.110" in sentence for sentence in sentences)
     assert len(set(sentences)) == len(sentences)
-    assert table_of(results)["contest"].tolist() == ["today"] * 3 + ["paper"] * 2
-    assert whyrec.project(table_of(results), 0, 365)["training_kwh"][0] == pytest.approx(5e-5)
+    assert race_table(results)["contest"].tolist() == ["today"] * 3 + ["paper"] * 2
+    assert whyrec.project(race_table(results), 0, 365)["training_kwh"][0] == pytest.approx(5e-5)
 
 
 def test_costs_that_do_not_compare_or_were_disturbed_are_not_passed_off():
     rival = result("gbdt", 0.3, 40, inputs="full")
     elsewhere = result("tsetlin", 0.29, 10, hardware={"cpu_model": "B"})
-    assert "trains" not in comparison_groups.readability([rival, elsewhere])[0]
-    assert comparison_groups.readability([rival, result("tsetlin", 0.29, 10, None)])[0].endswith(
+    assert "trains" not in verdicts.readability_verdict([rival, elsewhere])[0]
+    assert verdicts.readability_verdict([rival, result("tsetlin", 0.29, 10, None)])[0].endswith(
         "trains in 75% less time."
     )
     disturbed = [rival, result("tsetlin", 0.29, 10, other_cores=1.5)]
-    assert comparison_groups.verdict(disturbed)[-1].startswith("Other work disturbed 1 of these 2 runs")
+    assert verdicts.verdict(disturbed)[-1].startswith("Other work disturbed 1 of these 2 runs")
     assert costs.cost_table(disturbed, 1)["Training time"].tolist() == ["40 s", "10 s (disturbed)"]
 
 
 def test_a_wasteful_rival_does_not_flatter_the_rules():
     rivals = [result("gbdt", 0.301, 100, inputs="full"), result("gbdt", 0.3, 20, 2e-5, inputs="facts")]
     too_weak = result("logistic", 0.2, 1, inputs="full")
-    (sentence,) = comparison_groups.readability([*rivals, too_weak, result("card", 0.29, 10)])
+    (sentence,) = verdicts.readability_verdict([*rivals, too_weak, result("card", 0.29, 10)])
     assert "against 0.301 for Boosted trees, full inputs. Against Boosted trees, facts inputs, " in sentence
     assert sentence.endswith("with 50% less energy by estimate, in 50% less time.")
 
@@ -87,7 +87,7 @@ def test_a_wasteful_rival_does_not_flatter_the_rules():
 def test_a_gap_within_noise_is_called_so():
     results = [result("gbdt", 0.3, 40, seed=seed, inputs="full") for seed in range(3)]
     results += [result("card", quality, 4, seed=seed) for seed, quality in enumerate((0.31, 0.29, 0.28))]
-    assert "within the noise" in comparison_groups.readability(results)[0]
+    assert "within the noise" in verdicts.readability_verdict(results)[0]
 
 
 def test_embedding_is_shown_beside_a_photo_model():

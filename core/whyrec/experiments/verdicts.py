@@ -1,0 +1,205 @@
+"""Sentences that say which model won a comparison, and what each paid for its score."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import stdtrit
+
+from whyrec.experiments.comparison import RepeatedRuns, group_repeats
+from whyrec.experiments.comparison_groups import split_by_group
+from whyrec.metering.usage import disturbance_warning
+from whyrec.runs.result import HEADLINE, RunSummary, is_measured
+
+
+def verdict(results: Sequence[RunSummary]) -> list[str]:
+    """Say in sentences what these runs show, for each comparison group in turn.
+
+    No sentence sets a model against one of another group.
+    """
+    sentences, groups = [], split_by_group(results)
+    for group, members in groups.items():
+        first, *rest = readability_verdict(members) + quality_and_cost_verdict(_runs_to_mention(members))
+        sentences += [f"{group.title}. {first}" if len(groups) > 1 else first, *rest]
+    if len(groups) > 1:
+        sentences.append(
+            "The two contests give their models different inputs, so neither is set against the other."
+        )
+    if warning := disturbance_warning([result.manifest for result in results]):
+        sentences.append(warning)
+    # What holds for both groups is said once, after both.
+    return list(dict.fromkeys(reversed(sentences)))[::-1]
+
+
+def quality_and_cost_verdict(results: Sequence[RunSummary]) -> list[str]:
+    """Say which model scored best, and what the best trained one paid to reach each other's best score."""
+    if not results:
+        return []
+    models = group_repeats([result for result in results if not np.isnan(result.quality)])
+    if not models:
+        return ["This dataset has no test case, so only costs can be compared."]
+    sentences = [_winner_sentence(models)]
+    # An edited run has its original's curve, which says nothing of the edit.
+    sentences += catch_up_sentences(
+        [repeats for repeats in models if repeats.first.trained and not repeats.first.config.edits]
+    )
+    if len(models) > 1 and any(len(repeats.results) == 1 for repeats in models):
+        sentences.append("With one run of a model, a small difference may be noise.")
+    return sentences
+
+
+def catch_up_sentences(models: list[RepeatedRuns]) -> list[str]:
+    """Say what the first model paid, against each other one, to reach that one's best validation score."""
+    results = [result for repeats in models for result in repeats.results]
+    if len({result.manifest.machine for result in results}) > 1:
+        return ["The models trained on different hardware, so their costs are not compared."]
+    sentences = [_catch_up_sentence(models[0], rival, is_measured(results)) for rival in models[1:]]
+    return [sentence for sentence in sentences if sentence]
+
+
+def _metric_name(repeats: RepeatedRuns) -> str:
+    _, name = HEADLINE[repeats.first.config.dataset.kind]
+    return name
+
+
+def _winner_sentence(models: list[RepeatedRuns]) -> str:
+    """Name the first model as the best, with its score beside that of the runner-up."""
+    best, score = models[0], f"{models[0].quality:.3f}"
+    if len(best.results) > 1:
+        score += f" as the mean of {len(best.results)} runs"
+    if len(models) == 1:
+        return f"{best.label} has a test {_metric_name(best)} of {score}."
+    if not best.first.trained and not best.first.config.model_class.is_lists:
+        score += ", with no training"
+    second = models[1]
+    sentence = (
+        f"{best.label} has the highest test {_metric_name(best)}, {score}, against {second.quality:.3f} for "
+        f"{second.label}."
+    )
+    if _is_within_noise([one.quality - other.quality for one, other in best.paired_with(second)]):
+        sentence += " That gap is within the noise between repeats."
+    return sentence
+
+
+def _cost_to_reach(result: RunSummary, quality: float) -> np.ndarray | None:
+    """Return the seconds and kWh at which a run first reached this validation quality, or None."""
+    points = result.history[result.history["quality"] >= quality]
+    return points[["seconds", "kwh"]].to_numpy(float)[0] if len(points) else None
+
+
+def _catch_up_sentence(ours: RepeatedRuns, theirs: RepeatedRuns, measured: bool) -> str:
+    """Say what `ours` paid to reach the best validation score of `theirs`, or "" if a curve is missing."""
+    name, goal, costs = ours.label, f"{theirs.label}’s best validation {_metric_name(ours)}", []
+    for one, other in ours.paired_with(theirs):
+        best = other.history["quality"].max()
+        if np.isnan(best) or one.history["quality"].isna().all():
+            return ""
+        costs.append((_cost_to_reach(one, best), _cost_to_reach(other, best)))
+    if not costs:
+        return ""
+    if missed := sum(mine is None for mine, _ in costs):
+        often = f" in {missed} of {len(costs)} runs" if missed < len(costs) else ""
+        return f"{name} did not reach {goal}{often}."
+    # Each is [pairs, 2]: seconds, then kwh.
+    mine, rival = (np.array(side) for side in zip(*costs))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        time, energy = mine.mean(axis=0) / rival.mean(axis=0)
+        time_ratios, energy_ratios = (mine / rival).T
+        noisy = _is_within_noise(np.log(energy_ratios if measured else time_ratios))
+    in_time = f"in {_ratio_in_words(time, 'time')}"
+    if not np.isfinite(energy):
+        saving = in_time
+    elif measured:
+        saving = f"with {_ratio_in_words(energy, 'CO₂')}, {in_time}"
+    else:
+        saving = f"{in_time} (by estimate, {_ratio_in_words(energy, 'CO₂')})"
+    doubt = ", which is within the noise between repeats" if noisy else ""
+    return f"{name} reached {goal} {saving}{doubt}."
+
+
+def _is_readable(result: RunSummary) -> bool:
+    """Return whether the model is made of rules that a person can read."""
+    return getattr(result.config.model_class, "has_clauses", False)
+
+
+def _runs_to_mention(results: Sequence[RunSummary]) -> list[RunSummary]:
+    """Keep only the best trained rival where some model has readable rules. The table has the rest."""
+    models = group_repeats(results)
+    rivals = [repeats for repeats in models if repeats.first.trained and not _is_readable(repeats.first)]
+    left_out = rivals[1:] if any(map(_is_readable, results)) else []
+    return [result for repeats in models if repeats not in left_out for result in repeats.results]
+
+
+def readability_verdict(results: Sequence[RunSummary]) -> list[str]:
+    """Say what the models with readable rules give up against the best trained model that has none.
+
+    Their costs are set against the quickest such model that scores as well, so that a wasteful one flatters
+    none.
+    """
+    models = group_repeats([result for result in results if result.trained and result.quality > 0])
+    readable = [repeats for repeats in models if _is_readable(repeats.first)]
+    rivals = [repeats for repeats in models if repeats not in readable]
+    if not readable or not rivals:
+        return []
+    (best, *others), leader = readable, rivals[0]
+    matching = [rival for rival in rivals if rival.quality >= best.quality] or [leader]
+    cheapest = min(matching, key=lambda rival: _mean_costs(rival)[0])
+
+    _, metric = HEADLINE[best.first.config.dataset.kind]
+    loss = 1 - best.quality / leader.quality
+    price = f"{loss:.1%} of {metric}" if loss >= 0.0005 else f"no {metric}"
+    if _is_within_noise([one.quality - other.quality for one, other in best.paired_with(leader)]):
+        price += ", a gap within the noise between repeats"
+    headline = (
+        f"Readable rules cost {price}: {best.label} scores {best.quality:.3f}, against {leader.quality:.3f} "
+        f"for {leader.label}."
+    )
+    if (spent := _relative_cost(best, cheapest)) and cheapest is leader:
+        headline += f" {best.label} trains {spent}."
+    elif spent:
+        headline += f" Against {cheapest.label}, the cheapest to score as well, it trains {spent}."
+    sentences = [headline]
+    for repeats in others:
+        spent = _relative_cost(repeats, cheapest)
+        costs = f", and trains {spent}" if spent else ""
+        change = f"{repeats.quality / cheapest.quality - 1:+.1%}".replace("-", "−")
+        sentences.append(
+            f"Against {cheapest.label}, {repeats.label} scores {repeats.quality:.3f} ({change}){costs}."
+        )
+    return sentences
+
+
+def _mean_costs(repeats: RepeatedRuns) -> np.ndarray:
+    """Return the mean seconds and the mean kWh of these runs."""
+    return np.array([(one.cost["seconds"], one.cost["kwh"]) for one in repeats.results], float).mean(axis=0)
+
+
+def _relative_cost(ours: RepeatedRuns, theirs: RepeatedRuns) -> str:
+    """Describe one model's training cost against another's, or return "" if they do not compare."""
+    results = ours.results + theirs.results
+    if len({result.manifest.machine for result in results}) > 1 or ours.first.config.edits:
+        return ""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        time, energy = _mean_costs(ours) / _mean_costs(theirs)
+    in_time = f"in {_ratio_in_words(time, 'time')}"
+    if not np.isfinite(energy):
+        return in_time
+    by_estimate = "" if is_measured(results) else " by estimate"
+    return f"with {_ratio_in_words(energy, 'energy')}{by_estimate}, {in_time}"
+
+
+def _is_within_noise(differences: Sequence[float] | np.ndarray) -> bool:
+    """Return whether the 95% t interval of the mean difference holds zero. One difference cannot say."""
+    if (count := len(differences)) < 2:
+        return False
+    margin = stdtrit(count - 1, 0.975) * np.std(differences, ddof=1) / np.sqrt(count)
+    return bool(abs(np.mean(differences)) <= margin)
+
+
+def _ratio_in_words(ratio: float, noun: str) -> str:
+    """Word a ratio, such as "2.5 times the energy" or "30% less time"."""
+    if ratio >= 2:
+        return f"{ratio:.1f} times the {noun}"
+    if round(ratio, 2) == 1:
+        return f"the same {noun}"
+    # A saving never rounds up to all of it.
+    return f"{min(1 - ratio, 0.99):.0%} less {noun}" if ratio < 1 else f"{ratio - 1:.0%} more {noun}"
