@@ -1,6 +1,9 @@
 """Twenty browser sessions clicking at once for five minutes, during a race.
 
 All of them edit the same customer, and each checks that the page counts its own edits and no one else's.
+
+SHAP is the heaviest page for a browser. With a twentieth of a core, a tab can take two minutes over it and
+lose its connection, which it then makes again.
 """
 
 import asyncio
@@ -56,7 +59,10 @@ async def go(page, title, *mark):
 
 
 async def click_around(page, rng, deadline):
-    """The number of clicks. A wrong count of edits or an error on a page raises."""
+    """Click through the pages, and return the number of clicks.
+
+    A wrong count of edits or an error on a page raises.
+    """
     edits = clicks = 0
     while time.monotonic() < deadline:
         await go(page, "What if", "h1", "What would change it?")

@@ -15,7 +15,10 @@ from whyrec.render.charts.shapley import beeswarm
 
 
 def scorer(model, place, players):
-    """The item's score from its players' values alone, so that shap pays for no column that goes unread."""
+    """Return a function that scores an item from its players' values alone.
+
+    shap then pays for no column that goes unread.
+    """
     reading, banks = ItemClauses(model, place), []
     for name, bank in reading.banks.items():
         if bank:
@@ -28,7 +31,10 @@ def scorer(model, place, players):
 
 
 def against_kernel_explainer(run, item, customers):
-    """Both get the same rows, players and 100 background customers, and are set up off the clock."""
+    """Time exact Shapley values against shap's KernelExplainer.
+
+    Both get the same rows, players and 100 background customers, and are set up off the clock.
+    """
     model, features, place = (
         run.recommender.model,
         run.recommender.features,

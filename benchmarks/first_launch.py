@@ -17,13 +17,13 @@ FILLED = {
 }
 
 
-def fill_pages(page, address, marks):
-    """Visit each page in turn, and give its title once it shows its mark."""
+def fill_pages(page, address):
+    """Visit each page in turn, and yield its title once it is filled."""
     page.set_default_timeout(300_000)
     page.goto(address)
     page.wait_for_selector("text=Watch them train")
     yield "Home's questions"
-    for title, mark in marks.items():
+    for title, mark in FILLED.items():
         visit(page, title)
         page.wait_for_selector(mark)
         yield title
@@ -38,7 +38,7 @@ if __name__ == "__main__":
         for launch in ("first", "second"):
             page, start, began = browser.new_page(), time.perf_counter(), time.time()
             with dashboard(store, NUMBA_CACHE_DIR=kernels) as address:
-                for title in fill_pages(page, address, FILLED):
+                for title in fill_pages(page, address):
                     print(f"{launch} launch: {title} at {time.perf_counter() - start:.1f} s", flush=True)
                 if launch == "first":
                     page.goto(f"{address}/efficiency?dataset=restaurants")

@@ -11,13 +11,16 @@ CITIES = {"gijon": (5_139, 598, 18_679), "london": (134_816, 13_888, 479_798)}
 
 
 def _skewed(rng, count, draws, power):
-    """Each of `count` values once, and the other draws with long-tailed popularity."""
+    """Draw each of `count` values once, and the other draws with long-tailed popularity."""
     odds = (np.arange(count) + 10.0) ** -power
     return rng.permutation(np.r_[np.arange(count), rng.choice(count, draws - count, p=odds / odds.sum())])
 
 
 def import_city(name, training_photos=None):
-    """With `training_photos`, that many are in the training split and the rest in the test split."""
+    """Import generated photos of the size of one of the BRIE paper's cities.
+
+    With `training_photos`, that many are in the training split and the rest in the test split.
+    """
     users, items, photos = CITIES[name]
     rng = np.random.default_rng(0)
     user, item = _skewed(rng, users, photos, 0.6), _skewed(rng, items, photos, 0.7)
@@ -32,7 +35,7 @@ def import_city(name, training_photos=None):
 
 
 def import_shop(name="shop", customers=200_000, items=28_729, purchases=940_816, days=180):
-    """Attributes have about as many values as the five that the Tsetlin paper takes from H&M."""
+    """Import a generated shop, whose attributes are about as varied as the five in the Tsetlin paper."""
     rng = np.random.default_rng(0)
     customer, item = _skewed(rng, customers, purchases, 0.4), _skewed(rng, items, purchases, 0.85)
     # Two purchases in five stay within the customer's own tenth of the catalogue.
@@ -56,7 +59,7 @@ def import_shop(name="shop", customers=200_000, items=28_729, purchases=940_816,
 
 
 def write_hm(folder, scale):
-    """H&M's three files: two years of baskets, 64-digit customer ids and 10-digit article ids."""
+    """Write H&M's three files: two years of baskets, 64-digit customer ids and 10-digit article ids."""
     rows, customers, items = (int(scale * size) for size in (31_000_000, 1_400_000, 105_000))
     rng = np.random.default_rng(0)
     people = pa.array([rng.bytes(32).hex() for _ in range(customers)])

@@ -19,7 +19,7 @@ from whyrec.training.fitting import prepare
 
 
 def bare_fit(config):
-    """The work that a run charges to training, with nothing around it."""
+    """Return a function that does the work which a run charges to training, with no meter around it."""
     data = open_dataset(config.dataset)
     if config.dataset.kind == "photos":
         material = Fold.of(data, split_photos(data, 0), TEST)
@@ -29,6 +29,8 @@ def bare_fit(config):
 
 
 def compare(config, progress):
+    """Print the time and energy of one fit: bare, under our meter, and under a plain codecarbon tracker."""
+
     def listener(event):
         with progress.open("a") as file:
             file.write(json.dumps(event) + "\n")
@@ -71,7 +73,7 @@ def compare(config, progress):
 
 
 def timed_tick(self, tick=meter.Meter._tick):
-    """The thread's own processor time bounds the overhead, where a busy machine's noise hides it."""
+    """Run the meter's thread, and record its share of a core, which a busy machine's noise cannot hide."""
     with stopwatch() as watch:
         tick(self)
     shares[:] = [time.thread_time() / watch.seconds]

@@ -31,7 +31,7 @@ def processor_time():
 
 
 def bare(name, task):
-    """One fit and one scoring of the test customers, with the tables already made."""
+    """Time one fit and one scoring of the test customers, with the tables already made."""
     data, model = task.data, MODELS[name].kind()
     past, _ = as_table(data, Histories.of(data, np.arange(data.customers_before(task.start)), task.start))
     judged = as_table(data, Histories.of(data, task.held_out(task.catalogue).customers, task.start))
@@ -42,7 +42,7 @@ def bare(name, task):
 
 
 def one_overhead(name, validation):
-    """In a process of its own, so that the first run pays for starting the meter."""
+    """Print what whyrec adds to a model's time. Run it in a new process, to count starting the meter."""
     task, train = (
         PredictionTask.test(open_dataset(dataset_info("giftshop")), ProtocolSettings()),
         whyrec.train,
@@ -65,7 +65,7 @@ def overhead():
 
 
 def long_histories(data, day):
-    """Customers cut down to the 100 items that they bought most recently."""
+    """Return long customer histories, each cut down to the 100 items bought most recently."""
     everyone = Histories.of(data, np.arange(data.customers_before(day)), day)
     for row in np.flatnonzero(np.diff(everyone.matrix(len(data.items)).indptr) >= ITEMS)[:CASES]:
         history = everyone.slice(row, row + 1)
@@ -74,7 +74,7 @@ def long_histories(data, day):
 
 
 def sampling():
-    """Against the model's own values where it has them, and else against up to 160 other random orders."""
+    """Print how well sampled influences match the model's own, or else up to 160 other random orders."""
     for name, settings in (
         ("ease", {}),
         ("als", {"factors": 64}),

@@ -36,7 +36,10 @@ def train_london():
 
 
 def timed_click(page, target, result):
-    """The mouse is put in place first, because Playwright's search for a target runs inside the page."""
+    """Click a target, and return the milliseconds until the element `result` is painted anew.
+
+    The mouse is put in place first, because Playwright's search for a target runs inside the page.
+    """
     target.hover()
     page.wait_for_timeout(300)
     page.evaluate(TIMER, result)
@@ -49,7 +52,7 @@ def timed_click(page, target, result):
 
 
 def picks(page, address, dataset, word, ids):
-    """The times to choose one id after another, without end."""
+    """Choose one id after another on Photos, without end, and yield the time of each redraw."""
     page.goto(f"{address}/photos?dataset={dataset}")
     page.wait_for_selector(".st-key-ranking figure")
     box = page.get_by_role("combobox", name=word.capitalize(), exact=True)
@@ -62,22 +65,24 @@ def picks(page, address, dataset, word, ids):
             yield timed_click(page, page.get_by_role("option", name=name, exact=True), ".st-key-ranking")
 
 
-def edits(page, address, result=".wr-aside"):
-    """The times to remove the latest purchase, again and again, until the slope chart's panel shows it."""
+def edits(page, address):
+    """Remove the latest purchase on What if, without end, and yield the time of each redraw."""
     page.goto(f"{address}/what_if?edit=remove")
     while True:
         page.get_by_role("button", name="Apply").wait_for()
         page.wait_for_selector(IDLE)
-        yield timed_click(page, page.get_by_role("button", name="Apply"), result)
+        yield timed_click(page, page.get_by_role("button", name="Apply"), ".wr-aside")
 
 
 def pickers(dataset):
+    """Return the ids in each picker of the Photos page, by the picker's noun."""
     info = dataset_info(dataset)
     data = open_dataset(info)
     return {info.user_word: data.users, info.item_word: data.items}
 
 
 def measure(page, address, dataset):
+    """Print the redraw times for each picker of the Photos page."""
     for word, ids in pickers(dataset).items():
         report(f"{dataset}, another {word}", [*islice(picks(page, address, dataset, word, ids), CHANGES)])
 
@@ -87,6 +92,7 @@ def measure_edits(page, address):
 
 
 def report(what, times):
+    """Print the median and the 95th percentile of some times."""
     print(
         f"{what}: median {np.median(times):.0f} ms, 95th percentile {np.percentile(times, 95):.0f} ms",
         flush=True,

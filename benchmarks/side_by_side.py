@@ -1,8 +1,9 @@
-"""This checkout's dashboard against the first release's: `python -m benchmarks.side_by_side`.
+"""This checkout's dashboard against another commit's: `python -m benchmarks.side_by_side COMMIT`.
 
 Each has a first launch of its own. Then their clicks take turns, so that a slow minute costs both alike.
 """
 
+import argparse
 import os
 import subprocess
 import sys
@@ -15,34 +16,31 @@ import numpy as np
 
 from benchmarks import redraw
 from benchmarks.common import empty_store
-from benchmarks.first_launch import FILLED, fill_pages
+from benchmarks.first_launch import fill_pages
 from tests.support.browser import ROOT, chromium, dashboard, serving
-
-RELEASE = "31db044"
-FILLED_THEN = FILLED | {
-    "Clauses": ".st-key-heatmap .point",
-    "What if": "text=Neural network, after",
-    "Home": "text=Neural network >> nth=1",
-}
 
 
 def serve(root, store, **environment):
+    """Serve the dashboard of the checkout at `root`, on its own library."""
     return dashboard(store, root, PYTHONPATH=str(root / "core"), **environment)
 
 
-def first_launch(browser, root, store, marks):
+def first_launch(browser, root, store):
+    """Return the seconds until each page is filled, on an empty store with no compiled kernels."""
     page, start = browser.new_page(), time.perf_counter()
     with tempfile.TemporaryDirectory() as kernels, serve(root, store, NUMBA_CACHE_DIR=kernels) as address:
-        seconds = {title: time.perf_counter() - start for title in fill_pages(page, address, marks)}
+        seconds = {title: time.perf_counter() - start for title in fill_pages(page, address)}
     page.close()
     return seconds
 
 
 def compare(what, then, now, unit):
-    print(f"{what}: {then:.0f} {unit} at {RELEASE}, {now:.0f} {unit} now, {now / then:.2f} times", flush=True)
+    """Print one figure for the other commit and for this checkout, with their ratio."""
+    print(f"{what}: {then:.0f} {unit} then, {now:.0f} {unit} now, {now / then:.2f} times", flush=True)
 
 
 def take_turns(what, then, now, bare):
+    """Draw click times from the three servers in turn, and print their medians and 95th percentiles."""
     times = np.array([*islice(zip(then, now, bare), redraw.CHANGES)])
     for name, percentile in (("median", 50), ("95th percentile", 95)):
         *ours, least = np.percentile(times, percentile, axis=0)
@@ -51,16 +49,16 @@ def take_turns(what, then, now, bare):
 
 
 def redraws(browser, *addresses):
+    """Time a change of diner and a what-if edit on the other commit, this checkout and a bare page."""
     # A window each, because Chromium seldom paints a tab that is behind another.
     sides = [(browser.browser.new_page(viewport={"width": 1280, "height": 900}), one) for one in addresses]
     diners = redraw.pickers("restaurants")["diner"]
     take_turns("Another diner", *(redraw.picks(*side, "restaurants", "diner", diners) for side in sides))
-    results = ".wr-lead", ".wr-aside", ".wr-aside"
-    take_turns("A what-if edit", *(redraw.edits(*side, result) for side, result in zip(sides, results)))
+    take_turns("A what-if edit", *(redraw.edits(*side) for side in sides))
 
 
 def bare_page():
-    """With the dashboard's own settings."""
+    """Serve bare_page.py with the dashboard's own Streamlit settings."""
     script = ["-m", "streamlit", "run", "benchmarks/bare_page.py"]
     settings = [
         "--server.address=127.0.0.1",
@@ -71,20 +69,24 @@ def bare_page():
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Time this checkout's dashboard against another commit's.")
+    parser.add_argument("commit", help="a commit, tag or branch, from 5f9fc15 on")
+    commit = parser.parse_args().commit
     with (
         tempfile.TemporaryDirectory() as folder,
-        empty_store() as its_store,
+        empty_store() as other_store,
         empty_store() as store,
         chromium() as browser,
     ):
-        archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=True)
-        subprocess.run(["tar", "-x"], cwd=(release := Path(folder)), input=archive.stdout, check=True)
-        before = first_launch(browser, release, its_store, FILLED_THEN)
-        for title, seconds in first_launch(browser, ROOT, store, FILLED).items():
+        archive = subprocess.run(["git", "archive", commit], cwd=ROOT, stdout=subprocess.PIPE, check=True)
+        subprocess.run(["tar", "-x"], cwd=(checkout := Path(folder)), input=archive.stdout, check=True)
+        print(f"Then is {commit}, and now is this checkout.", flush=True)
+        before = first_launch(browser, checkout, other_store)
+        for title, seconds in first_launch(browser, ROOT, store).items():
             compare(f"First launch, {title}", before[title], seconds, "s")
         # Read-only, so that nothing trains meanwhile.
         with (
-            serve(release, its_store, WHYREC_READ_ONLY="1") as then,
+            serve(checkout, other_store, WHYREC_READ_ONLY="1") as then,
             serve(ROOT, store, WHYREC_READ_ONLY="1") as now,
             bare_page() as bare,
         ):

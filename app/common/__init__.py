@@ -1,1 +1,1 @@
-"""What a page shows: one value, which sits in the URL."""
+"""Controls, text, tables and charts that several pages use."""

@@ -1,4 +1,4 @@
-"""What the two leaderboards share: intervals as a table, a chart and a verdict."""
+"""What the photo and purchase leaderboards share: a table of intervals, a chart and a verdict."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,15 +12,17 @@ from whyrec.render.charts import scores
 
 @st.cache_data(show_spinner="Resampling for intervals", max_entries=200)
 def _report(run_id: str, options: dict[str, Any]) -> pd.DataFrame:
+    """Return a stored run's test metrics with intervals, from a cache."""
     return waiting.load_run(run_id).evaluate(**options)
 
 
 def reports(runs: Sequence[Any], **options: Any) -> dict[Any, pd.DataFrame]:
+    """Return each run's table of test metrics with intervals. `options` go to `run.evaluate`."""
     return {run: _report(run.id, options) for run in runs}
 
 
 def ranked(reports: Mapping[Any, pd.DataFrame], metric: str) -> pd.DataFrame:
-    """[run, model, label, value, low, high, cases], best first."""
+    """Rank the runs by one metric, best first, as [run, model, label, value, low, high, cases]."""
     rows = [
         {"run": run, "model": run.model, "label": run.config.label, **report.loc[metric]}
         for run, report in reports.items()
@@ -29,6 +31,7 @@ def ranked(reports: Mapping[Any, pd.DataFrame], metric: str) -> pd.DataFrame:
 
 
 def verdict(table: pd.DataFrame, metric: str, plainly: str = "") -> None:
+    """Show a sentence that names the best model and any that are too close to call, after `plainly`."""
     best = table.iloc[0]
     close = table["label"][1:][table["high"][1:] >= best["low"]].tolist()
     others = "; ".join(close) if len(close) <= 2 else f"{len(close)} others"
@@ -38,6 +41,7 @@ def verdict(table: pd.DataFrame, metric: str, plainly: str = "") -> None:
 
 
 def chart(table: pd.DataFrame, metric: str, chance: float | None = None) -> None:
+    """Show each model's score with its interval."""
     plots.show(
         scores.intervals(table, f"{metric} on the test data", metric, chance),
         "intervals",
@@ -46,11 +50,13 @@ def chart(table: pd.DataFrame, metric: str, chance: float | None = None) -> None
 
 
 def interval(row: pd.Series) -> str:
+    """Format a metric with its interval, such as "0.712 (0.690–0.731)"."""
     return "no cases" if not row["cases"] else f"{row['value']:.3f} ({row['low']:.3f}–{row['high']:.3f})"
 
 
 def published(
     table: pd.DataFrame, labels: Mapping[str, str], columns: Mapping[str, str], digits: int
 ) -> None:
+    """Show a table of a paper's figures, with our names for its models and columns."""
     shown = table.rename(index=labels, columns=columns).map(lambda value: f"{value:.{digits}f}")
     tables.show(shown.rename_axis("Model").reset_index(), "published-figures")

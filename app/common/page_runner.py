@@ -15,21 +15,28 @@ from whyrec import WhyrecError
 from whyrec.render import photo_gallery
 
 
-def _served(file: Path, square: bool) -> str:
-    """As st.image serves a file. Photos inside the HTML would be sent and parsed again at every redraw."""
+def _photo_url(file: Path, square: bool) -> str:
+    """Serve a photo as st.image would, and return its URL.
+
+    Photos inside the HTML would be sent and parsed again at every redraw.
+    """
     url = runtime.get_instance().media_file_mgr.add(file.read_bytes(), "image/webp", str(file))
     return url.removeprefix("/")
 
 
 @cache
 def _limit_threads() -> None:
-    """A page's matrices are small, and idle BLAS threads spin on a core that the browser or a race needs."""
+    """Hold BLAS to one thread.
+
+    A page's matrices are small, and idle BLAS threads spin on a core that the browser or a race needs.
+    """
     threadpool_limits(1, "blas")
 
 
 def run(draw: Callable[[], object]) -> None:
+    """Call `draw`, and show any error as a message in place of a traceback."""
     _limit_threads()
-    photo_gallery.address.set(st.session_state.get("served", _served))
+    photo_gallery.address.set(st.session_state.get("served", _photo_url))
     try:
         draw()
         return
@@ -44,16 +51,18 @@ def run(draw: Callable[[], object]) -> None:
 
 
 def page(title: str, draw: Callable[[], object]) -> None:
-    # Streamlit serves a file until the whole script runs again, and a change within the page runs only _view.
-    st.session_state["served"] = cache(_served)
+    """Draw a page: its title, and then `draw` as a fragment."""
+    # Streamlit serves a file until the whole script runs again, and a change within the page runs only
+    # its fragment.
+    st.session_state["served"] = cache(_photo_url)
     visit().clear_screen()
     st.title(title, anchor=False)
-    _view(draw)
+    _draw_fragment(draw)
 
 
 @st.fragment
-def _view(draw: Callable[[], object]) -> None:
-    """As a fragment, so that a change within it leaves the navigation alone, which is slow to draw again."""
+def _draw_fragment(draw: Callable[[], object]) -> None:
+    """Draw a page as a fragment, so that a change in it does not redraw the navigation, which is slow."""
     visit().begin(st.session_state["page"])
     text.begin_page()
     run(draw)

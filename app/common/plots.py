@@ -9,7 +9,7 @@ CONFIG = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d"
 
 
 def show(figure: go.Figure, key: str, alt: str, on_click: Callable[[str], None] | None = None) -> None:
-    """`on_click` gets the `customdata` of a point that the reader clicks."""
+    """Show a figure. `on_click` gets the `customdata` of a point that the reader clicks."""
     if on_click is None:
         st.plotly_chart(figure, key=key, alt=alt, config=CONFIG)
         return

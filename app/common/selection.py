@@ -22,7 +22,9 @@ Default = str | Callable[[], str]
 
 
 class Selection:
-    """`scope` names the pages that share these choices. A key is the choice's name in the URL.
+    """The controls of a page, each bound to a parameter of the URL.
+
+    `scope` names the pages that share these choices. A key is the choice's name in the URL.
 
     A default stays once it is shown, so that one control never moves another. Those in `following` are the
     exception: until the visitor sets one, it is worked out afresh. Warnings appear where the selection is
@@ -37,11 +39,11 @@ class Selection:
         self._warnings: Any = beside._warnings if beside else st.container()
 
     def peek(self, key: str) -> str:
-        """The view's value as it stands, unchecked, or nothing."""
+        """Return a choice's value in the URL, unchecked, or "" if it has none."""
         return self._visit.view.choices.get(key, ("",))[-1]
 
     def get(self, key: str, valid: Collection[str], default: Default, noun: str = "") -> str:
-        """The view's value, else this visitor's last choice on another page, else the default."""
+        """Return a valid value for a choice: the URL's, else this visitor's last one, else the default."""
         value, is_linked = self.peek(key), key in self._visit.linked
         self._visit.linked.discard(key)
         if key in self._visit.view.choices and value in valid:
@@ -58,9 +60,9 @@ class Selection:
         return value
 
     def many(self, key: str, belongs_to: Collection[str] = ()) -> list[str]:
-        """A list, which is emptied when a choice that it `belongs_to` changes.
+        """Return a choice that is a list, which is emptied when a choice that it `belongs_to` changes.
 
-        It follows a visitor who comes back by the top bar, if those choices are still the same.
+        The list follows a visitor who comes back by the top bar, if those choices are still the same.
         """
         owners = tuple(self.peek(owner) for owner in belongs_to)
         if self._visit.changed & set(belongs_to):
@@ -72,20 +74,21 @@ class Selection:
         return list(values)
 
     def set(self, key: str, *values: str) -> None:
-        """What the visitor has just done."""
+        """Record a choice that the visitor has just made, in the URL and the browser's history."""
         self._carried[key] = values
         self._visit.change(key, *values)
 
     def imply(self, key: str, *values: str) -> None:
-        """What a link means, though it does not say so."""
+        """Fill in a choice that a link implies, without adding to the browser's history."""
         self._carried[key] = values
         self._visit.fill(key, *values)
 
     def remember(self, key: str, value: str) -> None:
-        """A choice for other pages, which stays out of this one's URL."""
+        """Keep a choice for other pages, without putting it in this page's URL."""
         self._carried[key] = (value,)
 
     def remembered(self, key: str, valid: Collection[str], default: str) -> str:
+        """Return this visitor's last value for a choice if it is still valid, and otherwise the default."""
         return next((value for value in self._carried.get(key, ()) if value in valid), default)
 
     def warn(self, message: str, icon: str = "link_off") -> None:
@@ -94,13 +97,17 @@ class Selection:
     def _bind(
         self, key: str, value: Any, options: object, store: Callable[[Any], None] | None = None
     ) -> dict[str, Any]:
-        """The caller must also make `value` the default, which a browser reports while it first draws."""
+        """Return the `key` and `on_change` arguments that tie a Streamlit control to a choice.
+
+        The caller must also make `value` the control's default, which a browser reports while it first draws.
+        """
         widget = f"{self.scope}-{key}"
         self._visit.show(widget, value, options)
         keep = store or (lambda choice: self.set(key, choice))
         return {"key": widget, "on_change": lambda: keep(st.session_state[widget])}
 
     def choose(self, label: str, key: str, options: Mapping[str, str], default: str, **style: Any) -> str:
+        """Show a dropdown of `options`, which maps each value to its label, and return the chosen value."""
         value = self.get(key, options, default)
 
         def store(choice: str) -> None:
@@ -121,6 +128,7 @@ class Selection:
     def switch(
         self, label: str, key: str, options: Mapping[str, str], default: str | None = None, **style: Any
     ) -> str:
+        """Show a row of buttons, one for each of `options`, and return the chosen value."""
         value = self.get(key, options, default or next(iter(options)))
         st.segmented_control(
             label,
@@ -134,12 +142,13 @@ class Selection:
         return value
 
     def views(self, options: Mapping[str, str]) -> str:
-        """The page's tabs. Its answer comes next."""
+        """Show the page's tabs, keep room below them for its answer, and return the chosen tab."""
         view = self.switch("View", "view", options, label_visibility="collapsed")
         text.keep_room_for_answer()
         return view
 
     def number(self, label: str, key: str, valid: range, default: int, **style: Any) -> int:
+        """Show a field for a whole number, and return its value."""
         typed = self.peek(key)
         offered = [typed] if typed.isdecimal() and int(typed) in valid else []
         value = int(self.get(key, [*offered, str(default)], str(default)))
@@ -148,6 +157,7 @@ class Selection:
         return value
 
     def slide(self, label: str, key: str, options: Mapping[str, str], default: str) -> str:
+        """Show a slider over `options`, if there are several, and return the chosen value."""
         value = self.get(key, options, default)
         if len(options) > 1:
             st.select_slider(
@@ -160,12 +170,14 @@ class Selection:
         return value
 
     def toggle(self, label: str, key: str, default: bool = False, **style: Any) -> bool:
+        """Show an on-off switch, and return whether it is on."""
         value = self.get(key, ("yes", "no"), "yes" if default else "no") == "yes"
         bound = self._bind(key, value, label, lambda on: self.set(key, "yes" if on else "no"))
         st.toggle(label, value, **bound, **style)
         return value
 
     def dataset(self, kind: Kind | None, default: str) -> DatasetInfo:
+        """Show a dropdown of the datasets of one kind, or of all, and return the chosen one."""
         infos = {info.name: info for info in list_datasets(kind)}
         return infos[self.choose("Dataset", "dataset", {name: name for name in infos}, default)]
 
@@ -177,7 +189,10 @@ class Selection:
         default: Default,
         names: pd.Series | None = None,
     ) -> str:
-        """One of any number of ids. A long list shows its start, and Enter searches the rest."""
+        """Show a picker for any number of ids, and return the chosen one.
+
+        A long list shows only its start, and Enter searches the rest.
+        """
         value = self.get(key, ids, default, noun)
         search = f"search:{self.scope}-{key}"
 

@@ -6,11 +6,14 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from whyrec.store.spreadsheets import to_csv
+from whyrec.render.formats import to_csv
 
 
 def show(table: pd.DataFrame, name: str, numbers: pd.DataFrame | None = None, **style: Any) -> None:
-    """`name` is unique on the page, and names the file. `numbers` is downloaded in place of rounded text."""
+    """Show a table with a button that downloads it as CSV.
+
+    `name` is unique on the page, and names the file. `numbers` is downloaded in place of rounded text.
+    """
     # Columns are sized when a table is first drawn, so one that has gained a row needs a new key.
     style.setdefault("key", f"table-{name}-{len(table)}")
     with st.container(gap="xxsmall", horizontal_alignment="right"):

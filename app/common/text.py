@@ -65,21 +65,24 @@ __all__ = [
 
 
 def markdown(value: str) -> str:
-    """For the Streamlit commands that take only Markdown."""
+    """Escape text for the Streamlit commands that take only Markdown."""
     escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", value)
     # Links and emoji codes are found after escapes are resolved, so an invisible joiner breaks them up.
     return re.sub(r"(\\[:@](?=\S)|(?<=www)\\\.)", "\\1\u2060", escaped)
 
 
 def distinct(labels: Mapping[str, str]) -> dict[str, str]:
-    """A picker's labels. Streamlit tells options apart by label, so a shared one gets its option too."""
+    """Make a picker's labels unique, by adding the option to any that is shared.
+
+    Streamlit tells options apart by their labels.
+    """
     uses = Counter(labels.values())
     return {option: label if uses[label] == 1 else f"{label} [{option}]" for option, label in labels.items()}
 
 
 @dataclass
 class _Page:
-    """What has been said on the page so far, and the room that is kept for its answer."""
+    """The terms that the page has explained so far, and the room that is kept for its answer."""
 
     explained: set[str] = field(default_factory=set)
     answer: Any = None
@@ -89,16 +92,17 @@ _page: ContextVar[_Page] = ContextVar("page")
 
 
 def begin_page() -> None:
+    """Forget what the last drawing of the page explained."""
     _page.set(_Page())
 
 
 def keep_room_for_answer() -> None:
-    """The page's first `lead` goes here, above the controls that it depends on."""
+    """Reserve this spot for the page's first `lead`, above the controls that it depends on."""
     _page.get().answer = st.container()
 
 
 def live(draw: Callable[[], None], every: float | None) -> None:
-    """The part of a page that holds its answer, drawn again every so many seconds."""
+    """Draw the part of a page that holds its answer, and draw it again `every` so many seconds."""
     page = _page.get()
     room, explained = page.answer, set(page.explained)
 
@@ -112,7 +116,7 @@ def live(draw: Callable[[], None], every: float | None) -> None:
 
 
 def new_terms(words: str) -> Markup:
-    """A line for each term of art in `words` that the page has yet to explain."""
+    """Return a definition of each glossary term in `words` that the page has yet to explain."""
     explained = _page.get(_Page()).explained
     terms = [term for term in glossary.terms_in(words) if term not in explained]
     explained.update(terms)
@@ -120,15 +124,20 @@ def new_terms(words: str) -> Markup:
 
 
 def lead(template: str, *values: Any, terms: str = "") -> None:
-    """A term of art in `template` or `terms` is explained below it, unless it has been already."""
+    """Show the large sentence that answers the page's question.
+
+    A glossary term in `template` or `terms` is explained below it, unless it has been already.
+    """
     page = _page.get(_Page())
     place, page.answer = page.answer or st, None
     place.html(markup.lead_html(template, *values) + new_terms(f"{template} {terms}"))
 
 
 def note(template: str, *values: Any, terms: str = "") -> None:
+    """Show a paragraph of small print, and explain its glossary terms as `lead` does."""
     st.html(markup.note_html(template, *values) + new_terms(f"{template} {terms}"))
 
 
 def about(info: DatasetInfo) -> None:
+    """Show a dataset's size, caveat and credit."""
     st.html(markup.about_html(info))

@@ -19,18 +19,21 @@ class View:
     choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def having(self, key: str, values: Iterable[str]) -> "View":
+        """Return this view with one choice set to these values, or removed if there are none."""
         choices = {**self.choices, key: tuple(values)}
         return View(self.page, {name: chosen for name, chosen in choices.items() if chosen})
 
     @property
     def query(self) -> str:
+        """The choices as a URL's query string."""
         return urlencode(self.choices, doseq=True)
 
 
 @dataclass
 class Visit:
-    """`linked` are the choices that the URL has just brought, and `changed` those that an action has changed.
+    """One visitor's current view, kept in step with the URL.
 
+    `linked` are the choices that the URL has just brought, and `changed` those that an action has changed.
     `carried` holds, for each scope, the choices that follow the visitor from page to page.
     """
 
@@ -48,8 +51,9 @@ class Visit:
     _is_whole: bool = False
 
     def begin(self, page: str) -> None:
+        """Start drawing a page, and take the view from the URL if the visitor followed a link or went back."""
         self._on_screen, self._drawn, self._is_whole = self._drawn if self._is_whole else {}, {}, False
-        reported = _reported(page)
+        reported = _view_in_url(page)
         # An action is on the view that was on the screen, even if its URL has not reached the browser yet.
         if reported in self._known or (self.changed and reported.page == self.view.page):
             return
@@ -57,10 +61,11 @@ class Visit:
         self.linked, self.changed, self.is_bare = set(reported.choices), set(), not reported.choices
 
     def fill(self, key: str, *values: str) -> None:
-        """Complete the view with what it shows anyway."""
+        """Add a default to the view, without adding an entry to the browser's history."""
         self.view = self.view.having(key, values)
 
     def change(self, key: str, *values: str) -> None:
+        """Record a choice that the visitor made, which will add an entry to the browser's history."""
         if self.view.choices.get(key, ()) != values:
             self.fill(key, *values)
             self.changed.add(key)
@@ -72,10 +77,12 @@ class Visit:
             st.session_state[widget] = value
 
     def clear_screen(self) -> None:
+        """Forget which controls are on the screen, because the whole page is being drawn afresh."""
         self._is_whole = False
 
     def end(self) -> None:
-        reported = _reported(self.view.page)
+        """Finish drawing a page, and write the view to the URL."""
+        reported = _view_in_url(self.view.page)
         if self.changed:
             st.query_params.from_dict(self.view.choices)
             self._known = [self.view]
@@ -85,7 +92,10 @@ class Visit:
         self.changed, self.is_bare, self._is_whole = set(), False, True
 
     def _replace_url(self) -> None:
-        """st.query_params can only add to the history, so Back would first have to undo the defaults."""
+        """Rewrite the URL in place, with a script.
+
+        st.query_params can only add to the history, so Back would first have to undo the defaults.
+        """
         self._fillings += 1
         page, query = json.dumps(f"/{self.view.page}"), json.dumps(f"?{self.view.query}")
         script = f'if (location.pathname.endsWith({page})) history.replaceState({{}}, "", {query});'
@@ -93,9 +103,11 @@ class Visit:
             st.html(f"<script>/* {self._fillings} */ {script}</script>", unsafe_allow_javascript=True)
 
 
-def _reported(page: str) -> View:
+def _view_in_url(page: str) -> View:
+    """Return the view that Streamlit says is in the URL."""
     return View(page, {key: tuple(st.query_params.get_all(key)) for key in st.query_params})
 
 
 def visit() -> Visit:
+    """Return this browser session's `Visit`."""
     return st.session_state.setdefault("visit", Visit())
