@@ -3,9 +3,8 @@ import streamlit as st
 from app.common import page_runner, text
 from app.common.selection import Selection
 from app.efficiency import deployment, machine, race, studies
-from whyrec.experiments import default_models
-from whyrec.experiments.studies import STUDIES
-from whyrec.metering.carbon import WORLD, grid_intensities
+from whyrec.experiments import STUDIES, default_models
+from whyrec.render.formats import WORLD, grid_intensities
 
 
 def show() -> None:

@@ -9,7 +9,7 @@ import streamlit as st
 from streamlit import runtime
 from threadpoolctl import threadpool_limits
 
-from app.common import text
+from app.common import remedies, text
 from app.common.url_state import visit
 from whyrec import WhyrecError
 from whyrec.render import photo_gallery
@@ -41,7 +41,7 @@ def run(draw: Callable[[], object]) -> None:
         draw()
         return
     except WhyrecError as error:
-        message = str(error)
+        message = remedies.error_text(error)
     except OSError as error:
         message = f"The store cannot be used: {error}."
     except Exception:

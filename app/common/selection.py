@@ -13,7 +13,7 @@ import streamlit as st
 from app.common import text
 from app.common.url_state import visit
 from whyrec.data.dataset_info import DatasetInfo, Kind
-from whyrec.errors import unknown
+from whyrec.render.formats import unknown
 from whyrec.store.datasets import list_datasets
 
 LISTED = 200

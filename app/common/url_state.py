@@ -51,7 +51,7 @@ class Visit:
     _is_whole: bool = False
 
     def begin(self, page: str) -> None:
-        """Start drawing a page, and take the view from the URL if the visitor followed a link or went back."""
+        """Start drawing a page, and take the view from the URL if a link or Back has changed it."""
         self._on_screen, self._drawn, self._is_whole = self._drawn if self._is_whole else {}, {}, False
         reported = _view_in_url(page)
         # An action is on the view that was on the screen, even if its URL has not reached the browser yet.

@@ -7,8 +7,8 @@ from app.common import plots, tables, text, waiting
 from app.common.purchase_pickers import open_context
 from app.common.selection import Selection
 from whyrec.purchases.evaluation import group_audit
-from whyrec.purchases.features.attributes import spoken
 from whyrec.render.charts import campaigns
+from whyrec.render.formats import spoken
 
 
 def show(selection: Selection) -> None:
@@ -20,7 +20,7 @@ def show(selection: Selection) -> None:
         attribute = context.selection.choose(
             "Group by", "by", names | {"buyers": "How often they buy"}, "buyers"
         )
-    if not (run := waiting.chosen_run(context.info, model)) or not run.manifest.cases:
+    if not (run := waiting.chosen_run(context.info, model)) or run.cases.empty:
         return
     if run.imported and run.warnings:
         st.warning(text.markdown(" ".join(run.warnings)), icon=":material/warning:")

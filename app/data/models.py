@@ -16,11 +16,9 @@ from app.importing.summary import account
 from whyrec import StoreError, delete_dataset, delete_run, list_runs
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.experiments import default_models, obstacle, verdict
-from whyrec.metering.carbon import WORLD, grams_per_kwh
-from whyrec.metering.usage import provenance
 from whyrec.render import costs
 from whyrec.render.charts import training
-from whyrec.runs.result import HEADLINE, usages
+from whyrec.render.formats import WORLD, grams_per_kwh
 from whyrec.store import builtin_datasets
 from whyrec.store.datasets import dataset_info, dataset_names, open_dataset
 from whyrec.store.read_only import is_read_only
@@ -99,7 +97,7 @@ def _problems(stored: pd.DataFrame, info: DatasetInfo) -> None:
 
 
 def _runs(info: DatasetInfo, runs: dict[str, Any]) -> None:
-    metric, price = HEADLINE[info.kind][1], grams_per_kwh(WORLD)
+    metric, price = costs.metric_name(info), grams_per_kwh(WORLD)
     names = text.distinct({run_id: run.title for run_id, run in runs.items()})
     table = pd.concat([costs.cost_table([run], price) for run in runs.values()], ignore_index=True)
     made = [pd.Timestamp(run.manifest.created).to_pydatetime().astimezone() for run in runs.values()]
@@ -110,7 +108,7 @@ def _runs(info: DatasetInfo, runs: dict[str, Any]) -> None:
     if any(is_earlier):
         table.insert(1, "Data", ["earlier" if earlier else "current" for earlier in is_earlier])
     tables.show(table, "runs")
-    text.note("{} CO₂ is at the world’s average grid.", provenance(usages(list(runs.values()))))
+    text.note("{} CO₂ is at the world’s average grid.", costs.metering_note(list(runs.values())))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         verb = "compare" if is_read_only() else "compare or delete"

@@ -11,7 +11,7 @@ from app.common.selection import Selection
 from app.photos.context import Context as PhotoContext
 from whyrec.data.dataset_info import DatasetInfo, Kind
 from whyrec.experiments import default_models
-from whyrec.metering.carbon import WORLD, grid_intensities
+from whyrec.render.formats import WORLD, grid_intensities
 from whyrec.store.datasets import list_datasets
 
 # No dataset can have this name.

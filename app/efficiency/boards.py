@@ -5,13 +5,11 @@ from dataclasses import dataclass, field, replace
 from app.common import first_launch
 from app.common.waiting import load_run
 from whyrec.data.dataset_info import DatasetInfo
-from whyrec.experiments import default_models
-from whyrec.experiments.comparison_groups import ComparisonGroup, comparison_group_of
+from whyrec.experiments import ComparisonGroup, comparison_group_of, default_models
 from whyrec.experiments.series import Series
 from whyrec.jobs import queue
 from whyrec.jobs.queue import Job
 from whyrec.jobs.requests import request_run
-from whyrec.metering.recorder import history_table
 from whyrec.render.charts.training import Curve
 from whyrec.runs.config import RunConfig
 from whyrec.runs.result import RunSummary
@@ -43,9 +41,7 @@ class Board:
         else:
             self.pending.append(config)
             if events:
-                self.curves.append(
-                    (comparison_group_of(config), Curve(config.model, config.label, history_table(events)))
-                )
+                self.curves.append((comparison_group_of(config), Curve.from_events(config, events)))
 
     @property
     def groups(self) -> set[ComparisonGroup]:

@@ -8,13 +8,10 @@ from app.common.selection import Selection
 from app.efficiency import embedding
 from app.efficiency.boards import Board
 from whyrec.data.dataset_info import DatasetInfo
-from whyrec.experiments import race_table, yearly_cost
-from whyrec.experiments.comparison_groups import COMPARISON_GROUPS
-from whyrec.metering.carbon import grams_per_kwh
-from whyrec.metering.usage import provenance
+from whyrec.experiments import COMPARISON_GROUPS, race_table
 from whyrec.render import costs
 from whyrec.render.charts.training import yearly_emissions_chart
-from whyrec.runs.result import HEADLINE, is_measured
+from whyrec.render.formats import grams_per_kwh
 
 _KILOMETRES = ((1, "km"), (1e-3, "m"))
 _LITRES = ((1, "litres"), (1e-3, "ml"))
@@ -31,10 +28,10 @@ def show(selection: Selection, info: DatasetInfo, board: Board, country: str) ->
     if not board.results:
         st.info("There is nothing to project until a model has been trained.")
         return
-    price, measured = grams_per_kwh(country), is_measured(board.results)
-    standings = race_table(board.results)
-    year = yearly_cost.project(standings, requests, days, country)
-    best, mark = year.iloc[0], "" if measured else " (estimated)"
+    price, mark = grams_per_kwh(country), costs.estimate_mark(board.results)
+    results_table = race_table(board.results)
+    year = project(results_table, requests, days, country)
+    best, measured = year.iloc[0], not mark
     if pd.isna(best["kwh"]):
         text.lead(
             "A year of <b>{}</b> cannot be projected, for lack of a meter reading or a test case.",
@@ -50,7 +47,7 @@ def show(selection: Selection, info: DatasetInfo, board: Board, country: str) ->
             text.amount(best["car_km"], _KILOMETRES),
         )
     plots.show(yearly_emissions_chart(year, price, measured), "yearly", "Each model’s emissions in a year")
-    origin = provenance([result.manifest for result in board.results])
+    origin = costs.metering_note(board.results)
     text.note(
         "A projection from this machine. A request ranks for one {}, and costs what one test case did in a "
         "batch; an idle server is not counted. {}",
@@ -64,13 +61,15 @@ def show(selection: Selection, info: DatasetInfo, board: Board, country: str) ->
         "As far by car": ("car_km", _KILOMETRES),
         "As much water boiled": ("litres_boiled", _LITRES),
     }
-    shown = {"Model": year["label"], f"Test {HEADLINE[info.kind][1]}": year["quality"].map("{:.3f}".format)}
-    if standings["contest"].nunique() > 1:
-        shown["Contest"] = standings["contest"].map({group.key: group.title for group in COMPARISON_GROUPS})
+    shown = {"Model": year["label"], f"Test {costs.metric_name(info)}": year["quality"].map("{:.3f}".format)}
+    if results_table["contest"].nunique() > 1:
+        shown["Contest"] = results_table["contest"].map(
+            {group.key: group.title for group in COMPARISON_GROUPS}
+        )
     shown |= {
         name: [text.amount(value, units) for value in year[key]] for name, (key, units) in columns.items()
     }
     tables.show(pd.DataFrame(shown), "projection", year.assign(note=origin))
-    text.note("{} {}", costs.caveats(board.results), yearly_cost.SOURCES, terms=HEADLINE[info.kind][1])
+    text.note("{} {}", costs.caveats(board.results), PROJECTION_SOURCES, terms=costs.metric_name(info))
     if info.kind == "photos":
         embedding.show(info, board.results)

@@ -9,7 +9,6 @@ from app.common import text, waiting
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.experiments.embedding_cost import embedding_cost
 from whyrec.jobs.requests import embedding_job, request_embedding_cost
-from whyrec.metering.usage import provenance
 from whyrec.render import costs
 from whyrec.runs.result import RunSummary
 from whyrec.store.read_only import is_read_only
@@ -19,7 +18,7 @@ def show(info: DatasetInfo, results: list[RunSummary]) -> None:
     cost = embedding_cost(info)
     text.note("<b>{}</b>", costs.embedding_note(results, cost))
     if cost:
-        text.note("That is scaled up from {}. {}", text.count(cost.sample, "photo"), provenance([cost]))
+        text.note("{}", costs.embedding_sample_note(cost))
     elif info.encoder and not is_read_only():
         _offer(info)
 

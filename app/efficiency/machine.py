@@ -1,21 +1,22 @@
 """What `whyrec doctor` says of this machine."""
 
+import os
+
 import pandas as pd
 import streamlit as st
 
 from app.common import text
-from whyrec.experiments.doctor import doctor
-from whyrec.store.paths import home
+from whyrec import doctor
 from whyrec.store.read_only import is_read_only
 
 
 @st.cache_resource(show_spinner="Looking at this machine. It takes a few seconds.", ttl=3600)
-def _findings(store: str) -> pd.DataFrame:
+def _findings(store: str | None) -> pd.DataFrame:
     return doctor()
 
 
 def show() -> None:
-    findings = _findings(str(home()))
+    findings = _findings(os.environ.get("WHYREC_HOME"))
     if is_read_only():
         # Visitors need not learn the server's folders, and can run no command on it.
         findings = findings[findings["topic"].isin(["Machine", "Where each model trains", "Energy"])]

@@ -13,18 +13,22 @@ from app.common.selection import Selection
 from app.efficiency import boards, embedding, live_charts
 from app.efficiency.boards import Board
 from whyrec.data.dataset_info import DatasetInfo
-from whyrec.experiments import COMPARISON_GROUPS, default_models, race_table, verdict
-from whyrec.experiments.comparison_groups import ComparisonGroup
+from whyrec.experiments import (
+    COMPARISON_GROUPS,
+    ComparisonGroup,
+    default_models,
+    list_races,
+    plan_race,
+    race_table,
+    verdict,
+)
 from whyrec.experiments.embedding_cost import embedding_cost
-from whyrec.experiments.races import list_races, plan_race
 from whyrec.experiments.series import Series
 from whyrec.jobs import queue
 from whyrec.jobs.requests import request_run
-from whyrec.metering.usage import provenance
 from whyrec.render import costs
 from whyrec.render.charts import training
 from whyrec.runs.config import RunConfig
-from whyrec.runs.result import HEADLINE
 from whyrec.store.read_only import is_read_only
 
 USUAL = "stored"
@@ -106,8 +110,8 @@ def _league(selection: Selection, board: Board) -> ComparisonGroup:
 def _board(
     info: DatasetInfo, series: Series | None, group: ComparisonGroup, price: float, live: bool
 ) -> None:
-    board, metric = read(series, info), HEADLINE[info.kind][1]
-    manifests = [result.manifest for result in board.results]
+    board, metric = read(series, info), costs.metric_name(info)
+    metering = costs.metering_note(board.results)
     replay_id, began = st.session_state.get("replay", ("", 0))
     with st.container(key="race-status"):
         if series and replay_id == series.id:
@@ -124,11 +128,11 @@ def _board(
     shown = board.within(group)
     charts = training.cost_charts([curve for _, curve in shown.curves], shown.results, metric, price)
     live_charts.show(charts, "race-charts", 330, f"{series and series.id}{info.name}{group.key}{price}")
-    text.note("{} CO₂ is priced at {} g for each kWh.", provenance(manifests), f"{price:,.0f}")
+    text.note("{} CO₂ is priced at {} g for each kWh.", metering, f"{price:,.0f}")
     if board.results:
         st.subheader("What each model cost", anchor=False)
         numbers = race_table(board.results)
-        numbers = numbers.assign(co2_grams=numbers["kwh"] * price, note=provenance(manifests))
+        numbers = numbers.assign(co2_grams=numbers["kwh"] * price, note=metering)
         tables.show(costs.cost_table(board.results, price, embedding_cost(info)), "costs", numbers)
         text.note("{} {}", costs.WHAT_COUNTS, costs.caveats(board.results))
 

@@ -2,16 +2,14 @@
 
 from functools import partial
 
-import pandas as pd
 import streamlit as st
 
 from app.common import tables, text, waiting
 from app.efficiency import boards, live_charts
 from whyrec.data.dataset_info import DatasetInfo
-from whyrec.experiments import comparison, verdicts
+from whyrec.experiments import Study
 from whyrec.experiments.series import Series
-from whyrec.experiments.studies import Study
-from whyrec.metering.usage import provenance
+from whyrec.render import study_findings
 from whyrec.render.charts.studies import MODEL_LABELS, study_charts
 from whyrec.runs.result import RunSummary
 from whyrec.store.read_only import is_read_only
@@ -59,38 +57,12 @@ def _findings(study: Study, series: Series, country: str) -> None:
         text.lead("This study has no figures on <b>{}</b> yet. {}", series.dataset.name, progress)
         text.note("It keeps each run as it ends, so it can be stopped and carried on later.")
         return
-    finding = _finding(study, table, results)
+    finding = study_findings.finding(study, table, results)
     text.lead("{} {}", finding, text.only_if(len(results) < len(series.configs), progress), terms=finding)
     charts = {chart.layout.title.text: chart for chart in study_charts(study.name, table)}
     live_charts.show(charts, "study-charts", 420, series.id + country)
-    text.note("{} Each point is one run with seed 0.", provenance(list(map(study.provenance, results))))
+    text.note("{} Each point is one run with seed 0.", study_findings.metering_note(study, results))
     shown = table.drop(columns="hardware").assign(model=table["model"].map(MODEL_LABELS))
     shown = shown.rename(columns=lambda name: _COLUMNS.get(name, text.sentence(name.replace("_", " "))))
     rounded = {name: st.column_config.NumberColumn(format="%.3g") for name in shown.select_dtypes(float)}
     tables.show(shown, f"study-{study.name}", table, column_config=rounded, placeholder="–")
-
-
-def _finding(study: Study, table: pd.DataFrame, results: list[RunSummary]) -> str:
-    if study.name == "training":
-        # The paper's claim is about BRIE, wherever it places.
-        by_model = {group.first.model: group for group in comparison.group_repeats(results)}
-        groups = [by_model[model] for model in ("brie", "elvis", "mf-elvis") if model in by_model]
-        return " ".join(verdicts.catch_up_sentences(groups) or verdicts.quality_and_cost_verdict(results))
-    table = table.assign(model=table["model"].map(MODEL_LABELS))
-    if study.name == "inference":
-        rows = table.sort_values("seconds").itertuples()
-        times = ", ".join(f"{text.amount(row.seconds, text.SECONDS)} with {row.model}" for row in rows)
-        return f"Ranking all {text.count(table['cases'][0], 'test case')} takes {times}."
-    if study.name == "factors":
-        ends = table.sort_values("d").groupby("model", sort=False)
-        parts = [
-            f"{model} goes from {rows['mauc'].iloc[0]:.3f} at d = {rows['d'].iloc[0]} to "
-            f"{rows['mauc'].iloc[-1]:.3f} at {rows['d'].iloc[-1]:,}"
-            for model, rows in ends
-        ]
-        return f"In test MAUC, {'; '.join(parts)}."
-    largest = table.sort_values("items").groupby("model", sort=False).tail(1).itertuples()
-    growth = "; ".join(
-        f"{row.model} trains {row.relative_train:.3g} times as long at {row.items:,}" for row in largest
-    )
-    return f"Against {table['items'].min():,} items: {growth}."

@@ -6,9 +6,8 @@ import streamlit as st
 
 from app.common import first_launch, text, waiting
 from whyrec.experiments import FULL_INPUT_GROUP, default_models, readability_verdict, split_by_group
-from whyrec.metering.carbon import WORLD, grams_per_kwh
-from whyrec.metering.usage import disturbance_warning
 from whyrec.render import costs
+from whyrec.render.formats import WORLD, grams_per_kwh
 from whyrec.store.datasets import dataset_info
 
 
@@ -27,5 +26,5 @@ def show() -> None:
         text.note(
             "A hit is a first suggestion that was bought. The paper’s models see only a customer’s latest "
             "purchases, so compare within a contest. {}",
-            disturbance_warning([run.manifest for run in runs]),
+            costs.disturbance_note(runs),
         )

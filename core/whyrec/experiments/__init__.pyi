@@ -3,9 +3,16 @@ from . import published_figures as published_figures
 from .comparison import obstacle as obstacle
 from .comparison_groups import COMPARISON_GROUPS as COMPARISON_GROUPS
 from .comparison_groups import FULL_INPUT_GROUP as FULL_INPUT_GROUP
+from .comparison_groups import ComparisonGroup as ComparisonGroup
+from .comparison_groups import comparison_group_of as comparison_group_of
 from .comparison_groups import race_table as race_table
 from .comparison_groups import split_by_group as split_by_group
 from .external import external_runs as external_runs
 from .external.compare_runs import Comparison as Comparison
+from .races import list_races as list_races
+from .races import plan_race as plan_race
+from .studies import STUDIES as STUDIES
+from .studies import Study as Study
 from .verdicts import readability_verdict as readability_verdict
 from .verdicts import verdict as verdict
+from .yearly_cost import PROJECTION_SOURCES as PROJECTION_SOURCES

@@ -10,7 +10,7 @@ from whyrec.metering.carbon import WORLD, grams_per_kwh
 
 _CAR_GRAMS_PER_KM = 409 / 1.609344
 _KETTLE_KWH = 4.186 * 80 / 3600
-SOURCES = (
+PROJECTION_SOURCES = (
     "A car emits 254 g a kilometre: the US EPA’s 409 g a mile for an average car, as codecarbon quotes it. "
     "Boiling a litre of water from 20 °C takes 0.093 kWh, by water’s heat capacity. Grid figures are "
     "codecarbon’s."

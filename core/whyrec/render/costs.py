@@ -5,18 +5,41 @@ from collections.abc import Sequence
 import pandas as pd
 from markupsafe import Markup
 
+from whyrec.data.dataset_info import DatasetInfo
 from whyrec.experiments import comparison
 from whyrec.experiments.comparison_groups import split_by_group
 from whyrec.experiments.embedding_cost import EmbeddingCost
+from whyrec.metering.usage import disturbance_warning, provenance
 from whyrec.render.charts.theme import model_colour
-from whyrec.render.markup import BYTES, GRAMS, KWH, SECONDS, amount, fill, join, label
-from whyrec.runs.result import HEADLINE, RunSummary, is_measured
+from whyrec.render.markup import BYTES, GRAMS, KWH, SECONDS, amount, count, fill, join, label
+from whyrec.runs.result import HEADLINE, RunSummary, is_measured, usages
 
 WHAT_COUNTS = (
     "A run fits twice: once with the validation data held out, which draws the quality curves, and then with "
     "it. Its cost covers both fits and building their features, and leaves out imports, compilation and "
     "evaluation. Peak memory is what the run added to its process."
 )
+
+
+def metric_name(info: DatasetInfo) -> str:
+    """Return the name of the test metric that a dataset's tables lead with, such as "MAP@12"."""
+    _, name = HEADLINE[info.kind]
+    return name
+
+
+def estimate_mark(results: Sequence[RunSummary]) -> str:
+    """Return " (estimated)" to follow a heading, or "" if the energy of all these runs was measured."""
+    return "" if is_measured(results) else " (estimated)"
+
+
+def metering_note(results: Sequence[RunSummary]) -> str:
+    """Say what was measured and what was estimated for these runs, and on which hardware."""
+    return provenance(usages(results))
+
+
+def disturbance_note(results: Sequence[RunSummary]) -> str:
+    """Return a warning that other work shared the machine with these runs, or "" if none did."""
+    return disturbance_warning(usages(results))
 
 
 def caveats(results: Sequence[RunSummary]) -> str:
@@ -32,7 +55,7 @@ def cost_table(
 
     The figure after ± is the standard deviation between repeats.
     """
-    kind, mark = results[0].config.dataset.kind, "" if is_measured(results) else " (estimated)"
+    info, mark = results[0].config.dataset, estimate_mark(results)
     rows, groups = [], split_by_group(results)
     for group, members in groups.items():
         for row, repeats in zip(
@@ -47,8 +70,8 @@ def cost_table(
             if any(result.manifest.is_disturbed for result in repeats.results):
                 time += " (disturbed)"
             cells = {"Model": row.label} | ({"Contest": group.title} if len(groups) > 1 else {})
-            cells |= {f"Test {HEADLINE[kind][1]}": quality, "Training time": time}
-            if kind == "purchases":
+            cells |= {f"Test {metric_name(info)}": quality, "Training time": time}
+            if info.kind == "purchases":
                 cells["Of which features"] = amount(row.feature_seconds, SECONDS)
             cells |= {
                 f"Energy{mark}": amount(row.kwh, KWH),
@@ -89,6 +112,11 @@ def embedding_note(results: Sequence[RunSummary], embedding: EmbeddingCost | Non
         f"{amount(embedding.seconds, SECONDS)} and {energy}, once for all models. The slowest of them, "
         f"{slowest.label}, then trains in {amount(slowest.seconds, SECONDS)}.{words or ''}"
     )
+
+
+def embedding_sample_note(embedding: EmbeddingCost) -> str:
+    """Say how many photos an embedding cost was measured on, and how its energy is known."""
+    return f"That is scaled up from {count(embedding.sample, 'photo')}. {provenance([embedding])}"
 
 
 def scorecard(results: Sequence[RunSummary], grams_per_kwh: float) -> Markup:

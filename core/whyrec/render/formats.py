@@ -1,9 +1,10 @@
-"""The library's ways of showing a date, an attribute's name, a table and CO2, gathered for the pages.
+"""The library's ways of showing a date, an attribute's name, a table, CO2 and an unknown name.
 
-They are defined lower down, because error messages, reasons and exports use them too.
+They are gathered here for the pages, and defined lower down because error messages, reasons and exports use them too.
 """
 
 from whyrec.data.dates import day_date, day_text, day_words
+from whyrec.errors import unknown
 from whyrec.metering.carbon import WORLD, grams_per_kwh, grid_intensities
 from whyrec.purchases.features.attributes import spoken
 from whyrec.store.spreadsheets import to_csv
@@ -17,4 +18,5 @@ __all__ = [
     "grid_intensities",
     "spoken",
     "to_csv",
+    "unknown",
 ]

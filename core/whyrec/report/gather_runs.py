@@ -1,4 +1,4 @@
-"""Gathering what a report needs, and writing it. `views/report.py` draws it."""
+"""`whyrec.report`: gathering the runs that a report needs, and writing its file."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ from whyrec.metering.carbon import WORLD, grams_per_kwh
 from whyrec.metering.recorder import reporting_to
 from whyrec.photos.run import PhotoRun
 from whyrec.purchases.run import PurchaseRun
-from whyrec.report.document import render
+from whyrec.render.report.sections import assemble_report
 from whyrec.store.datasets import dataset_info, open_dataset
 from whyrec.store.files import atomic_file
 from whyrec.training.driver import produce
@@ -35,29 +35,25 @@ def report(
 ) -> Path:
     """Write one HTML file with the photos, reasons, rules, leaderboards and costs. It opens offline.
 
-    Models that the store lacks are trained first.
+    Models that the store lacks are trained first. With neither `photos` nor `purchases`, the report covers
+    the built-in "restaurants" and "giftshop".
 
-    Parameters
-    ----------
-    path : path
-        The file. An earlier one is replaced only when the new one is whole.
-    photos, purchases : str, optional
-        The datasets to cover. With neither, it covers the built-in "restaurants" and "giftshop".
-    user, item : str, optional
-        Whom to rank photos for, and whose photos.
-    customer : str, optional
-        Whose recommendations to explain.
-    country : str
-        Whose electricity prices the CO2.
-    device : {"auto", "cpu", "cuda"}
-        Where to train.
-    progress : callable, optional
-        It is told each stage's name and the share done.
+    Args:
+        path: The file to write. An earlier one is replaced only when the new one is whole.
+        photos: The name of a dataset of photos to cover.
+        purchases: The name of a dataset of purchases to cover.
+        user: The user to rank photos for.
+        item: The item whose photos are ranked.
+        customer: The customer whose recommendations are explained.
+        country: The country whose electricity prices the CO2.
+        device: Where to train: "auto", "cpu" or "cuda".
+        progress: A function that is told each stage's name and the share done.
 
-    Returns
-    -------
-    Path
-        The file that was written.
+    Returns:
+        The path of the file that was written.
+
+    Examples:
+        >>> path = whyrec.report("report.html", purchases="shop", customer="c001")
     """
     names: dict[Kind, str | None] = {"photos": photos, "purchases": purchases}
     chosen = {kind: name for kind, name in names.items() if name} or default_models.DATASET
@@ -83,18 +79,18 @@ def document(
     customer: str | None,
     country: str,
 ) -> str:
-    """The report on these runs. Its leaderboards also have every other usual model that is stored."""
+    """Return the HTML report on these runs. Its leaderboards also have the datasets' other stored models."""
     infos = dict.fromkeys(run.config.dataset for run in runs)
     stored = [stored_run_id(config) for info in infos for config in default_models.everyone(info)]
     others = [open_run(run_id) for run_id in stored if run_id]
     others += [run for info in infos for run in external_runs.comparable(info)]
     photo_runs = [run for run in runs if isinstance(run, PhotoRun)]
     purchase_runs = [run for run in runs if isinstance(run, PurchaseRun)]
-    return render(photo_runs, purchase_runs, others, user, item, customer, country)
+    return assemble_report(photo_runs, purchase_runs, others, user, item, customer, country)
 
 
 def _check_ids(infos: dict[Kind, DatasetInfo], wanted: dict[Kind, dict[str, Any]]) -> None:
-    """Before any training, so that a misspelt id costs no time."""
+    """Raise if a dataset is of the wrong kind or lacks a wanted id, before any time goes on training."""
     for kind, ids in wanted.items():
         info = infos.get(kind)
         if info and info.kind != kind:

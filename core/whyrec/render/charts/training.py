@@ -8,7 +8,9 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from whyrec.experiments import comparison
+from whyrec.metering.recorder import Event, history_table
 from whyrec.render.charts.theme import figure, model_colour, model_marks, plain
+from whyrec.runs.config import RunConfig
 from whyrec.runs.result import RunSummary, is_measured
 
 TIME_AXIS = "Training time (s)"
@@ -27,6 +29,11 @@ class Curve:
     @classmethod
     def from_run(cls, result: RunSummary) -> "Curve":
         return cls(result.model, result.label, result.history, not result.trained)
+
+    @classmethod
+    def from_events(cls, config: RunConfig, events: Sequence[Event]) -> "Curve":
+        """Return the curve so far of a run that is still training."""
+        return cls(config.model, config.label, history_table(events))
 
 
 def training_curves(results: Sequence[RunSummary]) -> list[Curve]:

@@ -14,8 +14,11 @@ from whyrec.render.markup import fill, note_html
 _CARDS = 3
 
 
-def sections(runs: Sequence[PurchaseRun], others: Sequence[Any], customer: str) -> Iterator[Markup]:
-    """For each of `others` that is not whyrec's own. It is set against the card, if that is among `runs`."""
+def own_model_section(runs: Sequence[PurchaseRun], others: Sequence[Any], customer: str) -> Iterator[Markup]:
+    """Yield a section for each of `others` that is the user's own model or lists.
+
+    Each is compared with the card, if that is among `runs`.
+    """
     card = next((run for run in runs if run.recommender.model.has_card), runs[0])
     for run in others:
         model = run.config.model_class
@@ -33,6 +36,7 @@ def sections(runs: Sequence[PurchaseRun], others: Sequence[Any], customer: str) 
 
 
 def _reasons(run: PurchaseRun, customer: str) -> Markup:
+    """Return cards with a customer's top items, each explained by the influences of their purchases."""
     items, names = run.recommend(customer, _CARDS)["item"].tolist(), run.data.items["name"]
     cards = (
         markup.panel(f"Number {rank}", names[item], markup.reason_rows(why), rank == 1)

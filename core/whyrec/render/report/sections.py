@@ -1,4 +1,7 @@
-"""One HTML file to hand round. Its scripts, styles and photos are inside it, so it opens offline."""
+"""The report's sections, and the page that holds them.
+
+The page's scripts, styles and photos are inside it, so it opens offline.
+"""
 
 from collections.abc import Iterable, Sequence
 from datetime import date
@@ -12,7 +15,6 @@ from plotly.offline import get_plotlyjs
 from whyrec.experiments import comparison_groups, verdicts
 from whyrec.experiments.embedding_cost import embedding_cost
 from whyrec.metering.carbon import grams_per_kwh
-from whyrec.metering.usage import provenance
 from whyrec.photos.run import PhotoRun
 from whyrec.purchases.explain.attribution import sample_customers
 from whyrec.purchases.run import PurchaseRun
@@ -20,12 +22,12 @@ from whyrec.render import card, costs, markup, photo_gallery, photo_reasons
 from whyrec.render.charts import clauses, scores, shapley, training
 from whyrec.render.default_examples import example_customer, example_visit
 from whyrec.render.markup import count, fill, join, lead_html, note_html, only_if
-from whyrec.report import plugin_section
-from whyrec.runs.result import HEADLINE, usages
+from whyrec.render.report.own_model_section import own_model_section
+from whyrec.runs.result import HEADLINE
 
 AnyRun = PhotoRun | PurchaseRun
 
-_CLAUSES, _CROWD, _PHOTOS = 30, 400, 12
+_CLAUSES, _CUSTOMERS, _PHOTOS = 30, 400, 12
 # The policy makes a browser refuse anything that is not in the file.
 _PAGE = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
@@ -36,7 +38,7 @@ _PAGE = """<!doctype html>
 <body><main><h1>Why these recommendations, and at what cost?</h1>{}{}</main></body></html>"""
 
 
-def render(
+def assemble_report(
     photo_runs: Sequence[PhotoRun],
     purchase_runs: Sequence[PurchaseRun],
     others: Sequence[AnyRun],
@@ -45,21 +47,24 @@ def render(
     customer: str | None,
     country: str,
 ) -> str:
-    """The first run of each kind is explained, and all of them are compared. `others` join the tables."""
+    """Return the report's HTML.
+
+    The first run of each kind is explained, and all the runs are compared. `others` join only the tables.
+    """
     parts: list[Markup] = []
     if photo_runs:
         usual_user, _, usual_item = example_visit(photo_runs[0].data)
         parts += [
-            *_photos(photo_runs[0], user or usual_user, item or usual_item),
-            *_models(photo_runs, others, country),
+            *_photo_section(photo_runs[0], user or usual_user, item or usual_item),
+            *_cost_section(photo_runs, others, country),
         ]
     if purchase_runs:
         run = purchase_runs[0]
         customer = customer or example_customer(run.data)
         parts += [
-            *_products(run, purchase_runs, customer),
-            *plugin_section.sections(purchase_runs, others, customer),
-            *_models(purchase_runs, others, country),
+            *_product_section(run, purchase_runs, customer),
+            *own_model_section(purchase_runs, others, customer),
+            *_cost_section(purchase_runs, others, country),
         ]
     styles = markup.STYLE.read_text("utf-8") + Path(__file__).with_name("report.css").read_text("utf-8")
     made = note_html(
@@ -69,6 +74,7 @@ def render(
 
 
 def _chart(figure: go.Figure) -> Markup:
+    """Return a figure as HTML, on a clear background."""
     clear = "rgba(0,0,0,0)"
     figure.update_layout(
         template="plotly_white", paper_bgcolor=clear, plot_bgcolor=clear, font_family="inherit"
@@ -78,10 +84,12 @@ def _chart(figure: go.Figure) -> Markup:
 
 
 def _table(table: pd.DataFrame) -> Markup:
+    """Return a table as escaped HTML that scrolls sideways."""
     return Markup(f'<div class="wr-scroll">{table.to_html(index=False, border=0, escape=True)}</div>')
 
 
-def _photos(run: PhotoRun, user: str, item: str) -> Iterable[Markup]:
+def _photo_section(run: PhotoRun, user: str, item: str) -> Iterable[Markup]:
+    """Yield the HTML that shows an item's best photos for a user, with the reasons."""
     data, ranking = run.data, run.rank(user, item)
     others = ranking[~ranking["own"]]
     yield fill("<h2>Which photo to show?</h2>{}", markup.about_html(data.info))
@@ -121,7 +129,8 @@ def _photos(run: PhotoRun, user: str, item: str) -> Iterable[Markup]:
     )
 
 
-def _products(run: PurchaseRun, runs: Sequence[PurchaseRun], customer: str) -> Iterable[Markup]:
+def _product_section(run: PurchaseRun, runs: Sequence[PurchaseRun], customer: str) -> Iterable[Markup]:
+    """Yield the HTML that explains a customer's list: reasons, card, clauses and Shapley values."""
     names, lists = run.data.items["name"], run.recommender.apart(customer, 3, None)
     item = run.recommend(customer, 1)["item"][0]
     yield fill("<h2>Why this product?</h2>{}", markup.about_html(run.data.info))
@@ -149,39 +158,40 @@ def _products(run: PurchaseRun, runs: Sequence[PurchaseRun], customer: str) -> I
         fired = count(int(table["fires"].sum()), "clause")
         summary = "The {} heaviest of {}. {} fire for this customer, and their weights add up to the score."
         yield note_html(summary, len(rows), count(len(table), "clause"), fired)
-    crowd = run.data.customers.index[
-        sample_customers(run.data, run.recommender.day(None), _CROWD, run.seed + 1)
+    customers = run.data.customers.index[
+        sample_customers(run.data, run.recommender.day(None), _CUSTOMERS, run.seed + 1)
     ].tolist()
-    result = run.recommender.attribution(crowd, item, None)
+    result = run.recommender.attribution(customers, item, None)
     if len(result.ranking):
-        swarm = shapley.beeswarm(result, crowd, result.ranking[:12], "How each attribute moves the score")
+        swarm = shapley.beeswarm(result, customers, result.ranking[:12], "How each attribute moves the score")
         yield fill("<h3>What drives its score for everyone</h3>{}", _chart(swarm))
         method = (
             "Exact Shapley values for {}, against a background of {}. They describe the model, not causes."
         )
-        yield note_html(method, count(len(crowd), "random customer"), result.background)
+        yield note_html(method, count(len(customers), "random customer"), result.background)
 
 
-def _models(runs: Sequence[AnyRun], others: Sequence[AnyRun], country: str) -> Iterable[Markup]:
+def _cost_section(runs: Sequence[AnyRun], others: Sequence[AnyRun], country: str) -> Iterable[Markup]:
+    """Yield the HTML that compares a dataset's models: leaderboard, costs, verdict and curves."""
     info, price = runs[0].config.dataset, grams_per_kwh(country)
     key, metric = HEADLINE[info.kind]
     by_config = {run.config.key: run for run in (*others, *runs) if run.config.dataset == info}
-    everyone = list(by_config.values())
+    compared = list(by_config.values())
     yield fill("<h3>The models on {}, and what they cost</h3>", info.name)
     if info.simulated:
         yield note_html("<b>These people are simulated, so this says nothing of which model is better.</b>")
     if len(runs[0].cases):
-        rows = [{"model": run.model, "label": run.label, **run.evaluate().loc[key]} for run in everyone]
+        rows = [{"model": run.model, "label": run.label, **run.evaluate().loc[key]} for run in compared]
         yield _chart(scores.intervals(pd.DataFrame(rows), f"Leaderboard: {metric} on the test data", metric))
     embedding = embedding_cost(info)
-    yield _table(costs.cost_table(everyone, price, embedding))
+    yield _table(costs.cost_table(compared, price, embedding))
     if info.kind == "photos":
-        yield note_html("{}", costs.embedding_note(everyone, embedding))
-    yield note_html("{} {}", costs.WHAT_COUNTS, costs.caveats(everyone))
+        yield note_html("{}", costs.embedding_note(compared, embedding))
+    yield note_html("{} {}", costs.WHAT_COUNTS, costs.caveats(compared))
     yield fill(
         "<div>{}{}</div>",
         markup.label("The verdict"),
-        markup.bullets(verdicts.verdict(everyone)),
+        markup.bullets(verdicts.verdict(compared)),
     )
     groups = comparison_groups.split_by_group(runs)
     for group, members in groups.items():
@@ -189,5 +199,5 @@ def _models(runs: Sequence[AnyRun], others: Sequence[AnyRun], country: str) -> I
             yield fill("<div>{}{}</div>", markup.label(group.title), note_html("{}", group.about))
         charts = training.cost_charts(training.training_curves(members), members, metric, price)
         yield markup.cards((_chart(charts[name]) for name in ("by-time", "by-co2", "frontier")), 330)
-    origin = provenance(usages(everyone))
+    origin = costs.metering_note(compared)
     yield note_html("{} CO₂ is priced at {} g for each kWh ({}).", origin, f"{price:,.0f}", country)
