@@ -1,7 +1,8 @@
 """BRIE and its rivals on `flowers`, each tuned alike: `python -m benchmarks.photo_rivals [EMBEDDING ...]`.
 
 The search starts from a model's defaults. It tries a faster learning rate, more dropout and then a larger d,
-and keeps what has the best validation MAUC. Test scores are the mean of five split seeds.
+and keeps what has the best validation MAUC in three splits. A trial runs for at most 60 epochs, and stops
+after 10 with no gain. Test scores are the mean of five split seeds.
 """
 
 import sys
@@ -23,6 +24,7 @@ PAPER_RIVALS = {"mf-elvis": {"d": 1024, "batch": 16384}, "elvis": {"d": 256, "ba
 
 
 def search(dataset, model, steps=STEPS, **fixed):
+    """Tune one setting after another, and return the settings with the best validation MAUC."""
     best = {"mauc": 0, "settings": MODELS[model].schema.parse(fixed).model_dump()}
     for name, values in steps.items():
         # With the paper's patience of 5, ELVis often stops on the plateau with which it begins.
@@ -37,6 +39,7 @@ def search(dataset, model, steps=STEPS, **fixed):
 
 
 def test(dataset, model, settings):
+    """Print a model's test scores, as the mean of five split seeds."""
     start = time.process_time()
     runs = [whyrec.train(dataset, model, seed, "cpu", validation=False, **settings) for seed in range(5)]
     table = pd.DataFrame([run.metrics | {"parameters": run.cost["parameters"]} for run in runs])
@@ -46,11 +49,13 @@ def test(dataset, model, settings):
 
 
 def resnet():
+    """Tune and test the three models on the built-in ResNet embeddings."""
     for model in RIVALS:
         test("flowers", model, search("flowers", model))
 
 
 def siglip():
+    """Tune and test BRIE on SigLIP's embeddings."""
     flowers = open_photos(dataset_info("flowers"))
     # Unit vectors are too small for these learning rates, so each number is scaled to about 1.
     vectors = flowers.meaning * flowers.meaning.shape[1] ** 0.5
@@ -60,11 +65,13 @@ def siglip():
 
 
 def inception():
+    """Embed the photos with the paper's encoder, and compare the models on that."""
     table, encoder = ASSETS / "flowers" / "photos.csv", "inception_resnet_v2.tf_in1k"
     as_in_the_paper(whyrec.import_photos("inception", table, encoder=encoder, text_encoder=None).name)
 
 
 def as_in_the_paper(dataset):
+    """Test the models with the paper's settings, and tuned."""
     test(dataset, "centroid", {})
     test(dataset, "brie", PAPER_BRIE)
     for model in RIVALS:

@@ -19,15 +19,15 @@ from torch.utils.data import DataLoader, Dataset
 import whyrec
 from benchmarks.common import empty_store, in_own_process, peak_gigabytes, stopwatch
 from benchmarks.generated import CITIES, _skewed, import_city
-from whyrec.arguments import quietly
+from whyrec.arguments import no_progress
 from whyrec.photos.encoder import embed_in_chunks, load_encoder
-from whyrec.photos.explain.reasons import describe, reasons
+from whyrec.photos.explain.phrase_reasons import describe_user, explain_photo
 from whyrec.photos.models.brie import Brie
+from whyrec.photos.models.negative_sampling import NegativeSampler
 from whyrec.photos.models.taste import Taste
 from whyrec.photos.ranker import Ranker
-from whyrec.photos.sampler import Sampler
 from whyrec.photos.split import TEST, Fold, split_photos
-from whyrec.photos.viewer import Viewer
+from whyrec.photos.target_user import TargetUser, embed_photo
 from whyrec.photos.words.add_words import worded
 from whyrec.photos.words.text_encoder import text_encoder_of
 from whyrec.store.datasets import dataset_info, open_dataset
@@ -38,10 +38,12 @@ SETTINGS = {"d": 64, "lr": 1e-3, "dropout": 0.75, "batch": 16384}
 
 
 class Rows(Dataset):
+    """One epoch's pairs, as a PyTorch dataset of single rows."""
+
     def __init__(self, fold):
         self.users = fold.data.user_of[fold.rows]
         self.embeddings = np.asarray(fold.data.subject[fold.rows], np.float32)
-        sampler = Sampler(self.users, fold.data.item_of[fold.rows], np.random.default_rng(0))
+        sampler = NegativeSampler(self.users, fold.data.item_of[fold.rows], np.random.default_rng(0))
         pairs = [
             (batch.photos[batch.positives], batch.photos[batch.negatives])
             for batch in sampler.epoch(40, 16384)
@@ -57,7 +59,7 @@ class Rows(Dataset):
 
 
 def row_by_row_epoch(fold):
-    """The same model and pairs, written the usual way. Drawing the pairs is not timed."""
+    """Time an epoch of the same model and pairs, written the usual way. Drawing pairs is not timed."""
     users, project, drop = nn.Embedding(len(fold.data.users), 64), nn.Linear(1536, 64), nn.Dropout(0.75)
     optimiser = torch.optim.Adam([*users.parameters(), *project.parameters()], 1e-3)
     loader = DataLoader(Rows(fold), batch_size=16384, shuffle=True)
@@ -72,7 +74,7 @@ def row_by_row_epoch(fold):
 
 
 def epoch_seconds(fold, epochs):
-    """The median epoch, sampling included."""
+    """Time BRIE's epochs, sampling included, and return the median."""
     steps, times = Brie.fit(fold, Brie.schema.parse(SETTINGS | {"epochs": epochs}), 0, "cpu"), []
     for _ in range(epochs):
         with stopwatch() as watch:
@@ -92,6 +94,7 @@ def final_fold(name):
 
 
 def london():
+    """Time BRIE's epochs, and a whole run, at London's size."""
     epoch_seconds(final_fold("london"), 3)
     with stopwatch() as watch:
         whyrec.train("london", "brie", device="cpu", epochs=1, **SETTINGS)
@@ -99,6 +102,7 @@ def london():
 
 
 def gijon():
+    """Time BRIE's epoch against the row-by-row loader, at Gijón's size."""
     Brie.warm_up("cpu")
     fold = final_fold(import_city("gijon", training_photos=16_000))
     ours, usual = epoch_seconds(fold, 7), min(row_by_row_epoch(fold) for _ in range(2))
@@ -106,6 +110,7 @@ def gijon():
 
 
 def epochs():
+    """Time BRIE's epochs at both sizes, each in its own process."""
     in_own_process(gijon)
     in_own_process(import_city, "london")
     in_own_process(london)
@@ -118,7 +123,7 @@ def cpu_seconds(work):
 
 
 def embedding(photos=16):
-    """All of ours, from the files to the checkpoints, against the part that is spent in the networks."""
+    """Time embedding from the files to the checkpoints, against the part spent in the networks."""
     data, inside = open_dataset(dataset_info("restaurants")), []
     files, image, text = (
         list(map(data.file, range(photos))),
@@ -138,7 +143,7 @@ def embedding(photos=16):
 
     def ours():
         with scratch_folder() as checkpoints:
-            image.embed_files(files, checkpoints, quietly)
+            image.embed_files(files, checkpoints, no_progress)
             embed_in_chunks(lambda images: (text.embed(images),), "", files, checkpoints, lambda done: None)
 
     clock(image.network, "forward_intermediates"), clock(text.network, "get_image_features")
@@ -147,7 +152,7 @@ def embedding(photos=16):
 
 
 def with_generated_words(name):
-    """Each photo takes the meaning of a random one of `restaurants`."""
+    """Store a copy of a dataset in which each photo has the meaning of a random one of `restaurants`."""
     data, real = open_dataset(dataset_info(name)), open_dataset(dataset_info("restaurants"))
     meaning = real.meaning[np.random.default_rng(0).integers(len(real.meaning), size=len(data.table))]
     with scratch_folder() as root:
@@ -157,7 +162,10 @@ def with_generated_words(name):
 
 
 def redraws(data, visits=60):
-    """Users and items are drawn by their photos, so the large ones come up most."""
+    """Time the library's part of redrawing the Photos page.
+
+    Users and items are drawn by their photos, so the large ones come up most.
+    """
     fold, rng = Fold.of(data, split_photos(data, 0), TEST), np.random.default_rng(0)
     settings = Taste.schema.parse({"blend": 0.3, "meaning": 0.6})
     (step,) = Taste.fit(fold, settings, 0, "cpu")
@@ -165,11 +173,12 @@ def redraws(data, visits=60):
 
     def redraw():
         user, item = rng.choice(data.user_of), rng.choice(data.item_of)
-        viewer = partial(Viewer.of_user, ranker, user)
-        rows = ranker.ranking(viewer().scores, item)["row"]
-        reasons(viewer(), rows[0]), ranker.captions(data.photos[rows[:24]], 1)
-        if fold.history_sizes[user] >= 3:
-            describe(viewer())
+        target = partial(TargetUser.from_dataset, ranker, user)
+        rows = ranker.rank_item_photos(target().scores, item)["row"]
+        explain_photo(target(), rows[0])
+        ranker.captions([embed_photo(data, photo) for photo in data.photos[rows[:24]]], 1)
+        if fold.photo_counts[user] >= 3:
+            describe_user(target())
 
     first, *later = (1000 * cpu_seconds(redraw) for _ in range(1 + visits))
     median, slow = np.percentile(later, [50, 95])
@@ -179,7 +188,7 @@ def redraws(data, visits=60):
 
 
 def words():
-    """London's photos are random ones of `restaurants`, with their subject and meaning."""
+    """Time redraws on `restaurants`, and on random ones of its photos at London's size."""
     real, rng = open_dataset(dataset_info("restaurants")), np.random.default_rng(0)
     redraws(real)
     users, items, photos = CITIES["london"]

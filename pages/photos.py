@@ -1,3 +1,5 @@
+"""The Photos page: which photo of an item to show to a user, and why."""
+
 import streamlit as st
 
 from app.common import page_runner, text
@@ -8,6 +10,7 @@ from whyrec.experiments import default_models
 
 
 def show() -> None:
+    """Draw the dataset picker and the tabs, and then the chosen view."""
     selection = Selection("photos")
     tabs, controls = st.container(), st.grid(5, min_column_width=150)
     with controls:

@@ -1,4 +1,4 @@
-"""Two users side by side, and several models side by side."""
+"""The views that compare two users, or several models, side by side."""
 
 from typing import Any
 
@@ -7,19 +7,21 @@ from markupsafe import Markup
 
 from app.common import text, waiting
 from app.photos.context import Context
+from whyrec import PhotoRun
 from whyrec.experiments import default_models
-from whyrec.photos.run import PhotoRun
 from whyrec.render import photo_gallery, photo_reasons
 
 SHOWN = 5
 
 
-def _best(run: PhotoRun, user: str, item: str) -> list[str]:
+def _top_photos(run: PhotoRun, user: str, item: str) -> list[str]:
+    """Return the item's best few photos for a user, leaving out their own."""
     ranking = run.rank(user, item)
     return ranking.loc[~ranking["own"], "photo"][:SHOWN].tolist()
 
 
-def _column(run: PhotoRun, photos: list[str], user: str, heading: str, item: str, cell: int) -> Markup:
+def _picks_column(run: PhotoRun, photos: list[str], user: str, heading: str, item: str, cell: int) -> Markup:
+    """Render the first of `photos` as a card with its reasons, and the rest as tiles below it."""
     if not photos:
         return text.fill(
             '<div>{}<p class="wr-note">Every photo here is their own.</p></div>', text.label(heading)
@@ -36,11 +38,12 @@ def _column(run: PhotoRun, photos: list[str], user: str, heading: str, item: str
 
 
 def show_users(context: Context, controls: Any) -> None:
+    """Draw two users' picks among one item's photos, side by side."""
     with controls:
         users, item, model = (context.user(), context.other_user()), context.item(), context.model()
     if not (run := context.run(model)):
         return
-    best = [_best(run, user, item) for user in users]
+    best = [_top_photos(run, user, item) for user in users]
     text.lead(
         "At <b>{}</b>, <b>{}</b> and <b>{}</b> see {}. Their top {} have {} in common.",
         item,
@@ -56,15 +59,16 @@ def show_users(context: Context, controls: Any) -> None:
                 (photo_gallery.tile(run.data, photo) for photo in own), 80, f"{user}’s own photos"
             )
         )
-        column.html(_column(run, photos, user, f"For {user}", item, 110))
+        column.html(_picks_column(run, photos, user, f"For {user}", item, 110))
 
 
 def show_models(context: Context, controls: Any) -> None:
+    """Draw each model's pick for one user and item, side by side."""
     with controls:
         user, item = context.user(), context.item()
     if not (runs := [run for run in waiting.runs_for(default_models.rivals(context.info)) if run]):
         return
-    best = [_best(run, user, item) for run in runs]
+    best = [_top_photos(run, user, item) for run in runs]
     picks = {photos[0] for photos in best if photos}
     text.lead(
         "For <b>{}</b> at <b>{}</b>, {} make {}.",
@@ -75,10 +79,7 @@ def show_models(context: Context, controls: Any) -> None:
     )
     st.html(
         text.cards(
-            (
-                _column(run, photos, user, run.config.model_class.label, item, 90)
-                for run, photos in zip(runs, best)
-            ),
+            (_picks_column(run, photos, user, run.model_label, item, 90) for run, photos in zip(runs, best)),
             200,
         )
     )

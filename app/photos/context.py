@@ -15,11 +15,14 @@ from whyrec.store.datasets import open_photos
 
 
 def heading(words: str) -> Markup:
+    """Render a section's heading."""
     return text.fill('<h3 class="wr-heading">{}</h3>', words)
 
 
 @dataclass(frozen=True)
 class Context:
+    """The chosen dataset, with the pickers that its views draw."""
+
     selection: Selection
     info: DatasetInfo
 
@@ -28,17 +31,21 @@ class Context:
         return open_photos(self.info)
 
     def user(self) -> str:
+        """Draw the user picker, and return the chosen id."""
         return self.selection.pick(self.info.user_word, "user", self.data.users, example_visit(self.data)[0])
 
     def other_user(self) -> str:
+        """Draw the picker of a second user to compare with, and return the chosen id."""
         return self.selection.pick(
             f"other {self.info.user_word}", "other", self.data.users, example_visit(self.data)[1]
         )
 
     def item(self) -> str:
+        """Draw the item picker, and return the chosen id."""
         return self.selection.pick(self.info.item_word, "item", self.data.items, example_visit(self.data)[2])
 
     def model(self) -> str:
+        """Draw the model picker, and return the chosen model's name or run's id."""
         return self.selection.choose(
             "Model",
             "model",
@@ -47,4 +54,5 @@ class Context:
         )
 
     def run(self, model: str) -> Any:
+        """Return the run for a choice of the model picker, or None while it trains."""
         return waiting.chosen_run(self.info, model)

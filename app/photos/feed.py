@@ -1,4 +1,4 @@
-"""Every item with its best photo, for a known user or for the visitor."""
+"""The Feed view and the newcomer's view: every item with its best photo."""
 
 from typing import Any
 
@@ -7,17 +7,17 @@ import streamlit as st
 
 from app.common import text
 from app.common.selection import Selection
-from app.photos import steering, uploads
+from app.photos import uploads, wish_controls
 from app.photos.context import Context
-from whyrec.data.photo_data import PhotoData
-from whyrec.photos.run import PhotoRun, User
+from whyrec import PhotoRun
 from whyrec.render import photo_gallery, photo_reasons
 
-PAGE = 12
+PAGE_SIZE = 12
 OFFERED = 12
 
 
 def show(context: Context, controls: Any) -> None:
+    """Draw the feed of one of the dataset's users, with its pickers in `controls`."""
     with controls:
         user, model = context.user(), context.model()
     if run := context.run(model):
@@ -26,13 +26,14 @@ def show(context: Context, controls: Any) -> None:
             context.info.item_word,
             user,
         )
-        _feed(run, user, 250, "their")
+        _show_feed(run, user, 250, "their")
 
 
-def _feed(run: PhotoRun, user: User, cell: int, whose: str) -> None:
+def _show_feed(run: PhotoRun, user: Any, cell: int, whose: str) -> None:
+    """Show a page of the user's feed, in cards `cell` pixels wide. `whose` is "their" or "your"."""
     with st.spinner("Scoring every photo"):
         feed = run.feed(user)
-    place, pages = st.container(key="feed"), -(-len(feed) // PAGE)
+    place, pages = st.container(key="feed"), -(-len(feed) // PAGE_SIZE)
     page = st.pagination(pages, key="feed-page") if pages > 1 else 1
     cards = (
         photo_gallery.card(
@@ -43,14 +44,15 @@ def _feed(run: PhotoRun, user: User, cell: int, whose: str) -> None:
             photo_reasons.briefly(run.reasons(user, row.photo), whose) if run.data.vocabulary else "",
             style=text.only_if(row.Index == 0, "wr-first"),
         )
-        for row in feed[(page - 1) * PAGE : page * PAGE].itertuples()
+        for row in feed[(page - 1) * PAGE_SIZE : page * PAGE_SIZE].itertuples()
     )
     place.html(photo_gallery.gallery(cards, cell))
-    if run.data.vocabulary and not run.ranker.model.explains_in_words:
-        text.note("The phrases describe each pick, and are not {}’s reasons.", run.config.model_class.label)
+    if run.data.vocabulary and (note := photo_reasons.phrases_note(run.explainer, run.model_label)):
+        text.note("{}", note)
 
 
 def show_newcomer(context: Context, controls: Any) -> None:
+    """Draw the visitor's own feed, from the wishes, likes and uploads that they give."""
     with controls:
         model = context.model()
     if not (run := context.run(model)):
@@ -63,9 +65,11 @@ def show_newcomer(context: Context, controls: Any) -> None:
     )
     choosing, results = st.columns([2, 3], gap="large")
     with choosing:
-        wishes, is_ready = steering.typed(context.selection, run) if data.vocabulary else ({}, True)
-        liked = _likes(context.selection, data)
-        if brought := uploads.ask(data.info, "Your own photos", "own"):
+        wishes, is_ready = (
+            wish_controls.ask_for_wishes(context.selection, run) if data.vocabulary else ({}, True)
+        )
+        liked = _pick_likes(context.selection, run)
+        if brought := uploads.ask_for_photos(run, "Your own photos", "own"):
             st.html(
                 photo_gallery.gallery(
                     (photo_gallery.frame(picture, marked=True) for picture, _ in brought), 90
@@ -76,13 +80,17 @@ def show_newcomer(context: Context, controls: Any) -> None:
     with results:
         if sources := " and ".join(text.count(number, noun) for noun, number in counts.items() if number):
             st.html(text.label(f"Your feed, from {sources}"))
-            _feed(run, {"photos": photos, **wishes}, 190, "your")
+            _show_feed(run, {"photos": photos, **wishes}, 190, "your")
         elif is_ready:
             st.info("Like at least one photo to see your feed.", icon=":material/favorite:")
 
 
-def _likes(selection: Selection, data: PhotoData) -> list[str]:
-    """The liked photos, which sit in the URL. One is liked to begin with, so that there is a feed to see."""
+def _pick_likes(selection: Selection, run: PhotoRun) -> list[str]:
+    """Offer photos to like, and return the liked ones, which sit in the URL.
+
+    One is liked to begin with, so that there is a feed to see.
+    """
+    data = run.data
     deal = st.session_state.setdefault("deal", 0)
     offered = data.photos[
         np.random.default_rng(deal).choice(len(data.photos), min(OFFERED, len(data.photos)), replace=False)
@@ -92,7 +100,7 @@ def _likes(selection: Selection, data: PhotoData) -> list[str]:
     liked = [photo for photo in dict.fromkeys(linked or offered[:1]) if photo in data.photos]
     selection.imply("like", *liked or [""])
 
-    def flip(photo: str) -> None:
+    def toggle_like(photo: str) -> None:
         others = [one for one in liked if one != photo]
         selection.set("like", *(others if photo in liked else [*others, photo]) or [""])
 
@@ -108,7 +116,7 @@ def _likes(selection: Selection, data: PhotoData) -> list[str]:
                     type="primary" if on else "secondary",
                     width="stretch",
                     size="small",
-                    on_click=flip,
+                    on_click=toggle_like,
                     args=(photo,),
                 )
     st.button(

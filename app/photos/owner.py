@@ -1,5 +1,6 @@
-"""One item from its owner's side: which photos win whom, and whom a new one would."""
+"""The owner's view of one item: which photos win whom, and whom a new one would."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -9,118 +10,76 @@ from markupsafe import Markup
 from app.common import text
 from app.photos import uploads
 from app.photos.context import Context, heading
-from whyrec.photos.embeddings import Photos
-from whyrec.photos.run import PhotoRun
+from whyrec import PhotoRun
 from whyrec.render import photo_gallery, photo_reasons
 from whyrec.render.markup import note_html
 
-WINNERS, NAMED = 8, 3
+WINNERS_SHOWN = 8
 
 
 def show(context: Context, controls: Any) -> None:
+    """Draw the owner's view, with its pickers in `controls`."""
     with controls:
         item, model = context.item(), context.model()
     if not (run := context.run(model)):
         return
     with st.spinner("Ranking its photos for everyone"):
         shortlist, winners = run.shortlist(item), run.audience(item)
-    data, noun = run.data, context.info.user_word
+    text.lead("{}", photo_reasons.shortlist_sentence(shortlist, run.data, item))
     if shortlist.empty:
-        text.lead("Nobody else is known who could be shown the photos of <b>{}</b>.", item)
         return
-    one, last = shortlist.iloc[0], shortlist.iloc[-1]
-    text.lead(
-        "The one best photo of {} serves <b>{}</b> of {}s{}. For the average {} that one is number "
-        "{} of {}, where a personal choice gives each their number 1.",
-        item,
-        f"{one['served']:.0%}",
-        noun,
-        text.fill(", and {} photos serve <b>{}</b>", len(shortlist), f"{last['served']:.0%}")
-        if len(shortlist) > 1
-        else "",
-        noun,
-        f"{one['position']:.0f}",
-        f"{len(data.item_rows(data.item(item))):,}",
-    )
-    gains = shortlist["served"].diff().fillna(one["served"])
+    _show_shortlist(run, shortlist, int(winners["users"].map(len).sum()))
+    _show_winners(run, winners)
+    st.html(heading("Try a new photo"))
+    for picture, photo in uploads.ask_for_photos(
+        run, f"A photo that {text.markdown(item)} could add", "candidate"
+    ):
+        if photo:
+            trial, (shows,) = run.try_photo(photo, item), run.captions([photo])
+            they_like = run.describe_group(trial.loc[trial["wins"], "user"])
+            st.html(photo_reasons.trial_card(picture, trial, shows, they_like, context.info.user_word))
+
+
+def _show_shortlist(run: PhotoRun, shortlist: pd.DataFrame, user_count: int) -> None:
+    """Show the few photos to keep, each with the share of users that it adds."""
+    gains = shortlist["served"].diff().fillna(shortlist["served"])
+    captions = run.captions(shortlist["photo"], 2)
     cards = (
         photo_gallery.card(
-            data,
+            run.data,
             photo,
-            f"Serves {gain:.0%} more" if place else f"Serves {gain:.0%} alone",
+            f"Serves {gain:.0%} more" if index else f"Serves {gain:.0%} alone",
             text.sentence(", ".join(phrases)),
-            style=text.only_if(not place, "wr-first"),
+            style=text.only_if(not index, "wr-first"),
         )
-        for place, (photo, gain, phrases) in enumerate(
-            zip(shortlist["photo"], gains, run.ranker.captions(shortlist["photo"], 2))
-        )
+        for index, (photo, gain, phrases) in enumerate(zip(shortlist["photo"], gains, captions))
     )
     note = note_html(
         "A photo serves someone if {} puts it in the top fifth of their ranking. These are the model’s "
         "scores for {}, and not visits or sales.",
-        run.config.model_class.label,
-        text.count(int(winners["users"].map(len).sum()), noun),
+        run.model_label,
+        text.count(user_count, run.data.info.user_word),
     )
-    st.html(
-        text.fill(
-            '{}<div class="wr-stack">{}{}</div>',
-            heading("The few to keep"),
-            photo_gallery.gallery(cards, 250),
-            note,
-        )
-    )
+    _show_section("The few to keep", cards, note)
+
+
+def _show_winners(run: PhotoRun, winners: pd.DataFrame) -> None:
+    """Show the photos that are first for the most users, and who those users are."""
     cards = (
         photo_gallery.card(
-            data,
+            run.data,
             row.photo,
-            f"First for {text.count(len(row.users), noun)}",
+            f"First for {text.count(len(row.users), run.data.info.user_word)}",
             text.sentence(", ".join(row.shows[:2])),
-            _whom(row.users, row.they_like),
+            photo_reasons.group_sentence(row.users, row.they_like),
         )
-        for row in winners[:WINNERS].itertuples()
+        for row in winners[:WINNERS_SHOWN].itertuples()
     )
-    more = f"The {WINNERS} that win most, of {len(winners)} that are someone’s first."
-    st.html(
-        text.fill(
-            '{}<div class="wr-stack">{}{}</div>',
-            heading("Which photos win whom"),
-            photo_gallery.gallery(cards, 250),
-            note_html("{}", more) if len(winners) > WINNERS else "",
-        )
-    )
-    st.html(heading("Try a new photo"))
-    for picture, photo in uploads.ask(
-        data.info, f"A photo that {text.markdown(item)} could add", "candidate"
-    ):
-        if photo:
-            st.html(_candidate(run, item, picture, photo, noun))
+    more = note_html("The {} that win most, of {} that are someone’s first.", WINNERS_SHOWN, len(winners))
+    _show_section("Which photos win whom", cards, text.only_if(len(winners) > WINNERS_SHOWN, more))
 
 
-def _whom(users: list[str], tastes: list[str]) -> Markup:
-    names = ", ".join(users[:NAMED]) + text.only_if(len(users) > NAMED, f" and {len(users) - NAMED} more")
-    return text.fill(
-        "{}{}.", names, text.fill(", whose photos show {}", photo_reasons.listed(tastes)) if tastes else ""
-    )
-
-
-def _candidate(run: PhotoRun, item: str, picture: Markup, photo: Photos, noun: str) -> Markup:
-    trial: pd.DataFrame = run.try_photo(photo, item)
-    audience, won = run.audience_of(run.data.item(item)), trial.loc[trial["wins"], "user"].tolist()
-    if won:
-        verdict = f"It would be the first photo for {len(won)} of {text.count(len(trial), noun)}."
-        detail = _whom(won, audience.tastes(run.data.users.get_indexer(won)))
-    else:
-        verdict = f"It would be no {noun}’s first photo."
-        detail = text.fill("It comes closest for {}, as number {}.", *trial.iloc[0][["user", "position"]])
-    shows = (
-        text.fill("It shows {}. ", photo_reasons.listed(phrases))
-        if (phrases := audience.caption(photo))
-        else ""
-    )
-    return text.fill(
-        '<div class="wr-candidate">{}<div><p class="wr-name">{}</p><div>{}{}</div></div></div>',
-        photo_gallery.frame(picture, marked=True),
-        verdict,
-        shows,
-        detail,
-    )
+def _show_section(title: str, cards: Iterable[Markup], note: str) -> None:
+    """Show a heading, a gallery of cards and a note, as one element."""
+    gallery = photo_gallery.gallery(cards, 250)
+    st.html(text.fill('{}<div class="wr-stack">{}{}</div>', heading(title), gallery, note))

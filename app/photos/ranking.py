@@ -1,4 +1,4 @@
-"""One user and one item: the pick, the reasons for it, and the full ranking."""
+"""The Ranking view: one user's pick among an item's photos, its reasons, and the full ranking."""
 
 from typing import Any
 
@@ -7,82 +7,85 @@ import streamlit as st
 from markupsafe import Markup
 
 from app.common import text, waiting
-from app.photos import steering
+from app.photos import wish_controls
 from app.photos.context import Context, heading
-from whyrec.errors import DataError
-from whyrec.experiments import default_models
-from whyrec.importers.photos.image_decoding import open_photo
-from whyrec.photos.run import PhotoRun, User
+from whyrec import DataError, PhotoRun
 from whyrec.render import photo_gallery, photo_reasons
 from whyrec.render.markup import note_html
 
-PAGE = 24
+PAGE_SIZE = 24
 OWN_SHOWN = 12
 
 
 def show(context: Context, controls: Any) -> None:
+    """Draw the Ranking view, with its pickers in `controls`."""
     with controls:
         user, item, model = context.user(), context.item(), context.model()
     if not (run := context.run(model)):
         return
-    data, label = run.data, run.config.model_class.label
-    traits, portrait = _traits(run, user)
-    turned = steering.turned(context.selection, traits)
-    viewer: User = {"user": user, **turned} if any(turned.values()) else user
-    ranking = run.rank(viewer, item)
+    data, label = run.data, run.model_label
+    description, about_user = _describe(run, user) if data.vocabulary else (None, Markup())
+    phrases = [] if description is None else description["phrase"].tolist()
+    wishes = wish_controls.phrase_wishes(context.selection, phrases)
+    target = {"user": user, **wishes} if any(wishes.values()) else user
+    ranking = run.rank(target, item)
     others = ranking[~ranking["own"]]
     if others.empty:
         text.lead(
             "Every photo of <b>{}</b> is <b>{}</b>’s own, so there is nothing new to show them.", item, user
         )
-        _full_ranking(run, ranking, ranking, item)
+        _show_full_ranking(run, ranking, ranking, item)
         return
-    top, closest = others.iloc[0], run.closest(user, others["photo"].iloc[0])
+    best = others["photo"].iloc[0]
+    closest = run.closest(user, best)
+    if description is not None:
+        about_user = photo_reasons.user_phrase_list(data, description, len(closest), user)
     pick = photo_gallery.card(
         data,
-        top["photo"],
+        best,
         f"For {user}",
         item,
         f"First of {text.count(len(others), 'photo')} by others",
         "wr-first",
     )
     if data.vocabulary:
-        reasons = run.reasons(viewer, top["photo"])
+        reasons = run.reasons(target, best)
         text.lead("{}", photo_reasons.why(reasons, label, user, item))
-        beside = photo_reasons.reason_list(data, reasons, label) + portrait
+        beside = photo_reasons.reason_list(data, reasons, label) + about_user
     else:
         text.lead("{} picks this photo of <b>{}</b> for <b>{}</b>.", label, item, user)
         tiles = (photo_gallery.tile(data, photo) for photo in closest["photo"][:OWN_SHOWN])
         own = photo_gallery.gallery(tiles, 88, f"{user}’s own photos, the most like it first")
-        beside = text.fill("<div>{}</div>{}", own, photo_reasons.lacking(data.info))
+        beside = text.fill("<div>{}</div>{}", own, photo_reasons.no_words_note(data.info))
     # One element, because the browser's time to redraw grows with their number.
     st.html(text.fill('<div class="wr-why">{}<div class="wr-stack">{}</div></div>', pick, beside))
-    if traits:
-        steering.dials(context.selection, traits, turned)
-    _full_ranking(run, ranking, ranking if viewer is user else run.rank(user, item), item)
-    _compared(context, run, viewer, top, closest, run.typical(user, item))
-    _check(context, run, user)
-    _how_it_works(run, user, others if viewer is user else run.rank(user, item).query("not own"))
+    if phrases:
+        wish_controls.show_phrase_pills(context.selection, phrases, wishes)
+    usual = ranking if target is user else run.rank(user, item)
+    _show_full_ranking(run, ranking, usual, item)
+    left, right = st.columns([5, 3], gap="medium")
+    with left:
+        _show_comparison(run, user, item, best, closest)
+    with right:
+        _show_regions(context, run, target, best)
+    _show_held_out(context, run, user)
+    _show_how_it_works(run, user, usual[~usual["own"]])
 
 
-def _traits(run: PhotoRun, user: str) -> tuple[list[str], Markup]:
-    """The phrases that set a user apart, and how the page shows them."""
-    if not run.data.vocabulary:
-        return [], Markup()
+def _describe(run: PhotoRun, user: str) -> tuple[pd.DataFrame | None, Markup]:
+    """Return the table of what sets a user apart, or None with a note if they have too few photos."""
     try:
-        table = run.describe(user)
+        return run.describe(user), Markup()
     except DataError as too_few:
-        return [], note_html("{}", too_few)
-    known = int(run.ranker.fold.history_sizes[run.data.user(user)])
-    return table["phrase"].tolist(), photo_reasons.trait_list(run.data, table, known, user)
+        return None, note_html("{}", too_few)
 
 
-def _full_ranking(run: PhotoRun, ranking: pd.DataFrame, usual: pd.DataFrame, item: str) -> None:
-    """`usual` is the ranking with no phrase turned up or down."""
+def _show_full_ranking(run: PhotoRun, ranking: pd.DataFrame, usual: pd.DataFrame, item: str) -> None:
+    """Show a page of the ranking, with each photo's move from `usual`, the ranking with no wishes."""
     place = st.container(key="ranking")
-    pages = -(-len(ranking) // PAGE)
+    pages = -(-len(ranking) // PAGE_SIZE)
     page = st.pagination(pages, key=f"ranking-page-{item}") if pages > 1 else 1
-    shown = ranking[(page - 1) * PAGE : page * PAGE]
+    shown = ranking[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
     rises = pd.Index(usual["photo"]).get_indexer(shown["photo"]) - shown.index
     tiles = (
         photo_gallery.tile(
@@ -93,71 +96,48 @@ def _full_ranking(run: PhotoRun, ranking: pd.DataFrame, usual: pd.DataFrame, ite
             text.sentence("".join(phrases)) if run.data.vocabulary else f"score {row.score:.3f}",
             row.own,
         )
-        for row, rise, phrases in zip(shown.itertuples(), rises, run.ranker.captions(shown["photo"], 1))
+        for row, rise, phrases in zip(shown.itertuples(), rises, run.captions(shown["photo"], 1))
     )
     place.html(heading("The full ranking") + photo_gallery.gallery(tiles, 88))
 
 
-def _compared(
-    context: Context, run: PhotoRun, user: User, top: pd.Series, closest: pd.DataFrame, typical: str | None
-) -> None:
-    data, model, photo = run.data, run.ranker.model, top["photo"]
+def _show_comparison(run: PhotoRun, user: str, item: str, photo: str, closest: pd.DataFrame) -> None:
+    """Show the item's most typical photo, beside the user's own that are most like the pick, `photo`."""
     tiles = (
-        photo_gallery.tile(data, row.photo, caption=f"likeness {row.likeness:.2f}")
+        photo_gallery.tile(run.data, row.photo, caption=f"likeness {row.likeness:.2f}")
         for row in closest[:4].itertuples()
     )
-    shares, blend = model.shares, ""
-    if len(shares) > 1:
-        blend = f"Here a score is {', '.join(f'{share:.0%} {view}' for view, share in shares.items())}."
-    elif shares:
-        blend = f"This dataset came with ready embeddings, so {model.label} runs on subject alone."
-    note = note_html(
-        "Of their {} that {} knows. Likeness is a cosine, as it sees them. {}",
-        text.count(len(closest), "photo"),
-        model.label,
-        blend,
-    )
-    plain = photo_gallery.card(
-        data, typical or photo, "The same for everyone", "", "The most typical photo here"
-    )
-    alike, regions = st.columns([5, 3], gap="medium")
-    alike.html(
+    typical = run.typical(user, item) or photo
+    st.html(
         text.fill(
             '<div class="wr-cards" style="--cell:240px"><div>{}{}</div><div>{}'
             '<div class="wr-stack">{}{}</div></div></div>',
             heading("With no personalisation"),
-            plain,
+            photo_gallery.card(run.data, typical, "The same for everyone", "", "The most typical photo here"),
             heading("Their photos most like the pick"),
             photo_gallery.gallery(tiles, 120),
-            note,
+            photo_reasons.similarity_note(run.score_details(user, photo), len(closest), run.model_label),
         )
     )
-    with regions:
-        st.html(heading("The regions that raised its score"))
-        file = data.file(data.photo(photo))
-        if not model.explains_regions:
-            able = " and ".join(default_models.labels("photos", "explains_regions").values())
-            text.note("{} can split a score into regions. {} cannot.", able, model.label)
-        elif file is None or data.info.encoder is None:
-            text.note(
-                "This needs the photo’s pixels and its encoder, and this dataset came with ready embeddings."
-            )
-        elif not context.selection.toggle("Show the regions", "regions"):
-            text.note("This runs the image encoder, which is downloaded from the model hub the first time.")
-        elif cells := waiting.cells_for(data.info, image := open_photo(file), "regions"):
-            parts = run.regions(user, photo, cells)
-            detail = (
-                f"The {parts.size} regions add up to the score, {parts.sum():.3f}. They run from "
-                f"{parts.min():+.4f} to {parts.max():+.4f}. Bright ones give more than the mean, and edges "
-                "are smoothed."
-            ) + text.only_if(
-                shares.get("meaning"), " Meaning is read from the whole photo, so its part is spread evenly."
-            )
-            overlay = photo_gallery.spotlight(image, parts)
-            st.html(photo_gallery.card(data, photo, "Heat overlay", "", detail, "wr-whole", overlay))
 
 
-def _check(context: Context, run: PhotoRun, user: str) -> None:
+def _show_regions(context: Context, run: PhotoRun, user: Any, photo: str) -> None:
+    """Show the heat overlay of a photo's score on request, or say why there is none."""
+    data = run.data
+    st.html(heading("The regions that raised its score"))
+    if reason := photo_reasons.no_regions_reason(run.explainer, run.model_label, data, photo):
+        text.note("{}", reason)
+    elif not context.selection.toggle("Show the regions", "regions"):
+        text.note("This runs the image encoder, which is downloaded from the model hub the first time.")
+    elif cells := waiting.cells_for(data.info, image := photo_gallery.stored_image(data, photo), "regions"):
+        regions = run.regions(user, photo, cells)
+        caption = photo_reasons.regions_caption(regions, run.score_details(user, photo))
+        overlay = photo_gallery.heat_overlay(image, regions)
+        st.html(photo_gallery.card(data, photo, "Heat overlay", "", caption, "wr-whole", overlay))
+
+
+def _show_held_out(context: Context, run: PhotoRun, user: str) -> None:
+    """Show on request where the user's test photos ranked among other people's."""
     st.html(heading("Check the model"))
     if not context.selection.toggle("Reveal where their held-out photos landed", "check"):
         text.note(
@@ -178,37 +158,15 @@ def _check(context: Context, run: PhotoRun, user: str) -> None:
             photo_gallery.tile(
                 run.data, case.photo, f"{case.position:g} of {case.out_of}", case.item, marked=True
             )
-            for case in cases.sort_values("position")[:PAGE].itertuples()
+            for case in cases.sort_values("position")[:PAGE_SIZE].itertuples()
         )
         st.html(photo_gallery.gallery(tiles, 130))
 
 
-def _how_it_works(run: PhotoRun, user: str, others: pd.DataFrame) -> None:
+def _show_how_it_works(run: PhotoRun, user: str, others: pd.DataFrame) -> None:
+    """Offer a panel that follows the best of `others`, a ranking, from its embedding to its score."""
     panel = st.expander("How it works", icon=":material/school:", key="photos-how", on_change="rerun")
-    if not panel.open:
-        return
-    data, model = run.data, run.ranker.model
-    best, worst = others.iloc[0], others.iloc[-1]
-    vector = run.ranker.vectors(pd.Index([data.photo(best["photo"])]).to_numpy())[0]
-
-    def start(numbers: Any) -> str:
-        return f"({', '.join(f'{number:.3f}' for number in numbers[:3])}, …)"
-
-    steps = [
-        f"An image encoder describes each photo by {data.subject.shape[1]:,} numbers. The pick’s are "
-        f"{start(data.subject[data.photo(best['photo'])])}.",
-        f"{model.label}: {model.summary}",
-    ]
-    if model.is_dot_product:
-        profile = run.ranker.profile(data.user(user))
-        products = " + ".join(f"({left:.3f} × {right:.3f})" for left, right in zip(profile[:2], vector[:2]))
-        steps += [
-            f"It turns the pick into {len(vector)} numbers, {start(vector)}, and {user} into {len(profile)} "
-            f"more, {start(profile)}.",
-            f"The score is their dot product: {products} + … = {best['score']:.3f}.",
-        ]
-    steps.append(
-        f"The pick scores {best['score']:.3f} and the last photo {worst['score']:.3f}. The best one that is "
-        "not their own is shown."
-    )
-    panel.html(text.bullets(steps, "ol"))
+    if panel.open:
+        best, worst = others.iloc[0], others.iloc[-1]
+        details = run.score_details(user, best["photo"])
+        panel.html(photo_reasons.scoring_steps(details, run.model_label, user, best["score"], worst["score"]))

@@ -1,4 +1,4 @@
-"""The BRIE paper's Table 2 and Figure 4 for the dataset in hand, beside the published table."""
+"""The Scores view: the BRIE paper's Table 2 and Figure 4 on this dataset, beside the published table."""
 
 from typing import Any
 
@@ -7,14 +7,14 @@ import streamlit as st
 
 from app.common import leaderboard, plots, tables, text, waiting
 from app.photos.context import Context
-from whyrec.experiments import default_models
-from whyrec.experiments.published_figures import BRIE_PAPER, BRIE_TABLES
-from whyrec.photos.metrics import ENOUGH
+from whyrec.experiments import default_models, published_figures
+from whyrec.render import photo_reasons
 from whyrec.render.charts import scores
 from whyrec.render.charts.theme import plain
 
 
 def show(context: Context, controls: Any) -> None:
+    """Draw the Scores view, with its pickers in `controls`."""
     info, labels, selection = context.info, default_models.labels("photos"), context.selection
     with controls:
         k = int(
@@ -22,7 +22,9 @@ def show(context: Context, controls: Any) -> None:
                 "Cut-off for recall and NDCG", "k", {str(k): f"Top {k}" for k in range(1, 11)}, "10"
             )
         )
-        city = selection.choose("The paper’s city", "city", {city: city for city in BRIE_TABLES}, "Barcelona")
+        city = selection.choose(
+            "The paper’s city", "city", {city: city for city in published_figures.BRIE_TABLES}, "Barcelona"
+        )
     if not (runs := [run for run in waiting.runs_for(default_models.everyone(info)) if run]):
         return
     if runs[0].cases.empty:
@@ -62,19 +64,12 @@ def show(context: Context, controls: Any) -> None:
         ]
         tables.show(pd.DataFrame(rows), "scores")
         counts = reports[runs[0]]["cases"].astype(int)
-        text.note(
-            "MAUC is the share of other people’s photos that a held-out photo outranks, over {}. Recall and "
-            "NDCG cover the {} with {} "
-            "photos or more, both to rank and to learn from. One split; 95% intervals resample {}s.",
-            text.count(counts["mauc"], "case"),
-            f"{counts[f'recall@{k}']:,}",
-            ENOUGH,
-            info.user_word,
-        )
+        text.note("{}", photo_reasons.metrics_sentence(counts, k, info.user_word))
     with theirs:
         st.html(text.label(f"Published, on TripAdvisor in {city}"))
         columns = {"mauc": "MAUC", "recall@10": "Recall@10", "ndcg@10": "NDCG@10"}
-        leaderboard.published(BRIE_TABLES[city][list(columns)], labels, columns, 3)
+        leaderboard.published(published_figures.BRIE_TABLES[city][list(columns)], labels, columns, 3)
         text.note(
-            "From {}. Other data and another encoder, so the two tables do not compare directly.", BRIE_PAPER
+            "From {}. Other data and another encoder, so the two tables do not compare directly.",
+            published_figures.BRIE_PAPER,
         )

@@ -9,7 +9,7 @@ import whyrec
 from whyrec.intervals import bootstrap_mean
 from whyrec.photos import metrics
 from whyrec.photos.models import MODELS
-from whyrec.photos.sampler import Sampler
+from whyrec.photos.models.negative_sampling import NegativeSampler
 from whyrec.photos.split import TEST, TRAIN, VALIDATION, Fold, split_photos
 from whyrec.store.datasets import dataset_info, open_dataset
 
@@ -27,7 +27,7 @@ def test_each_user_gives_up_whole_items():
 
 @given(st.lists(st.integers(0, 6), min_size=10, max_size=30), st.integers(1, 10))
 def test_metrics_match_scikit_learn_with_ties(scores, k):
-    above, level = metrics.place(np.array(scores[:1]), np.array(scores[1:]))
+    above, level = metrics.count_rivals(np.array(scores[:1]), np.array(scores[1:]))
     case = pd.DataFrame({"above": above, "level": level, "rivals": len(scores) - 1, "history": 10})
     values, truth = metrics.case_values(case, k).iloc[0], np.arange(len(scores)) == 0
     assert values["mauc"] == pytest.approx(roc_auc_score(truth, scores))
@@ -99,7 +99,7 @@ def test_sampling_follows_the_paper(model, settings, each, same_item, redrawn):
 
 def test_same_item_negatives_are_uniform_although_batches_are_tiles():
     users, items = np.r_[np.zeros(15, int), np.arange(1, 26)], np.zeros(40, int)
-    sampler = Sampler(users, items, np.random.default_rng(0))
+    sampler = NegativeSampler(users, items, np.random.default_rng(0))
     positives, negatives = pairs_of(batch for _ in range(400) for batch in sampler.epoch(10, 150))
     counts = np.bincount(negatives[positives < 15])[15:]
     assert counts.max() / counts.min() < 1.2

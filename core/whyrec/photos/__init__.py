@@ -1,1 +1,1 @@
-"""Which of an item's photos to show to which user."""
+"""Photo recommendation: which of an item's photos to show to which user, and why."""

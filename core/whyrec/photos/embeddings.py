@@ -1,4 +1,4 @@
-"""Some photos, as a model reads them."""
+"""The embeddings of a batch of photos, which every photo model takes as its input."""
 
 from dataclasses import dataclass
 
@@ -8,8 +8,11 @@ from whyrec.data.photo_data import PhotoData
 
 
 @dataclass(frozen=True)
-class Photos:
-    """Embeddings [photos, n], with each photo's item, or -1 for a photo from outside the dataset."""
+class PhotoEmbeddings:
+    """The embeddings of some photos, each view [photos, n].
+
+    `items` holds each photo's item, or -1 for a photo from outside the dataset.
+    """
 
     subject: np.ndarray
     style: np.ndarray | None
@@ -17,7 +20,8 @@ class Photos:
     meaning: np.ndarray | None = None
 
     @classmethod
-    def of(cls, data: PhotoData, rows: np.ndarray) -> "Photos":
+    def from_rows(cls, data: PhotoData, rows: np.ndarray) -> "PhotoEmbeddings":
+        """Gather the embeddings of the dataset's photos in `rows`."""
         style, meaning = (
             None if view is None else np.asarray(view[rows], np.float32)
             for view in (data.style, data.meaning)
@@ -25,10 +29,10 @@ class Photos:
         return cls(np.asarray(data.subject[rows], np.float32), style, data.item_of[rows], meaning)
 
     @classmethod
-    def from_outside(
+    def from_new_photo(
         cls, subject: np.ndarray, style: np.ndarray | None, meaning: np.ndarray | None = None
-    ) -> "Photos":
-        """One photo, from its embeddings [n]."""
+    ) -> "PhotoEmbeddings":
+        """Wrap the embeddings [n] of one photo from outside the dataset."""
         style, meaning = (
             None if view is None else view[None].astype(np.float32) for view in (style, meaning)
         )

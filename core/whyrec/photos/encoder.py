@@ -1,4 +1,4 @@
-"""Turning pixels into embeddings with a timm model.
+"""The image encoder, which turns pixels into embeddings with a timm model.
 
 The whole photo is resized to the model's input, with no crop, so that a heat overlay covers all of it.
 `subject` is the model's own pooled embedding. `style` is the channel means of up to four earlier feature
@@ -31,6 +31,8 @@ _CHUNK = 128
 
 
 class Encoder:
+    """A pretrained timm model, given by name or folder, that embeds images."""
+
     def __init__(self, name: str, device: str, pooled: bool = True) -> None:
         import timm
 
@@ -51,7 +53,8 @@ class Encoder:
         # timm wraps transformers to expose their feature maps, and the wrapper has no configuration.
         self.config = timm.data.resolve_model_data_config(getattr(network, "model", network))
 
-    def _pixels(self, images: Sequence[Image.Image]) -> "Tensor":
+    def _to_tensor(self, images: Sequence[Image.Image]) -> "Tensor":
+        """Resize and normalise images into the network's input, [photos, 3, height, width]."""
         import torch
 
         _, height, width = self.config["input_size"]
@@ -65,8 +68,11 @@ class Encoder:
     def _channels_last(self) -> bool:
         return getattr(self.network, "output_fmt", "NCHW") == "NHWC"
 
-    def _features(self, pixels: "Tensor") -> tuple["Tensor", list["Tensor"]]:
-        """What the model's head takes, and feature maps [photos, channels, height, width], earliest first."""
+    def _feature_maps(self, pixels: "Tensor") -> tuple["Tensor", list["Tensor"]]:
+        """Run the network, and return the input of its head and up to five feature maps.
+
+        Each map is [photos, channels, height, width], and the earliest is first.
+        """
         network = self.network
         if not self.pooled:
             maps = [layer.permute(0, 3, 1, 2) if self._channels_last else layer for layer in network(pixels)]
@@ -85,7 +91,10 @@ class Encoder:
         return final, [maps[index] for index in spaced]
 
     def _subject_cells(self, final: "Tensor", size: Sequence[int], grid: int) -> "Tensor":
-        """[photos, n, cells]: the head's output, were the whole photo like each cell. `size` is the map's."""
+        """Return the subject embedding of each grid cell, [photos, n, cells].
+
+        It is the head's output, were the whole photo like that cell. `size` is that of the last map.
+        """
         import torch
 
         whole = self.network.forward_head(final, pre_logits=True)[..., None]
@@ -95,28 +104,35 @@ class Encoder:
         # A transformer's class tokens come before its patches.
         layer = final.movedim(axis, 1).flatten(2)[..., -size[0] * size[1] :].unflatten(2, size)
         heads = []
-        for cell in _cells(layer, grid).unbind(2):
+        for cell in _pool_to_cells(layer, grid).unbind(2):
             uniform = cell.view(len(cell), *[1] * (final.ndim - 2), -1).movedim(-1, axis).expand_as(final)
             heads.append(self.network.forward_head(uniform.contiguous(), pre_logits=True))
         cells = torch.stack(heads, dim=2)
         return cells - cells.mean(2, keepdim=True) + whole
 
     def regions(self, images: Sequence[Image.Image], grid: int = GRID) -> tuple[np.ndarray, np.ndarray]:
-        """Subject and style for each cell, [photos, grid * grid, n]. Their mean is the embedding."""
+        """Return the subject and style embeddings of each grid cell, both [photos, grid * grid, n].
+
+        The mean over a photo's cells is its embedding.
+        """
         import torch
 
         with torch.inference_mode():
-            final, (*early, last) = self._features(self._pixels(images))
-            subject = self._subject_cells(final, last.shape[2:], grid) if self.pooled else _cells(last, grid)
-        style = [_cells(layer, grid) for layer in early or [last]]
+            final, (*early, last) = self._feature_maps(self._to_tensor(images))
+            subject = (
+                self._subject_cells(final, last.shape[2:], grid)
+                if self.pooled
+                else _pool_to_cells(last, grid)
+            )
+        style = [_pool_to_cells(layer, grid) for layer in early or [last]]
         for layer in early[:_DEVIATION_MAPS]:
             # A deviation is the mean of squared differences divided by itself, so it splits over cells too.
-            squares = _cells((layer - layer.mean((2, 3), keepdim=True)).square(), grid)
+            squares = _pool_to_cells((layer - layer.mean((2, 3), keepdim=True)).square(), grid)
             style.append(squares / squares.mean(2, keepdim=True).clamp_min(1e-12).sqrt())
         return subject.mT.cpu().numpy(), torch.cat(style, dim=1).mT.cpu().numpy()
 
     def embed(self, images: Sequence[Image.Image]) -> tuple[np.ndarray, np.ndarray]:
-        """Subject and style, float16 [photos, n]."""
+        """Return the subject and style embeddings of images, both float16 [photos, n]."""
         size = 64 if self.device == "cuda" else 8
         batches = [
             self.regions(images[start : start + size], grid=1) for start in range(0, len(images), size)
@@ -129,7 +145,7 @@ class Encoder:
     def embed_files(
         self, files: Sequence[Path], checkpoints: Path, progress: Callable[[str, float], None]
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Like `embed`, and an interrupted call resumes."""
+        """Embed image files as `embed` does, saving checkpoints so that an interrupted call resumes."""
         reader = f"{'pooled ' if self.pooled else ''}{self.name}"
         subject, style = embed_in_chunks(
             self.embed, reader, files, checkpoints, partial(progress, "Embedding photos")
@@ -137,8 +153,8 @@ class Encoder:
         return subject, style
 
 
-def _cells(layer: "Tensor", grid: int) -> "Tensor":
-    """[photos, channels, grid * grid], whose mean is the map's."""
+def _pool_to_cells(layer: "Tensor", grid: int) -> "Tensor":
+    """Average a feature map over a grid, [photos, channels, grid * grid], keeping the map's mean."""
     from torch.nn.functional import adaptive_avg_pool2d
 
     mean = layer.mean((2, 3))[..., None]
@@ -156,7 +172,10 @@ def embed_in_chunks(
     checkpoints: Path,
     progress: Callable[[float], None],
 ) -> list[np.ndarray]:
-    """Each finished chunk is kept in `checkpoints`, under a hash of its photos and of `reader`."""
+    """Apply `embed` to image files a chunk at a time, reusing chunks that an earlier call finished.
+
+    Each chunk is kept in `checkpoints`, under a hash of its photos and of `reader`, the encoder's name.
+    """
     chunks = []
     for start in range(0, len(files), _CHUNK):
         progress(start / len(files))
@@ -175,16 +194,18 @@ def embed_in_chunks(
 
 
 def model_source(given: str | Path) -> str:
-    """A model's name, or its folder's whole path."""
+    """Return a pretrained model's absolute path if `given` is a folder, or else its name."""
     return str(Path(given).resolve()) if Path(given).is_dir() else str(given)
 
 
 @lru_cache(maxsize=2)
 def load_encoder(name: str, device: str = "cpu", pooled: bool = False) -> Encoder:
+    """Load an image encoder, or return the one that is already in memory."""
     return Encoder(name, device, pooled)
 
 
 def encoder_of(info: DatasetInfo, device: str = "cpu") -> Encoder:
+    """Load the image encoder that embedded a dataset, or raise if it came with ready embeddings."""
     if info.encoder is None:
         raise DataError(
             f"{info.name!r} came with ready embeddings, so it has no encoder to read pixels with."

@@ -1,4 +1,4 @@
-"""A trained photo model, addressed by the dataset's own ids."""
+"""`PhotoRun`, the public face of a trained photo model, addressed by the dataset's own ids."""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache, partial
@@ -7,19 +7,24 @@ from typing import Annotated, Any
 import numpy as np
 import pandas as pd
 
-from whyrec.arguments import Count, Expected, Id, public
+from whyrec.arguments import Count, Expected, Id, Number, Text, as_list, public
 from whyrec.data.photo_data import PhotoData
 from whyrec.photos import metrics
-from whyrec.photos.explain import likeness, reasons
-from whyrec.photos.explain.audience import Audience
+from whyrec.photos.explain.audience import Audience, describe_group
+from whyrec.photos.explain.phrase_reasons import describe_user, explain_photo
 from whyrec.photos.explain.regions import Cells, region_scores
+from whyrec.photos.explain.score_details import ScoreDetails, score_details
+from whyrec.photos.explain.similar_photos import most_typical_photo, rank_own_photos_by_similarity
+from whyrec.photos.models.explainer import PhotoExplainer
 from whyrec.photos.ranker import Ranker
 from whyrec.photos.split import TEST, Fold
-from whyrec.photos.viewer import Viewer, embedded
+from whyrec.photos.target_user import TargetUser, embed_photo
+from whyrec.photos.words.wishes import Wish
 from whyrec.runs.run import Run
 from whyrec.store.datasets import open_photos
 
 User = str | int | Iterable[Any] | Mapping[str, Any]
+Embedding = Annotated[np.ndarray, Expected("the text encoder's output", np.ndarray)]
 
 
 class PhotoRun(Run):
@@ -30,129 +35,192 @@ class PhotoRun(Run):
     ids.
 
     On a dataset with words, a user may also be a wish: a dict of "likes" and "dislikes", alone or with a
-    "user" or some "photos". Each is a text, a list of texts, or a dict of each text's weight. A text that is
-    not in the vocabulary needs the dataset's text encoder.
-
-    Its methods are public. `ranker` and `audience_of` are not: they are for whyrec's own pages and commands.
+    "user" or some "photos". Each is a text, a list of texts, or a dict of each text's weight. At weight 1,
+    one deviation in a photo's likeness to the words moves it by one deviation of the user's scores. Alone, a
+    wish ranks by that likeness, whatever the model. A text that is not in the vocabulary needs the dataset's
+    text encoder.
     """
 
     @cached_property
     def data(self) -> PhotoData:
+        """The dataset that the model was trained on. Its `users`, `items` and `photos` list the ids."""
         return open_photos(self.config.dataset)
 
     @cached_property
     def ranker(self) -> Ranker:
+        """The fitted model with its training fold, which works by row. It is not part of the API."""
         model = self.config.photo_model(self.config.settings, self._arrays("model"))
         return Ranker(model, Fold.of(self.data, self._arrays("context")["split"], TEST))
 
+    @property
+    def explainer(self) -> PhotoExplainer:
+        """The model's explainer, which knows what can be said about its scores."""
+        return self.ranker.model.explainer
+
+    @property
+    def model_label(self) -> str:
+        """The model's name in a sentence, such as "BRIE"."""
+        return self.ranker.model.label
+
     @cached_property
-    def audience_of(self) -> Callable[[int], Audience]:
+    def _audience(self) -> Callable[[int], Audience]:
+        """A function from an item's position to its audience, which remembers the last eight."""
         return lru_cache(8)(partial(Audience, self.ranker))
 
     @public
     def rank(self, user: User, item: Id) -> pd.DataFrame:
         """Rank every photo of an item for a user.
 
-        Parameters
-        ----------
-        user : str, list or dict
-            An id, a newcomer's photos, or a wish.
-        item : str
-            An item's id.
+        Args:
+            user: An id, a newcomer's photos, or a wish.
+            item: An item's id.
 
-        Returns
-        -------
-        DataFrame
-            [photo, score, own], best first. `own` marks the user's own photos.
+        Returns:
+            A table of [photo, score, own], best first. `own` marks the user's own photos.
 
-        Examples
-        --------
-        >>> whyrec.train("restaurants", "taste").rank("Diner 24", "Corner Stove")
-        >>> whyrec.train("restaurants", "taste").rank({"likes": "noodles"}, "Corner Stove")
+        Examples:
+            >>> run = whyrec.train("restaurants", "taste")
+            >>> ranking = run.rank("Diner 24", "Corner Stove")
+            >>> ranking = run.rank({"likes": "noodles", "dislikes": "meat dishes"}, "Corner Stove")
         """
-        viewer = self._viewer(user)
-        ranking = self.ranker.ranking(viewer.scores, self.data.item(item))
+        target = self._target(user)
+        ranking = self.ranker.rank_item_photos(target.scores, self.data.item(item))
         rows = ranking["row"].to_numpy()
         return pd.DataFrame(
-            {"photo": self.data.photos[rows], "score": ranking["score"], "own": np.isin(rows, viewer.own)}
+            {
+                "photo": self.data.photos[rows],
+                "score": ranking["score"],
+                "own": np.isin(rows, target.own_rows),
+            }
         )
 
     @public
     def feed(self, user: User) -> pd.DataFrame:
         """Give each item with its best photo by someone else.
 
-        Parameters
-        ----------
-        user : str, list or dict
-            An id, a newcomer's photos, or a wish.
+        Args:
+            user: An id, a newcomer's photos, or a wish.
 
-        Returns
-        -------
-        DataFrame
-            [item, photo, score], best match first.
+        Returns:
+            A table of [item, photo, score], best match first.
+
+        Examples:
+            >>> run = whyrec.train("restaurants", "taste")
+            >>> feed = run.feed("Diner 24")
         """
-        viewer = self._viewer(user)
-        best = self.ranker.best_of_each_item(viewer.scores, viewer.own)
-        return self._named(best["row"], best[["score"]])
+        target = self._target(user)
+        best = self.ranker.best_photo_of_each_item(target.scores, target.own_rows)
+        return self._with_ids(best["row"], best[["score"]])
 
     @public
     def describe(self, user: User) -> pd.DataFrame:
-        """Say what sets a user's photos apart. It takes three photos, and a dataset with words.
+        """Say what sets a user's photos apart.
 
-        Parameters
-        ----------
-        user : str or list
-            An id, or a newcomer's photos.
+        It gives up to five phrases that their photos show more often than random photos would, at a 5% chance
+        for each phrase. It needs three photos, and a dataset with words.
 
-        Returns
-        -------
-        DataFrame
-            [phrase, strength, photos], which is empty if nothing stands out. `photos` are theirs that show
-            the phrase, and `strength` is their share, less the share among everyone's.
+        Args:
+            user: An id, or a newcomer's photos.
+
+        Returns:
+            A table of [phrase, strength, photos], which is empty if nothing stands out. `photos` are theirs
+            that show the phrase, and `strength` is their share, less the share among everyone's.
+
+        Examples:
+            >>> run = whyrec.train("restaurants", "taste")
+            >>> phrases = run.describe("Diner 07")
         """
-        return reasons.describe(self._viewer(user))
+        return describe_user(self._target(user))
+
+    @public
+    def describe_group(self, users: Iterable[Id]) -> list[str]:
+        """Say what sets the photos of a group of users apart.
+
+        Args:
+            users: The users' ids.
+
+        Returns:
+            Up to three phrases, the surest first. A dataset without words has none.
+
+        Examples:
+            >>> run = whyrec.train("restaurants", "taste")
+            >>> phrases = run.describe_group(["Diner 07", "Diner 24"])
+        """
+        positions = [self.data.user(user) for user in as_list("users", users, Id)]
+        return describe_group(self.ranker, np.array(positions, int))
+
+    @public
+    def captions(self, photos: Iterable[Any], top: Count = 3) -> list[list[str]]:
+        """List the phrases that each photo shows most clearly.
+
+        Args:
+            photos: Files, PIL images, or photos of the dataset.
+            top: The most phrases to give for one photo.
+
+        Returns:
+            A list of phrases for each photo. A dataset without words has none.
+
+        Examples:
+            >>> run = whyrec.train("restaurants", "taste")
+            >>> (phrases,) = run.captions(["photos/001.webp"])
+        """
+        embedded = [embed_photo(self.data, photo) for photo in as_list("photos", photos)]
+        return self.ranker.captions(embedded, top)
+
+    @public
+    def wish(self, text: Text, weight: Number = 1, meaning: Embedding | None = None) -> Wish | None:
+        """Make a wish that can be ranked by without loading the text encoder.
+
+        Args:
+            text: What is wished for.
+            weight: How strongly.
+            meaning: The text encoder's output for a text that is not in the vocabulary.
+
+        Returns:
+            An entry for a list of "likes" or "dislikes", or None if the text needs a `meaning`.
+
+        Examples:
+            >>> run = whyrec.train("restaurants", "taste")
+            >>> feed = run.feed({"likes": [run.wish("soups", 2)]})
+        """
+        meaning = self.ranker.tagger.phrase_meaning(text) if meaning is None else meaning
+        return None if meaning is None else Wish(text, weight, meaning)
 
     @public
     def reasons(self, user: User, photo: Id) -> pd.DataFrame:
         """Split a photo's lead over its item's average photo into a few phrases and a remainder.
 
-        Parameters
-        ----------
-        user : str, list or dict
-            An id, a newcomer's photos, or a wish.
-        photo : str
-            A photo of the dataset.
+        Args:
+            user: An id, a newcomer's photos, or a wish.
+            photo: A photo of the dataset.
 
-        Returns
-        -------
-        DataFrame
-            [reason, contribution, kind, photos]. The contributions add up to the lead. `kind` is "reason",
-            "wish" or "remainder". A model other than `taste` has a "description" in place of each reason,
-            with no contribution. `photos` are the user's own that show the phrase too.
+        Returns:
+            A table of [reason, contribution, kind, photos]. The contributions add up to the lead. `kind` is
+            "reason", "wish" or "remainder". A model other than `taste` has a "description" in place of each
+            reason, with no contribution. `photos` are the user's own that show the phrase too.
 
-        Examples
-        --------
-        >>> run = whyrec.train("restaurants", "taste")
-        >>> run.reasons("Diner 24", run.feed("Diner 24")["photo"][0])
+        Examples:
+            >>> run = whyrec.train("restaurants", "taste")
+            >>> reasons = run.reasons("Diner 24", run.feed("Diner 24")["photo"][0])
         """
-        return reasons.reasons(self._viewer(user), self.data.photo(photo))
+        return explain_photo(self._target(user), self.data.photo(photo))
 
     @public
     def audience(self, item: Id) -> pd.DataFrame:
         """See which of an item's photos win which users, among a sample of up to 300.
 
-        Parameters
-        ----------
-        item : str
-            An item's id.
+        Args:
+            item: An item's id.
 
-        Returns
-        -------
-        DataFrame
-            [photo, share, users, shows, they_like] for each photo that the model ranks first for someone.
-            The last two are lists of phrases: for the photo, and for those users' own photos.
+        Returns:
+            A table of [photo, share, users, shows, they_like] for each photo that the model ranks first for
+            someone. The last two are lists of phrases: for the photo, and for those users' own photos.
+
+        Examples:
+            >>> run = whyrec.train("restaurants", "taste")
+            >>> winners = run.audience("Corner Stove")
         """
-        return self.audience_of(self.data.item(item)).winners.copy()
+        return self._audience(self.data.item(item)).winners.copy()
 
     @public
     def shortlist(self, item: Id) -> pd.DataFrame:
@@ -160,74 +228,72 @@ class PhotoRun(Run):
 
         A photo serves a user if it is in the top fifth of their ranking.
 
-        Parameters
-        ----------
-        item : str
-            An item's id.
+        Args:
+            item: An item's id.
 
-        Returns
-        -------
-        DataFrame
-            [photo, served, position], for up to eight photos. The first is the one best photo. `served` is
-            the share of users whom the list serves so far, and `position` the mean place of its best photo
-            in their rankings. A personal choice has position 1.
+        Returns:
+            A table of [photo, served, position], for up to eight photos. The first is the one best photo.
+            `served` is the share of users whom the list serves so far, and `position` the mean position of
+            its best photo in their rankings. A personal choice has position 1.
+
+        Examples:
+            >>> run = whyrec.train("restaurants", "taste")
+            >>> keep = run.shortlist("Corner Stove")
         """
-        return self.audience_of(self.data.item(item)).shortlist.copy()
+        return self._audience(self.data.item(item)).shortlist.copy()
 
     @public
     def try_photo(self, photo: Any, item: Id) -> pd.DataFrame:
-        """See whom a photo would win, were it one of an item's.
+        """See which users a photo would win, were it one of an item's.
 
-        Parameters
-        ----------
-        photo : path, image or str
-            A file, a PIL image, or a photo of the dataset.
-        item : str
-            An item's id.
+        Args:
+            photo: A file, a PIL image, or a photo of the dataset.
+            item: An item's id.
 
-        Returns
-        -------
-        DataFrame
-            [user, position, wins], for the users of `audience`. It wins those who would see it first.
+        Returns:
+            A table of [user, position, wins], for the users of `audience`. The photo wins those who would see
+            it first.
+
+        Examples:
+            >>> run = whyrec.train("restaurants", "taste")
+            >>> trial = run.try_photo("photos/001.webp", "Corner Stove")
         """
-        return self.audience_of(self.data.item(item)).trial(embedded(self.data, photo))
+        return self._audience(self.data.item(item)).try_photo(embed_photo(self.data, photo))
 
     @public
     def typical(self, user: User, item: Id) -> str | None:
-        """Pick with no model: the photo nearest the item's mean, among other people's.
+        """Pick a photo with no model: the one nearest the item's mean, among other people's.
 
-        Parameters
-        ----------
-        user : str or list
-            An id, or a newcomer's photos.
-        item : str
-            An item's id.
+        Args:
+            user: An id, or a newcomer's photos.
+            item: An item's id.
 
-        Returns
-        -------
-        str or None
+        Returns:
             The photo, or None if they are all the user's own.
+
+        Examples:
+            >>> run = whyrec.train("restaurants", "taste")
+            >>> photo = run.typical("Diner 24", "Corner Stove")
         """
-        row = likeness.most_typical(self.data, self.data.item(item), self._viewer(user).own)
+        row = most_typical_photo(self.data, self.data.item(item), self._target(user).own_rows)
         return None if row is None else self.data.photos[row]
 
     @public
     def closest(self, user: User, photo: Id) -> pd.DataFrame:
-        """Compare a photo with each of those that the model knows the user by.
+        """Compare a photo with each of the user's own that the model knows.
 
-        Parameters
-        ----------
-        user : str or list
-            An id, or a newcomer's photos.
-        photo : str
-            A photo of the dataset.
+        Args:
+            user: An id, or a newcomer's photos.
+            photo: A photo of the dataset.
 
-        Returns
-        -------
-        DataFrame
-            [photo, likeness], most alike first. Likeness is a cosine, as the model sees them.
+        Returns:
+            A table of [photo, likeness], most alike first. Likeness is a cosine, as the model sees them.
+
+        Examples:
+            >>> run = whyrec.train("restaurants", "taste")
+            >>> own = run.closest("Diner 24", "photos/001.webp")
         """
-        return likeness.closest(self.ranker, self._viewer(user), self.data.photo(photo))
+        return rank_own_photos_by_similarity(self.ranker, self._target(user), self.data.photo(photo))
 
     @public
     def regions(
@@ -236,76 +302,100 @@ class PhotoRun(Run):
         photo: Id,
         cells: Annotated[Cells, Expected("the encoder's output for the photo", tuple)] | None = None,
     ) -> np.ndarray:
-        """Split a photo's score among its regions. It needs the dataset's encoder.
+        """Split a photo's score among its regions, for `brie` and `taste`.
 
-        Parameters
-        ----------
-        user : str or list
-            An id, or a newcomer's photos.
-        photo : str
-            A photo of the dataset.
-        cells : tuple, optional
-            The encoder's output for this photo, where the caller has it already.
+        It needs the dataset's image encoder. For `taste`, the whole photo's lengths and weights are held
+        fixed. A cell sees well beyond its own square, so the result is a rough guide.
 
-        Returns
-        -------
-        ndarray
+        Args:
+            user: An id, or a newcomer's photos.
+            photo: A photo of the dataset.
+            cells: The encoder's output for this photo, where the caller has it already.
+
+        Returns:
             A 7 by 7 grid over the photo, whose values add up to its score.
+
+        Examples:
+            >>> run = whyrec.train("restaurants", "taste")
+            >>> grid = run.regions("Diner 24", "photos/001.webp")  # doctest: +SKIP
         """
         row = self.data.photo(photo)
-        return region_scores(self._viewer(user), row, cells)
+        return region_scores(self._target(user), row, cells)
+
+    @public
+    def score_details(self, user: User, photo: Id) -> ScoreDetails:
+        """Give the numbers from which the model reaches a photo's score.
+
+        Args:
+            user: An id, or a newcomer's photos.
+            photo: A photo of the dataset.
+
+        Returns:
+            The model's `summary`, the photo's `embedding`, each view's `shares` of the score, and the two
+            `factors` of a score that is a dot product.
+
+        Examples:
+            >>> run = whyrec.train("restaurants", "taste")
+            >>> list(run.score_details("Diner 24", "photos/001.webp").shares)
+            ['subject', 'style', 'meaning']
+        """
+        return score_details(self._target(user), self.data.photo(photo))
 
     @public
     def held_out(self, user: Id) -> pd.DataFrame:
-        """See where a user's test photos landed among other people's.
+        """See where a user's test photos ranked among other people's.
 
-        Parameters
-        ----------
-        user : str
-            An id.
+        Args:
+            user: An id.
 
-        Returns
-        -------
-        DataFrame
-            [item, photo, position, out_of, auc]. Position 1 is the best, and a tie counts half.
+        Returns:
+            A table of [item, photo, position, out_of, auc]. Position 1 is the best, and a tie counts half.
+
+        Examples:
+            >>> run = whyrec.train("restaurants", "taste")
+            >>> positions = run.held_out("Diner 24")
         """
         cases = self.cases[self.cases["user"] == self.data.user(user)]
-        return self._named(cases["row"], metrics.positions(cases))
+        return self._with_ids(cases["row"], metrics.positions(cases))
 
     @public
     def evaluate(self, k: Count = 10, history: Count | None = None) -> pd.DataFrame:
         """Give the test metrics with 95% intervals, from resampling the users.
 
-        Parameters
-        ----------
-        k : int
-            The cut-off for recall and NDCG.
-        history : int, optional
-            Serve every user as a newcomer who brings this many of their photos.
+        Args:
+            k: The cut-off for recall and NDCG.
+            history: If given, serve every user as a newcomer who brings this many of their photos.
 
-        Returns
-        -------
-        DataFrame
-            [value, low, high, cases] for MAUC, Recall@k and NDCG@k.
+        Returns:
+            A table of [value, low, high, cases] for MAUC, Recall@k and NDCG@k.
+
+        Examples:
+            >>> run = whyrec.train("restaurants", "taste")
+            >>> list(run.evaluate(k=5).index)
+            ['mauc', 'recall@5', 'ndcg@5']
         """
         cases = self.cases if history is None else metrics.evaluate_cases(self.ranker, history, self.seed)
-        return metrics.report(cases, k)
+        return metrics.metrics_with_intervals(cases, k)
 
     @public
     def by_activity(self) -> pd.DataFrame:
         """See whether knowing more of a user's photos helps, as in the BRIE paper's Figure 4.
 
-        Returns
-        -------
-        DataFrame
-            [minimum, median_percentile, cases], among users with at least `minimum` training photos.
+        Returns:
+            A table of [minimum, median_percentile, cases], among users with at least `minimum` training
+            photos.
+
+        Examples:
+            >>> run = whyrec.train("restaurants", "taste")
+            >>> curve = run.by_activity()
         """
         return metrics.by_activity(self.cases)
 
-    def _viewer(self, user: Any) -> Viewer:
-        return Viewer.of(self.ranker, user)
+    def _target(self, user: Any) -> TargetUser:
+        """Resolve an id, a list of photos or a wish into the user to rank for."""
+        return TargetUser.parse(self.ranker, user)
 
-    def _named(self, rows: pd.Series, figures: pd.DataFrame) -> pd.DataFrame:
-        """Each row's item and photo, then its figures."""
+    def _with_ids(self, rows: pd.Series, figures: pd.DataFrame) -> pd.DataFrame:
+        """Put each row's item and photo ids before its figures."""
         names = self.data.table[["item", "photo"]].iloc[rows].reset_index(drop=True)
         return names.join(figures.reset_index(drop=True))

@@ -1,10 +1,13 @@
-"""A learned linear view of embeddings that keeps what sets a photo apart from others of the same item."""
+"""Whitening: a learned projection of embeddings that keeps what sets a photo apart within its item.
+
+A view is one kind of embedding: subject, style or meaning.
+"""
 
 import numpy as np
 from scipy import sparse
 
 from whyrec.model import Arrays
-from whyrec.photos.embeddings import Photos
+from whyrec.photos.embeddings import PhotoEmbeddings
 from whyrec.photos.split import Fold
 
 _SAMPLE = 20_000
@@ -13,17 +16,21 @@ _SHRINKAGE = 3
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
+    """Scale vectors to length 1 along the last axis."""
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12)
 
 
 def group_sums(vectors: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
-    """[count, n] from `vectors` [rows, n] and each row's group."""
+    """Sum `vectors` [rows, n] within each row's group, giving [count, n]."""
     rows = np.arange(len(groups))
     return sparse.csr_array((np.ones(len(rows), np.float32), (groups, rows)), (count, len(rows))) @ vectors
 
 
 def fit_view(fold: Fold, name: str, dimensions: int, whitening: float, rng: np.random.Generator) -> Arrays:
-    """Centre on the item, standardise, keep the main components, and divide by spread ** whitening."""
+    """Fit the whitening projection of the view called `name`, and return its matrix and item centres.
+
+    It centres on the item, standardises, keeps the main components, and divides by spread ** whitening.
+    """
     from sklearn.utils.extmath import randomized_svd
 
     source, items = getattr(fold.data, name), fold.data.item_of
@@ -51,13 +58,14 @@ def fit_view(fold: Fold, name: str, dimensions: int, whitening: float, rng: np.r
 
 
 def lean_view(arrays: Arrays, name: str, fold: Fold, lean: float, rng: np.random.Generator) -> Arrays:
-    """Shrink the directions in which one user's photos do not agree. At `lean` 1 they would vanish.
+    """Return a view's projection, shrunk in the directions in which one user's photos disagree.
 
-    So a single photo stands for the kind of thing that its owner photographs, and less for its accidents.
+    At `lean` 1 they would vanish. So a single photo stands for the kind of thing that its owner photographs,
+    and less for its accidents.
     """
     data = fold.data
-    users = rng.permutation(np.flatnonzero(fold.history_sizes > 1))
-    users = users[: 1 + np.searchsorted(fold.history_sizes[users].cumsum(), _SAMPLE)]
+    users = rng.permutation(np.flatnonzero(fold.photo_counts > 1))
+    users = users[: 1 + np.searchsorted(fold.photo_counts[users].cumsum(), _SAMPLE)]
     rows = fold.rows[np.isin(data.user_of[fold.rows], users)]
     matrix, centres = arrays[f"{name}.matrix"], arrays[f"{name}.centres"]
     vectors = unit(getattr(data, name)[rows].astype(np.float32) @ matrix - centres[data.item_of[rows]])
@@ -72,5 +80,6 @@ def lean_view(arrays: Arrays, name: str, fold: Fold, lean: float, rng: np.random
     }
 
 
-def project(arrays: Arrays, name: str, photos: Photos) -> np.ndarray:
+def project(arrays: Arrays, name: str, photos: PhotoEmbeddings) -> np.ndarray:
+    """Apply the fitted projection of the view called `name` to photos, centring each on its item."""
     return getattr(photos, name) @ arrays[f"{name}.matrix"] - arrays[f"{name}.centres"][photos.items]

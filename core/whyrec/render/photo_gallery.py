@@ -19,25 +19,28 @@ from whyrec.errors import DataError
 from whyrec.importers.photos.image_decoding import open_photo
 from whyrec.render.markup import fill, join, label, only_if
 
-THUMBNAIL = 200
+_THUMBNAIL = 200
 
 
-def data_uri(image: Image.Image) -> str:
+def _data_uri(image: Image.Image) -> str:
+    """Encode an image as a JPEG data URI."""
     encoded = io.BytesIO()
     image.save(encoded, "JPEG", quality=82)
     return "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
 
 
-def _inline(file: Path, square: bool) -> str:
+def _embed_file(file: Path, square: bool) -> str:
+    """Return a data URI of a photo's file, cropped to a thumbnail if `square`."""
     image = open_photo(file)
-    return data_uri(ImageOps.fit(image, (THUMBNAIL, THUMBNAIL)) if square else image)
+    return _data_uri(ImageOps.fit(image, (_THUMBNAIL, _THUMBNAIL)) if square else image)
 
 
 # Where a browser finds a stored photo. A report holds its own copy, and the dashboard serves the file.
-address: ContextVar[Callable[[Path, bool], str]] = ContextVar("address", default=_inline)
+address: ContextVar[Callable[[Path, bool], str]] = ContextVar("address", default=_embed_file)
 
 
 def credit(data: PhotoData, photo: str, linked: bool = True) -> Markup:
+    """Render a photo's author and licence, linked to its source if `linked`."""
     parts = data.credit(data.photo(photo))
     source = parts.pop("source", "")
     words = f"Photo: {', '.join(parts.values())}" if parts else only_if(source, "Photo source")
@@ -47,8 +50,8 @@ def credit(data: PhotoData, photo: str, linked: bool = True) -> Markup:
 
 
 @lru_cache(maxsize=4096)
-def _about(data: "weakref.ref[PhotoData]", photo: str) -> tuple[Path | None, Markup]:
-    """A photo's file, and its alt and title attributes. Looking them up would be most of a redraw."""
+def _file_and_attributes(data: "weakref.ref[PhotoData]", photo: str) -> tuple[Path | None, Markup]:
+    """Return a photo's file, and its alt and title attributes. Uncached, this is most of a redraw."""
     held = cast(PhotoData, data())
     row = held.photo(photo)
     alt = f"{held.table['item'].iat[row]}, by {held.table['user'].iat[row]}"
@@ -56,15 +59,28 @@ def _about(data: "weakref.ref[PhotoData]", photo: str) -> tuple[Path | None, Mar
 
 
 def picture(data: PhotoData, photo: str, square: bool) -> Markup:
-    """The photo, or a placeholder with its name where the dataset has no pixels."""
-    file, words = _about(weakref.ref(data), photo)
+    """Render a photo as an <img>, or as a placeholder with its name where it has no pixels."""
+    file, words = _file_and_attributes(weakref.ref(data), photo)
     with suppress(DataError, OSError):
         if file:
             return fill('<img src="{}" {}>', address.get()(file, square), words)
     return fill('<div class="wr-blank">{}<br>(no image)</div>', photo)
 
 
+def stored_image(data: PhotoData, photo: str) -> Image.Image:
+    """Open the image of one of a dataset's photos, which must have pixels."""
+    return open_photo(cast(Path, data.file(data.photo(photo))))
+
+
+def open_upload(name: str, content: bytes) -> tuple[Image.Image, Markup]:
+    """Decode an uploaded file, and return its image with an <img> of its thumbnail."""
+    image = open_photo(io.BytesIO(content))
+    thumbnail = _data_uri(ImageOps.fit(image, (_THUMBNAIL, _THUMBNAIL)))
+    return image, fill('<img src="{}" alt="{}">', thumbnail, name)
+
+
 def frame(image: Markup, badge: str = "", caption: str = "", marked: bool = False) -> Markup:
+    """Wrap an image in a tile, with a badge, a caption and a highlight if wanted."""
     return fill(
         '<figure class="wr-tile {}">{}{}{}</figure>',
         only_if(marked, "wr-marked"),
@@ -75,10 +91,12 @@ def frame(image: Markup, badge: str = "", caption: str = "", marked: bool = Fals
 
 
 def tile(data: PhotoData, photo: str, badge: str = "", caption: str = "", marked: bool = False) -> Markup:
+    """Render one of a dataset's photos as a square tile."""
     return frame(picture(data, photo, square=True), badge, caption, marked)
 
 
 def gallery(tiles: Iterable[Markup], cell: int = 110, heading: str = "") -> Markup:
+    """Lay tiles or cards out in a grid whose cells are at least `cell` pixels wide."""
     return fill(
         '{}<div class="wr-grid" style="--cell:{}px">{}</div>',
         heading and label(heading),
@@ -96,7 +114,7 @@ def card(
     style: str = "",
     image: Markup | None = None,
 ) -> Markup:
-    """A large view, which always carries the credit."""
+    """Render a photo large, with a heading, a name and its credit. `image` replaces its pixels."""
     return fill(
         '<div class="wr-card {}">{}<div class="wr-body">{}<p class="wr-name">{}</p>{}'
         '<p class="wr-note">{}</p></div></div>',
@@ -109,8 +127,8 @@ def card(
     )
 
 
-def spotlight(image: Image.Image, regions: np.ndarray) -> Markup:
-    """The photo, lit where a region gives more than the mean region and dimmed where it gives less."""
+def heat_overlay(image: Image.Image, regions: np.ndarray) -> Markup:
+    """Render a photo lit where a region scores above the mean region, and dimmed where below."""
     lift = regions - regions.mean()
     scaled = (lift / (np.abs(lift).max() or 1)).astype(np.float32)
     smoothed = Image.fromarray(scaled).resize(image.size, Image.Resampling.BICUBIC)
@@ -118,5 +136,5 @@ def spotlight(image: Image.Image, regions: np.ndarray) -> Markup:
     lit = np.asarray(image) * np.interp(heat, [-0.4, 0.4], [0.22, 1])
     warmth = 0.5 * heat.clip(0)
     blended = lit * (1 - warmth) + np.array([255, 176, 0]) * warmth
-    uri = data_uri(Image.fromarray(blended.astype(np.uint8)))
+    uri = _data_uri(Image.fromarray(blended.astype(np.uint8)))
     return fill('<img src="{}" alt="The regions that raised the score">', Markup(uri))

@@ -5,9 +5,8 @@ import pytest
 
 import whyrec
 from tests.support import samples
-from whyrec.photos import training
-from whyrec.photos.models import MODELS
-from whyrec.photos.models.factors import FactorModel
+from whyrec.photos.models import MODELS, training_loop
+from whyrec.photos.models.factor_model import FactorModel
 
 TRAINED = [name for name, model in MODELS.items() if issubclass(model, FactorModel)]
 
@@ -103,7 +102,7 @@ def test_early_stopping_keeps_the_best_epoch(model):
 
 
 def test_a_large_table_of_users_is_updated_sparsely_and_learns_too(monkeypatch):
-    monkeypatch.setattr(training, "_DENSE_USER_LIMIT", 0)
+    monkeypatch.setattr(training_loop, "_DENSE_USER_LIMIT", 0)
     assert fitted("brie", seed=7).metrics["mauc"] > 0.8
 
 

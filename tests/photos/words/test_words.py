@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 import whyrec
-from whyrec.photos.explain.reasons import REMAINDER, _strongest
-from whyrec.photos.models.taste import Taste, _blends
+from whyrec.photos.explain.phrase_reasons import REMAINDER
+from whyrec.photos.models.explainer import split_lead_by_direction
+from whyrec.photos.models.taste import Taste, _candidate_shares
 from whyrec.runs.config import RunConfig
 from whyrec.store.datasets import dataset_info
 from whyrec.training.driver import produce
@@ -41,14 +42,14 @@ def test_a_diner_is_described_by_what_they_photograph(run):
 
 @pytest.mark.parametrize("user", [USER, ["photos/001.webp"], {"user": USER, "dislikes": "soups"}])
 def test_reasons_add_up_and_both_sides_show_them(run, user):
-    book, named = run.ranker.phrasebook, 0
+    tagger, named = run.ranker.tagger, 0
     for photo in run.rank(user, ITEM)["photo"][::4]:
         table = run.reasons(user, photo)
         assert table["contribution"].sum() == pytest.approx(lead(run, user, photo), abs=1e-6)
         assert table["reason"].iloc[-1] == REMAINDER
         for row in table.query("kind == 'reason'").itertuples():
             rows = run.data.photos.get_indexer([photo, *row.photos])
-            assert row.photos and book.shown(book.meanings(rows))[:, book.phrases.index(row.reason)].all()
+            assert row.photos and tagger.tag(tagger.meanings(rows))[:, tagger.phrases.index(row.reason)].all()
             named += 1
     assert named
 
@@ -59,7 +60,7 @@ def test_a_phrases_part_is_what_removing_it_takes_from_the_lead():
     own, vectors, directions = rng.normal(size=(5, 12)), rng.normal(size=(9, 12)), rng.normal(size=(3, 12))
     own, vectors[0] = own + directions.sum(axis=0), vectors[0] + 3 * directions.sum(axis=0)
     model = Taste(Taste.schema.parse({"focus": 0}), {})
-    parts = dict(_strongest(directions, vectors, model.pulls(own, vectors), 0, 0))
+    parts = dict(split_lead_by_direction(directions, vectors, model.effective_profiles(own, vectors), 0, 0))
     chosen = directions[list(parts)]
     without = vectors - np.linalg.lstsq(chosen.T, vectors.T)[0].T @ chosen
     before, after = model.score(own, vectors), model.score(own, without)
@@ -68,14 +69,16 @@ def test_a_phrases_part_is_what_removing_it_takes_from_the_lead():
 
 
 def test_a_phrase_points_at_other_photos_than_those_it_explains(run):
-    ranker, book = run.ranker, run.ranker.phrasebook
-    soups = book.phrases.index("soups")
-    showing = book.rows[book.shown_in_sample[:, soups]]
+    ranker, tagger = run.ranker, run.ranker.tagger
+    soups = tagger.phrases.index("soups")
+    showing = tagger.rows[tagger.sample_tags[:, soups]]
     left_out, others = showing[:2], showing[2:]
-    way = ranker.vectors(others).mean(axis=0) - ranker.vectors(np.setdiff1d(book.rows, left_out)).mean(axis=0)
-    (direction,) = ranker.directions(np.array([soups]), left_out)
+    way = ranker.vectors(others).mean(axis=0) - ranker.vectors(np.setdiff1d(tagger.rows, left_out)).mean(
+        axis=0
+    )
+    (direction,) = ranker.phrase_directions(np.array([soups]), left_out)
     assert direction == pytest.approx(way / np.linalg.norm(way), abs=1e-5)
-    assert not ranker.directions(np.array([soups]), showing).any()
+    assert not ranker.phrase_directions(np.array([soups]), showing).any()
 
 
 def test_another_model_is_only_described():
@@ -144,9 +147,9 @@ def test_a_run_on_the_dataset_without_words_says_how_to_get_them():
 
 def test_shares_that_are_set_are_kept_and_the_rest_are_learned():
     views = ["subject", "style", "meaning"]
-    blends = _blends(views, {"subject": None, "meaning": 0.5})
+    blends = _candidate_shares(views, {"subject": None, "meaning": 0.5})
     assert len(blends) == 11 and (blends[:, 2] == 0.5).all() and np.allclose(blends.sum(axis=1), 1)
-    assert _blends(views[:1], {"subject": 0.3}).tolist() == [[1]]
+    assert _candidate_shares(views[:1], {"subject": 0.3}).tolist() == [[1]]
     with pytest.raises(whyrec.SettingError, match="'meaning' must be at most 1 less blend"):
         whyrec.train("restaurants", "taste", blend=0.6, meaning=0.6)
 

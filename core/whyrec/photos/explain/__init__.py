@@ -1,1 +1,1 @@
-"""Why a photo has its score: the photos that it is like, and its regions."""
+"""Why a photo has its score: phrases, regions, similar photos, and an item's audience."""

@@ -1,4 +1,4 @@
-"""Splitting a photo's score among the cells of a grid."""
+"""The heat overlay's data: a photo's score, split among the cells of a grid."""
 
 import numpy as np
 
@@ -6,41 +6,48 @@ from whyrec.data.photo_data import PhotoData
 from whyrec.errors import DataError, SettingError
 from whyrec.importers.photos.image_decoding import open_photo
 from whyrec.model import either
-from whyrec.photos.embeddings import Photos
+from whyrec.photos.embeddings import PhotoEmbeddings
 from whyrec.photos.encoder import encoder_of
 from whyrec.photos.models import MODELS
-from whyrec.photos.viewer import Viewer
+from whyrec.photos.models.base import PhotoModel
+from whyrec.photos.target_user import TargetUser
 
 # The encoder's subject and style for each cell of one photo, both [grid * grid, n].
 Cells = tuple[np.ndarray, np.ndarray]
 
 
-def region_scores(viewer: Viewer, row: int, cells: Cells | None) -> np.ndarray:
-    """Each cell's part of the score of the photo in `row`, [grid, grid].
+def models_with_regions() -> list[type[PhotoModel]]:
+    """Return the photo models whose explainer can split a score among regions."""
+    return [model for model in MODELS.values() if model.explainer.region_scorer()]
+
+
+def region_scores(target: TargetUser, row: int, cells: Cells | None) -> np.ndarray:
+    """Return each cell's part of the score of the photo in `row`, [grid, grid].
 
     Meaning and wishes are about the whole photo, so their part is spread evenly.
     """
-    ranker, profile = viewer.ranker, viewer.profile
+    ranker, profile = target.ranker, target.profile
     if profile is None:
         raise SettingError("Words alone have no regions. Name a user, or some photos.")
-    if not ranker.model.explains_regions:
-        able = either(model for model in MODELS.values() if model.explains_regions)
+    if (score_cells := ranker.model.explainer.region_scorer()) is None:
+        able = either(models_with_regions())
         raise SettingError(f"{ranker.model.name!r} cannot split a score into regions. Use {able}.")
-    subject, style = cells or _encoded(ranker.data, row)
-    photo = Photos.of(ranker.data, np.array([row]))
+    subject, style = cells or _encode_cells(ranker.data, row)
+    photo = PhotoEmbeddings.from_rows(ranker.data, np.array([row]))
     # The stored embedding is rounded. Spreading the difference evenly makes the parts add up exactly.
-    parts = Photos(
+    parts = PhotoEmbeddings(
         subject - subject.mean(axis=0) + photo.subject,
         style - style.mean(axis=0) + photo.style,
         photo.items.repeat(len(subject)),
         None if photo.meaning is None else photo.meaning.repeat(len(subject), axis=0),
     )
     side = round(len(subject) ** 0.5)
-    scores = ranker.model.region_scores(profile, photo, parts) + viewer.wish_scores(np.array([row])).sum()
+    scores = score_cells(ranker.model, profile, photo, parts) + target.wish_scores(np.array([row])).sum()
     return scores.reshape(side, side) / len(subject)
 
 
-def _encoded(data: PhotoData, row: int) -> Cells:
+def _encode_cells(data: PhotoData, row: int) -> Cells:
+    """Run the dataset's image encoder on a stored photo, and return its cells' embeddings."""
     if (file := data.file(row)) is None:
         raise DataError(f"Photo {data.photos[row]!r} has no pixels. Import the dataset with its images.")
     subject, style = encoder_of(data.info).regions([open_photo(file)])

@@ -6,43 +6,55 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from pydantic import Field
 
-from whyrec.photos.embeddings import Photos
-from whyrec.photos.models.factors import FactorModel, FactorSettings, sampler_for
-from whyrec.photos.sampler import Batch
+from whyrec.photos.models.explainer import DotProductExplainer, RegionScorer
+from whyrec.photos.models.factor_model import FactorModel, FactorSettings, make_sampler
+from whyrec.photos.models.negative_sampling import PairBatch
 from whyrec.photos.split import Fold
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from whyrec.photos.training import Pairs
+    from whyrec.photos.models.training_loop import PairTensors
 
 
 class BrieSettings(FactorSettings):
+    """BRIE's settings."""
+
     dropout: float = Field(0.11, ge=0, lt=1, description="Dropout on both vectors")
     sampling: Literal["code", "text"] = Field(
         "code", description="40 pairs for each photo, as in the authors' code, or one, as in their text"
     )
 
 
+class BrieExplainer(DotProductExplainer):
+    """BRIE's explainer. The score is linear in the embedding, so a region is scored like a whole photo."""
+
+    def region_scorer(self) -> RegionScorer:
+        return lambda model, profile, photo, cells: model.score(profile, model.encode(cells))
+
+
 class Brie(FactorModel):
+    """BRIE, which learns to score a user's own photos above other people's."""
+
     name = "brie"
     label = "BRIE"
     summary = "Learns a vector for each user, so that their own photos outscore other people's."
     schema = BrieSettings
-    explains_regions = True
-    is_dot_product = True
+    explainer = BrieExplainer()
 
     @classmethod
     def epochs(
         cls, fold: Fold, settings: BrieSettings, rng: np.random.Generator
-    ) -> Iterator[Iterator[Batch]]:
+    ) -> Iterator[Iterator[PairBatch]]:
+        """Yield each epoch's batches of pairs, with the negatives drawn afresh every epoch."""
         as_coded = settings.sampling == "code"
-        sampler = sampler_for(fold, settings, rng, same_item=as_coded)
+        sampler = make_sampler(fold, settings, rng, same_item=as_coded)
         while True:
             yield sampler.epoch(40 if as_coded else 1, settings.batch)
 
     @classmethod
-    def loss(cls, pairs: "Pairs", settings: BrieSettings) -> "Tensor":
+    def loss(cls, pairs: "PairTensors", settings: BrieSettings) -> "Tensor":
+        """Return the Bayesian pairwise ranking loss of a batch, with dropout."""
         from torch.nn.functional import softplus
 
         user, own, other = pairs.vectors()
@@ -50,6 +62,3 @@ class Brie(FactorModel):
         rate = 1 - (1 - settings.dropout) ** 2
         margin = (user * (pairs.dropout(own, rate) - pairs.dropout(other, rate))).sum(dim=1)
         return softplus(-margin).mean()  # Equation 4
-
-    def region_scores(self, profile: np.ndarray, photo: Photos, cells: Photos) -> np.ndarray:
-        return self.score(profile, self.encode(cells))

@@ -5,30 +5,36 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
-from whyrec.photos.models.factors import FactorModel, FactorSettings, authorship_loss
+from whyrec.photos.models.factor_model import FactorModel, FactorSettings, authorship_loss
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from whyrec.photos.training import Pairs
+    from whyrec.photos.models.training_loop import PairTensors
 
 
 class ElvisSettings(FactorSettings):
+    """ELVis's settings."""
+
     dropout: float = Field(0.2, ge=0, lt=1, description="Dropout before each layer")
 
 
 class Elvis(FactorModel):
+    """ELVis, which scores a user and a photo with one hidden layer."""
+
     name = "elvis"
     label = "ELVis"
     summary = "A small neural network over user and photo vectors, trained to tell who took a photo."
     schema = ElvisSettings.with_defaults(epochs=40)
 
     @classmethod
-    def shapes(cls, d: int) -> dict[str, tuple[int, ...]]:
+    def extra_shapes(cls, d: int) -> dict[str, tuple[int, ...]]:
+        """Return the shapes of the hidden and output layers' weights."""
         return {"hidden": (2 * d, d), "hidden_bias": (d,), "output": (d, 1), "output_bias": (1,)}
 
     @classmethod
-    def loss(cls, pairs: "Pairs", settings: ElvisSettings) -> "Tensor":
+    def loss(cls, pairs: "PairTensors", settings: ElvisSettings) -> "Tensor":
+        """Return the cross-entropy of telling the users' own photos from the negatives, with dropout."""
         import torch
 
         weights, (user, own, other) = pairs.weights, pairs.vectors()
@@ -41,6 +47,7 @@ class Elvis(FactorModel):
         return authorship_loss(score(own), score(other))
 
     def _hidden(self, profile: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        """Return the hidden layer's activations for one user and each photo, [photos, d]."""
         from_user, from_photo = np.split(self.arrays["hidden"], 2)
         sums = profile.clip(0) @ from_user + vectors.clip(0) @ from_photo + self.arrays["hidden_bias"]
         return sums.clip(0)
@@ -48,6 +55,6 @@ class Elvis(FactorModel):
     def score(self, profile: np.ndarray, vectors: np.ndarray) -> np.ndarray:
         return self._hidden(profile, vectors) @ self.arrays["output"][:, 0] + self.arrays["output_bias"]
 
-    def slopes(self, profile: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    def score_gradients(self, profile: np.ndarray, vectors: np.ndarray) -> np.ndarray:
         active = (self._hidden(profile, vectors) > 0) * self.arrays["output"][:, 0]
         return active @ self.arrays["hidden"][: len(profile)].T * (profile > 0)

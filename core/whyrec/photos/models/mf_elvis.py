@@ -2,23 +2,27 @@
 
 from typing import TYPE_CHECKING
 
-from whyrec.photos.models.factors import FactorModel, FactorSettings, authorship_loss
+from whyrec.photos.models.explainer import DotProductExplainer
+from whyrec.photos.models.factor_model import FactorModel, FactorSettings, authorship_loss
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from whyrec.photos.training import Pairs
+    from whyrec.photos.models.training_loop import PairTensors
 
 
 class MfElvis(FactorModel):
+    """MF-ELVis, which is ELVis with a dot product in place of its network."""
+
     name = "mf-elvis"
     label = "MF-ELVis"
     summary = "A dot product of user and photo vectors, trained to tell who took a photo."
     schema = FactorSettings.with_defaults(epochs=24)
-    is_dot_product = True
+    explainer = DotProductExplainer()
 
     @classmethod
-    def loss(cls, pairs: "Pairs", settings: FactorSettings) -> "Tensor":
+    def loss(cls, pairs: "PairTensors", settings: FactorSettings) -> "Tensor":
+        """Return the cross-entropy of telling the users' own photos from the negatives."""
         # With no dropout, a photo's 20 copies score alike, so it is scored once.
         own = (pairs.users * pairs.photos).sum(dim=1).index_select(0, pairs.positives)
         user, other = (

@@ -1,4 +1,4 @@
-"""The paper's RND."""
+"""The random baseline, which the BRIE paper calls RND."""
 
 import zlib
 from collections.abc import Iterator
@@ -7,28 +7,33 @@ from typing import Any
 import numpy as np
 
 from whyrec.model import Step
-from whyrec.photos.embeddings import Photos
+from whyrec.photos.embeddings import PhotoEmbeddings
 from whyrec.photos.models.base import PhotoModel
 from whyrec.photos.split import Fold
 
 
 class Random(PhotoModel):
+    """A baseline that gives each pair of user and photo a fixed random score."""
+
     name = "random"
     label = "Random"
     summary = "A fixed random score for each pair of user and photo."
 
     @classmethod
     def fit(cls, fold: Fold, settings: Any, seed: int, device: str) -> Iterator[Step]:
+        """Store the seed, which is all that this model keeps."""
         yield Step(1.0, lambda: {"seed": np.array([seed])})
 
     @property
     def parameters(self) -> int:
         return 0
 
-    def encode(self, photos: Photos) -> np.ndarray:
+    def encode(self, photos: PhotoEmbeddings) -> np.ndarray:
+        """Reduce each photo to a checksum of its embedding, [photos, 1]."""
         return np.array([zlib.crc32(row.tobytes()) for row in photos.subject], float).reshape(-1, 1)
 
     def score(self, profile: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        """Return a repeatable random score from 0 to 1 for each photo."""
         # A random affine map of each photo's checksum, so that a score is the same in any company.
         rng = np.random.default_rng([self.arrays["seed"][0], int(profile[0])])
         factor, shift = rng.integers(1 << 63, size=2, dtype=np.uint64)

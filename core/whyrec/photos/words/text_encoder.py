@@ -17,13 +17,15 @@ DEFAULT_TEXT_ENCODER = "google/siglip-base-patch16-224"
 
 
 def download_size(name: str) -> str:
-    """What a model's first use downloads, in words. It is empty for a folder."""
+    """Return how much a model's first use downloads, in words, or nothing for a local folder."""
     if Path(name).is_dir():
         return ""
     return "813 MB" if name == DEFAULT_TEXT_ENCODER else "usually 0.6 GB or more"
 
 
 class TextEncoder:
+    """A SigLIP or CLIP model, given by name or folder, that embeds both images and texts."""
+
     def __init__(self, name: str, device: str) -> None:
         import transformers
 
@@ -46,7 +48,7 @@ class TextEncoder:
         self.network = network.eval().to(device)
 
     def embed(self, images: Sequence[Image.Image]) -> np.ndarray:
-        """Unit vectors, float16 [photos, n]. The whole photo is read, with no crop."""
+        """Embed whole images, with no crop, as unit vectors, float16 [photos, n]."""
 
         def features(batch: Sequence[Image.Image]) -> Any:
             whole = [image.resize((self.side, self.side), Image.Resampling.BICUBIC) for image in batch]
@@ -56,7 +58,7 @@ class TextEncoder:
         return self._in_batches(features, images)
 
     def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
-        """Unit vectors, float16 [texts, n]."""
+        """Embed texts as unit vectors, float16 [texts, n]."""
 
         def features(batch: Sequence[str]) -> Any:
             # SigLIP was trained on text padded to full length, with no mask. CLIP never reads past the end.
@@ -72,9 +74,11 @@ class TextEncoder:
         return self._in_batches(features, texts)
 
     def embed_wish(self, text: str) -> np.ndarray:
+        """Embed a user's own words, with the prompt that the vocabulary's phrases have."""
         return self.embed_texts([PROMPT + text])[0]
 
     def _in_batches(self, features: Callable[[Any], Any], inputs: Sequence[Any]) -> np.ndarray:
+        """Apply `features` to the inputs a batch at a time, and return float16 unit vectors."""
         import torch
 
         size = 64 if self.device == "cuda" else 8
@@ -85,16 +89,19 @@ class TextEncoder:
 
 @lru_cache(maxsize=1)
 def load_text_encoder(name: str, device: str) -> TextEncoder:
+    """Load a text encoder, or return the one that is already in memory."""
     return TextEncoder(name, device)
 
 
 def text_encoder_of(info: DatasetInfo) -> TextEncoder:
+    """Load a dataset's text encoder on the CPU, or raise if the dataset has no words."""
     if info.text_encoder is None:
-        raise wordless(info)
+        raise no_words_error(info)
     return load_text_encoder(info.text_encoder, "cpu")
 
 
-def wordless(info: DatasetInfo) -> DataError:
+def no_words_error(info: DatasetInfo) -> DataError:
+    """Return the error that says a dataset has no words, and how to add them."""
     return DataError(
         f"This run knows {info.name!r} without words. Add them with whyrec.add_words or `whyrec import "
         "words`, which need the photos themselves, and train again."

@@ -1,4 +1,4 @@
-"""What someone asks for in words."""
+"""Wishes: likes and dislikes in words, which steer a ranking."""
 
 import math
 from collections.abc import Mapping
@@ -12,13 +12,16 @@ from pydantic import InstanceOf
 from whyrec.arguments import Expected, as_list
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.errors import SettingError
-from whyrec.photos.words.phrasebook import Phrasebook
+from whyrec.photos.words.phrase_tagger import PhraseTagger
 from whyrec.photos.words.text_encoder import text_encoder_of
 
 
 @dataclass(frozen=True)
 class Wish:
-    """At `weight` 1, the words move scores as much as everything else does. A dislike's is below 0."""
+    """One like or dislike in words, with its embedding if that is already known.
+
+    At `weight` 1, the words move scores as much as everything else does. A dislike's weight is below 0.
+    """
 
     text: str
     weight: float = 1
@@ -28,8 +31,8 @@ class Wish:
 _Words = Annotated[str | Wish, Expected("some words", str | InstanceOf[Wish])]
 
 
-def read_wishes(request: Mapping[str, Any]) -> list[Wish]:
-    """Its "likes" and "dislikes" are each a text, a list of texts, or a dict of each text's weight."""
+def parse_wishes(request: Mapping[str, Any]) -> list[Wish]:
+    """Read a request's "likes" and "dislikes": each a text, a list, or a dict of each text's weight."""
     wishes = []
     for key, sign in (("likes", 1), ("dislikes", -1)):
         if (given := request.get(key)) is None:
@@ -44,13 +47,18 @@ def read_wishes(request: Mapping[str, Any]) -> list[Wish]:
     return [wish for wish in wishes if wish.text and wish.weight]
 
 
-def slopes(wishes: list[Wish], book: Phrasebook, info: DatasetInfo) -> np.ndarray:
-    """[wishes, n]. Times a photo's meaning less the mean, each gives its weight times a standard score."""
+def wish_vectors(wishes: list[Wish], tagger: PhraseTagger, info: DatasetInfo) -> np.ndarray:
+    """Embed each wish and scale it by its weight, [wishes, n].
+
+    Times a photo's meaning less the mean, a row gives the wish's weight times a standard score.
+    """
     rows = []
     for wish in wishes:
-        meaning = book.vector(wish.text) if wish.meaning is None else wish.meaning
+        meaning = tagger.phrase_meaning(wish.text) if wish.meaning is None else wish.meaning
         if meaning is None:
             meaning = text_encoder_of(info).embed_wish(wish.text)
+        if meaning.shape != tagger.centre.shape:
+            raise SettingError(f"The meaning of {wish.text!r} must come from the dataset's text encoder.")
         meaning = meaning.astype(np.float32)
-        rows.append(wish.weight * meaning / ((book.sample @ meaning).std() + 1e-6))
+        rows.append(wish.weight * meaning / ((tagger.sample @ meaning).std() + 1e-6))
     return np.array(rows)

@@ -1,4 +1,4 @@
-"""What BRIE, ELVis and MF-ELVis share: a table of users, and a projection of the photo's embedding."""
+"""The base class of BRIE, ELVis and MF-ELVis."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal
@@ -9,18 +9,21 @@ from scipy.special import expit
 
 from whyrec.errors import DataError
 from whyrec.model import Settings, Step
-from whyrec.photos.embeddings import Photos
+from whyrec.photos.embeddings import PhotoEmbeddings
 from whyrec.photos.models.base import PhotoModel
-from whyrec.photos.sampler import Batch, Sampler
+from whyrec.photos.models.negative_sampling import NegativeSampler, PairBatch
 from whyrec.photos.split import Fold
+from whyrec.photos.whitening import fit_view, project, unit
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from whyrec.photos.training import Pairs
+    from whyrec.photos.models.training_loop import PairTensors
 
 
 class FactorSettings(Settings):
+    """The settings that BRIE, ELVis and MF-ELVis share."""
+
     d: int = Field(128, ge=1, le=4096, description="Length of the user and photo vectors")
     lr: float = Field(1.4e-3, gt=0, le=1, description="Adam's learning rate")
     epochs: int = Field(31, ge=1, description="Epochs, or their limit with early stopping")
@@ -32,30 +35,37 @@ class FactorSettings(Settings):
 
 
 class FactorModel(PhotoModel):
+    """A model that learns a table of user vectors, and a linear projection of the photo's embedding."""
+
     uses_torch = True
     searchable = True
 
     @classmethod
-    def shapes(cls, d: int) -> dict[str, tuple[int, ...]]:
-        """Any weights beyond the table and the projection."""
+    def extra_shapes(cls, d: int) -> dict[str, tuple[int, ...]]:
+        """Return the shapes of any weights beyond the user table and the projection, by name."""
         return {}
 
     @classmethod
-    def loss(cls, pairs: "Pairs", settings: Any) -> "Tensor":
+    def loss(cls, pairs: "PairTensors", settings: Any) -> "Tensor":
+        """Return the training loss of one batch of pairs."""
         raise NotImplementedError
 
     @classmethod
-    def epochs(cls, fold: Fold, settings: Any, rng: np.random.Generator) -> Iterator[Iterator[Batch]]:
-        """ELVis's static set: each photo 20 times, 10 negatives from its item and 10 from other items."""
-        batches = list(sampler_for(fold, settings, rng, other_items=True).epoch(20, settings.batch // 2))
+    def epochs(cls, fold: Fold, settings: Any, rng: np.random.Generator) -> Iterator[Iterator[PairBatch]]:
+        """Yield each epoch's batches: ELVis's fixed set of pairs, in a new order every epoch.
+
+        Each photo has 20 pairs, with 10 negatives from its item and 10 from other items.
+        """
+        batches = list(make_sampler(fold, settings, rng, other_items=True).epoch(20, settings.batch // 2))
         while True:
             yield (batches[index] for index in rng.permutation(len(batches)))
 
     @classmethod
     def fit(cls, fold: Fold, settings: Any, seed: int, device: str) -> Iterator[Step]:
-        from whyrec.photos.training import train
+        """Train the weights with Adam, yielding a step after each epoch."""
+        from whyrec.photos.models.training_loop import train_weights
 
-        if np.count_nonzero(fold.history_sizes) < 2:
+        if np.count_nonzero(fold.photo_counts) < 2:
             raise DataError(f"{cls.label} needs training photos by two users or more.")
         rng, d = np.random.default_rng(seed), settings.d
         shapes = {
@@ -64,9 +74,9 @@ class FactorModel(PhotoModel):
             "bias": (d,),
         }
         epochs = cls.epochs(fold, settings, rng)
-        yield from train(
+        yield from train_weights(
             fold,
-            shapes | cls.shapes(d),
+            shapes | cls.extra_shapes(d),
             lambda pairs: cls.loss(pairs, settings),
             epochs,
             settings.epochs,
@@ -75,14 +85,14 @@ class FactorModel(PhotoModel):
             device,
         )
 
-    def encode(self, photos: Photos) -> np.ndarray:
+    def encode(self, photos: PhotoEmbeddings) -> np.ndarray:
         return photos.subject @ self.arrays["projection"] + self.arrays["bias"]
 
     def stored_profile(self, user: int) -> np.ndarray:
         return self.arrays["users"][user]
 
-    def slopes(self, profile: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-        """The gradient of each photo's score with respect to the profile, [photos, d]."""
+    def score_gradients(self, profile: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        """Return the gradient of each photo's score with respect to the profile, [photos, d]."""
         return vectors
 
     def profile(self, own: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -96,27 +106,31 @@ class FactorModel(PhotoModel):
         stride = np.linalg.norm(sample - profile, axis=1).mean() / steps
         for _ in range(steps):
             regret = expit(self.score(profile, others) - self.score(profile, own)[:, None])
-            slope = regret.sum(1) @ self.slopes(profile, own) - regret.sum(0) @ self.slopes(profile, others)
+            toward_own = regret.sum(1) @ self.score_gradients(profile, own)
+            slope = toward_own - regret.sum(0) @ self.score_gradients(profile, others)
             profile = profile + stride * slope / (np.linalg.norm(slope) + 1e-12)
         return profile
 
 
-def sampler_for(fold: Fold, settings: FactorSettings, rng: np.random.Generator, **scheme: bool) -> Sampler:
-    likeness = None
+def make_sampler(
+    fold: Fold, settings: FactorSettings, rng: np.random.Generator, **scheme: bool
+) -> NegativeSampler:
+    """Build the negative sampler for a fold's training photos. `scheme` goes to `NegativeSampler`."""
+    unit_vectors = None
     if settings.negatives == "reliable":
-        from whyrec.photos.whitening import fit_view, project, unit
-
         view = fit_view(fold, "subject", dimensions=64, whitening=0.5, rng=rng)
         chunks = np.array_split(fold.rows, 1 + len(fold.rows) // 8192)
-        likeness = np.concatenate(
-            [unit(project(view, "subject", Photos.of(fold.data, rows))) for rows in chunks]
+        unit_vectors = np.concatenate(
+            [unit(project(view, "subject", PhotoEmbeddings.from_rows(fold.data, rows))) for rows in chunks]
         )
     data = fold.data
-    return Sampler(data.user_of[fold.rows], data.item_of[fold.rows], rng, likeness=likeness, **scheme)
+    return NegativeSampler(
+        data.user_of[fold.rows], data.item_of[fold.rows], rng, unit_vectors=unit_vectors, **scheme
+    )
 
 
 def authorship_loss(positive: "Tensor", negative: "Tensor") -> "Tensor":
-    """Binary cross-entropy of "this user took this photo", from scores before the sigmoid."""
+    """Return the binary cross-entropy of "this user took this photo", from scores before the sigmoid."""
     from torch.nn.functional import softplus
 
     return (softplus(-positive).mean() + softplus(negative).mean()) / 2

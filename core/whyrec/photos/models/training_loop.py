@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from whyrec.model import Arrays, Step
-from whyrec.photos.sampler import Batch
+from whyrec.photos.models.negative_sampling import PairBatch
 from whyrec.photos.split import Fold
 
 _MASK_OFFSETS = 1 << 20
@@ -17,7 +17,10 @@ _DENSE_USER_LIMIT = 1 << 18
 
 
 class Dropout:
-    """Masks are slices of one pre-drawn pool: on a CPU, drawing them afresh costs more than the model."""
+    """Dropout with cheap masks.
+
+    Masks are slices of one pre-drawn pool: on a CPU, drawing them afresh costs more than the model.
+    """
 
     def __init__(self, rng: np.random.Generator, device: str) -> None:
         self.rng, self.device = rng, device
@@ -35,8 +38,11 @@ class Dropout:
 
 
 @dataclass(frozen=True)
-class Pairs:
-    """One step's user vectors and projected photos, both [photos, d], and its pairs as indices into them."""
+class PairTensors:
+    """The tensors that a loss needs for one batch.
+
+    `users` and the projected `photos` are both [photos, d]. `positives` and `negatives` index them.
+    """
 
     users: Tensor
     photos: Tensor
@@ -46,28 +52,32 @@ class Pairs:
     dropout: Dropout
 
     def vectors(self) -> tuple[Tensor, Tensor, Tensor]:
-        """The user, their photo and the negative photo of each pair, [pairs, d]."""
+        """Return the user, their photo and the negative photo of each pair, all [pairs, d]."""
         user = self.users.index_select(0, self.positives)
         return user, self.photos.index_select(0, self.positives), self.photos.index_select(0, self.negatives)
 
 
-def xavier(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+def xavier_weights(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+    """Return initial weights: Xavier-uniform for a matrix, and zeros for a bias."""
     if len(shape) == 1:
         return np.zeros(shape, np.float32)
     return (2 * rng.random(shape, np.float32) - 1) * np.float32(np.sqrt(6 / sum(shape)))
 
 
-def train(
+def train_weights(
     fold: Fold,
     shapes: dict[str, tuple[int, ...]],
-    loss: Callable[[Pairs], Tensor],
-    epochs: Iterator[Iterator[Batch]],
+    loss: Callable[[PairTensors], Tensor],
+    epochs: Iterator[Iterator[PairBatch]],
     epoch_count: int,
     rate: float,
     rng: np.random.Generator,
     device: str,
 ) -> Iterator[Step]:
-    """Fit the weights in `shapes` with Adam. They include `users`, `projection` and `bias`."""
+    """Fit the weights in `shapes` with Adam, yielding a step after each epoch.
+
+    The weights include `users`, `projection` and `bias`.
+    """
     embeddings = torch.empty((len(fold.rows), fold.data.subject.shape[1]), device=device)
     for start in range(0, len(fold.rows), 8192):
         embeddings[start : start + 8192] = torch.from_numpy(
@@ -75,7 +85,7 @@ def train(
         )
     owners = fold.data.user_of[fold.rows]
     weights = {
-        name: torch.from_numpy(xavier(shape, rng)).to(device).requires_grad_()
+        name: torch.from_numpy(xavier_weights(shape, rng)).to(device).requires_grad_()
         for name, shape in shapes.items()
     }
     table = weights["users"]
@@ -100,7 +110,7 @@ def train(
             torch.index_select(embeddings, 0, on_device(batch.photos), out=gathered.resize_(0))
             photos = torch.addmm(weights["bias"], gathered, weights["projection"])
             users = torch.nn.functional.embedding(on_device(owners[batch.photos]), table, sparse=lazy)
-            pairs = Pairs(
+            pairs = PairTensors(
                 users, photos, on_device(batch.positives), on_device(batch.negatives), weights, dropout
             )
             loss(pairs).backward()
