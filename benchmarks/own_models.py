@@ -34,10 +34,10 @@ def bare(name, task):
     """Time one fit and one scoring of the test customers, with the tables already made."""
     data, model = task.data, MODELS[name].kind()
     past, _ = as_table(data, Histories.of(data, np.arange(data.customers_before(task.start)), task.start))
-    judged = as_table(data, Histories.of(data, task.held_out(task.catalogue).customers, task.start))
+    test_table = as_table(data, Histories.of(data, task.held_out(task.catalogue).customers, task.start))
     with processor_time() as watch:
         model.fit(past, data.items.index[task.catalogue])
-        model.score(*judged)
+        model.score(*test_table)
     return watch.seconds
 
 

@@ -1,3 +1,5 @@
+"""The Data and models page: importing data, and training, auditing and reporting on runs."""
+
 from app.common import page_runner, text
 from app.common.selection import Selection
 from app.data import audit, import_lists, importing, models, report

@@ -1,3 +1,5 @@
+"""The Efficiency page: what each model cost in time, size, energy and CO2."""
+
 import streamlit as st
 
 from app.common import page_runner, text

@@ -1,3 +1,5 @@
+"""The Home page: a live example of each of the three questions that whyrec answers."""
+
 import streamlit as st
 
 from app.common import page_runner, text
@@ -10,7 +12,7 @@ def show() -> None:
     text.lead("Three questions, each answered live by a model that was trained and metered on this machine.")
 
     photos, purchases = default_models.DATASET["photos"], default_models.DATASET["purchases"]
-    QUESTIONS = (
+    questions = (
         (
             "Which photo speaks to this diner?",
             live_examples.photo,
@@ -35,10 +37,10 @@ def show() -> None:
     )
 
     with st.grid(3, min_column_width=320, border=True) as grid:
-        cells = [grid.cell() for _ in QUESTIONS]
+        cells = [grid.cell() for _ in questions]
     # Every card gets its frame first, so that a slow example holds up none of the others' headings.
     examples = []
-    for cell, (question, example, source, page, invitation) in zip(cells, QUESTIONS):
+    for cell, (question, example, source, page, invitation) in zip(cells, questions):
         with cell:
             st.subheader(question, anchor=False)
             examples.append((st.container(height="stretch"), example))

@@ -12,6 +12,7 @@ from whyrec.render.formats import spoken
 
 
 def show(selection: Selection) -> None:
+    """Show a chosen run's test MAP@12 for each group of customers."""
     controls = st.grid(4, min_column_width=150)
     context = open_context(controls, Selection("purchases", beside=selection))
     names = {name: text.sentence(spoken(name)) for name in group_audit.attributes(context.data)}

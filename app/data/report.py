@@ -15,26 +15,27 @@ from whyrec.render.formats import WORLD, grid_intensities
 from whyrec.store.datasets import list_datasets
 
 # No dataset can have this name.
-NONE = "-"
+LEFT_OUT = "-"
 
 
-def _dataset(selection: Selection, kind: Kind) -> DatasetInfo | None:
-    """By default, the one that the visitor last looked at."""
+def _choose_dataset(selection: Selection, kind: Kind) -> DatasetInfo | None:
+    """Show a picker for a dataset of one kind, or none. It starts on the one that the visitor last saw."""
     infos = {info.name: info for info in list_datasets(kind)}
     last = Selection(kind).remembered("dataset", infos, default_models.DATASET[kind])
-    options = {name: name for name in infos} | {NONE: "Leave out"}
+    options = {name: name for name in infos} | {LEFT_OUT: "Leave out"}
     return infos.get(selection.choose(text.sentence(kind), kind, options, last))
 
 
 def show(selection: Selection) -> None:
+    """Show the choices for a report, and its download once every model is trained."""
     text.lead("One HTML file with the photos, reasons, rules, leaderboard and costs. It opens offline.")
     user = item = customer = None
     with st.grid(3, min_column_width=150):
-        if photos := _dataset(selection, "photos"):
+        if photos := _choose_dataset(selection, "photos"):
             context = PhotoContext(Selection("photos", beside=selection), photos)
             user, item = context.user(), context.item()
     with st.grid(3, min_column_width=150):
-        if purchases := _dataset(selection, "purchases"):
+        if purchases := _choose_dataset(selection, "purchases"):
             customer = PurchaseContext(Selection("purchases", beside=selection), purchases).customer()
         countries = {name: name for name in grid_intensities()}
         country = Selection("efficiency", beside=selection).choose(

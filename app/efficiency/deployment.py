@@ -1,4 +1,4 @@
-"""A year in service."""
+"""The view that projects each model's energy and CO2 over a year in service."""
 
 import pandas as pd
 import streamlit as st
@@ -7,8 +7,9 @@ from app.common import plots, tables, text, waiting
 from app.common.selection import Selection
 from app.efficiency import embedding
 from app.efficiency.boards import Board
+from whyrec import project
 from whyrec.data.dataset_info import DatasetInfo
-from whyrec.experiments import COMPARISON_GROUPS, race_table
+from whyrec.experiments import COMPARISON_GROUPS, PROJECTION_SOURCES, race_table
 from whyrec.render import costs
 from whyrec.render.charts.training import yearly_emissions_chart
 from whyrec.render.formats import grams_per_kwh
@@ -18,6 +19,7 @@ _LITRES = ((1, "litres"), (1e-3, "ml"))
 
 
 def show(selection: Selection, info: DatasetInfo, board: Board, country: str) -> None:
+    """Show the year's projection for the runs that have ended, as a sentence, a chart and a table."""
     with st.container(horizontal=True):
         requests = selection.number(
             "Requests a day", "requests", range(10**10 + 1), 100_000, step=10_000, width=220

@@ -17,7 +17,8 @@ _SCRIPT = Path(__file__).with_suffix(".js").read_text("utf-8")
 
 
 @cache
-def _library() -> str:
+def _plotly_script() -> str:
+    """Return plotly.js as a component script that announces when it has loaded."""
     return f"""{get_plotlyjs()}
         window.whyrecPlotly = window.Plotly;
         window.dispatchEvent(new Event("whyrec-plotly"));
@@ -25,12 +26,18 @@ def _library() -> str:
 
 
 def load() -> None:
-    """Send plotly.js, once on a page. It is large, so this belongs outside any fragment that repeats."""
-    st.components.v2.component("whyrec_plotly", js=_library())(key="plotly-library")
+    """Send plotly.js to the browser, once on a page.
+
+    It is large, so call this outside any fragment that repeats.
+    """
+    st.components.v2.component("whyrec_plotly", js=_plotly_script())(key="plotly-library")
 
 
 def show(figures: Mapping[str, go.Figure], key: str, width: int, revision: str) -> None:
-    """Cells are at least `width` pixels wide. A zoom lasts for as long as `revision` stays the same."""
+    """Show figures in a grid whose cells are at least `width` pixels wide.
+
+    A zoom lasts for as long as `revision` stays the same.
+    """
     specs = {name: figure.to_json(validate=False) for name, figure in figures.items()}
     data = {"figures": specs, "width": width, "revision": revision, "config": CONFIG}
     st.components.v2.component("whyrec_charts", js=_SCRIPT, isolate_styles=False)(key=key, data=data)

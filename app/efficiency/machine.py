@@ -1,4 +1,4 @@
-"""What `whyrec doctor` says of this machine."""
+"""The view that shows what `whyrec doctor` finds on this machine."""
 
 import os
 
@@ -12,6 +12,7 @@ from whyrec.store.read_only import is_read_only
 
 @st.cache_resource(show_spinner="Looking at this machine. It takes a few seconds.", ttl=3600)
 def _findings(store: str | None) -> pd.DataFrame:
+    """Return the doctor's findings. `store` only keys the cache."""
     return doctor()
 
 
@@ -21,12 +22,14 @@ def show() -> None:
         # Visitors need not learn the server's folders, and can run no command on it.
         findings = findings[findings["topic"].isin(["Machine", "Where each model trains", "Energy"])]
         findings = findings.assign(command="")
-    missing, said = int((findings["command"] != "").sum()), findings["finding"]
-    has_gpu = said.str.startswith("On the GPU").any()
+    missing, findings_text = int((findings["command"] != "").sum()), findings["finding"]
+    has_gpu = findings_text.str.startswith("On the GPU").any()
     text.lead(
         "Here, {}, and the processor’s energy is <b>{}</b>. {}",
         "some models train on the GPU" if has_gpu else "every model trains on the CPU",
-        "measured" if said.str.startswith("Measured, by its power").any() else "not measured directly",
+        "measured"
+        if findings_text.str.startswith("Measured, by its power").any()
+        else "not measured directly",
         text.only_if(missing, f"{text.count(missing, 'command')} below would improve things."),
     )
     with st.grid(2, min_column_width=420, border=True) as grid:

@@ -10,6 +10,7 @@ from whyrec.runs.config import RunConfig
 
 
 def photo() -> None:
+    """Show the photo that the default model picks for an example diner, and why."""
     if run := waiting.run_for(
         RunConfig.of(default_models.DATASET["photos"], default_models.MODEL["photos"]), "photo"
     ):
@@ -29,6 +30,7 @@ def photo() -> None:
 
 
 def product() -> None:
+    """Show an example customer's best repeat item and best new item, each with its reasons."""
     if run := waiting.run_for(
         RunConfig.of(default_models.DATASET["purchases"], default_models.MODEL["purchases"]), "product"
     ):

@@ -1,6 +1,7 @@
 """The library's ways of showing a date, an attribute's name, a table, CO2 and an unknown name.
 
-They are gathered here for the pages, and defined lower down because error messages, reasons and exports use them too.
+They are gathered here for the pages. They are defined lower down, because error messages, reasons and exports
+use them too.
 """
 
 from whyrec.data.dates import day_date, day_text, day_words
