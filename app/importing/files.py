@@ -10,7 +10,7 @@ import streamlit as st
 
 from app.common import text
 from app.common.selection import Selection
-from whyrec.importers.tables.header_detection import Sought
+from whyrec.importers.tables.header_detection import ExpectedHeader
 from whyrec.importers.tables.size_limits import check_upload
 from whyrec.importers.tables.sources import TABLES, Upload
 from whyrec.importers.tables.table import first_rows
@@ -67,7 +67,7 @@ def head_of(files: Any, roles: Sequence[str], encoding: str) -> pd.DataFrame:
 @st.cache_data(show_spinner="Reading the first rows", max_entries=20, scope="session")
 def _head(file_id: str, roles: tuple[str, ...], encoding: str, _file: Any) -> pd.DataFrame:
     check_upload(upload := uploaded(_file))
-    return first_rows(upload, Sought(roles), encoding)
+    return first_rows(upload, ExpectedHeader(roles), encoding)
 
 
 def show_head(files: Any, head: pd.DataFrame) -> None:

@@ -1,1 +1,1 @@
-"""Reading tables and images, the two dataset types, and the datasets that a store holds."""
+"""The two kinds of dataset, in memory: their tables, ids, dates and time windows."""

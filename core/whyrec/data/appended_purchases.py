@@ -21,9 +21,10 @@ _TABLES = ("purchases", "customers", "items", "marks")
 
 @dataclass(frozen=True)
 class Addition:
-    """`purchases` is [customer, item, date] by id. `customers` and `items` have the new and the changed rows.
+    """What one later export adds to a purchase dataset.
 
-    `marks` is [listed, paid] for the same items.
+    `purchases` is [customer, item, date] by id. `customers` and `items` have the new and the changed rows.
+    `marks` is [listed, paid] for the same items: whether an items table lists each, and its usual price.
     """
 
     purchases: pd.DataFrame
@@ -33,6 +34,7 @@ class Addition:
 
     @property
     def tables(self) -> list[pd.DataFrame]:
+        """The four tables, in the order of the fields."""
         return [getattr(self, name) for name in _TABLES]
 
     def save(self, folder: Path) -> None:
@@ -45,10 +47,10 @@ class Addition:
 
     @classmethod
     def of(cls, old: PurchaseData, later: PurchaseData) -> "Addition":
-        """What `later`, read from files of its own, has that `old` lacks."""
-        people = _spelled_as(old.customers.index, later.customers.index)
-        _check_ids("customer", old.customers.index, people[: later.customer_of[-1] + 1])
-        _check_ids("item", old.items.index, later.items.index)
+        """Return what `later`, read from files of its own, has that `old` lacks."""
+        people = _match_email_case(old.customers.index, later.customers.index)
+        _check_id_spelling("customer", old.customers.index, people[: later.customer_of[-1] + 1])
+        _check_id_spelling("item", old.items.index, later.items.index)
         known = old.day_of >= later.first_day
         had = pd.MultiIndex.from_arrays([old.customer_of[known], old.item_of[known], old.day_of[known]])
         customer = positions_in(old.customers.index, people)[later.customer_of]
@@ -66,23 +68,28 @@ class Addition:
         # A name in the sales, or a bare id, does not replace a name that the item has.
         keeps_name = (~is_listed | (items["name"] == items.index)) & items.index.isin(old.items.index)
         items["name"] = items["name"].mask(keeps_name)
-        items, marks = _overlaid(old.items, items), _marks(old).reindex(later.items.index)
+        items, marks = _overlay_attributes(old.items, items), _item_marks(old).reindex(later.items.index)
         marks["listed"] = marks["listed"].eq(True) | is_listed
-        marks["paid"] = marks["paid"].fillna(_marks(later)["paid"])
-        moved = _differs(old.items, items) | _differs(_marks(old), marks)
-        customers = _overlaid(old.customers, later.customers.set_axis(people))
-        return cls(purchases, customers[_differs(old.customers, customers)], items[moved], marks[moved])
+        marks["paid"] = marks["paid"].fillna(_item_marks(later)["paid"])
+        moved = _is_new_or_changed(old.items, items) | _is_new_or_changed(_item_marks(old), marks)
+        customers = _overlay_attributes(old.customers, later.customers.set_axis(people))
+        return cls(
+            purchases, customers[_is_new_or_changed(old.customers, customers)], items[moved], marks[moved]
+        )
 
 
-def _spelled_as(known: pd.Index, ids: pd.Index) -> pd.Index:
-    """An email is the same in any letter case."""
+def _match_email_case(known: pd.Index, ids: pd.Index) -> pd.Index:
+    """Return `ids`, with each email address in the letter case that it has in `known`."""
     emails = known[known.str.contains("@", regex=False)]
     found = positions_in(emails.str.lower(), ids.str.lower())
     return ids.where(found < 0, emails[found]) if len(emails) else ids
 
 
-def _check_ids(role: str, known: pd.Index, ids: pd.Index) -> None:
-    """A spreadsheet drops leading zeros, which would make everyone a stranger."""
+def _check_id_spelling(role: str, known: pd.Index, ids: pd.Index) -> None:
+    """Raise `DataError` if a later file seems to spell the `known` ids in another way.
+
+    A spreadsheet drops leading zeros, which would make every id look new.
+    """
     strangers = ids[positions_in(known, ids) < 0]
     alike = positions_in(known.str.lstrip("0").str.lower(), strangers.str.lstrip("0").str.lower())
     if 2 * np.count_nonzero(alike >= 0) > len(ids) or (
@@ -96,20 +103,21 @@ def _check_ids(role: str, known: pd.Index, ids: pd.Index) -> None:
         )
 
 
-def _marks(data: PurchaseData) -> pd.DataFrame:
+def _item_marks(data: PurchaseData) -> pd.DataFrame:
+    """Return [listed, paid] by item id: whether the items table lists it, and its usual price."""
     paid = np.nan if data.paid is None else data.paid
     return pd.DataFrame({"listed": np.arange(len(data.items)) < data.listed, "paid": paid}, data.items.index)
 
 
-def _plain(table: pd.DataFrame) -> pd.DataFrame:
+def _categories_as_text(table: pd.DataFrame) -> pd.DataFrame:
     return table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))
 
 
-def _overlaid(old: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
-    """`later`'s rows under `old`'s columns. A value that it lacks is the old one."""
-    table, given = _plain(old.reindex(later.index)), {name.casefold(): name for name in later}
+def _overlay_attributes(old: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
+    """Return `later`'s rows under `old`'s columns, with the old value wherever `later` has none."""
+    table, given = _categories_as_text(old.reindex(later.index)), {name.casefold(): name for name in later}
     for name in (name for name in table if name.casefold() in given):
-        values = _plain(later)[given[name.casefold()]]
+        values = _categories_as_text(later)[given[name.casefold()]]
         if table[name].dtype == float and values.dtype != float:
             words = values[pd.to_numeric(values, errors="coerce").isna()].dropna()
             raise DataError(
@@ -122,32 +130,39 @@ def _overlaid(old: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def _differs(old: pd.DataFrame, rows: pd.DataFrame) -> np.ndarray:
-    before = _plain(old.reindex(rows.index))
+def _is_new_or_changed(old: pd.DataFrame, rows: pd.DataFrame) -> np.ndarray:
+    """Return a mask of the `rows` whose id `old` lacks, or has with other values."""
+    before = _categories_as_text(old.reindex(rows.index))
     same = (before == rows) | (before.isna() & rows.isna())
     return ~(same.all(axis=1).to_numpy() & rows.index.isin(old.index))
 
 
-def _latest(first: pd.DataFrame, changes: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Each id's last row, in the place of its first."""
-    rows = pd.concat([_plain(first), *changes])
+def _apply_changes(first: pd.DataFrame, changes: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Return a table with each id's last row among `first` and `changes`, in order of first appearance."""
+    rows = pd.concat([_categories_as_text(first), *changes])
     table = rows[~rows.index.duplicated(keep="last")].reindex(rows.index.unique())
     return table.astype(dict.fromkeys(first.select_dtypes("category"), "category")).rename_axis(
         first.index.name
     )
 
 
-def _in_order(size: int, *groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """All places by their first appearance in `groups`, and where each then stands."""
+def _order_of_appearance(size: int, *groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Order the numbers below `size` by their first appearance in `groups`, with the rest after them.
+
+    Return that order, and its inverse: where each number then stands.
+    """
     order = pd.unique(np.concatenate([*groups, np.arange(size)]))
     return order, order.argsort().astype(np.int32)
 
 
 def joined(info: DatasetInfo, first: PurchaseData, additions: Sequence[Addition]) -> PurchaseData:
-    """In the orders that `PurchaseData` promises. Only the days that an addition touches are sorted again."""
-    customers = _latest(first.customers, [one.customers for one in additions])
-    items = _latest(first.items, [one.items for one in additions])
-    marks = _latest(_marks(first), [one.marks for one in additions])
+    """Return the dataset `first` with its additions, in the orders that `PurchaseData` promises.
+
+    Only the days that an addition touches are sorted again.
+    """
+    customers = _apply_changes(first.customers, [one.customers for one in additions])
+    items = _apply_changes(first.items, [one.items for one in additions])
+    marks = _apply_changes(_item_marks(first), [one.marks for one in additions])
     added = pd.concat([one.purchases for one in additions])
     customer = np.r_[first.customer_of, positions_in(customers.index, added["customer"])]
     item = np.r_[first.item_of, positions_in(items.index, added["item"])]
@@ -160,8 +175,10 @@ def joined(info: DatasetInfo, first: PurchaseData, additions: Sequence[Addition]
     ranks = customers.index.argsort().argsort()[customer[late]], items.index.argsort().argsort()[item[late]]
     late = late[np.lexsort((*ranks, dates[late]))]
     is_listed = marks["listed"].to_numpy(bool)
-    people, person_at = _in_order(len(customers), np.arange(first.customers_before(since)), customer[late])
-    things, thing_at = _in_order(
+    people, person_at = _order_of_appearance(
+        len(customers), np.arange(first.customers_before(since)), customer[late]
+    )
+    things, thing_at = _order_of_appearance(
         len(items), np.flatnonzero(is_listed), np.arange(first.items_known_before(since)), item[late]
     )
     rows = np.r_[early, late]

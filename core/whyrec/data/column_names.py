@@ -1,4 +1,4 @@
-"""What the column that plays each role is usually called."""
+"""Recognising a column's role, such as customer or date, from its name."""
 
 import re
 import unicodedata
@@ -11,7 +11,7 @@ from pandas.api.types import is_list_like
 from whyrec.errors import DataError, Remedy, quote_names, unknown
 
 # Each role's columns. Several make one key, and none says that the table lacks the role.
-Naming = Mapping[str, list[str]]
+RoleColumns = Mapping[str, list[str]]
 
 _ID = "(id|uid|uuid|key|no|nr|num|number|nummer|code|ref|reference|hash)"
 _PERSON = "(customer|cust|client|cliente|buyer|shopper|purchaser|member|household|kunden?|klant)"
@@ -76,23 +76,27 @@ _ALSO = {"item": ("other_item",), "price": ("total",)}
 
 
 @lru_cache(4096)
-def plain(name: str) -> str:
-    """Without letter case, accents, punctuation, or a type such as the ":token" of "user_id:token"."""
+def normalize_name(name: str) -> str:
+    """Strip a name of letter case, accents, punctuation, and a type, as in "user_id:token"."""
     untyped = re.sub(r":(token|float)(_seq)?$", "", name.strip())
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", untyped.casefold()))
 
 
-def called(header: Sequence[str], family: str) -> list[str]:
-    """The columns with one of a family's names, the likeliest first."""
-    found = (name for pattern in _PATTERNS[family] for name in header if pattern.fullmatch(plain(name)))
+def columns_named_like(header: Sequence[str], family: str) -> list[str]:
+    """Return the columns with one of the usual names of `family`, such as "date", the likeliest first."""
+    found = (
+        name for pattern in _PATTERNS[family] for name in header if pattern.fullmatch(normalize_name(name))
+    )
     return list(dict.fromkeys(found))
 
 
-def candidates(header: Sequence[str], role: str) -> list[str]:
-    return [name for family in (role, *_ALSO.get(role, ())) for name in called(header, family)]
+def candidate_columns(header: Sequence[str], role: str) -> list[str]:
+    """Return the columns whose names suit a role, the likeliest first, with second choices such as totals."""
+    return [name for family in (role, *_ALSO.get(role, ())) for name in columns_named_like(header, family)]
 
 
-def check_roles(columns: Mapping[str, Any] | None, roles: Sequence[str]) -> dict[str, list[str]]:
+def parse_role_columns(columns: Mapping[str, Any] | None, roles: Sequence[str]) -> dict[str, list[str]]:
+    """Turn a user's `columns` argument into a list of names for each role, and refuse an unknown role."""
     given = {}
     for role, value in (columns or {}).items():
         if role not in roles:
@@ -102,26 +106,30 @@ def check_roles(columns: Mapping[str, Any] | None, roles: Sequence[str]) -> dict
     return given
 
 
-def look_up(name: str, header: Sequence[str]) -> list[str]:
-    """The column of this name or at this position from 0, or the columns of "a+b". Empty if there is none."""
+def find_columns(name: str, header: Sequence[str]) -> list[str]:
+    """Return the column of this name or at this position from 0, or the columns of "a+b", or else none."""
     if name in header:
         return [name]
-    if alike := [other for other in header if plain(other) == plain(name) != ""]:
+    if alike := [other for other in header if normalize_name(other) == normalize_name(name) != ""]:
         return alike[:1]
     if name.isdecimal():
         return list(header[int(name) :][:1])
-    parts = [look_up(part, header) for part in name.split("+")] if "+" in name else []
+    parts = [find_columns(part, header) for part in name.split("+")] if "+" in name else []
     return [part[0] for part in parts] if all(parts) else []
 
 
-def resolve(names: Sequence[str], header: Sequence[str], label: str) -> list[str]:
+def require_columns(names: Sequence[str], header: Sequence[str], label: str) -> list[str]:
+    """Return the header's columns for the names that a user gave, or raise if the file `label` lacks one."""
     for name in names:
-        if not look_up(name, header):
+        if not find_columns(name, header):
             raise DataError(f"{label}: {unknown('column', name, header)}")
-    return [column for name in names for column in look_up(name, header)]
+    return [column for name in names for column in find_columns(name, header)]
 
 
-def no_column(label: str, role: str, header: Sequence[str], headless: bool, hint: str = "") -> DataError:
+def missing_column_error(
+    label: str, role: str, header: Sequence[str], headless: bool, hint: str = ""
+) -> DataError:
+    """Return the error for a file in which no column plays `role`, which says how to name one."""
     if not headless:
         missing = f"{label} has no {role.replace('s_id', '')} column among {quote_names(header)}."
         return DataError(f"{missing} To name it, ", Remedy("columns", {role: None}), ".", hint)

@@ -12,14 +12,21 @@ Kind = Literal["photos", "purchases"]
 class Reading:
     """How an import understood its files.
 
-    `columns` has each role's column, its several columns, or "" where the user said there is none, and `why`
-    the reason. `options` are the other arguments that read a later file in the same way. `first` and `last`
-    are the purchases' dates. The sales have so many `rows`, and `other_lines` beside them. `statuses` counts
-    the rows by status, and `kept_statuses` are those of purchases. `examples` has a few lines for each reason
-    in the summary's `left_out`. With `sample`, all this is about the first rows only.
-
-    `warnings` are sentences for a caller in Python. `warning_parts` has the parts of those that were given as
-    a `Message`, so that the command and the dashboard can word their remedies anew.
+    Attributes:
+        columns: Each role's column, its several columns, or "" where the user said that there is none.
+        why: The reason for each role's column.
+        options: The other arguments that read a later file in the same way.
+        first: The first day of the purchases.
+        last: The last day of the purchases.
+        rows: The rows of sales that were read.
+        other_lines: The lines that were no rows, such as titles, counted by kind.
+        statuses: The rows of each status.
+        kept_statuses: The statuses that count as purchases.
+        examples: A few lines for each reason for leaving out rows of sales.
+        warnings: Sentences, each with its remedy.
+        sample: Whether a dry run read only the first rows, which all of this is then about.
+        warning_parts: Each warning's text and remedies apart, from which the command and the dashboard word
+            it in their own terms.
     """
 
     columns: dict[str, str | list[str]]
@@ -48,11 +55,27 @@ class Reading:
 
 @dataclass(frozen=True)
 class DatasetInfo:
-    """`fingerprint` hashes the content. `left_out` counts the rows that the import skipped, by reason.
+    """A dataset's summary, which is known without loading its tables.
 
-    `notes` counts what was kept but is incomplete. `settings` are this dataset's defaults for every model.
-    Imported purchases have a `reading`, unless an earlier release stored them. Photos have words if they have
-    a `text_encoder`. Without `pooled`, their subject is the mean of the encoder's last feature map.
+    Attributes:
+        name: What the dataset is called.
+        kind: "photos" or "purchases".
+        fingerprint: A hash of its content.
+        counts: Its numbers of purchases or photos, of customers or users, and of items.
+        left_out: The rows that the import skipped, counted by reason.
+        user_word: What pages call a user.
+        item_word: What pages call an item.
+        encoder: The image encoder that embedded its photos, unless they came with embeddings.
+        simulated: Whether its users are made up.
+        caveat: What to bear in mind wherever it is shown, such as that no model can learn from it.
+        credit: Where it comes from.
+        notes: Counts of what was kept, but is incomplete.
+        settings: Its defaults for every model, such as the window.
+        reading: How its files were understood. It is None for photos, for built-in datasets and for those
+            that an earlier release stored.
+        text_encoder: The model that gives its photos words, if they have any.
+        pooled: Whether its photos' subject is the encoder's own pooled output. If not, it is the mean of the
+            encoder's last feature map.
     """
 
     name: str

@@ -12,7 +12,10 @@ from whyrec.errors import SettingError
 
 
 def as_date(value: Any) -> pd.Timestamp:
-    """A date, or its ISO text. Other spellings are refused, because 01/02/2024 has two readings."""
+    """Return a date, or its ISO text, as a timestamp with no time zone.
+
+    Other spellings are refused, because 01/02/2024 has two readings.
+    """
     try:
         date = pd.Timestamp(datetime.fromisoformat(value) if isinstance(value, str) else value)
     except (TypeError, ValueError):
@@ -23,17 +26,21 @@ def as_date(value: Any) -> pd.Timestamp:
 
 
 def day_number(date: pd.Timestamp) -> int:
+    """Return a date as a count of days since 1970."""
     return int(np.datetime64(date.date(), "D").astype(int))
 
 
 def day_date(day: int) -> pd.Timestamp:
+    """Return the date that lies `day` days after 1 January 1970."""
     return pd.Timestamp(np.datetime64(int(day), "D"))
 
 
 def day_text(day: int) -> str:
+    """Return a count of days since 1970 as YYYY-MM-DD."""
     return str(np.datetime64(int(day), "D"))
 
 
 def day_words(value: Any) -> str:
+    """Return a date, or its ISO text, in the form "9 Dec 2011"."""
     date = as_date(value)
     return f"{date.day} {date:%b %Y}"

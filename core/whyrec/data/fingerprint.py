@@ -7,6 +7,7 @@ import pandas as pd
 
 
 def fingerprint(*parts: pd.DataFrame | np.ndarray | bytes | None) -> str:
+    """Hash tables, arrays and bytes to 16 hexadecimal digits. A table's index does not count."""
     digest = hashlib.sha256()
     for part in parts:
         if isinstance(part, pd.DataFrame):

@@ -9,7 +9,7 @@ from whyrec.errors import unknown
 
 
 def position(ids: pd.Index, wanted: object, kind: str) -> int:
-    """Where an id stands in `ids`, or an error that offers the nearest ones."""
+    """Return where an id stands in `ids`, or raise an error that offers the nearest ones."""
     try:
         return int(ids.get_loc(str(wanted)))
     except KeyError:
@@ -17,6 +17,9 @@ def position(ids: pd.Index, wanted: object, kind: str) -> int:
 
 
 def positions_in(ids: pd.Index | pd.Series, wanted: pd.Index | pd.Series) -> np.ndarray:
-    """Where each of `wanted` stands in `ids`, or -1. Unlike `get_indexer`, it makes no Python strings."""
+    """Return where each of `wanted` stands in `ids`, or -1.
+
+    Unlike `get_indexer`, it makes no Python strings.
+    """
     known, sought = (pa.array(values.astype("str").array, pa.large_string()) for values in (ids, wanted))
     return np.asarray(compute.index_in(sought, known).fill_null(-1))

@@ -19,7 +19,9 @@ ROW_ORDER = ["item", "user", "photo"]
 
 @dataclass(frozen=True, eq=False)
 class PhotoData:
-    """`table` is in `ROW_ORDER`, and its `file` is a path under `root`, where the photo has pixels.
+    """A photo dataset in memory, with a row of `table` and of each array for each photo.
+
+    `table` is in `ROW_ORDER`, and its `file` is a path under `root`, where the photo has pixels.
 
     `subject` [photos, n] is the encoder's last layer. `style` [photos, m] comes from its earlier layers, and
     is absent when the embeddings were imported. A dataset with words has a `vocabulary`, and each photo's
@@ -44,45 +46,56 @@ class PhotoData:
 
     @property
     def user_of(self) -> np.ndarray:
+        """Each photo's user, as a position in `users`."""
         return self._users[0]
 
     @property
     def users(self) -> pd.Index:
+        """The users' ids, sorted."""
         return self._users[1]
 
     @property
     def item_of(self) -> np.ndarray:
+        """Each photo's item, as a position in `items`."""
         return self._items[0]
 
     @property
     def items(self) -> pd.Index:
+        """The items' ids, in the table's order."""
         return self._items[1]
 
     @cached_property
     def photos(self) -> pd.Index:
+        """The photos' ids, in the table's order."""
         return pd.Index(self.table["photo"])
 
     @cached_property
     def item_bounds(self) -> np.ndarray:
+        """The row at which each item's photos start, and then the number of rows."""
         return np.searchsorted(self.item_of, np.arange(len(self.items) + 1))
 
     def user(self, name: object) -> int:
+        """Return the position of the user with this id."""
         return position(self.users, name, self.info.user_word)
 
     def item(self, name: object) -> int:
+        """Return the position of the item with this id."""
         return position(self.items, name, self.info.item_word)
 
     def photo(self, name: object) -> int:
+        """Return the row of the photo with this id."""
         return position(self.photos, name, "photo")
 
     def item_rows(self, item: int) -> np.ndarray:
+        """Return the rows of the photos of the item at this position."""
         return np.arange(*self.item_bounds[item : item + 2])
 
     def file(self, row: int) -> Path | None:
+        """Return the path of a photo's image, or None if it has no pixels."""
         name = self.table["file"].iat[row]
         return None if pd.isna(name) else self.root / name
 
     def credit(self, row: int) -> dict[str, str]:
-        """Whichever of author, licence and source the table gives."""
+        """Return whichever of a photo's author, licence and source the table gives."""
         values = {name: self.table[name].iat[row] for name in CREDIT_COLUMNS if name in self.table}
         return {name: str(value) for name, value in values.items() if pd.notna(value)}

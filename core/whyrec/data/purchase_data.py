@@ -6,14 +6,16 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from whyrec.data.column_names import called
+from whyrec.data.column_names import columns_named_like
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.ids import position
 
 
 @dataclass(frozen=True, eq=False)
 class PurchaseData:
-    """`purchases` has `customer` and `item` (positions in the other two tables) and `date`.
+    """A purchase dataset in memory.
+
+    `purchases` has `customer` and `item` (positions in the other two tables) and `date`.
 
     It is sorted by customer, time and item id, with one row for each customer, item and day. Customers stand
     in order of first purchase. The first `listed` items are those of the items table, and the rest follow in
@@ -34,24 +36,27 @@ class PurchaseData:
         """Each item's usual price: from the sales, else from the items table, else NaN."""
         prices = pd.Series(np.nan if self.paid is None else self.paid, self.items.index, float, "price")
         numbers = self.item_attributes.select_dtypes("number")
-        listed = called(list(numbers), "price")
+        listed = columns_named_like(list(numbers), "price")
         return prices.fillna(numbers[listed[0]]) if listed else prices
 
     @cached_property
     def customer_of(self) -> np.ndarray:
+        """Each purchase's customer, as a position in `customers`."""
         return self.purchases["customer"].to_numpy(np.int32, copy=True)
 
     @cached_property
     def item_of(self) -> np.ndarray:
+        """Each purchase's item, as a position in `items`."""
         return self.purchases["item"].to_numpy(np.int32, copy=True)
 
     @cached_property
     def day_of(self) -> np.ndarray:
-        """Days since 1970."""
+        """Each purchase's day, counted from 1970."""
         return self.purchases["date"].to_numpy().astype("datetime64[D]").astype(np.int32)
 
     @cached_property
     def customer_bounds(self) -> np.ndarray:
+        """The row at which each customer's purchases start, and then the number of rows."""
         return np.searchsorted(self.customer_of, np.arange(len(self.customers) + 1))
 
     @cached_property
@@ -68,34 +73,38 @@ class PurchaseData:
 
     @cached_property
     def id_rank(self) -> np.ndarray:
-        """Each item's place in order of id, which orders purchases made at one moment."""
+        """Each item's rank in order of id, which orders purchases made at one moment."""
         return self.items.index.argsort().argsort()
 
     def customer(self, name: object) -> int:
+        """Return the position of the customer with this id."""
         return position(self.customers.index, name, "customer")
 
     def item(self, name: object) -> int:
+        """Return the position of the item with this id."""
         return position(self.items.index, name, "item")
 
     def purchases_of(self, customer: str) -> pd.DataFrame:
-        """[date, item, name], oldest first."""
+        """Return a customer's purchases as [date, item, name], oldest first."""
         number = self.customer(customer)
         rows = self.purchases.iloc[self.customer_bounds[number] : self.customer_bounds[number + 1]]
         names = self.items["name"].iloc[rows["item"]]
         return pd.DataFrame({"date": rows["date"].array, "item": names.index, "name": names.array})
 
     def customers_before(self, day: int) -> int:
-        """How many customers bought something before `day`. They are the first so many."""
+        """Count the customers who bought something before `day`. They stand first in `customers`."""
         return int(np.searchsorted(self._first_days, day))
 
     @cached_property
     def _first_days(self) -> np.ndarray:
+        """The day of each buyer's first purchase."""
         return self.day_of[self.customer_bounds[: self.customer_of[-1] + 1]]
 
     def sales(self, start: int, stop: int) -> np.ndarray:
-        """Purchases of each item on days start <= day < stop."""
+        """Count the purchases of each item on days start <= day < stop."""
         during = (self.day_of >= start) & (self.day_of < stop)
         return np.bincount(self.item_of[during], minlength=len(self.items))
 
     def items_known_before(self, day: int) -> int:
+        """Count the items that are listed or were sold before `day`. They stand first in `items`."""
         return max(self.listed, int(self.item_of[self.day_of < day].max(initial=-1)) + 1)

@@ -1,4 +1,4 @@
-"""Cutting purchases into the windows that a model learns from and the one that it is judged on."""
+"""Cutting purchases into the time windows that a model learns from and the one that it is tested on."""
 
 import operator
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ from whyrec.model import Settings
 
 
 class ProtocolSettings(Settings):
+    """The settings that every purchase model shares: the catalogue, the windows and the sample sizes."""
+
     catalogue: Annotated[int, Field(ge=2)] | Literal["all"] = Field(
         400, description="Best sellers to rank, or all"
     )
@@ -29,7 +31,10 @@ class ProtocolSettings(Settings):
 
 @dataclass(frozen=True)
 class Window:
-    """Customers with history who bought from the catalogue in it; `bought` is 0/1 [customers, catalogue]."""
+    """The returning customers who bought from the catalogue in the window that begins on day `start`.
+
+    `bought` is 0/1 [customers, catalogue].
+    """
 
     start: int
     customers: np.ndarray
@@ -38,7 +43,7 @@ class Window:
 
 @dataclass(frozen=True, eq=False)
 class PredictionTask:
-    """Predict the window that begins on day `start`, from what came before it."""
+    """The task of predicting the window that begins on day `start`, from what came before it."""
 
     data: PurchaseData
     settings: ProtocolSettings
@@ -46,20 +51,24 @@ class PredictionTask:
 
     @classmethod
     def test(cls, data: PurchaseData, settings: ProtocolSettings) -> "PredictionTask":
+        """Return the task of predicting the data's last window."""
         return cls(data, settings, data.last_day + 1 - settings.window)
 
     @classmethod
     def learned(cls, data: PurchaseData, settings: ProtocolSettings) -> "PredictionTask":
-        """The task that a run's model learns for. A final run's is the window that has not happened yet."""
+        """Return the task that a run's model learns for: the test window, or for a final run the next."""
         return cls(data, settings, data.last_day + 1) if settings.final else cls.test(data, settings)
 
     def earlier(self) -> "PredictionTask":
-        """The same task one window sooner. From the test task, that is the validation task."""
+        """Return the same task one window sooner. From the test task, that is the validation task."""
         return PredictionTask(self.data, self.settings, self.start - self.settings.window)
 
     @cached_property
     def catalogue(self) -> np.ndarray:
-        """Items by purchases before `start`, most first, then by id. Equal scores rank in this order."""
+        """The items to rank, by purchases before `start`, most first, then by id.
+
+        Equal scores rank in this order.
+        """
         data = self.data
         known = data.items_known_before(self.start)
         by_id = data.items.index[:known].argsort()
@@ -68,7 +77,10 @@ class PredictionTask:
 
     @cached_property
     def training(self) -> list[Window]:
-        """Earliest first. Only the latest may have less than a window's length of history before it."""
+        """The windows to learn from, earliest first.
+
+        Only the latest may have less than a window's length of history before it.
+        """
         length, first = self.settings.window, self.data.first_day
         starts = [self.start - length * back for back in range(self.settings.windows, 0, -1)]
         starts = [start for start in starts[:-1] if start >= first + length] + starts[-1:]
@@ -76,13 +88,15 @@ class PredictionTask:
         return [window for window in windows if len(window.customers)]
 
     def held_out(self, catalogue: np.ndarray) -> Window:
+        """Return the window to be predicted, with at most `test_customers` of its buyers."""
         return self.window(self.start, catalogue, self.settings.test_customers)
 
     def sample(self, catalogue: np.ndarray) -> Window:
-        """Few enough of the held-out customers to be scored again and again, for a curve or an edit."""
+        """Return the window to be predicted, with few enough buyers to be scored again and again."""
         return self.window(self.start, catalogue, min(self.settings.test_customers, 2000))
 
     def window(self, start: int, catalogue: np.ndarray, most: int) -> Window:
+        """Return who bought what from `catalogue` in the window from `start`, for at most `most` buyers."""
         data = self.data
         with_history = data.customers_before(start)
         places = np.full(len(data.items), -1)
@@ -95,7 +109,7 @@ class PredictionTask:
             (np.ones(len(rows), np.float32), (buyers, places[data.item_of[rows]])), shape
         )
         bought.data[:] = 1
-        # The sample ignores the run's seed, so that every model is judged on the same customers.
+        # The sample ignores the run's seed, so that every model is tested on the same customers.
         kept = np.sort(np.random.default_rng(0).permutation(len(customers))[:most])
         return Window(start, customers[kept], bought[kept])
 

@@ -8,7 +8,10 @@ import pandas as pd
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """`table` is [phrase, group, prompt], and `vectors` [phrases, n] are the prompts' meanings."""
+    """The phrases that describe photos, with their embeddings.
+
+    `table` is [phrase, group, prompt], and `vectors` [phrases, n] are the prompts' meanings.
+    """
 
     table: pd.DataFrame
     vectors: np.ndarray

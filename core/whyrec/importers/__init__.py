@@ -1,1 +1,1 @@
-"""Reading users' files: their cells, the role of each column, and the values."""
+"""Turning users' files into datasets: their cells, the role of each column, and the values."""

@@ -10,7 +10,7 @@ from whyrec.data.fingerprint import fingerprint
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.time_windows import ProtocolSettings
 from whyrec.errors import DataError
-from whyrec.importers.import_purchases import ColumnsByRole, Statuses, as_statuses, request_for
+from whyrec.importers.import_purchases import ColumnsByRole, Statuses, as_statuses, import_options_like
 from whyrec.importers.read_purchases import read_purchases
 from whyrec.importers.tables.sources import Sources
 from whyrec.store import builtin_datasets
@@ -33,30 +33,28 @@ def append_purchases(
 ) -> DatasetInfo:
     """Add a later export to a dataset, read in the way that the first was read.
 
-    A purchase that the dataset has already is not added again, so exports may overlap. Earlier runs and
-    scenarios stay on the data that they were made on.
+    A purchase that the dataset has already is not added again, so exports may overlap. No purchase is ever
+    removed, and an item keeps the usual price that it first had. Earlier runs and scenarios stay on the data
+    that they were made on.
 
-    Parameters
-    ----------
-    dataset : str
-        An imported dataset of purchases.
-    table : path or DataFrame, or a list of them
-        The new sales.
-    items, customers : path or DataFrame, optional
-        Attributes of new ones, or new values for known ones.
-    lines : path or DataFrame, optional
-        The orders' lines, where `table` has only the orders.
-    columns, dayfirst, keep, encoding : optional
-        As in `import_purchases`, where these files differ from the first. They hold for later ones too.
+    Args:
+        dataset: An imported dataset of purchases.
+        table: The new sales: a path or a DataFrame, or a list of them.
+        items: A table with the attributes of new items, or new values for known ones.
+        customers: The same for customers.
+        lines: The orders' lines, where `table` has only the orders.
+        columns: As in `import_purchases`, where these files differ from the first. Like the next three, it
+            holds for later files too.
+        dayfirst: How to read 01/02/2024.
+        keep: The statuses that are purchases.
+        encoding: The encoding of text files.
 
-    Returns
-    -------
-    DatasetInfo
-        The dataset as it now stands. Its `left_out`, `notes` and `reading` are about these files.
+    Returns:
+        The dataset's summary as it now stands. Its `left_out`, `notes` and `reading` are about these files.
 
-    Examples
-    --------
-    >>> whyrec.append_purchases("shop", "week.csv").counts
+    Examples:
+        >>> info = whyrec.import_purchases("weekly shop", "sales.csv")
+        >>> counts = whyrec.append_purchases("weekly shop", "week.csv").counts
     """
     if (info := dataset_info(dataset)).kind != "purchases":
         raise DataError(f"{dataset!r} holds photos, so purchases cannot be added to it.")
@@ -65,18 +63,19 @@ def append_purchases(
             f"{dataset!r} is built in, and cannot change. Import your own sales, and add to those."
         )
     like = dataset if info.reading else None
-    request = request_for(like, columns, dayfirst=dayfirst, encoding=encoding, keep=as_statuses(keep))
-    later = read_purchases(dataset, table, items, customers, request, lines)
+    options = import_options_like(like, columns, dayfirst=dayfirst, encoding=encoding, keep=as_statuses(keep))
+    later = read_purchases(dataset, table, items, customers, options, lines)
     with store_lock():
         old = open_purchases(dataset_info(dataset))
         addition = Addition.of(old, later)
-        info = _described(old, later, addition)
+        info = _info_after_append(old, later, addition)
         if info.fingerprint != old.info.fingerprint:
             save_addition(old.info, info, addition)
     return info
 
 
-def _described(old: PurchaseData, later: PurchaseData, addition: Addition) -> DatasetInfo:
+def _info_after_append(old: PurchaseData, later: PurchaseData, addition: Addition) -> DatasetInfo:
+    """Return the summary of `old` with the addition, which warns of a gap between the two exports."""
     window = ProtocolSettings.parse(old.info.settings).window
     reading, earlier = later.info.reading, old.info.reading
     assert reading
@@ -89,8 +88,8 @@ def _described(old: PurchaseData, later: PurchaseData, addition: Addition) -> Da
     if earlier:
         # Files that came only the first time may come again.
         columns, why = earlier.columns | reading.columns, reading.why | earlier.why
-        options = earlier.options | {key: one for key, one in reading.options.items() if one is not None}
-        reading = replace(reading, columns=columns, why=why, options=options)
+        merged = earlier.options | {key: one for key, one in reading.options.items() if one is not None}
+        reading = replace(reading, columns=columns, why=why, options=merged)
     counts = {
         "purchases": len(old.purchases) + len(addition.purchases),
         "customers": len(old.customers.index.union(addition.customers.index)),

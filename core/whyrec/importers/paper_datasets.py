@@ -1,4 +1,4 @@
-"""The two papers' own data, in the files that their authors had."""
+"""Reading the two papers' own data, H&M's sales and BRIE's cities, from the files that their authors had."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from whyrec.data.column_names import called
+from whyrec.data.column_names import columns_named_like
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import DataError
-from whyrec.importers.read_purchases import assemble
-from whyrec.importers.sales.attribute_tables import Side
-from whyrec.importers.sales.import_options import Request
-from whyrec.importers.tables.value_parsing import as_ids, is_positive, per_value
+from whyrec.importers.read_purchases import build_dataset
+from whyrec.importers.sales.attribute_tables import AttributeTable
+from whyrec.importers.sales.import_options import ImportOptions
+from whyrec.importers.tables.value_parsing import as_ids, is_positive, map_distinct
 
 _ARTICLE_COLUMNS = (
     "product_type_name",
@@ -25,6 +25,7 @@ _CUSTOMER_COLUMNS = ("FN", "Active", "club_member_status", "fashion_news_frequen
 
 
 def _hm_file(folder: Path, stem: str) -> Path:
+    """Return the path of one of H&M's three tables, in whichever format the folder has it."""
     for suffix in (".csv", ".csv.gz", ".csv.zip", ".zip", ".parquet"):
         if (path := folder / f"{stem}{suffix}").is_file():
             return path
@@ -32,56 +33,72 @@ def _hm_file(folder: Path, stem: str) -> Path:
 
 
 def read_hm(name: str, folder: Path, most: int | None = None) -> PurchaseData:
-    """With the five article attributes that the paper uses, and every customer attribute but the postcode."""
+    """Read H&M's files, with the paper's five article attributes and every customer one but the postcode."""
     sales, articles, customers = (
         _hm_file(folder, stem) for stem in ("transactions_train", "articles", "customers")
     )
-    return assemble(
+    return build_dataset(
         name,
         sales,
-        Side(
-            "item", articles, _article_ids, _only("item", *_ARTICLE_COLUMNS, "colour_group_name"), _articles
+        AttributeTable(
+            "item",
+            articles,
+            _article_ids,
+            _column_picker("item", *_ARTICLE_COLUMNS, "colour_group_name"),
+            _prepare_articles,
         ),
-        Side("customer", customers, as_ids, _only("customer", *_CUSTOMER_COLUMNS), _members),
-        Request(most=most),
+        AttributeTable(
+            "customer", customers, as_ids, _column_picker("customer", *_CUSTOMER_COLUMNS), _prepare_customers
+        ),
+        ImportOptions(most=most),
     )
 
 
 def _article_ids(ids: pd.Series) -> pd.Series:
-    """They have ten digits, and many copies have lost the leading zero in one file or in all."""
+    """Pad H&M's article ids to ten digits. Many copies have lost the leading zero in one file or in all."""
     return as_ids(ids).str.zfill(10)
 
 
-def _only(role: str, *attributes: str) -> Callable[[pd.DataFrame], list[str]]:
+def _column_picker(role: str, *attributes: str) -> Callable[[pd.DataFrame], list[str]]:
+    """Return a function that picks from a table's header the id of `role`, the name and `attributes`."""
+
     def wanted(head: pd.DataFrame) -> list[str]:
         header = list(head)
         return [
-            *called(header, role)[:1],
-            *called(header, "name")[:1],
+            *columns_named_like(header, role)[:1],
+            *columns_named_like(header, "name")[:1],
             *head.columns.intersection(attributes),
         ]
 
     return wanted
 
 
-def _articles(articles: pd.DataFrame) -> pd.DataFrame:
-    """The colour is part of the name by now. Articles that still share one get their id."""
+def _prepare_articles(articles: pd.DataFrame) -> pd.DataFrame:
+    """Keep the paper's attributes of H&M's articles, and add the id to any name that several share.
+
+    The colour is part of the name by now.
+    """
     if "name" in articles:
         shared = articles["name"].duplicated(keep=False)
         articles["name"] = articles["name"].mask(shared, articles["name"] + " (" + articles["item"] + ")")
     return articles.filter(["item", "name", *_ARTICLE_COLUMNS])
 
 
-def _members(people: pd.DataFrame) -> pd.DataFrame:
+def _prepare_customers(people: pd.DataFrame) -> pd.DataFrame:
+    """Keep the paper's attributes of H&M's customers, with their two flags as yes or no."""
     # These two hold 1.0 or nothing.
     for flag in people.columns.intersection(["FN", "Active"]):
-        is_set = per_value(people[flag], is_positive).fillna(False).to_numpy(np.intp)
+        is_set = map_distinct(people[flag], is_positive).fillna(False).to_numpy(np.intp)
         people[flag] = pd.array(["no", "yes"], "str").take(is_set)
     return people.filter(["customer", *_CUSTOMER_COLUMNS])
 
 
 def read_city(folder: Path) -> tuple[pd.DataFrame, np.ndarray]:
-    """[user, item, photo, split] and its embeddings, from a BRIE city folder. Unpickling can run any code."""
+    """Read [user, item, photo, split] and the photos' embeddings from one of BRIE's city folders.
+
+    The city keeps its authors' training, validation and test photos, and whyrec's protocol builds the test
+    cases. The files are pickles, and unpickling can run any code.
+    """
     root = folder / "data_10+10" if (folder / "data_10+10").is_dir() else folder
 
     def load(name: str) -> pd.DataFrame:

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whyrec.data.column_names import candidates, check_roles, plain, resolve
+from whyrec.data.column_names import candidate_columns, normalize_name, parse_role_columns, require_columns
 from whyrec.data.ids import positions_in
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import DataError, Remedy, quote_names
-from whyrec.importers.tables.header_detection import Sought
+from whyrec.importers.tables.header_detection import ExpectedHeader
 from whyrec.importers.tables.sources import Sources
 from whyrec.importers.tables.table import Table, read_table
-from whyrec.importers.tables.value_parsing import as_attribute, as_ids, coded
+from whyrec.importers.tables.value_parsing import as_attribute, as_ids, factorize
 
 ROLES = ("customer", "item", "rank", "score")
 _ABOUT = "(rec|reco|recommendation|recommended|prediction|predicted|model|item|list)?"
@@ -30,8 +30,9 @@ _NAMES = {
 
 @dataclass(frozen=True)
 class RankedLists:
-    """`rows` has `customer` and `item`, as places in the dataset or -1, in each customer's order, best first.
+    """Another recommender's lists, matched to a dataset.
 
+    `rows` has `customer` and `item`, as positions in the dataset or -1, in each customer's order, best first.
     `unknown` has the ids of each kind that the dataset lacks, and `columns` each role's column.
     """
 
@@ -45,22 +46,23 @@ class RankedLists:
 def read_lists(
     sources: Sources, data: PurchaseData, columns: Mapping[str, Any] | None, encoding: str
 ) -> RankedLists:
-    given = check_roles(columns, ROLES)
-    table = read_table(sources, Sought(ROLES[:2], given), encoding)
+    """Read a table of recommendations, order each customer's, and match the ids to those of `data`."""
+    given = parse_role_columns(columns, ROLES)
+    table = read_table(sources, ExpectedHeader(ROLES[:2], given), encoding)
     if table.cells.empty:
         raise DataError(f"{table.label} has no rows. Export the lists again.")
-    chosen = _columns(table, given)
+    chosen = _choose_columns(table, given)
     rows = pd.DataFrame({role: table.cells[chosen[role]] for role in ROLES[:2]})
-    rows["order"] = _order(table, chosen)
-    if re.fullmatch(_NAMES["several"], plain(chosen["item"])):
-        rows = _one_item_each(rows, data.items.index)
+    rows["order"] = _sort_key(table, chosen)
+    if re.fullmatch(_NAMES["several"], normalize_name(chosen["item"])):
+        rows = _split_item_lists(rows, data.items.index)
     is_whole = rows.notna().all(axis=1)
     rows, unknown = rows[is_whole].sort_values("order", kind="stable"), {}
     if rows.empty:
         raise DataError(f"No row of {table.label} is filled in. Export the lists again.")
     for role, ids in (("customer", data.customers.index), ("item", data.items.index)):
-        codes, values = coded(rows[role].astype("str"))
-        places = _places(ids, values)
+        codes, values = factorize(rows[role].astype("str"))
+        places = _match_ids(ids, values)
         if (places < 0).all():
             raise DataError(
                 f"No {role} in {table.label}, such as {values[0]!r}, is in {data.info.name!r}, which has ids "
@@ -82,18 +84,22 @@ def read_lists(
     return RankedLists(rows[["customer", "item"]], unknown, chosen, left_out, warnings)
 
 
-def _columns(table: Table, given: Mapping[str, list[str]]) -> dict[str, str]:
+def _choose_columns(table: Table, given: Mapping[str, list[str]]) -> dict[str, str]:
+    """Return the column of the customer, of the item and, if there is one, of the rank or the score."""
+
     def named(family: str) -> list[str]:
-        found = (name for name in table.header if re.fullmatch(_NAMES[family], plain(name)))
+        found = (name for name in table.header if re.fullmatch(_NAMES[family], normalize_name(name)))
         return [name for name in found if table.cells[name].notna().any()]
 
     usual = {
-        "customer": candidates(table.header, "customer"),
-        "item": candidates(table.header, "item") + named("item") + named("several"),
+        "customer": candidate_columns(table.header, "customer"),
+        "item": candidate_columns(table.header, "item") + named("item") + named("several"),
         "rank": named("rank"),
         "score": named("score"),
     }
-    chosen = {role: resolve(names, table.header, table.label)[0] for role, names in given.items() if names}
+    chosen = {
+        role: require_columns(names, table.header, table.label)[0] for role, names in given.items() if names
+    }
     for role in ROLES:
         # A score that the user names is what they want the order from.
         is_settled = role in given or (role == "rank" and given.get("score"))
@@ -115,8 +121,8 @@ def _columns(table: Table, given: Mapping[str, list[str]]) -> dict[str, str]:
     return chosen
 
 
-def _order(table: Table, chosen: Mapping[str, str]) -> pd.Series | int:
-    """Lower is better. With neither a rank nor a score, the rows stay in their order."""
+def _sort_key(table: Table, chosen: Mapping[str, str]) -> pd.Series | int:
+    """Return each row's rank or negated score, or 0 if there is neither, which keeps the rows' order."""
     for role, sign in (("rank", 1), ("score", -1)):
         if role in chosen:
             cells = table.cells[chosen[role]]
@@ -136,7 +142,8 @@ def _order(table: Table, chosen: Mapping[str, str]) -> pd.Series | int:
     return 0
 
 
-def _one_item_each(rows: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
+def _split_item_lists(rows: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
+    """Give each item a row of its own, where a cell holds a customer's whole list."""
     cells = rows["item"].astype("str")
     if (positions_in(ids, cells) >= 0).mean() > 0.5:
         return rows
@@ -147,17 +154,18 @@ def _one_item_each(rows: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
     return rows.assign(item=rows["item"].mask(rows["item"] == ""))
 
 
-def _places(ids: pd.Index, values: pd.Series) -> np.ndarray:
-    """As they are written, or else as they were before a spreadsheet added ".0" or dropped leading zeros."""
+def _match_ids(ids: pd.Index, values: pd.Series) -> np.ndarray:
+    """Return where each value stands in `ids`, or -1, allowing for an added ".0" or lost leading zeros."""
     places = positions_in(ids, values)
     if (places >= 0).all():
         return places
     bare = pd.Series(ids.str.lstrip("0"))
     loose = positions_in(
-        bare.mask(bare.duplicated(keep=False), "\0"), _plain(values).str.lstrip("0").fillna("\1")
+        bare.mask(bare.duplicated(keep=False), "\0"),
+        _without_decimal_zero(values).str.lstrip("0").fillna("\1"),
     )
     return np.where(places >= 0, places, loose)
 
 
-def _plain(values: pd.Series) -> pd.Series:
+def _without_decimal_zero(values: pd.Series) -> pd.Series:
     return as_ids(values).str.replace(r"^(\d+)\.0$", r"\1", regex=True)

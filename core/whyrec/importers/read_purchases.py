@@ -10,16 +10,22 @@ from whyrec.data.fingerprint import fingerprint
 from whyrec.data.ids import positions_in
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import DataError
-from whyrec.importers.sales.attribute_tables import Side
+from whyrec.importers.sales.attribute_tables import AttributeTable
 from whyrec.importers.sales.column_roles import choose_columns
 from whyrec.importers.sales.export_layouts import read_sales
-from whyrec.importers.sales.import_options import OPTIONAL_ROLES, SALES_ROLES, SIDE_ROLES, Account, Request
-from whyrec.importers.sales.prices import usual_prices
-from whyrec.importers.sales.row_filters import Sales, sift
-from whyrec.importers.sales.rows import Rows
+from whyrec.importers.sales.import_options import (
+    ATTRIBUTE_ROLES,
+    OPTIONAL_ROLES,
+    SALES_ROLES,
+    ImportLog,
+    ImportOptions,
+)
+from whyrec.importers.sales.prices import median_prices
+from whyrec.importers.sales.row_filters import ParsedSales, select_purchases
+from whyrec.importers.sales.rows import SalesRows
 from whyrec.importers.tables.sources import Sources
 from whyrec.importers.tables.table import Table
-from whyrec.importers.tables.value_parsing import coded, in_use
+from whyrec.importers.tables.value_parsing import drop_unused_values, factorize
 
 
 def read_purchases(
@@ -27,39 +33,51 @@ def read_purchases(
     source: Sources,
     items: Sources | None = None,
     customers: Sources | None = None,
-    request: Request | None = None,
+    options: ImportOptions | None = None,
     lines: Sources | None = None,
 ) -> PurchaseData:
-    return assemble(
-        name, source, Side("item", items), Side("customer", customers), request or Request(), lines
+    """Read a user's sales, and any tables of items and customers, into a dataset that is not yet stored."""
+    return build_dataset(
+        name,
+        source,
+        AttributeTable("item", items),
+        AttributeTable("customer", customers),
+        options or ImportOptions(),
+        lines,
     )
 
 
-def assemble(
-    name: str, source: Sources, items: Side, customers: Side, request: Request, lines: Sources | None = None
+def build_dataset(
+    name: str,
+    source: Sources,
+    items: AttributeTable,
+    customers: AttributeTable,
+    options: ImportOptions,
+    lines: Sources | None = None,
 ) -> PurchaseData:
-    account = Account()
-    table = read_sales(source, lines, request, account)
+    """Read the sales, keep the rows that are purchases, and join them to the two attribute tables."""
+    log = ImportLog()
+    table = read_sales(source, lines, options, log)
     if not len(table.cells):
         raise DataError(f"{table.label} holds no purchases. It has no rows.")
-    choose_columns(table, request.columns, account)
-    sifted = sift(Rows(table, request, account), items.ids)
-    described = _usual_names(sifted)
-    sales, buyers, sold, paid = _in_order(sifted)
+    choose_columns(table, options.columns, log)
+    parsed = select_purchases(SalesRows(table, options, log), items.ids)
+    described = _commonest_item_names(parsed)
+    sales, buyers, sold, paid = _sort_and_merge_purchases(parsed)
     rows = len(table.cells)
     # The cells take more memory than all that follows.
     table.cells = pd.DataFrame()
-    del sifted
+    del parsed
 
-    request = replace(request, most=request.most // 5 if request.most and table.cut else None)
-    item_table = items.read(sold, request, account)
-    customer_table = customers.read(buyers, request, account)
+    options = replace(options, most=options.most // 5 if options.most and table.cut else None)
+    item_table = items.read(sold, options, log)
+    customer_table = customers.read(buyers, options, log)
     listed = len(item_table)
-    item_table = _arranged(item_table, item_table.index.append(sold[sales["item"].unique()]), "item")
+    item_table = _rows_for_ids(item_table, item_table.index.append(sold[sales["item"].unique()]), "item")
     names = item_table.pop("name") if "name" in item_table else pd.Series(index=item_table.index, dtype="str")
     item_table.insert(0, "name", names.fillna(described).fillna(item_table.index.to_series()))
     by_first_purchase = buyers[sales["customer"].unique()]
-    customer_table = _arranged(customer_table, by_first_purchase.append(customer_table.index), "customer")
+    customer_table = _rows_for_ids(customer_table, by_first_purchase.append(customer_table.index), "customer")
 
     customer = positions_in(customer_table.index, buyers)[sales.pop("customer")]
     # A stable sort by customer. NumPy sorts plain numbers many times faster than it finds their order.
@@ -80,25 +98,25 @@ def assemble(
             purchases, customer_table.reset_index(), item_table.reset_index(), np.array([listed]), paid
         ),
         {"purchases": len(purchases), "customers": len(customer_table), "items": len(item_table)},
-        account.left_out,
+        log.left_out,
         user_word="customer",
-        notes=account.notes,
-        reading=_reading(table, rows, request, account, purchases["date"]),
+        notes=log.notes,
+        reading=_summarise_reading(table, rows, options, log, purchases["date"]),
     )
     return PurchaseData(info, purchases, customer_table, item_table, listed, paid)
 
 
-def _arranged(table: pd.DataFrame, ids: pd.Index, name: str) -> pd.DataFrame:
-    """A row for each distinct one of `ids`, in their order."""
+def _rows_for_ids(table: pd.DataFrame, ids: pd.Index, name: str) -> pd.DataFrame:
+    """Return a row of `table` for each distinct one of `ids`, in their order, empty where it has none."""
     ids = pd.Index(ids.array.unique(), name=name)
     return table.reset_index(drop=True).reindex(positions_in(table.index, ids)).set_axis(ids)
 
 
-def _usual_names(sifted: Sales) -> pd.Series:
-    """Each item's most common name in the sales, where they have such a column."""
-    if sifted.names is None:
+def _commonest_item_names(parsed: ParsedSales) -> pd.Series:
+    """Return each item's most common name in the sales, where they have a column of names."""
+    if parsed.names is None:
         return pd.Series(dtype="str")
-    sales = pd.DataFrame({"item": sifted.item, "item_name": sifted.names})[sifted.rows.kept]
+    sales = pd.DataFrame({"item": parsed.item, "item_name": parsed.names})[parsed.rows.kept]
     counts = sales.groupby(["item", "item_name"], observed=True).size().reset_index(name="rows")
     counts = counts.astype({"item": "str", "item_name": "str"})
     commonest = counts.sort_values(["rows", "item_name"], ascending=[False, True]).drop_duplicates("item")
@@ -106,20 +124,25 @@ def _usual_names(sifted: Sales) -> pd.Series:
 
 
 def _sorted_ids(column: pd.Series, kept: np.ndarray) -> tuple[np.ndarray, pd.Index]:
-    """Each row's place among the sorted ids of the kept rows, and those ids."""
-    codes, values = coded(column)
-    codes, values = in_use(np.where(kept, codes, -1), values)
+    """Return each row's position among the sorted ids of the kept rows, and those ids."""
+    codes, values = factorize(column)
+    codes, values = drop_unused_values(np.where(kept, codes, -1), values)
     order = values.array.argsort()
     places = np.empty(len(values), np.int32)
     places[order] = np.arange(len(values))
     return places[codes], pd.Index(values.array.take(order))
 
 
-def _in_order(sifted: Sales) -> tuple[pd.DataFrame, pd.Index, pd.Index, np.ndarray | None]:
-    """The purchases in order of time, the two sorted lists that their ids point into, and the prices."""
-    kept, dates = sifted.rows.kept, sifted.date
-    (customer, buyers), (item, sold) = (_sorted_ids(ids, kept) for ids in (sifted.customer, sifted.item))
-    paid = None if sifted.price is None else usual_prices(sifted.price[kept], item[kept], len(sold))
+def _sort_and_merge_purchases(
+    parsed: ParsedSales,
+) -> tuple[pd.DataFrame, pd.Index, pd.Index, np.ndarray | None]:
+    """Sort the purchases by time, and merge a customer's purchases of one item on one day.
+
+    Return them, the sorted customer ids and item ids that they point into, and each item's usual price.
+    """
+    kept, dates = parsed.rows.kept, parsed.date
+    (customer, buyers), (item, sold) = (_sorted_ids(ids, kept) for ids in (parsed.customer, parsed.item))
+    paid = None if parsed.price is None else median_prices(parsed.price[kept], item[kept], len(sold))
     rows = np.flatnonzero(kept)
     days = dates[rows].view(np.int64) // 86_400
     keys = (days - days.min()) << 32 | rows
@@ -138,29 +161,30 @@ def _in_order(sifted: Sales) -> tuple[pd.DataFrame, pd.Index, pd.Index, np.ndarr
         orders.append(rows[within[~again]])
         repeats.append(rows[within[again]])
     if len(merged := np.sort(np.concatenate(repeats))):
-        sifted.rows.record(merged, "merged with the same customer's purchase of that item that day")
+        parsed.rows.log_left_out(merged, "merged with the same customer's purchase of that item that day")
     order = np.concatenate(orders)
     sales = pd.DataFrame({"customer": customer[order], "item": item[order], "date": dates[order]}, copy=False)
     return sales, buyers, sold, paid
 
 
-def _reading(table: Table, rows: int, request: Request, account: Account, dates: pd.Series) -> Reading:
-    roles = [role for role in (*SALES_ROLES, *OPTIONAL_ROLES, *SIDE_ROLES) if role in account.columns]
-    options = {"encoding": request.encoding, "keep": request.keep, "keep_outliers": request.keep_outliers}
+def _summarise_reading(
+    table: Table, rows: int, options: ImportOptions, log: ImportLog, dates: pd.Series
+) -> Reading:
+    """Return the record of how the sales were read, which is stored with the dataset."""
+    roles = [role for role in (*SALES_ROLES, *OPTIONAL_ROLES, *ATTRIBUTE_ROLES) if role in log.columns]
+    given = {"encoding": options.encoding, "keep": options.keep, "keep_outliers": options.keep_outliers}
     sample = f"This is a sample of the first {rows:,} rows. The counts and dates are for those alone."
     return Reading(
-        columns={
-            role: names if len(names := account.columns[role]) > 1 else "".join(names) for role in roles
-        },
-        why={role: account.why[role] for role in roles},
-        options=options | account.options,
+        columns={role: names if len(names := log.columns[role]) > 1 else "".join(names) for role in roles},
+        why={role: log.why[role] for role in roles},
+        options=given | log.options,
         first=str(dates.min().date()),
         last=str(dates.max().date()),
         rows=rows,
         other_lines=dict(table.other_lines),
-        statuses=account.statuses,
-        kept_statuses=account.kept_statuses,
-        examples=account.examples,
-        warnings=[*([sample] if table.cut else []), *table.all_warnings, *account.warnings],
+        statuses=log.statuses,
+        kept_statuses=log.kept_statuses,
+        examples=log.examples,
+        warnings=[*([sample] if table.cut else []), *table.all_warnings, *log.warnings],
         sample=table.cut,
     )

@@ -1,12 +1,12 @@
-"""A table of what a shop has in stock."""
+"""Reading a table of what a shop has in stock."""
 
 import re
 
 import pandas as pd
 
-from whyrec.data.column_names import called, candidates, plain
+from whyrec.data.column_names import candidate_columns, columns_named_like, normalize_name
 from whyrec.errors import DataError, quote_names
-from whyrec.importers.tables.header_detection import Sought
+from whyrec.importers.tables.header_detection import ExpectedHeader
 from whyrec.importers.tables.sources import Sources
 from whyrec.importers.tables.table import read_table
 from whyrec.importers.tables.value_parsing import as_ids, is_positive
@@ -22,12 +22,15 @@ _LACKS = "no|n|false|outofstock|soldout|unavailable|discontinued|(on)?backorder"
 
 
 def read_stock(source: Sources) -> list[str]:
-    """The ids of the items that are in stock. An item with a row for each warehouse needs one that has it."""
-    table = read_table(source, Sought(["item"]))
+    """Return the ids of the items in stock, from a table of items with a quantity, or yes and no.
+
+    An item with a row for each warehouse needs one that has it.
+    """
+    table = read_table(source, ExpectedHeader(["item"]))
     header = list(table.cells)
-    levels = [name for pattern in _LEVELS for name in header if re.fullmatch(pattern, plain(name))]
-    levels += called(header, "quantity")
-    ids = candidates(header, "item") or [name for name in header if plain(name) == "id"]
+    levels = [name for pattern in _LEVELS for name in header if re.fullmatch(pattern, normalize_name(name))]
+    levels += columns_named_like(header, "quantity")
+    ids = candidate_columns(header, "item") or [name for name in header if normalize_name(name) == "id"]
     if not ids or not levels:
         raise DataError(
             f"{table.label} has no {'stock' if ids else 'item'} column among {quote_names(table.header)}. "
@@ -37,7 +40,7 @@ def read_stock(source: Sources) -> list[str]:
     if cells.empty:
         raise DataError(f"{table.label} lists no items, so nothing would be in stock.")
     level = cells[levels[0]].astype("str").str.normalize("NFKC")
-    words = level.map(plain, na_action="ignore").astype("str")
+    words = level.map(normalize_name, na_action="ignore").astype("str")
     has = is_positive(level).mask(words.str.fullmatch(_HAS), True).mask(words.str.fullmatch(_LACKS), False)
     if len(unread := level[has.isna() & level.notna()]):
         raise DataError(

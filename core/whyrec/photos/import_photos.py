@@ -24,12 +24,12 @@ from whyrec.data.fingerprint import fingerprint
 from whyrec.data.photo_data import PhotoData
 from whyrec.devices import enough_memory, resolve_device
 from whyrec.errors import DataError, Remedy, SettingError
-from whyrec.importers.photos.image_lookup import open_album
+from whyrec.importers.photos.image_lookup import open_images
 from whyrec.importers.photos.photo_table import copy_images, read_embeddings, read_photo_table
 from whyrec.importers.photos.phrase_table import DEFAULT_VOCABULARY, read_phrases
 from whyrec.importers.tables.sources import Source
 from whyrec.photos.encoder import DEFAULT_ENCODER, load_encoder, model_source
-from whyrec.photos.words.add_words import with_words
+from whyrec.photos.words.add_words import embed_for_words
 from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER, download_size
 from whyrec.store.datasets import check_name
 from whyrec.store.deletion import store_dataset
@@ -68,49 +68,41 @@ def import_photos(
 ) -> DatasetInfo:
     """Store a table of user, item and photo as a dataset, with each photo's embedding.
 
-    Parameters
-    ----------
-    name : str
-        What to call the dataset.
-    table : path or DataFrame
-        CSV, TSV, gzip, Excel or Parquet, with a row for each photo. It may also have a `split` column.
-    embeddings : array or path, optional
-        A row for each row of the table, or a .npy file of them. Without it, `encoder` embeds the photos.
-    columns : dict, optional
-        The column that plays a role, such as `{"user": "author"}`. Usual names are found without it.
-    images : path, optional
-        The folder or zip that the table's paths start from. By default, the table's own folder.
-    encoding : str
-        That of a text file, such as "cp1252".
-    encoder : str
-        A timm model's name, which is downloaded once, or its folder.
-    text_encoder : str or None
-        A SigLIP or CLIP model's name or folder, which gives the photos words, or None for no words. "auto" is
-        "google/siglip-base-patch16-224", a download of 813 MB, unless the import would otherwise download
-        nothing: with `embeddings`, or with an `encoder` from a folder, it is None.
-    vocabulary : path or DataFrame, optional
-        Phrases in place of whyrec's: a table with a `phrase` column, and optionally `group` and `prompt`.
-    device : {"auto", "cpu", "cuda"}
-        Where the encoders run.
-    words : (str, str)
-        What pages call a user and an item.
-    replace : bool
-        Replace a dataset of the same name. Its earlier data stays for as long as a run needs it.
-    progress : callable, optional
-        It is told each stage's name and the share done. An interrupted import carries on where it stopped.
+    Args:
+        name: What to call the dataset.
+        table: A DataFrame, or the path of a CSV, TSV, gzip, Excel or Parquet file, with a row for each photo.
+            It may also have a `split` column. Columns named `author`, `licence` and `source` become the
+            photo's credit.
+        embeddings: An array with a row for each row of the table, or a .npy file of one. Without it,
+            `encoder` embeds the photos. With it, taste compares by subject alone, there are no heat overlays
+            or uploads, and photos with no pixels are shown as placeholders.
+        columns: The column that plays a role, such as `{"user": "author"}`. Usual names are found without it.
+        images: The folder or zip that the table's paths start from. By default, the table's own folder.
+        encoding: The encoding of a text file, such as "cp1252".
+        encoder: A timm model's name, which is downloaded once, or its folder.
+        text_encoder: A SigLIP or CLIP model's name or folder, which gives the photos words, or None for no
+            words. "auto" is "google/siglip-base-patch16-224", a download of 813 MB, unless the import would
+            otherwise download nothing: with `embeddings`, or with an `encoder` from a folder, it is None.
+        vocabulary: Phrases in place of whyrec's: a table with a `phrase` column, and optionally `group` and
+            `prompt`.
+        device: Where the encoders run: "auto", "cpu" or "cuda".
+        words: What pages call a user and an item.
+        replace: Replace a dataset of the same name. Its earlier data stays for as long as a run needs it.
+        progress: A function that is told each stage's name and the share done. An interrupted import carries
+            on where it stopped.
 
-    Returns
-    -------
-    DatasetInfo
-        Its `counts`, and in `left_out` the rows that were skipped, by reason.
+    Returns:
+        The dataset's summary, with its `counts`, and in `left_out` the rows that were skipped, by reason.
 
-    Examples
-    --------
-    >>> whyrec.import_photos("city", "photos.csv", words=("diner", "restaurant"))
+    Examples:
+        >>> import pandas as pd
+        >>> table = pd.DataFrame({"user": ["ann", "bo"], "item": ["cafe", "cafe"], "photo": ["a", "b"]})
+        >>> whyrec.import_photos("city", table, [[0.1, 0.9], [0.8, 0.3]]).counts
+        {'photos': 2, 'users': 2, 'items': 1}
     """
     check_name(name)
     progress = progress or no_progress
-    sieve, rows = read_photo_table(table, columns, encoding)
+    usable, rows = read_photo_table(table, columns, encoding)
     beside = Path(table).expanduser().parent if isinstance(table, str | Path) else Path()
     place = beside if images is None else Path(images).expanduser()
     encoder, reader = model_source(encoder), chosen_text_encoder(text_encoder, encoder, embeddings)
@@ -119,16 +111,16 @@ def import_photos(
     phrases = read_phrases(DEFAULT_VOCABULARY if vocabulary is None else vocabulary) if reader else None
     if reader and (size := download_size(reader)):
         progress(f"Words need {reader}, a download of {size} the first time", 0)
-    with scratch_folder() as root, open_album(place) as album:
-        copies = copy_images(sieve.table["photo"], album, root, progress)
-        sieve.table = sieve.table.assign(file=copies["file"])
+    with scratch_folder() as root, open_images(place) as find_image:
+        copies = copy_images(usable.table["photo"], find_image, root, progress)
+        usable.table = usable.table.assign(file=copies["file"])
         for fault, count in copies["fault"].value_counts().sort_index().items():
             if embeddings is None:
-                sieve.drop(copies["fault"][sieve.table.index] == fault, f"whose image is {fault}")
+                usable.drop(copies["fault"][usable.table.index] == fault, f"whose image is {fault}")
             else:
-                sieve.note(count, f"photos whose image is {fault}, so a placeholder is shown")
-        if (photos := sieve.table).empty:
-            message = f"The table holds no usable photos: {sieve.explanation()}."
+                usable.note(count, f"photos whose image is {fault}, so a placeholder is shown")
+        if (photos := usable.table).empty:
+            message = f"The table holds no usable photos: {usable.explanation()}."
             if not len(copies):
                 raise DataError(message)
             message += f" Images are looked for in {place.name or place.absolute()}."
@@ -145,21 +137,22 @@ def import_photos(
             "photos",
             fingerprint(photos, subject, style, np.array([file.stat().st_size for file in files])),
             {"photos": len(photos), "users": photos["user"].nunique(), "items": photos["item"].nunique()},
-            sieve.left_out,
+            usable.left_out,
             *words,
             encoder=encoder if embeddings is None else None,
-            notes=sieve.notes,
+            notes=usable.notes,
             pooled=embeddings is None,
         )
         data = PhotoData(info, photos.reset_index(drop=True), subject, style, root)
         if reader:
-            data = with_words(data, reader, phrases, device, checkpoints, progress)
+            data = embed_for_words(data, reader, phrases, device, checkpoints, progress)
         info = store_dataset(data, replace)
     remove_folder(checkpoints)
     return info
 
 
 def chosen_text_encoder(given: str | Path | None, encoder: str, embeddings: object) -> str | None:
+    """Return the text encoder that an import uses, or None for no words, settling what "auto" means."""
     if given == "auto":
         return DEFAULT_TEXT_ENCODER if embeddings is None and not Path(encoder).is_dir() else None
     return model_source(given) if given else None

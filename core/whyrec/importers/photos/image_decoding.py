@@ -24,11 +24,16 @@ if Image.MAX_IMAGE_PIXELS is not None:
 
 
 class PhotoTooLargeError(DataError):
+    """A photo with more pixels or bytes than whyrec opens."""
+
     pass
 
 
 def open_photo(source: str | Path | IO[bytes] | Image.Image) -> Image.Image:
-    """Upright sRGB of at most `STORED_SIDE`, with any transparency laid on white."""
+    """Open a photo as upright sRGB of at most `STORED_SIDE`, with any transparency laid on white.
+
+    It may be rotated, CMYK or grey. The result has none of its metadata.
+    """
     name = Path(source).name if isinstance(source, str | Path) else "The file"
     try:
         image = source if isinstance(source, Image.Image) else Image.open(source, formats=_FORMATS)
@@ -41,7 +46,7 @@ def open_photo(source: str | Path | IO[bytes] | Image.Image) -> Image.Image:
         if image.mode.startswith("I;16"):
             # A conversion would clip 16-bit grey to white.
             image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-        image = _in_srgb(image, profile) if profile else image.convert("RGBA")
+        image = _convert_to_srgb(image, profile) if profile else image.convert("RGBA")
     except Image.DecompressionBombError:
         raise PhotoTooLargeError(f"{name} has over {PIXELS // 10**6} megapixels. Scale it down.") from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
@@ -50,8 +55,11 @@ def open_photo(source: str | Path | IO[bytes] | Image.Image) -> Image.Image:
     return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
 
 
-def _in_srgb(image: Image.Image, profile: bytes) -> Image.Image:
-    """RGBA, by way of the embedded profile. One that is damaged or does not fit is ignored, as viewers do."""
+def _convert_to_srgb(image: Image.Image, profile: bytes) -> Image.Image:
+    """Convert an image to sRGB with alpha, by way of its embedded colour profile.
+
+    A profile that is damaged or does not fit is ignored, as viewers do.
+    """
     plain = image.convert("RGBA")
     colours = image.convert({"CMYK": "CMYK", "L": "L", "LA": "L"}.get(image.mode, "RGB"))
     try:

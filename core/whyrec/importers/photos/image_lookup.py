@@ -15,22 +15,27 @@ from whyrec.importers.photos.image_decoding import PhotoTooLargeError
 from whyrec.importers.tables.size_limits import PHOTO_BYTES
 
 # The image of this name, or None where there is none.
-Album = Callable[[str], Path | IO[bytes] | None]
+ImageFinder = Callable[[str], Path | IO[bytes] | None]
 
 
-def _folded(name: str) -> str:
-    """Windows and macOS find a file whatever its letter case, and macOS spells accents its own way."""
+def _fold_case(name: str) -> str:
+    """Return a file's name without letter case, and with its accents spelled in one way.
+
+    Windows and macOS find a file whatever its letter case, and macOS spells accents its own way.
+    """
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def _parts(name: str) -> tuple[str, ...]:
-    return tuple(part for part in _folded(name).replace("\\", "/").split("/") if part not in ("", "."))
+def _path_parts(name: str) -> tuple[str, ...]:
+    """Split a path at either kind of slash, into parts without letter case."""
+    return tuple(part for part in _fold_case(name).replace("\\", "/").split("/") if part not in ("", "."))
 
 
 @contextmanager
-def open_album(place: Path) -> Iterator[Album]:
+def open_images(place: Path) -> Iterator[ImageFinder]:
+    """Open a folder or a zip, and yield a function that finds an image in it by name."""
     if place.is_dir():
-        yield _folder(place)
+        yield _folder_finder(place)
         return
     try:
         archive = zipfile.ZipFile(place)
@@ -39,37 +44,41 @@ def open_album(place: Path) -> Iterator[Album]:
     with archive:
         if any(member.flag_bits & 1 for member in archive.infolist()):
             raise DataError(f"{place.name} has a password. Zip the photos again without one.")
-        yield _archive(archive)
+        yield _zip_finder(archive)
 
 
-def _folder(base: Path) -> Album:
+def _folder_finder(base: Path) -> ImageFinder:
+    """Return a function that finds an image by its path from `base`, in any letter case."""
+
     @cache
     def listing(folder: Path) -> dict[str, Path]:
-        return {_folded(file.name): file for file in folder.glob("*")}
+        return {_fold_case(file.name): file for file in folder.glob("*")}
 
     def find(name: str) -> Path | None:
         try:
             path = base / name.replace("\\", "/")
-            return path if path.is_file() else listing(path.parent).get(_folded(path.name))
+            return path if path.is_file() else listing(path.parent).get(_fold_case(path.name))
         except (OSError, ValueError):
             return None
 
     return find
 
 
-def _archive(archive: zipfile.ZipFile) -> Album:
-    """Nothing is unpacked, so no name in the table or in the zip is ever used as a path on this machine.
+def _zip_finder(archive: zipfile.ZipFile) -> ImageFinder:
+    """Return a function that reads an image from a zip, by its path or the end of its path.
+
+    Nothing is unpacked, so no name in the table or in the zip is ever used as a path on this machine.
 
     The zip may have folders above the table's paths, or the table's paths may have folders above the zip's.
     """
-    whole = {_parts(member.filename): member for member in archive.infolist() if not member.is_dir()}
+    whole = {_path_parts(member.filename): member for member in archive.infolist() if not member.is_dir()}
     by_ending: dict[tuple[str, ...], list[zipfile.ZipInfo]] = {}
     for parts, member in whole.items():
         for start in range(max(1, len(parts) - 8), len(parts)):
             by_ending.setdefault(parts[start:], []).append(member)
 
     def find(name: str) -> IO[bytes] | None:
-        parts = _parts(name)
+        parts = _path_parts(name)
         endings = (parts[start:] for start in range(len(parts)))
         member = next((whole[ending] for ending in endings if ending in whole), None)
         if parts not in whole and len(deeper := by_ending.get(parts, [])) == 1:

@@ -6,13 +6,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from whyrec.data.column_names import Naming, candidates, check_roles, no_column, resolve
+from whyrec.data.column_names import (
+    RoleColumns,
+    candidate_columns,
+    missing_column_error,
+    parse_role_columns,
+    require_columns,
+)
 from whyrec.data.photo_data import ROW_ORDER, SPLITS
 from whyrec.errors import DataError
 from whyrec.importers.photos.image_decoding import SUFFIXES, PhotoTooLargeError, open_photo
-from whyrec.importers.photos.image_lookup import Album
-from whyrec.importers.tables.dropped_rows import Sieve
-from whyrec.importers.tables.header_detection import Sought
+from whyrec.importers.photos.image_lookup import ImageFinder
+from whyrec.importers.tables.dropped_rows import FilteredTable
+from whyrec.importers.tables.header_detection import ExpectedHeader
 from whyrec.importers.tables.sources import Source
 from whyrec.importers.tables.table import read_table
 from whyrec.importers.tables.value_parsing import as_ids
@@ -21,49 +27,49 @@ PHOTO_ROLES = ("user", "item", "photo")
 _SPLIT_NAMES = {"training": "train", "val": "validation", "valid": "validation", "dev": "validation"}
 
 
-def photo_columns(header: list[str], given: Naming, label: str) -> dict[str, str]:
-    """{role: column} for the roles that the table has."""
-    named = {role: resolve(names, header, label) for role, names in given.items()}
+def photo_columns(header: list[str], given: RoleColumns, label: str) -> dict[str, str]:
+    """Return {role: column} for the roles that a photo table has, as `given` or by their usual names."""
+    named = {role: require_columns(names, header, label) for role, names in given.items()}
     free = [name for name in header if [name] not in named.values()]
-    options = {role: named.get(role, candidates(free, role)) for role in (*PHOTO_ROLES, "split")}
+    options = {role: named.get(role, candidate_columns(free, role)) for role in (*PHOTO_ROLES, "split")}
     return {role: names[0] for role, names in options.items() if names}
 
 
 def read_photo_table(
     source: Source, columns: Mapping[str, str] | None, encoding: str = "utf-8"
-) -> tuple[Sieve, int]:
-    """The usable rows, indexed by their place among the table's filled rows, and the number of those."""
+) -> tuple[FilteredTable, int]:
+    """Return a photo table's usable rows, and the number of its filled rows, among which they are indexed."""
     roles = PHOTO_ROLES
-    given = check_roles(columns, (*roles, "split"))
-    file = read_table(source, Sought(roles, given), encoding)
+    given = parse_role_columns(columns, (*roles, "split"))
+    file = read_table(source, ExpectedHeader(roles, given), encoding)
     found = photo_columns(file.header, given, file.label)
     for role in roles:
         if role not in found:
-            raise no_column(file.label, role, file.header, file.headless)
+            raise missing_column_error(file.label, role, file.header, file.headless)
     if len(set(found.values())) < len(found):
         raise DataError(f"{file.label}: one column cannot play two roles ({found}). Name each role's column.")
     table = file.texts(found)
     table = table.rename(columns=lambda name: name.casefold().replace("license", "licence"))
     table = table.loc[:, ~table.columns.duplicated()].rename(columns={"file": "file (column)"})
-    sieve = Sieve(table.astype("str").assign(**{role: as_ids(table[role]) for role in roles}))
-    sieve.note(len(file.strays), "lines with a stray quote, which was read as text")
+    usable = FilteredTable(table.astype("str").assign(**{role: as_ids(table[role]) for role in roles}))
+    usable.note(len(file.strays), "lines with a stray quote, which was read as text")
     for role in roles:
-        sieve.drop(sieve.table[role].isna(), f"with no {role}")
-    sieve.table = sieve.table.sort_values(ROW_ORDER, kind="stable")
-    sieve.drop(sieve.table.duplicated(ROW_ORDER), "repeating another row")
-    if (shared := sieve.table["photo"].duplicated()).any():
-        photo = sieve.table["photo"][shared].iloc[0]
+        usable.drop(usable.table[role].isna(), f"with no {role}")
+    usable.table = usable.table.sort_values(ROW_ORDER, kind="stable")
+    usable.drop(usable.table.duplicated(ROW_ORDER), "repeating another row")
+    if (shared := usable.table["photo"].duplicated()).any():
+        photo = usable.table["photo"][shared].iloc[0]
         raise DataError(f"Photo {photo!r} is listed under two users or items. Give each photo one row.")
     if "split" in table:
-        split = sieve.table["split"].str.casefold().replace(_SPLIT_NAMES).fillna("")
+        split = usable.table["split"].str.casefold().replace(_SPLIT_NAMES).fillna("")
         if len(wrong := split[~split.isin(SPLITS)]):
             raise DataError(f"The split column holds {wrong.iloc[0]!r}. Use train, validation or test.")
-        sieve.table = sieve.table.assign(split=split)
-    return sieve, len(table)
+        usable.table = usable.table.assign(split=split)
+    return usable, len(table)
 
 
 def read_embeddings(source: str | Path | np.ndarray, rows: int, kept: np.ndarray) -> np.ndarray:
-    """Rows `kept` of a [rows, n] array or .npy file. float16 stays so, and anything else becomes float32."""
+    """Return the rows `kept` of a [rows, n] array or .npy file, as float32 unless it is float16."""
     try:
         array = np.load(source, mmap_mode="r") if isinstance(source, str | Path) else np.asarray(source)
     except (OSError, ValueError, EOFError) as error:
@@ -87,9 +93,12 @@ def read_embeddings(source: str | Path | np.ndarray, rows: int, kept: np.ndarray
 
 
 def copy_images(
-    photos: pd.Series, album: Album, target: Path, progress: Callable[[str, float], None]
+    photos: pd.Series, find_image: ImageFinder, target: Path, progress: Callable[[str, float], None]
 ) -> pd.DataFrame:
-    """Store an upright, small copy of each photo under `target`. A row has its `file` or its `fault`."""
+    """Store an upright, small copy of each photo under `target`, and return each one's `file` or `fault`.
+
+    An id with no suffix finds ID.jpg, ID.png and the like.
+    """
     (target / "photos").mkdir()
     rows: list[tuple[str | None, str | None]] = []
     for number, photo in enumerate(photos):
@@ -97,7 +106,7 @@ def copy_images(
             progress("Reading photos", number / len(photos))
         try:
             names = (photo, *(f"{photo}.{suffix}" for suffix in SUFFIXES))
-            source = next(filter(None, map(album, names)), None)
+            source = next(filter(None, map(find_image, names)), None)
             image = open_photo(source) if source else None
         except DataError as error:
             rows.append((None, "too large" if isinstance(error, PhotoTooLargeError) else "unreadable"))

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from whyrec.errors import DataError
-from whyrec.importers.tables.header_detection import Sought
+from whyrec.importers.tables.header_detection import ExpectedHeader
 from whyrec.importers.tables.sources import Source
 from whyrec.importers.tables.table import read_table
 from whyrec.store.paths import BUNDLE
@@ -15,9 +15,9 @@ _MOST = 5000
 
 
 def read_phrases(source: Source) -> pd.DataFrame:
-    """[phrase, group, prompt] from a table that has at least the first."""
+    """Read [phrase, group, prompt] from a table that has at least the first, and fill in the other two."""
     # It is read as a side table of items is, whose one column of ids is "phrase".
-    file = read_table(source, Sought(("item",), {"item": ["phrase"]}))
+    file = read_table(source, ExpectedHeader(("item",), {"item": ["phrase"]}))
     cells = file.cells.rename(columns=str.casefold).astype("str")
     if "phrase" not in cells or cells.columns.has_duplicates:
         raise DataError(

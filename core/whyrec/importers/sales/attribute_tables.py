@@ -6,14 +6,21 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from whyrec.data.column_names import called, candidates, look_up, no_column, plain, resolve
+from whyrec.data.column_names import (
+    candidate_columns,
+    columns_named_like,
+    find_columns,
+    missing_column_error,
+    normalize_name,
+    require_columns,
+)
 from whyrec.data.ids import positions_in
 from whyrec.errors import DataError, Message, Remedy
-from whyrec.importers.sales.column_roles import key_of
-from whyrec.importers.sales.export_layouts import spread
-from whyrec.importers.sales.import_options import Account, Request
-from whyrec.importers.tables.dropped_rows import Sieve
-from whyrec.importers.tables.header_detection import Sought
+from whyrec.importers.sales.column_roles import combine_columns
+from whyrec.importers.sales.export_layouts import fill_within_groups
+from whyrec.importers.sales.import_options import ImportLog, ImportOptions
+from whyrec.importers.tables.dropped_rows import FilteredTable
+from whyrec.importers.tables.header_detection import ExpectedHeader
 from whyrec.importers.tables.sources import Sources
 from whyrec.importers.tables.table import Table, read_table
 from whyrec.importers.tables.value_parsing import as_attribute, as_ids
@@ -23,8 +30,11 @@ _VARIANT = r"colou?r(group)?(name)?|size|option\d?value|variant(title|name)"
 
 
 @dataclass(frozen=True)
-class Side:
-    """How to read the table of one `role`. `prepare` may mend its text, and `wanted` picks its columns."""
+class AttributeTable:
+    """The items table or the customers table, by its `role`, and how to read it.
+
+    `ids` cleans its ids, `wanted` picks its columns, and `prepare` may mend its text.
+    """
 
     role: str
     source: Sources | None
@@ -32,28 +42,28 @@ class Side:
     wanted: Callable[[pd.DataFrame], Sequence[str]] = list
     prepare: Callable[[pd.DataFrame], pd.DataFrame] = lambda table: table
 
-    def read(self, sold: pd.Index, request: Request, account: Account) -> pd.DataFrame:
-        """Attributes by id, in order of id. `sold` has the ids of the sales."""
+    def read(self, sold: pd.Index, options: ImportOptions, log: ImportLog) -> pd.DataFrame:
+        """Return the attributes by id, in order of id. `sold` has the ids that occur in the sales."""
         if self.source is None:
             return pd.DataFrame(index=pd.Index([], dtype="str"))
         role = self.role
-        own = request.columns.get(f"{role}s_id") or [
-            name for name in account.columns[role] if not name.isdecimal()
+        own = options.columns.get(f"{role}s_id") or [
+            name for name in log.columns[role] if not name.isdecimal()
         ]
         file = read_table(
-            self.source, Sought([role], {role: own}), request.encoding, self.wanted, request.most
+            self.source, ExpectedHeader([role], {role: own}), options.encoding, self.wanted, options.most
         )
-        account.warnings += file.all_warnings
-        key, ids = self._ids(file, sold, request, account)
-        roles = self._name(file, key, request, account)
+        log.warnings += file.all_warnings
+        key, ids = self._choose_id_column(file, sold, options, log)
+        roles = self._choose_name_column(file, key, options, log)
         cells = file.texts({role: key[0], **roles}).drop(columns=key[1:]).assign(**{role: ids})
         if "name" in cells:
-            cells = _named_variants(_with_products_fields(cells, account))
-        table = self._one_row_each(self.prepare(cells), sold, account)
+            cells = _name_variants_apart(_fill_variants_from_product(cells, log))
+        table = self._one_row_each(self.prepare(cells), sold, log)
         if not file.cut:
             matched = int((positions_in(table.index, sold) >= 0).sum())
-            account.note(len(sold) - matched, f"{role}s with no match in the {role}s table, so no attributes")
-            account.note(len(table) - matched, f"{role}s in the {role}s table with no purchase")
+            log.note(len(sold) - matched, f"{role}s with no match in the {role}s table, so no attributes")
+            log.note(len(table) - matched, f"{role}s in the {role}s table with no purchase")
         typed = {
             name: table[name].astype("str") if name in roles else as_attribute(table[name]) for name in table
         }
@@ -61,29 +71,30 @@ class Side:
             {name: typed[name] for name in sorted(typed, key=str.casefold)}, index=table.index
         )
 
-    def _ids(
-        self, file: Table, sold: pd.Index, request: Request, account: Account
+    def _choose_id_column(
+        self, file: Table, sold: pd.Index, options: ImportOptions, log: ImportLog
     ) -> tuple[list[str], pd.Series]:
-        """Of the columns that could be the id, the first that matches well the ids of the sales."""
-        role, option, header = self.role, f"{self.role}s_id", list(file.cells)
+        """Return the first likely id column that matches well the ids of the sales, and its cleaned ids."""
+        role, id_role, header = self.role, f"{self.role}s_id", list(file.cells)
         spare: list[list[str]] = []
-        if request.columns.get(option):
-            keys, why = [resolve(request.columns[option], file.header, file.label)], "You named it."
+        if options.columns.get(id_role):
+            keys, why = [require_columns(options.columns[id_role], file.header, file.label)], "You named it."
         else:
-            same = [look_up(name, header) for name in account.columns[role] if not name.isdecimal()]
+            same = [find_columns(name, header) for name in log.columns[role] if not name.isdecimal()]
             keys = [[found[0] for found in same]] if same and all(same) else []
-            keys += [[name] for name in candidates(header, role) if [name] not in keys]
-            spare = [[name] for name in header if plain(name) in ("id", "handle")]
-            spare += [[name] for name in called(header, "name")]
+            keys += [[name] for name in candidate_columns(header, role) if [name] not in keys]
+            spare = [[name] for name in header if normalize_name(name) in ("id", "handle")]
+            spare += [[name] for name in columns_named_like(header, "name")]
             why = "Its values match the ids in the sales."
-        if not keys + spare or (file.headless and not request.columns.get(option)):
-            raise no_column(file.label, option, file.header, file.headless)
+        if not keys + spare or (file.headless and not options.columns.get(id_role)):
+            raise missing_column_error(file.label, id_role, file.header, file.headless)
         # A column of row numbers may match by chance, so it is tried only where no likelier one does.
         for tried in filter(None, (keys, spare)):
-            options = [
-                self._spelled_as(sold, self.ids(key_of(file.cells, key).astype("str"))) for key in tried
+            id_columns = [
+                self._match_email_case(sold, self.ids(combine_columns(file.cells, key).astype("str")))
+                for key in tried
             ]
-            matches = [int((positions_in(ids.dropna(), sold) >= 0).sum()) for ids in options]
+            matches = [int((positions_in(ids.dropna(), sold) >= 0).sum()) for ids in id_columns]
             if max(matches):
                 break
         if not max(matches) and not file.cut:
@@ -91,36 +102,40 @@ class Side:
             raise DataError(
                 f"No id in {(keys + spare)[0][0]!r} of {file.label} matches the sales, which have ids "
                 f"such as {sold[0]!r}. Check letter case and leading zeros. To name another column, ",
-                Remedy("columns", {option: None}),
+                Remedy("columns", {id_role: None}),
                 ".",
-                lines if _has_orders(header) else "",
+                lines if _has_order_column(header) else "",
             )
         best = next(place for place, count in enumerate(matches) if 2 * count >= max(matches))
-        account.choose(option, tried[best], why)
-        return tried[best], options[best]
+        log.choose(id_role, tried[best], why)
+        return tried[best], id_columns[best]
 
     @staticmethod
-    def _spelled_as(sold: pd.Index, ids: pd.Series) -> pd.Series:
-        """An email is the same in any letter case."""
+    def _match_email_case(sold: pd.Index, ids: pd.Series) -> pd.Series:
+        """Return `ids`, with each email address in the letter case that it has in the sales."""
         if not ids.str.contains("@", regex=False).any():
             return ids
         emails = sold[sold.str.contains("@", regex=False)]
         return ids.str.lower().map(dict(zip(emails.str.lower(), emails))).astype("str").fillna(ids)
 
-    def _name(self, file: Table, key: list[str], request: Request, account: Account) -> dict[str, str]:
+    def _choose_name_column(
+        self, file: Table, key: list[str], options: ImportOptions, log: ImportLog
+    ) -> dict[str, str]:
+        """Return {"name": the column of the items' names}, or nothing if the table has none."""
         if self.role != "item":
             return {}
-        if "name" in request.columns:
-            account.choose(
-                "name", resolve(request.columns["name"], file.header, file.label)[:1], "You named it."
+        if "name" in options.columns:
+            log.choose(
+                "name", require_columns(options.columns["name"], file.header, file.label)[:1], "You named it."
             )
-        elif found := [name for name in called(list(file.cells), "name") if name not in key]:
-            account.choose("name", found[:1], "It is named like a product's name.")
-        names = account.columns.get("name")
+        elif found := [name for name in columns_named_like(list(file.cells), "name") if name not in key]:
+            log.choose("name", found[:1], "It is named like a product's name.")
+        names = log.columns.get("name")
         return {"name": names[0]} if names and names[0] not in key else {}
 
-    def _one_row_each(self, cells: pd.DataFrame, sold: pd.Index, account: Account) -> pd.DataFrame:
-        role, rows = self.role, Sieve(cells)
+    def _one_row_each(self, cells: pd.DataFrame, sold: pd.Index, log: ImportLog) -> pd.DataFrame:
+        """Index the table by id, without totals and rows with no id. A repeated id keeps its first row."""
+        role, rows = self.role, FilteredTable(cells)
         rows.drop(rows.table[role].isna(), f"of the {role}s table with no id")
         if rows.table[role].duplicated().any():
             rows.drop(rows.table.duplicated(), f"of the {role}s table repeating another")
@@ -132,41 +147,43 @@ class Side:
             rows.drop(
                 totals & (positions_in(sold, rows.table[role]) < 0), f"of the {role}s table holding a total"
             )
-        account.left_out |= rows.left_out
+        log.left_out |= rows.left_out
         return rows.table.sort_values(role).set_index(role).dropna(axis=1, how="all")
 
 
-def _has_orders(header: list[str]) -> bool:
-    return any("order" in plain(name) for name in called(header, "order"))
+def _has_order_column(header: list[str]) -> bool:
+    return any("order" in normalize_name(name) for name in columns_named_like(header, "order"))
 
 
-def _with_products_fields(cells: pd.DataFrame, account: Account) -> pd.DataFrame:
-    """A product may have a row for each variant, with its own fields on the first of them alone."""
+def _fill_variants_from_product(cells: pd.DataFrame, log: ImportLog) -> pd.DataFrame:
+    """Copy a product's fields to the rows of its variants, where only its first row has them."""
     named = cells["name"].notna()
     if named.all():
         return cells
     for column in cells.columns.drop(["item", "name"]):
         product = cells[column]
-        if not re.search("handle|parent|product|slug|^id$", plain(column)):
+        if not re.search("handle|parent|product|slug|^id$", normalize_name(column)):
             continue
         # A row of totals or units belongs to no product, and has no say.
         variants = ~named & product.isin(product[named])
         if product[named].dropna().is_unique and 2 * variants.sum() > (~named).sum():
-            account.note(variants.sum(), f"variants that take their product's fields, by {column!r}")
+            log.note(variants.sum(), f"variants that take their product's fields, by {column!r}")
             own = [
-                name for name in cells if cells[name][variants].isna().all() and "variant" not in plain(name)
+                name
+                for name in cells
+                if cells[name][variants].isna().all() and "variant" not in normalize_name(name)
             ]
             return cells.assign(
-                **{name: spread(cells[name], product).astype(cells[name].dtype) for name in own}
+                **{name: fill_within_groups(cells[name], product).astype(cells[name].dtype) for name in own}
             )
     return cells
 
 
-def _named_variants(cells: pd.DataFrame) -> pd.DataFrame:
-    """Items that share a name get the colour or size in which they differ, as in "Strap top, Black"."""
+def _name_variants_apart(cells: pd.DataFrame) -> pd.DataFrame:
+    """Add to a name that items share the colour or size in which they differ, as in "Strap top, Black"."""
     names = cells["name"].astype("str")
     for column in cells:
-        if re.fullmatch(_VARIANT, plain(column)):
+        if re.fullmatch(_VARIANT, normalize_name(column)):
             detail = cells[column].astype("str")
             differs = (detail.groupby(names).transform("nunique") > 1) & detail.notna()
             names = names.mask(differs, names + ", " + detail)

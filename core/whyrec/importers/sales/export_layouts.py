@@ -8,60 +8,80 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from whyrec.data.column_names import Naming, called, candidates, look_up, plain
+from whyrec.data.column_names import (
+    RoleColumns,
+    candidate_columns,
+    columns_named_like,
+    find_columns,
+    normalize_name,
+)
 from whyrec.errors import DataError, Remedy, quote_names
 from whyrec.importers.sales import column_contents, order_statuses
-from whyrec.importers.sales.import_options import OPTIONAL_ROLES, SALES_ROLES, Account, Request
+from whyrec.importers.sales.import_options import OPTIONAL_ROLES, SALES_ROLES, ImportLog, ImportOptions
 from whyrec.importers.tables.date_parsing import share_of_dates
-from whyrec.importers.tables.header_detection import Sought
+from whyrec.importers.tables.header_detection import ExpectedHeader
 from whyrec.importers.tables.sources import Sources
 from whyrec.importers.tables.table import Table, read_table
-from whyrec.importers.tables.value_parsing import as_ids, as_text, coded, recoded
+from whyrec.importers.tables.value_parsing import as_ids, as_text, factorize, from_codes
 
 _LINE_ROLES = ("item", "item_name", "quantity", "price")
 EMAIL = r"[^@\s]+@[^@\s]+"
 
 
-def read_sales(source: Sources, lines: Sources | None, request: Request, account: Account) -> Table:
+def read_sales(source: Sources, lines: Sources | None, options: ImportOptions, log: ImportLog) -> Table:
+    """Read the sales as one table with a row for each item of an order, joining any table of `lines`."""
+
     def read(source: Sources, roles: Sequence[str], most: int | None) -> Table:
-        sought = Sought(roles, request.columns)
-        return read_table(source, sought, request.encoding, partial(_wanted, request.columns), most)
+        expected = ExpectedHeader(roles, options.columns)
+        return read_table(
+            source, expected, options.encoding, partial(_columns_worth_reading, options.columns), most
+        )
 
     if lines is None:
-        table = read(source, SALES_ROLES, request.most)
+        table = read(source, SALES_ROLES, options.most)
     else:
         orders, others = (read(one, (*SALES_ROLES, "order"), None) for one in (source, lines))
-        table = _joined(orders, others, request.columns, account)
-    return _unfolded(table, request.columns, account)
+        table = _join_orders_and_lines(orders, others, options.columns, log)
+    return _unfold_numbered_columns(table, options.columns, log)
 
 
-def _wanted(given: Naming, head: pd.DataFrame) -> list[str]:
-    """The columns that might play a role. The rest of a large export is never held in memory."""
+def _columns_worth_reading(given: RoleColumns, head: pd.DataFrame) -> list[str]:
+    """Return the columns that might play a role. The rest of a large export is never held in memory."""
     header = list(head)
-    names = {column for names in given.values() for name in names for column in look_up(name, header)}
+    names = {column for names in given.values() for name in names for column in find_columns(name, header)}
     roles = (*SALES_ROLES, *OPTIONAL_ROLES, "cancelled")
 
     def might_serve(name: str) -> bool:
-        if name in names or any(candidates([name, _unnumbered(name)[0]], role) for role in roles):
+        if name in names or any(candidate_columns([name, _split_number(name)[0]], role) for role in roles):
             return True
-        if plain(name) in ("year", "month") or any(_unnumbered(name)[0] in named for named in given.values()):
+        if normalize_name(name) in ("year", "month") or any(
+            _split_number(name)[0] in named for named in given.values()
+        ):
             return True
         column = head[name].iloc[:1000].astype("str")
         is_date = column.str.contains(r"\d[-./]\d+[-./]\d").any() and share_of_dates(column) > 0.9
-        return is_date or column.str.fullmatch(EMAIL).mean() > 0.5 or order_statuses.known_share(column) > 0
+        return (
+            is_date
+            or column.str.fullmatch(EMAIL).mean() > 0.5
+            or order_statuses.share_of_known_statuses(column) > 0
+        )
 
     return list(filter(might_serve, header))
 
 
-def _joined(first: Table, second: Table, given: Naming, account: Account) -> Table:
-    """Each line with its order's columns. Either table may be the one that holds the orders."""
+def _join_orders_and_lines(first: Table, second: Table, given: RoleColumns, log: ImportLog) -> Table:
+    """Return each line with its order's columns. Either table may be the one that holds the orders."""
     keys = [_order_columns(table, given) for table in (first, second)]
     pairs = [(one, other) for one in keys[0] for other in keys[1]]
-    for pair in sorted(pairs, key=lambda pair: plain(pair[0]) != plain(pair[1])):
+    for pair in sorted(pairs, key=lambda pair: normalize_name(pair[0]) != normalize_name(pair[1])):
         sides = [(table, key, as_text(table.cells[key], as_ids)) for table, key in zip((first, second), pair)]
-        if not coded(sides[0][2])[1].isin(coded(sides[1][2])[1]).any():
+        if not factorize(sides[0][2])[1].isin(factorize(sides[1][2])[1]).any():
             continue
-        sides.sort(key=lambda side: bool(candidates(side[0].header, "item")) - bool(_has_dates(side[0])))
+        sides.sort(
+            key=lambda side: (
+                bool(candidate_columns(side[0].header, "item")) - bool(_has_date_and_customer(side[0]))
+            )
+        )
         (orders, key, ids), (lines, line_key, line_ids) = sides
         break
     else:
@@ -77,12 +97,12 @@ def _joined(first: Table, second: Table, given: Naming, account: Account) -> Tab
         raise DataError(
             f"{orders.place(twice.idxmax())} repeats order {order!r} with other values. Keep one."
         )
-    codes, values = coded(line_ids)
+    codes, values = factorize(line_ids)
     rows = np.append(pd.Index(cells[key].astype("str")).get_indexer(values), -1)[codes]
-    account.note(len(cells) - len(np.unique(rows[rows >= 0])), "orders with no line, which hold no purchase")
+    log.note(len(cells) - len(np.unique(rows[rows >= 0])), "orders with no line, which hold no purchase")
     if lost := int((rows < 0).sum()):
-        account.warnings.append(f"{lost:,} rows of {lines.label} have an order that {orders.label} lacks.")
-    account.choose("order", [line_key], "It links the lines to their orders.")
+        log.warnings.append(f"{lost:,} rows of {lines.label} have an order that {orders.label} lacks.")
+    log.choose("order", [line_key], "It links the lines to their orders.")
     # Where both have a column, such as a status or a date, the line's own comes first.
     names = {name: f"order {name}" if name in lines.header else name for name in orders.header if name != key}
     added = {names[name]: cells[name].array.take(rows, allow_fill=True) for name in cells if name != key}
@@ -96,41 +116,48 @@ def _joined(first: Table, second: Table, given: Naming, account: Account) -> Tab
     )
 
 
-def _has_dates(table: Table) -> bool:
-    return bool(candidates(table.header, "date") and candidates(table.header, "customer"))
+def _has_date_and_customer(table: Table) -> bool:
+    return bool(candidate_columns(table.header, "date") and candidate_columns(table.header, "customer"))
 
 
-def _order_columns(table: Table, given: Naming) -> list[str]:
-    named = [column for name in given.get("order", ()) for column in look_up(name, table.header)]
-    return named or called(list(table.cells), "order")
+def _order_columns(table: Table, given: RoleColumns) -> list[str]:
+    """Return the columns that may hold a table's order numbers, as `given` or by their usual names."""
+    named = [column for name in given.get("order", ()) for column in find_columns(name, table.header)]
+    return named or columns_named_like(list(table.cells), "order")
 
 
-def _unnumbered(name: str) -> tuple[str, int | None]:
-    """("Item SKU", 2) for "Item 2 SKU"."""
+def _split_number(name: str) -> tuple[str, int | None]:
+    """Split a column's name from the number in it, as "Item 2 SKU" into ("Item SKU", 2)."""
     if not (match := re.fullmatch(r"(\D*?)[ _#.-]*(\d{1,3})(\D*)", name)):
         return name, None
     return (match[1] + match[3]).strip(" _"), int(match[2])
 
 
-def _unfolded(table: Table, given: Naming, account: Account) -> Table:
-    """A row for each item, where an order has its items in numbered columns."""
+def _unfold_numbered_columns(table: Table, given: RoleColumns, log: ImportLog) -> Table:
+    """Give each item a row of its own, where an order has its items in numbered columns."""
     families: dict[str, dict[int, str]] = {}
     for name in table.cells:
-        stem, number = _unnumbered(name)
+        stem, number = _split_number(name)
         if number is not None and stem and stem not in table.header:
             families.setdefault(stem, {})[number] = name
-    stems = [stem for stem in families if len(families[stem]) > 1 or candidates([stem], "item")]
+    stems = [stem for stem in families if len(families[stem]) > 1 or candidate_columns([stem], "item")]
     if "item" in given:
         things = [
             stem for name in given["item"] if name not in table.header for stem in stems if stem == name
         ]
     else:
-        things = [] if called(table.header, "item") else [*called(stems, "item"), *called(stems, "item_name")]
+        things = (
+            []
+            if columns_named_like(table.header, "item")
+            else [*columns_named_like(stems, "item"), *columns_named_like(stems, "item_name")]
+        )
     if not things:
         return table
     named = {name for role in _LINE_ROLES for name in given.get(role, ())}
     stems = [
-        stem for stem in families if stem in named or any(candidates([stem], role) for role in _LINE_ROLES)
+        stem
+        for stem in families
+        if stem in named or any(candidate_columns([stem], role) for role in _LINE_ROLES)
     ]
     numbers = sorted({number for stem in things for number in families[stem]})
     parts = []
@@ -145,26 +172,26 @@ def _unfolded(table: Table, given: Naming, account: Account) -> Table:
     rows, folded = items.index.to_numpy(), [name for stem in stems for name in families[stem].values()]
     cells = table.cells.drop(columns=folded).take(rows).reset_index(drop=True)
     cells = cells.assign(**{stem: as_text(items[stem].astype("str")).array for stem in stems})
-    account.note(len(table.cells), f"rows with up to {len(numbers)} items each, unfolded into {len(rows):,}")
+    log.note(len(table.cells), f"rows with up to {len(numbers)} items each, unfolded into {len(rows):,}")
     header = [*(name for name in table.header if name not in folded), *stems]
     return replace(table, cells=cells, header=header, place=lambda row: table.place(int(rows[row])))
 
 
-def spread(column: pd.Series, groups: pd.Series) -> pd.Series:
-    """With each empty cell given the one value that its group has elsewhere."""
-    codes, values = coded(column)
+def fill_within_groups(column: pd.Series, groups: pd.Series) -> pd.Series:
+    """Fill each empty cell with the one value that its group has elsewhere."""
+    codes, values = factorize(column)
     if codes.min(initial=0) >= 0:
         return column
-    group = coded(groups)[0]
-    codes = np.where(codes < 0, column_contents.only_values(group, codes)[group], codes)
+    group = factorize(groups)[0]
+    codes = np.where(codes < 0, column_contents.sole_code_by_group(group, codes)[group], codes)
     if pd.api.types.is_datetime64_any_dtype(column):
         return pd.Series(values.array.take(codes, allow_fill=True), column.index)
-    return recoded(codes, values).set_axis(column.index)
+    return from_codes(codes, values).set_axis(column.index)
 
 
-def stands_once(column: pd.Series, groups: pd.Series) -> bool:
-    """Whether it is a field of the whole group, written on one of its rows, and not a field of each row."""
-    group, has_value = coded(groups)[0], column.notna().to_numpy()
+def is_written_once_per_group(column: pd.Series, groups: pd.Series) -> bool:
+    """Return whether a column is a field of a whole group, written on one of its rows, and not on each."""
+    group, has_value = factorize(groups)[0], column.notna().to_numpy()
     counts = np.bincount(group[has_value & (group >= 0)], minlength=1)
     firsts = ~pd.Series(group).duplicated().to_numpy()
     is_usual = counts.sum() >= 0.9 * firsts.sum()

@@ -1,22 +1,22 @@
-"""What the user has said about their files, and the account that an import keeps of itself."""
+"""The roles of columns, what the user has said about their files, and the log that an import keeps."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from whyrec.data.column_names import Naming
+from whyrec.data.column_names import RoleColumns
 from whyrec.errors import Message, Remedy
 
 SALES_ROLES = ("customer", "item", "date")
 OPTIONAL_ROLES = ("item_name", "quantity", "price", "status", "order", "email")
-SIDE_ROLES = ("items_id", "name", "customers_id")
+ATTRIBUTE_ROLES = ("items_id", "name", "customers_id")
 
 
 @dataclass(frozen=True)
-class Request:
-    """The arguments of `import_purchases`. `most` limits the rows that are read."""
+class ImportOptions:
+    """The arguments of `import_purchases` that say how to read the files. `most` limits the rows read."""
 
-    columns: Naming = field(default_factory=dict)
+    columns: RoleColumns = field(default_factory=dict)
     dayfirst: bool | None = None
     encoding: str = "utf-8"
     keep: Sequence[str] | None = None
@@ -26,8 +26,8 @@ class Request:
 
 
 @dataclass
-class Account:
-    """It is filled in step by step, and becomes the dataset's summary and its `Reading`."""
+class ImportLog:
+    """What an import has chosen, left out and doubted so far. It becomes the summary and its `Reading`."""
 
     columns: dict[str, list[str]] = field(default_factory=dict)
     why: dict[str, str] = field(default_factory=dict)
@@ -40,11 +40,14 @@ class Account:
     warnings: list[str] = field(default_factory=list)
 
     def choose(self, role: str, columns: Sequence[str], why: str) -> None:
+        """Record the columns that play a role, and the reason."""
         self.columns[role], self.why[role] = list(columns), why
 
     def warn(self, *parts: str | Remedy) -> None:
+        """Record a warning, made of text and remedies."""
         self.warnings.append(Message(*parts))
 
     def note(self, count: int, what: str) -> None:
+        """Count something that was kept but is incomplete, unless the count is 0."""
         if count:
             self.notes[what] = self.notes.get(what, 0) + int(count)

@@ -1,4 +1,7 @@
-"""Which rows are purchases, by the words in an order's status or an event's type."""
+"""Telling purchases from refunds, cancellations and views, by an order's status or an event's type.
+
+The known words are English, with some German, French, Spanish and Portuguese ones.
+"""
 
 import re
 from collections.abc import Sequence
@@ -6,9 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from whyrec.data.column_names import called, plain
+from whyrec.data.column_names import columns_named_like, normalize_name
 from whyrec.importers.sales import column_contents
-from whyrec.importers.tables.value_parsing import coded, is_blank, per_value, recoded
+from whyrec.importers.tables.value_parsing import factorize, from_codes, is_blank, map_distinct
 
 # Patterns for words without letter case or punctuation.
 _WORDS = {
@@ -35,32 +38,34 @@ _DATE = r".*\d\W\w+\W\d.*|\d{8,}"
 MOST_VALUES = 60
 
 
-def meaning(value: str) -> str | None:
-    """ "bought", "undone", "browsed", or None for a word that is not known."""
-    return next((name for name, pattern in _PATTERNS.items() if pattern.fullmatch(plain(value))), None)
+def status_meaning(value: str) -> str | None:
+    """Return what a status means: "bought", "undone", "browsed", or None for a word that is not known."""
+    return next(
+        (name for name, pattern in _PATTERNS.items() if pattern.fullmatch(normalize_name(value))), None
+    )
 
 
-def _meanings(column: pd.Series) -> pd.Series:
-    """The share of the filled rows that has each meaning."""
-    codes, values = column_contents.sampled(column)
+def _share_by_meaning(column: pd.Series) -> pd.Series:
+    """Return the share of a column's filled rows whose value has each meaning, such as "bought"."""
+    codes, values = column_contents.sample_codes(column)
     rows = pd.Series(np.bincount(codes[codes >= 0], minlength=len(values)))[
         (values != "") & ~is_blank(values)
     ]
     if not 0 < len(rows) <= MOST_VALUES:
         return pd.Series(dtype=float)
-    return rows.groupby(values[rows.index].map(meaning)).sum() / rows.sum()
+    return rows.groupby(values[rows.index].map(status_meaning)).sum() / rows.sum()
 
 
-def known_share(column: pd.Series) -> float:
-    return float(_meanings(column).sum())
+def share_of_known_statuses(column: pd.Series) -> float:
+    return float(_share_by_meaning(column).sum())
 
 
-def is_flag(column: pd.Series) -> bool:
-    """Whether it marks an undone order by a date or a yes, as "Cancelled at" does."""
-    if not called([str(column.name)], "cancelled"):
+def is_cancellation_flag(column: pd.Series) -> bool:
+    """Return whether a column marks an undone order by a date or a yes, as "Cancelled at" does."""
+    if not columns_named_like([str(column.name)], "cancelled"):
         return False
     # A library's books all have a date of return.
-    dates = "" if "return" in plain(str(column.name)) else f"|{_DATE}"
+    dates = "" if "return" in normalize_name(str(column.name)) else f"|{_DATE}"
     return (
         column.isna().all()
         or column_contents.share_matching(column, rf"{_YES}|{_NO}|null|na|n/a|\\n{dates}") > 0.9
@@ -68,14 +73,17 @@ def is_flag(column: pd.Series) -> bool:
 
 
 def status_columns(cells: pd.DataFrame) -> list[str]:
-    """The clearest first. A column called State that holds Ohio is none, and one called Stage may be."""
-    named, found = called(list(cells), "status"), {}
+    """Return the columns that say what became of each row, the clearest first.
+
+    A column called State that holds Ohio is none, and one called Stage may be one.
+    """
+    named, found = columns_named_like(list(cells), "status"), {}
     for name, column in cells.items():
-        shares = _meanings(column)
+        shares = _share_by_meaning(column)
         if name in named:
-            is_status = shares.sum() >= 0.5 or ("stat" in plain(name) and "bought" in shares)
+            is_status = shares.sum() >= 0.5 or ("stat" in normalize_name(name) and "bought" in shares)
         else:
-            others = re.search("customer|member|account|user|subscri", plain(name))
+            others = re.search("customer|member|account|user|subscri", normalize_name(name))
             is_status = shares.sum() >= 0.8 and "bought" in shares and len(shares) > 1 and not others
         if is_status:
             found[name] = shares.sum()
@@ -83,46 +91,58 @@ def status_columns(cells: pd.DataFrame) -> list[str]:
     unknown = [
         name
         for name in named
-        if re.fullmatch("(order|payment|financial|transaction|bestell)?status|event(type)?", plain(name))
-        and 0 < len(column_contents.sampled(cells[name])[1]) <= MOST_VALUES
+        if re.fullmatch(
+            "(order|payment|financial|transaction|bestell)?status|event(type)?", normalize_name(name)
+        )
+        and 0 < len(column_contents.sample_codes(cells[name])[1]) <= MOST_VALUES
     ]
-    flags = [name for name, column in cells.items() if is_flag(column)]
+    flags = [name for name, column in cells.items() if is_cancellation_flag(column)]
     # Whether an order was paid says more than whether it was sent.
     ranked = sorted(
-        found, key=lambda name: (bool(re.search("fulfil|ship|deliver", plain(name))), -found[name])
+        found, key=lambda name: (bool(re.search("fulfil|ship|deliver", normalize_name(name))), -found[name])
     )
     return [*(ranked or unknown[:1]), *flags]
 
 
 def row_statuses(columns: Sequence[pd.Series]) -> pd.Series:
-    """One status for each row: the first column's, unless only a later one says that it is no purchase."""
-    status, *others = (_flagged(column) if is_flag(column) else column for column in columns)
+    """Return one status for each row: the first column's, unless only a later one says it is no purchase."""
+    status, *others = (
+        _flag_as_status(column) if is_cancellation_flag(column) else column for column in columns
+    )
     for other in others:
-        (codes, values), (other_codes, other_values) = coded(status), coded(other)
-        overruled = _says_no(other) & ~_says_no(status)
+        (codes, values), (other_codes, other_values) = factorize(status), factorize(other)
+        overruled = _is_no_purchase(other) & ~_is_no_purchase(status)
         codes = np.where(overruled, other_codes.astype(np.int32) + len(values), codes)
-        status = recoded(codes, pd.concat([values.astype("str"), other_values.astype("str")]))
-    codes, values = coded(status)
-    return recoded(codes, values.astype("str").mask(is_blank(values.astype("str"))))
+        status = from_codes(codes, pd.concat([values.astype("str"), other_values.astype("str")]))
+    codes, values = factorize(status)
+    return from_codes(codes, values.astype("str").mask(is_blank(values.astype("str"))))
 
 
-def _flagged(column: pd.Series) -> pd.Series:
+def _flag_as_status(column: pd.Series) -> pd.Series:
+    """Turn a flag such as "Refunded at" into a status such as "refunded", missing where it is unset."""
+
     def is_set(values: pd.Series) -> pd.Series:
         text = values.astype("str")
         return (~text.str.fullmatch(_NO, case=False) & ~is_blank(text)).astype("boolean")
 
-    name = plain(str(column.name))
+    name = normalize_name(str(column.name))
     word = next((f"{stem}ed" for stem in ("void", "refund", "return") if stem in name), "cancelled")
-    return recoded(per_value(column, is_set).fillna(False).to_numpy(np.int8) - 1, pd.Series([word]))
+    return from_codes(map_distinct(column, is_set).fillna(False).to_numpy(np.int8) - 1, pd.Series([word]))
 
 
-def _says_no(column: pd.Series) -> np.ndarray:
-    codes, values = coded(column)
-    return np.array([*(meaning(str(value)) in ("undone", "browsed") for value in values), False])[codes]
+def _is_no_purchase(column: pd.Series) -> np.ndarray:
+    """Return a mask of the rows whose status means undone or only browsed."""
+    codes, values = factorize(column)
+    return np.array([*(status_meaning(str(value)) in ("undone", "browsed") for value in values), False])[
+        codes
+    ]
 
 
-def usual_purchases(values: Sequence[str]) -> list[str]:
-    """An order stands unless its status undoes it. In a log of events, only a purchase is one."""
-    meanings = {value: meaning(value) for value in values}
+def default_kept_statuses(values: Sequence[str]) -> list[str]:
+    """Return the statuses that count as purchases unless the user says otherwise.
+
+    An order stands unless its status undoes it. In a log of events, only a purchase is one.
+    """
+    meanings = {value: status_meaning(value) for value in values}
     kept = ("bought",) if "browsed" in meanings.values() else ("bought", None)
     return [value for value in values if meanings[value] in kept]

@@ -5,16 +5,17 @@ import pandas as pd
 
 from whyrec.data.dates import day_number, day_text
 from whyrec.errors import Remedy, quote_names
-from whyrec.importers.sales.rows import Rows
+from whyrec.importers.sales.rows import SalesRows
 from whyrec.importers.tables.date_parsing import read_dates
 
 _YEAR = 366
 
 
-def dates_of(rows: Rows) -> np.ndarray:
-    column = rows.of_order(rows.column("date"), "date")
-    read, dayfirst = read_dates(column if rows.kept.all() else column.where(rows.kept), rows.request.dayfirst)
-    rows.account.options["dayfirst"] = dayfirst
+def read_purchase_dates(rows: SalesRows) -> np.ndarray:
+    """Return each row's date, and drop the rows whose date is unreadable or far from all the others."""
+    column = rows.fill_from_order(rows.column("date"), "date")
+    read, dayfirst = read_dates(column if rows.kept.all() else column.where(rows.kept), rows.options.dayfirst)
+    rows.log.options["dayfirst"] = dayfirst
     rows.drop(read.isna(), "with an unreadable date")
     dates = read.to_numpy()
     if not rows.kept.any():
@@ -22,17 +23,17 @@ def dates_of(rows: Rows) -> np.ndarray:
     days = dates.view(np.int64) // 86_400
     first, last = _usual_span(days[rows.kept])
     outlying = ((days < first) | (days > last)) & rows.kept
-    if outlying.any() and not rows.request.keep_outliers:
+    if outlying.any() and not rows.options.keep_outliers:
         rows.drop(outlying, "with a date far from all the others")
         named = quote_names(map(day_text, np.unique(days[outlying])), 5)
-        rows.account.warn(
+        rows.log.warn(
             f"Dates far from the rest ({day_text(first)} to {day_text(last)}) were left out, so that they do "
             f"not set the windows: {named}. To keep them, ",
             Remedy("keep_outliers", True),
             ".",
         )
     if first < day_number(pd.Timestamp("1980")) or last > day_number(pd.Timestamp.now()) + 366:
-        rows.account.warn(
+        rows.log.warn(
             f"The dates run from {day_text(first)} to {day_text(last)}, which is unlikely for sales. The "
             f"first is written {str(column.iloc[int(rows.kept.argmax())])!r}. Save them as YYYY-MM-DD, or "
             "if the column is wrong, ",
@@ -43,10 +44,10 @@ def dates_of(rows: Rows) -> np.ndarray:
 
 
 def _usual_span(days: np.ndarray) -> tuple[int, int]:
-    """The first and last day of the main body of the dates.
+    """Return the first and last day of the main body of the dates, without the outliers.
 
-    It ends at a long silence with few rows beyond. A silence near the end does more harm, since the last
-    window is the test, so there a shorter one counts.
+    The body ends at a long silence with few rows beyond. A silence near the end does more harm, since the
+    last window is the test, so there a shorter one counts.
     """
     lowest = int(days.min())
     counts = np.bincount(days - lowest)

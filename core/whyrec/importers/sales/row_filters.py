@@ -1,4 +1,4 @@
-"""From the rows of a sales table to those that are purchases, with a reason for every other one."""
+"""Leaving out the rows of sales that are no purchases, such as refunds and returns, each with a reason."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,22 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from whyrec.data.column_names import plain
+from whyrec.data.column_names import normalize_name
 from whyrec.errors import DataError, Message, Remedy, quote_names, unknown
 from whyrec.importers.sales import order_statuses
-from whyrec.importers.sales.export_layouts import spread, stands_once
-from whyrec.importers.sales.guests_and_ids import customers_of, items_of
+from whyrec.importers.sales.export_layouts import fill_within_groups, is_written_once_per_group
+from whyrec.importers.sales.guests_and_ids import read_customer_ids, read_item_ids
 from whyrec.importers.sales.prices import unit_prices
-from whyrec.importers.sales.purchase_dates import dates_of
-from whyrec.importers.sales.rows import Rows
-from whyrec.importers.tables.value_parsing import as_text, coded, is_blank, is_positive, per_value
+from whyrec.importers.sales.purchase_dates import read_purchase_dates
+from whyrec.importers.sales.rows import SalesRows
+from whyrec.importers.tables.value_parsing import as_text, factorize, is_blank, is_positive, map_distinct
 
 
 @dataclass(frozen=True)
-class Sales:
-    """A value for every one of the `rows`, whether it is kept or not."""
+class ParsedSales:
+    """The parsed columns of the sales, with a value for every one of the `rows`, whether kept or not."""
 
-    rows: Rows
+    rows: SalesRows
     customer: pd.Series
     item: pd.Series
     names: pd.Series | None
@@ -29,18 +29,21 @@ class Sales:
     date: np.ndarray
 
 
-def sift(rows: Rows, item_ids: Callable[[pd.Series], pd.Series]) -> Sales:
-    """A row is counted under the first reason that applies to it."""
-    _by_status(rows)
+def select_purchases(rows: SalesRows, item_ids: Callable[[pd.Series], pd.Series]) -> ParsedSales:
+    """Parse the sales' columns, and drop each row that is no purchase under the first reason that applies."""
+    _drop_by_status(rows)
     names = as_text(rows.column("item_name")) if rows.has("item_name") else None
-    customer, item = customers_of(rows), items_of(rows, names, item_ids)
-    sales = Sales(rows, customer, item, names, _by_amounts(rows, item), dates_of(rows))
-    _check(rows, customer, item)
+    customer, item = read_customer_ids(rows), read_item_ids(rows, names, item_ids)
+    sales = ParsedSales(
+        rows, customer, item, names, _drop_returns_and_refunds(rows, item), read_purchase_dates(rows)
+    )
+    _report_losses(rows, customer, item)
     return sales
 
 
-def _by_status(rows: Rows) -> None:
-    account, keep = rows.account, rows.request.keep
+def _drop_by_status(rows: SalesRows) -> None:
+    """Count the rows of each status, and drop those whose status is not that of a purchase."""
+    log, keep = rows.log, rows.options.keep
     if not rows.has("status"):
         if keep:
             raise DataError(
@@ -49,10 +52,13 @@ def _by_status(rows: Rows) -> None:
                 ".",
             )
         return
-    columns = [rows.table.cells[name] for name in account.columns["status"]]
+    columns = [rows.table.cells[name] for name in log.columns["status"]]
     if (order := rows.order) is not None:
-        columns = [spread(one, order).rename(one.name) if stands_once(one, order) else one for one in columns]
-    codes, values = coded(order_statuses.row_statuses(columns))
+        columns = [
+            fill_within_groups(one, order).rename(one.name) if is_written_once_per_group(one, order) else one
+            for one in columns
+        ]
+    codes, values = factorize(order_statuses.row_statuses(columns))
     counts = pd.Series(np.bincount(codes[codes >= 0], minlength=len(values)), values)
     counts = counts[counts > 0].sort_index().sort_values(ascending=False, kind="stable")
     if len(counts) > order_statuses.MOST_VALUES:
@@ -61,13 +67,13 @@ def _by_status(rows: Rows) -> None:
             Remedy("columns", {"status": ""}),
             ".",
         )
-    account.statuses = {value: int(count) for value, count in counts.items()}
+    log.statuses = {value: int(count) for value, count in counts.items()}
     kept = _kept_statuses(rows, list(counts.index))
-    account.kept_statuses = kept
+    log.kept_statuses = kept
     for value in counts.index.difference(kept, sort=False):
         rows.drop(codes == pd.Index(values).get_loc(value), f"with the status {value!r}")
-    if not order_statuses.is_flag(columns[0]):
-        account.note((codes < 0).sum(), "rows with no status, which were taken for purchases")
+    if not order_statuses.is_cancellation_flag(columns[0]):
+        log.note((codes < 0).sum(), "rows with no status, which were taken for purchases")
     if not rows.kept.any() and len(rows.kept):
         raise DataError(
             f"No row has a status that means a purchase: {quote_names(counts.index)}. To say which do, ",
@@ -76,28 +82,31 @@ def _by_status(rows: Rows) -> None:
         )
 
 
-def _kept_statuses(rows: Rows, values: list[str]) -> list[str]:
-    if (keep := rows.request.keep) is not None:
-        wanted = {plain(value) or value for value in keep}
-        kept = [value for value in values if (plain(value) or value) in wanted]
+def _kept_statuses(rows: SalesRows, values: list[str]) -> list[str]:
+    """Return the statuses that count as purchases, by `keep` or by their words, and warn of doubtful ones."""
+    if (keep := rows.options.keep) is not None:
+        wanted = {normalize_name(value) or value for value in keep}
+        kept = [value for value in values if (normalize_name(value) or value) in wanted]
         if values and keep and not kept:
             raise DataError(str(unknown("status", keep[0], values)))
         unsure = [
-            value for value in values if value not in kept and order_statuses.meaning(value) == "bought"
+            value
+            for value in values
+            if value not in kept and order_statuses.status_meaning(value) == "bought"
         ]
         if unsure:
-            rows.account.warn(
+            rows.log.warn(
                 f"Left out, though they sound like purchases: {quote_names(unsure)}. To count them too, ",
                 Remedy("keep", [*kept, *unsure]),
                 ".",
             )
         return kept
-    kept = order_statuses.usual_purchases(values)
-    if strange := [value for value in values if not order_statuses.meaning(value)]:
-        counted = ", ".join(f"{value!r} ({rows.account.statuses[value]:,})" for value in strange[:12])
+    kept = order_statuses.default_kept_statuses(values)
+    if strange := [value for value in values if not order_statuses.status_meaning(value)]:
+        counted = ", ".join(f"{value!r} ({rows.log.statuses[value]:,})" for value in strange[:12])
         fate = "kept" if strange[0] in kept else "left out"
         known = [value for value in kept if value not in strange]
-        rows.account.warn(
+        rows.log.warn(
             f"It is not known whether these statuses mean a purchase, and their rows were {fate}: "
             f"{counted}. To say which statuses do, ",
             Remedy("keep", known or None),
@@ -106,15 +115,16 @@ def _kept_statuses(rows: Rows, values: list[str]) -> list[str]:
     return kept
 
 
-def _by_amounts(rows: Rows, item: pd.Series) -> np.ndarray | None:
+def _drop_returns_and_refunds(rows: SalesRows, item: pd.Series) -> np.ndarray | None:
+    """Drop the rows with no positive quantity or with a negative price, and return each row's unit price."""
     quantity = rows.column("quantity") if rows.has("quantity") else None
     if quantity is not None:
-        positive = per_value(quantity, is_positive)
+        positive = map_distinct(quantity, is_positive)
         rows.drop(positive.isna(), "with an unreadable quantity")
         rows.drop(~positive.fillna(True), "returned, or with a quantity of zero")
     if (
         not rows.has("price")
-        or (price := unit_prices(rows.column("price"), quantity, item, rows.account)) is None
+        or (price := unit_prices(rows.column("price"), quantity, item, rows.log)) is None
     ):
         return None
     refunds = (price < 0) & rows.kept
@@ -125,28 +135,29 @@ def _by_amounts(rows: Rows, item: pd.Series) -> np.ndarray | None:
     return price
 
 
-def _check(rows: Rows, customer: pd.Series, item: pd.Series) -> None:
-    account = rows.account
+def _report_losses(rows: SalesRows, customer: pd.Series, item: pd.Series) -> None:
+    """Warn if a column lost many rows, raise if no row is left, and note ids such as NULL that were kept."""
+    log = rows.log
     for role, ids in (("customer", customer), ("item", item)):
-        values = coded(ids)[1]
+        values = factorize(ids)[1]
         for marker in values[is_blank(values)]:
             count = ((ids == marker) & rows.kept).sum()
-            account.note(count, f"rows whose {role} is {marker!r}, which was taken for an id")
+            log.note(count, f"rows whose {role} is {marker!r}, which was taken for an id")
     faults = {"with no customer": "customer", "with no item": "item", "with an unreadable date": "date"}
     faults["with an unreadable quantity"] = "quantity"
     advice = [
         Message(
             f"{count:,} of {len(rows.kept):,} rows were left out {reason}, "
-            f"as at {account.examples[reason][0]}. "
-            f"If {quote_names(account.columns[role])} is the wrong column, ",
+            f"as at {log.examples[reason][0]}. "
+            f"If {quote_names(log.columns[role])} is the wrong column, ",
             Remedy("columns", {role: None}),
             ".",
         )
         for reason, role in faults.items()
-        if (count := account.left_out.get(reason, 0)) > 0.3 * len(rows.kept)
+        if (count := log.left_out.get(reason, 0)) > 0.3 * len(rows.kept)
     ]
     if not rows.kept.any():
-        reasons = "; ".join(f"{count:,} {reason}" for reason, count in account.left_out.items())
+        reasons = "; ".join(f"{count:,} {reason}" for reason, count in log.left_out.items())
         cause = advice[0] if advice else f"Left out: {reasons}." if reasons else "It has no rows."
         raise DataError(f"{rows.table.label} holds no purchases. ", cause)
-    account.warnings += advice
+    log.warnings += advice

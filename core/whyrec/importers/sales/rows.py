@@ -3,33 +3,38 @@
 import numpy as np
 import pandas as pd
 
-from whyrec.importers.sales.column_roles import key_of
-from whyrec.importers.sales.export_layouts import spread
-from whyrec.importers.sales.import_options import Account, Request
+from whyrec.importers.sales.column_roles import combine_columns
+from whyrec.importers.sales.export_layouts import fill_within_groups
+from whyrec.importers.sales.import_options import ImportLog, ImportOptions
 from whyrec.importers.tables.table import Table
 
 _EXAMPLES = 3
 
 
-class Rows:
-    """A row that is dropped stays in the table, unmarked in `kept`, so that its place can be named."""
+class SalesRows:
+    """A sales table's values by role, and a mask of the rows that are still `kept`.
 
-    def __init__(self, table: Table, request: Request, account: Account) -> None:
-        self.table, self.request, self.account = table, request, account
+    A row that is dropped stays in the table, so that its line in the file can be named.
+    """
+
+    def __init__(self, table: Table, options: ImportOptions, log: ImportLog) -> None:
+        self.table, self.options, self.log = table, options, log
         self.kept = np.ones(len(table.cells), bool)
         self.order = self.column("order") if self.has("order") else None
         self.order = self._continued_orders()
 
     def drop(self, rows: np.ndarray | pd.Series, reason: str) -> None:
+        """Leave out the kept rows in the mask `rows`, and log the reason."""
         if len(places := np.flatnonzero(np.asarray(rows, bool) & self.kept)):
-            self.record(places, reason)
+            self.log_left_out(places, reason)
             self.kept[places] = False
 
-    def record(self, places: np.ndarray, reason: str) -> None:
-        shown = {name for names in self.account.columns.values() for name in names}
+    def log_left_out(self, places: np.ndarray, reason: str) -> None:
+        """Log how many rows were left out for `reason`, with the first few as examples."""
+        shown = {name for names in self.log.columns.values() for name in names}
         cells = self.table.cells[[name for name in self.table.cells if name in shown]]
-        self.account.left_out[reason] = len(places)
-        self.account.examples[reason] = [
+        self.log.left_out[reason] = len(places)
+        self.log.examples[reason] = [
             f"{self.table.place(row)}: "
             + ", ".join(
                 " ".join(str(cells[name].iloc[row]).split())[:60]
@@ -40,24 +45,30 @@ class Rows:
         ]
 
     def has(self, role: str) -> bool:
-        return bool(self.account.columns.get(role))
+        """Return whether a column plays this role."""
+        return bool(self.log.columns.get(role))
 
     def column(self, role: str) -> pd.Series:
-        columns = self.account.columns[role]
+        """Return a role's values, joined into one column if it has several."""
+        columns = self.log.columns[role]
         between = " / " if role != "date" else "-" if len(columns) == 3 else " "
-        return key_of(self.table.cells, columns, between)
+        return combine_columns(self.table.cells, columns, between)
 
-    def of_order(self, column: pd.Series, what: str) -> pd.Series:
+    def fill_from_order(self, column: pd.Series, what: str) -> pd.Series:
+        """Fill a column's empty cells from other lines of the same order, and log how many were filled."""
         if self.order is None:
             return column
-        whole = spread(column, self.order)
-        self.account.note(
+        whole = fill_within_groups(column, self.order)
+        self.log.note(
             whole.notna().sum() - column.notna().sum(), f"rows that take their {what} from their order"
         )
         return whole
 
     def _continued_orders(self) -> pd.Series | None:
-        """Some exports write nothing of an order on its later lines, not even its number."""
+        """Return each row's order, taking a line with only an item to continue the order above it.
+
+        Some exports write nothing of an order on its later lines, not even its number.
+        """
         if self.order is not None and self.order.notna().all():
             return self.order
         heads = self.column("date").notna()

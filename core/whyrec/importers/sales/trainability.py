@@ -1,4 +1,4 @@
-"""Whether models can learn from a dataset and be judged on it, and if not, which window would let them."""
+"""Whether models can learn from a dataset and be tested on it, and if not, which window would let them."""
 
 import numpy as np
 
@@ -11,10 +11,11 @@ _FEW = 10
 _WINDOWS = (1, 2, 3, 5, 7, 10, 14, 21, 30, 45, 60, 90, 120, 180, 270, 365)
 
 
-def doubts(data: PurchaseData, settings: ProtocolSettings) -> tuple[str, list[str]]:
-    """What stops all training, if anything does, and the warnings.
+def training_problems(data: PurchaseData, settings: ProtocolSettings) -> tuple[str, list[str]]:
+    """Return the caveat that stops all training, or "", and the warnings about too little data.
 
-    The first is shown wherever the dataset is, so only the warnings name an argument, a flag or a control.
+    It warns if nobody returns, if the test window has no returning customer, or if there are under ten to
+    learn from. The caveat is shown wherever the dataset is, so only the warnings hold a remedy.
     """
     bounds = np.unique(data.customer_bounds)
     if (data.day_of[bounds[:-1]] == data.day_of[bounds[1:] - 1]).all():
@@ -26,7 +27,7 @@ def doubts(data: PurchaseData, settings: ProtocolSettings) -> tuple[str, list[st
         cause = obstacle[0]
         advice, remedy = _better_window(data, settings) or ("No window helps. Import a longer history", None)
         return f"{cause} {advice}.", [_with_advice(cause, advice, remedy)]
-    learners, cases = _customers(task)
+    learners, cases = _count_customers(task)
     found: list[str] = []
     if not cases:
         found.append(
@@ -45,11 +46,12 @@ def doubts(data: PurchaseData, settings: ProtocolSettings) -> tuple[str, list[st
 
 
 def _with_advice(fault: str, advice: str, remedy: Remedy | None) -> Message:
+    """Join a fault, the advice and any remedy into one warning."""
     return Message(f"{fault} {advice}: ", remedy, ".") if remedy else Message(f"{fault} {advice}.")
 
 
-def _customers(task: PredictionTask) -> tuple[int, int]:
-    """How many there are to learn from, over all windows, and to test on."""
+def _count_customers(task: PredictionTask) -> tuple[int, int]:
+    """Count the customers to learn from, over all training windows, and those to test on."""
     learners = sum(len(window.customers) for window in task.training)
     return learners, len(task.held_out(task.catalogue).customers)
 
@@ -61,7 +63,7 @@ def _better_window(data: PurchaseData, settings: ProtocolSettings) -> tuple[str,
     def merit(window: int) -> tuple[bool, bool, bool]:
         if days <= 2 * window:
             return False, False, False
-        learners, cases = _customers(
+        learners, cases = _count_customers(
             PredictionTask.test(data, settings.model_copy(update={"window": window}))
         )
         return learners > 0, learners > 0 and cases > 0, learners >= _FEW

@@ -8,7 +8,9 @@ import pandas as pd
 
 @dataclass(frozen=True)
 class Chunk:
-    """`lines` has each row's number in its file, in `unit`s. `strays` are lines with a stray quote.
+    """Some consecutive rows of one file, and where they stand in it.
+
+    `lines` has each row's number in its file, in `unit`s. `strays` are lines with a stray quote.
 
     The columns of a `headless` file are named by position. `above` counts the lines before the first row.
     """
@@ -21,5 +23,6 @@ class Chunk:
     strays: list[int] = field(default_factory=list)
 
 
-def positions(width: int) -> list[str]:
+def positional_names(width: int) -> list[str]:
+    """Return "0", "1" and so on, as the column names of a file with no header."""
     return [str(place) for place in range(width)]

@@ -1,4 +1,4 @@
-"""Dates and times, as people, spreadsheets and databases spell them."""
+"""Parsing dates and times, as people, spreadsheets and databases spell them."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.errors import DataError, Message, Remedy
-from whyrec.importers.tables.value_parsing import as_ids, coded, in_use
+from whyrec.importers.tables.value_parsing import as_ids, drop_unused_values, factorize
 
 _ZONE = r"(:\d\d(\.\d+)?( ?[AaPp][Mm])?) ?(Z|[A-Z]{3,4}|(UTC|GMT)?[-+]\d\d?(:?\d\d)?)$"
 # Digits that spell a date. As Unix times, the same would lie before 1977 or after 2032.
@@ -27,16 +27,16 @@ _COUNTS = (
 
 
 def read_dates(column: pd.Series, dayfirst: bool | None) -> tuple[pd.Series, bool | None]:
-    """datetime64[s] in the file's own clock time, or NaT; and whether the day was put first."""
+    """Parse a column to datetime64[s] in its own clock time or NaT, and say whether the day came first."""
     if pd.api.types.is_datetime64_any_dtype(column):
         return column.dt.tz_localize(None).astype("datetime64[s]"), dayfirst
-    codes, values = in_use(*coded(column))
-    dates, dayfirst = _read(as_ids(values), dayfirst)
+    codes, values = drop_unused_values(*factorize(column))
+    dates, dayfirst = _parse_dates(as_ids(values), dayfirst)
     return pd.Series(dates.array.take(codes, allow_fill=True), column.index, copy=False), dayfirst
 
 
 def share_of_dates(column: pd.Series) -> float:
-    """Among rows from all over the column. Dates that only need their order settled count."""
+    """Return the share of dates among rows from all over a column. Those of an unsettled order count."""
     sample = column.iloc[:: len(column) // 200 + 1]
     try:
         return float(read_dates(sample, None)[0].notna().mean()) if len(sample) else 0
@@ -44,11 +44,12 @@ def share_of_dates(column: pd.Series) -> float:
         return float(sample.notna().mean())
 
 
-def _read(text: pd.Series, dayfirst: bool | None) -> tuple[pd.Series, bool | None]:
+def _parse_dates(text: pd.Series, dayfirst: bool | None) -> tuple[pd.Series, bool | None]:
+    """Parse texts as dates, each by the spelling that fits it, and say whether the day came first."""
     text = text.str.replace(_ZONE, r"\1", regex=True)
     dates = pd.Series(pd.NaT, index=text.index, dtype="datetime64[s]")
     if (is_number := text.str.fullmatch(r"\d+(\.\d+)?")).any():
-        for parsed in _numbers(text[is_number]):
+        for parsed in _parse_numeric_dates(text[is_number]):
             dates[parsed.index] = parsed.astype("datetime64[s]")
             text[parsed.index] = ""
         # In 20122024 the "month" is 20, so the year comes last. Spreadsheets drop a first zero.
@@ -70,8 +71,8 @@ def _read(text: pd.Series, dayfirst: bool | None) -> tuple[pd.Series, bool | Non
     return dates.where(dates.dt.year.between(1900, 2200)), dayfirst
 
 
-def _numbers(text: pd.Series) -> Iterator[pd.Series]:
-    """The dates of the values that each way of writing one as a number explains."""
+def _parse_numeric_dates(text: pd.Series) -> Iterator[pd.Series]:
+    """Yield the dates that each way of writing one as a number explains, such as Unix times."""
     for pattern, spelling in _COMPACT:
         if (fits := text.str.fullmatch(pattern)).any():
             parsed = pd.to_datetime(text[fits], format=spelling, errors="coerce")
@@ -86,7 +87,10 @@ def _numbers(text: pd.Series) -> Iterator[pd.Series]:
 
 
 def _day_comes_first(parts: pd.DataFrame, text: pd.Series, dayfirst: bool | None) -> bool | None:
-    """None where both orders give the same dates."""
+    """Return whether dates such as 01/02/2024 put the day first, or None if both orders give the same dates.
+
+    Raise `DataError` if the dates do not tell, or contradict `dayfirst`.
+    """
     first, second = parts[0].astype(int), parts[1].astype(int)
     day_first, month_first = (first > 12) & (second <= 12), (second > 12) & (first <= 12)
     if dayfirst is not None:

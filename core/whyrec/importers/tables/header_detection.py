@@ -1,10 +1,16 @@
-"""Finding a table's header among its first lines, or that it has none."""
+"""Finding a table's header below any title rows, or that it has none."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from whyrec.data.column_names import Naming, called, candidates, look_up, plain
+from whyrec.data.column_names import (
+    RoleColumns,
+    candidate_columns,
+    columns_named_like,
+    find_columns,
+    normalize_name,
+)
 
 TITLE_LINES = 30
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ TZ+-]*")
@@ -15,36 +21,43 @@ def is_number_or_date(cell: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Sought:
+class ExpectedHeader:
     """The roles that a header should name, by their usual names or as the user has `given` them."""
 
     roles: Sequence[str]
-    given: Naming = field(default_factory=dict)
+    given: RoleColumns = field(default_factory=dict)
 
-    def named(self, cells: Sequence[str]) -> dict[str, str]:
+    def columns_by_role(self, cells: Sequence[str]) -> dict[str, str]:
+        """Return the normalized name of the cell that names each role, for the roles that `cells` name."""
         found = {}
         for role in self.roles:
             names = [name for name in self.given.get(role, ()) if not name.isdecimal()]
-            columns = [column for name in names for column in look_up(name, cells)] or candidates(cells, role)
+            columns = [column for name in names for column in find_columns(name, cells)] or candidate_columns(
+                cells, role
+            )
             if role == "item" and len(self.roles) > 1:
-                columns = columns or called(cells, "item_name")
+                columns = columns or columns_named_like(cells, "item_name")
             if columns:
-                found[role] = plain(columns[0])
+                found[role] = normalize_name(columns[0])
         return found
 
-    def prefers(self, title: str) -> bool:
-        """A side table's one role is in the sales too, so its sheet or its file is told by its title."""
-        starts = [plain(title)[:length] for length in range(3, 12)]
-        return len(self.roles) == 1 and bool(candidates(starts, self.roles[0]))
+    def suits_title(self, title: str) -> bool:
+        """Return whether a sheet's or a file's title starts with the name of the one expected role.
+
+        An attribute table's one role is in the sales too, so only its title tells it from them.
+        """
+        starts = [normalize_name(title)[:length] for length in range(3, 12)]
+        return len(self.roles) == 1 and bool(candidate_columns(starts, self.roles[0]))
 
     def fit(self, cells: Sequence[str]) -> tuple[int, int]:
+        """Score a row as the header: return how many roles it names, and how many of its cells are filled."""
         filled = [cell for cell in cells if cell.strip()]
         # A title may name a role, but it does so in one cell.
         alone = len(filled) == 1 and len(self.roles) > 1
-        return 0 if alone else len(self.named(filled)), len(filled)
+        return 0 if alone else len(self.columns_by_role(filled)), len(filled)
 
     def header(self, rows: Sequence[Sequence[str]]) -> tuple[int, list[str] | None]:
-        """The row at which the table starts, and its names, which are None if that row holds data.
+        """Return the row at which the table starts, and its names, which are None if that row holds data.
 
         It is the first row that names the most roles, in the most cells.
         """

@@ -25,7 +25,7 @@ SUMMARY = (
 def check_upload(upload: Upload) -> None:
     """Refuse a file that would unpack beyond the limits, without holding any of it unpacked."""
     try:
-        files, size = _contents(upload)
+        files, size = _unpacked_size(upload)
     except _DAMAGE as error:
         raise DataError(f"Cannot read {upload.name}: it is cut off, or not what its name says.") from error
     if files > FILES:
@@ -36,7 +36,8 @@ def check_upload(upload: Upload) -> None:
         raise DataError(f"{upload.name} unpacks to over {UNPACKED_BYTES / 1e9:g} GB. Use whyrec import.")
 
 
-def _contents(upload: Upload) -> tuple[int, int]:
+def _unpacked_size(upload: Upload) -> tuple[int, int]:
+    """Return how many files an upload holds, and about how many bytes it unpacks to."""
     stream, suffix = upload.open("rb"), upload.suffix.lower()
     if suffix in PARQUET:
         from pyarrow.parquet import read_metadata
@@ -56,6 +57,6 @@ def _contents(upload: Upload) -> tuple[int, int]:
         for member in members if suffix == ".zip" else ():
             if size <= UNPACKED_BYTES and member.filename.lower().endswith((".gz", *WORKBOOKS, *PARQUET)):
                 with suppress(*_DAMAGE, RuntimeError):
-                    size += _contents(Upload(member.filename, archive.read(member)))[1]
+                    size += _unpacked_size(Upload(member.filename, archive.read(member)))[1]
         return len(members), size
     return 1, len(upload.content)

@@ -46,14 +46,15 @@ Sources = Annotated[
 File: TypeAlias = Path | zipfile.Path | Upload | pd.DataFrame
 
 
-def label_of(file: File | Source) -> str:
+def file_label(file: File | Source) -> str:
+    """Return what messages call a file: its name, or "The table" for a DataFrame."""
     if isinstance(file, pd.DataFrame):
         return "The table"
     return file.name if isinstance(file, Upload | zipfile.Path) else Path(file).name or str(file)
 
 
-def files_of(source: Source) -> list[File]:
-    """The file itself, or the tables in a folder or a zip. A zip is read in place."""
+def list_table_files(source: Source) -> list[File]:
+    """Return the file itself, or the tables in a folder or a zip. A zip is read in place."""
     if isinstance(source, pd.DataFrame):
         return [source]
     file = source if isinstance(source, Upload) else Path(source).expanduser()
@@ -73,12 +74,12 @@ def files_of(source: Source) -> list[File]:
         raise DataError(f"Cannot read {file.name}: {cause}.") from error
     if not found:
         raise DataError(
-            f"{label_of(file)} holds no table. Its name must end in .csv, .json, .xlsx or the like."
+            f"{file_label(file)} holds no table. Its name must end in .csv, .json, .xlsx or the like."
         )
     return found
 
 
 def _is_table(name: str) -> bool:
-    """Not the hidden and lock files that macOS and Excel leave beside a table, nor the notes about it."""
+    """Return whether a file's name is a table's, and not a hidden file's, a lock file's or a readme's."""
     name = PurePosixPath(name).name.lower()
     return name.endswith(TABLES) and not name.startswith((".", "~$", "readme", "licen"))

@@ -11,18 +11,20 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from whyrec.data.column_names import plain
+from whyrec.data.column_names import normalize_name
 from whyrec.errors import DataError, Remedy, quote_names
 from whyrec.importers.tables.chunk import Chunk
-from whyrec.importers.tables.file_formats import chunks
-from whyrec.importers.tables.header_detection import Sought
-from whyrec.importers.tables.sources import File, Sources, files_of, label_of
-from whyrec.importers.tables.value_parsing import recoded
+from whyrec.importers.tables.file_formats import read_chunks
+from whyrec.importers.tables.header_detection import ExpectedHeader
+from whyrec.importers.tables.sources import File, Sources, file_label, list_table_files
+from whyrec.importers.tables.value_parsing import from_codes
 
 
 @dataclass
 class Table:
-    """`cells` has the filled rows, with text trimmed and categorical. `header` also names unread columns.
+    """The cells of a user's table, from all of its files.
+
+    `cells` has the filled rows, with text trimmed and categorical. `header` also names unread columns.
 
     `place` words where a row stands. `other_lines` counts the lines that are no rows. A table that is `cut`
     holds only the first rows. `strays` are the lines with a stray quote.
@@ -40,12 +42,13 @@ class Table:
 
     @property
     def all_warnings(self) -> list[str]:
+        """The warnings, with one more if any line has a stray quote."""
         more = f" and {len(self.strays) - 3:,} more" if len(self.strays) > 3 else ""
         quotes = f'A quote (") that is never closed was read as text: {", ".join(self.strays[:3])}{more}.'
         return [*self.warnings, quotes] if self.strays else self.warnings
 
     def texts(self, roles: Mapping[str, str]) -> pd.DataFrame:
-        """With plain text for categories, and each role's column renamed to that role."""
+        """Return the cells with plain text for categories, and each role's column renamed to that role."""
         cells = self.cells.astype(dict.fromkeys(self.cells.select_dtypes("category"), "str"))
         displaced = {role: f"{role} (column)" for role, name in roles.items() if role != name}
         return cells.rename(columns=displaced | {name: role for role, name in roles.items()})
@@ -53,12 +56,15 @@ class Table:
 
 def read_table(
     sources: Sources,
-    sought: Sought,
+    expected: ExpectedHeader,
     encoding: str = "utf-8",
     wanted: Callable[[pd.DataFrame], Sequence[str]] = list,
     most: int | None = None,
 ) -> Table:
-    """`wanted` picks the columns to keep from a file's first rows. Reading stops after `most` rows."""
+    """Read and stack a user's files as one table, without title rows and empty rows.
+
+    `wanted` picks the columns to keep from a file's first rows. Reading stops after `most` rows.
+    """
     starts: list[int] = []
     places: list[tuple[str, np.ndarray | range]] = []
 
@@ -67,16 +73,16 @@ def read_table(
         return f"{places[part][0]} {places[part][1][row - starts[part]]:,}"
 
     table = Table(pd.DataFrame(), [], "", place)
-    files = _files(sources, sought, encoding, table.warnings)
-    table.label = label_of(files[0]) + (f" (and {len(files) - 1:,} more)" if len(files) > 1 else "")
+    files = _select_files(sources, expected, encoding, table.warnings)
+    table.label = file_label(files[0]) + (f" (and {len(files) - 1:,} more)" if len(files) > 1 else "")
     parts: list[tuple[int, dict[str, Future[Any]]]] = []
     rows = 0
     with ThreadPoolExecutor(2) as pool:
-        for label, chunk, names in _stacked(files, sought, encoding, wanted, table):
+        for label, chunk, names in _stack_chunks(files, expected, encoding, wanted, table):
             if most is not None and rows >= most:
                 table.cut = True
                 break
-            filled = _filled(chunk.cells)
+            filled = _filled_rows(chunk.cells)
             cells, lines = chunk.cells[list(names)].rename(columns=names), chunk.lines
             if not filled.all():
                 cells, lines = cells[filled], np.asarray(lines)[filled]
@@ -93,7 +99,7 @@ def read_table(
         columns = dict.fromkeys(name for _, part in parts for name in part)
         whole = {
             name: pool.submit(
-                _joined, [part.pop(name).result() if name in part else length for length, part in parts]
+                _concatenate, [part.pop(name).result() if name in part else length for length, part in parts]
             )
             for name in columns
         }
@@ -102,15 +108,18 @@ def read_table(
     return table
 
 
-def _files(sources: Sources, sought: Sought, encoding: str, warnings: list[str]) -> list[File]:
-    """A folder or a zip may hold other tables too, which are passed over."""
+def _select_files(
+    sources: Sources, expected: ExpectedHeader, encoding: str, warnings: list[str]
+) -> list[File]:
+    """Return the files to read: of a folder or a zip, those that fit the header best. Warn of the rest."""
     files = []
     for source in sources if isinstance(sources, list | tuple) else [sources]:
-        found = files_of(source)
+        found = list_table_files(source)
         if len(found) > 1:
-            heads = (next(chunks(file, sought, encoding)).cells for file in found)
+            heads = (next(read_chunks(file, expected, encoding)).cells for file in found)
             fits = [
-                (sought.fit(list(head))[0], sought.prefers(file.name)) for head, file in zip(heads, found)
+                (expected.fit(list(head))[0], expected.suits_title(file.name))
+                for head, file in zip(heads, found)
             ]
             if others := [file.name for file, fit in zip(found, fits) if fit < max(fits)]:
                 warnings.append(f"Not read, since they have other columns: {quote_names(others, 5)}.")
@@ -119,21 +128,24 @@ def _files(sources: Sources, sought: Sought, encoding: str, warnings: list[str])
     return files
 
 
-def _stacked(
+def _stack_chunks(
     files: list[File],
-    sought: Sought,
+    expected: ExpectedHeader,
     encoding: str,
     wanted: Callable[[pd.DataFrame], Sequence[str]],
     table: Table,
 ) -> Iterator[tuple[str, Chunk, dict[str, str]]]:
-    """Each chunk, with the table's names for its wanted columns. It fills in the table's header."""
+    """Yield each chunk with its file's label, and the table's names for its wanted columns.
+
+    It fills in the table's header, and raises if the files' columns differ.
+    """
     first: tuple[str, dict[str, str], int] | None = None
     kept: set[str] = set()
     for file in files:
-        label, known = label_of(file), {plain(name): name for name in table.header}
-        for number, chunk in enumerate(chunks(file, sought, encoding)):
+        label, known = file_label(file), {normalize_name(name): name for name in table.header}
+        for number, chunk in enumerate(read_chunks(file, expected, encoding)):
             header = [name for name in chunk.cells if name]
-            shape = (label, sought.named(header), len(header) * chunk.headless)
+            shape = (label, expected.columns_by_role(header), len(header) * chunk.headless)
             first = first or shape
             if not number and shape[1:] != first[1:]:
                 raise DataError(
@@ -142,7 +154,10 @@ def _stacked(
                     Remedy("lines"),
                     ".",
                 )
-            ours = {name: name if name in table.header else known.get(plain(name), name) for name in header}
+            ours = {
+                name: name if name in table.header else known.get(normalize_name(name), name)
+                for name in header
+            }
             if not number or not set(ours.values()) <= set(table.header):
                 single = chunk.cells.loc[:, ~chunk.cells.columns.duplicated()]
                 kept |= {ours[name] for name in wanted(single[list(ours)])}
@@ -158,8 +173,11 @@ def _is_text(column: pd.Series) -> bool:
     return column.dtype == object or isinstance(column.dtype, pd.StringDtype | pd.CategoricalDtype)
 
 
-def _filled(cells: pd.DataFrame) -> np.ndarray:
-    """Most rows are settled by their first column, so each column is asked only about the rest."""
+def _filled_rows(cells: pd.DataFrame) -> np.ndarray:
+    """Return a mask of the rows that have any value.
+
+    Most rows are settled by their first column, so each column is asked only about the rest.
+    """
     filled = np.zeros(len(cells), bool)
     for place in range(cells.shape[1]):
         if not len(rest := np.flatnonzero(~filled)):
@@ -169,29 +187,34 @@ def _filled(cells: pd.DataFrame) -> np.ndarray:
     return filled
 
 
-def _encoded(column: pd.Series) -> pa.Array:
+def _dictionary_encode(column: pd.Series) -> pa.Array:
     return pa.chunked_array(pa.array(column.astype("str"))).dictionary_encode().combine_chunks()
 
 
 def _compact(column: pd.Series) -> pa.Array | pd.Series:
-    return _encoded(column) if _is_text(column) else column
+    """Dictionary-encode a column of text to save memory, and return any other as it is."""
+    return _dictionary_encode(column) if _is_text(column) else column
 
 
-def _joined(pieces: list[pa.Array | pd.Series | int]) -> pd.Series:
-    """A piece that is a number stands for so many rows without this column."""
+def _concatenate(pieces: list[pa.Array | pd.Series | int]) -> pd.Series:
+    """Join the pieces of one column, and trim its text. A number stands for so many empty rows."""
     if len(pieces) == 1 and isinstance(pieces[0], pd.Series):
         return pieces[0].reset_index(drop=True)
     pieces = [
         pd.Series(index=range(piece), dtype="str") if isinstance(piece, int) else piece for piece in pieces
     ]
-    whole = pa.chunked_array([_encoded(piece) if isinstance(piece, pd.Series) else piece for piece in pieces])
+    whole = pa.chunked_array(
+        [_dictionary_encode(piece) if isinstance(piece, pd.Series) else piece for piece in pieces]
+    )
     whole = whole.unify_dictionaries().combine_chunks()
     values = whole.dictionary.to_pandas()
-    return recoded(whole.indices.fill_null(-1).to_numpy(), values.str.strip().replace("", None))
+    return from_codes(whole.indices.fill_null(-1).to_numpy(), values.str.strip().replace("", None))
 
 
-def first_rows(sources: Sources, sought: Sought, encoding: str) -> pd.DataFrame:
-    """A few filled rows as text, under the first file's own column names."""
-    cells = next(chunks(_files(sources, sought, encoding, [])[0], sought, encoding)).cells[:100]
+def first_rows(sources: Sources, expected: ExpectedHeader, encoding: str) -> pd.DataFrame:
+    """Return the first five filled rows as text, under the first file's own column names."""
+    cells = next(read_chunks(_select_files(sources, expected, encoding, [])[0], expected, encoding)).cells[
+        :100
+    ]
     cells = cells.loc[:, ~cells.columns.duplicated() & (cells.columns != "")]
-    return cells[_filled(cells)][:5].astype("str").fillna("")
+    return cells[_filled_rows(cells)][:5].astype("str").fillna("")

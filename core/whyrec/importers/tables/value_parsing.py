@@ -1,4 +1,4 @@
-"""Ids and numbers, as people and spreadsheets spell them."""
+"""Parsing ids and numbers, as people and spreadsheets spell them, once for each distinct value."""
 
 from collections.abc import Callable
 
@@ -12,19 +12,20 @@ _BLANK = r"na|n/a|nan|null|-|\\n|#(n/a|div/0!|value!|ref!|name\?|num!|null!)"
 
 
 def is_blank(text: pd.Series) -> pd.Series:
+    """Return a mask of the texts that stand for no value, such as NULL, NA or #N/A."""
     return text.str.fullmatch(_BLANK, case=False)
 
 
-def coded(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
-    """Each row's place among some distinct values, or -1 where it is missing, and those values."""
+def factorize(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """Return each row's position among some distinct values, or -1 where it is missing, and those values."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column.array.codes, pd.Series(column.cat.categories)
     codes, values = pd.factorize(column.astype("str") if column.dtype == object else column)
     return codes, pd.Series(values)
 
 
-def in_use(codes: np.ndarray, values: pd.Series) -> tuple[np.ndarray, pd.Series]:
-    """The same without the values that no row has."""
+def drop_unused_values(codes: np.ndarray, values: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """Return a factorized column without the values that no row has, and with its codes renumbered."""
     used = np.zeros(len(values) + 1, bool)
     used[codes] = True
     if used[:-1].all():
@@ -33,14 +34,14 @@ def in_use(codes: np.ndarray, values: pd.Series) -> tuple[np.ndarray, pd.Series]
     return places[codes], values[used[:-1]].reset_index(drop=True)
 
 
-def per_value(column: pd.Series, read: Callable[[pd.Series], pd.Series]) -> pd.Series:
-    """`read(column)`, computed once for each distinct value."""
-    codes, values = in_use(*coded(column))
+def map_distinct(column: pd.Series, read: Callable[[pd.Series], pd.Series]) -> pd.Series:
+    """Return `read(column)`, computed once for each distinct value."""
+    codes, values = drop_unused_values(*factorize(column))
     return pd.Series(read(values).array.take(codes, allow_fill=True), index=column.index, copy=False)
 
 
-def recoded(codes: np.ndarray, values: pd.Series) -> pd.Series:
-    """The categorical text `values[codes]`. The values may repeat, or be missing."""
+def from_codes(codes: np.ndarray, values: pd.Series) -> pd.Series:
+    """Return the categorical text `values[codes]`. The values may repeat, or be missing."""
     places, categories = pd.factorize(values.astype("str"))
     if len(categories) < len(values):
         codes = np.append(places, -1).astype(np.int32)[codes]
@@ -48,15 +49,16 @@ def recoded(codes: np.ndarray, values: pd.Series) -> pd.Series:
 
 
 def as_text(column: pd.Series, read: Callable[[pd.Series], pd.Series] = lambda values: values) -> pd.Series:
-    """As `per_value`, for text, which stays categorical."""
-    codes, values = coded(column)
-    return recoded(codes, read(values.astype("str"))).set_axis(column.index)
+    """Return a column as categorical text, with `read` applied once to each distinct value."""
+    codes, values = factorize(column)
+    return from_codes(codes, read(values.astype("str"))).set_axis(column.index)
 
 
 def as_ids(column: pd.Series) -> pd.Series:
-    """Text ids. Whole numbers lose what a spreadsheet added: ".0", and commas between thousands.
+    """Return a column as text ids, without the ".0" or the commas that a spreadsheet adds to whole numbers.
 
-    "NULL" or "NA" is no id among plain numbers. Among any other ids it may be one, and is kept.
+    Leading zeros are kept. "NULL" or "NA" is no id among plain numbers. Among any other ids it may be one,
+    and is kept.
     """
     ids = column.astype("str")
     filled = ids.mask(is_blank(ids))
@@ -67,7 +69,10 @@ def as_ids(column: pd.Series) -> pd.Series:
 
 
 def is_positive(column: pd.Series) -> pd.Series:
-    """True, False, or missing where it is no number. Only the sign counts, so no separator is ambiguous."""
+    """Return whether each value is a number above zero, or missing where it is no number.
+
+    Only the sign counts, so no separator is ambiguous.
+    """
     if pd.api.types.is_numeric_dtype(column):
         return (column > 0).astype("boolean").mask(column.isna())
     column = column.astype("str")
@@ -77,10 +82,13 @@ def is_positive(column: pd.Series) -> pd.Series:
 
 
 def as_attribute(column: pd.Series) -> pd.Series:
-    """float64 where every value is a number, and otherwise categories in alphabetical order."""
+    """Return a column as float64 if every value is a number, and otherwise as sorted categories.
+
+    Decimal commas, thousands separators and currency signs are understood.
+    """
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
         return column.astype(float).replace([np.inf, -np.inf], np.nan)
-    codes, text = coded(column.astype("str"))
+    codes, text = factorize(column.astype("str"))
     known = text.mask(is_blank(text))
     digits = known.str.replace("[$€£% '\u00a0\u202f]", "", regex=True).str.replace("−", "-")
     filled = digits.dropna()

@@ -38,31 +38,22 @@ def add_words(
 
     Its earlier runs stay as they are. Runs that are trained afterwards have the words.
 
-    Parameters
-    ----------
-    dataset : str
-        A dataset of photos, with their images.
-    text_encoder : str, optional
-        A SigLIP or CLIP model's name or folder. By default the dataset's own, or else
-        "google/siglip-base-patch16-224", which is a download of 813 MB.
-    vocabulary : path or DataFrame, optional
-        A table with a `phrase` column, and optionally `group` and `prompt`. By default the dataset's own, or
-        else whyrec's.
-    name : str, optional
-        Store the result under this new name. A built-in dataset needs one.
-    device : {"auto", "cpu", "cuda"}
-        Where the text encoder runs.
-    progress : callable, optional
-        It is told each stage's name and the share done. An interrupted call carries on where it stopped.
+    Args:
+        dataset: A dataset of photos, with their images.
+        text_encoder: A SigLIP or CLIP model's name or folder. By default the dataset's own, or else
+            "google/siglip-base-patch16-224", which is a download of 813 MB.
+        vocabulary: A path or a DataFrame with a `phrase` column, and optionally `group` and `prompt`. By
+            default the dataset's own, or else whyrec's.
+        name: Store the result under this new name. A built-in dataset needs one.
+        device: Where the text encoder runs: "auto", "cpu" or "cuda".
+        progress: A function that is told each stage's name and the share done. An interrupted call carries on
+            where it stopped.
 
-    Returns
-    -------
-    DatasetInfo
+    Returns:
         The dataset's summary.
 
-    Examples
-    --------
-    >>> whyrec.add_words("restaurants", vocabulary="phrases.csv", name="in my words")
+    Examples:
+        >>> whyrec.add_words("restaurants", vocabulary="phrases.csv", name="mine")  # doctest: +SKIP
     """
     info, name = dataset_info(dataset), dataset if name is None else name
     if info.kind != "photos":
@@ -77,7 +68,7 @@ def add_words(
         phrases = read_phrases(DEFAULT_VOCABULARY if vocabulary is None else vocabulary)
     source = model_source(text_encoder or info.text_encoder or DEFAULT_TEXT_ENCODER)
     checkpoints = home() / "embedding" / name
-    data = with_words(data, source, phrases, device, checkpoints, progress or no_progress)
+    data = embed_for_words(data, source, phrases, device, checkpoints, progress or no_progress)
     with scratch_folder() as root:
         (progress or no_progress)("Storing", 0)
         shutil.copytree(data.root / "photos", root / "photos")
@@ -86,10 +77,13 @@ def add_words(
     return info
 
 
-def with_words(
+def embed_for_words(
     data: PhotoData, source: str, phrases: pd.DataFrame, device: str, checkpoints: Path, progress: Progress
 ) -> PhotoData:
-    """What the same text encoder has read already is not read again."""
+    """Return the dataset with its photos and `phrases` embedded by the text encoder `source`.
+
+    What the same text encoder has embedded already is not embedded again.
+    """
     files = list(filter(None, map(data.file, range(len(data.table)))))
     if lacking := len(data.table) - len(files):
         raise DataError(
@@ -121,6 +115,7 @@ def with_words(
 
 
 def worded(data: PhotoData, source: str, meaning: np.ndarray, vocabulary: Vocabulary) -> PhotoData:
+    """Return the dataset with these embeddings of its photos and phrases, under a new fingerprint."""
     content = fingerprint(data.info.fingerprint.encode(), meaning, vocabulary.table, vocabulary.vectors)
     info = replace(data.info, fingerprint=content, text_encoder=source)
     return replace(data, info=info, meaning=meaning, vocabulary=vocabulary)
