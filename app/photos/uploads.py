@@ -1,18 +1,17 @@
 """Photos that a visitor brings. The quick worker reads them."""
 
+from typing import Any
+
 import streamlit as st
 from markupsafe import Markup
 
 from app.common import text, waiting
 from whyrec import DataError, PhotoRun
-from whyrec.importers.photos.image_decoding import SUFFIXES
-from whyrec.importers.tables.size_limits import PHOTO_BYTES
-from whyrec.photos.embeddings import PhotoEmbeddings
 from whyrec.render import photo_gallery, photo_reasons
 
 
-def ask_for_photos(run: PhotoRun, label: str, slot: str) -> list[tuple[Markup, PhotoEmbeddings | None]]:
-    """Draw an uploader, and return each photo's thumbnail with its embeddings, once they are ready."""
+def ask_for_photos(run: PhotoRun, label: str, slot: str) -> list[tuple[Markup, Any]]:
+    """Draw an uploader, and return each photo's thumbnail and embeddings, which are None until ready."""
     info = run.data.info
     if info.encoder is None:
         text.note("This dataset came with ready embeddings, so there is no encoder to read an upload with.")
@@ -27,10 +26,10 @@ def ask_for_photos(run: PhotoRun, label: str, slot: str) -> list[tuple[Markup, P
 
     st.file_uploader(
         label,
-        list(SUFFIXES),
+        photo_gallery.UPLOAD_SUFFIXES,
         key=key,
         on_change=keep,
-        max_upload_size=PHOTO_BYTES // 10**6,
+        max_upload_size=photo_gallery.UPLOAD_MEGABYTES,
         accept_multiple_files=True,
     )
     download = photo_reasons.text_encoder_download(info)
@@ -48,7 +47,7 @@ def ask_for_photos(run: PhotoRun, label: str, slot: str) -> list[tuple[Markup, P
         if cells := waiting.cells_for(info, image, f"{slot}-{number}"):
             meaning = waiting.meaning_for(info, image, f"{slot}-{number}") if info.text_encoder else None
             if meaning is not None or not info.text_encoder:
-                photo = PhotoEmbeddings.from_new_photo(cells[0].mean(axis=0), cells[1].mean(axis=0), meaning)
+                photo = run.new_photo(cells, meaning)
         found.append((thumbnail, photo))
     if found:
         st.button("Remove my photos", icon=":material/delete:", on_click=kept.clear)

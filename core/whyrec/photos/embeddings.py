@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from whyrec.data.photo_data import PhotoData
+from whyrec.errors import DataError
 
 
 @dataclass(frozen=True)
@@ -37,3 +38,14 @@ class PhotoEmbeddings:
             None if view is None else view[None].astype(np.float32) for view in (style, meaning)
         )
         return cls(subject[None].astype(np.float32), style, np.array([-1]), meaning)
+
+    @classmethod
+    def from_cells(
+        cls, data: PhotoData, cells: tuple[np.ndarray, np.ndarray], meaning: np.ndarray | None
+    ) -> "PhotoEmbeddings":
+        """Average a new photo's subject and style over its cells, and check that they fit the dataset."""
+        given = [np.shape(view)[1:] for view in cells] + ([] if meaning is None else [meaning.shape])
+        stored = [view.shape[1:] for view in (data.subject, data.style, data.meaning) if view is not None]
+        if data.style is None or len(cells) != 2 or given != stored:
+            raise DataError(f"A photo's cells and meaning must come from the encoders of {data.info.name!r}.")
+        return cls.from_new_photo(np.mean(cells[0], axis=0), np.mean(cells[1], axis=0), meaning)

@@ -10,6 +10,7 @@ import pandas as pd
 from whyrec.arguments import Count, Expected, Id, Number, Text, as_list, public
 from whyrec.data.photo_data import PhotoData
 from whyrec.photos import metrics
+from whyrec.photos.embeddings import PhotoEmbeddings
 from whyrec.photos.explain.audience import Audience, describe_group
 from whyrec.photos.explain.phrase_reasons import describe_user, explain_photo
 from whyrec.photos.explain.regions import Cells, region_scores
@@ -24,7 +25,8 @@ from whyrec.runs.run import Run
 from whyrec.store.datasets import open_photos
 
 User = str | int | Iterable[Any] | Mapping[str, Any]
-Embedding = Annotated[np.ndarray, Expected("the text encoder's output", np.ndarray)]
+_Cells = Annotated[Cells, Expected("the encoder's output for the photo", tuple)]
+_Meaning = Annotated[np.ndarray, Expected("the text encoder's output", np.ndarray)]
 
 
 class PhotoRun(Run):
@@ -168,7 +170,7 @@ class PhotoRun(Run):
         return self.ranker.captions(embedded, top)
 
     @public
-    def wish(self, text: Text, weight: Number = 1, meaning: Embedding | None = None) -> Wish | None:
+    def wish(self, text: Text, weight: Number = 1, meaning: _Meaning | None = None) -> Wish | None:
         """Make a wish that can be ranked by without loading the text encoder.
 
         Args:
@@ -185,6 +187,24 @@ class PhotoRun(Run):
         """
         meaning = self.ranker.tagger.phrase_meaning(text) if meaning is None else meaning
         return None if meaning is None else Wish(text, weight, meaning)
+
+    @public
+    def new_photo(self, cells: _Cells, meaning: _Meaning | None = None) -> PhotoEmbeddings:
+        """Make a photo from what the encoders gave for it elsewhere, so that neither is loaded here.
+
+        Args:
+            cells: The image encoder's subject and style embeddings for each cell of the photo.
+            meaning: The text encoder's output for the photo. A dataset with words needs it.
+
+        Returns:
+            A photo for `try_photo`, `captions` or a newcomer's list.
+
+        Examples:
+            >>> run = whyrec.train("restaurants", "taste")
+            >>> cells = run.data.subject[:49], run.data.style[:49]
+            >>> feed = run.feed([run.new_photo(cells, run.data.meaning[0])])
+        """
+        return PhotoEmbeddings.from_cells(self.data, cells, meaning)
 
     @public
     def reasons(self, user: User, photo: Id) -> pd.DataFrame:
@@ -300,7 +320,7 @@ class PhotoRun(Run):
         self,
         user: User,
         photo: Id,
-        cells: Annotated[Cells, Expected("the encoder's output for the photo", tuple)] | None = None,
+        cells: _Cells | None = None,
     ) -> np.ndarray:
         """Split a photo's score among its regions, for `brie` and `taste`.
 

@@ -16,9 +16,12 @@ from PIL import Image, ImageOps
 
 from whyrec.data.photo_data import PhotoData
 from whyrec.errors import DataError
-from whyrec.importers.photos.image_decoding import open_photo
+from whyrec.importers.photos.image_decoding import SUFFIXES, open_photo
+from whyrec.importers.tables.size_limits import PHOTO_BYTES
 from whyrec.render.markup import fill, join, label, only_if
 
+# What an uploader of photos accepts.
+UPLOAD_SUFFIXES, UPLOAD_MEGABYTES = list(SUFFIXES), PHOTO_BYTES // 10**6
 _THUMBNAIL = 200
 
 

@@ -117,6 +117,18 @@ def test_the_search_finds_settings_that_train_accepts(model):
     assert np.mean(curves) == pytest.approx(trials["mauc"][0])
 
 
+def test_the_explainer_gives_only_what_the_model_has(run):
+    top = run.rank("u03", "r1").iloc[0]
+    factors = run.score_details("u03", top["photo"]).factors
+    if run.model in ("brie", "mf-elvis"):
+        assert np.dot(*factors) == pytest.approx(top["score"], abs=1e-4)
+    else:
+        assert factors is None
+    if run.model not in ("brie", "taste"):
+        with pytest.raises(whyrec.SettingError, match=r"into regions\. Use 'brie' or 'taste'"):
+            run.regions("u03", top["photo"])
+
+
 @pytest.mark.parametrize("model", ["brie", "taste"])
 def test_regions_add_up_to_the_score(album, model):
     run = fitted(model, "album", **({"blend": 0.4} if model == "taste" else {}))

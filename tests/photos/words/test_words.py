@@ -136,6 +136,25 @@ def test_the_owners_view_agrees_with_each_diners_ranking(run):
     assert set(trial.query("wins")["user"]) - {owner} == set(audience["users"][0])
 
 
+def test_the_owners_phrases_can_be_asked_for_alone(run):
+    first = run.audience(ITEM).iloc[0]
+    assert first["shows"] and run.captions([first["photo"]]) == [first["shows"]]
+    assert first["they_like"] and run.describe_group(first["users"]) == first["they_like"]
+
+
+def test_what_a_worker_encoded_ranks_like_the_original(run):
+    data, soups = run.data, run.ranker.tagger.phrase_meaning("soups")
+    assert run.wish("hot broth") is None
+    for wish in (run.wish("Soups", 2), run.wish("hot broth", 2, soups)):
+        assert run.feed({"likes": [wish]}).equals(run.feed({"likes": {"soups": 2}}))
+    cells = data.subject[:1], data.style[:1]
+    assert run.captions([run.new_photo(cells, data.meaning[0])]) == run.captions(data.photos[:1])
+    with pytest.raises(whyrec.DataError, match="must come from the encoders"):
+        run.new_photo(cells)
+    with pytest.raises(whyrec.SettingError, match="must come from the dataset's text encoder"):
+        run.feed({"likes": [run.wish("hot broth", 1, soups[:3])]})
+
+
 def test_a_run_on_the_dataset_without_words_says_how_to_get_them():
     earlier = replace(dataset_info("restaurants"), text_encoder=None, fingerprint="fd071b5416e241ff")
     config = replace(RunConfig.of("restaurants", "centroid", settings={"validation": False}), dataset=earlier)
