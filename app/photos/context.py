@@ -28,6 +28,7 @@ class Context:
 
     @property
     def data(self) -> PhotoData:
+        """The chosen dataset's photos, users and items."""
         return open_photos(self.info)
 
     def user(self) -> str:

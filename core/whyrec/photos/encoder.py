@@ -66,6 +66,7 @@ class Encoder:
 
     @property
     def _channels_last(self) -> bool:
+        """Whether the network's feature maps have their channels on the last axis."""
         return getattr(self.network, "output_fmt", "NCHW") == "NHWC"
 
     def _feature_maps(self, pixels: "Tensor") -> tuple["Tensor", list["Tensor"]]:

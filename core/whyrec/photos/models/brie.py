@@ -30,6 +30,7 @@ class BrieExplainer(DotProductExplainer):
     """BRIE's explainer. The score is linear in the embedding, so a region is scored like a whole photo."""
 
     def region_scorer(self) -> RegionScorer:
+        """Return the function that scores each region of a photo."""
         return lambda model, profile, photo, cells: model.score(profile, model.encode(cells))
 
 

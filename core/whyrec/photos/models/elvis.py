@@ -53,8 +53,10 @@ class Elvis(FactorModel):
         return sums.clip(0)
 
     def score(self, profile: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        """Return the network's output for one user and each photo, before the sigmoid."""
         return self._hidden(profile, vectors) @ self.arrays["output"][:, 0] + self.arrays["output_bias"]
 
     def score_gradients(self, profile: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        """Return the gradient of each photo's score with respect to the profile, [photos, d]."""
         active = (self._hidden(profile, vectors) > 0) * self.arrays["output"][:, 0]
         return active @ self.arrays["hidden"][: len(profile)].T * (profile > 0)

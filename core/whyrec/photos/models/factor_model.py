@@ -86,9 +86,11 @@ class FactorModel(PhotoModel):
         )
 
     def encode(self, photos: PhotoEmbeddings) -> np.ndarray:
+        """Project the subject embeddings to the model's vectors, [photos, d]."""
         return photos.subject @ self.arrays["projection"] + self.arrays["bias"]
 
     def stored_profile(self, user: int) -> np.ndarray:
+        """Return the user's row of the learned table."""
         return self.arrays["users"][user]
 
     def score_gradients(self, profile: np.ndarray, vectors: np.ndarray) -> np.ndarray:

@@ -26,6 +26,7 @@ class Random(PhotoModel):
 
     @property
     def parameters(self) -> int:
+        """The number of learned parameters, which is 0: the stored seed is not one."""
         return 0
 
     def encode(self, photos: PhotoEmbeddings) -> np.ndarray:

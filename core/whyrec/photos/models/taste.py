@@ -78,6 +78,7 @@ class TasteExplainer(PhotoExplainer):
         return [(phrases[chosen], part) for chosen, part in parts]
 
     def region_scorer(self) -> RegionScorer:
+        """Return the function that scores each region of a photo."""
         return _score_cells
 
 
@@ -103,6 +104,7 @@ class TasteVersion1(PhotoModel):
 
     @property
     def shares(self) -> dict[str, float]:
+        """The subject's and the style's shares of a score."""
         blend = float(self.arrays["blend"][0])
         return {"subject": blend, "style": 1 - blend} if "style.matrix" in self.arrays else {"subject": 1.0}
 
@@ -111,6 +113,7 @@ class TasteVersion1(PhotoModel):
         return np.hstack([view * share**0.5 for view, share in zip(views, self.shares.values())])
 
     def encode(self, photos: PhotoEmbeddings) -> np.ndarray:
+        """Whiten each view of the photos, and join the views into one vector for each photo."""
         return self.join_views([unit(project(self.arrays, name, photos)) for name in self.shares])
 
     def profile(self, own: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -135,6 +138,7 @@ class Taste(TasteVersion1):
 
     @classmethod
     def warm_up(cls, device: str) -> None:
+        """Import scikit-learn's SVD, so that the import does not count as training."""
         import sklearn.utils.extmath  # noqa: F401
 
     @classmethod
@@ -153,6 +157,7 @@ class Taste(TasteVersion1):
 
     @property
     def shares(self) -> dict[str, float]:
+        """Each view's share of a score, by the view's name."""
         views = [name for name in VIEWS if f"{name}.matrix" in self.arrays]
         return dict(zip(views, self.arrays["shares"].tolist()))
 
