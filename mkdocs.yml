@@ -39,7 +39,7 @@ nav:
 theme:
   name: readthedocs
   highlightjs: false
-  navigation_depth: 2
+  navigation_depth: 3
 extra_css: [style.css]
 
 markdown_extensions:
