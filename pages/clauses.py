@@ -1,3 +1,5 @@
+"""The Clauses page: the card, and the rules behind an item's score."""
+
 import streamlit as st
 
 from app.clauses import card_and_dial, item_clauses, whole_model

@@ -1,3 +1,5 @@
+"""The Lists page: shoppers' emails under a policy, an item's prospects, and next week's sales."""
+
 import streamlit as st
 
 from app.common import page_runner, text
@@ -17,9 +19,9 @@ def show() -> None:
     view = selection.views({key: name for key, (name, _) in VIEWS.items()})
     controls = st.grid(4, min_column_width=150)
     context = open_context(controls, selection)
-    if run := model.choose(context, controls):
+    if run := model.pick_run(context, controls):
         VIEWS[view][1](context, controls, run)
-        model.describe(run)
+        model.show_run_note(run)
     text.about(context.info)
 
 

@@ -1,3 +1,5 @@
+"""The Recommendations page: a customer's list with its reasons, and the models compared."""
+
 import streamlit as st
 
 from app.common import page_runner, text

@@ -1,3 +1,5 @@
+"""The SHAP page: what drives an item's score, for one customer and for many."""
+
 import streamlit as st
 
 from app.common import page_runner, text, waiting

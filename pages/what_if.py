@@ -1,3 +1,5 @@
+"""The What if page: edit a customer or a rule, and watch the ranking move."""
+
 from dataclasses import replace
 
 import streamlit as st
@@ -5,12 +7,20 @@ import streamlit as st
 from app.common import page_runner, text, waiting
 from app.common.purchase_pickers import open_context
 from app.common.selection import Selection
-from app.what_if import customer_tool, openers, outcome, rules_tool, search_tools, sweep_tool, timeline
-from app.what_if.state import Session, linked_scenario
+from app.what_if import (
+    customer_tool,
+    outcome,
+    rules_tool,
+    search_tools,
+    suggested_edits,
+    sweep_tool,
+    timeline,
+)
+from app.what_if.state import EditSession, linked_scenario
 
 TOOLS = {
     "customer": ("Customer", customer_tool.show),
-    "reach": ("Why not?", search_tools.show_reach),
+    "reach": ("Why not?", search_tools.show_why_not),
     "sweep": ("Sweep", sweep_tool.show),
     "ties": ("Ties", search_tools.show_ties),
     "rules": ("Rules", rules_tool.show),
@@ -29,12 +39,12 @@ def show() -> None:
     with controls:
         model, customer = context.model(), context.customer()
     if run := context.run(model, edits=True):
-        session = Session(context, run, customer, context.as_of(run))
+        session = EditSession(context, run, customer, context.as_of(run))
         with controls.cell(column_span=2):
             item = context.item(run, customer, rank=3, noun="item to follow")
         before, after = outcome.rankings(session)
-        outcome.answer(session, item, before, after)
-        openers.show(session)
+        outcome.show_headline(session, item, before, after)
+        suggested_edits.show(session)
         timeline.show(session, item, before["item"])
         results, tools = st.columns([8, 4], gap="medium")
         with results:

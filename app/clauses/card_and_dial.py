@@ -7,13 +7,14 @@ import streamlit as st
 
 from app.common import first_launch, plots, text, waiting
 from app.common.purchase_pickers import Context, when
-from whyrec.purchases.run import PurchaseRun
+from whyrec import PurchaseRun
 from whyrec.render import card
 from whyrec.render.charts.scores import rule_path
 from whyrec.runs.config import RunConfig
 
 
 def show_card(context: Context, run: PurchaseRun, customer: str, item: str) -> None:
+    """Show the card, with one customer's bands lit for one item."""
     as_of, lines = context.as_of(run), run.card()["line"].nunique()
     ranking = pd.Index(run.recommend(customer, len(run.catalogue), as_of)["item"])
     text.lead(
@@ -35,6 +36,7 @@ def show_card(context: Context, run: PurchaseRun, customer: str, item: str) -> N
 
 
 def show_dial(context: Context, run: PurchaseRun) -> None:
+    """Show a slider for the number of shared rules, with those rules and their validation score."""
     path = run.rule_path()
     if not path["kept"].any():
         text.lead(
@@ -46,10 +48,10 @@ def show_dial(context: Context, run: PurchaseRun) -> None:
     dial, rules = st.columns([2, 3], gap="large")
     with dial:
         sizes = {str(cap): str(kept) for cap, kept in zip(path["rules"], path["kept"])}
-        cap = int(context.selection.slide("Shared rules", "rules", sizes, _usual_cap(run, path)))
+        cap = int(context.selection.slide("Shared rules", "rules", sizes, _default_cap(run, path)))
         quality, levels = path.set_index("rules")["map@12"][cap], {}
         if pd.notna(quality):
-            place, levels = st.container(), _levels(run)
+            place, levels = st.container(), _rival_scores(run)
             with place:
                 chart = rule_path(path, cap, run.model, levels)
                 plots.show(
@@ -63,7 +65,7 @@ def show_dial(context: Context, run: PurchaseRun) -> None:
             "training without the validation window. Train with rules={} to get this model.",
             cap,
         )
-    table = run.recommender.shared_rules(cap)
+    table = run.shared_rules(cap)
     rules.html(
         text.label("An item gets these points when")
         + text.rows(
@@ -84,18 +86,18 @@ def show_dial(context: Context, run: PurchaseRun) -> None:
             )
 
 
-def _usual_cap(run: PurchaseRun, path: pd.DataFrame) -> str:
-    """The fewest rules that beat buying again, or else all."""
-    ahead = path["map@12"].round(3) > round(run.manifest.validation.get("buy-again", 1), 3)
+def _default_cap(run: PurchaseRun, path: pd.DataFrame) -> str:
+    """Return the fewest rules that beat buying again, or else all."""
+    ahead = path["map@12"].round(3) > round(run.validation_scores.get("buy-again", 1), 3)
     return str(path["rules"][ahead].iloc[0] if ahead.any() else path["rules"].iloc[-1])
 
 
-def _levels(run: PurchaseRun) -> dict[tuple[str, str], float]:
-    """The validation MAP@12 of buying again, and of boosted trees once they are trained."""
-    levels = {("buy-again", "Buy again"): run.manifest.validation["buy-again"]}
+def _rival_scores(run: PurchaseRun) -> dict[tuple[str, str], float]:
+    """Return the validation MAP@12 of buying again, and of boosted trees once they are trained."""
+    levels = {("buy-again", "Buy again"): run.validation_scores["buy-again"]}
     config = RunConfig.of(run.dataset, "gbdt", settings={"inputs": "full"})
     if config.contest == run.config.contest:
         (trees,) = waiting.runs_for([config], first_launch.BACKGROUND)
-        if trees and "map@12" in trees.manifest.validation:
-            levels["gbdt", "Boosted trees on richer facts"] = trees.manifest.validation["map@12"]
+        if trees and "map@12" in trees.validation_scores:
+            levels["gbdt", "Boosted trees on richer facts"] = trees.validation_scores["map@12"]
     return levels

@@ -7,9 +7,8 @@ import streamlit as st
 
 from app.common import plots, tables, text
 from app.common.purchase_pickers import Context, when
-from whyrec.purchases.explain.clauses import Clause, ItemClauses
-from whyrec.purchases.explain.evidence import ENOUGH, Evidence, peers
-from whyrec.purchases.run import PurchaseRun
+from whyrec import PurchaseRun
+from whyrec.render import clause_evidence
 from whyrec.render.charts.clauses import inclusion
 
 BANKS = {"shared": "Shared", "own": "Item’s own"}
@@ -21,8 +20,9 @@ SPOKEN = 5
 
 
 def show(context: Context, run: PurchaseRun, model: str, customer: str, item: str) -> None:
+    """Show an item's clauses as a heatmap, with those that fire for one customer lit."""
     as_of, name = context.as_of(run), context.names[item]
-    reading, evidence = run.recommender.clauses(item), run.evidence(item)
+    item_clauses, evidence = run.item_clauses(item), run.evidence(item)
     table = run.clauses(item, customer, as_of)
     if table.empty:
         text.lead("The model has no clause for <b>{}</b>, so it scores 0 for everyone.", name)
@@ -39,7 +39,7 @@ def show(context: Context, run: PurchaseRun, model: str, customer: str, item: st
         text.signed(fired["weight"].sum()),
         terms="clause",
     )
-    rows, level, focus = _filters(context, reading, evidence, table)
+    rows, level, focus = _show_filters(context, run, item, table)
     if rows.empty:
         st.info("No clause passes these filters.", icon=":material/filter_alt_off:")
         return
@@ -49,7 +49,7 @@ def show(context: Context, run: PurchaseRun, model: str, customer: str, item: st
     )
     picture, detail = st.columns([7, 3], gap="medium")
     with picture:
-        cells = reading.grid([reading.clauses[index] for index in rows.index], level, focus)
+        cells = item_clauses.grid([item_clauses.clauses[index] for index in rows.index], level, focus)
         plots.show(
             inclusion(rows, cells, chosen),
             "heatmap",
@@ -63,7 +63,7 @@ def show(context: Context, run: PurchaseRun, model: str, customer: str, item: st
         )
     with detail, st.container(border=True, key="clause-detail"):
         context.selection.choose("Clause", "clause", dict(zip(table["clause"], table["clause"])), chosen)
-        _detail(run, evidence, reading.named(chosen), customer, as_of, item)
+        _show_clause(run, item, chosen, customer, as_of)
         context.link(
             "what_if",
             "Mute or reweight it",
@@ -73,15 +73,16 @@ def show(context: Context, run: PurchaseRun, model: str, customer: str, item: st
             clause=chosen,
             tool="rules",
         )
-    _audience(evidence)
-    _listing(evidence, rows, item)
-    _how_it_works(fired)
+    _show_audience(evidence.audience())
+    _show_clause_table(run, item, rows)
+    _show_how_it_works(fired)
 
 
-def _filters(
-    context: Context, reading: ItemClauses, evidence: Evidence, table: pd.DataFrame
+def _show_filters(
+    context: Context, run: PurchaseRun, item: str, table: pd.DataFrame
 ) -> tuple[pd.DataFrame, str, str]:
-    selection = context.selection
+    """Show the heatmap's controls, and return the clauses that pass, the zoom, and the group in focus."""
+    selection, item_clauses, evidence = context.selection, run.item_clauses(item), run.evidence(item)
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     with bar:
         shares = table["weight"].where(table["fires"], 0).groupby(table["bank"]).sum()
@@ -89,7 +90,7 @@ def _filters(
             bank: f"{words}: {text.signed(shares[bank])}" for bank, words in BANKS.items() if bank in shares
         }
         # A plain model's own rules are what is particular to the item.
-        first = "own" if reading.features.is_plain and "own" in banks else None
+        first = "own" if item_clauses.features.is_plain and "own" in banks else None
         first = next(iter(table.loc[table["clause"] == selection.peek("clause"), "bank"]), first)
         bank = selection.switch("Bank, with its part of the score", "bank", banks, first)
         which = selection.switch(
@@ -97,9 +98,9 @@ def _filters(
         )
         level = selection.switch("Zoom", "zoom", LEVELS, "attributes")
     used = sorted(
-        {c.attribute for clause in reading.clauses if clause.bank == bank for c in clause.conditions}
+        {c.attribute for clause in item_clauses.clauses if clause.bank == bank for c in clause.conditions}
     )
-    attributes = [reading.attributes[index] for index in used]
+    attributes = [item_clauses.attributes[index] for index in used]
     with bar:
         sections = {attribute.section: attribute.section for attribute in attributes}
         # A thousand literals do not fit on a page, so that zoom looks at one group at a time.
@@ -122,10 +123,9 @@ def _filters(
     return rows, level, "" if focus == "all" else focus
 
 
-def _detail(
-    run: PurchaseRun, evidence: Evidence, clause: Clause, customer: str, as_of: pd.Timestamp | None, item: str
-) -> None:
-    values = run.recommender.clauses(item).values(run.recommender.histories(customer, as_of))[0]
+def _show_clause(run: PurchaseRun, item: str, name: str, customer: str, as_of: pd.Timestamp | None) -> None:
+    """Show one clause in words, which of its conditions the customer meets, and how it tested."""
+    clause, values = run.item_clauses(item).named(name), run.what_if(customer, as_of).attribute_values(item)
     who = " and ".join(condition.text for condition in clause.conditions[:SPOKEN])
     if more := clause.conditions[SPOKEN:]:
         who += f", and {text.count(len(more), 'more condition')}"
@@ -153,30 +153,14 @@ def _detail(
     st.container(height=260 if more else "content", border=False).html(
         text.label(f"{verdict} for {customer}") + text.rows(lines)
     )
-
-    row = evidence.table.set_index("clause").loc[clause.name]
-    facts = [("Fires for", f"{row['customers']:,} of {len(evidence.customers):,}")]
-    if row["customers"]:
-        rate, whom = peers(evidence, clause.name)
-        facts += [
-            ("Of those, bought it", f"{row['rate']:.1%}"),
-            (f"Of {whom}, bought it", f"{rate:.1%}"),
-        ]
-    st.html(text.label("In the test window") + text.rows(facts))
-    if row["customers"]:
-        examples = ", ".join(
-            f"{one.customer} ✓" if one.bought else one.customer
-            for one in evidence.examples(clause.name).itertuples()
-        )
-        text.note(
-            "For example: {}. A tick means bought.{}",
-            examples,
-            text.only_if(row["customers"] < ENOUGH, " So few customers say little."),
-        )
+    st.html(clause_evidence.clause_rates(run.evidence(item), name))
+    if examples := clause_evidence.clause_examples(run.evidence(item), name):
+        text.note("{}", examples)
 
 
-def _audience(evidence: Evidence) -> None:
-    if sentences := evidence.audience():
+def _show_audience(sentences: list[str]) -> None:
+    """Show the sentences that say whom the item is for, if there are any."""
+    if sentences:
         st.subheader("Who it is for", anchor=False)
         st.html(text.bullets(sentences))
         text.note(
@@ -185,7 +169,9 @@ def _audience(evidence: Evidence) -> None:
         )
 
 
-def _listing(evidence: Evidence, rows: pd.DataFrame, item: str) -> None:
+def _show_clause_table(run: PurchaseRun, item: str, rows: pd.DataFrame) -> None:
+    """Show the heatmap's clauses as a table in words, with downloads of all the item's rules."""
+    evidence = run.evidence(item)
     st.subheader("The same clauses in words", anchor=False)
     table = pd.DataFrame(
         {
@@ -193,7 +179,7 @@ def _listing(evidence: Evidence, rows: pd.DataFrame, item: str) -> None:
             "Fires": rows["fires"].map({True: "✓", False: ""}),
             "Weight": rows["weight"],
             "Coverage": 100 * rows["coverage"],
-            "Lift": rows["lift"].where(rows["customers"] >= ENOUGH),
+            "Lift": clause_evidence.trusted_lift(rows),
             "When all of these hold": rows["text"].map(text.sentence),
         }
     )
@@ -205,10 +191,7 @@ def _listing(evidence: Evidence, rows: pd.DataFrame, item: str) -> None:
         "Coverage": number(
             format="%.0f%%", help="The share of the test window’s customers that it fires for"
         ),
-        "Lift": number(
-            format="%.1f×",
-            help=f"How much more often than all customers those bought it. It needs {ENOUGH} customers.",
-        ),
+        "Lift": number(format="%.1f×", help=clause_evidence.LIFT_HELP),
         "When all of these hold": st.column_config.TextColumn(width=800),
     }
     tables.show(
@@ -230,7 +213,8 @@ def _listing(evidence: Evidence, rows: pd.DataFrame, item: str) -> None:
             )
 
 
-def _how_it_works(fired: pd.DataFrame) -> None:
+def _show_how_it_works(fired: pd.DataFrame) -> None:
+    """Show how clauses make a score, with those that `fired` as the example."""
     if fired.empty:
         return
     heaviest = fired.loc[fired["weight"].abs().idxmax()]

@@ -5,8 +5,7 @@ import streamlit as st
 
 from app.common import plots, tables, text, waiting
 from app.common.purchase_pickers import Context
-from whyrec.purchases.explain.overview import POLARITIES
-from whyrec.purchases.run import PurchaseRun
+from whyrec import PurchaseRun
 from whyrec.render.charts.clauses import bars
 from whyrec.render.charts.theme import DOWN, UP, model_colour
 from whyrec.runs.config import RunConfig
@@ -15,6 +14,7 @@ ROWS = 12
 
 
 def show_pair(context: Context, run: PurchaseRun, items: tuple[str, str]) -> None:
+    """Show where the clauses of two items differ most."""
     names, evidence = [context.names[item] for item in items], [run.evidence(item) for item in items]
     table = evidence[0].compare(evidence[1])[:ROWS]
     if table.empty or table["first"].equals(table["second"]):
@@ -47,8 +47,10 @@ def show_pair(context: Context, run: PurchaseRun, items: tuple[str, str]) -> Non
 
 
 def show(context: Context, run: PurchaseRun) -> None:
+    """Show which features a whole model's clauses include, as the Tsetlin paper does."""
     overview = run.overview
     inclusions, counts = overview.inclusions, overview.literal_counts
+    polarities = counts.columns.drop("predicted").tolist()
     text.lead(
         "The feature that the most clauses include is <b>{}</b>, in {} of them, {} of those negated.",
         inclusions["feature"][0],
@@ -58,7 +60,7 @@ def show(context: Context, run: PurchaseRun) -> None:
     left, right = st.columns([3, 2], gap="large")
     with left:
         chart = bars(
-            inclusions[:ROWS].set_index("feature")[list(POLARITIES)],
+            inclusions[:ROWS].set_index("feature")[polarities],
             "The most included features",
             "Clauses",
             (UP, UP, DOWN, DOWN),
@@ -86,7 +88,7 @@ def show(context: Context, run: PurchaseRun) -> None:
         [-1, 0, 2, 10, float("inf")],
         labels=["Never", "1 or 2 times", "3 to 10 times", "Over 10 times"],
     )
-    means = counts.groupby(bands)[list(POLARITIES)].mean().round(1)
+    means = counts.groupby(bands)[polarities].mean().round(1)
     left, right = st.columns(2, gap="medium")
     by_band = means.assign(items=bands.value_counts()).rename_axis("ranked first")[::-1]
     by_item = counts.set_axis(context.names[counts.index].rename("item"))

@@ -9,17 +9,18 @@ import streamlit as st
 
 from app.common import text, waiting
 from app.common.selection import Selection
+from whyrec import PurchaseRun
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.experiments import default_models
-from whyrec.experiments.external import external_runs
-from whyrec.purchases.run import PurchaseRun
+from whyrec.experiments import default_models, external_runs
 from whyrec.render.default_examples import example_customer
 from whyrec.store.datasets import open_purchases
 
 
 @dataclass(frozen=True)
 class Context:
+    """The chosen purchase dataset, with the pickers that depend on it."""
+
     selection: Selection
     info: DatasetInfo
 
@@ -29,9 +30,11 @@ class Context:
 
     @property
     def names(self) -> pd.Series:
+        """Each item's name, by its id."""
         return self.data.items["name"]
 
     def customer(self, shown: bool = True) -> str:
+        """Return the chosen customer, with a picker if `shown`."""
         ids, default = self.data.customers.index, partial(example_customer, self.data)
         return (
             self.selection.pick("customer", "customer", ids, default)
@@ -40,24 +43,25 @@ class Context:
         )
 
     def models(self, ability: str = "") -> dict[str, str]:
-        """Those that declare `ability`, or else all, with any imported lists."""
+        """Return the labels of the models that have `ability`, or else of all, with any imported lists."""
         options = waiting.choices(self.info, default_models.labels("purchases", ability))
         for run in () if ability else external_runs.stored(self.info, waiting.load_run):
             options[run.id] = f"{run.label} (imported lists)" if run.imported else run.title
         return options
 
     def own_model(self) -> str:
-        """The newest lists that the user has imported, else a model of their own, else a standard one."""
+        """Return the newest lists that the user has imported, else their own model, else a standard one."""
         lists = [run.id for run in external_runs.comparable(self.info, waiting.load_run) if run.imported]
         return (lists or list(default_models.labels("purchases", "is_plugin")) or ["ease"])[-1]
 
     def model(self, ability: str = "") -> str:
+        """Show a picker of the models that have `ability`, and return the choice."""
         return self.selection.choose(
             "Model", "model", self.models(ability), default_models.MODEL["purchases"]
         )
 
     def item(self, run: PurchaseRun, customer: str, rank: int = 1, noun: str = "item") -> str:
-        """By default, the customer's recommendation at this rank."""
+        """Show an item picker, and return the choice: by default the customer's recommendation at `rank`."""
 
         def recommended() -> str:
             return run.recommend(customer, rank, self.as_of(run))["item"].iloc[-1]
@@ -65,30 +69,32 @@ class Context:
         return self.selection.pick(noun, "item", run.catalogue, recommended, self.names)
 
     def _moments(self) -> dict[str, str]:
-        """The two usual moments, and any day that a link or a saved scenario names."""
+        """Return the two usual choices of `as_of`, and any day that a link or a saved scenario names."""
         named = self.selection.peek("as_of")
         day = {named: named} if pd.notna(pd.to_datetime(named, format="%Y-%m-%d", errors="coerce")) else {}
         return {"test": "Before the test window", "latest": "After the last purchase"} | day
 
     def moment(self) -> None:
+        """Show the "As of" picker."""
         meaning = "Before the test window, a list can be checked against what they bought next."
         self.selection.choose("As of", "as_of", self._moments(), "test", help=meaning)
 
     def as_of(self, run: PurchaseRun) -> pd.Timestamp | None:
+        """Return the chosen day of scoring, or None for after the last purchase."""
         moment = self.selection.get("as_of", self._moments(), "test")
         if moment == "test":
             return run.test_start
         return None if moment == "latest" else pd.Timestamp(moment)
 
     def link(self, page: str, words: str, **choices: str) -> None:
-        """A link to another page about the same dataset."""
+        """Show a link to another page about the same dataset."""
         query = {"dataset": self.info.name, **choices}
         st.page_link(f"../pages/{page}.py", label=words, icon=":material/arrow_forward:", query_params=query)
 
     def run(self, model: str, edits: bool = False) -> Any:
-        """The run, under any warnings about it, or None while it trains.
+        """Return the model's run and show any warnings about it, or return None while it trains.
 
-        It is also None, under the reason, if it cannot score, or cannot score the `edits` that a page needs.
+        A run that cannot score, or cannot score the `edits` that a page needs, shows why and gives None.
         """
         run = waiting.chosen_run(self.info, model)
         if run and (reason := run.recommender.model.refuses_edits if edits else run.unavailable):
@@ -103,9 +109,11 @@ class Context:
 
 
 def open_context(controls: Any, selection: Selection) -> Context:
+    """Show the dataset picker among `controls`, and return the chosen dataset's context."""
     with controls:
         return Context(selection, selection.dataset("purchases", default_models.DATASET["purchases"]))
 
 
 def when(as_of: pd.Timestamp | None) -> str:
+    """Word a day of scoring for a sentence, such as "on 9 December 2011"."""
     return "after the last purchase in the data" if as_of is None else f"on {as_of.day} {as_of:%B %Y}"

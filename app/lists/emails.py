@@ -12,27 +12,18 @@ from app.importing.files import fail
 from app.lists import policy_form
 from whyrec import Policy, PurchaseRun, SettingError, UnknownNameError
 from whyrec.jobs import weekly
-from whyrec.purchases.campaigns.shopper_templates import DEFAULTS
+from whyrec.render.campaigns import DEFAULT_TEMPLATES, TEMPLATE_LABELS
 from whyrec.render.default_examples import example_readers
 
-_KINDS = {
-    "repeat": "Bought several times",
-    "once": "Bought once",
-    "goes_with": "Goes with a purchase",
-    "same_kind": "Of a kind that they buy",
-    "best_seller": "A best seller",
-    "popular": "Popular",
-    "rising": "Selling faster",
-    "other": "No particular reason",
-}
 _FILES = {"rows": "CSV, a row for each item", "merge": "CSV, a row for each customer", "parquet": "Parquet"}
 
 
 def show(context: Context, controls: Any, run: PurchaseRun) -> None:
+    """Show the policy's form, five customers' emails under that policy, and the download."""
     selection = context.selection
     with controls:
         top = selection.number("Items in a list", "length", range(1, 101), 6)
-    policy, templates = policy_form.current(context), _templates(context)
+    policy, templates = policy_form.current_policy(context), _templates_in_url(context)
     side, main = st.columns([1, 2.6], gap="large")
     customers = list(example_readers(run.data))
     try:
@@ -43,27 +34,30 @@ def show(context: Context, controls: Any, run: PurchaseRun) -> None:
             fail(str(error))
     with side:
         shown = [] if lists is None else lists["item"].tolist()
-        policy_form.Form(context, policy).show([*shown, *run.catalogue[:100]])
-        _wording(context, templates)
+        policy_form.PolicyForm(context, policy).show([*shown, *run.catalogue[:100]])
+        _show_wording_form(context, templates)
     if lists is None:
         return
-    _lead(run, policy, top)
+    _show_headline(run, policy, top)
     with main:
-        _download(context, run, policy, top, templates)
+        _show_download(context, run, policy, top, templates)
         st.html(
             text.cards(
-                (_email(run, one, lists[lists["customer"] == one], policy, top) for one in customers), 235
+                (_email_html(run, one, lists[lists["customer"] == one], policy, top) for one in customers),
+                235,
             )
         )
 
 
 @st.cache_data(show_spinner="Measuring the policy", max_entries=200)
-def _cost(run_id: str, created: str, fields: dict[str, Any]) -> dict[str, float]:
+def _policy_cost(run_id: str, created: str, fields: dict[str, Any]) -> dict[str, float]:
+    """Measure the policy with these `fields`. `created` tells a retrained run from the one it replaced."""
     return waiting.load_run(run_id).policy_cost(Policy(**fields))
 
 
-def _lead(run: PurchaseRun, policy: Policy, top: int) -> None:
-    limits = run.recommender.limits(policy, top)
+def _show_headline(run: PurchaseRun, policy: Policy, top: int) -> None:
+    """Say for how many customers lists are ready, and what the policy costs."""
+    limits = run.check_policy(policy, top)
     opening = text.fill("Lists are ready for <b>{}</b>", text.count(len(run.data.customers), "customer"))
     if policy == Policy():
         text.lead("{}. Set a policy, and watch five of their emails change.", opening)
@@ -71,7 +65,7 @@ def _lead(run: PurchaseRun, policy: Policy, top: int) -> None:
     ready = text.fill(
         "{}, from {}. {}", opening, text.count(int(limits.allowed.sum()), "allowed item"), limits.shortfall
     )
-    cost = _cost(run.id, run.manifest.created, vars(policy)) if policy.new_at_least <= 12 else {}
+    cost = _policy_cost(run.id, run.manifest.created, vars(policy)) if policy.new_at_least <= 12 else {}
     if not cost.get("before", 0) > 0:
         text.lead("{}", ready)
         return
@@ -92,7 +86,9 @@ def _lead(run: PurchaseRun, policy: Policy, top: int) -> None:
     )
 
 
-def _email(run: PurchaseRun, customer: str, rows: pd.DataFrame, policy: Policy, top: int) -> Markup:
+def _email_html(run: PurchaseRun, customer: str, rows: pd.DataFrame, policy: Policy, top: int) -> Markup:
+    """Return one customer's list as an email, with what the policy left out of it."""
+
     def lines(names: pd.Series, notes: pd.Series) -> Markup:
         return text.join(
             text.fill('<p>{}<span class="wr-note">{}</span></p>', *pair) for pair in zip(names, notes)
@@ -113,29 +109,31 @@ def _email(run: PurchaseRun, customer: str, rows: pd.DataFrame, policy: Policy, 
     )
 
 
-def _templates(context: Context) -> dict[str, str]:
-    """Each is in the URL as kind=words."""
+def _templates_in_url(context: Context) -> dict[str, str]:
+    """Return the visitor's own templates, each of which is in the URL as kind=words."""
     given = (entry.partition("=") for entry in context.selection.many("wording"))
-    return {kind: words for kind, _, words in given if kind in DEFAULTS}
+    return {kind: words for kind, _, words in given if kind in DEFAULT_TEMPLATES}
 
 
-def _wording(context: Context, templates: dict[str, str]) -> None:
+def _show_wording_form(context: Context, templates: dict[str, str]) -> None:
     def store() -> None:
-        typed = {kind: st.session_state[f"wording-{kind}"] for kind in DEFAULTS}
+        typed = {kind: st.session_state[f"wording-{kind}"] for kind in DEFAULT_TEMPLATES}
         context.selection.set(
-            "wording", *(f"{kind}={words}" for kind, words in typed.items() if words != DEFAULTS[kind])
+            "wording",
+            *(f"{kind}={words}" for kind, words in typed.items() if words != DEFAULT_TEMPLATES[kind]),
         )
 
     with st.expander("Wording"):
         text.note("Reword or translate. An empty line is never used.")
-        for kind, words in (DEFAULTS | templates).items():
+        for kind, words in (DEFAULT_TEMPLATES | templates).items():
             st.session_state[f"wording-{kind}"] = words
-            st.text_input(_KINDS[kind], key=f"wording-{kind}", on_change=store)
+            st.text_input(TEMPLATE_LABELS[kind], key=f"wording-{kind}", on_change=store)
 
 
-def _download(
+def _show_download(
     context: Context, run: PurchaseRun, policy: Policy, top: int, templates: dict[str, str]
 ) -> None:
+    """Show the button that makes everyone's lists as a file, or that downloads the file once made."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         shape = context.selection.choose("Everyone’s lists, as", "file", _FILES, "rows", width=260)
         suffix = ".parquet" if shape == "parquet" else ".csv"

@@ -7,18 +7,18 @@ import streamlit as st
 
 from app.common import text, waiting
 from app.common.purchase_pickers import Context
-from whyrec.data.dates import day_date, day_words
+from whyrec import PurchaseRun
 from whyrec.experiments import default_models
 from whyrec.jobs import weekly
 from whyrec.jobs.queue import Job
-from whyrec.purchases.run import PurchaseRun
+from whyrec.render.formats import day_date, day_words
 from whyrec.store.read_only import is_read_only
 
 BEST_SELLERS = 400
 
 
-def choose(context: Context, controls: Any) -> PurchaseRun | None:
-    """None while it trains."""
+def pick_run(context: Context, controls: Any) -> PurchaseRun | None:
+    """Show the model's pickers, and return its run, or None while that is trained or updated."""
     info, selection, models = context.info, context.selection, default_models.labels("purchases")
     with controls:
         # Its own key, so that the model of the other pages does not follow the visitor here.
@@ -44,7 +44,8 @@ def choose(context: Context, controls: Any) -> PurchaseRun | None:
     return None
 
 
-def describe(run: PurchaseRun) -> None:
+def show_run_note(run: PurchaseRun) -> None:
+    """Say what the run has learned from, how much of the sales it covers, and how it tested."""
     if run.warnings:
         st.warning(text.markdown(" ".join(run.warnings)), icon=":material/warning:")
     data, days, size = run.data, run.config.protocol.window, len(run.catalogue)
@@ -55,13 +56,13 @@ def describe(run: PurchaseRun) -> None:
         learned, tested = f"has not learned from the sales since {day_words(run.test_start)}", "It"
     whole = size == len(data.items)
     who, count = (f"The {BEST_SELLERS} best sellers alone would", BEST_SELLERS) if whole else ("They", size)
-    cover = f" {who} cover {run.recommender.share_of_sales(count):.0%} of the last {days} days’ sales."
+    cover = f" {who} cover {run.sales_share.iloc[:count].sum():.0%} of the last {days} days’ sales."
     text.note(
         "{} {}, and ranks {}.{}{}",
         run.config.model_class.label,
         learned,
         text.count(size, "item"),
         text.only_if(count < len(data.items), cover),
-        text.only_if(run.manifest.cases, f" {tested} scores a MAP@12 of {run.quality:.3f}."),
-        terms=text.only_if(run.manifest.cases, "MAP@12 test window"),
+        text.only_if(len(run.cases), f" {tested} scores a MAP@12 of {run.quality:.3f}."),
+        terms=text.only_if(len(run.cases), "MAP@12 test window"),
     )

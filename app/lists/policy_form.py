@@ -13,14 +13,15 @@ from app.common.selection import LISTED
 from app.importing.files import TYPES, fail, uploaded
 from whyrec import Policy, WhyrecError, open_policy, save_policy
 from whyrec.jobs.weekly import stock_of
-from whyrec.purchases.features.attributes import spoken
+from whyrec.render.formats import spoken
 from whyrec.store.read_only import is_read_only
 
 _MOST_CAPS = 5
+_LINKED = ("exclude", "at_most", "new_at_least", "not_bought_in")
 
 
-def current(context: Context) -> Policy:
-    """The link's, or else the saved one."""
+def current_policy(context: Context) -> Policy:
+    """Return the policy in the URL, or else the saved one, with any stock uploaded in this visit."""
     policy = open_policy(context.info.name)
     for linked in context.selection.many("policy", ["dataset"])[-1:]:
         try:
@@ -31,16 +32,18 @@ def current(context: Context) -> Policy:
     return replace(policy, in_stock=st.session_state.get(f"stock-{context.info.name}", policy.in_stock))
 
 
-_LINKED = ("exclude", "at_most", "new_at_least", "not_bought_in")
+class PolicyForm:
+    """The controls that edit a policy, and write it to the URL."""
 
-
-class Form:
     def __init__(self, context: Context, policy: Policy) -> None:
         self.context, self.policy = context, policy
         self._traits = context.data.item_attributes.select_dtypes("category")
 
-    def _bound(self, key: str, value: Any, changes: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
-        """Two controls may change in one action, so each starts from the policy as it then stands."""
+    def _bind(self, key: str, value: Any, changes: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
+        """Return the widget arguments that show `value`, and apply `changes(new value)` to the policy.
+
+        Two controls may change in one action, so each starts from the policy as it then stands.
+        """
         key, selection = f"policy-{key}", self.context.selection
         st.session_state[key] = value
 
@@ -52,24 +55,25 @@ class Form:
         return {"key": key, "on_change": store}
 
     def show(self, shown_items: Iterable[str]) -> None:
+        """Show the form. `shown_items` are offered first among the items to exclude."""
         st.html(text.label("The shop’s policy"))
-        self._exclusions(shown_items)
+        self._show_exclusions(shown_items)
         policy = self.policy
         with st.grid(2, min_column_width=125):
             for name in dict.fromkeys([*policy.at_most, *self._traits.columns[:_MOST_CAPS]]):
-                self._cap(name)
+                self._show_cap(name)
             st.number_input(
                 "New to them, at least",
                 0,
-                **self._bound("new", policy.new_at_least, lambda least: {"new_at_least": least}),
+                **self._bind("new", policy.new_at_least, lambda least: {"new_at_least": least}),
             )
             st.number_input(
                 "Not bought in, days",
                 0,
                 help="Leave out what they bought in the last so many days.",
-                **self._bound("days", policy.not_bought_in, lambda days: {"not_bought_in": days}),
+                **self._bind("days", policy.not_bought_in, lambda days: {"not_bought_in": days}),
             )
-        self._stock()
+        self._show_stock()
         if not is_read_only():
             is_saved = policy == open_policy(self.context.info.name)
             label = "Saved" if is_saved and policy != Policy() else "Save this policy"
@@ -77,17 +81,20 @@ class Form:
                 save_policy(self.context.info.name, policy)
                 st.rerun()
 
-    def _cap(self, name: str) -> None:
+    def _show_cap(self, name: str) -> None:
+        """Show the input for the most items in a list that share a value of the attribute `name`."""
+
         def changes(most: int | None) -> dict[str, Any]:
             caps = {**self.policy.at_most, name: most}
             return {"at_most": {name: most for name, most in caps.items() if most}}
 
-        bound = self._bound(f"cap-{name}", self.policy.at_most.get(name), changes)
+        bound = self._bind(f"cap-{name}", self.policy.at_most.get(name), changes)
         st.number_input(
             f"Most of one {text.markdown(spoken(name))}", 1, value=None, placeholder="Any", **bound
         )
 
-    def _exclusions(self, shown_items: Iterable[str]) -> None:
+    def _show_exclusions(self, shown_items: Iterable[str]) -> None:
+        """Show the pickers of the kinds of item, and the single items, that are never listed."""
         exclude, names = self.policy.exclude, self.context.names
         chosen = [(name, value) for name, values in exclude.items() if name != "item" for value in values]
         common = [
@@ -106,7 +113,7 @@ class Form:
         if pairs:
             labels = [f"{spoken(name)}: {value}" for name, value in chosen]
             st.multiselect(
-                "Never list", pairs, placeholder="A kind of item", **self._bound("kinds", labels, by_value)
+                "Never list", pairs, placeholder="A kind of item", **self._bind("kinds", labels, by_value)
             )
         items = list(exclude.get("item", ()))
         st.multiselect(
@@ -115,10 +122,11 @@ class Form:
             format_func=lambda item: f"{names[item]} ({item})" if item in names.index else item,
             accept_new_options=True,
             placeholder="Choose, or type an id",
-            **self._bound("items", items, lambda ids: {"exclude": {**self.policy.exclude, "item": ids}}),
+            **self._bind("items", items, lambda ids: {"exclude": {**self.policy.exclude, "item": ids}}),
         )
 
-    def _stock(self) -> None:
+    def _show_stock(self) -> None:
+        """Show the uploader of a stock file, and how many items are in stock."""
         slot, key = f"stock-{self.context.info.name}", f"stock-file-{self.context.info.name}"
 
         def read() -> None:

@@ -8,7 +8,7 @@ import streamlit as st
 from app.common import plots, tables, text, waiting
 from app.common.purchase_pickers import Context
 from whyrec import PurchaseRun
-from whyrec.purchases.campaigns.prospects import CAVEAT
+from whyrec.render.campaigns import PROSPECTS_CAVEAT
 from whyrec.render.charts import campaigns
 
 TOP = 100
@@ -16,10 +16,12 @@ TOP = 100
 
 @st.cache_data(show_spinner="Checking the chances against the test window", max_entries=20)
 def _calibration(run_id: str, created: str) -> pd.DataFrame:
+    """Return `run.calibration()`. `created` tells a retrained run from the one that it replaced."""
     return waiting.load_run(run_id).calibration()
 
 
 def show(context: Context, controls: Any, run: PurchaseRun) -> None:
+    """Show an item's likeliest buyers, beside the check of those chances."""
     with controls:
         item = context.selection.pick("item", "item", run.catalogue, run.catalogue[0], context.names)
     with st.spinner("Working out everyone’s chance"):
@@ -32,7 +34,7 @@ def show(context: Context, controls: Any, run: PurchaseRun) -> None:
         context.names[item],
         run.config.protocol.window,
         text.only_if(revenue, f": a revenue of {revenue:,.0f}, at one unit each"),
-        CAVEAT,
+        PROSPECTS_CAVEAT,
     )
     who, check = st.columns(2, gap="large")
     with who:

@@ -11,10 +11,9 @@ from app.common.purchase_pickers import Context
 from app.importing.files import TYPES, fail, linked_job, uploaded
 from app.importing.summary import account
 from whyrec import DataError, PurchaseRun, UnknownNameError, changes
-from whyrec.data.dates import day_date, day_words
 from whyrec.jobs.uploads import request_import
-from whyrec.purchases.campaigns.run_changes import Changes, of_customer
 from whyrec.render.charts import campaigns
+from whyrec.render.formats import day_date, day_words
 from whyrec.store import builtin_datasets
 from whyrec.store.read_only import is_read_only
 
@@ -22,11 +21,13 @@ _CAUSES = {"own_purchases": "Their purchases", "shop_sales": "The shop’s sales
 
 
 @st.cache_resource(show_spinner="Comparing the lists", max_entries=8)
-def _changes(earlier: str, later: str, *created: str) -> Changes:
+def _changes(earlier: str, later: str, *created: str) -> Any:
+    """Compare two runs, by id. `created` tells retrained runs from those that they replaced."""
     return changes(waiting.load_run(earlier), waiting.load_run(later))
 
 
 def show(context: Context, controls: Any, run: PurchaseRun) -> None:
+    """Show the form that adds a week's sales, and what the last addition changed."""
     earlier = None
     with suppress(UnknownNameError):
         earlier = waiting.load_run(run.config.updated_from[0]) if run.config.updated_from else None
@@ -46,15 +47,16 @@ def show(context: Context, controls: Any, run: PurchaseRun) -> None:
         )
     else:
         text.lead("The sales run to <b>{}</b>. Add a later export, and read here what it changed.", until)
-    _add(context)
+    _show_upload_form(context)
     if earlier:
-        _for_everyone(found)
+        _show_overall_changes(found.items, found.rules)
         with controls:
             customer = context.customer()
-        _for_one(earlier, run, customer)
+        _show_customer_changes(earlier, run, customer)
 
 
-def _add(context: Context) -> None:
+def _show_upload_form(context: Context) -> None:
+    """Show the form that appends new sales to the dataset, or the progress of that job."""
     name, selection = context.info.name, context.selection
     if is_read_only():
         text.note("This dashboard is read-only, so no sales can be added.")
@@ -93,24 +95,26 @@ def _add(context: Context) -> None:
             account(context.info)
 
 
-def _for_everyone(found: Changes) -> None:
-    items, rules = st.columns(2, gap="large")
-    with items:
-        if len(found.items):
-            plots.show(campaigns.movers(found.items), "movers", "The items that rose and fell most")
-    with rules:
+def _show_overall_changes(items: pd.DataFrame, rules: pd.DataFrame) -> None:
+    """Show the items that rose and fell most, and the rules whose points moved most."""
+    left, right = st.columns(2, gap="large")
+    with left:
+        if len(items):
+            plots.show(campaigns.item_changes(items), "movers", "The items that rose and fell most")
+    with right:
         st.html(text.label("The rules whose points moved most"))
         moves = (
             (text.sentence(rule.text), f"{text.signed(rule.before)} → {text.signed(rule.after)}")
-            for rule in found.rules[:10].itertuples()
+            for rule in rules[:10].itertuples()
         )
         st.html(text.rows(moves))
-        text.note("The rules are the same as before, and the points of {} moved.", len(found.rules) or "none")
+        text.note("The rules are the same as before, and the points of {} moved.", len(rules) or "none")
 
 
-def _for_one(earlier: PurchaseRun, run: PurchaseRun, customer: str) -> None:
+def _show_customer_changes(earlier: PurchaseRun, run: PurchaseRun, customer: str) -> None:
+    """Show why one customer's list differs between the two runs."""
     st.html(text.fill('<h3 class="wr-heading">Why customer {}’s list moved</h3>', customer))
-    table = of_customer(earlier.recommender.model, run.recommender.model, customer)
+    table = run.changes_since(earlier, customer)
 
     def rank(column: str) -> pd.Series:
         return table[column].astype("str").fillna("–")

@@ -1,1 +1,1 @@
-"""The views of the pages about purchases."""
+"""The Recommendations page."""

@@ -7,20 +7,21 @@ import streamlit as st
 
 from app.common import plots, tables, text, waiting
 from app.common.purchase_pickers import Context
-from whyrec import compare
-from whyrec.experiments.external.compare_runs import Comparison
-from whyrec.purchases.run import PurchaseRun
+from whyrec import PurchaseRun, compare
+from whyrec.experiments import Comparison
 from whyrec.render.charts import scores
 
-APART = 6
+EACH_SIDE = 6
 
 
 @st.cache_data(show_spinner="Resampling for intervals", max_entries=32)
 def _compared(made: tuple[str, ...], _current: PurchaseRun, _candidate: PurchaseRun) -> Comparison:
+    """Compare two runs. `made` stands for them in the cache's key."""
     return compare(_current, _candidate)
 
 
 def show(context: Context, controls: Any) -> None:
+    """Show what switching from one run to another would lose or gain."""
     options, selection = context.models(), context.selection
     with controls:
         current = selection.choose("From", "current", options, context.own_model())
@@ -41,14 +42,15 @@ def show(context: Context, controls: Any) -> None:
         "group has 30 customers or more. Among many groups, one in twenty will seem to differ by chance.",
         text.count(len(found.customers), "customer"),
     )
-    _apart(context, found, runs)
+    _show_largest_gaps(context, found, runs)
 
 
-def _apart(context: Context, found: Comparison, runs: list[PurchaseRun]) -> None:
+def _show_largest_gaps(context: Context, found: Comparison, runs: list[PurchaseRun]) -> None:
+    """Show the customers whom the two runs serve most differently, and one customer's two lists."""
     st.subheader("The customers on whom they differ most", anchor=False)
     # The largest losses and the largest gains, so that neither hides the other.
     everyone, (left, right) = found.customers, st.columns([2, 3], gap="medium")
-    rows = pd.concat([everyone[everyone["gap"] < 0][:APART], everyone[everyone["gap"] >= 0][:APART]])
+    rows = pd.concat([everyone[everyone["gap"] < 0][:EACH_SIDE], everyone[everyone["gap"] >= 0][:EACH_SIDE]])
     headings = {
         "customer": "Customer",
         "current": "Before",
@@ -74,7 +76,7 @@ def _apart(context: Context, found: Comparison, runs: list[PurchaseRun]) -> None
         bought = set(purchases["item"][purchases["date"] >= runs[0].test_start])
         cards = []
         for label, run in zip(found.labels, runs):
-            items = _judged_list(run, customer)
+            items = _tested_list(run, customer)
             lines = text.rows(
                 (
                     text.fill("<b>{}</b>" if item in bought else "{}", context.names[item]),
@@ -87,7 +89,7 @@ def _apart(context: Context, found: Comparison, runs: list[PurchaseRun]) -> None
         st.html(text.cards(cards, 220))
 
 
-def _judged_list(run: PurchaseRun, customer: str) -> pd.Index:
-    """As it was tested, which needs no model."""
+def _tested_list(run: PurchaseRun, customer: str) -> pd.Index:
+    """Return a customer's list as it was tested, which needs no model."""
     cases = run.cases
     return run.twin.catalogue[cases["top"][cases["customer"] == run.data.customer(customer)].iloc[0]]

@@ -10,20 +10,18 @@ from markupsafe import Markup
 from app.common import tables, text, waiting
 from app.common.purchase_pickers import Context, when
 from app.common.text import fill, reason_rows
-from whyrec import Policy, open_policy
-from whyrec.experiments import default_models
-from whyrec.experiments.external import external_runs
+from whyrec import Policy, PurchaseRun, open_policy
+from whyrec.experiments import default_models, external_runs
 from whyrec.jobs.questions import request_contrast, request_reasons
 from whyrec.purchases.explain.reasons import in_favour
-from whyrec.purchases.recommender import BUY_AGAIN
-from whyrec.purchases.run import PurchaseRun
 from whyrec.render.markup import note_html
 
 TOP, CARDS = 12, 3
 HIT = Markup('<span class="wr-hit">✓ bought next</span>')
 
 
-def _controls(context: Context, controls: Any, with_model: bool) -> tuple[str, str, bool]:
+def _show_pickers(context: Context, controls: Any, with_model: bool) -> tuple[str, str, bool]:
+    """Show the pickers, and return the customer, the model, and whether only new items are wanted."""
     with controls:
         customer = context.customer()
         model = context.model() if with_model else ""
@@ -31,25 +29,28 @@ def _controls(context: Context, controls: Any, with_model: bool) -> tuple[str, s
     return customer, model, context.selection.toggle("Leave out what they have bought before", "new")
 
 
-def _policy(context: Context) -> Policy | None:
+def _pick_policy(context: Context) -> Policy | None:
+    """Return the shop's saved policy, if it has one and the visitor has switched it on."""
     saved = open_policy(context.info.name)
     applies = saved != Policy() and context.selection.toggle("Apply the shop’s saved policy", "saved_policy")
     return saved if applies else None
 
 
-def _next(run: PurchaseRun, customer: str, as_of: pd.Timestamp | None) -> pd.DataFrame:
+def _bought_next(run: PurchaseRun, customer: str, as_of: pd.Timestamp | None) -> pd.DataFrame:
+    """Return the customer's first purchase of each item from `as_of` on."""
     purchases = run.data.purchases_of(customer)
     return purchases[:0] if as_of is None else purchases[purchases["date"] >= as_of].drop_duplicates("item")
 
 
 def show(context: Context, controls: Any) -> None:
-    customer, model, only_new = _controls(context, controls, with_model=True)
+    """Show one customer's list from one model, with reasons and their history."""
+    customer, model, only_new = _show_pickers(context, controls, with_model=True)
     if not (run := context.run(model)):
         return
     as_of = pd.Timestamp(run.imported["as_of"]) if run.imported else context.as_of(run)
-    policy = _policy(context)
+    policy = _pick_policy(context)
     top = run.recommend(customer, TOP, as_of, exclude_bought=only_new, policy=policy)
-    following = _next(run, customer, as_of)
+    following = _bought_next(run, customer, as_of)
     if top.empty and run.imported:
         text.lead(
             "{} has nothing{} for customer <b>{}</b>.", run.label, text.only_if(only_new, " new"), customer
@@ -81,12 +82,12 @@ def show(context: Context, controls: Any) -> None:
         terms=text.only_if(as_of == run.test_start, "test window"),
     )
 
-    lists = run.recommender.apart(customer, CARDS, as_of, top["item"] if policy else None)
+    lists = run.repeats_and_new(customer, CARDS, as_of, among=top["item"] if policy else None)
     if only_new:
-        lists.pop(BUY_AGAIN, None)
+        lists.pop("Buy again", None)
     reasons = _reasons(run, customer, pd.concat([top, *lists.values()])["item"].unique().tolist(), as_of)
     for heading, best in lists.items():
-        _cards(context, reasons, heading, best.assign(hit=best["item"].isin(following["item"])))
+        _show_cards(context, reasons, heading, best.assign(hit=best["item"].isin(following["item"])))
     if reasons:
         source = _source(run)
         text.note("The reasons are {}, and they add up to the score.", source, terms=source)
@@ -96,7 +97,7 @@ def show(context: Context, controls: Any) -> None:
                 context.link("clauses", "Read the rules behind the first", view="item", **choices)
             context.link("shap", "See what drives it for everyone", **choices)
             context.link("what_if", "Change the customer", model=model, customer=customer)
-        _contrast(context, run, customer, as_of, top["item"])
+        _show_contrast(context, run, customer, as_of, top["item"])
     elif run.imported:
         text.note("{} A score here is 1 over the rank.", run.recommender.model.refuses_edits)
 
@@ -123,11 +124,11 @@ def show(context: Context, controls: Any) -> None:
     if policy and len(gone := run.left_out(customer, policy, TOP, as_of)):
         st.html(text.label("Left out by the policy"))
         st.html(text.bullets(fill("<b>{}</b>: {}.", row.name, row.reason) for row in gone.itertuples()))
-    _history(run, customer, as_of, following, top)
+    _show_history(run, customer, as_of, following, top)
 
 
 def _reasons(run: PurchaseRun, customer: str, items: list[str], as_of: Any) -> dict[str, pd.DataFrame]:
-    """By item. There are none while they are being sampled, or if the run can give none."""
+    """Return each item's reasons, or nothing while they are being sampled or if the run can give none."""
     if run.recommender.model.refuses_edits:
         return {}
     ask = partial(request_reasons, run, customer, items, as_of)
@@ -144,12 +145,13 @@ def _source(run: PurchaseRun) -> str:
 
 
 def _main_reasons(reasons: pd.DataFrame) -> str:
-    """The first, and the second if a cell has room for it."""
+    """Return the first reason in favour, and the second if a table's cell has room for it."""
     words = in_favour(reasons.itertuples(index=False))
     return text.sentence("; ".join(words[: 2 if len("".join(words[:2])) < 110 else 1]))
 
 
-def _cards(context: Context, reasons: dict[str, pd.DataFrame], heading: str, best: pd.DataFrame) -> None:
+def _show_cards(context: Context, reasons: dict[str, pd.DataFrame], heading: str, best: pd.DataFrame) -> None:
+    """Show a card for each of the `best` items, with its reasons or else its score."""
     if reasons:
         bodies = [reason_rows(reasons[item]) for item in best["item"]]
     else:
@@ -166,9 +168,10 @@ def _cards(context: Context, reasons: dict[str, pd.DataFrame], heading: str, bes
     st.html(fill('<h3 class="wr-heading">{}</h3>{}', heading, text.cards(cards, 280)))
 
 
-def _contrast(
+def _show_contrast(
     context: Context, run: PurchaseRun, customer: str, as_of: pd.Timestamp | None, top: pd.Series
 ) -> None:
+    """Show two item pickers, and what makes the one score more than the other."""
     st.subheader("Why this, and not that?", anchor=False)
     pickers, answer = st.columns([2, 3], gap="large")
     with pickers:
@@ -192,9 +195,10 @@ def _contrast(
     answer.html(text.panel("What differs", heading, reason_rows(differences, "The gap")))
 
 
-def _history(
+def _show_history(
     run: PurchaseRun, customer: str, as_of: pd.Timestamp | None, following: pd.DataFrame, top: pd.DataFrame
 ) -> None:
+    """Show what the customer had bought before `as_of`, beside what they bought next."""
     purchases = run.data.purchases_of(customer)
     before = purchases if as_of is None else purchases[purchases["date"] < as_of]
     dates = {"Date": st.column_config.DateColumn(format="D MMM YYYY")}
@@ -242,13 +246,14 @@ def _history(
 
 
 def show_models(context: Context, controls: Any) -> None:
-    customer, _, only_new = _controls(context, controls, with_model=False)
+    """Show one customer's list from each model, side by side."""
+    customer, _, only_new = _show_pickers(context, controls, with_model=False)
     if not (runs := [run for run in waiting.runs_for(default_models.rivals(context.info)) if run]):
         return
-    as_of, policy = context.as_of(runs[0]), _policy(context)
+    as_of, policy = context.as_of(runs[0]), _pick_policy(context)
     if as_of == runs[0].test_start:
         runs += [run for run in external_runs.comparable(context.info, waiting.load_run) if run.imported]
-    bought = set(_next(runs[0], customer, as_of)["item"])
+    bought = set(_bought_next(runs[0], customer, as_of)["item"])
     text.lead(
         "What each model offers customer <b>{}</b> {}.{}",
         customer,

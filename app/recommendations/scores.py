@@ -7,9 +7,7 @@ import streamlit as st
 
 from app.common import first_launch, leaderboard, tables, text, waiting
 from app.common.purchase_pickers import Context
-from whyrec.experiments import default_models
-from whyrec.experiments.external import external_runs
-from whyrec.experiments.published_figures import TSETLIN_PAPER, TSETLIN_TABLE
+from whyrec.experiments import default_models, external_runs, published_figures
 
 METRICS = {
     "map@12": ("MAP@12", "Mean average precision of each customer’s top 12, as Kaggle defines it."),
@@ -29,6 +27,7 @@ _COLUMNS = ("map@1", "map@12", "map@100", "recall@12", "repeat_map@12", "first_t
 
 
 def show(context: Context, controls: Any) -> None:
+    """Show every model's test metrics on this dataset, above the paper's."""
     info, names = context.info, {key: name for key, (name, _) in METRICS.items()}
     with controls:
         metric = context.selection.choose("Metric", "metric", names, "map@12")
@@ -77,7 +76,8 @@ def show(context: Context, controls: Any) -> None:
     )
     tables.show(pd.DataFrame(rows), "leaderboard", height="content", column_config=formats)
     st.html(text.label("Published, on H&M’s data"))
-    leaderboard.published(TSETLIN_TABLE, default_models.labels("purchases"), names, 4)
+    leaderboard.published(published_figures.TSETLIN_TABLE, default_models.labels("purchases"), names, 4)
     text.note(
-        "From {}. Other data and another protocol, so the two tables do not compare directly.", TSETLIN_PAPER
+        "From {}. Other data and another protocol, so the two tables do not compare directly.",
+        published_figures.TSETLIN_PAPER,
     )

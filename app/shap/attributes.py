@@ -9,9 +9,7 @@ import streamlit as st
 
 from app.common import plots, text, waiting
 from app.common.purchase_pickers import Context, when
-from whyrec.purchases.explain import cohorts
-from whyrec.purchases.explain.attribution import Attribution
-from whyrec.purchases.run import PurchaseRun
+from whyrec import PurchaseRun
 from whyrec.render.charts import shapley as charts
 
 # Sampled values cost thousands of times more than exact ones, so fewer customers get them.
@@ -21,6 +19,8 @@ ROWS = 12
 
 @dataclass(frozen=True)
 class Question:
+    """What the page explains: one item's score, for one customer and for a `crowd` of them."""
+
     context: Context
     item: str
     customer: str
@@ -29,12 +29,14 @@ class Question:
 
 
 def pick_crowd(context: Context, run: PurchaseRun, item: str) -> list[str]:
-    groups = cohorts.cohorts(run.data, run.data.item(item), run.recommender.day(context.as_of(run)))
-    cohort = context.selection.choose("Cohort", "cohort", dict(zip(groups, groups)), cohorts.EVERYONE)
-    return cohorts.crowd(run.data, groups[cohort], EXACT_CUSTOMERS, run.seed)
+    """Show a picker of cohorts, and return a sample of the chosen one's customers."""
+    groups = run.cohorts(item, EXACT_CUSTOMERS, context.as_of(run))
+    cohort = context.selection.choose("Cohort", "cohort", dict(zip(groups, groups)), next(iter(groups)))
+    return groups[cohort]
 
 
 def show(question: Question, runs: Sequence[PurchaseRun]) -> None:
+    """Show the beeswarm, the waterfall and the importance bars of each run."""
     exact = all(run.recommender.model.exact_shapley for run in runs)
     crowd = question.crowd[: EXACT_CUSTOMERS if exact else SAMPLED_CUSTOMERS]
     lead, swarms, notes = st.container(), st.columns(len(runs), gap="medium"), st.container()
@@ -79,7 +81,7 @@ def show(question: Question, runs: Sequence[PurchaseRun]) -> None:
                 "Each attribute's mean effect",
             )
         with notes:
-            _method(label, result)
+            _show_method(label, result.exact, result.background, result.base)
     with lead:
         name, who = question.context.names[question.item], text.count(len(crowd), "customer")
         if tops:
@@ -99,13 +101,14 @@ def show(question: Question, runs: Sequence[PurchaseRun]) -> None:
         )
 
 
-def _method(label: str, result: Attribution) -> None:
-    how = "exact" if result.exact else "sampled by shap’s permutation explainer"
+def _show_method(label: str, exact: bool, background: int, base: float) -> None:
+    """Say how the Shapley values were worked out, and against what background."""
+    how = "exact" if exact else "sampled by shap’s permutation explainer"
     text.note(
         "{}: the values are {}. The background is {} drawn at random from all, whose mean score for this "
         "item is {}.",
         label,
         how,
-        text.count(result.background, "customer"),
-        text.signed(result.base),
+        text.count(background, "customer"),
+        text.signed(base),
     )

@@ -8,16 +8,15 @@ import streamlit as st
 from app.common import plots, text, waiting
 from app.common.purchase_pickers import when
 from app.shap.attributes import ROWS, SAMPLED_CUSTOMERS, Question
+from whyrec import PurchaseRun
 from whyrec.jobs import questions
-from whyrec.purchases.explain.attribution import Attribution
-from whyrec.purchases.explain.bought.faithfulness import FEWEST_ITEMS, FIRST, FIRST_NEW, NAMED, RANDOM, RECENT
-from whyrec.purchases.run import PurchaseRun
 from whyrec.render.charts import shapley as charts
 
-_TARGETS = {FIRST: "Their first recommendation", FIRST_NEW: "The first that is new to them"}
+_TARGETS = {"first": "Their first recommendation", "first new": "The first that is new to them"}
 
 
 def show(question: Question, run: PurchaseRun) -> None:
+    """Show what each purchase adds to an item's score, for one customer and for the crowd."""
     context, item, label = question.context, question.item, run.config.label
     crowd = question.crowd[:SAMPLED_CUSTOMERS]
     lead, (left, right) = st.container(), st.columns(2, gap="medium")
@@ -25,15 +24,15 @@ def show(question: Question, run: PurchaseRun) -> None:
         ask = partial(questions.request_purchases, run, [question.customer], item, question.as_of)
         if one := waiting.answer(ask, "Working out what each of their purchases adds.", "one"):
             with lead:
-                _answer(question, label, one)
-            title = f"Customer {charts.plain(question.customer, 20)} ({_how(one)})"
+                _show_headline(question, label, [about.name for about in one.attributes], one.values[0])
+            title = f"Customer {charts.plain(question.customer, 20)} ({_precision(one.exact)})"
             chart = charts.waterfall(one, title, start="no purchases")
             plots.show(chart, "waterfall", "From the score with no purchases to this customer's")
     with right:
         ask = partial(questions.request_purchases, run, crowd, item, question.as_of)
         if many := waiting.answer(ask, f"Doing the same for {text.count(len(crowd), 'customer')}.", "crowd"):
             if len(many.ranking):
-                title = f"What moves it for {text.count(len(crowd), 'customer')} ({_how(many)})"
+                title = f"What moves it for {text.count(len(crowd), 'customer')} ({_precision(many.exact)})"
                 chart = charts.beeswarm(
                     many, crowd, many.ranking[: ROWS - 3], title, "Times bought", "Influence"
                 )
@@ -50,24 +49,24 @@ def show(question: Question, run: PurchaseRun) -> None:
         if run.recommender.model.exact_influences
         else "They are sampled by shap’s permutation explainer.",
     )
-    _faithfulness(run)
+    _show_faithfulness(run)
 
 
-def _how(result: Attribution) -> str:
-    return "exact" if result.exact else "approximate"
+def _precision(exact: bool) -> str:
+    """Return "exact" or "approximate"."""
+    return "exact" if exact else "approximate"
 
 
-def _answer(question: Question, label: str, one: Attribution) -> None:
-    name, values = question.context.names[question.item], one.values[0]
+def _show_headline(question: Question, label: str, bought: list[str], values: np.ndarray) -> None:
+    """Name the two purchases that lift the item most. `values` has the influence of each of `bought`."""
+    name = question.context.names[question.item]
     if not (lifting := [row for row in np.argsort(-values, kind="stable")[:2] if values[row] > 1e-9]):
         text.lead(
             "In {}, nothing that customer <b>{}</b> bought lifts <b>{}</b>.", label, question.customer, name
         )
         return
     causes = (
-        "it before"
-        if one.attributes[row].name == name
-        else text.fill("<b>{}</b>", one.attributes[row].name.rstrip("."))
+        "it before" if bought[row] == name else text.fill("<b>{}</b>", bought[row].rstrip("."))
         for row in lifting
     )
     text.lead(
@@ -79,7 +78,8 @@ def _answer(question: Question, label: str, one: Attribution) -> None:
     )
 
 
-def _faithfulness(run: PurchaseRun) -> None:
+def _show_faithfulness(run: PurchaseRun) -> None:
+    """Show how far an item falls without the purchases that its explanation names."""
     st.subheader("Are these explanations true?", anchor=False)
     ask = partial(questions.request_faithfulness, run)
     if not (
@@ -87,9 +87,11 @@ def _faithfulness(run: PurchaseRun) -> None:
     ):
         return
     if (table := found[0]).empty:
-        st.info(f"No customer had bought {FEWEST_ITEMS} different items, which this test needs.")
+        st.info(
+            f"No customer had bought {charts.FEWEST_ITEMS_TESTED} different items, which this test needs."
+        )
         return
-    falls = table[(table["target"] == FIRST) & (table["k"] == 3)].set_index("removed")["fall"]
+    falls = table[(table["target"] == "first") & (table["k"] == 3)].set_index("removed")["fall"]
     if not table["fall"].any():
         st.info("No purchase changes this model’s list, so there is nothing to explain.")
         return
@@ -98,17 +100,17 @@ def _faithfulness(run: PurchaseRun) -> None:
             "Without the three products that the explanation names, a customer’s first recommendation falls "
             "<b>{} places</b> on average. Without their three latest it falls {}, and without three at "
             "random {}.",
-            *(f"{falls[removed]:.1f}" for removed in (NAMED, RECENT, RANDOM)),
+            *(f"{falls[removed]:.1f}" for removed in ("named", "most recent", "random")),
         )
     )
     for column, (target, title) in zip(st.columns(2, gap="medium"), _TARGETS.items()):
         if len(rows := table[table["target"] == target]):
             with column:
-                chart = charts.falls(rows, title, run.model)
+                chart = charts.faithfulness_chart(rows, title, run.model)
                 plots.show(chart, f"falls-{target}", "How far the item falls as purchases are removed")
     text.note(
         "For {} who had bought {} products or more before the test window, with 95% intervals. A new item is "
         "ranked among the new ones.",
         text.count(int(table["customers"].max()), "random customer"),
-        FEWEST_ITEMS,
+        charts.FEWEST_ITEMS_TESTED,
     )

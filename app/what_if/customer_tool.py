@@ -10,10 +10,9 @@ import streamlit as st
 
 from app.common import text
 from app.common.url_state import visit
-from app.what_if.state import Session
+from app.what_if.state import EditSession
 from whyrec import Edit
-from whyrec.data.dates import day_date, day_words
-from whyrec.purchases.features.attributes import spoken
+from whyrec.render.formats import day_date, day_words, spoken
 
 ACTIONS = {
     "add": "Add a purchase",
@@ -30,8 +29,9 @@ LISTED = 300
 Field = Callable[[], Any]
 
 
-def show(session: Session, item: str, results: Any) -> None:
-    data, record, selection = session.run.data, session.record, session.context.selection
+def show(session: EditSession, item: str, results: Any) -> None:
+    """Show the form that makes one edit to the customer."""
+    data, record, selection = session.run.data, session.edited.record, session.context.selection
     possible = {
         "set": len(data.customers.columns),
         "add": True,
@@ -47,16 +47,18 @@ def show(session: Session, item: str, results: Any) -> None:
         return lambda: selection.peek(key) or shown
 
     if kind == "set":
-        fields = _attribute(data.customers, session.described["attributes"], "customer")
+        fields = _attribute_fields(data.customers, session.record["attributes"], "customer")
     elif kind == "add":
-        fields = {"item": other_item("add"), "date": _day(session, "On")}
+        fields = {"item": other_item("add"), "date": _day_field(session, "On")}
     elif kind != "blank":
-        purchase = _purchase(session)
+        purchase = _purchase_field(session)
         fields = {"item": lambda: purchase()[0], "date": lambda: purchase()[1]}
         if kind == "change":
-            fields |= _attribute(data.item_attributes, data.item_attributes.loc[purchase()[0]], "purchase")
+            fields |= _attribute_fields(
+                data.item_attributes, data.item_attributes.loc[purchase()[0]], "purchase"
+            )
         elif kind != "remove":
-            fields["value"] = _day(session, "To") if kind == "redate" else other_item("swap")
+            fields["value"] = _day_field(session, "To") if kind == "redate" else other_item("swap")
 
     def apply() -> None:
         session.push(Edit(kind, **{name: field() for name, field in fields.items()}))
@@ -64,9 +66,10 @@ def show(session: Session, item: str, results: Any) -> None:
     st.button("Apply", type="primary", icon=":material/check:", on_click=apply)
 
 
-def _day(session: Session, label: str) -> Field:
+def _day_field(session: EditSession, label: str) -> Field:
+    """Show a date picker, and return the function that reads it."""
     selection, first = session.context.selection, date(1970, 1, 1)
-    latest = day_date(session.record.day - 1).date()
+    latest = day_date(session.edited.record.day - 1).date()
     named = pd.to_datetime(selection.peek("day"), format="%Y-%m-%d", errors="coerce")
     visit().show(
         "day",
@@ -89,12 +92,16 @@ def _day(session: Session, label: str) -> Field:
 
 
 def purchase_id(item: str, day: str) -> str:
+    """Return the text that names one purchase in the URL."""
     return f"{day}:{item}"
 
 
-def _purchase(session: Session) -> Field:
-    """Its field gives (item, date). A long history is listed a day at a time."""
-    selection, record, names = session.context.selection, session.record, session.context.names
+def _purchase_field(session: EditSession) -> Field:
+    """Show a picker of the customer's purchases, and return the function that reads its (item, date).
+
+    A long history is listed a day at a time.
+    """
+    selection, record, names = session.context.selection, session.edited.record, session.context.names
     items = record.data.items.index[record.items[::-1]].tolist()
     days = record.seconds[::-1].astype("datetime64[s]").astype("datetime64[D]").astype(str).tolist()
     every = pd.DataFrame({"item": items, "day": days}, list(map(purchase_id, items, days)))
@@ -119,7 +126,8 @@ def _purchase(session: Session) -> Field:
     return lambda: tuple(every.loc[selection.peek("purchase") or chosen])
 
 
-def _attribute(table: pd.DataFrame, current: Any, owner: str) -> dict[str, Field]:
+def _attribute_fields(table: pd.DataFrame, current: Any, owner: str) -> dict[str, Field]:
+    """Show pickers for one of `table`'s attributes and its new value, and return their readers."""
     labels = text.distinct({name: spoken(name) for name in table})
     name = st.selectbox("Attribute", list(labels), format_func=labels.__getitem__, key=f"attribute-{owner}")
     column, now = table[name], None if pd.isna(current[name]) else current[name]

@@ -2,7 +2,6 @@
 
 from urllib.parse import urlencode
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 from markupsafe import Markup
@@ -10,21 +9,22 @@ from markupsafe import Markup
 from app.common import text, waiting
 from app.common.text import fill
 from app.common.url_state import visit
-from app.what_if.state import Session
-from whyrec.purchases.what_if.customer_record import as_histories
+from app.what_if.state import EditSession
 from whyrec.render import slope_chart
 from whyrec.runs.config import RunConfig
 from whyrec.store.read_only import is_read_only
 
-TURNED = 4
+RULES_SHOWN = 4
 
 
-def rankings(session: Session) -> tuple[pd.DataFrame, pd.DataFrame]:
-    before = session.run.recommender.ranking(session.original)
-    return before, session.edited_run.recommender.ranking(session.record) if session.history.made else before
+def rankings(session: EditSession) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the whole ranking before the edits, and after them."""
+    before = session.original.ranking()
+    return before, session.edited.ranking() if session.history.made else before
 
 
-def answer(session: Session, item: str, before: pd.DataFrame, after: pd.DataFrame) -> None:
+def show_headline(session: EditSession, item: str, before: pd.DataFrame, after: pd.DataFrame) -> None:
+    """Say in a sentence what comes first now, and where the followed item stands."""
     names, was, now = session.context.names, pd.Index(before["item"]), pd.Index(after["item"])
     rank, earlier = now.get_loc(item) + 1, was.get_loc(item) + 1
     followed = "" if rank == 1 else fill(" <b>{}</b> is number {}", names[item], rank)
@@ -47,9 +47,10 @@ def answer(session: Session, item: str, before: pd.DataFrame, after: pd.DataFram
     )
 
 
-def show(session: Session, item: str, before: pd.DataFrame, after: pd.DataFrame) -> None:
+def show(session: EditSession, item: str, before: pd.DataFrame, after: pd.DataFrame) -> None:
+    """Show the slope chart, the rules that changed, the edits and their buttons."""
     names, made = session.context.names, session.history.made
-    aside = _turned(session, item) if session.has_clauses else Markup()
+    aside = _changed_rules(session, item) if session.has_clauses else Markup()
     if made:
         aside += fill(
             "<div>{}{}</div>",
@@ -58,14 +59,15 @@ def show(session: Session, item: str, before: pd.DataFrame, after: pd.DataFrame)
         )
     template = '<div class="wr-aside">{}<div class="wr-stack">{}</div></div>'
     st.html(fill(template, slope_chart.chart(before, after, names, item), aside))
-    _buttons(session, item)
+    _show_buttons(session, item)
     if session.run.model != "mlp" and session.context.selection.toggle(
         "Beside the neural network", "network"
     ):
-        _network(session, item)
+        _show_network(session, item)
 
 
-def _buttons(session: Session, item: str) -> None:
+def _show_buttons(session: EditSession, item: str) -> None:
+    """Show Undo, Reset, and the button that saves or shares the edits as a link."""
     made = bool(session.history.made)
     with st.container(horizontal=True):
         st.button("Undo", icon=":material/undo:", disabled=not made, on_click=session.undo)
@@ -81,36 +83,37 @@ def _buttons(session: Session, item: str) -> None:
         st.code(f"{st.context.url or '/what_if'}?{query}", language=None, wrap_lines=True)
 
 
-def _network(session: Session, item: str) -> None:
+def _show_network(session: EditSession, item: str) -> None:
+    """Show what the same edits to the customer do in the neural network."""
     if not (network := waiting.run_for(RunConfig.of(session.run.dataset, "mlp"))):
         return
     if network.config.dataset != session.run.config.dataset or item not in network.catalogue:
         text.note("The neural network does not rank this item on this data.")
         return
-    before, after = map(network.recommender.ranking, (session.original, session.record))
+    customer = network.what_if(session.customer, session.as_of)
+    before, after = customer.ranking(), customer.edited(session.history.customer_edits).ranking()
     st.html(
         text.label("The same customer edits, in the neural network")
         + slope_chart.chart(before, after, session.context.names, item)
     )
 
 
-def _turned(session: Session, item: str) -> Markup:
-    sides = (session.run, session.original), (session.edited_run, session.record)
+def _changed_rules(session: EditSession, item: str) -> Markup:
+    """Return HTML for the item's rules that the edits turned on, turned off or reweighted."""
     points: list[dict[str, float]] = []
     texts: dict[str, str] = {}
-    for run, record in sides:
-        reading = run.recommender.clauses(item)
-        fired = [reading.clauses[index] for index in np.flatnonzero(reading.fired(as_histories([record])))]
+    for customer in (session.original, session.edited):
+        fired = customer.fired_clauses(item)
         points.append({clause.name: clause.weight for clause in fired})
         texts |= {clause.name: clause.text.replace("; ", ", and ") for clause in fired}
     before, after = points
     moves = {name: move for name in texts if (move := after.get(name, 0) - before.get(name, 0))}
     order = sorted(moves, key=lambda name: -abs(moves[name]))
     lines = []
-    for name in order[:TURNED]:
+    for name in order[:RULES_SHOWN]:
         turn = "Off" if name not in after else "On" if name not in before else "Reweighted"
         lines.append((fill("<b>{}:</b> {}", turn, texts[name]), text.signed(moves[name])))
-    if rest := order[TURNED:]:
+    if rest := order[RULES_SHOWN:]:
         lines.append((fill("And {} more", len(rest)), text.signed(sum(map(moves.__getitem__, rest)))))
     nothing = (
         "None has switched on or off." if session.history.made else "Any that switch on or off show here."

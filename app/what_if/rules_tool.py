@@ -6,29 +6,29 @@ import pandas as pd
 import streamlit as st
 
 from app.common import text
-from app.what_if.state import Session
+from app.what_if.state import EditSession
 from whyrec import ClauseEdit, edit_clauses
-from whyrec.purchases.what_if.clause_edits import attributes_in_use
 from whyrec.store.read_only import is_read_only
 
 EXAMPLES = 3
 
 
 @st.cache_data(show_spinner="Scoring the validation window", max_entries=64)
-def _effect(run_id: str, edits: str, _session: Session) -> tuple[dict[str, float], pd.DataFrame]:
-    return _session.run.effect(_session.history.clause_edits), _session.run.affected(
-        _session.history.clause_edits
-    )
+def _effect(run_id: str, edits: str, _session: EditSession) -> tuple[dict[str, float], pd.DataFrame]:
+    """Return `run.effect` and `run.affected` for the session's clause edits. The rest is the cache's key."""
+    clause_edits = _session.history.clause_edits
+    return _session.run.effect(clause_edits), _session.run.affected(clause_edits)
 
 
-def show(session: Session, item: str, results: Any) -> None:
+def show(session: EditSession, item: str, results: Any) -> None:
+    """Show the controls that mute or reweight rules, and what that does to everyone."""
     run, selection = session.edited_run, session.context.selection
-    clauses = run.clauses(item, session.described, session.as_of).set_index("clause")
+    clauses = run.clauses(item, session.record, session.as_of).set_index("clause")
     kinds = {"clause": "One rule"} if len(clauses) else {}
     whole = "A whole line" if run.recommender.model.has_card else "All that use a fact"
     if selection.switch("Edit", "rule", kinds | {"attribute": whole}) == "clause":
-        _one_rule(session, item, clauses)
-    elif used := attributes_in_use(run.recommender.clauses(item)):
+        _edit_one_rule(session, item, clauses)
+    elif used := session.edited.attributes_in_use(item):
         st.selectbox("Fact", used, key="muted fact")
         st.button(
             "Mute",
@@ -37,10 +37,11 @@ def show(session: Session, item: str, results: Any) -> None:
         )
     if session.history.clause_edits:
         with results:
-            _everyone(session)
+            _show_effect_on_everyone(session)
 
 
-def _one_rule(session: Session, item: str, clauses: pd.DataFrame) -> None:
+def _edit_one_rule(session: EditSession, item: str, clauses: pd.DataFrame) -> None:
+    """Show a picker of the item's clauses, with buttons to reweight or mute the chosen one."""
     labels = {
         row.Index: f"{row.Index}{text.only_if(row.fires, ' ✓')}: {row.text}"[:90]
         for row in clauses.itertuples()
@@ -63,7 +64,7 @@ def _one_rule(session: Session, item: str, clauses: pd.DataFrame) -> None:
         st.button("Mute", type="primary", on_click=session.push, args=(ClauseEdit(name, 0.0, owner),))
 
 
-def _everyone(session: Session) -> None:
+def _show_effect_on_everyone(session: EditSession) -> None:
     edits, names = session.history.clause_edits, session.context.names
     effect, changes = _effect(session.run.id, repr(edits), session)
     st.subheader("Who is affected", anchor=False)

@@ -5,16 +5,14 @@ from typing import Any
 import streamlit as st
 
 from app.common import text
-from app.what_if.state import Session
-from whyrec.purchases.features.attributes import spoken
-from whyrec.purchases.what_if.candidate_edits import lockable
-from whyrec.purchases.what_if.counterfactuals import MOST_EDITS
-from whyrec.purchases.what_if.customer_edits import supposing
-from whyrec.purchases.what_if.suggestions import Ways, likeliest, obstacles
+from app.what_if.state import EditSession
+from whyrec.render.formats import spoken
+from whyrec.render.what_if import describe_failed_search, describe_obstacles, edits_as_condition
 
 
-def _locks(session: Session) -> list[str]:
-    options = text.distinct({name: spoken(name) for name in lockable(session.run.data)})
+def _pick_locks(session: EditSession) -> list[str]:
+    """Show a picker of what a search must leave unchanged, and return the choice."""
+    options = text.distinct({name: spoken(name) for name in session.edited.lockable})
     return st.multiselect(
         "Leave unchanged",
         list(options),
@@ -26,56 +24,54 @@ def _locks(session: Session) -> list[str]:
 
 
 @st.cache_data(show_spinner="Searching for edits", max_entries=64)
-def _search(scenario: Any, item: str, top: int, locked: list[str], _session: Session) -> Ways:
-    recommender = _session.edited_run.recommender
-    return likeliest(recommender.model, _session.record, recommender.place(item), top, locked)
+def _search(scenario: Any, item: str, top: int, locked: list[str], _session: EditSession) -> Any:
+    """Search for ways to lift an item. `scenario` stands for the session in the cache's key."""
+    return _session.edited.ways_to_lift(item, top, locked)
 
 
-def show_reach(session: Session, item: str, results: Any) -> None:
+def show_why_not(session: EditSession, item: str, results: Any) -> None:
+    """Show the edits that would lift the followed item, and the rules that hold it back."""
     goals, names = {"1": "First", "3": "Top 3", "12": "Top 12"}, session.context.names
     top = int(session.context.selection.switch("What would put the item", "top", goals))
-    ways = _search(repr(session.scenario), item, top, _locks(session), session)
-    if (rank := ways.answers[0].rank) <= top:
+    ways = _search(repr(session.scenario), item, top, _pick_locks(session), session)
+    first = ways.searches[0]
+    if first.rank <= top:
         there = "<b>{}</b> is there already, at number {}. Follow another item to see what would lift it."
-        st.html(text.fill(there, names[item], rank))
+        st.html(text.fill(there, names[item], first.rank))
         return
     if ways.only_itself:
         text.note("The only way found is for them to have bought the item itself.")
-    options = [option for answer in ways.answers for option in answer.options]
+    options = [option for search in ways.searches for option in search.options]
     for number, option in enumerate(options[:3]):
-        suppositions = supposing(option, names)
+        condition = edits_as_condition(option, names)
         with st.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):
             st.html(
-                text.fill("It would be {} if {}.", "first" if top == 1 else f"in the top {top}", suppositions)
+                text.fill("It would be {} if {}.", "first" if top == 1 else f"in the top {top}", condition)
             )
             kind: Any = "secondary" if number else "primary"
             st.button("Apply", key=f"option-{number}", type=kind, on_click=session.push, args=tuple(option))
-    answer = ways.answers[0]
     if not options:
-        st.info(
-            f"None found. The search tried {answer.tried:,} sets of {answer.edits} possible edits, with up "
-            f"to {MOST_EDITS} in a set. It proved that none of {answer.proved} or fewer works.",
-            icon=":material/search_off:",
-        )
+        st.info(describe_failed_search(first), icon=":material/search_off:")
     else:
         text.note(
             "New purchases come before changes to the past. Each was checked by scoring it. {}",
-            "The first is the smallest of its sort." if answer.minimal else "A smaller set may exist.",
+            "The first is the smallest of its sort." if first.minimal else "A smaller set may exist.",
         )
     if session.has_clauses:
         with results:
-            _why_not(session, item)
+            _show_obstacles(session, item)
 
 
-def _why_not(session: Session, item: str) -> None:
-    reading = session.edited_run.recommender.clauses(item)
-    if lines := [(words, text.signed(points)) for words, points in obstacles(reading, session.record)]:
+def _show_obstacles(session: EditSession, item: str) -> None:
+    obstacles = describe_obstacles(session.edited.obstacles(item))
+    if lines := [(words, text.signed(points)) for words, points in obstacles]:
         st.html(text.label(f"What holds {session.context.names[item]} back") + text.rows(lines))
 
 
-def show_ties(session: Session, item: str, results: Any) -> None:
+def show_ties(session: EditSession, item: str, results: Any) -> None:
+    """Show the neighbours in the list that nearly tie, each with an edit that swaps them."""
     names = session.context.names
-    ties = session.edited_run.ties(session.described, as_of=session.as_of, locked=_locks(session))
+    ties = session.edited_run.ties(session.record, as_of=session.as_of, locked=_pick_locks(session))
     if ties.empty:
         st.html("No two neighbours in the top 12 are tied, or nearly so.")
     for tie in ties.itertuples():

@@ -1,5 +1,6 @@
 """A visitor's edits. They are part of the view, so they sit in the URL, and Back takes one back."""
 
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,10 +12,8 @@ from app.common import waiting
 from app.common.purchase_pickers import Context
 from app.common.selection import Selection
 from app.common.url_state import visit
-from whyrec import Scenario, WhyrecError, open_scenario, save_scenario
-from whyrec.purchases.run import PurchaseRun
-from whyrec.purchases.what_if.customer_record import CustomerRecord
-from whyrec.purchases.what_if.undo_history import AnyEdit, EditHistory
+from app.what_if.edit_history import AnyEdit, EditHistory
+from whyrec import PurchaseRun, Scenario, WhyrecError, open_scenario, save_scenario
 from whyrec.runs.config import RunConfig
 
 _OWNERS = ("dataset", "model", "customer", "as_of")
@@ -23,7 +22,7 @@ _MOST_STEPS = 100
 
 
 def linked_scenario(selection: Selection) -> Scenario | None:
-    """The view's saved scenario. A link that names one means its choices and its edits."""
+    """Return the saved scenario that the URL names, if any, and take its choices and edits as the view's."""
     if not (scenario_id := selection.peek("scenario")):
         return None
     if visit().changed & {*_OWNERS, "edits"}:
@@ -49,8 +48,11 @@ def linked_scenario(selection: Selection) -> Scenario | None:
 
 
 @dataclass
-class Session:
-    """`record` and `edited_run` are the customer and the run after `history`."""
+class EditSession:
+    """The customer and the run on the page, with the visitor's edits.
+
+    `original` is the customer in `run`, and `edited` is the customer in `edited_run`, after `history`.
+    """
 
     context: Context
     run: PurchaseRun
@@ -59,23 +61,24 @@ class Session:
 
     def __post_init__(self) -> None:
         selection = self.context.selection
-        self.original = self.run.recommender.record(self.customer, self.as_of)
+        self.original = self.run.what_if(self.customer, self.as_of)
         try:
-            self.history = EditHistory.from_texts(selection.many("edits", _OWNERS))
-            self.record, self.edited_run = self._applied(self.history)
+            self._apply(EditHistory.from_texts(selection.many("edits", _OWNERS)))
         except WhyrecError as error:
             selection.warn(f"The link’s edits are left out. {error}")
             selection.imply("edits")
-            self.history, self.record, self.edited_run = EditHistory(), self.original, self.run
+            self._apply(EditHistory())
 
-    def _applied(self, history: EditHistory) -> tuple[CustomerRecord, PurchaseRun]:
+    def _apply(self, history: EditHistory) -> None:
+        """Work out the edited run and customer, or raise if one of the edits cannot be made."""
         run = self.run.preview(history.clause_edits) if history.clause_edits else self.run
-        return self.original.edited(history.customer_edits), run
+        self.edited = run.what_if(self.customer, self.as_of).edited(history.customer_edits)
+        self.history, self.edited_run = history, run
 
     @cached_property
-    def described(self) -> dict[str, Any]:
-        """The edited record, as the library takes and gives it."""
-        return self.record.to_dict()
+    def record(self) -> dict[str, Any]:
+        """The edited customer as a record, which the run's methods take."""
+        return self.edited.record.to_dict()
 
     @property
     def has_clauses(self) -> bool:
@@ -83,6 +86,7 @@ class Session:
 
     @property
     def scenario(self) -> Scenario:
+        """The view as a scenario that can be saved."""
         day, history = None if self.as_of is None else f"{self.as_of:%Y-%m-%d}", self.history
         return Scenario(self.run.id, self.customer, day, history.customer_edits, history.clause_edits)
 
@@ -90,23 +94,25 @@ class Session:
         """Make the edits, unless one cannot be made. The page then says why."""
         history = self.history.after(*edits)
         try:
-            self._applied(history)
+            # On a copy, because a second click may reach this session before the page is drawn again.
+            copy(self)._apply(history)
         except WhyrecError as error:
             st.session_state["refused"] = str(error)
             return
         if len(history.steps) > _MOST_STEPS:
             st.session_state["refused"] = f"A link holds at most {_MOST_STEPS} edits. Undo some, or reset."
         else:
-            self._keep(history)
+            self._write_to_url(history)
 
     def undo(self) -> None:
-        self._keep(self.history.undone())
+        self._write_to_url(self.history.undone())
 
     def reset(self) -> None:
-        self._keep(EditHistory())
+        self._write_to_url(EditHistory())
 
-    def _keep(self, history: EditHistory) -> None:
+    def _write_to_url(self, history: EditHistory) -> None:
         self.context.selection.set("edits", *history.to_texts())
 
     def save(self) -> None:
+        """Save the scenario, and name it in the URL."""
         self.context.selection.set("scenario", save_scenario(self.scenario))

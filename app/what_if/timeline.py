@@ -8,21 +8,21 @@ import pandas as pd
 import streamlit as st
 
 from app.what_if.customer_tool import purchase_id
-from app.what_if.state import Session
+from app.what_if.state import EditSession
 from whyrec import Edit
-from whyrec.data.dates import day_text
+from whyrec.render.formats import day_text
 
 _SCRIPT, _STYLE = (Path(__file__).with_suffix(suffix).read_text("utf-8") for suffix in (".js", ".css"))
 _ROWS, _LEAST_DAYS, _MOST_PURCHASES = 4, 60, 2000
 
 
-def show(session: Session, item: str, best: pd.Series) -> None:
-    """The followed item and the `best` ones from before any edit have rows, and the rest share one."""
-    record, items = session.record, session.run.data.items
+def show(session: EditSession, item: str, best: pd.Series) -> None:
+    """Show the timeline. The followed item and the `best` before any edit have rows; the rest share one."""
+    record, items = session.edited.record, session.run.data.items
     bought, ages = record.items[-_MOST_PURCHASES:], record.ages[-_MOST_PURCHASES:]
     rows = items.index.get_indexer(list(dict.fromkeys([item, *best[:_ROWS]]))[:_ROWS])
     named, codes = np.unique(np.r_[rows, bought], return_inverse=True)
-    oldest = max(ages.max(initial=0), session.original.ages[-_MOST_PURCHASES:].max(initial=0))
+    oldest = max(ages.max(initial=0), session.original.record.ages[-_MOST_PURCHASES:].max(initial=0))
     data = {
         "ids": items.index[named].tolist(),
         "names": items["name"].iloc[named].tolist(),
@@ -36,12 +36,12 @@ def show(session: Session, item: str, best: pd.Series) -> None:
     component(
         key="timeline",
         data=data,
-        on_action_change=lambda: _act(session, st.session_state["timeline"]["action"]),
+        on_action_change=lambda: _handle_click(session, st.session_state["timeline"]["action"]),
     )
 
 
-def _act(session: Session, action: dict[str, Any] | None) -> None:
-    """What needs a choice of item goes to the form."""
+def _handle_click(session: EditSession, action: dict[str, Any] | None) -> None:
+    """Make the edit that a click on the timeline asks for, or open the form if it needs an item."""
     selection = session.context.selection
     match action:
         case {"kind": "swap", "item": str(item), "date": str(date)}:

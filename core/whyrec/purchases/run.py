@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from whyrec.arguments import (
     Count,
     Customer,
     Date,
+    Expected,
     FilePath,
     Flag,
     Id,
@@ -22,22 +23,25 @@ from whyrec.arguments import (
     is_one,
     no_progress,
     public,
+    where,
 )
 from whyrec.data.dates import day_date, day_text
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.time_windows import PredictionTask
-from whyrec.errors import SettingError, StoreError
+from whyrec.errors import SettingError, StoreError, unknown
 from whyrec.model import Arrays
-from whyrec.purchases.campaigns import batch_lists, policy_effects
+from whyrec.purchases.campaigns import batch_lists, policy_effects, run_changes
 from whyrec.purchases.campaigns.cluster_lists import lists_on_cluster
 from whyrec.purchases.campaigns.list_options import ListOptions
 from whyrec.purchases.campaigns.policy import AnyPolicy
-from whyrec.purchases.campaigns.policy_filter import make_chooser
+from whyrec.purchases.campaigns.policy_filter import PolicyFilter, make_chooser
 from whyrec.purchases.campaigns.shopper_templates import TemplateByKind
 from whyrec.purchases.campaigns.write_lists import write_lists
 from whyrec.purchases.evaluation import group_audit, metrics, validation
+from whyrec.purchases.explain import cohorts
 from whyrec.purchases.explain.bought import faithfulness
 from whyrec.purchases.explain.card import sheet
+from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.explain.evidence import Evidence
 from whyrec.purchases.explain.overview import Overview
 from whyrec.purchases.features.inputs import Features
@@ -46,6 +50,7 @@ from whyrec.purchases.recommender import Customers, Recommender
 from whyrec.purchases.what_if import clause_edits, counterfactuals, sweeps
 from whyrec.purchases.what_if.clause_edits import CheckedClauseEdit, ClauseEdit
 from whyrec.purchases.what_if.customer_edits import CheckedEdit, Edit
+from whyrec.purchases.what_if.session import WhatIf
 from whyrec.runs.config import REWEIGHT, RunConfig
 from whyrec.runs.manifest import manifest_in
 from whyrec.runs.run import Run
@@ -53,6 +58,9 @@ from whyrec.store.datasets import open_purchases
 
 if TYPE_CHECKING:
     import shap
+
+_IS_PURCHASE_RUN: Any = Annotated[Any, where(lambda value: isinstance(value, PurchaseRun))]
+_AnyPurchaseRun = Annotated["PurchaseRun", Expected("a run on purchases", _IS_PURCHASE_RUN)]
 
 
 def _build_model(config: RunConfig, data: PurchaseData, context: Arrays, arrays: Arrays) -> PurchaseModel:
@@ -94,6 +102,12 @@ class PurchaseRun(Run):
     def catalogue(self) -> pd.Index:
         """The items that this run ranks, best seller first."""
         return self.recommender.catalogue
+
+    @cached_property
+    def sales_share(self) -> pd.Series:
+        """Each catalogue item's share of all the shop's sales in the newest window."""
+        sold = self.data.sales(self.recommender.model.task.start, self.data.last_day + 1)
+        return pd.Series(sold[self.recommender.features.catalogue] / sold.sum(), self.catalogue)
 
     @property
     def test_start(self) -> pd.Timestamp:
@@ -146,6 +160,11 @@ class PurchaseRun(Run):
         return self.manifest.metrics
 
     @property
+    def validation_scores(self) -> dict[str, float]:
+        """The "map@12" of this run, and that of "buy-again", in the validation window, if it had one."""
+        return self.manifest.validation
+
+    @property
     def twin(self) -> "PurchaseRun":
         """The held-out run whose test figures a `final=True` run has. Any other run is its own twin."""
         if not self.manifest.twin:
@@ -162,6 +181,11 @@ class PurchaseRun(Run):
             `[value, low, high, cases]`, with a row for each metric that is a mean.
         """
         return metrics.report(self.cases)
+
+    @property
+    def audit_attributes(self) -> list[str]:
+        """The attributes by which `audit` can group the customers."""
+        return group_audit.attributes(self.data)
 
     @public
     def audit(self, attribute: Name = "buyers") -> pd.DataFrame:
@@ -221,6 +245,24 @@ class PurchaseRun(Run):
         names = [f"new {n}" if isinstance(one, Mapping) else str(one) for n, one in enumerate(people, 1)]
         owners, items = pd.Index(names)[best["row"]], self.catalogue[best["place"]]
         return pd.DataFrame({"customer": owners, "item": items, "score": best["score"].astype(float)})
+
+    @public
+    def repeats_and_new(
+        self, customer: Customer, top: Count = 3, as_of: Date = None, *, among: Iterable[str] | None = None
+    ) -> dict[str, pd.DataFrame]:
+        """Split a customer's ranking into what they have bought before and what is new to them.
+
+        Args:
+            customer: An id or a record.
+            top: The most items in each part.
+            as_of: The day of scoring.
+            among: The only items to rank. By default, the catalogue.
+
+        Returns:
+            `[item, rank, score]` under "Buy again" and under "New to them". An empty part is left out.
+        """
+        items = None if among is None else pd.Series(as_list("among", among, Id))
+        return self.recommender.apart(customer, top, as_of, items)
 
     @public
     def lists(
@@ -307,7 +349,20 @@ class PurchaseRun(Run):
             `[rank, item, name, reason]`, where `rank` is by score.
         """
         history = self.recommender.histories(customer, as_of)
-        return policy_effects.left_out(self.recommender.model, history, policy, top)
+        return policy_effects.explain_left_out(self.recommender.model, history, policy, top)
+
+    @public
+    def check_policy(self, policy: AnyPolicy, top: Count = 12) -> PolicyFilter:
+        """Raise unless a policy can be met with this run's catalogue.
+
+        Args:
+            policy: The shop's rules for a list.
+            top: The length of the list.
+
+        Returns:
+            An object with `allowed`, a mask of the catalogue, and `shortfall`, a warning if lists are short.
+        """
+        return PolicyFilter(policy, self.data, self.recommender.features.catalogue, top)
 
     @public
     def policy_cost(self, policy: AnyPolicy) -> dict[str, float]:
@@ -322,7 +377,20 @@ class PurchaseRun(Run):
             MAP@12 `before` and `after`, the change's 95% interval `low` to `high`, and the `customers`.
         """
         window, cases = self.recommender.validation_window, self.recommender.validation_cases
-        return policy_effects.cost(self.recommender.model, window, cases, policy)
+        return policy_effects.measure_cost(self.recommender.model, window, cases, policy)
+
+    @public
+    def changes_since(self, earlier: _AnyPurchaseRun, customer: Id) -> pd.DataFrame:
+        """Say why one customer's list has moved since an earlier run, without comparing everyone's.
+
+        Args:
+            earlier: A run of the same model, `card` or `tsetlin`, on an earlier version of the dataset.
+            customer: An id.
+
+        Returns:
+            The `customer` table of `whyrec.changes`.
+        """
+        return run_changes.of_customer(earlier.recommender.model, self.recommender.model, str(customer))
 
     @public
     def prospects(self, item: Id, top: Count = 100, as_of: Date = None) -> pd.DataFrame:
@@ -429,6 +497,21 @@ class PurchaseRun(Run):
         return explanation[0] if is_one(customer) else explanation
 
     @public
+    def cohorts(self, item: Id, count: Count = 100, as_of: Date = None) -> dict[str, list[str]]:
+        """Sample groups of customers to `explain`, such as those who have bought an item.
+
+        Args:
+            item: The item to be explained.
+            count: The most customers of each group. A smaller sample is the start of a larger one.
+            as_of: The day of scoring.
+
+        Returns:
+            Customers' ids by the group's name, "Everyone" first.
+        """
+        groups = cohorts.cohorts(self.data, self.data.item(item), self.recommender.day(as_of))
+        return {name: cohorts.crowd(self.data, group, count, self.seed) for name, group in groups.items()}
+
+    @public
     def influences(self, customer: Customer, item: Id, as_of: Date = None) -> pd.DataFrame:
         """Say which of a customer's own purchases lifted an item, in any model.
 
@@ -496,6 +579,32 @@ class PurchaseRun(Run):
         return self.recommender.clauses(item).table(history)
 
     @public
+    def item_clauses(self, item: Id) -> ItemClauses:
+        """Return the clauses that score an item as objects, condition by condition.
+
+        Args:
+            item: The item that they score.
+
+        Returns:
+            An object with the `clauses`, in the order of `run.clauses`, and the inclusion heatmap's `grid`.
+        """
+        return self.recommender.clauses(item)
+
+    @public
+    def shared_rules(self, rules: Count) -> pd.DataFrame:
+        """List the shared rules of one of the shorter models in `rule_path`.
+
+        Args:
+            rules: A value from the `rules` column of `rule_path`.
+
+        Returns:
+            `[clause, weight, text]`, heaviest first.
+        """
+        if rules not in (sizes := self.rule_path()["rules"].tolist()):
+            raise unknown("number of rules", rules, map(str, sizes))
+        return self.recommender.shared_rules(rules)
+
+    @public
     def rule_path(self) -> pd.DataFrame:
         """Show what fewer shared rules would cost a `tsetlin` run. Other runs have no rows.
 
@@ -555,6 +664,21 @@ class PurchaseRun(Run):
         return self.recommender.record(customer, as_of).edited(as_list("edits", edits, CheckedEdit)).to_dict()
 
     @public
+    def what_if(self, customer: Customer, as_of: Date = None) -> WhatIf:
+        """Open a customer for editing, as the What if page does.
+
+        Args:
+            customer: An id or a record.
+            as_of: The day of scoring.
+
+        Returns:
+            An object that ranks the catalogue for them, takes edits, and suggests some.
+        """
+        recommender = self.recommender
+        record = recommender.record(customer, as_of)
+        return WhatIf(record, recommender.model, recommender.place, recommender.clauses)
+
+    @public
     def counterfactuals(
         self,
         customer: Customer,
@@ -564,7 +688,7 @@ class PurchaseRun(Run):
         *,
         locked: Collection[str] = (),
         count: Count = 3,
-    ) -> counterfactuals.Answer:
+    ) -> counterfactuals.Counterfactuals:
         """Search for the smallest sets of edits that would lift an item in a customer's list.
 
         The search scores at most about 3,000 sets, of up to 6 of these edits:
@@ -587,7 +711,7 @@ class PurchaseRun(Run):
         """
         locks = as_list("locked", locked, Name)
         record, place = self.recommender.record(customer, as_of), self.recommender.place(item)
-        return counterfactuals.reach(self.recommender.model, record, place, top, locks, count)
+        return counterfactuals.find_counterfactuals(self.recommender.model, record, place, top, locks, count)
 
     @public
     def ties(
@@ -607,7 +731,7 @@ class PurchaseRun(Run):
             `[rank, upper, lower, gap, edit]`, closest first. `edit` puts `lower` ahead, or is None.
         """
         record, locks = self.recommender.record(customer, as_of), as_list("locked", locked, Name)
-        table = counterfactuals.ties(self.recommender.model, record, top, locks)
+        table = counterfactuals.find_ties(self.recommender.model, record, top, locks)
         return table.assign(**{side: self.catalogue[table[side].astype(int)] for side in ("upper", "lower")})
 
     @public
@@ -644,7 +768,7 @@ class PurchaseRun(Run):
         edits = as_list("edits", edits, CheckedClauseEdit)
         model = clause_edits.apply(self.recommender.model.clause_model, edits, self.recommender.place)
         edited = PurchaseRun(self.path, self.manifest)
-        edited.config = self.config.after(*((REWEIGHT, *clause_edits.as_stored(edit)) for edit in edits))
+        edited.config = self.config.after(*((REWEIGHT, *clause_edits.stored_fields(edit)) for edit in edits))
         edited.id = f"{edited.config.key}-{self.device}"
         edited.data, edited.recommender = self.data, Recommender(model, self.seed)
         edited._tests_itself = not self.config.is_final
@@ -662,7 +786,7 @@ class PurchaseRun(Run):
         Returns:
             MAP@12 `before` and `after`, the number of `customers`, and how many of their lists `changed`.
         """
-        return clause_edits.effect(*self._validation_cases(edits))
+        return clause_edits.summarise_effect(*self._validation_cases(edits))
 
     @public
     def affected(self, edits: ClauseEdit | Iterable[ClauseEdit]) -> pd.DataFrame:
@@ -674,7 +798,7 @@ class PurchaseRun(Run):
         Returns:
             `[customer, item, change]`. `change` is 1 for an item that enters, and -1 for one that leaves.
         """
-        table = clause_edits.affected(*self._validation_cases(edits))
+        table = clause_edits.list_changes(*self._validation_cases(edits))
         customers, items = self.data.customers.index[table["customer"]], self.catalogue[table["place"]]
         return pd.DataFrame({"customer": customers, "item": items, "change": table["change"]})
 

@@ -18,7 +18,10 @@ _STROKES = {
 
 
 def chart(before: pd.DataFrame, after: pd.DataFrame, names: pd.Series, followed: str) -> Markup:
-    """From two whole lists of [item, score]. Below the top of each are those that the other's top holds."""
+    """Draw two whole rankings, each [item, score], side by side with a line for each item.
+
+    Below the top of each are the `followed` item and those that the other's top holds.
+    """
     orders = [pd.Index(side["item"]) for side in (before, after)]
     shown = {followed, *orders[0][:SHOWN], *orders[1][:SHOWN]}
     ranks = [sorted(map(order.get_loc, shown)) for order in orders]
@@ -26,13 +29,14 @@ def chart(before: pd.DataFrame, after: pd.DataFrame, names: pd.Series, followed:
     moves = {item: orders[0].get_loc(item) - orders[1].get_loc(item) for item in shown}
 
     def side(index: int, scores: pd.Series) -> Markup:
+        """Return the list on the left (0) or on the right (1)."""
         lines = (
             fill(
                 '<li class="{0}" title="{2}"><span>{1}. {2}</span><span>{3}{4}</span></li>',
                 only_if(item == followed, "wr-lit"),
                 rank + 1,
                 names[item],
-                _move(moves[item]) if index else "",
+                _move_badge(moves[item]) if index else "",
                 number(scores.iat[rank]),
             )
             for item, rank in zip(rows[index], ranks[index])
@@ -44,19 +48,21 @@ def chart(before: pd.DataFrame, after: pd.DataFrame, names: pd.Series, followed:
         label("Before, with scores"),
         label("After"),
         side(0, before["score"]),
-        _lines(rows[0], rows[1], moves, followed),
+        _lines_image(rows[0], rows[1], moves, followed),
         side(1, after["score"]),
     )
 
 
-def _move(places: int) -> Markup:
+def _move_badge(places: int) -> Markup:
+    """Return an arrow with the number of places that an item rose or fell, or nothing if it stayed."""
     if not places:
         return Markup()
     style, arrow = ("", "▲") if places > 0 else ("wr-down", "▼")
     return fill('<span class="wr-hit {}">{}{}</span> ', style, arrow, abs(places))
 
 
-def _lines(left: Sequence[str], right: Sequence[str], moves: dict[str, int], followed: str) -> str:
+def _lines_image(left: Sequence[str], right: Sequence[str], moves: dict[str, int], followed: str) -> str:
+    """Return the lines between the two lists, as the data URL of an SVG image."""
     lines = []
     for item in sorted(left, key=lambda item: item == followed):
         kind = "level" if not moves[item] else "up" if moves[item] > 0 else "down"

@@ -4,10 +4,9 @@ import pandas as pd
 import pytest
 
 import whyrec
+from app.what_if.edit_history import EditHistory
 from whyrec import ClauseEdit, Edit
-from whyrec.purchases.what_if import suggestions
-from whyrec.purchases.what_if.customer_edits import supposing
-from whyrec.purchases.what_if.undo_history import EditHistory
+from whyrec.render.what_if import edits_as_condition
 
 
 def standing(run, customer, item):
@@ -68,13 +67,10 @@ def test_those_affected_are_those_whose_lists_differ():
 
 def test_a_new_purchase_is_preferred_and_the_item_itself_is_owned_up_to():
     run, seen = whyrec.train("shop", "card"), set()
-    recommender = run.recommender
     for customer, rank, top in [("c001", 2, 1), ("c004", 14, 12), ("c007", 28, 1), ("c009", 25, 3)]:
         item = run.recommend(customer, rank)["item"].iloc[-1]
-        ways = suggestions.likeliest(
-            recommender.model, recommender.record(customer, None), recommender.place(item), top, []
-        )
-        options = [option for answer in ways.answers for option in answer.options]
+        ways = run.what_if(customer).ways_to_lift(item, top)
+        options = [option for search in ways.searches for option in search.options]
         assert all(standing(run, run.record(customer, option), item)[1] <= top for option in options)
         if run.counterfactuals(customer, item, top, locked=["past purchases", "age", "region"]).options:
             assert {edit.kind for edit in options[0]} == {"add"}
@@ -97,7 +93,7 @@ def test_edits_in_one_sentence_and_in_a_link():
         Edit("set", name="age", value=0.0),
         Edit("add", "a", "2024-06-09"),
     ]
-    told = supposing(edits, pd.Series({"a": "Mug"}))
+    told = edits_as_condition(edits, pd.Series({"a": "Mug"}))
     assert told == "they had bought “Mug” on 1 Jun 2024 and on 9 Jun 2024, and their age were 0"
     history = (
         EditHistory()

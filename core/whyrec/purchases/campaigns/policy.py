@@ -13,25 +13,22 @@ from whyrec.importers.tables.sources import Sources
 class Policy:
     """A shop's rules for its lists. A list takes the best items that they allow, in order of score.
 
-    Parameters
-    ----------
-    exclude : dict
-        For "item", "name" or any attribute of the items, the values that never appear.
-    at_most : dict
-        For "name" or an attribute, the most items in one list that share a value of it.
-    new_at_least : int
-        The least number of items that the customer has never bought, where so many are left for them.
-    not_bought_in : int
-        Leave out what the customer bought in the last so many days.
-    in_stock : list of str, optional
-        Only these items may appear.
-    stock : path or DataFrame, optional
-        A table of items and their stock, from which `in_stock` is read at once.
+    Where an early choice would leave a list short, the longest list that keeps every limit is solved for
+    exactly. A policy that keeps all lists short logs a warning, and one that allows no list is an error.
 
-    Examples
-    --------
-    >>> policy = whyrec.Policy(exclude={"category": ["mug"]}, at_most={"category": 2}, new_at_least=3)
-    >>> run.recommend("16401", policy=policy)
+    Args:
+        exclude: For "item", "name" or any attribute of the items, the values that never appear.
+        at_most: For "name" or an attribute, the most items in one list that share a value of it. "Other" is a
+            value, and an empty cell is not.
+        new_at_least: The least number of items that the customer has never bought, where so many are left.
+        not_bought_in: Leave out what the customer bought in the last so many days.
+        in_stock: The only items that may appear.
+        stock: A path or DataFrame of items and their stock, from which `in_stock` is read at once, so a saved
+            policy keeps the stock as it was read. An item that the table leaves out is not in stock.
+
+    Examples:
+        >>> policy = whyrec.Policy(exclude={"item": ["i01"]}, new_at_least=3)
+        >>> best = whyrec.train("shop", "card").recommend("c001", policy=policy)
     """
 
     exclude: Mapping[str, Any] = field(default_factory=dict)
@@ -53,18 +50,21 @@ class Policy:
         if stock is not None:
             check("stock", stock, Sources)
             in_stock = read_stock(stock)
-        excluded = {str(name): _texts(f"exclude[{name!r}]", given) for name, given in self.exclude.items()}
+        excluded = {
+            str(name): _sorted_ids(f"exclude[{name!r}]", given) for name, given in self.exclude.items()
+        }
         plain = {
             "exclude": {name: values for name, values in excluded.items() if values},
             "at_most": {str(name): int(most) for name, most in self.at_most.items()},
             "new_at_least": int(self.new_at_least),
             "not_bought_in": int(self.not_bought_in),
-            "in_stock": None if in_stock is None else _texts("in_stock", in_stock),
+            "in_stock": None if in_stock is None else _sorted_ids("in_stock", in_stock),
         }
         vars(self).update(plain)
 
 
-def _texts(name: str, given: Any) -> tuple[str, ...]:
+def _sorted_ids(name: str, given: Any) -> tuple[str, ...]:
+    """Check the argument `name`, which holds one id or several, and return them as distinct, sorted text."""
     return tuple(sorted(set(map(str, as_list(name, given, Id)))))
 
 

@@ -17,17 +17,18 @@ from whyrec.purchases.models.ranking import scores_in_batches, top_places
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 
 
-def left_out(model: PurchaseModel, history: Histories, policy: Policy, top: int) -> pd.DataFrame:
-    """[rank, item, name, reason] for each item that the policy took out of a list."""
+def explain_left_out(model: PurchaseModel, history: Histories, policy: Policy, top: int) -> pd.DataFrame:
+    """Return [rank, item, name, reason] for each item that a policy takes out of one customer's list."""
     data = model.features.data
-    limits = PolicyFilter(policy, data, model.features.catalogue, top)
+    policy_filter = PolicyFilter(policy, data, model.features.catalogue, top)
     ((_, scores),) = scores_in_batches(model, history)
-    (allowed,), (before,) = limits.open_to(history, scores)
-    chosen = limits.choose(allowed, before)
+    (allowed,), (before,) = policy_filter.mask_scores(history, scores)
+    chosen = policy_filter.choose(allowed, before)
     excluded, lacking = excluded_by(policy, data), out_of_stock(policy, data)
 
     def why(place: int) -> str:
-        item = limits.catalogue[place]
+        """Say which part of the policy kept this item out."""
+        item = policy_filter.catalogue[place]
         for name in (name for name, mask in excluded.items() if mask[item]):
             if name in ("item", "name"):
                 return "it is excluded"
@@ -36,16 +37,16 @@ def left_out(model: PurchaseModel, history: Histories, policy: Policy, top: int)
             return "it is not in stock"
         if allowed[place] == -np.inf:
             return f"they bought it in the last {policy.not_bought_in} days"
-        for cap in limits.caps:
+        for cap in policy_filter.caps:
             if (code := cap.codes[place]) >= 0 and np.count_nonzero(cap.codes[chosen] == code) == cap.most:
                 value = f"{spoken(cap.attribute)} is “{cap.values[code]}”"
                 return f"the list already has {in_words(cap.most)} whose {value}"
         return f"they have bought it, and the list keeps room for {in_words(policy.new_at_least)} new to them"
 
     rows = []
-    for rank, place in enumerate(top_places(scores, limits.top)[0].tolist(), 1):
+    for rank, place in enumerate(top_places(scores, policy_filter.top)[0].tolist(), 1):
         if place not in chosen and scores[0, place] > -np.inf:
-            item = data.items.iloc[limits.catalogue[place]]
+            item = data.items.iloc[policy_filter.catalogue[place]]
             standing = _ORDINALS[rank - 1] if rank <= len(_ORDINALS) else f"number {rank}"
             rows.append(
                 (rank, item.name, item["name"], f"{standing} by score, left out because {why(place)}")
@@ -53,20 +54,25 @@ def left_out(model: PurchaseModel, history: Histories, policy: Policy, top: int)
     return pd.DataFrame(rows, columns=["rank", "item", "name", "reason"])
 
 
-def cost(model: PurchaseModel, window: Window, plain: pd.DataFrame, policy: Policy) -> dict[str, float]:
-    """`plain` is `evaluate_window` for that window, with no policy."""
-    limits = PolicyFilter(policy, model.features.data, model.features.catalogue, LIST)
-    hits = np.zeros((len(plain), LIST), bool)
-    if len(plain):
-        best = limits.best(model, Histories.of(limits.data, window.customers, window.start))
+def measure_cost(
+    model: PurchaseModel, window: Window, baseline: pd.DataFrame, policy: Policy
+) -> dict[str, float]:
+    """Return a window's MAP@12 without and with a policy, and a 95% interval for the change.
+
+    `baseline` is `evaluate_window` for that window, with no policy.
+    """
+    policy_filter = PolicyFilter(policy, model.features.data, model.features.catalogue, LIST)
+    hits = np.zeros((len(baseline), LIST), bool)
+    if len(baseline):
+        best = policy_filter.best(model, Histories.of(policy_filter.data, window.customers, window.start))
         rows, places = best["row"].to_numpy(), best["place"].to_numpy()
         hits[rows, best.groupby("row").cumcount()] = window.bought[rows, places] > 0
-    after = pd.Series(average_precision(hits, plain["bought"].to_numpy(), LIST))
-    gap = bootstrap_mean(after - plain["map@12"], plain["customer"])
+    after = pd.Series(average_precision(hits, baseline["bought"].to_numpy(), LIST))
+    gap = bootstrap_mean(after - baseline["map@12"], baseline["customer"])
     return {
-        "before": float(plain["map@12"].mean()),
+        "before": float(baseline["map@12"].mean()),
         "after": float(after.mean()),
         "low": gap["low"],
         "high": gap["high"],
-        "customers": len(plain),
+        "customers": len(baseline),
     }

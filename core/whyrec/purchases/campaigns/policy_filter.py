@@ -16,7 +16,6 @@ from whyrec.purchases.campaigns.policy import Policy
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models import ranking
 from whyrec.purchases.models.base import PurchaseModel
-from whyrec.purchases.models.ranking import scores_in_batches, top_places
 
 # A list is nearly always found among this many times its length.
 _SHORTLIST = 5
@@ -24,7 +23,10 @@ _SHORTLIST = 5
 
 @dataclass(frozen=True)
 class Cap:
-    """`codes` [catalogue] index `values`, and are -1 for an item that has none."""
+    """A limit on how many items in one list may share a value of an attribute.
+
+    `codes` gives each catalogue item's position in `values`, or -1 if it has no value.
+    """
 
     attribute: str
     most: int
@@ -32,17 +34,18 @@ class Cap:
     values: pd.Index
 
 
-def _column(data: PurchaseData, name: str, known: Iterable[str]) -> pd.Series:
+def _item_column(data: PurchaseData, name: str, known: Iterable[str]) -> pd.Series:
+    """Return the items' column `name`, or their ids for "item". Raise unless `name` is among `known`."""
     if name not in (known := list(known)):
         raise unknown("attribute of the items", name, known)
     return data.items.index.to_series() if name == "item" else data.items[name]
 
 
 def excluded_by(policy: Policy, data: PurchaseData) -> dict[str, np.ndarray]:
-    """bool [items] for each attribute that excludes some."""
+    """Return a mask of the items that the policy excludes, for each attribute that it excludes by."""
     masks = {}
     for name, texts in policy.exclude.items():
-        column = _column(data, name, ["item", *data.items])
+        column = _item_column(data, name, ["item", *data.items])
         values = (
             pd.to_numeric(pd.Series(texts), errors="coerce") if column.dtype == float else pd.Series(texts)
         )
@@ -53,7 +56,7 @@ def excluded_by(policy: Policy, data: PurchaseData) -> dict[str, np.ndarray]:
 
 
 def out_of_stock(policy: Policy, data: PurchaseData) -> np.ndarray:
-    """bool [items]."""
+    """Return a mask of the items that are out of stock."""
     if policy.in_stock is None:
         return np.zeros(len(data.items), bool)
     stocked = list(policy.in_stock)
@@ -66,26 +69,26 @@ def out_of_stock(policy: Policy, data: PurchaseData) -> np.ndarray:
 
 
 def barred(policy: Policy, data: PurchaseData) -> np.ndarray:
-    """bool [items]: those that no list may hold."""
+    """Return a mask of the items that no list may hold, being excluded or out of stock."""
     return np.logical_or.reduce([out_of_stock(policy, data), *excluded_by(policy, data).values()])
 
 
 class PolicyFilter:
-    """`allowed` is bool [catalogue]. `longest` is the length of a list for a customer with no history."""
+    """A policy applied to one catalogue, for lists of `top` items. Making one raises if it cannot be met.
+
+    Attributes:
+        allowed: A mask of the catalogue's items that may be listed.
+        longest: The length of the list of a customer with no history.
+    """
 
     def __init__(
         self, policy: Policy, data: PurchaseData, catalogue: np.ndarray, top: int, only_new: bool = False
     ) -> None:
-        self.policy, self.data, self.catalogue, self.top, self.only_new = (
-            policy,
-            data,
-            catalogue,
-            top,
-            only_new,
-        )
+        self.policy, self.data, self.catalogue = policy, data, catalogue
+        self.top, self.only_new = top, only_new
         self.allowed = ~barred(policy, data)[catalogue]
         self.caps = [
-            Cap(name, most, *pd.factorize(_column(data, name, data.items).iloc[catalogue]))
+            Cap(name, most, *pd.factorize(_item_column(data, name, data.items).iloc[catalogue]))
             for name, most in policy.at_most.items()
         ]
         self._caps = [(cap, cap.codes.tolist()) for cap in self.caps]
@@ -109,7 +112,7 @@ class PolicyFilter:
 
     @property
     def shortfall(self) -> str:
-        """A sentence, if the policy keeps every list short."""
+        """A warning if the policy keeps every list shorter than `top`, and otherwise empty text."""
         if self.longest == min(self.top, len(self.catalogue)):
             return ""
         return (
@@ -117,10 +120,10 @@ class PolicyFilter:
         )
 
     def best(self, model: PurchaseModel, histories: Histories) -> pd.DataFrame:
-        """As `ranking.best`."""
+        """Return each customer's best list under the policy, as [row, place, score]."""
         owners, places, scores = [], [], []
-        for rows, batch in scores_in_batches(model, histories):
-            batch, before = self.open_to(histories.slice(rows.start, rows.stop), batch)
+        for rows, batch in ranking.scores_in_batches(model, histories):
+            batch, before = self.mask_scores(histories.slice(rows.start, rows.stop), batch)
             for row, (own, had) in enumerate(zip(batch, before), rows.start):
                 chosen = self.choose(own, had)
                 owners += [row] * len(chosen)
@@ -129,41 +132,42 @@ class PolicyFilter:
         table = pd.DataFrame({"row": owners, "place": places}, dtype=np.int64)
         return table.assign(score=np.concatenate(scores))
 
-    def open_to(self, histories: Histories, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The scores, with -inf for what a customer may not be offered, and what each has bought before."""
-        before = self._bought(histories)
+    def mask_scores(self, histories: Histories, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the scores with -inf for what each customer may not be offered, and a mask of past buys."""
+        before = self._bought_mask(histories)
         scores = np.where(self.allowed, scores, -np.inf)
         if self.only_new:
             scores[before] = -np.inf
         elif self.policy.not_bought_in:
-            scores[self._bought(histories.within(self.policy.not_bought_in))] = -np.inf
+            scores[self._bought_mask(histories.within(self.policy.not_bought_in))] = -np.inf
         return scores, before
 
-    def _bought(self, histories: Histories) -> np.ndarray:
+    def _bought_mask(self, histories: Histories) -> np.ndarray:
+        """Return a mask [customers, catalogue] of what each customer bought."""
         bought = np.zeros((len(histories), len(self.data.items)), bool)
         bought[histories.owners, histories.items] = True
         return bought.take(self.catalogue, axis=1)
 
     def choose(self, scores: np.ndarray, before: np.ndarray) -> list[int]:
-        """One customer's places, best first, from a row of `open_to`."""
+        """Return the places of one customer's list, best first, from their rows of `mask_scores`."""
         wanted = self.policy.new_at_least
         if wanted:
             wanted = min(wanted, int(np.count_nonzero((scores > -np.inf) & ~before)))
         size = _SHORTLIST * self.top
         while True:
-            order = top_places(scores[None], size)[0]
+            order = ranking.top_places(scores[None], size)[0]
             order = order[scores[order] > -np.inf]
-            chosen = self._in_turn(order, before, self.longest - wanted)
+            chosen = self._choose_greedily(order, before, self.longest - wanted)
             if len(chosen) == self.longest or len(order) < size or size >= len(scores):
                 break
             size *= 8
         # With a single limit, taking the best in turn cannot go wrong.
         if len(chosen) == self.longest or len(self.caps) + bool(wanted) < 2 or len(chosen) == len(order):
             return chosen
-        return self._solved(order, before, wanted)
+        return self._choose_exactly(order, before, wanted)
 
-    def _in_turn(self, order: np.ndarray, before: np.ndarray, repeats: int) -> list[int]:
-        """Each place that breaks no cap, and of those bought `before` only so many `repeats`."""
+    def _choose_greedily(self, order: np.ndarray, before: np.ndarray, repeats: int) -> list[int]:
+        """Take each place in `order` that breaks no cap, with at most `repeats` of those bought `before`."""
         chosen: list[int] = []
         caps = [(cap, codes, Counter[int]()) for cap, codes in self._caps]
         for place, is_repeat in zip(order.tolist(), before[order].tolist()):
@@ -179,8 +183,11 @@ class PolicyFilter:
                 counts[codes[place]] += 1
         return chosen
 
-    def _solved(self, order: np.ndarray, before: np.ndarray, wanted: int) -> list[int]:
-        """Where an early choice blocks later ones. New items count most, then length, then ranks."""
+    def _choose_exactly(self, order: np.ndarray, before: np.ndarray, wanted: int) -> list[int]:
+        """Choose a list by integer programming, for when a greedy choice blocks later ones.
+
+        Having the `wanted` number of new items counts most, then the list's length, then its ranks.
+        """
         kinds = pd.DataFrame([before[order].astype(int), *(cap.codes[order] for cap in self.caps)]).T
         order = order[kinds.groupby(list(kinds)).cumcount().to_numpy() < self.top]
         count = len(order)
@@ -211,7 +218,7 @@ def make_chooser(
     """
     if policy is None:
         return partial(ranking.best, model, k=top, exclude_bought=only_new)
-    limits = PolicyFilter(policy, model.features.data, model.features.catalogue, top, only_new)
-    if limits.shortfall:
-        logging.getLogger("whyrec").warning(limits.shortfall)
-    return partial(limits.best, model)
+    policy_filter = PolicyFilter(policy, model.features.data, model.features.catalogue, top, only_new)
+    if policy_filter.shortfall:
+        logging.getLogger("whyrec").warning(policy_filter.shortfall)
+    return partial(policy_filter.best, model)

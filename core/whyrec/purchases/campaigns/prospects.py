@@ -24,8 +24,8 @@ _KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 0.995)
 _CHUNK = 20_000
 
 
-def _activity(histories: Histories, first_day: int) -> np.ndarray:
-    """[customers, signs of how much they will buy]."""
+def _activity_features(histories: Histories, first_day: int) -> np.ndarray:
+    """Return a row for each customer of how recently and how much they have bought, on a log scale."""
     count, ages = len(histories), histories.ages
     owners, is_visit = histories.owners, histories.opens_visit
     latest, earliest = np.full(count, histories.day - first_day), np.zeros(count)
@@ -40,8 +40,11 @@ def _activity(histories: Histories, first_day: int) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class _Pairs:
-    """Customers [rows] against items [columns]. `times` is how often each bought each before."""
+class _PairFeatures:
+    """What the regression reads about customers (rows) and items (columns).
+
+    `times` is how often each customer has bought each item before.
+    """
 
     scores: np.ndarray
     times: np.ndarray
@@ -49,8 +52,8 @@ class _Pairs:
     sales: np.ndarray
 
     @classmethod
-    def of(cls, model: PurchaseModel, histories: Histories, place: int | None = None) -> "_Pairs":
-        """Against the whole catalogue, or one place of it."""
+    def build(cls, model: PurchaseModel, histories: Histories, place: int | None = None) -> "_PairFeatures":
+        """Gather the features of some customers against the whole catalogue, or against one place of it."""
         features, data = model.features, model.features.data
         items = features.catalogue if place is None else features.catalogue[[place]]
         if place is None:
@@ -61,9 +64,10 @@ class _Pairs:
         day = min(histories.day, data.last_day + 1)
         sold = [data.sales(day - days, day) for days in (14, 90)]
         sales = np.column_stack([np.log((counts[items] + 0.5) / (counts.mean() + 0.5)) for counts in sold])
-        return cls(np.nan_to_num(scores), times, _activity(histories, data.first_day), sales)
+        return cls(np.nan_to_num(scores), times, _activity_features(histories, data.first_day), sales)
 
     def table(self, rows: np.ndarray, columns: np.ndarray, knots: np.ndarray) -> np.ndarray:
+        """Return the regression's input for some pairs, with the score cut into linear pieces at `knots`."""
         scores, times = self.scores[rows, columns], self.times[rows, columns]
         pieces = [scores.clip(low, high) for low, high in zip([-np.inf, *knots], [*knots, np.inf])]
         activity, is_repeat = self.activity[rows], times[:, None] > 0
@@ -72,8 +76,8 @@ class _Pairs:
         )
 
 
-def _everyone(model: PurchaseModel, task: PredictionTask) -> tuple[_Pairs, np.ndarray]:
-    """A sample of all customers with a history, and bool [customers, catalogue] for what they then bought."""
+def _sample_window(model: PurchaseModel, task: PredictionTask) -> tuple[_PairFeatures, np.ndarray]:
+    """Return the features of a sample of customers, and a mask of what they bought in `task`'s window."""
     data, catalogue = task.data, model.features.catalogue
     most = min(_MOST_CUSTOMERS, max(200, _MOST_PAIRS // len(catalogue)))
     customers = np.sort(np.random.default_rng(0).permutation(data.customers_before(task.start))[:most])
@@ -83,17 +87,17 @@ def _everyone(model: PurchaseModel, task: PredictionTask) -> tuple[_Pairs, np.nd
         raise DataError("No returning customer bought in the held-out window, so no chance can be measured.")
     bought = np.zeros((len(customers), len(catalogue)), bool)
     bought[np.searchsorted(customers, window.customers[sampled])] = window.bought[sampled].toarray()
-    return _Pairs.of(model, Histories.of(data, customers, task.start)), bought
+    return _PairFeatures.build(model, Histories.of(data, customers, task.start)), bought
 
 
 class Chances:
-    """Fitted on the window that `task` predicts."""
+    """A logistic regression for the chance that a customer buys an item, fitted on `task`'s window."""
 
     def __init__(self, model: PurchaseModel, task: PredictionTask) -> None:
         from sklearn.linear_model import LogisticRegression
 
         self.model = model
-        pairs, bought = _everyone(model, task)
+        pairs, bought = _sample_window(model, task)
         rate = min(1.0, _MISSES / bought.size)
         rows, columns = np.nonzero(
             bought | (np.random.default_rng(0).random(bought.shape, np.float32) < rate)
@@ -108,7 +112,8 @@ class Chances:
         # Misses were sampled, which multiplied the odds by 1 / rate.
         self._offset = fitted.intercept_[0] - self._weights @ middle + np.log(rate)
 
-    def _of(self, pairs: _Pairs) -> np.ndarray:
+    def _predict(self, pairs: _PairFeatures) -> np.ndarray:
+        """Return the chance of a purchase for each pair: [customers, items]."""
         chances = np.empty(pairs.scores.size, np.float32)
         for start in range(0, len(chances), _CHUNK):
             flat = np.arange(start, min(start + _CHUNK, len(chances)))
@@ -117,12 +122,17 @@ class Chances:
         return chances.reshape(pairs.scores.shape)
 
     def prospects(self, place: int, top: int, day: int) -> pd.DataFrame:
-        """[customer, chance, expected_revenue], for one unit at the item's usual price."""
+        """Return the `top` likeliest buyers of an item, as [customer, chance, expected_revenue].
+
+        The revenue is for one unit at the item's usual price.
+        """
         data = self.model.features.data
         customers = np.arange(data.customers_before(day))
         parts = [
-            self._of(
-                _Pairs.of(self.model, Histories.of(data, customers[start : start + _CHUNK], day), place)
+            self._predict(
+                _PairFeatures.build(
+                    self.model, Histories.of(data, customers[start : start + _CHUNK], day), place
+                )
             )[:, 0]
             for start in range(0, len(customers), _CHUNK)
         ]
@@ -134,9 +144,9 @@ class Chances:
         )
 
     def calibration(self, task: PredictionTask) -> pd.DataFrame:
-        """[tenth, pairs, predicted, observed, low, high], on a later window."""
-        pairs, bought = _everyone(self.model, task)
-        chances = self._of(pairs)
+        """Compare the chances with a later window: [tenth, pairs, predicted, observed, low, high]."""
+        pairs, bought = _sample_window(self.model, task)
+        chances = self._predict(pairs)
         tenths = np.searchsorted(np.quantile(chances, np.arange(1, 10) / 10), chances, side="right")
         rows = []
         for tenth in range(10):

@@ -23,18 +23,15 @@ _CUSTOMERS = 1000
 
 @dataclass(frozen=True)
 class Changes:
-    """What `whyrec.changes` gives. Each table has its largest changes first.
+    """What differs between two runs, as `whyrec.changes` returns it. The largest changes come first.
 
-    Attributes
-    ----------
-    rules : DataFrame
-        [clause, text, before, after, change] for each shared rule whose points moved. A model without plain
-        rules has no rows.
-    items : DataFrame
-        [item, name, before, after, change]: the share of the top 12s that hold it, of up to 1,000.
-    customer : DataFrame or None
-        [item, name, rank_before, rank_after, before, after, own_purchases, shop_sales, model] for each item
-        in either top 12, in the new list's order. The last three add up to the change in score.
+    Attributes:
+        rules: `[clause, text, before, after, change]` for each shared rule whose points moved. A model
+            without plain rules has no rows.
+        items: `[item, name, before, after, change]`: the share of up to 1,000 top 12s that hold the item.
+        customer: `[item, name, rank_before, rank_after, before, after, own_purchases, shop_sales, model]` for
+            each item in either of their top 12s, in the new list's order. The last three add up to the change
+            in score. It is None if no customer was named.
     """
 
     rules: pd.DataFrame
@@ -43,6 +40,7 @@ class Changes:
 
 
 def _largest_first(table: pd.DataFrame) -> pd.DataFrame:
+    """Add the column `change`, and keep the rows that changed, the largest change first."""
     table = table.assign(change=table["after"] - table["before"])
     return table[table["change"] != 0].sort_values(
         "change", key=abs, ascending=False, kind="stable", ignore_index=True
@@ -50,7 +48,10 @@ def _largest_first(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def of_rules(old: PurchaseModel, new: PurchaseModel) -> pd.DataFrame:
-    """Rules are matched by their words, so two separate trainings can be compared too."""
+    """Return the shared rules whose points differ between two models.
+
+    Rules are matched by their words, so two separate trainings can be compared too.
+    """
     rows: dict[str, dict[str, object]] = {}
     for side, model in (("before", old), ("after", new)):
         for clause in ItemClauses(model.clause_model, 0).clauses if model.is_plain else ():
@@ -61,39 +62,47 @@ def of_rules(old: PurchaseModel, new: PurchaseModel) -> pd.DataFrame:
     return _largest_first(pd.DataFrame(rows.values(), columns=["clause", "text", "before", "after"]))
 
 
-def _ids(model: PurchaseModel) -> pd.Index:
+def _catalogue_ids(model: PurchaseModel) -> pd.Index:
     return model.features.data.items.index[model.features.catalogue]
 
 
-def _today(model: PurchaseModel, customers: pd.Index) -> Histories:
+def _latest_histories(model: PurchaseModel, customers: pd.Index) -> Histories:
+    """Return the histories of some customers, by id, at the end of the model's data."""
     data = model.features.data
     return Histories.of(data, data.customers.index.get_indexer(customers), data.last_day + 1)
 
 
-def _names(old: PurchaseModel, new: PurchaseModel, items: pd.Index) -> np.ndarray:
+def _item_names(old: PurchaseModel, new: PurchaseModel, items: pd.Index) -> np.ndarray:
+    """Return the items' names, from the newer dataset where it has them."""
     earlier, later = (model.features.data.items["name"].reindex(items) for model in (old, new))
     return later.fillna(earlier).to_numpy()
 
 
 def of_items(old: PurchaseModel, new: PurchaseModel) -> pd.DataFrame:
-    """For the same customers, each as they stood when the run's data ended."""
+    """Return how the share of top 12s that hold each item differs between two models.
+
+    Both rank for the same customers, each as they stood when that model's data ended.
+    """
     people = old.features.data.customers.index.intersection(new.features.data.customers.index)
     if people.empty:
         raise SettingError("These runs have no customer in common, so their lists cannot be compared.")
     people = people[np.random.default_rng(0).permutation(len(people))[:_CUSTOMERS]]
     counts = {
-        side: _ids(model)[ranking.best(model, _today(model, people), LIST, False)["place"]].value_counts()
+        side: _catalogue_ids(model)[
+            ranking.best(model, _latest_histories(model, people), LIST, False)["place"]
+        ].value_counts()
         for side, model in (("before", old), ("after", new))
     }
     table = pd.DataFrame(counts).fillna(0).rename_axis("item") / len(people)
-    table.insert(0, "name", _names(old, new, table.index))
+    table.insert(0, "name", _item_names(old, new, table.index))
     return _largest_first(table.reset_index())
 
 
 def of_customer(old: PurchaseModel, new: PurchaseModel, customer: str) -> pd.DataFrame:
-    """One thing changes at a time: their history, which also ages; then the shop's sales; then the points.
+    """Split the change in one customer's scores among their purchases, the shop's sales and the model.
 
-    An item that the old data did not have is scored there as one that never sold. A customer who is new since
+    One thing changes at a time: their history, which also ages; then the shop's sales; then the points. An
+    item that the old data did not have is scored there as one that never sold. A customer who is new since
     then starts from an empty history.
     """
     if not isinstance(old, PointsModel) or type(old) is not type(new):
@@ -102,16 +111,19 @@ def of_customer(old: PurchaseModel, new: PurchaseModel, customer: str) -> pd.Dat
         )
     earlier, data = old.features.data, new.features.data
     number, day = data.customer(customer), data.last_day + 1
-    items = _ids(new).append(_ids(old)).unique().intersection(data.items.index, sort=False)
+    items = (
+        _catalogue_ids(new).append(_catalogue_ids(old)).unique().intersection(data.items.index, sort=False)
+    )
     features = carried(old.features, data, data.items.index.get_indexer(items))
     kept = moved(old, features)
 
     def scores(model: PurchaseModel, histories: Histories) -> pd.Series:
-        return pd.Series(model.score(model.features.inputs(histories))[0], _ids(model), float)
+        """Score the model's catalogue for one customer, by item id."""
+        return pd.Series(model.score(model.features.inputs(histories))[0], _catalogue_ids(model), float)
 
     now = Histories.of(data, np.array([number]), day)
     if customer in earlier.customers.index:
-        before = scores(old, _today(old, pd.Index([customer])))
+        before = scores(old, _latest_histories(old, pd.Index([customer])))
     else:
         before = scores(
             old, as_histories([CustomerRecord.parse(old.features, {}, earlier.last_day + 1, whole=True)])
@@ -126,5 +138,5 @@ def of_customer(old: PurchaseModel, new: PurchaseModel, customer: str) -> pd.Dat
     for cause, first, second in zip(CAUSES, [start, *steps], steps):
         table[cause] = second - first
     table = table[(table["rank_before"] <= LIST) | (table["rank_after"] <= LIST)].sort_values("rank_after")
-    table.insert(0, "name", _names(old, new, table.index))
+    table.insert(0, "name", _item_names(old, new, table.index))
     return table.astype({"rank_before": "Int64", "rank_after": "Int64"}).rename_axis("item").reset_index()

@@ -10,16 +10,17 @@ from whyrec.errors import unknown
 from whyrec.purchases.explain.bought import influences
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.what_if.customer_edits import Edit
-from whyrec.purchases.what_if.customer_record import CustomerRecord, as_histories, decode
+from whyrec.purchases.what_if.customer_record import CustomerRecord, as_histories, decode_value
 
 NEW_PURCHASES, PAST_PURCHASES, ITSELF = "new purchases", "past purchases", "the item itself"
 _DAYS_AGO = (1, 8, 15, 30)
-_COMPANIONS = 8
+_RELATED_ITEMS = 8
 _REMOVALS = 30
 _CHANGES = 60
 
 
 def lockable(data: PurchaseData) -> list[str]:
+    """Return the names of all that a search can be told to leave unchanged."""
     return list(
         dict.fromkeys(
             [*data.customers.columns, *data.item_attributes.columns, NEW_PURCHASES, PAST_PURCHASES, ITSELF]
@@ -30,19 +31,19 @@ def lockable(data: PurchaseData) -> list[str]:
 def single_edits(
     model: PurchaseModel, record: CustomerRecord, place: int, rivals: Sequence[int], locked: Collection[str]
 ) -> list[Edit]:
-    """Edits that could lift catalogue `place` above `rivals`, the gentlest kinds first."""
+    """Return the edits that could lift the item at `place` above `rivals`, the gentlest kinds first."""
     for name in locked:
         if name not in lockable(record.data):
             raise unknown("thing to lock", name, lockable(record.data))
-    edits = _attribute_settings(record)
+    edits = _attribute_changes(record)
     if PAST_PURCHASES not in locked:
         edits = _purchase_changes(model, record, place) + edits
     if NEW_PURCHASES not in locked:
-        edits += _additions(model, record, place)
+        edits += _added_purchases(model, record, place)
     if PAST_PURCHASES not in locked:
-        edits += _removals(record, place, rivals)
+        edits += _removed_or_moved_purchases(record, place, rivals)
         if not model.has_clauses:
-            edits += _hindrances(model, record, place, rivals)
+            edits += _forget_hindering_items(model, record, place, rivals)
     if ITSELF in locked:
         itself = record.data.items.index[record.features.catalogue[place]]
         edits = [edit for edit in edits if edit.item != itself]
@@ -50,16 +51,20 @@ def single_edits(
 
 
 def _distinct_values(record: CustomerRecord, attribute: int, kind: object) -> list[str | float | None]:
-    """A value for each bit of one of the paper's attributes, and for a number one below them all."""
+    """Return the values of a customer's attribute that the model can tell apart.
+
+    There is one for each bit of its encoding, and for a number also one below them all.
+    """
     encoding = record.features.profile_encoding
     mine = encoding.source == attribute
     codes = [float(str(code)) for code in encoding.low[mine]]
     if codes and np.isinf(encoding.high[mine][0]):
         codes.insert(0, float(f"{codes[0] - (abs(codes[0]) / 10 or 1):.2g}"))
-    return [decode(kind, code) for code in codes]
+    return [decode_value(kind, code) for code in codes]
 
 
-def _attribute_settings(record: CustomerRecord) -> list[Edit]:
+def _attribute_changes(record: CustomerRecord) -> list[Edit]:
+    """Return an edit for each other value that each of the customer's attributes could take."""
     if not record.features.has_profile:
         return []
     kinds = record.data.customers.dtypes.items()
@@ -67,12 +72,12 @@ def _attribute_settings(record: CustomerRecord) -> list[Edit]:
         Edit("set", name=name, value=value)
         for index, (name, kind) in enumerate(kinds)
         for value in _distinct_values(record, index, kind)
-        if value != decode(kind, record.attributes[index])
+        if value != decode_value(kind, record.attributes[index])
     ]
 
 
 def _purchase_changes(model: PurchaseModel, record: CustomerRecord, place: int) -> list[Edit]:
-    """Give a recent purchase one of the item's own attributes, or a value that its heaviest clauses test."""
+    """Return edits that give a recent purchase one of the item's attributes, or one that its clauses test."""
     features, kinds = record.features, record.data.item_attributes.dtypes
     slots = min(features.slots, len(record.items))
     if model.reads_tables:
@@ -94,15 +99,15 @@ def _purchase_changes(model: PurchaseModel, record: CustomerRecord, place: int) 
     edits: list[Edit] = []
     for slot, column, code in changes:
         if not np.isnan(code) and record.traits[-slot, column] != code and len(edits) < _CHANGES:
-            value = decode(kinds.iloc[column], code)
+            value = decode_value(kinds.iloc[column], code)
             edits.append(Edit("change", *record.purchase(-slot), kinds.index[column], value))
     return edits
 
 
-def companions_of(model: PurchaseModel, place: int, day: int) -> np.ndarray:
-    """The items that go with one, best first, or else best sellers."""
+def related_items(model: PurchaseModel, place: int, day: int) -> np.ndarray:
+    """Return the items whose purchase most lifts the item at `place`, best first, or else best sellers."""
     if model.is_plain:
-        return _named_products(model, place)
+        return _rewarded_products(model, place)
     if not model.has_clauses:
         return influences.best_alone(model, place, day)
     if not model.features.has_facts:
@@ -112,11 +117,11 @@ def companions_of(model: PurchaseModel, place: int, day: int) -> np.ndarray:
     return sources[np.argsort(-shop_sales.affinity[shop_sales.source_of[sources], place], kind="stable")]
 
 
-def _additions(model: PurchaseModel, record: CustomerRecord, place: int) -> list[Edit]:
-    """The item itself on a few recent days, and yesterday the items that go with it."""
+def _added_purchases(model: PurchaseModel, record: CustomerRecord, place: int) -> list[Edit]:
+    """Return edits that add a purchase: of a related item yesterday, or of the item on a recent day."""
     ids, target = record.data.items.index, record.features.catalogue[place]
-    companions = companions_of(model, place, record.day)
-    wanted = [*((item, 1) for item in companions[:_COMPANIONS]), *((target, ago) for ago in _DAYS_AGO)]
+    companions = related_items(model, place, record.day)
+    wanted = [*((item, 1) for item in companions[:_RELATED_ITEMS]), *((target, ago) for ago in _DAYS_AGO)]
     bought = set(zip(record.items.tolist(), record.ages.tolist()))
     return [
         Edit("add", ids[item], day_text(record.day - ago))
@@ -125,8 +130,8 @@ def _additions(model: PurchaseModel, record: CustomerRecord, place: int) -> list
     ]
 
 
-def _named_products(model: PurchaseModel, place: int) -> np.ndarray:
-    """The products whose purchase an item's own rules reward, best first."""
+def _rewarded_products(model: PurchaseModel, place: int) -> np.ndarray:
+    """Return the products whose purchase an item's own rules reward, best first."""
     basket, encoding, own = (
         model.features.basket,
         model.features.profile_encoding,
@@ -142,21 +147,21 @@ def _named_products(model: PurchaseModel, place: int) -> np.ndarray:
     return basket.products[np.argsort(-worth, kind="stable")[: np.count_nonzero(worth > 0)]]
 
 
-def _hindrances(
+def _forget_hindering_items(
     model: PurchaseModel, record: CustomerRecord, place: int, rivals: Sequence[int]
 ) -> list[Edit]:
-    """Forget one of the items whose influence most favours the rivals."""
+    """Return edits that each forget one of the purchased items that most favour the rivals."""
     if not (others := [rival for rival in rivals if rival != place]):
         return []
     pulls = influences.at_a_glance(model, as_histories([record]), np.array([place, *others]))
     harm, ids = pulls[:, 1:].mean(axis=1) - pulls[:, 0], record.data.items.index[np.unique(record.items)]
     return [
-        Edit("forget", ids[row]) for row in np.argsort(-harm, kind="stable")[:_COMPANIONS] if harm[row] > 0
+        Edit("forget", ids[row]) for row in np.argsort(-harm, kind="stable")[:_RELATED_ITEMS] if harm[row] > 0
     ]
 
 
-def _removals(record: CustomerRecord, place: int, rivals: Sequence[int]) -> list[Edit]:
-    """Move the item's last purchase to yesterday, or remove a recent purchase or one of a rival."""
+def _removed_or_moved_purchases(record: CustomerRecord, place: int, rivals: Sequence[int]) -> list[Edit]:
+    """Return edits that move the item's last purchase to yesterday, or remove a recent one or a rival's."""
     features = record.features
     latest = np.arange(len(record.items))[::-1]
     own = latest[record.items[latest] == features.catalogue[place]][:1]

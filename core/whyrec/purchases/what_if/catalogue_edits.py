@@ -9,26 +9,29 @@ from whyrec.tsetlin.rules import Rules
 
 
 def _with_catalogue(features: Features, catalogue: np.ndarray) -> Features:
+    """Return the same features over another catalogue."""
     return Features(features.data, features.slots, features.arrays | {"catalogue": catalogue})
 
 
 def _with_banks(
     model: ClauseModel, features: Features, banks: list[Rules], owners: np.ndarray
 ) -> ClauseModel:
-    """The same model over another catalogue, in which place `owners[b]` has bank b of `banks`."""
+    """Rebuild a model over another catalogue, in which the item at place `owners[b]` has the b-th bank."""
     arrays = {name: array for name, array in model.arrays.items() if not name.startswith("own")}
     if len(owners):
         arrays |= Rules.stack(banks).to_arrays("own") | {"owners": owners}
     return type(model)(model.settings, arrays, features)
 
 
-def _owners(model: ClauseModel) -> np.ndarray:
+def _bank_owners(model: ClauseModel) -> np.ndarray:
+    """Return the catalogue place of the item that owns each bank of clauses."""
     return model.arrays.get("owners", np.zeros(0, int))
 
 
 def without_item(model: ClauseModel, place: int) -> ClauseModel:
+    """Return the model with the item at `place`, and its own clauses, taken out of the catalogue."""
     features = _with_catalogue(model.features, np.delete(model.features.catalogue, place))
-    owners, bank = _owners(model), model.bank_of[place]
+    owners, bank = _bank_owners(model), model.bank_of[place]
     banks = [model.own] if model.own else []
     if model.own and bank >= 0:
         banks = [model.own.slice(0, bank), model.own.slice(bank + 1, len(owners))]
@@ -38,14 +41,14 @@ def without_item(model: ClauseModel, place: int) -> ClauseModel:
 
 
 def with_item(model: ClauseModel, item: int, seed: int) -> ClauseModel:
-    """The item goes to the end of the catalogue, and only its own bank is trained."""
+    """Return the model with an item added at the end of the catalogue. Only its own bank is trained."""
     task, place = model.learned_task, len(model.features.catalogue)
     features = _with_catalogue(model.features, np.append(model.features.catalogue, item))
     windows = [
         task.window(window.start, features.catalogue, task.settings.train_customers)
         for window in task.training
     ]
-    owners, banks = _owners(model), [model.own] if model.own else []
+    owners, banks = _bank_owners(model), [model.own] if model.own else []
     if bank := model.train_bank(
         Examples.build(features, task, windows, seed, features.has_facts), place, seed
     ):

@@ -19,22 +19,17 @@ from whyrec.tsetlin.rules import Rules
 
 @dataclass(frozen=True)
 class ClauseEdit:
-    """One change to a run's clauses, for `run.preview` and `edit_clauses`.
+    """One change to a run's clauses, for `run.preview` and `whyrec.edit_clauses`.
 
-    Parameters
-    ----------
-    clause : str
-        The clause to reweight, by its id in `run.clauses`. An id stays with its clause through every edit.
-    weight : float
-        Its new weight. 0 mutes it.
-    item : str
-        The item, where the clause is one of its own.
-    attribute : str
-        In place of the others: mute every clause that uses this attribute.
+    Args:
+        clause: The clause to reweight, by its id in `run.clauses`. An id stays with its clause through edits.
+        weight: Its new weight. 0 mutes it.
+        item: The item, where the clause is one of its own.
+        attribute: In place of the others: mute every clause that uses this attribute.
 
-    Examples
-    --------
-    >>> run.effect([whyrec.ClauseEdit("S3", 0.5), whyrec.ClauseEdit(attribute="Times bought")])
+    Examples:
+        >>> run = whyrec.train("shop", "card")
+        >>> effect = run.effect([whyrec.ClauseEdit("S1", 2), whyrec.ClauseEdit("S2", 0)])
     """
 
     clause: str = ""
@@ -43,6 +38,7 @@ class ClauseEdit:
     attribute: str = ""
 
     def describe(self, names: pd.Series) -> str:
+        """Word the edit as an instruction, given each item's name by its id."""
         if self.attribute:
             return f"Mute every clause that uses “{self.attribute}”"
         clause = f"clause {self.clause}"
@@ -54,25 +50,30 @@ class ClauseEdit:
 CheckedClauseEdit = Annotated[ClauseEdit, with_scalar_fields(ClauseEdit)]
 
 
-def as_stored(edit: ClauseEdit) -> tuple[str, float, str, str]:
-    """Its fields for a recipe, without those that have no bearing, so that equal edits give equal keys."""
+def stored_fields(edit: ClauseEdit) -> tuple[str, float, str, str]:
+    """Return an edit's fields for a run's config, with unused ones blank so that equal edits share a key."""
     if edit.attribute:
         return "", 0.0, "", edit.attribute
     item = str(edit.item) if edit.clause.startswith("I") else ""
-    return edit.clause, _rounded(edit.weight), item, ""
+    return edit.clause, _round_weight(edit.weight), item, ""
 
 
-def _rounded(weight: float) -> float:
+def _round_weight(weight: float) -> float:
+    """Round a weight to the step in which weights are stored."""
     return round(weight / QUANTUM) * QUANTUM
 
 
 def mutable_attributes(model: ClauseModel) -> list[str]:
-    """Each attribute's name, and "Any purchase: ..." for one attribute of all the latest purchases."""
+    """Return the names that `ClauseEdit(attribute=...)` accepts.
+
+    They are each attribute's, and "Any purchase: ..." for one attribute of all the latest purchases.
+    """
     attributes = model.features.attributes
     return list(dict.fromkeys([*(one.family for one in attributes), *(one.name for one in attributes)]))
 
 
 def apply(model: ClauseModel, edits: Sequence[ClauseEdit], place_of: Callable[[str], int]) -> ClauseModel:
+    """Return a copy of a model with the clause edits made. `place_of` finds an item in the catalogue."""
     present = {"shared": model.shared, "own": model.own}
     banks = {name: rules.with_fixed_numbers() for name, rules in present.items() if rules}
     weights = {name: rules.weights.copy() for name, rules in banks.items()}
@@ -81,7 +82,7 @@ def apply(model: ClauseModel, edits: Sequence[ClauseEdit], place_of: Callable[[s
             if edit.attribute not in mutable_attributes(model):
                 raise unknown("attribute", edit.attribute, mutable_attributes(model))
             for name, rules in banks.items():
-                weights[name][_uses(model, name, rules, edit.attribute)] = 0
+                weights[name][_clauses_using(model, name, rules, edit.attribute)] = 0
             continue
         if str(edit.clause).startswith("I") and not edit.item:
             raise SettingError(f"Clause {edit.clause!r} belongs to an item's own bank. Name the item too.")
@@ -90,7 +91,7 @@ def apply(model: ClauseModel, edits: Sequence[ClauseEdit], place_of: Callable[[s
         place = place_of(edit.item) if edit.item else 0
         clause = ItemClauses(model, place).named(edit.clause)
         first = banks["own"].banks[model.bank_of[place]] if clause.bank == "own" else 0
-        weights[clause.bank][first + clause.index] = _rounded(edit.weight)
+        weights[clause.bank][first + clause.index] = _round_weight(edit.weight)
     # The shorter models of its training know nothing of the edits.
     arrays = {name: array for name, array in model.arrays.items() if not name.startswith("path.")}
     if model.is_plain and "unedited.banks" not in arrays:
@@ -101,8 +102,8 @@ def apply(model: ClauseModel, edits: Sequence[ClauseEdit], place_of: Callable[[s
     return type(model)(model.settings, arrays, model.features)
 
 
-def _uses(model: ClauseModel, bank: str, rules: Rules, name: str) -> np.ndarray:
-    """bool [clauses]."""
+def _clauses_using(model: ClauseModel, bank: str, rules: Rules, name: str) -> np.ndarray:
+    """Return a mask of the clauses in `rules` that test the attribute, or family of attributes, `name`."""
     features = model.features
     if bank == "shared":
         encoding, attributes = features.fact_encoding, list[Attribute](features.facts.attributes)
@@ -114,8 +115,8 @@ def _uses(model: ClauseModel, bank: str, rules: Rules, name: str) -> np.ndarray:
     return np.logical_or.reduceat(hits, rules.starts[:-1]) if len(hits) else hits
 
 
-def effect(before: pd.DataFrame, after: pd.DataFrame) -> dict[str, float]:
-    """From `evaluate_window` for a model and for its edited copy."""
+def summarise_effect(before: pd.DataFrame, after: pd.DataFrame) -> dict[str, float]:
+    """Return MAP@12 before and after an edit, and how many lists changed, from two `evaluate_window`s."""
     changed = sum(not np.array_equal(*tops) for tops in zip(before["top"], after["top"]))
     return {
         "before": float(before["map@12"].mean()),
@@ -125,14 +126,8 @@ def effect(before: pd.DataFrame, after: pd.DataFrame) -> dict[str, float]:
     }
 
 
-def attributes_in_use(reading: ItemClauses) -> list[str]:
-    """Those of `mutable_attributes` that an item's clauses ask about."""
-    used = [condition.about for clause in reading.clauses for condition in clause.conditions]
-    return list(dict.fromkeys([*(about.family for about in used), *(about.name for about in used)]))
-
-
-def affected(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
-    """[customer, place, change] for each item that enters a list (1) or leaves it (-1)."""
+def list_changes(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
+    """Return [customer, place, change] for each item that enters a top 12 (1) or leaves it (-1)."""
     rows = [
         (customer, place, change)
         for customer, old, new in zip(before["customer"], map(list, before["top"]), map(list, after["top"]))

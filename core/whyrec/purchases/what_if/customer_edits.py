@@ -1,6 +1,5 @@
 """One change to a customer."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, get_args
 
@@ -19,25 +18,25 @@ KINDS = get_args(Kind)
 class Edit:
     """One change to a customer, for `run.record`.
 
-    Parameters
-    ----------
-    kind : str
-        "set": the customer's attribute `name` becomes `value`.
-        "add", "remove": the purchase is added or removed.
-        "redate", "swap": the purchase's date, or its item, becomes `value`.
-        "change": the item's attribute `name` becomes `value`, for this purchase alone.
-        "forget": every purchase of `item` is removed.
-        "blank": the customer has no attributes and no purchases.
-    item, date : str
-        The purchase: its item's id, and its day as YYYY-MM-DD.
-    name : str
-        An attribute.
-    value : str or float, optional
-        None makes an attribute unknown.
+    | `kind` | The change |
+    |---|---|
+    | "set" | The customer's attribute `name` becomes `value`. |
+    | "add", "remove" | The purchase is added or removed. |
+    | "redate", "swap" | The purchase's date, or its item, becomes `value`. |
+    | "change" | The item's attribute `name` becomes `value`, for this purchase alone. |
+    | "forget" | Every purchase of `item` is removed. |
+    | "blank" | The customer has no attributes and no purchases. |
 
-    Examples
-    --------
-    >>> run.recommend(run.record("16401", whyrec.Edit("add", "22423", "2011-11-20")))
+    Args:
+        kind: One of those above.
+        item: The id of the purchase's item.
+        date: The purchase's day, as YYYY-MM-DD.
+        name: An attribute.
+        value: The new value. None makes an attribute unknown.
+
+    Examples:
+        >>> run = whyrec.train("shop", "card")
+        >>> best = run.recommend(run.record("c001", whyrec.Edit("forget", "i01")))
     """
 
     kind: Kind
@@ -47,7 +46,7 @@ class Edit:
     value: str | float | None = None
 
     def describe(self, names: pd.Series) -> str:
-        """In words, given each item's name."""
+        """Word the edit as an instruction, given each item's name by its id."""
         if self.kind == "blank":
             return "Start from a blank customer"
         if self.kind == "set":
@@ -67,8 +66,8 @@ class Edit:
             case "swap":
                 return f"Swap {purchase} for “{names[self._value_in_words()]}”"
 
-    def supposed(self, names: pd.Series) -> str:
-        """To follow "if"."""
+    def as_condition(self, names: pd.Series) -> str:
+        """Word the edit so that it can follow "if", given each item's name by its id."""
         if self.kind == "blank":
             return "they were a new customer"
         if self.kind == "set":
@@ -106,13 +105,3 @@ def with_scalar_fields(kind: type) -> Expected:
 
 
 CheckedEdit = Annotated[Edit, with_scalar_fields(Edit)]
-
-
-def supposing(edits: Sequence[Edit], names: pd.Series) -> str:
-    """Several edits, to follow "if". Purchases of one item are named together."""
-    parts: dict[object, list[str]] = {}
-    for edit in edits:
-        subject = (edit.kind, edit.item) if edit.kind in ("add", "remove") else edit
-        told = parts.setdefault(subject, [])
-        told.append(f"on {day_words(edit.date)}" if told else edit.supposed(names))
-    return ", and ".join(" and ".join(told) for told in parts.values())

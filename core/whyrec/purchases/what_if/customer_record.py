@@ -16,9 +16,12 @@ from whyrec.errors import SettingError, unknown
 from whyrec.purchases.features.attributes import attribute_values
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features
+from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.what_if.customer_edits import KINDS, Edit
 
 _DAY = 86_400
+# The most records, and the most pairs of a record and an item, that are scored at once.
+_BATCH, _PAIRS = 256, 1 << 18
 _VALUES: Any = Mapping[Any, SCALAR] | pd.Series
 _Attributes = Annotated[Any, Expected("a dict with one value for each attribute", _VALUES)]
 _Purchases = Annotated[
@@ -38,7 +41,11 @@ _Purchase = Annotated[
 
 @dataclass(frozen=True)
 class CustomerRecord:
-    """A customer as of `day`. Purchases are in order, with Unix `seconds` and `traits` [n, attributes]."""
+    """One customer's attributes and purchases before `day`, in a form that can be edited.
+
+    The purchases are in order of time. Each has its position in the dataset's items, its Unix `seconds`,
+    and a row of `traits` with the item's attributes.
+    """
 
     features: Features
     day: int
@@ -53,10 +60,12 @@ class CustomerRecord:
 
     @property
     def ages(self) -> np.ndarray:
+        """The number of days from each purchase to `day`."""
         return self.day - self.seconds // _DAY
 
     @classmethod
     def of(cls, features: Features, customer: int, day: int) -> "CustomerRecord":
+        """Read the record of the dataset's `customer`-th customer, with their purchases before `day`."""
         data = features.data
         rows = np.arange(*data.customer_bounds[customer : customer + 2])
         rows = rows[data.day_of[rows] < day]
@@ -70,9 +79,9 @@ class CustomerRecord:
     def parse(
         cls, features: Features, given: Mapping[str, Any], day: int, whole: bool = False
     ) -> "CustomerRecord":
-        """A newcomer, treated as an import would treat them.
+        """Check a record that a user gave as a dict, and clean it as an import would.
 
-        Purchases from `day` on are not history. If the `whole` record is to count, they are refused.
+        Purchases from `day` on are dropped. If the `whole` record is to count, they are refused.
         """
         data = features.data
         for key in given:
@@ -83,7 +92,7 @@ class CustomerRecord:
         check("A record's purchases", bought, _Purchases)
         purchases = as_list("a record's purchases", bought, _Purchase)
         items = np.array([data.item(item) for item, *_ in purchases], np.int32)
-        seconds = np.array([_seconds(date) for _, date, *_ in purchases], np.int64)
+        seconds = np.array([_unix_seconds(date) for _, date, *_ in purchases], np.int64)
         if whole and len(seconds) and (last := seconds.max() // _DAY) >= day:
             raise SettingError(
                 f"The record has a purchase on {day_text(last)}, and the data ends on {day_text(day - 1)}. "
@@ -93,13 +102,14 @@ class CustomerRecord:
         for row, (_, _, *changes) in enumerate(purchases):
             if changes:
                 for name, value in changes[0].items():
-                    _assign(traits[row], data.item_attributes, name, value)
+                    _set_attribute(traits[row], data.item_attributes, name, value)
         attributes = np.full(data.customers.shape[1], np.nan)
         for name, value in known.items():
-            _assign(attributes, data.customers, name, value)
-        return cls(features, day, attributes, items, seconds, traits)._tidied()
+            _set_attribute(attributes, data.customers, name, value)
+        return cls(features, day, attributes, items, seconds, traits)._normalised()
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the record in the public form, with its "attributes" and its "purchases"."""
         items, purchases = self.data.item_attributes, []
         usual = self.features.item_traits[self.items]
         changed = (self.traits != usual) & ~(np.isnan(self.traits) & np.isnan(usual))
@@ -108,28 +118,31 @@ class CustomerRecord:
             self.data.items.index[self.items].tolist(), moments, self.traits, changed
         ):
             changes = {
-                items.columns[i]: decode(items.dtypes.iloc[i], traits[i]) for i in np.flatnonzero(differs)
+                items.columns[i]: decode_value(items.dtypes.iloc[i], traits[i])
+                for i in np.flatnonzero(differs)
             }
             purchases.append((item, moment, changes) if changes else (item, moment))
         kinds = self.data.customers.dtypes
         return {
             "attributes": {
-                name: decode(kind, code) for (name, kind), code in zip(kinds.items(), self.attributes)
+                name: decode_value(kind, code) for (name, kind), code in zip(kinds.items(), self.attributes)
             },
             "purchases": purchases,
         }
 
     def purchase(self, row: int) -> tuple[str, str]:
-        """The item and date by which an edit names this row."""
+        """Return the item's id and the date, by which an edit names the purchase in `row`."""
         return self.data.items.index[self.items[row]], day_text(self.seconds[row] // _DAY)
 
     def edited(self, edits: Iterable[Edit]) -> "CustomerRecord":
+        """Return the record after several edits, made in order."""
         record = self
         for edit in edits:
             record = record.apply(edit)
         return record
 
     def apply(self, edit: Edit) -> "CustomerRecord":
+        """Return the record after one edit, or raise if the edit cannot be made."""
         data = self.data
         if edit.kind not in KINDS:
             raise unknown("kind of edit", edit.kind, KINDS)
@@ -137,13 +150,13 @@ class CustomerRecord:
             return CustomerRecord.parse(self.features, {}, self.day)
         if edit.kind == "set":
             attributes = self.attributes.copy()
-            _assign(attributes, data.customers, edit.name, edit.value)
+            _set_attribute(attributes, data.customers, edit.name, edit.value)
             return replace(self, attributes=attributes)
         if edit.kind == "forget":
-            return self._rows(np.flatnonzero(self.items != data.item(edit.item)))
+            return self._select_purchases(np.flatnonzero(self.items != data.item(edit.item)))
         if "" in (edit.item, edit.date):
             raise SettingError(f"Edit({edit.kind!r}) needs the purchase's item and its date, as YYYY-MM-DD.")
-        item, moment = data.item(edit.item), self._past(edit.date)
+        item, moment = data.item(edit.item), self._past_seconds(edit.date)
         rows = np.flatnonzero((self.items == item) & (self.seconds // _DAY == moment // _DAY))
         purchase = f"purchase of {edit.item!r} on {edit.date}. Choose another item or day."
         if edit.kind == "add" and len(rows):
@@ -151,52 +164,55 @@ class CustomerRecord:
         if edit.kind != "add" and not len(rows):
             raise SettingError(f"This customer has no {purchase}")
         if edit.kind == "remove":
-            return self._rows(np.delete(np.arange(len(self.items)), rows))
+            return self._select_purchases(np.delete(np.arange(len(self.items)), rows))
         if edit.kind == "add":
             items, seconds = np.append(self.items, np.int32(item)), np.append(self.seconds, moment)
             traits = np.vstack([self.traits, self.features.item_traits[item]])
-            return replace(self, items=items, seconds=seconds, traits=traits)._tidied()
-        record = self._rows(np.arange(len(self.items)))
+            return replace(self, items=items, seconds=seconds, traits=traits)._normalised()
+        record = self._select_purchases(np.arange(len(self.items)))
         if edit.kind == "change":
-            _assign(record.traits[rows[0]], data.item_attributes, edit.name, edit.value)
+            _set_attribute(record.traits[rows[0]], data.item_attributes, edit.name, edit.value)
             return record
         if edit.kind == "redate":
-            record.seconds[rows] = self._past(edit.value)
+            record.seconds[rows] = self._past_seconds(edit.value)
         else:
             record.items[rows] = data.item(edit.value)
             record.traits[rows] = self.features.item_traits[record.items[rows]]
-        return record._tidied()
+        return record._normalised()
 
     def with_purchases(self, item: int, ages: np.ndarray) -> "CustomerRecord":
-        """The same customer, had they bought an item so many days ago and on no other day."""
-        rest = self._rows(np.flatnonzero(self.items != item))
+        """Return the record as if the customer had bought `item` on only these days, `ages` days ago."""
+        rest = self._select_purchases(np.flatnonzero(self.items != item))
         items = np.r_[rest.items, np.full(len(ages), item)].astype(np.int32)
         seconds = np.r_[rest.seconds, _DAY * (self.day - ages.astype(np.int64))]
         traits = np.vstack([rest.traits, self.features.item_traits[items[len(rest.items) :]]])
-        return replace(self, items=items, seconds=seconds, traits=traits)._tidied()
+        return replace(self, items=items, seconds=seconds, traits=traits)._normalised()
 
-    def _past(self, date: Any) -> int:
-        if (moment := _seconds(date)) >= self.day * _DAY:
+    def _past_seconds(self, date: Any) -> int:
+        """Convert a date to Unix seconds, and raise unless it is before the record's day."""
+        if (moment := _unix_seconds(date)) >= self.day * _DAY:
             raise SettingError(
                 f"The history ends on {day_text(self.day - 1)}. Choose that day or an earlier one."
             )
         return moment
 
-    def _rows(self, rows: np.ndarray) -> "CustomerRecord":
+    def _select_purchases(self, rows: np.ndarray) -> "CustomerRecord":
+        """Return a copy of the record with only these rows of its purchases."""
         return CustomerRecord(
             self.features, self.day, self.attributes, self.items[rows], self.seconds[rows], self.traits[rows]
         )
 
-    def _tidied(self) -> "CustomerRecord":
-        """In order of time and then id, with one purchase for each item and day, and none from `day` on."""
+    def _normalised(self) -> "CustomerRecord":
+        """Sort the purchases by time and id, keep one for each item and day, and drop any from `day` on."""
         order = np.lexsort((self.data.id_rank[self.items], self.seconds))
         days = self.seconds[order] // _DAY
         _, firsts = np.unique(days * len(self.data.items) + self.items[order], return_index=True)
         firsts.sort()
-        return self._rows(order[firsts[days[firsts] < self.day]])
+        return self._select_purchases(order[firsts[days[firsts] < self.day]])
 
 
 def as_histories(records: Sequence[CustomerRecord]) -> Histories:
+    """Stack records of one day into the batch of histories that features are built from."""
     return Histories(
         records[0].day,
         np.array([record.attributes for record in records], np.float32),
@@ -207,18 +223,28 @@ def as_histories(records: Sequence[CustomerRecord]) -> Histories:
     )
 
 
-def _seconds(value: Any) -> int:
+def score_records(
+    model: PurchaseModel, records: Sequence[CustomerRecord], places: np.ndarray | None = None
+) -> np.ndarray:
+    """Score some `places`, or else the whole catalogue, for each record: [records, places]."""
+    step = max(1, min(_BATCH, _PAIRS // len(model.features.catalogue if places is None else places)))
+    batches = (as_histories(records[start : start + step]) for start in range(0, len(records), step))
+    return np.vstack([model.score(model.features.inputs(batch, places)) for batch in batches])
+
+
+def _unix_seconds(value: Any) -> int:
     return int(as_date(value).timestamp())
 
 
-def decode(kind: Any, code: float) -> str | float | None:
-    """The value that a code stands for, in a column of this dtype."""
+def decode_value(dtype: Any, code: float) -> str | float | None:
+    """Return the category or number that `code` stands for in a column of this dtype, or None for NaN."""
     if np.isnan(code):
         return None
-    return kind.categories[int(code)] if isinstance(kind, pd.CategoricalDtype) else float(code)
+    return dtype.categories[int(code)] if isinstance(dtype, pd.CategoricalDtype) else float(code)
 
 
-def _assign(codes: np.ndarray, table: pd.DataFrame, name: str, value: Any) -> None:
+def _set_attribute(codes: np.ndarray, table: pd.DataFrame, name: str, value: Any) -> None:
+    """Check `value` against the table's column `name`, and write its code into `codes`, in place."""
     if name not in table:
         raise unknown("attribute", name, table.columns)
     kind, code = table[name].dtype, np.nan

@@ -1,73 +1,100 @@
-"""Edits worth trying: a few that move a customer's list, and the likeliest ways to lift an item."""
+"""Edits worth trying: a few that move a customer's list, ways to lift an item, and what holds it back."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from operator import itemgetter
 
 import numpy as np
 
 from whyrec.data.dates import day_text
-from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.explain.clauses import Clause, ItemClauses
+from whyrec.purchases.features.encoding import Condition
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.ranking import top_places
 from whyrec.purchases.what_if.candidate_edits import ITSELF, NEW_PURCHASES, lockable
-from whyrec.purchases.what_if.counterfactuals import Answer, reach, scores_of
+from whyrec.purchases.what_if.counterfactuals import Counterfactuals, find_counterfactuals
 from whyrec.purchases.what_if.customer_edits import Edit
-from whyrec.purchases.what_if.customer_record import CustomerRecord, as_histories
+from whyrec.purchases.what_if.customer_record import CustomerRecord, as_histories, score_records
 
-_SEEN = 8
+_TOP_SHOWN = 8
 
 
-def openers(model: PurchaseModel, record: CustomerRecord) -> list[Edit]:
-    """Up to three edits that each change the top of the list, of different sorts where possible."""
+def suggest_edits(model: PurchaseModel, record: CustomerRecord) -> list[Edit]:
+    """Return up to three edits that each change the top of the list, of different kinds where possible."""
     ids, catalogue, yesterday = record.data.items.index, record.features.catalogue, day_text(record.day - 1)
-    order = top_places(scores_of(model, [record]), len(catalogue))[0]
+    order = top_places(score_records(model, [record]), len(catalogue))[0]
     items = catalogue[order]
     is_repeat, just_bought = np.isin(items, record.items), np.isin(items, record.items[record.ages == 1])
-    sorts = [
+    groups = [
         [Edit("forget", ids[item]) for item in items[is_repeat][:3]],
-        [Edit("add", ids[item], yesterday) for item in items[1:][(is_repeat & ~just_bought)[1:]][:_SEEN]],
+        [
+            Edit("add", ids[item], yesterday)
+            for item in items[1:][(is_repeat & ~just_bought)[1:]][:_TOP_SHOWN]
+        ],
         [Edit("add", ids[item], yesterday) for item in items[~is_repeat][:3]],
         [Edit("blank")],
     ]
-    edits = [edit for sort in sorts for edit in sort]
-    tops = top_places(scores_of(model, [record.apply(edit) for edit in edits]), _SEEN)
-    moved = dict(zip(edits, (tops != order[:_SEEN]).sum(axis=1)))
-    best = [max(sort, key=moved.__getitem__) for sort in sorts if sort]
+    edits = [edit for group in groups for edit in group]
+    tops = top_places(score_records(model, [record.apply(edit) for edit in edits]), _TOP_SHOWN)
+    moved = dict(zip(edits, (tops != order[:_TOP_SHOWN]).sum(axis=1)))
+    best = [max(group, key=moved.__getitem__) for group in groups if group]
     return [edit for edit in dict.fromkeys([*best, *edits]) if moved[edit]][:3]
 
 
 @dataclass(frozen=True)
-class Ways:
-    """`answers` have the likeliest sort first. `only_itself`: none was found but to buy the item itself."""
+class WaysToLift:
+    """The results of the searches for edits that lift an item.
 
-    answers: list[Answer]
+    Attributes:
+        searches: The most realistic first.
+        only_itself: Whether the only way found is to buy the item itself.
+    """
+
+    searches: list[Counterfactuals]
     only_itself: bool = False
 
 
-def likeliest(
+def find_ways_to_lift(
     model: PurchaseModel, record: CustomerRecord, place: int, top: int, locked: Collection[str]
-) -> Ways:
-    """A new purchase could really happen, so it comes before rewriting the past."""
+) -> WaysToLift:
+    """Search for edits that lift the item at `place` into the `top`, the most realistic first.
 
-    def search(*locks: str, count: int = 2) -> Answer:
-        return reach(model, record, place, top, [*locked, *locks], count)
+    A new purchase could really happen, so it comes before rewriting the past.
+    """
+
+    def search(*locks: str, count: int = 2) -> Counterfactuals:
+        """Search with some more things locked."""
+        return find_counterfactuals(model, record, place, top, [*locked, *locks], count)
 
     history = [name for name in lockable(record.data) if name not in (NEW_PURCHASES, ITSELF)]
     if (others := search(*history, ITSELF, count=3)).options:
-        return Ways([others])
+        return WaysToLift([others])
     itself, rewritten = search(*history), search(ITSELF)
     if not itself.options and not rewritten.options:
-        return Ways([search()])
-    return Ways([answer for answer in (itself, rewritten) if answer.options], not rewritten.options)
+        return WaysToLift([search()])
+    return WaysToLift([found for found in (itself, rewritten) if found.options], not rewritten.options)
 
 
-def obstacles(reading: ItemClauses, record: CustomerRecord) -> list[tuple[str, float]]:
-    """The heaviest rules that fire against an item, and those for it that lack one piece of good news."""
+@dataclass(frozen=True)
+class Obstacles:
+    """The rules that most hold an item back for one customer, heaviest first.
+
+    Attributes:
+        against: Up to two negative rules that fire.
+        missed: Up to three positive rules that lack one piece of good news, each with that condition.
+    """
+
+    against: list[Clause]
+    missed: list[tuple[Clause, Condition]]
+
+
+def find_obstacles(item_clauses: ItemClauses, record: CustomerRecord) -> Obstacles:
+    """Find the heaviest rules that fire against an item, and those for it that fail by one condition."""
     against, missed = [], []
-    for clause, failing in zip(reading.clauses, reading.failing(as_histories([record]))):
+    for clause, failing in zip(item_clauses.clauses, item_clauses.failing(as_histories([record]))):
         if clause.weight < 0 and clause.conditions and not failing:
-            against.append((f"Marked down because {clause.text.replace('; ', ' and ')}", clause.weight))
+            against.append(clause)
         elif clause.weight > 0 and len(failing) == 1 and failing[0].news(1):
-            missed.append((f"It misses a rule that asks that {failing[0].text}", clause.weight))
-    return sorted(against, key=itemgetter(1))[:2] + sorted(missed, key=itemgetter(1), reverse=True)[:3]
+            missed.append((clause, failing[0]))
+    against.sort(key=lambda clause: clause.weight)
+    missed.sort(key=lambda pair: -pair[0].weight)
+    return Obstacles(against[:2], missed[:3])

@@ -9,36 +9,36 @@ from whyrec.errors import unknown
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.what_if import clause_edits
-from whyrec.purchases.what_if.counterfactuals import rank_of, scores_of
+from whyrec.purchases.what_if.counterfactuals import rank_of
 from whyrec.purchases.what_if.customer_edits import Edit
-from whyrec.purchases.what_if.customer_record import CustomerRecord, as_histories, decode
+from whyrec.purchases.what_if.customer_record import CustomerRecord, as_histories, decode_value, score_records
 
 DAYS, TIMES = "days since bought", "times bought"
 _MOST_DAYS, _MOST_TIMES, _VALUES = 200, 20, 12
 
 
 def sweep(model: PurchaseModel, record: CustomerRecord, place: int, vary: str) -> pd.DataFrame:
-    """[value, score, rank, cause, now]."""
-    reading = ItemClauses(model.clause_model, place) if model.has_clauses else None
-    clauses = [clause.name for clause in reading.clauses] if reading else []
+    """Return [value, score, rank, cause, now] for the item at `place`, as the thing called `vary` varies."""
+    item_clauses = ItemClauses(model.clause_model, place) if model.has_clauses else None
+    clauses = [clause.name for clause in item_clauses.clauses] if item_clauses else []
     if vary in (DAYS, TIMES, *record.data.customers.columns):
-        records, now = _records(record, record.features.catalogue[place], vary)
-        values, scores = list(records), scores_of(model, list(records.values()))
-        causes = _causes(reading, list(records.values())) if reading else ""
-    elif reading and vary in clauses:
-        now, causes = reading.named(vary).weight, ""
+        records, now = _records_by_value(record, record.features.catalogue[place], vary)
+        values, scores = list(records), score_records(model, list(records.values()))
+        causes = _step_causes(item_clauses, list(records.values())) if item_clauses else ""
+    elif item_clauses and vary in clauses:
+        now, causes = item_clauses.named(vary).weight, ""
         values = sorted((now * np.arange(-4, 13) / 4).tolist())
         edits = (clause_edits.ClauseEdit(vary, value, "it") for value in values)
-        edited = (clause_edits.apply(reading.model, [edit], lambda _: place) for edit in edits)
-        scores = np.vstack([scores_of(one, [record]) for one in edited])
+        edited = (clause_edits.apply(item_clauses.model, [edit], lambda _: place) for edit in edits)
+        scores = np.vstack([score_records(one, [record]) for one in edited])
     else:
         raise unknown("thing to vary", vary, [DAYS, TIMES, *record.data.customers.columns, *clauses])
     columns = {"value": values, "score": scores[:, place].astype(float), "rank": rank_of(scores, place)}
     return pd.DataFrame(columns | {"cause": causes, "now": [value == now for value in values]})
 
 
-def _records(record: CustomerRecord, item: int, vary: str) -> tuple[dict[Any, CustomerRecord], Any]:
-    """A record for each value, and the value that the customer has."""
+def _records_by_value(record: CustomerRecord, item: int, vary: str) -> tuple[dict[Any, CustomerRecord], Any]:
+    """Return an edited record for each value of `vary`, and the value that the customer has now."""
     ages = np.sort(record.ages[record.items == item])
     if vary == DAYS:
         # All their purchases of it move together, so that their number stays.
@@ -54,7 +54,7 @@ def _records(record: CustomerRecord, item: int, vary: str) -> tuple[dict[Any, Cu
         counts = sorted({*range(_MOST_TIMES + 1), len(ages)})
         return {count: record.with_purchases(item, chosen[:count]) for count in counts}, len(ages)
     column = record.data.customers[vary]
-    own = decode(column.dtype, record.attributes[record.data.customers.columns.get_loc(vary)])
+    own = decode_value(column.dtype, record.attributes[record.data.customers.columns.get_loc(vary)])
     theirs = [] if own is None else [own]
     if isinstance(column.dtype, pd.CategoricalDtype):
         values = [*theirs, *column.value_counts().index[:_VALUES]]
@@ -64,10 +64,10 @@ def _records(record: CustomerRecord, item: int, vary: str) -> tuple[dict[Any, Cu
     return {value: record.apply(Edit("set", name=vary, value=value)) for value in values or [None]}, own
 
 
-def _causes(reading: ItemClauses, records: list[CustomerRecord]) -> list[str]:
-    """For each record, the heaviest rule that starts or stops firing there, in the way the score goes."""
-    weights = np.array([clause.weight for clause in reading.clauses])
-    turns = np.diff(reading.fired(as_histories(records)).astype(int), axis=1).T
+def _step_causes(item_clauses: ItemClauses, records: list[CustomerRecord]) -> list[str]:
+    """Name, for each record, the heaviest rule that turns on or off there in the way that the score moves."""
+    weights = np.array([clause.weight for clause in item_clauses.clauses])
+    turns = np.diff(item_clauses.fired(as_histories(records)).astype(int), axis=1).T
     causes = [""]
     for turn in turns:
         moves = turn * weights
@@ -75,7 +75,7 @@ def _causes(reading: ItemClauses, records: list[CustomerRecord]) -> list[str]:
             causes.append("")
             continue
         index = int(np.argmax(moves * moves.sum()))
-        clause, others = reading.clauses[index], np.count_nonzero(moves) - 1
+        clause, others = item_clauses.clauses[index], np.count_nonzero(moves) - 1
         words = f"{clause.name} {'on' if turn[index] > 0 else 'off'}: {clause.text}"
         causes.append(words + (f" (and {others} more)" if others else ""))
     return causes

@@ -3,12 +3,19 @@
 import pandas as pd
 import plotly.graph_objects as go
 
+from whyrec.purchases.evaluation import group_audit
 from whyrec.render.charts.axis_labels import fitted
 from whyrec.render.charts.theme import DOWN, UP, figure, model_colour, plain
 
+# A group of fewer customers is marked as small, and one of fewer than the second is not drawn.
+SMALL_GROUP, SMALLEST_DRAWN_GROUP = group_audit.SMALL, group_audit.TOO_FEW
+
 
 def calibration(tenths: pd.DataFrame) -> go.Figure:
-    """In purchases for each 1,000 pairs, on logarithmic axes. A tenth with no purchase has no point."""
+    """Plot predicted against observed chances, from `run.calibration`.
+
+    The axes are logarithmic, in purchases for each 1,000 pairs. A tenth with no purchase has no point.
+    """
     predicted, observed, low, high = (
         1000 * tenths[name] for name in ("predicted", "observed", "low", "high")
     )
@@ -42,6 +49,7 @@ def calibration(tenths: pd.DataFrame) -> go.Figure:
 
 
 def groups(audit: pd.DataFrame, model: str) -> go.Figure:
+    """Plot each group's MAP@12 with its interval, from `run.audit`."""
     places, colour = list(range(len(audit))), model_colour(model)
     points = go.Scatter(
         x=audit["map@12"].tolist(),
@@ -71,8 +79,8 @@ def groups(audit: pd.DataFrame, model: str) -> go.Figure:
     ).update_xaxes(rangemode="tozero")
 
 
-def movers(items: pd.DataFrame, each: int = 5) -> go.Figure:
-    """From `Changes.items`."""
+def item_changes(items: pd.DataFrame, each: int = 5) -> go.Figure:
+    """Draw bars for the items that rose and fell most, `each` of either, from `Changes.items`."""
     rows = pd.concat([items[items["change"] > 0][:each], items[items["change"] < 0][:each][::-1]])
     places = list(range(len(rows)))
     bars = go.Bar(

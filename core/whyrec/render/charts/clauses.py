@@ -27,13 +27,18 @@ _SHORTER = {
 
 
 def _shortened(brief: str) -> str:
+    """Shorten a condition's words with signs, to fit in a cell."""
     for words, sign in _SHORTER.items():
         brief = brief.replace(words, sign)
     return brief
 
 
 def inclusion(clauses: pd.DataFrame, cells: pd.DataFrame, chosen: str) -> go.Figure:
-    """From [clause, weight, fires] and `ItemClauses.grid`. Clauses for stand above those against."""
+    """Draw the heatmap of which clause asks for what, with the `chosen` clause outlined.
+
+    `clauses` is [clause, weight, fires], and `cells` is from `ItemClauses.grid`. Clauses for the item
+    stand above those against it.
+    """
     clauses = clauses.sort_values("weight", key=lambda weights: weights < 0, kind="stable", ignore_index=True)
     columns = cells.sort_values("order")["column"].unique().tolist()
     row_of, column_of = (pd.Series(range(len(names)), names) for names in (clauses["clause"], columns))
@@ -91,6 +96,7 @@ def inclusion(clauses: pd.DataFrame, cells: pd.DataFrame, chosen: str) -> go.Fig
     split = int((clauses["weight"] > 0).sum())
 
     def band(row: int, **style: object) -> dict[str, object]:
+        """Return a rectangle behind one clause's row."""
         return {
             "type": "rect",
             "xref": "paper",
@@ -175,7 +181,10 @@ def inclusion(clauses: pd.DataFrame, cells: pd.DataFrame, chosen: str) -> go.Fig
 def bars(
     table: pd.DataFrame, title: str, axis: str, colours: tuple[str, ...] = (UP, DOWN), mode: str = "group"
 ) -> go.Figure:
-    """A bar for each row and column. Every second column is hatched, so that colour is not the only cue."""
+    """Draw a horizontal bar for each row and column of a table.
+
+    Every second column is hatched, so that colour is not the only cue.
+    """
     traces = [
         go.Bar(
             y=list(range(len(table))),

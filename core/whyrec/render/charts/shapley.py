@@ -5,16 +5,18 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from whyrec.purchases.explain.attribution import Attribution
-from whyrec.purchases.explain.bought.faithfulness import NAMED, RANDOM, RECENT
+from whyrec.purchases.explain.bought.faithfulness import FEWEST_ITEMS, NAMED, RANDOM, RECENT
 from whyrec.render.charts.axis_labels import fitted
 from whyrec.render.charts.theme import DOWN, UP, figure, model_colour, model_marks, plain
 
+# The faithfulness test takes only customers who had bought this many different items.
+FEWEST_ITEMS_TESTED = FEWEST_ITEMS
 _HEIGHT = 520
 _SCALE = ((0, "#2A7FC1"), (0.5, "#B9A9C9"), (1, "#D55E00"))
 
 
-def _swarm(values: np.ndarray, span: float) -> np.ndarray:
-    """Vertical offsets that stack dots of like value to either side of their row."""
+def _swarm_offsets(values: np.ndarray, span: float) -> np.ndarray:
+    """Return vertical offsets that stack dots of like value to either side of their row."""
     bins = np.round(values / span * 90)
     place = pd.Series(bins).groupby(bins).cumcount().to_numpy()
     offsets = (place + 1) // 2 * np.where(place % 2, 1, -1)
@@ -29,7 +31,7 @@ def beeswarm(
     colour: str = "Attribute's value",
     axis: str = "Shapley value",
 ) -> go.Figure:
-    """A row for each attribute in `shown`, and a dot for each customer."""
+    """Draw a beeswarm, with a row for each attribute in `shown` and a dot for each customer."""
     span = float(np.ptp(result.values[:, shown])) or 1.0
     parts = []
     for row, index in enumerate(shown):
@@ -48,7 +50,7 @@ def beeswarm(
             pd.DataFrame(
                 {
                     "x": values,
-                    "y": row + _swarm(values, span),
+                    "y": row + _swarm_offsets(values, span),
                     "level": level if attribute.categories is None else np.nan,
                     "hover": hover,
                     "customer": customers,
@@ -117,6 +119,7 @@ def beeswarm(
 
 
 def importance(result: Attribution, shown: np.ndarray, model: str) -> go.Figure:
+    """Draw a bar for the mean size of each `shown` attribute's Shapley value."""
     names, places = [result.attributes[index].name for index in shown], list(range(len(shown)))
     bars = go.Bar(
         y=places,
@@ -137,7 +140,7 @@ def importance(result: Attribution, shown: np.ndarray, model: str) -> go.Figure:
 
 
 def waterfall(result: Attribution, title: str, rows: int = 9, start: str = "average") -> go.Figure:
-    """From the background's mean score to the first customer's."""
+    """Draw the steps from the background's mean score to the first customer's score."""
     values, order = result.values[0], result.ranking
     shown, rest = order[:rows], order[rows:]
     names = [
@@ -189,12 +192,12 @@ def waterfall(result: Attribution, title: str, rows: int = 9, start: str = "aver
     return chart.update_xaxes(range=[path.min() - margin, path.max() + margin])
 
 
-def falls(table: pd.DataFrame, title: str, model: str) -> go.Figure:
-    """From one target's rows of `run.faithfulness`."""
+def faithfulness_chart(table: pd.DataFrame, title: str, model: str) -> go.Figure:
+    """Plot how far an item falls as purchases are removed, from one target's rows of `run.faithfulness`."""
     looks = {
         NAMED: ("Those that the explanation names", model_marks(model)),
-        RECENT: ("The most recent", _grey("dash", "square-open")),
-        RANDOM: ("At random", _grey("dot", "x-open")),
+        RECENT: ("The most recent", _grey_marks("dash", "square-open")),
+        RANDOM: ("At random", _grey_marks("dot", "x-open")),
     }
     traces = []
     for removed, (name, marks) in looks.items():
@@ -227,5 +230,6 @@ def falls(table: pd.DataFrame, title: str, model: str) -> go.Figure:
     )
 
 
-def _grey(dash: str, symbol: str) -> dict[str, dict[str, str]]:
+def _grey_marks(dash: str, symbol: str) -> dict[str, dict[str, str]]:
+    """Return the grey line and marker of a baseline's trace."""
     return {"line": {"color": "gray", "dash": dash}, "marker": {"color": "gray", "symbol": symbol}}

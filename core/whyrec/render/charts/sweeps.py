@@ -8,8 +8,8 @@ from whyrec.render.charts.theme import GRID, UP, figure, plain
 _SCORE = "#128577"
 
 
-def steps(table: pd.DataFrame, title: str, axis: str) -> go.Figure:
-    """From `run.sweep`. A step carries the id of its rule, and hovering gives the rule's words."""
+def sweep_chart(table: pd.DataFrame, title: str, axis: str) -> go.Figure:
+    """Draw a table from `run.sweep`. A step carries the id of its rule, and hovering gives its words."""
     is_number = pd.api.types.is_numeric_dtype(table["value"])
     x = table["value"] if is_number else table["value"].map(lambda value: plain(value, 24))
     line = {"mode": "lines" if is_number else "markers", "line_shape": "hv", "showlegend": False, "x": x}

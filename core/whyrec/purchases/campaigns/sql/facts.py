@@ -6,10 +6,11 @@ from sqlglot import exp
 
 from whyrec.purchases.features.readable.threshold_features import NEVER
 
+# A common table expression: its name, its comment and its SQL.
 Step = tuple[str, str, str]
 
 _WEEKS = 13
-# Each fact for one customer and item, by its key. A missing value is below every rung, as 0 is.
+# Each fact for one customer and item, by its key. A missing value is below every threshold, as 0 is.
 COLUMNS = {
     "bought": "COALESCE(habits.times, 0)",
     "bought_in_90_days": "COALESCE(habits.in_90_days, 0)",
@@ -21,17 +22,22 @@ COLUMNS = {
 }
 
 
-def text(value: object) -> str:
+def quote_text(value: object) -> str:
+    """Return a value as a SQL string literal."""
     return exp.Literal.string(value).sql("duckdb")
 
 
-def quoted(name: str) -> str:
-    return exp.to_identifier(name, quoted=True).sql("duckdb")
+def quote_name(name: str) -> str:
+    """Return a column's name as a quoted SQL identifier."""
+    return exp.to_identifier(name, quote_name=True).sql("duckdb")
 
 
-def history(as_of: str | None) -> list[Step]:
+def history_steps(as_of: str | None) -> list[Step]:
+    """Return the steps that work out each customer's visits and purchases before `as_of`."""
     day = (
-        "MAX(day_number) + 1" if as_of is None else f"DATE_DIFF('day', DATE '2000-01-01', DATE {text(as_of)})"
+        "MAX(day_number) + 1"
+        if as_of is None
+        else f"DATE_DIFF('day', DATE '2000-01-01', DATE {quote_text(as_of)})"
     )
     return [
         (
@@ -72,8 +78,11 @@ def history(as_of: str | None) -> list[Step]:
     ]
 
 
-def shop_sales() -> list[Step]:
+def shop_sales_steps() -> list[Step]:
+    """Return the steps that work out each item's recent sales, its sales rank and its pace."""
+
     def place(sold: str) -> str:
+        """Return the SQL for an item's rank by the column `sold`."""
         return f"CASE WHEN {sold} > 0 THEN RANK() OVER (ORDER BY {sold} DESC) ELSE {NEVER} END"
 
     weeks = ", ".join(f"({week})" for week in range(_WEEKS))
@@ -111,15 +120,18 @@ def shop_sales() -> list[Step]:
     ]
 
 
-def traits(columns: Sequence[tuple[str, Sequence[str]]]) -> list[Step]:
-    """For each attribute of the items, with the values of it that mean having none."""
+def trait_steps(columns: Sequence[tuple[str, Sequence[str]]]) -> list[Step]:
+    """Return the steps that count each customer's purchases by the items' attributes.
+
+    `columns` pairs each attribute with those of its values that mean having none.
+    """
     parts = []
     for name, placeholders in columns:
-        value = f"CAST({quoted(name)} AS VARCHAR)"
-        real = f" AND {value} NOT IN ({', '.join(map(text, placeholders))})" if placeholders else ""
+        value = f"CAST({quote_name(name)} AS VARCHAR)"
+        real = f" AND {value} NOT IN ({', '.join(map(quote_text, placeholders))})" if placeholders else ""
         parts.append(
-            f"""SELECT DISTINCT CAST(item AS VARCHAR) AS item, {text(name)} AS trait, {value} AS kind
-            FROM items WHERE {quoted(name)} IS NOT NULL{real}"""
+            f"""SELECT DISTINCT CAST(item AS VARCHAR) AS item, {quote_text(name)} AS trait, {value} AS kind
+            FROM items WHERE {quote_name(name)} IS NOT NULL{real}"""
         )
     return [
         ("kinds", "Each item's attributes.", " UNION ALL ".join(parts)),

@@ -11,7 +11,7 @@ from sqlglot.dialects import DIALECT_MODULE_NAMES
 
 from whyrec.errors import SettingError, unknown
 from whyrec.purchases.campaigns.sql import facts
-from whyrec.purchases.campaigns.sql.facts import Step, quoted, text
+from whyrec.purchases.campaigns.sql.facts import Step, quote_name, quote_text
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.features.readable.basket import THRESHOLDS
 from whyrec.purchases.features.readable.threshold_features import NEVER
@@ -23,6 +23,7 @@ _Term = tuple[str, str]
 
 
 def to_sql(model: PurchaseModel, dialect: str, as_of: str | None) -> str:
+    """Write a model with plain rules as one query in `dialect`, which gives [customer, item, score]."""
     if not model.is_plain:
         raise SettingError(
             f"Only plain rules can be written as SQL, and this run of {model.name!r} has none. Use 'card'."
@@ -35,8 +36,8 @@ def to_sql(model: PurchaseModel, dialect: str, as_of: str | None) -> str:
         f"same_kind_{row}" if fact.key.startswith(KEY) else fact.key
         for row, fact in enumerate(features.threshold_features)
     ]
-    terms, read = (_lines if model.has_card else _rules)(model, names)
-    own_steps, tables = _own_rules(model)
+    terms, read = (_card_terms if model.has_card else _rule_terms)(model, names)
+    own_steps, tables = _own_rule_steps(model)
 
     columns, joins, kinds = [], [], Traits(data.item_attributes).values
     for row in sorted(read):
@@ -47,13 +48,13 @@ def to_sql(model: PurchaseModel, dialect: str, as_of: str | None) -> str:
         if trait:
             joins.append(
                 f"""LEFT JOIN kinds AS its_{row} ON its_{row}.item = market.item
-                AND its_{row}.trait = {text(trait)}
+                AND its_{row}.trait = {quote_text(trait)}
                 LEFT JOIN kinds_bought AS same_{row} ON same_{row}.customer = people.customer
                 AND same_{row}.trait = its_{row}.trait AND same_{row}.kind = its_{row}.kind"""
             )
-    steps = [*facts.history(as_of), *facts.shop_sales()]
+    steps = [*facts.history_steps(as_of), *facts.shop_sales_steps()]
     if joins or "kind_rules" in tables:
-        steps += facts.traits(
+        steps += facts.trait_steps(
             [(name, list(filter(is_placeholder, values))) for name, values in kinds.items()]
         )
     if len(features.catalogue) < len(data.items):
@@ -71,19 +72,24 @@ def to_sql(model: PurchaseModel, dialect: str, as_of: str | None) -> str:
             {" ".join(joins)}""",
         )
     )
-    return _assembled(tables, steps + own_steps, terms, bool(own_steps)).sql(dialect, pretty=True)
+    return _assemble_query(tables, steps + own_steps, terms, bool(own_steps)).sql(dialect, pretty=True)
 
 
 _Tables = dict[str, tuple[list[str], list[tuple[object, ...]]]]
-_ABOUT = {
+_TABLE_COMMENTS = {
     "catalogue": "The items that the model ranks.",
     "product_rules": "Points for an item if they bought a product within so many days.",
     "kind_rules": "Points for an item if they ever bought something with a value of an attribute.",
 }
 
 
-def _assembled(tables: _Tables, steps: Sequence[Step], terms: Sequence[_Term], with_own: bool) -> exp.Expr:
+def _assemble_query(
+    tables: _Tables, steps: Sequence[Step], terms: Sequence[_Term], with_own: bool
+) -> exp.Expr:
+    """Join the literal tables, the steps and the score's terms into one commented query."""
+
     def parsed(sql: str, comment: str = "") -> exp.Expr:
+        """Parse SQL in DuckDB's dialect, and attach a comment."""
         node = sqlglot.parse_one(sql, read="duckdb")
         node.add_comments([" ".join(comment.split())] if comment else [])
         return node
@@ -98,7 +104,7 @@ def _assembled(tables: _Tables, steps: Sequence[Step], terms: Sequence[_Term], w
     )
     parts = [
         *(
-            (name, _ABOUT[name], exp.select("*").from_(exp.values(rows, f"{name}_rows", columns)))
+            (name, _TABLE_COMMENTS[name], exp.select("*").from_(exp.values(rows, f"{name}_rows", columns)))
             for name, (columns, rows) in tables.items()
         ),
         *((name, comment, parsed(sql)) for name, comment, sql in steps),
@@ -115,23 +121,27 @@ def _assembled(tables: _Tables, steps: Sequence[Step], terms: Sequence[_Term], w
     return query
 
 
-def _number(value: float) -> str:
+def _number_sql(value: float) -> str:
+    """Write a number for SQL, with no exponent."""
     return np.format_float_positional(float(value), trim="-")
 
 
-def _within(column: str, low: float, high: float) -> str:
+def _range_sql(column: str, low: float, high: float) -> str:
+    """Return the SQL for `low <= column < high`, leaving out an infinite side."""
     sides = ((">=", low), ("<", high))
-    return " AND ".join(f"{column} {sign} {_number(limit)}" for sign, limit in sides if np.isfinite(limit))
+    return " AND ".join(
+        f"{column} {sign} {_number_sql(limit)}" for sign, limit in sides if np.isfinite(limit)
+    )
 
 
-def _lines(model: PurchaseModel, names: list[str]) -> tuple[list[_Term], set[int]]:
-    """A term for each line of a card, and the facts that they read."""
+def _card_terms(model: PurchaseModel, names: list[str]) -> tuple[list[_Term], set[int]]:
+    """Return a SQL term for each line of a card, and the positions of the facts that the terms read."""
     shared, terms, read = model.clause_model.shared, [], set()
     assert shared
     points = {tuple(shared.clause(index)): weight for index, weight in enumerate(shared.weights)}
     for fact, bands in groupby(model.bands, lambda band: band.fact):
         cases = [
-            f"WHEN {_within(names[fact], band.low, band.high)} THEN {_number(points[band.literals])}"
+            f"WHEN {_range_sql(names[fact], band.low, band.high)} THEN {_number_sql(points[band.literals])}"
             for band in bands
             if band.literals in points
         ]
@@ -142,14 +152,15 @@ def _lines(model: PurchaseModel, names: list[str]) -> tuple[list[_Term], set[int
     return terms, read
 
 
-def _rules(model: PurchaseModel, names: list[str]) -> tuple[list[_Term], set[int]]:
+def _rule_terms(model: PurchaseModel, names: list[str]) -> tuple[list[_Term], set[int]]:
+    """Return a SQL term for each shared rule, and the positions of the facts that the terms read."""
     terms, read = [], set[int]()
     for clause in ItemClauses(model.clause_model, 0).clauses:
         if clause.bank == "shared" and clause.conditions:
-            holds = " AND ".join(_within(names[one.attribute], *one.range) for one in clause.conditions)
+            holds = " AND ".join(_range_sql(names[one.attribute], *one.range) for one in clause.conditions)
             terms.append(
                 (
-                    f"CASE WHEN {holds} THEN {_number(clause.weight)} ELSE 0 END",
+                    f"CASE WHEN {holds} THEN {_number_sql(clause.weight)} ELSE 0 END",
                     f"{clause.name}: {clause.text}",
                 )
             )
@@ -157,8 +168,8 @@ def _rules(model: PurchaseModel, names: list[str]) -> tuple[list[_Term], set[int
     return terms, read
 
 
-def _own_rules(model: PurchaseModel) -> tuple[list[Step], _Tables]:
-    """The step `own`, if any item has rules, and the tables of rules that it reads."""
+def _own_rule_steps(model: PurchaseModel) -> tuple[list[Step], _Tables]:
+    """Return the step that adds up each item's own rules, if any has some, and the tables that it reads."""
     features, own = model.features, model.clause_model.own
     if not own or not len(own.weights):
         return [], {}
@@ -177,16 +188,16 @@ def _own_rules(model: PurchaseModel) -> tuple[list[Step], _Tables]:
         attribute, limit = int(encoding.source[feature]), float(encoding.low[feature])
         if (thing := attribute - basket.first_thing) < 0:
             column, values = (
-                quoted(data.customers.columns[attribute]),
+                quote_name(data.customers.columns[attribute]),
                 basket.attributes[attribute].categories,
             )
             holds = (
-                f"CAST({column} AS VARCHAR) = {text(values[int(limit)])}"
+                f"CAST({column} AS VARCHAR) = {quote_text(values[int(limit)])}"
                 if values
                 else f"{column} >= {np.float32(limit)}"
             )
             by_customer[f"NOT COALESCE({holds}, FALSE)" if negated else holds].append(
-                f"({text(item)}, {points})"
+                f"({quote_text(item)}, {points})"
             )
         elif thing < len(products):
             days = THRESHOLDS[0] - 1 if limit < NEVER else NEVER

@@ -7,9 +7,7 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
-from whyrec.errors import SettingError
-from whyrec.purchases.what_if.clause_edits import ClauseEdit
-from whyrec.purchases.what_if.customer_edits import Edit
+from whyrec import ClauseEdit, Edit, SettingError
 
 AnyEdit = Edit | ClauseEdit
 _STEP = TypeAdapter(
@@ -17,28 +15,32 @@ _STEP = TypeAdapter(
 )
 
 
-def _stated(edit: AnyEdit) -> dict[str, object]:
+def _filled_fields(edit: AnyEdit) -> dict[str, object]:
+    """Return an edit's fields, without the empty ones."""
     return {name: value for name, value in vars(edit).items() if value not in ("", None)}
 
 
 @dataclass(frozen=True)
 class EditHistory:
-    """A step is the edits that were made together, and that one undo takes back."""
+    """The edits made so far, in steps. A step is the edits that one undo takes back."""
 
     steps: tuple[tuple[AnyEdit, ...], ...] = ()
 
     def after(self, *edits: AnyEdit) -> "EditHistory":
+        """Return the history with one more step."""
         return EditHistory((*self.steps, edits))
 
     def undone(self) -> "EditHistory":
+        """Return the history without its last step."""
         return EditHistory(self.steps[:-1])
 
     def to_texts(self) -> list[str]:
-        """A short text for each step, for a link."""
-        return [json.dumps(list(map(_stated, step)), separators=(",", ":")) for step in self.steps]
+        """Return a short JSON text for each step, for a link."""
+        return [json.dumps(list(map(_filled_fields, step)), separators=(",", ":")) for step in self.steps]
 
     @classmethod
     def from_texts(cls, texts: Iterable[str]) -> "EditHistory":
+        """Read a history from the texts that `to_texts` gave."""
         try:
             return cls(tuple(map(_STEP.validate_json, texts)))
         except ValidationError:
@@ -46,6 +48,7 @@ class EditHistory:
 
     @property
     def made(self) -> list[AnyEdit]:
+        """Every edit, in order."""
         return [edit for step in self.steps for edit in step]
 
     @property
