@@ -263,12 +263,15 @@ def test_the_overview_counts_every_literal_once(dataset, model, kinds):
     assert "Customer: age" in fitted("mlp").overview.first_layer
 
 
-def test_each_zoom_of_the_heatmap_covers_the_same_clauses(run):
-    reading = run.recommender.clauses("i01")
+# The small shop's card has too few bands to need zooming, so the card is the gift shop's.
+@pytest.mark.parametrize("model", CLAUSE_MODELS)
+def test_each_zoom_of_the_heatmap_covers_the_same_clauses(model):
+    run = whyrec.train("giftshop", "card") if model == "card" else fitted(model)
+    reading = run.item_clauses(run.catalogue[0] if model == "card" else "i01")
     cells = {level: reading.grid(reading.clauses, level) for level in ("groups", "attributes", "literals")}
     assert len(cells["attributes"]) == sum(len(clause.conditions) for clause in reading.clauses)
     assert cells["literals"]["text"].map(len).sum() == sum(len(clause.literals) for clause in reading.clauses)
-    assert cells["groups"]["column"].nunique() <= 13 <= cells["literals"]["column"].nunique()
+    assert cells["groups"]["column"].nunique() <= 13 < cells["literals"]["column"].nunique()
 
 
 def test_cohorts_divide_the_customers():
