@@ -30,6 +30,8 @@ TRIALS = (
 
 
 class Boosting(PurchaseModel):
+    """An Explainable Boosting Machine, fitted on construction and scored as a purchase model."""
+
     def __init__(self, examples, options):
         super().__init__(examples.task.settings, {}, examples.features)
         pairs = examples.pairs

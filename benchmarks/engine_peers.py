@@ -9,7 +9,7 @@ import numpy as np
 
 
 def fixed_epochs(peer, task, clauses, threshold, specificity, epochs):
-    """One whole `fit`, then the test rows."""
+    """Time a peer library's whole `fit`, and then its prediction of the test rows."""
     X, y, test = (task[name].astype(np.uint32) for name in ("X", "y", "test"))
     build = import_module(f"{peer}.tm").MultiClassTsetlinMachine
     machine = build(clauses, threshold, specificity, weighted_clauses=True)
@@ -21,7 +21,10 @@ def fixed_epochs(peer, task, clauses, threshold, specificity, epochs):
 
 
 def green_curve(task, clauses, threshold, specificity, epochs):
-    """Seconds, and accuracy on each half of the test rows, after each epoch. Its set-up is not timed."""
+    """Return green-tsetlin's seconds, and accuracy on each half of the test rows, after each epoch.
+
+    Its set-up is not timed.
+    """
     import green_tsetlin
 
     # It reads the wall clock around each epoch, and this is the one clock that it reads.

@@ -1,6 +1,7 @@
 """The GPU checks, and each GPU model's time, quality and energy beside the CPU's. `make gpu` runs it.
 
-It needs only the training libraries: no pytest, Streamlit, shap or network.
+It needs only the training libraries: no pytest, Streamlit, shap or network. It skips what needs timm,
+implicit or the CUDA engine where those are absent.
 """
 
 import json
@@ -59,7 +60,7 @@ def train_repeatedly(dataset, model, device, settings):
 
 
 def compare(dataset, model, tolerance, **settings):
-    """Gives the GPU's run."""
+    """Train a model on the CPU and on the GPU, check that they agree, and return the GPU's run."""
     cpu, gpu = (train_repeatedly(dataset, model, device, settings) for device in ("cpu", "cuda"))
     counted = cpu.manifest.energy.gpu, gpu.manifest.energy.gpu
     check(f"{model} counts the GPU's energy only where it used it", counted == ("unused", "measured"))

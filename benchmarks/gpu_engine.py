@@ -24,7 +24,7 @@ EPOCHS = 10
 
 
 def generated(rows, features, classes):
-    """Noisy copies of one pattern for each class."""
+    """Generate a task whose rows are noisy copies of one pattern for each class."""
     rng = np.random.default_rng(0)
     patterns, labels = rng.random((classes, features)) < 0.2, rng.integers(classes, size=rows + 1000)
     bits = patterns[labels] ^ (rng.random((len(labels), features), np.float32) < 0.25)
@@ -32,19 +32,19 @@ def generated(rows, features, classes):
 
 
 def timed_fit(machine, task):
-    """The median seconds of three fits, and the rules."""
+    """Return the median seconds of three fits, and the rules."""
     classes, rows, times = task["y"].max() + 1, pack_rows(task["X"]), []
-    lesson = multi_class_lesson(np.arange(len(rows)), task["y"], classes)
-    machine.fit(rows, lesson, range(1), 1)
+    sampler = multi_class_lesson(np.arange(len(rows)), task["y"], classes)
+    machine.fit(rows, sampler, range(1), 1)
     for _ in range(3):
         with stopwatch() as watch:
-            rules = machine.fit(rows, lesson, range(classes), EPOCHS)
+            rules = machine.fit(rows, sampler, range(classes), EPOCHS)
         times.append(watch.seconds)
     return np.median(times), rules
 
 
 def kernel_seconds(machine, task):
-    """The time that one fit spends in the kernel, by the GPU's own clock."""
+    """Return the time that one fit spends in the kernel, by the GPU's own clock."""
     import cupy
 
     kernel, spans = cuda._kernel(), []
@@ -57,13 +57,14 @@ def kernel_seconds(machine, task):
         spans.append((start, stop))
 
     classes = task["y"].max() + 1
-    lesson = multi_class_lesson(np.arange(len(task["y"])), task["y"], classes)
+    sampler = multi_class_lesson(np.arange(len(task["y"])), task["y"], classes)
     with patch.object(cuda, "_kernel", lambda: launch):
-        machine.fit(pack_rows(task["X"]), lesson, range(classes), EPOCHS)
+        machine.fit(pack_rows(task["X"]), sampler, range(classes), EPOCHS)
     return sum(cupy.cuda.get_elapsed_time(*span) for span in spans) / 1000
 
 
 def ours(name, machine, task):
+    """Print our engine's time on the CPU and on the GPU."""
     cores = threads.thread_count()
     with patch.object(threads, "thread_count", lambda: 2):
         two, _ = timed_fit(machine, task)
@@ -80,7 +81,7 @@ def ours(name, machine, task):
 
 
 def theirs(name, machine, task):
-    """Compiling and uploading are left out of its time."""
+    """Print pyTsetlinMachineCUDA's time and accuracy, without its compiling and uploading."""
     # It would make a CUDA context of its own, and CuPy works in the primary one.
     sys.modules.setdefault("pycuda.autoinit", import_module("pycuda.autoprimaryctx"))
     library = import_module("PyTsetlinMachineCUDA.tm")

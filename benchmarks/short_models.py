@@ -18,7 +18,7 @@ ENDS = (30, 91, 182)
 
 
 def import_slice(dataset, days, before_end):
-    """The `days` that end so long before the dataset does, or all before then."""
+    """Import the `days` that end `before_end` days before the dataset does, or all days before then."""
     data = open_purchases(dataset_info(dataset))
     stop = data.last_day + 1 - before_end
     rows = data.purchases[(data.day_of < stop) & (data.day_of >= (stop - days if days else 0))]
@@ -34,7 +34,7 @@ def shared_rules(run):
 
 
 def reading(dataset):
-    """For each test customer's best item that is new to them."""
+    """Print how much there is to read for each test customer's best item that is new to them."""
     for model in ("tsetlin", "card"):
         run = whyrec.train(dataset, model)
         customers = run.data.customers.index[run.cases["customer"]]
@@ -54,7 +54,7 @@ def reading(dataset):
 
 
 def pools(dataset):
-    """A random pool has as many rules as the machines proposed, of the same lengths."""
+    """Compare the machines' candidate rules with as many random ones of the same lengths, and with none."""
     for pool in ("machine", "random", "ladders"):
         runs = [whyrec.train(dataset, "tsetlin", seed=seed, pool=pool) for seed in SEEDS]
         scores = {

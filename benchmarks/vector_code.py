@@ -11,7 +11,6 @@ if __name__ == "__main__":
         from whyrec.purchases.features.facts import RICH
         from whyrec.purchases.features.inputs import Features
         from whyrec.purchases.models.points.tsetlin import Tsetlin
-        from whyrec.tsetlin import refit
         from whyrec.tsetlin.kernels import feedback, scoring
 
         Tsetlin.warm_up("cpu")
@@ -21,8 +20,7 @@ if __name__ == "__main__":
             scoring.vote,
             scoring.fire,
             scoring.binarise,
-            refit._add_votes,
-            refit._sum_by_clause,
+            scoring.sum_where_fired,
         ):
             lines = kernel.inspect_asm(kernel.signatures[0]).splitlines()
             widths = {"512-bit": "%zmm", "256-bit": "%ymm", "NEON": r"\bv\d+\.\d+[bsd]"}

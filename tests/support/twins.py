@@ -18,17 +18,17 @@ def task(seed, rows, features, classes=3):
 
 def assert_matches_twin(machine, rows, epochs, banks=(1,)):
     """Every counter and weight must be equal. Gives the last bank's counters."""
-    bits, lesson = task(machine.seed, rows, machine.features)
+    bits, sampler = task(machine.seed, rows, machine.features)
     automata = machine.engine(machine, banks, pack_rows(bits))
     for _ in range(epochs):
-        automata.epoch(lesson)
+        automata.epoch(sampler)
     state, weights = automata.state, automata.weights
     if machine.device == "cuda":
         import cupy
 
         state, weights = cupy.asnumpy(state), cupy.asnumpy(weights)
     for index, bank in enumerate(banks):
-        counters, signed = reference.train(machine, bits, lesson, bank, epochs)
+        counters, signed = reference.train(machine, bits, sampler, bank, epochs)
         planes = unpack_bits(state[index], 2 * machine.features)
         np.testing.assert_array_equal(np.tensordot(2 ** np.arange(8), planes, 1), counters)
         np.testing.assert_array_equal(weights[index], np.abs(signed))

@@ -58,9 +58,9 @@ def test_counters_stop_at_both_ends(gpu):
 
 def test_banks_that_do_not_fit_the_gpu_together_take_turns(gpu, monkeypatch):
     monkeypatch.setattr(cuda.CudaAutomata, "budget", lambda: 1)
-    (bits, lesson), machine = task(1, 100, 20), Machine(20, 8, 15, 4.0)
+    (bits, sampler), machine = task(1, 100, 20), Machine(20, 8, 15, 4.0)
     on_cpu, on_gpu = (
-        replace(machine, device=device).fit(pack_rows(bits), lesson, range(3), 2)
+        replace(machine, device=device).fit(pack_rows(bits), sampler, range(3), 2)
         for device in ("cpu", "cuda")
     )
     assert len(on_cpu.literals)

@@ -1,71 +1,97 @@
-"""The counters and weights of some banks while they train."""
+"""The Tsetlin automata and clause weights of some banks while they train, and the CPU's engine."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 import numpy as np
 
-from whyrec.tsetlin.kernels.feedback import LOW_PLANES, PLANES, train_bank
+from whyrec.tsetlin.kernels.feedback import LOW_PLANES, PLANES, POOL_OFFSETS, train_bank
 from whyrec.tsetlin.kernels.lanes import LANE
 from whyrec.tsetlin.kernels.threads import in_threads, spans
 from whyrec.tsetlin.packing import aligned, pack_bits
 from whyrec.tsetlin.rules import Rules
 
-if TYPE_CHECKING:
-    from whyrec.tsetlin.machine import Machine
-
-# The rows that a bank sees in one epoch and their labels, given the bank's id and random stream.
-Lesson = Callable[[int, np.random.Generator], tuple[np.ndarray, np.ndarray]]
+# Given a bank's id and random generator, returns the rows that it sees in one epoch and their labels.
+Sampler = Callable[[int, np.random.Generator], tuple[np.ndarray, np.ndarray]]
 
 STATE_BUDGET = 1 << 29
 
 
-class Automata:
-    """What the CPU's and the GPU's engines share. `rows` is uint64 [rows, words], from `pack_rows`.
+@dataclass(frozen=True)
+class Hyperparameters:
+    """The size of a bank, and how it learns.
 
-    An engine holds `state`, uint64 [banks, planes, clauses, words], and `weights`, int32 [banks, clauses].
+    `max_literals` 0 means no limit. A literal starts `depth` steps away from being included.
     """
 
-    def __init__(self, machine: "Machine", banks: Sequence[int], rows: np.ndarray) -> None:
-        self.machine = machine
+    features: int
+    clauses: int
+    threshold: int
+    specificity: float
+    max_literals: int = 0
+    max_weight: int = 1 << 20
+    boost: bool = True
+    depth: int = 1
+    seed: int = 0
+
+    def noise_pool(self, words: int) -> np.ndarray:
+        """Return packed random bits, each set with chance 1 / specificity, to cut feedback masks from."""
+        draws = np.random.default_rng(self.seed).random(8 * POOL_OFFSETS + 64 * words)
+        return np.packbits(draws < 1 / self.specificity, bitorder="little")
+
+
+class Automata:
+    """The base of the CPU's and the GPU's training engines.
+
+    `rows` is uint64 [rows, words], from `pack_rows`. An engine holds `state`, uint64 [banks, planes, clauses,
+    words], and `weights`, int32 [banks, clauses].
+    """
+
+    def __init__(self, settings: Hyperparameters, banks: Sequence[int], rows: np.ndarray) -> None:
+        self.settings = settings
         self.banks = banks
-        self.shape = (len(banks), PLANES, machine.clauses, rows.shape[1])
-        self.pool = machine.noise_pool(rows.shape[1])
+        self.shape = (len(banks), PLANES, settings.clauses, rows.shape[1])
+        self.pool = settings.noise_pool(rows.shape[1])
         # The bits of a row that are not padding, and the planes in which a new counter has them set.
-        self.real = pack_bits(np.ones((1, 2 * machine.features), bool))[0]
-        self.start_planes = [plane for plane in range(PLANES) if (128 - machine.depth) >> plane & 1]
-        self._streams = [np.random.default_rng([machine.seed, bank]) for bank in banks]
+        self.real = pack_bits(np.ones((1, 2 * settings.features), bool))[0]
+        self.start_planes = [plane for plane in range(PLANES) if (128 - settings.depth) >> plane & 1]
+        self._streams = [np.random.default_rng([settings.seed, bank]) for bank in banks]
 
     @classmethod
     def budget(cls) -> int:
-        """Above this many bytes of automata, banks are trained a group at a time and kept only as rules."""
+        """Return the bytes of automata to hold at once. Beyond that, banks train a group at a time."""
         raise NotImplementedError
 
-    def epoch(self, lesson: Lesson) -> None:
+    def epoch(self, sampler: Sampler) -> None:
+        """Train every bank for one epoch, on the rows that `sampler` draws for it."""
         raise NotImplementedError
 
     def rules(self) -> Rules:
+        """Return the clauses that the automata now include, with their weights."""
         raise NotImplementedError
 
-    def _next_lesson(self, index: int, lesson: Lesson) -> tuple[np.ndarray, np.ndarray, np.uint64]:
-        """The rows that the bank at `index` sees next, their labels, and the seed of its feedback."""
+    def _next_sample(self, index: int, sampler: Sampler) -> tuple[np.ndarray, np.ndarray, np.uint64]:
+        """Draw the next epoch's rows for the bank at `index`, with their labels and a feedback seed."""
         stream = self._streams[index]
-        order, targets = lesson(self.banks[index], stream)
+        order, targets = sampler(self.banks[index], stream)
         seed = np.uint64(stream.bit_generator.random_raw())
         return np.ascontiguousarray(order, np.int64), np.ascontiguousarray(targets, bool), seed
 
     def _as_rules(self, included: np.ndarray, weights: np.ndarray) -> Rules:
-        signs = np.where(np.arange(self.machine.clauses) % 2, -1, 1)
-        return Rules.from_masks(included, weights * signs, self.machine.features)
+        """Build rules from include masks and unsigned weights. Even clauses vote for, odd ones against."""
+        signs = np.where(np.arange(self.settings.clauses) % 2, -1, 1)
+        return Rules.from_masks(included, weights * signs, self.settings.features)
 
 
 class CpuAutomata(Automata):
-    def __init__(self, machine: "Machine", banks: Sequence[int], rows: np.ndarray) -> None:
-        super().__init__(machine, banks, rows)
-        lanes = -(-2 * machine.features // (64 * LANE))
-        self._top = aligned((len(banks), machine.clauses, lanes * LANE))
-        self._low = aligned((len(banks), machine.clauses, lanes, LOW_PLANES, LANE))
-        self.weights = np.ones((len(banks), machine.clauses), np.int32)
+    """Automata that Numba kernels train, with the banks shared among threads."""
+
+    def __init__(self, settings: Hyperparameters, banks: Sequence[int], rows: np.ndarray) -> None:
+        super().__init__(settings, banks, rows)
+        lanes = -(-2 * settings.features // (64 * LANE))
+        self._top = aligned((len(banks), settings.clauses, lanes * LANE))
+        self._low = aligned((len(banks), settings.clauses, lanes, LOW_PLANES, LANE))
+        self.weights = np.ones((len(banks), settings.clauses), np.int32)
         self._rows = rows
         self._fresh = True
 
@@ -73,18 +99,18 @@ class CpuAutomata(Automata):
     def budget(cls) -> int:
         return STATE_BUDGET
 
-    def epoch(self, lesson: Lesson) -> None:
-        machine = self.machine
+    def epoch(self, sampler: Sampler) -> None:
+        settings = self.settings
         # Every counter starts below the top plane.
         start = np.zeros(self._low.shape[2:], np.uint64)
         start[:, self.start_planes] = self.real[: self._top.shape[2]].reshape(-1, 1, LANE)
 
-        def teach(span: tuple[int, int]) -> None:
+        def train_span(span: tuple[int, int]) -> None:
             for index in range(*span):
                 # Filled here so that the work is shared by the threads and the bank is then in cache.
                 if self._fresh:
                     self._low[index] = start
-                order, targets, seed = self._next_lesson(index, lesson)
+                order, targets, seed = self._next_sample(index, sampler)
                 train_bank(
                     self._low[index],
                     self._top[index],
@@ -95,13 +121,13 @@ class CpuAutomata(Automata):
                     self.real,
                     self.pool,
                     seed,
-                    machine.threshold,
-                    machine.max_literals,
-                    machine.max_weight,
-                    machine.boost,
+                    settings.threshold,
+                    settings.max_literals,
+                    settings.max_weight,
+                    settings.boost,
                 )
 
-        in_threads(teach, spans(len(self.banks)))
+        in_threads(train_span, spans(len(self.banks)))
         self._fresh = False
 
     def rules(self) -> Rules:
@@ -109,7 +135,7 @@ class CpuAutomata(Automata):
 
     @property
     def state(self) -> np.ndarray:
-        """A copy in the layout that the engines share, for comparing them."""
+        """A copy of the counters in the layout that the engines share, for comparing them."""
         state, words = np.zeros(self.shape, np.uint64), self._top.shape[2]
         state[:, :-1, :, :words] = np.moveaxis(self._low, 3, 1).reshape(*state[:, :-1].shape[:3], words)
         state[:, -1, :, :words] = self._top

@@ -1,18 +1,19 @@
-"""Training banks on a GPU. CuPy compiles `feedback.cu` at first use, and keeps the result on disk."""
+"""Training banks on a GPU, with one block of threads for each bank.
+
+CuPy compiles `feedback.cu` at first use, and keeps the result on disk. Banks that do not fit in half of the
+GPU's free memory take turns.
+"""
 
 from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from whyrec.tsetlin.automata import Automata, Lesson
+from whyrec.tsetlin.automata import Automata, Hyperparameters, Sampler
 from whyrec.tsetlin.rules import Rules
-
-if TYPE_CHECKING:
-    from whyrec.tsetlin.machine import Machine
 
 SOURCE = Path(__file__).parent / "kernels" / "feedback.cu"
 # As in the kernel: the threads that share a clause, and those that run in step.
@@ -24,6 +25,7 @@ _MOST_BYTES = 1 << 31
 
 @cache
 def _kernel() -> Any:
+    """Compile and return the CUDA training kernel."""
     import cupy
 
     kernel = cupy.RawKernel(SOURCE.read_text(encoding="utf-8"), "train_banks")
@@ -33,7 +35,7 @@ def _kernel() -> Any:
 
 @cache
 def obstacle() -> str:
-    """Why the GPU engine cannot run here, or nothing if it can."""
+    """Return why the GPU engine cannot run here, or "" if it can."""
     if not find_spec("cupy"):
         return "CuPy is not installed (pip install '.[cuda]' in the checkout)"
     try:
@@ -44,42 +46,45 @@ def obstacle() -> str:
 
 
 class CudaAutomata(Automata):
-    """`state` and `weights` are on the GPU. Lessons are drawn on the CPU, so both engines see the same."""
+    """Automata whose `state` and `weights` are on the GPU.
 
-    def __init__(self, machine: "Machine", banks: Sequence[int], rows: np.ndarray) -> None:
+    Each epoch's rows are drawn on the CPU, so both engines see the same.
+    """
+
+    def __init__(self, settings: Hyperparameters, banks: Sequence[int], rows: np.ndarray) -> None:
         import cupy
 
-        super().__init__(machine, banks, rows)
+        super().__init__(settings, banks, rows)
         self._rows, self._real, self._pool = map(cupy.asarray, (rows, self.real, self.pool))
         self.state = cupy.zeros(self.shape, np.uint64)
         for plane in self.start_planes:
             self.state[:, plane] = self._real
-        self.weights = cupy.ones((len(banks), machine.clauses), np.int32)
-        self._verdicts = cupy.empty((len(banks), machine.clauses, _TEAM), np.uint8)
+        self.weights = cupy.ones((len(banks), settings.clauses), np.int32)
+        self._verdicts = cupy.empty((len(banks), settings.clauses, _TEAM), np.uint8)
 
     @classmethod
     def budget(cls) -> int:
-        """Half of the free memory, which leaves room for the rows and the lessons."""
+        """Return half of the free GPU memory, which leaves room for the rows and their order."""
         import cupy
 
         free, _ = cupy.cuda.runtime.memGetInfo()
         return min(free // 2, _MOST_BYTES)
 
-    def epoch(self, lesson: Lesson) -> None:
+    def epoch(self, sampler: Sampler) -> None:
         import cupy
 
-        machine, banks = self.machine, len(self.banks)
-        orders, targets, seeds = zip(*(self._next_lesson(index, lesson) for index in range(banks)))
+        settings, banks = self.settings, len(self.banks)
+        orders, targets, seeds = zip(*(self._next_sample(index, sampler) for index in range(banks)))
         bounds = np.cumsum([0, *map(len, orders)], dtype=np.int64)
-        lessons = map(
+        samples = map(
             cupy.asarray, (np.concatenate(orders), np.concatenate(targets), bounds, np.array(seeds))
         )
-        arrays = (self.state, self.weights, self._verdicts, self._rows, *lessons, self._real, self._pool)
+        arrays = (self.state, self.weights, self._verdicts, self._rows, *samples, self._real, self._pool)
         # The kernel counts a row's length in pieces of two words.
         width = self.shape[-1] // 2
-        limits = (machine.threshold, machine.max_literals, machine.max_weight, machine.boost)
-        numbers = map(np.int32, (machine.clauses, width, *limits))
-        warps = -(-machine.clauses * _TEAM // _WARP)
+        limits = (settings.threshold, settings.max_literals, settings.max_weight, settings.boost)
+        numbers = map(np.int32, (settings.clauses, width, *limits))
+        warps = -(-settings.clauses * _TEAM // _WARP)
         _kernel()((banks,), (min(warps * _WARP, MOST_THREADS),), (*arrays, *numbers))
         # A launch returns at once, and whoever times the epoch means its work.
         cupy.cuda.runtime.deviceSynchronize()

@@ -1,4 +1,7 @@
-"""Training banks of clauses. Each bank answers one yes/no question, and learns on its own."""
+"""Training a Tsetlin machine. Each bank of clauses answers one yes/no question, and learns on its own.
+
+A finished bank is reduced to its included literals, which is how a large catalogue fits in memory.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.tsetlin.automata import Automata, CpuAutomata, Lesson
+from whyrec.tsetlin.automata import Automata, CpuAutomata, Hyperparameters, Sampler
 from whyrec.tsetlin.cuda import CudaAutomata
-from whyrec.tsetlin.kernels.feedback import PLANES, POOL_OFFSETS
+from whyrec.tsetlin.kernels.feedback import PLANES
+from whyrec.tsetlin.packing import pack_rows
 from whyrec.tsetlin.rules import Rules
 
 _cluster: ContextVar[Any] = ContextVar("cluster", default=None)
@@ -19,7 +23,10 @@ _cluster: ContextVar[Any] = ContextVar("cluster", default=None)
 
 @contextmanager
 def spread_over(cluster: Any) -> Iterator[None]:
-    """Train groups of banks elsewhere. `cluster` has a `size`, and a `map` that yields (index, result)."""
+    """Send groups of banks to `cluster` to be trained, while the `with` block lasts.
+
+    `cluster` has a `size`, and a `map` that yields (index, result).
+    """
     token = _cluster.set(cluster)
     try:
         yield
@@ -28,38 +35,23 @@ def spread_over(cluster: Any) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Machine:
-    """`max_literals` 0 means no budget. A literal starts `depth` steps away from being included.
+class Machine(Hyperparameters):
+    """A trainer of clause banks on `device`, which is "cpu" or "cuda". Both give the same clauses."""
 
-    `device` is "cpu" or "cuda". Both give the same clauses.
-    """
-
-    features: int
-    clauses: int
-    threshold: int
-    specificity: float
-    max_literals: int = 0
-    max_weight: int = 1 << 20
-    boost: bool = True
-    depth: int = 1
-    seed: int = 0
     device: str = "cpu"
 
     @property
     def engine(self) -> type[Automata]:
+        """The class that holds and updates the automata on this device."""
         return CudaAutomata if self.device == "cuda" else CpuAutomata
 
-    def noise_pool(self, words: int) -> np.ndarray:
-        draws = np.random.default_rng(self.seed).random(8 * POOL_OFFSETS + 64 * words)
-        return np.packbits(draws < 1 / self.specificity, bitorder="little")
-
     def train(
-        self, rows: np.ndarray, lesson: Lesson, banks: Sequence[int], epochs: int
+        self, rows: np.ndarray, sampler: Sampler, banks: Sequence[int], epochs: int
     ) -> Iterator[tuple[float, Callable[[], Rules] | None]]:
-        """Yield the share done and, where every bank has had the same epochs, a reader of their rules.
+        """Train the banks, yielding the share done and a function that returns their rules so far.
 
-        `rows` comes from `pack_rows`. A bank's result depends on its id and the seed, never on the other
-        banks or the number of threads.
+        That function is None unless every bank has had the same epochs. `rows` comes from `pack_rows`. A
+        bank's result depends on its id and the seed, never on the other banks or the number of threads.
         """
         bank_bytes = 8 * PLANES * self.clauses * rows.shape[1]
         group = max(1, self.engine.budget() // bank_bytes)
@@ -68,11 +60,11 @@ class Machine:
         elif len(banks) <= group:
             automata = self.engine(self, banks, rows)
             for epoch in range(epochs):
-                automata.epoch(lesson)
+                automata.epoch(sampler)
                 yield (epoch + 1) / epochs, automata.rules
             return
         groups = [banks[start : start + group] for start in range(0, len(banks), group)]
-        work = partial(self._fit_group, rows, lesson, epochs)
+        work = partial(self._fit_group, rows, sampler, epochs)
         finished: dict[int, Rules] = {}
         for index, part in cluster.map(work, groups) if cluster else enumerate(map(work, groups)):
             finished[index] = part
@@ -81,14 +73,16 @@ class Machine:
         finished.clear()
         yield 1.0, lambda: rules
 
-    def _fit_group(self, rows: np.ndarray, lesson: Lesson, epochs: int, banks: Sequence[int]) -> Rules:
+    def _fit_group(self, rows: np.ndarray, sampler: Sampler, epochs: int, banks: Sequence[int]) -> Rules:
+        """Train some of the banks for all epochs, and return their rules."""
         automata = self.engine(self, banks, rows)
         for _ in range(epochs):
-            automata.epoch(lesson)
+            automata.epoch(sampler)
         return automata.rules()
 
-    def fit(self, rows: np.ndarray, lesson: Lesson, banks: Sequence[int], epochs: int) -> Rules:
-        *_, (_, read) = self.train(rows, lesson, banks, epochs)
+    def fit(self, rows: np.ndarray, sampler: Sampler, banks: Sequence[int], epochs: int) -> Rules:
+        """Train the banks with these ids for all epochs, and return their rules."""
+        *_, (_, read) = self.train(rows, sampler, banks, epochs)
         assert read is not None
         return read()
 
@@ -96,21 +90,22 @@ class Machine:
 def shuffled(
     positives: np.ndarray, negatives: np.ndarray, stream: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A lesson of these rows in random order."""
+    """Return the positive and negative rows in random order, with a label for each."""
     order = stream.permutation(len(positives) + len(negatives))
     return np.concatenate([positives, negatives])[order], order < len(positives)
 
 
-def multi_class_lesson(rows: np.ndarray, labels: np.ndarray, classes: int) -> Lesson:
-    """The standard scheme: example i teaches `rows[i]` to its own class, and to one other as a negative.
+def multi_class_lesson(rows: np.ndarray, labels: np.ndarray, classes: int) -> Sampler:
+    """Return the standard multi-class sampler: each row trains its own class and one other.
 
-    Each class draws its share of the other examples itself, which is what makes classes independent.
+    `rows[i]` is a positive for class `labels[i]`. Each class draws its share of the other examples as
+    negatives itself, which is what makes classes independent.
     """
     by_class = np.argsort(labels, kind="stable")
     bounds = np.searchsorted(labels[by_class], np.arange(classes + 1))
     sorted_rows = rows[by_class]
 
-    def lesson(bank: int, stream: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    def sampler(bank: int, stream: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         start, stop = bounds[bank], bounds[bank + 1]
         others = len(rows) - (stop - start)
         count = stream.binomial(others, 1 / max(classes - 1, 1))
@@ -118,4 +113,10 @@ def multi_class_lesson(rows: np.ndarray, labels: np.ndarray, classes: int) -> Le
         picks[picks >= start] += stop - start
         return shuffled(sorted_rows[start:stop], sorted_rows[picks], stream)
 
-    return lesson
+    return sampler
+
+
+def warm_up(device: str) -> None:
+    """Compile the training kernels for `device`, by training a tiny machine."""
+    rows, machine = np.arange(2), Machine(2, 2, 1, 2.0, device=device)
+    machine.fit(pack_rows(np.eye(2, dtype=bool)), multi_class_lesson(rows, rows, 2), range(2), 1)

@@ -1,4 +1,4 @@
-"""The two packed layouts of a 0/1 table.
+"""Packing a 0/1 table into machine words: by row for training, and by column for scoring.
 
 Literal f is feature f, and literal features + f is its negation. Training reads one row at a time, so it
 packs a row's literals together. Scoring reads one literal at a time, so it packs 512 rows together.
@@ -12,7 +12,7 @@ from whyrec.tsetlin.kernels.lanes import BITS, WORDS
 
 
 def aligned(shape: tuple[int, ...], dtype: type = np.uint64) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
+    """Return zeros that start on a cache line, so that no vector load straddles two."""
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, np.uint8)
     start = -raw.ctypes.data % 64
@@ -20,11 +20,12 @@ def aligned(shape: tuple[int, ...], dtype: type = np.uint64) -> np.ndarray:
 
 
 def blocks_for(count: int) -> int:
+    """Return how many 512-bit vectors it takes to hold `count` bits."""
     return -(-count // BITS)
 
 
 def pack_bits(bits: np.ndarray) -> np.ndarray:
-    """bool [rows, n] to uint64 [rows, words], padded with zeros to whole vectors."""
+    """Pack bool [rows, n] into uint64 [rows, words], padded with zeros to whole vectors."""
     packed = aligned((len(bits), blocks_for(bits.shape[1]) * WORDS))
     filled = np.packbits(bits, axis=1, bitorder="little")
     packed.view(np.uint8)[:, : filled.shape[1]] = filled
@@ -32,12 +33,12 @@ def pack_bits(bits: np.ndarray) -> np.ndarray:
 
 
 def unpack_bits(packed: np.ndarray, count: int) -> np.ndarray:
-    """uint64 [..., words] to bool [..., count]."""
+    """Unpack uint64 [..., words] into bool [..., count]."""
     return np.unpackbits(packed.view(np.uint8), axis=-1, count=count, bitorder="little").view(bool)
 
 
 def pack_rows(bits: np.ndarray) -> np.ndarray:
-    """bool [rows, features] to the literals of each row, uint64 [rows, words]."""
+    """Pack bool [rows, features] into each row's literals, uint64 [rows, words], for training."""
     packed = aligned((len(bits), blocks_for(2 * bits.shape[1]) * WORDS))
     # A few rows at a time, so that their unpacked literals stay in the cache.
     for start in range(0, len(bits), 256):
@@ -48,14 +49,17 @@ def pack_rows(bits: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Columns:
-    """`words` is uint64 [blocks of 512 rows, literals, 8]. Bits beyond `rows` are arbitrary."""
+    """A 0/1 table packed literal by literal, for scoring.
+
+    `words` is uint64 [blocks of 512 rows, literals, 8]. Bits beyond `rows` are arbitrary.
+    """
 
     words: np.ndarray
     rows: int
 
     @classmethod
     def of(cls, bits: np.ndarray) -> "Columns":
-        """From bool [rows, features]."""
+        """Pack bool `bits` [rows, features], with their negations."""
         rows, features = bits.shape
         blocks = blocks_for(rows)
         # Eight rows go into a byte first, which leaves an eighth as much to transpose.

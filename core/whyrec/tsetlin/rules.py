@@ -1,4 +1,4 @@
-"""A trained machine, reduced to what it says: banks of weighted conjunctions."""
+"""Banks of weighted conjunctions, which is all that is kept of a trained machine, and their scores."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,15 +16,18 @@ _PIECE = 256
 
 
 def _offsets(sizes: Iterable[int] | np.ndarray) -> np.ndarray:
+    """Return where each of some consecutive runs of these sizes starts, and then where the last ends."""
     return np.concatenate([[0], np.cumsum(np.asarray(sizes, np.int64))])
 
 
 def _literal_type(features: int) -> type:
+    """Return the smallest unsigned type that can number the literals of so many features."""
     return np.uint16 if 2 * features <= 1 << 16 else np.uint32
 
 
 @njit(nogil=True, cache=True)
 def _list_literals(masks: np.ndarray, kept: np.ndarray, literals: np.ndarray) -> None:
+    """Fill `literals` with the positions of the set bits in each kept clause's include mask."""
     filled = 0
     for bank in range(masks.shape[0]):
         for clause in range(masks.shape[1]):
@@ -40,10 +43,11 @@ def _list_literals(masks: np.ndarray, kept: np.ndarray, literals: np.ndarray) ->
 
 @dataclass(frozen=True)
 class Rules:
-    """Bank b owns clauses banks[b]:banks[b + 1], and clause c owns literals[starts[c]:starts[c + 1]].
+    """Banks of weighted clauses, in flat arrays.
 
-    A bank's score is the sum of the signed `weights` of the clauses whose literals all hold. Within a bank
-    the clauses are numbered from 1, heaviest first. `fixed_numbers` keeps those numbers through edits.
+    Bank b has clauses banks[b]:banks[b + 1], and clause c has literals[starts[c]:starts[c + 1]]. A bank's
+    score is the sum of the signed `weights` of the clauses whose literals all hold. Within a bank the clauses
+    are numbered from 1, heaviest first. `fixed_numbers` keeps those numbers through edits.
     """
 
     features: int
@@ -55,7 +59,7 @@ class Rules:
 
     @classmethod
     def from_masks(cls, masks: np.ndarray, weights: np.ndarray, features: int) -> "Rules":
-        """From include masks, uint64 [banks, clauses, words]. Empty clauses do not vote, and are dropped."""
+        """Build rules from include masks, uint64 [banks, clauses, words], dropping the empty clauses."""
         sizes = np.bitwise_count(masks).sum(axis=2)
         kept = sizes > 0
         starts = _offsets(sizes[kept])
@@ -65,7 +69,7 @@ class Rules:
 
     @classmethod
     def from_lists(cls, banks: Sequence[Mapping[tuple[int, ...], float]], features: int) -> "Rules":
-        """From one {literals: weight} mapping for each bank."""
+        """Build rules from one {literals: weight} mapping for each bank."""
         clauses = [clause for bank in banks for clause in bank]
         return cls(
             features,
@@ -77,6 +81,7 @@ class Rules:
 
     @classmethod
     def stack(cls, parts: Sequence["Rules"]) -> "Rules":
+        """Concatenate the banks of several sets of rules over the same features."""
         any_fixed = any(part.fixed_numbers is not None for part in parts)
         return cls(
             parts[0].features,
@@ -89,11 +94,13 @@ class Rules:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], name: str) -> "Rules":
+        """Read the rules that `to_arrays` stored under the prefix `name`."""
         parts = {part: arrays[f"{name}.{part}"] for part in ("banks", "starts", "literals", "weights")}
         features, fixed_numbers = int(arrays[f"{name}.features"][0]), arrays.get(f"{name}.fixed_numbers")
         return cls(features, **parts, fixed_numbers=fixed_numbers)
 
     def to_arrays(self, name: str) -> dict[str, np.ndarray]:
+        """Return the arrays to store, each named with the prefix `name`."""
         parts = {part: value for part, value in vars(self).items() if value is not None}
         return {f"{name}.{part}": np.atleast_1d(value) for part, value in parts.items()}
 
@@ -103,13 +110,15 @@ class Rules:
 
     @property
     def parameters(self) -> int:
+        """The model's size: its number of literals plus its number of weights."""
         return len(self.literals) + len(self.weights)
 
     def clause(self, index: int) -> np.ndarray:
+        """Return the literals of the clause at `index`."""
         return self.literals[self.starts[index] : self.starts[index + 1]].astype(np.int64)
 
     def heaviest_first(self) -> np.ndarray:
-        """The clauses in order of bank, and within a bank by the size of their weight."""
+        """Return the clauses' indices in order of bank, and within a bank by falling absolute weight."""
         return np.lexsort((-np.abs(self.weights), np.arange(self.bank_count).repeat(np.diff(self.banks))))
 
     @property
@@ -123,10 +132,11 @@ class Rules:
         return numbers
 
     def with_fixed_numbers(self) -> "Rules":
+        """Return a copy whose clauses keep their present numbers when their weights change."""
         return replace(self, fixed_numbers=self.numbers)
 
     def slice(self, start: int, stop: int) -> "Rules":
-        """Banks start:stop, sharing this object's memory."""
+        """Return banks start:stop, sharing this object's memory."""
         first, last = self.banks[start], self.banks[stop]
         starts = self.starts[first : last + 1]
         return Rules(
@@ -139,17 +149,18 @@ class Rules:
         )
 
     def bank(self, index: int) -> "Rules":
+        """Return the bank at `index` as rules of its own."""
         return self.slice(index, index + 1)
 
     def compact(self) -> tuple["Rules", np.ndarray]:
-        """The same clauses over only the features that they use, and which features those are."""
+        """Return the same clauses over only the features that they use, and those features' indices."""
         negated, features = np.divmod(self.literals.astype(np.int64), self.features)
         used, places = np.unique(features, return_inverse=True)
         literals = (places + negated * len(used)).astype(self.literals.dtype)
         return replace(self, features=len(used), literals=literals), used
 
     def reweighted(self, weights: np.ndarray) -> "Rules":
-        """The same clauses with new weights, without those whose weight is zero."""
+        """Return the same clauses with new weights, without those whose weight is zero."""
         kept, sizes = weights != 0, np.diff(self.starts)
         return Rules(
             self.features,
@@ -161,7 +172,7 @@ class Rules:
         )
 
     def scores(self, columns: Columns) -> np.ndarray:
-        """Unclipped vote sums, float32 [rows, banks]."""
+        """Return each bank's unclipped vote sum for each row, float32 [rows, banks]."""
         blocks = len(columns.words)
         sums = np.empty((self.bank_count, -(-columns.rows // 64) * 64), np.float32)
         # Small jobs stay on the caller's thread, where they finish sooner than a pool starts.
@@ -175,22 +186,22 @@ class Rules:
         return sums[:, : columns.rows].T
 
     def totals(self, columns: Columns, values: np.ndarray) -> np.ndarray:
-        """For each clause, the sum of `values` [rows] over the rows that it fires for."""
+        """Sum `values` [rows], for each clause, over the rows that the clause fires for."""
         padded = np.zeros(len(columns.words) * BITS, np.float32)
         padded[: len(values)] = values
 
         def piece(first: int) -> np.ndarray:
             blocks, rows = columns.words[first : first + _PIECE], padded[first * BITS :]
-            return scoring.total(self.starts, self.literals, blocks, rows).sum(axis=1, dtype=float)
+            return scoring.sum_where_fired(self.starts, self.literals, blocks, rows).sum(axis=1, dtype=float)
 
         return np.sum(in_threads(piece, range(0, len(columns.words), _PIECE)), axis=0)
 
     def fired_words(self, columns: Columns) -> np.ndarray:
-        """The rows that each clause fires for, uint64 [clauses, words]. Padding bits are arbitrary."""
+        """Return the packed bits of `fired`, uint64 [clauses, words]. Padding bits are arbitrary."""
         fired = aligned((len(self.weights), len(columns.words) * WORDS))
         scoring.fire(self.starts, self.literals, columns.words, fired)
         return fired
 
     def fired(self, columns: Columns) -> np.ndarray:
-        """bool [clauses, rows]."""
+        """Return whether each clause holds for each row, bool [clauses, rows]."""
         return unpack_bits(self.fired_words(columns), columns.rows)

@@ -41,11 +41,11 @@ def test_training_matches_the_numpy_twin_bit_for_bit(seed, features, clauses, bu
 
 
 def test_counters_stop_at_both_ends_like_the_twins():
-    bits, lesson = task(0, 600, 4)
+    bits, sampler = task(0, 600, 4)
     machine, rows = Machine(4, 6, 500, 2.0, max_weight=1), pack_rows(bits)
-    counters, weights = reference.train(machine, bits, lesson, 0, 8)
+    counters, weights = reference.train(machine, bits, sampler, 0, 8)
     assert (counters.min(), counters.max()) == (0, 255)
-    scores = machine.fit(rows, lesson, [0], 8).scores(Columns.of(bits))[:, 0]
+    scores = machine.fit(rows, sampler, [0], 8).scores(Columns.of(bits))[:, 0]
     np.testing.assert_array_equal(scores, reference.scores(counters >= 128, weights, bits))
 
 
@@ -60,17 +60,17 @@ def test_scores_match_the_twin(seed, rows, features, literals):
 
 
 def test_a_bank_depends_on_neither_threads_nor_other_banks_nor_memory(monkeypatch):
-    bits, lesson = task(1, 300, 20)
+    bits, sampler = task(1, 300, 20)
     machine, rows, columns = Machine(20, 10, 15, 4.0), pack_rows(bits), Columns.of(bits)
     results = []
     for count, budget in ((1, 1 << 29), (5, 1 << 29), (2, 1)):
         monkeypatch.setattr(threads, "thread_count", lambda count=count: count)
         monkeypatch.setattr(automata, "STATE_BUDGET", budget)
-        results.append(machine.fit(rows, lesson, range(3), 4).scores(columns))
+        results.append(machine.fit(rows, sampler, range(3), 4).scores(columns))
     assert results[0].any()
     np.testing.assert_array_equal(results[0], results[1])
     np.testing.assert_array_equal(results[0], results[2])
-    np.testing.assert_array_equal(results[0][:, 2:], machine.fit(rows, lesson, [2], 4).scores(columns))
+    np.testing.assert_array_equal(results[0][:, 2:], machine.fit(rows, sampler, [2], 4).scores(columns))
 
 
 def test_kernels_are_safe_from_many_threads():

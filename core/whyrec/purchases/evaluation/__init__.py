@@ -1,1 +1,1 @@
-"""Judging a model's lists against what was bought."""
+"""Measuring a model's lists against what was bought."""

@@ -1,4 +1,4 @@
-"""Quality for each group of customers."""
+"""Auditing ranking quality for each group of customers."""
 
 from itertools import pairwise
 
@@ -21,18 +21,19 @@ _COLUMNS = ["group", "customers", "map@12", "low", "high", "coverage", "best_sel
 
 
 def attributes(data: PurchaseData) -> list[str]:
+    """Return the attributes that customers can be grouped by: "buyers", then their own columns."""
     return list(dict.fromkeys([BUYERS, *data.customers]))
 
 
 def groups(data: PurchaseData, customers: np.ndarray, day: int, attribute: str) -> pd.Categorical:
-    """Each customer's group, as it stood on `day`. The categories are in the order in which to show them."""
+    """Return each customer's group by `attribute` as it stood on `day`, with the groups in display order."""
     if attribute not in attributes(data):
         raise unknown("attribute of the customers", attribute, attributes(data))
     if attribute not in data.customers:
-        return _by_visits(Histories.of(data, customers, day))
+        return _group_by_visits(Histories.of(data, customers, day))
     column = data.customers[attribute].iloc[customers]
     if column.dtype == float and column.nunique() > 6:
-        found = _in_bands(column)
+        found = _group_by_quartile(column)
     else:
         names = (
             column.map("{:g}".format, na_action="ignore") if column.dtype == float else column.astype("str")
@@ -45,7 +46,8 @@ def groups(data: PurchaseData, customers: np.ndarray, day: int, attribute: str) 
     return found.add_categories("(unknown)").fillna("(unknown)").remove_unused_categories()
 
 
-def _by_visits(histories: Histories) -> pd.Categorical:
+def _group_by_visits(histories: Histories) -> pd.Categorical:
+    """Group customers as new, light or heavy buyers, by their number of visits."""
     visits = np.bincount(histories.owners[histories.opens_visit], minlength=len(histories))
     middle = int(np.median(visits[visits > 1])) if (visits > 1).any() else 2
     light = "2 visits" if middle == 2 else f"2 to {middle} visits"
@@ -53,8 +55,8 @@ def _by_visits(histories: Histories) -> pd.Categorical:
     return pd.Categorical.from_codes((visits > 1).astype(int) + (visits > middle), names)
 
 
-def _in_bands(column: pd.Series) -> pd.Categorical:
-    """About a quarter each, cut at round numbers."""
+def _group_by_quartile(column: pd.Series) -> pd.Categorical:
+    """Cut a numeric column into bands of about a quarter each, at round numbers."""
     cuts = sorted({float(f"{cut:.2g}") for cut in column.quantile([0.25, 0.5, 0.75])})
     inner = [f"{low:,.10g} to under {high:,.10g}" for low, high in pairwise(cuts)]
     names = [f"under {cuts[0]:,.10g}", *inner, f"{cuts[-1]:,.10g} or more"]
@@ -62,7 +64,11 @@ def _in_bands(column: pd.Series) -> pd.Categorical:
 
 
 def audit(data: PurchaseData, cases: pd.DataFrame, catalogue: int, day: int, attribute: str) -> pd.DataFrame:
-    """From the test `cases` of a window that began on `day`. A catalogue has its best sellers first."""
+    """Return each group's MAP@12 with its interval, its coverage and its share of best sellers.
+
+    `cases` are those of a test window that began on `day`. `catalogue` is the catalogue's size, and a
+    catalogue has its best sellers first.
+    """
     rows = []
     for group, own in cases.groupby(
         groups(data, cases["customer"].to_numpy(), day, attribute), observed=True

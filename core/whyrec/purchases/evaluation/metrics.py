@@ -14,14 +14,20 @@ LIST = 12
 
 
 def average_precision(hits: np.ndarray, bought: np.ndarray, k: int) -> np.ndarray:
-    """AP@k as Kaggle has it, from bool `hits` [customers, ranks]. NaN for a customer who `bought` nothing."""
+    """Return each customer's AP@k as Kaggle defines it, from bool `hits` [customers, ranks].
+
+    `bought` counts each customer's purchases. The result is NaN for one who bought nothing.
+    """
     hits = hits[:, :k]
     precision = hits.cumsum(axis=1) / np.arange(1, hits.shape[1] + 1)
     return (precision * hits).sum(axis=1) / np.where(bought > 0, np.minimum(k, bought), np.nan)
 
 
 def evaluate_cases(scores: np.ndarray, bought: np.ndarray, before: np.ndarray) -> pd.DataFrame:
-    """A row for each customer, from three [customers, catalogue] arrays."""
+    """Return every ranking metric for each customer, with their top list and number of purchases.
+
+    The arguments are [customers, catalogue]: the scores, what was bought next, and what was bought before.
+    """
     tops = top_places(scores, max(CUTS))
     hits, count = np.take_along_axis(bought, tops, 1), bought.sum(axis=1)
     cases = {f"map@{k}": average_precision(hits, count, k) for k in CUTS}
@@ -42,7 +48,7 @@ def evaluate_cases(scores: np.ndarray, bought: np.ndarray, before: np.ndarray) -
 
 
 def evaluate_window(model: PurchaseModel, window: Window) -> pd.DataFrame:
-    """`evaluate_cases` for a held-out window, with each row's `customer`."""
+    """Score a held-out window, and return a row of metrics for each `customer` in it."""
     histories = Histories.of(model.features.data, window.customers, window.start)
     before = model.features.bought_before(histories)
     parts = [
@@ -56,19 +62,22 @@ def evaluate_window(model: PurchaseModel, window: Window) -> pd.DataFrame:
 
 
 def evaluate_test(model: PurchaseModel) -> pd.DataFrame:
+    """Return a row of metrics for each customer in the model's test window."""
     return evaluate_window(model, model.test_window())
 
 
 def _metric_names(cases: pd.DataFrame) -> list[str]:
+    """Return the columns of `cases` that are metrics."""
     return [name for name in cases if "@" in name]
 
 
 def _weights(cases: pd.DataFrame, name: str) -> pd.Series:
-    """The paper's variant averages over purchases, and the others over customers."""
+    """Return each case's weight in a metric's mean: its purchases for the paper's variant, else 1 or 0."""
     return cases["bought"] if name.startswith("paper_") else cases[name].notna().astype(int)
 
 
 def summarise(cases: pd.DataFrame, catalogue_size: int) -> dict[str, float]:
+    """Return each metric's mean over `cases`, and the share of the catalogue that their lists cover."""
     means = {}
     for name in _metric_names(cases):
         weights = _weights(cases, name)
@@ -78,7 +87,7 @@ def summarise(cases: pd.DataFrame, catalogue_size: int) -> dict[str, float]:
 
 
 def report(cases: pd.DataFrame) -> pd.DataFrame:
-    """[value, low, high, cases] for each mean, with a 95% interval from resampling customers."""
+    """Return [value, low, high, cases] for each metric, with a 95% interval from resampling customers."""
     rows = {}
     for name in _metric_names(cases):
         values = cases[name].repeat(_weights(cases, name))

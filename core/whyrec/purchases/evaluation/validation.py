@@ -1,4 +1,4 @@
-"""How a model did in the validation window, beside the obvious ways to make a list."""
+"""Validation figures beside the baselines' own, and the warnings that follow from them."""
 
 from collections.abc import Mapping
 
@@ -13,32 +13,34 @@ from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.buy_again import BuyAgain
 from whyrec.purchases.models.popularity import Popularity
 
-OBVIOUS = (BuyAgain, Popularity)
-_THEIR_FACTS = ("times_bought", "sales_in_14_days", "sales_so_far")
-_CAP = "rules="
-_ENOUGH = 500
-_CLEARLY = 1.05
+BASELINES = (BuyAgain, Popularity)
+_BASELINE_FACTS = ("times_bought", "sales_in_14_days", "sales_so_far")
+_CAP_PREFIX = "rules="
+_COMPARED_CUSTOMERS = 500
+_CLEAR_RATIO = 1.05
 
 
 def quality(model: PurchaseModel, window: Window) -> float:
+    """Return a model's MAP@12 in a held-out window."""
     return float(evaluate_window(model, window)["map@12"].mean())
 
 
 def figures(model: PurchaseModel, own: float, task: PredictionTask, window: Window) -> dict[str, float]:
-    """MAP@12 of the model, which is `own`, of each of its shorter ones, and of each obvious one."""
+    """Return the validation MAP@12 of the model (given as `own`), its shorter models and the baselines."""
     found = {"map@12": own}
-    found |= {f"{_CAP}{cap}": quality(shorter, window) for cap, shorter in model.shorter.items()}
-    features = Features.fit(task, "facts", _THEIR_FACTS, 0)
+    found |= {f"{_CAP_PREFIX}{cap}": quality(shorter, window) for cap, shorter in model.shorter.items()}
+    features = Features.fit(task, "facts", _BASELINE_FACTS, 0)
     return found | {
-        rival.name: quality(rival(rival.schema.parse({}), {}, features), window) for rival in OBVIOUS
+        baseline.name: quality(baseline(baseline.schema.parse({}), {}, features), window)
+        for baseline in BASELINES
     }
 
 
 def path(model: PurchaseModel, validation: Mapping[str, float]) -> pd.DataFrame:
-    """[rules, kept, map@12] for each of a model's shorter ones."""
+    """Return [rules, kept, map@12]: each cap on shared rules, how many it kept, and its validation MAP."""
     # A cap beyond the last that the validation fit needed gives that fit's whole model.
     rows = [
-        (cap, len(shared.weights), validation.get(f"{_CAP}{cap}", validation.get("map@12", np.nan)))
+        (cap, len(shared.weights), validation.get(f"{_CAP_PREFIX}{cap}", validation.get("map@12", np.nan)))
         for cap, shorter in model.shorter.items()
         if (shared := shorter.clause_model.shared)
     ]
@@ -46,26 +48,30 @@ def path(model: PurchaseModel, validation: Mapping[str, float]) -> pd.DataFrame:
 
 
 def behind(label: str, validation: Mapping[str, float]) -> list[str]:
-    """A sentence for each obvious model that did better."""
+    """Return a warning for each baseline that beat the model called `label` in validation."""
     own = validation.get("map@12", np.nan)
     return [
-        f"In the validation window {label} was behind {rival.label}: MAP@12 {own:.3f} against {theirs:.3f}."
-        for rival in OBVIOUS
-        if round(theirs := validation.get(rival.name, np.nan), 3) > round(own, 3)
+        f"In the validation window {label} was behind {baseline.label}: "
+        f"MAP@12 {own:.3f} against {theirs:.3f}."
+        for baseline in BASELINES
+        if round(theirs := validation.get(baseline.name, np.nan), 3) > round(own, 3)
     ]
 
 
 def against_fresh(kept: PurchaseModel, wider: PurchaseModel, task: PredictionTask) -> dict[str, float]:
-    """MAP@12 of an updated model and of a stand-in for a fresh one, with the least that the gap may be."""
-    window = task.window(task.start, kept.features.catalogue, _ENOUGH)
+    """Compare an updated model's MAP@12 on the newest window with that of one with more rules.
+
+    "least gap" is the lower end of the 95% interval of the difference.
+    """
+    window = task.window(task.start, kept.features.catalogue, _COMPARED_CUSTOMERS)
     own, other = (evaluate_window(model, window)["map@12"] for model in (kept, wider))
     gap = bootstrap_mean(other - own, own.index.to_series())
     return {"kept": own.mean(), "fresh": other.mean(), "least gap": gap["low"]} if len(own) else {}
 
 
 def outgrown(validation: Mapping[str, float]) -> list[str]:
-    """A sentence, if a fresh training would be clearly better than an update."""
-    if validation.get("least gap", 0) <= 0 or validation["fresh"] < _CLEARLY * validation["kept"]:
+    """Return a warning if a fresh training would be clearly better than the update, or else none."""
+    if validation.get("least gap", 0) <= 0 or validation["fresh"] < _CLEAR_RATIO * validation["kept"]:
         return []
     return [
         f"A fresh training would be clearly better. With new rules, MAP@12 on the newest window rises from "

@@ -12,7 +12,7 @@ _MOST_CUSTOMERS = 200_000
 
 
 def fit_item_factors(bought: sparse.csr_array, seed: int) -> np.ndarray:
-    """float32 [items, 5] from 0/1 `bought` [customers, items]."""
+    """Fit ALS on 0/1 `bought` [customers, items], and return the item factors, float32 [items, 5]."""
     from implicit.cpu.als import AlternatingLeastSquares
 
     if bought.shape[0] > _MOST_CUSTOMERS:
@@ -24,7 +24,7 @@ def fit_item_factors(bought: sparse.csr_array, seed: int) -> np.ndarray:
 
 
 class FoldIn:
-    """Solves the ALS equation for a customer with the item factors Y fixed: (Y'CY + lambda I) x = Y'Cp."""
+    """A solver of customers' ALS factors with the item factors Y fixed: (Y'CY + lambda I) x = Y'Cp."""
 
     def __init__(self, factors: np.ndarray) -> None:
         self.factors = factors.astype(float)
@@ -32,5 +32,6 @@ class FoldIn:
         self.base = self.outer.sum(axis=0).reshape(FACTORS, FACTORS) + REGULARISATION * np.eye(FACTORS)
 
     def __call__(self, bought: sparse.csr_array) -> np.ndarray:
+        """Return the factors [customers, 5] of the customers in 0/1 `bought` [customers, items]."""
         left = self.base + (CONFIDENCE - 1) * (bought @ self.outer).reshape(-1, FACTORS, FACTORS)
         return np.linalg.solve(left, CONFIDENCE * (bought @ self.factors)[..., None])[..., 0]

@@ -1,4 +1,4 @@
-"""The things that a model is told, with the words that a person reads for them."""
+"""The columns of a model's input, with the words that a person reads for their values and ranges."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +8,8 @@ import pandas as pd
 
 Group = Literal["customer and item", "item", "customer", "purchase", "product", "trait"]
 Topic = Literal["habit", "companions", "visits", "sales", "trait"]
+# A kernel computes all of its facts. Those that a run does not read go to this spare last row.
+UNREAD = -1
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,11 @@ class Attribute:
 
     @property
     def section(self) -> str:
-        """Its group, with each of the latest purchases as a group of its own."""
+        """The heading to list it under: its group, or which of the latest purchases it is about."""
         return self.name.split(": ")[0] if self.slot else self.group.capitalize()
 
     def show(self, value: float) -> str:
+        """Format a value for display, with its unit or as its category's name."""
         if np.isnan(value):
             return "missing"
         if self.categories is not None:
@@ -48,17 +51,19 @@ class Attribute:
         return self._number(value) + unit
 
     def degree(self, values: np.ndarray) -> np.ndarray:
-        """Rises with how much there is of what its name says."""
+        """Return `values` oriented so that higher means more of what the attribute's name says."""
         return values
 
     def say(self, text: str) -> str:
+        """Put a formatted value or range into the attribute's sentence."""
         return self.phrase.replace("{}", text) if self.phrase else f"{self.name} is {text}"
 
     def statement(self, value: float) -> str:
+        """Return a sentence that states this value, such as "they have bought it 3 times"."""
         return self.absent if np.isnan(value) and self.phrase else self.say(self.show(value))
 
     def within(self, low: float, high: float) -> str:
-        """The condition low <= value < high. A missing value is below every threshold."""
+        """Return a sentence for low <= value < high. A missing value is below every threshold."""
         if np.isinf(high):
             return self.say(f"at least {self.show(low)}")
         if np.isinf(low):
@@ -71,11 +76,13 @@ class Attribute:
         return self.say(f"{self._number(low)} to {self.show(high - 1)}")
 
     def _below(self, limit: float) -> str:
+        """Return the words for any value below `limit`, such as "at most 2 times"."""
         if not self.whole:
             return f"under {self.show(limit)}"
         return self.show(0) if limit == 1 else f"at most {self.show(limit - 1)}"
 
     def _number(self, value: float) -> str:
+        """Format a number without its unit: whole if it is a count or large, else to three figures."""
         return f"{value:,.0f}" if self.whole or abs(value) >= 100 else f"{value:.3g}"
 
 
@@ -92,7 +99,7 @@ class Fact(Attribute):
 
 
 def attribute_values(table: pd.DataFrame, dtype: type = np.float32) -> np.ndarray:
-    """[rows, columns]: numbers as they are, categories as their codes, and NaN where missing."""
+    """Convert a table to an array [rows, columns], with categories as codes and NaN where missing."""
     values = np.empty(table.shape, dtype)
     for index, (_, column) in enumerate(table.items()):
         if isinstance(column.dtype, pd.CategoricalDtype):
@@ -104,8 +111,10 @@ def attribute_values(table: pd.DataFrame, dtype: type = np.float32) -> np.ndarra
 
 
 def categories_of(column: pd.Series) -> tuple[str, ...] | None:
+    """Return a column's categories, or None if it is not categorical."""
     return tuple(column.cat.categories) if isinstance(column.dtype, pd.CategoricalDtype) else None
 
 
 def spoken(column_name: str) -> str:
+    """Return a column's name as it reads in a sentence, with spaces for underscores."""
     return column_name.replace("_", " ")

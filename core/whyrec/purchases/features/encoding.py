@@ -21,6 +21,12 @@ MOST_CATEGORIES = 40
 _CACHED_ROWS = 448
 
 
+def common_categories(codes: np.ndarray) -> np.ndarray:
+    """Return the category codes that get a feature, in order: the most frequent among `codes`."""
+    distinct, counts = np.unique(codes, return_counts=True)
+    return np.sort(distinct[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]])
+
+
 @dataclass(frozen=True)
 class Condition:
     """What a clause asks of one attribute: thresholds or categories that it requires and that it forbids."""
@@ -32,18 +38,21 @@ class Condition:
 
     @property
     def range(self) -> tuple[float, float]:
-        """For a number: low <= value < high."""
+        """The (low, high) for which a numeric condition means low <= value < high."""
         return max(self.required, default=-np.inf), min(self.forbidden, default=np.inf)
 
     @property
     def brief(self) -> str:
-        """A few words to stand under the attribute's name, where it has them."""
+        """The condition in a few words, to stand under the attribute's name, or "" if it has none."""
         if isinstance(self.about, ThresholdFeature):
             return self.about.band(*self.range)
         return self.about.show(self.required[0]) if self.about.categories and self.required else ""
 
     def news(self, sign: int) -> tuple[float, float] | None:
-        """The side of a plain condition's range, if any, that is good news, or bad for a negative `sign`."""
+        """Return the side of the range that favours an item, or counts against it if `sign` is negative.
+
+        The result is None if no side does. An attribute without fixed thresholds keeps its whole range.
+        """
         low, high = self.range
         if not isinstance(self.about, ThresholdFeature):
             return low, high
@@ -55,6 +64,7 @@ class Condition:
 
     @cached_property
     def text(self) -> str:
+        """The condition as a sentence."""
         if self.about.categories is None:
             return self.about.within(*self.range)
         values = " or ".join(map(self.about.show, self.required or self.forbidden))
@@ -69,6 +79,7 @@ class Condition:
         return f"{self.about.name} {relation} {self.about.show(self.required[0])}"
 
     def holds(self, value: float) -> bool:
+        """Return whether this value of the attribute meets the condition."""
         is_set = operator.ge if self.about.categories is None else operator.eq
         return all(is_set(value, bit) for bit in self.required) and not any(
             is_set(value, bit) for bit in self.forbidden
@@ -87,9 +98,10 @@ class Band:
 
 @dataclass(frozen=True)
 class Encoding:
-    """Feature f is low[f] <= attribute source[f] <= high[f]: one category, or one thermometer bit.
+    """The map from attribute values to 0/1 features: one-hot for categories, thermometer for numbers.
 
-    An attribute's features stand together, and its thresholds ascend.
+    Feature f is low[f] <= attribute source[f] <= high[f]. An attribute's features stand together, and its
+    thresholds ascend.
     """
 
     source: np.ndarray
@@ -98,14 +110,12 @@ class Encoding:
 
     @classmethod
     def fit(cls, attributes: Sequence[Attribute], values: np.ndarray, levels: Sequence[float]) -> "Encoding":
-        """From `values` [attributes, rows], with a threshold near each quantile in `levels`."""
+        """Choose features from `values` [attributes, rows], with thresholds near the quantiles `levels`."""
         features: list[tuple[int, float, float]] = []
         for index, (attribute, column) in enumerate(zip(attributes, values)):
             known = column[~np.isnan(column)]
             if attribute.categories is not None:
-                codes, counts = np.unique(known, return_counts=True)
-                common = np.sort(codes[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]])
-                features += [(index, code, code) for code in common]
+                features += [(index, code, code) for code in common_categories(known)]
             elif len(known):
                 # Where the lowest value is common (never bought, say), the quantiles are of the others.
                 above = known[known > known.min()]
@@ -116,25 +126,28 @@ class Encoding:
 
     @classmethod
     def of(cls, features: Sequence[tuple[int, float, float]]) -> "Encoding":
-        """From each feature's source, low and high."""
+        """Build an encoding from each feature's (source, low, high)."""
         source, low, high = np.array(features or [(0, np.inf, np.inf)]).T
         return cls(source.astype(np.int64), low.astype(np.float32), high.astype(np.float32))
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, name: str) -> "Encoding":
+        """Read the encoding that `to_arrays` stored under the prefix `name`."""
         return cls(*(arrays[f"{name}.{part}"] for part in ("source", "low", "high")))
 
     def to_arrays(self, name: str) -> Arrays:
+        """Return the arrays to store, each named with the prefix `name`."""
         return {f"{name}.{part}": array for part, array in vars(self).items()}
 
     def only(self, features: np.ndarray) -> "Encoding":
+        """Return the encoding of only these features."""
         return Encoding(self.source[features], self.low[features], self.high[features])
 
     def __len__(self) -> int:
         return len(self.source)
 
     def bits(self, values: np.ndarray) -> np.ndarray:
-        """bool [rows, features] from `values` [attributes, rows]."""
+        """Encode `values` [attributes, rows] as bool [rows, features]."""
         bits = np.empty((values.shape[1], len(self)), bool)
         if len(self) < len(values) or len(bits) == 1:
             spread = values[self.source].T
@@ -147,14 +160,14 @@ class Encoding:
         return bits
 
     def rows(self, values: np.ndarray) -> np.ndarray:
-        """The bits, packed for training."""
+        """Encode `values` [attributes, rows], packed row by row for training."""
         rows = aligned((values.shape[1], blocks_for(2 * len(self)) * WORDS))
         for start in range(0, len(rows), 8192):
             rows[start : start + 8192] = pack_rows(self.bits(values[:, start : start + 8192]))
         return rows
 
     def columns(self, values: np.ndarray) -> Columns:
-        """The bits, packed for scoring."""
+        """Encode `values` [attributes, rows], packed literal by literal for scoring."""
         count = values.shape[1]
         padded = np.zeros((len(values), blocks_for(count) * BITS), np.float32)
         padded[:, :count] = values
@@ -163,7 +176,7 @@ class Encoding:
         return Columns(words, count)
 
     def bands(self, cuts: np.ndarray) -> list[Band]:
-        """The bands between the features in `cuts`, fact by fact and lowest first."""
+        """Return the bands that the features in `cuts` divide their facts into, by fact and lowest first."""
         bands = []
         for fact in np.unique(self.source[cuts]).tolist():
             for floor, ceiling in pairwise([None, *cuts[self.source[cuts] == fact].tolist(), None]):
@@ -178,7 +191,7 @@ class Encoding:
         return bands
 
     def fold(self, literals: Iterable[int]) -> dict[int, tuple[int, ...]] | None:
-        """The same clause without implied literals, by attribute. None if it can never hold."""
+        """Return a clause's literals by attribute, without implied ones, or None if it can never hold."""
         asked: dict[int, tuple[list[int], list[int]]] = {}
         for literal in sorted(map(int, literals)):
             negated, feature = divmod(literal, len(self))
@@ -202,7 +215,10 @@ class Encoding:
     def conditions(
         self, literals: Iterable[int], attributes: Sequence[Attribute], offset: int = 0
     ) -> list[Condition]:
-        """A clause in words, or nothing if it cannot hold. Our attributes start at `attributes[offset]`."""
+        """Return a clause as one condition for each attribute, or [] if it can never hold.
+
+        This encoding's attributes start at `attributes[offset]`.
+        """
         return [
             self.condition(own, offset + index, attributes)
             for index, own in (self.fold(literals) or {}).items()
@@ -211,6 +227,7 @@ class Encoding:
     def condition(
         self, literals: Sequence[int], attribute: int, attributes: Sequence[Attribute]
     ) -> Condition:
+        """Return the condition that these literals, all about one attribute, put on it."""
         required = tuple(float(self.low[literal]) for literal in literals if literal < len(self))
         forbidden = tuple(
             float(self.low[literal - len(self)]) for literal in literals if literal >= len(self)

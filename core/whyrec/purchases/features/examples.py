@@ -18,7 +18,11 @@ _DRAWN, _BOUGHT_BEFORE, _BOUGHT_NEXT = 1, 2, 4
 
 @dataclass(frozen=True)
 class Pairs:
-    """Sorted by `rows`. `facts` is [facts, pairs]. `weights` undo the sampling, and have a mean of 1."""
+    """The sampled (row, catalogue place) training pairs, sorted by `rows`.
+
+    `labels` says which were bought. `facts` is [facts, pairs]. `weights` undo the sampling, and have a mean
+    of 1.
+    """
 
     rows: np.ndarray
     places: np.ndarray
@@ -29,9 +33,9 @@ class Pairs:
 
 @dataclass(frozen=True)
 class Examples:
-    """`bought` is 0/1 [rows, catalogue]. The rows are the customers of each of `windows` in turn.
+    """The training set for predicting from the first day of `task`'s own window.
 
-    They teach a model what it needs on the first day of `task`'s own window.
+    Its rows are the customers of each of `windows` in turn. `bought` is 0/1 [rows, catalogue].
     """
 
     features: Features
@@ -44,6 +48,10 @@ class Examples:
     def build(
         cls, features: Features, task: PredictionTask, windows: list[Window], seed: int, with_pairs: bool
     ) -> "Examples":
+        """Sample the training pairs from `windows`, and compute their facts.
+
+        Without `with_pairs`, only one customer's pairs are sampled from each window.
+        """
         rng = np.random.default_rng(seed)
         parts, offset = [], 0
         for window in windows:
@@ -61,22 +69,23 @@ class Examples:
         return examples
 
     def histories(self, window: Window) -> Histories:
+        """Return the histories of a window's customers, as they stood on its first day."""
         return Histories.of(self.features.data, window.customers, window.start)
 
     @cached_property
     def profile(self) -> np.ndarray:
-        """[attributes, rows]. A basket's would be very large, and is never asked for."""
+        """Each row's profile, [attributes, rows]. A basket's would be very large, and is never asked for."""
         return np.hstack([self.features.profile_values(self.histories(window)) for window in self.windows])
 
 
 def _sample_pairs(
     features: Features, window: Window, offset: int, budget: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, ...]:
-    """The fields of `Pairs` for one window, whose first row is `offset`."""
+    """Sample about `budget` pairs from a window whose first row is `offset`, as the fields of `Pairs`."""
     chosen = np.sort(rng.permutation(len(window.customers))[: max(1, budget // _DRAWS)])
     histories = Histories.of(features.data, window.customers[chosen], window.start)
     bought = window.bought[chosen]
-    drawn, chances = features.candidates(histories, _DRAWS, rng)
+    drawn, chances = features.sample_candidates(histories, _DRAWS, rng)
     marks = _DRAWN * drawn + _BOUGHT_BEFORE * features.bought_before(histories) + _BOUGHT_NEXT * bought
     marks.sort_indices()
     rows = np.arange(len(chosen)).repeat(np.diff(marks.indptr))

@@ -1,16 +1,20 @@
-"""Facts from one customer's own purchases: about them, and about them and an item.
+"""The continuous facts from one customer's own purchases: counts, faded counts, gaps and affinity.
 
-A new one is a declaration here and a line in the kernel. Numba keeps the compiled kernel until this file
-changes, so the declarations must stay in it.
+The baselines and the rivals read these. A new one is a declaration here and a line in the kernel. Numba keeps
+the compiled kernel until this file changes, so the declarations must stay in it.
 """
 
 from collections import namedtuple
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from numba import njit
 
-from whyrec.purchases.features.attributes import Fact, Group
+from whyrec.purchases.features.attributes import UNREAD, Fact, Group
+from whyrec.purchases.features.histories import CandidatePairs
+from whyrec.purchases.features.shop_sales import ShopSales
 
 HALF_LIFE = 60.0
 
@@ -131,8 +135,31 @@ _TIMES, _TIMES_IN_90_DAYS, _FADED_TIMES, _FIRST_AGE, _LAST_AGE, _LAST_VISIT = ra
 _TALLIES = 6
 
 
+class HistoryFacts:
+    """The `FactGroup` of this module's facts."""
+
+    keys: ClassVar[tuple[str, ...]] = Rows._fields
+    facts: Sequence[Fact] = FACTS
+
+    def __init__(self, items: pd.DataFrame) -> None:
+        self._item_count = len(items)
+
+    def fill(self, pairs: CandidatePairs, sales: ShopSales, rows: Sequence[int], out: np.ndarray) -> None:
+        # EASE is costly, so its weights are empty unless the run reads them.
+        ease = np.full(self._item_count, -1), np.zeros((0, 0), np.float32)
+        if rows[self.keys.index("affinity")] != UNREAD:
+            ease = sales.source_of, sales.affinity
+        _compute(*pairs.purchases, pairs.bounds, pairs.places, pairs.items, *ease, Rows(*rows), out)
+
+    @staticmethod
+    def warm_up() -> None:
+        bounds, no_places, no_items = np.zeros(1, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int32)
+        table, rows = np.zeros((1, 1), np.float32), Rows(*range(len(FACTS)))
+        _compute(bounds, no_items, no_items, bounds, no_places, no_places, no_places, table, rows, table)
+
+
 def affinity_fade(age: Any) -> Any:
-    """How much a purchase of this age, in days, counts toward affinity."""
+    """Return how much a purchase of this age, in days, counts toward affinity."""
     return 0.5 ** (age / (3 * HALF_LIFE))
 
 
@@ -140,22 +167,22 @@ _affinity_fade = njit(inline="always")(affinity_fade)
 
 
 @njit(nogil=True, cache=True)
-def fill(
+def _compute(
     history_bounds: np.ndarray,
     items: np.ndarray,
     ages: np.ndarray,
     bounds: np.ndarray,
     places: np.ndarray,
-    catalogue: np.ndarray,
+    candidates: np.ndarray,
     source_of: np.ndarray,
     affinity: np.ndarray,
     rows: Any,
     out: np.ndarray,
 ) -> None:
-    """Fill `rows` of `out`, float32 [facts, pairs].
+    """Write each fact for every pair into its row of `out`, float32 [facts, pairs].
 
     Customer i bought items[history_bounds[i]:history_bounds[i + 1]], oldest first, and is paired with the
-    catalogue's places[bounds[i]:bounds[i + 1]]. `source_of` [items] and `affinity` are the market's.
+    catalogue's places[bounds[i]:bounds[i + 1]]. `source_of` [items] and `affinity` are those of `ShopSales`.
     """
     tally = np.zeros((len(source_of), _TALLIES), np.float32)
     for customer in range(len(bounds) - 1):
@@ -180,7 +207,7 @@ def fill(
             tally[item, _LAST_VISIT] = visits
 
         for pair in range(first_pair, last_pair):
-            item = catalogue[places[pair]]
+            item = candidates[pair]
             times, faded_times = tally[item, _TIMES], tally[item, _FADED_TIMES]
             first_age, last_age = tally[item, _FIRST_AGE], tally[item, _LAST_AGE]
             out[rows.times_bought, pair] = times
@@ -211,9 +238,3 @@ def fill(
                     out[rows.affinity, pair] += strength * weights[np.uint64(places[pair])]
             for column in range(_TALLIES):
                 tally[item, column] = 0
-
-
-def warm_up() -> None:
-    bounds, no_places, no_items = np.zeros(1, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int32)
-    table, rows = np.zeros((1, 1), np.float32), Rows(*range(len(FACTS)))
-    fill(bounds, no_items, no_items, bounds, no_places, no_places, no_places, table, rows, table)

@@ -1,4 +1,4 @@
-"""From customers' histories to a model's input. What is fitted here is stored with the run."""
+"""Building a model's input from customers' histories. What is fitted here is stored with the run."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -21,18 +21,19 @@ from whyrec.purchases.features.readable.threshold_features import Place, Thresho
 from whyrec.purchases.features.shop_sales import ShopSales
 
 InputKind = Literal["paper", "facts", "full"]
-# "plain" is the facts that have ladders, and the basket.
+# "plain" is the input of the points models: the threshold facts, and the basket.
 Reads = InputKind | Literal["plain"]
 _BIN_PAIRS = 400_000
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """`facts` [facts, customers, items] and `profile` [attributes, customers], for `places` [items].
+    """A model's input for some customers against the catalogue items at `places`.
 
-    The profile is what is known of a customer alone: the paper's input, or their basket. A part that the
-    model does not use has no rows. `fact_rows` gives each fact's row, by its key. `histories` are what it
-    was all derived from, for a model that reads purchases as they are.
+    `facts` is [facts, customers, items], and `fact_rows` gives each fact's row, by its key. `profile`
+    [attributes, customers] is what is known of a customer alone: the paper's input, or their basket. A part
+    that the model does not use has no rows. `histories` are what it was all derived from, for a model that
+    reads purchases as they are.
     """
 
     facts: np.ndarray
@@ -42,35 +43,41 @@ class Inputs:
     histories: Histories | None = None
 
     def fact(self, key: str) -> np.ndarray:
-        """[customers, items]."""
+        """Return the values of the fact with this key, [customers, items]."""
         return self.facts[self.fact_rows[key]]
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The numbers of customers and of items."""
         return self.profile.shape[1], len(self.places)
 
     @property
     def pair_facts(self) -> np.ndarray:
-        """[facts, customers * items]."""
+        """The facts with a column for each pair, [facts, customers * items]."""
         return self.facts.reshape(len(self.facts), self.shape[0] * self.shape[1])
 
     def table(self) -> np.ndarray:
-        """For a single item, [customers, attributes]: the facts, then the profile."""
+        """Return the input for a single item as [customers, attributes]: the facts, then the profile."""
         return np.vstack([self.facts[:, :, 0], self.profile]).T
 
     def with_table(self, table: np.ndarray) -> "Inputs":
-        """Other customers' rows for the same single item."""
+        """Return the inputs for the same single item, with the rows of `table` as the customers."""
         values = np.asarray(table, np.float32).T
         facts, profile = np.split(values, [len(self.facts)])
         return replace(self, facts=facts[:, :, None], profile=profile, histories=None)
 
 
 class Features:
+    """A run's fitted feature pipeline: its catalogue, facts, profile and their encodings.
+
+    All that was fitted is in `arrays`. `shop_sales(day)` gives the shop's sales before a day. They are known
+    up to `last_day`, by default the data's own.
+    """
+
     def __init__(self, data: PurchaseData, slots: int, arrays: Arrays, last_day: int | None = None) -> None:
-        """The shop's sales are known up to `last_day`, by default the data's own."""
         self.data, self.slots, self.arrays = data, slots, arrays
         self.catalogue = arrays["catalogue"]
-        # A later day sees them as they stood then.
+        # A later day sees the sales as they stood then.
         end = (data.last_day if last_day is None else last_day) + 1
         self.shop_sales = lru_cache(maxsize=3)(lambda day: ShopSales(data, self.catalogue, min(day, end)))
 
@@ -85,7 +92,10 @@ class Features:
 
     @classmethod
     def fit(cls, task: PredictionTask, kind: Reads, fact_keys: Sequence[str], seed: int) -> "Features":
-        """Factors and thresholds come from the days before the earliest training window, and no others."""
+        """Fit the features that a model of this input `kind` reads.
+
+        ALS factors and quantile thresholds are fitted once, on the days before the earliest training window.
+        """
         data, earliest = task.data, task.training[0].start
         features = cls(data, task.settings.history, {"catalogue": task.catalogue})
         rng = np.random.default_rng(seed)
@@ -100,18 +110,21 @@ class Features:
         if kind != "paper":
             features.arrays["facts.keys"] = np.frombuffer(" ".join(fact_keys).encode(), np.uint8)
         if kind == "plain":
-            features._fit_plain(task, sample)
+            features._fit_readable(task, sample)
         elif kind != "paper":
-            pairs, _ = features.candidates(sample, _BIN_PAIRS // len(sample), rng)
+            pairs, _ = features.sample_candidates(sample, _BIN_PAIRS // len(sample), rng)
             values = features.facts.values(sample, features.shop_sales(earliest), pairs.indptr, pairs.indices)
             encoding = Encoding.fit(features.facts.attributes, values, facts.LEVELS)
             features.arrays |= encoding.to_arrays("facts")
         return features
 
-    def _fit_plain(self, task: PredictionTask, sample: Histories) -> None:
-        """The data decides only which things a rule may name, and which places are high."""
+    def _fit_readable(self, task: PredictionTask, sample: Histories) -> None:
+        """Fit the input of a points model, whose thresholds are fixed.
+
+        The data decides only which products and categories a rule may name, and which sales ranks are high.
+        """
         self.arrays["basket.products"] = self.shop_sales(task.start).sources
-        self.arrays["basket.kinds"] = Basket.common_kinds(self.data, task.start)
+        self.arrays["basket.kinds"] = Basket.top_categories(self.data, task.start)
         self.arrays |= self.basket.encoding(sample).to_arrays("basket")
         sold = np.count_nonzero(self.shop_sales(task.start).buyers)
         thresholds = [
@@ -125,22 +138,27 @@ class Features:
 
     @property
     def has_facts(self) -> bool:
+        """Whether the input has facts."""
         return "facts.source" in self.arrays
 
     @property
     def has_paper(self) -> bool:
+        """Whether the profile is the paper's input."""
         return "paper.source" in self.arrays
 
     @property
     def is_plain(self) -> bool:
+        """Whether this is the input of a points model: threshold facts, and the basket as profile."""
         return "basket.products" in self.arrays
 
     @property
     def has_profile(self) -> bool:
+        """Whether the input has a profile of the customer, of either kind."""
         return self.has_paper or self.is_plain
 
     @cached_property
     def profile(self) -> paper_input.PaperInput | Basket:
+        """The builder of customers' profiles: the basket, or the paper's input."""
         return (
             self.basket
             if self.is_plain
@@ -153,7 +171,7 @@ class Features:
 
     @property
     def threshold_features(self) -> list[ThresholdFeature]:
-        """The facts, where they are plain."""
+        """The facts that have fixed thresholds. For a points model that is all of them."""
         return [fact for fact in self.facts.attributes if isinstance(fact, ThresholdFeature)]
 
     @cached_property
@@ -172,7 +190,7 @@ class Features:
 
     @property
     def attributes(self) -> list[Attribute]:
-        """In the order of `Inputs.table`."""
+        """Every attribute of the input, in the order of `Inputs.table`."""
         attributes: list[Attribute] = []
         if self.has_facts:
             attributes += self.facts.attributes
@@ -182,16 +200,17 @@ class Features:
 
     @cached_property
     def item_traits(self) -> np.ndarray:
-        """float64 [items, item attributes], as `attribute_values` gives them."""
+        """The items' attributes as `attribute_values` gives them, float64 [items, item attributes]."""
         return attribute_values(self.data.item_attributes, np.float64)
 
     def profile_values(self, histories: Histories) -> np.ndarray:
+        """Return these customers' profiles, [attributes, customers], with no rows if there is no profile."""
         return (
             self.profile.values(histories) if self.has_profile else np.empty((0, len(histories)), np.float32)
         )
 
     def inputs(self, histories: Histories, places: np.ndarray | None = None) -> Inputs:
-        """Every customer against every one of `places`, or against the whole catalogue."""
+        """Build the input for every customer against every one of `places`, or the whole catalogue."""
         places = np.arange(len(self.catalogue)) if places is None else places
         count = len(histories)
         values, rows = np.empty((0, 0), np.float32), {}
@@ -203,10 +222,10 @@ class Features:
         by_pair = values.reshape(len(values), count, len(places))
         return Inputs(by_pair, self.profile_values(histories), places, rows, histories)
 
-    def candidates(
+    def sample_candidates(
         self, histories: Histories, draws: int, rng: np.random.Generator
     ) -> tuple[sparse.csr_array, np.ndarray]:
-        """A 0/1 sample of pairs [customers, catalogue], and each item's chance of being drawn.
+        """Sample candidate pairs, 0/1 [customers, catalogue], with each item's chance of being drawn.
 
         What a customer bought before is always in. The rest lean toward best sellers, the hard negatives.
         """
@@ -218,5 +237,5 @@ class Features:
         return (pairs + self.bought_before(histories)).sign(), 1 - (1 - odds) ** draws
 
     def bought_before(self, histories: Histories) -> sparse.csr_array:
-        """0/1 [customers, catalogue]."""
+        """Return whether each customer has bought each catalogue item, 0/1 [customers, catalogue]."""
         return histories.matrix(len(self.data.items))[:, self.catalogue]

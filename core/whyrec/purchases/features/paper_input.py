@@ -11,6 +11,7 @@ LEVELS = tuple(step / 6 for step in range(1, 6))
 
 
 def slot_name(slot: int) -> str:
+    """Return the name of the nth latest purchase, such as "2nd latest purchase"."""
     if slot == 1:
         return "Latest purchase"
     is_teen = 10 < slot % 100 < 14
@@ -19,7 +20,10 @@ def slot_name(slot: int) -> str:
 
 
 class PaperInput:
-    """`factors` is [items known when ALS was fitted, 5]. Later items count as having no sales."""
+    """The paper's profile of a customer, with `slots` latest purchases.
+
+    `factors` is [items known when ALS was fitted, 5]. Later items count as having no sales.
+    """
 
     def __init__(self, data: PurchaseData, factors: np.ndarray, slots: int) -> None:
         self.slots = slots
@@ -68,7 +72,7 @@ class PaperInput:
             )
 
     def values(self, histories: Histories) -> np.ndarray:
-        """float32 [attributes, customers], with NaN in the slots that a short history leaves empty."""
+        """Return the profiles, float32 [attributes, customers], with NaN in a short history's empty slots."""
         rows = histories.bounds[1:, None] - 1 - np.arange(self.slots)
         filled = rows >= histories.bounds[:-1, None]
         slots = np.full((*rows.shape, self.item_values.shape[1] + 1), np.nan, np.float32)

@@ -1,17 +1,19 @@
-"""What all customers' purchases before a day say about each catalogue item."""
+"""What all customers' purchases before a day say about each item: sales facts, and EASE weights."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 from scipy import linalg, sparse
 
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.purchases.features.attributes import Fact
-from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.attributes import UNREAD, Fact
+from whyrec.purchases.features.histories import CandidatePairs, Histories
 from whyrec.purchases.features.readable.threshold_features import NEVER, Pace, Place
 
-FACTS = (
+CONTINUOUS_FACTS = (
     Fact(
         "Item's sales in 14 days",
         "item",
@@ -48,8 +50,10 @@ FACTS = (
         topic="sales",
     ),
 )
-_PLACES = tuple(best + 1 for best in (3, 5, 10, 20, 50, 100, 200, 300, 500, 1000, 2000, 5000, 10_000))
-PLAIN_FACTS = (
+_RANK_THRESHOLDS = tuple(
+    best + 1 for best in (3, 5, 10, 20, 50, 100, 200, 300, 500, 1000, 2000, 5000, 10_000)
+)
+THRESHOLD_FACTS = (
     Place(
         "Sales rank, last 7 days",
         "item",
@@ -57,7 +61,7 @@ PLAIN_FACTS = (
         key="place_in_7_days",
         meaning="Its place among all the shop’s items, by purchases in the last 7 days.",
         topic="sales",
-        thresholds=_PLACES,
+        thresholds=_RANK_THRESHOLDS,
         better="less",
         recent=True,
     ),
@@ -68,7 +72,7 @@ PLAIN_FACTS = (
         key="place_in_14_days",
         meaning="Its place among all the shop’s items, by purchases in the last 14 days.",
         topic="sales",
-        thresholds=_PLACES,
+        thresholds=_RANK_THRESHOLDS,
         better="less",
         recent=True,
     ),
@@ -79,7 +83,7 @@ PLAIN_FACTS = (
         key="usual_place",
         meaning=("Its place among all items, by the middle count of the 13 weeks up to yesterday."),
         topic="sales",
-        thresholds=_PLACES,
+        thresholds=_RANK_THRESHOLDS,
         better="less",
     ),
     Pace(
@@ -103,7 +107,10 @@ _WEEKS = 13
 
 
 class ShopSales:
-    """Each part is worked out when it is first needed. `sources` may be given, where rules name them."""
+    """The shop's sales before `day`, as statistics of each item that are computed when first needed.
+
+    `sources` may be given, where a run's rules already name them.
+    """
 
     def __init__(
         self, data: PurchaseData, catalogue: np.ndarray, day: int, sources: np.ndarray | None = None
@@ -114,37 +121,39 @@ class ShopSales:
         self._facts: dict[str, np.ndarray] = {}
 
     def fact(self, key: str) -> np.ndarray:
-        """float32 [catalogue], for one of FACTS or PLAIN_FACTS."""
+        """Return one sales fact for every catalogue item, float32 [catalogue]."""
         if key not in self._facts:
-            self._facts[key] = self._of_every_item(key)[self.catalogue].astype(np.float32)
+            self._facts[key] = self._compute_fact(key)[self.catalogue].astype(np.float32)
         return self._facts[key]
 
-    def _of_every_item(self, key: str) -> np.ndarray:
+    def _compute_fact(self, key: str) -> np.ndarray:
+        """Compute one sales fact for every item of the dataset, in the catalogue or not."""
         match key:
             case "sales_in_5_days":
-                return _shares(self._sales(5))
+                return _sales_shares(self._sales(5))
             case "sales_in_14_days":
-                return _shares(self._sales(14))
+                return _sales_shares(self._sales(14))
             case "sales_so_far":
-                return _shares(self._sales(self.day - self.data.first_day))
-            # These two ratios get a few imagined average sales, so that one sale makes no extreme value.
+                return _sales_shares(self._sales(self.day - self.data.first_day))
+            # These two ratios get a few average sales as pseudo-counts, so one sale makes no extreme value.
             case "sales_trend":
-                lately, longer = self._sales(14), self._sales(90)
-                return (lately + 2) / (longer * lately.sum() / max(longer.sum(), 1) + 2)
+                recent, longer = self._sales(14), self._sales(90)
+                return (recent + 2) / (longer * recent.sum() / max(longer.sum(), 1) + 2)
             case "repeat_buyers":
-                average = 5 * self._repeaters.sum() / max(self.buyers.sum(), 1)
-                return 100 * (self._repeaters + average) / (self.buyers + 5)
+                average = 5 * self._repeat_buyers.sum() / max(self.buyers.sum(), 1)
+                return 100 * (self._repeat_buyers + average) / (self.buyers + 5)
             case "place_in_7_days":
-                return _places(self._sales(7))
+                return _sales_ranks(self._sales(7))
             case "place_in_14_days":
-                return _places(self._sales(14))
+                return _sales_ranks(self._sales(14))
             case "usual_place":
-                return _places(self._usual_week)
+                return _sales_ranks(self._usual_week)
             case "pace":
                 return 100 * self._sales(14) / (2 * np.maximum(self._usual_week, 1))
         raise KeyError(key)
 
     def _sales(self, days: int) -> np.ndarray:
+        """Return each item's number of purchases in the last so many days."""
         return self.data.sales(self.day - days, self.day)
 
     @cached_property
@@ -159,6 +168,7 @@ class ShopSales:
 
     @cached_property
     def _counts(self) -> sparse.csr_array:
+        """How often each customer has bought each item, [customers, items]."""
         everyone = Histories.of(self.data, np.arange(self.data.customers_before(self.day)), self.day)
         return everyone.counts(len(self.data.items))
 
@@ -168,24 +178,25 @@ class ShopSales:
         return np.bincount(self._counts.indices, minlength=len(self.data.items))
 
     @cached_property
-    def _repeaters(self) -> np.ndarray:
+    def _repeat_buyers(self) -> np.ndarray:
+        """How many customers have bought each item more than once."""
         return np.bincount(self._counts.indices[self._counts.data > 1], minlength=len(self.data.items))
 
     @cached_property
     def sources(self) -> np.ndarray:
-        """The items that others may go with. They are those with the most buyers, which keeps EASE small."""
+        """The items that EASE predicts from: those with the most buyers, which keeps it small."""
         return np.argsort(-self.buyers, kind="stable")[: np.clip(np.count_nonzero(self.buyers), 1, SOURCES)]
 
     @cached_property
     def source_of(self) -> np.ndarray:
-        """Each item's place among the sources, or -1."""
+        """Each item's index among the `sources`, or -1."""
         places = np.full(len(self.data.items), -1)
         places[self.sources] = np.arange(len(self.sources))
         return places
 
     @cached_property
     def affinity(self) -> np.ndarray:
-        """float32 [sources, catalogue]: EASE's weight from having bought a source to buying an item."""
+        """The EASE weight from each source to each item, float32 [sources, catalogue]."""
         affinity = np.empty((len(self.sources), len(self.catalogue)), np.float32)
         for places, weights in self.ease(np.arange(len(self.catalogue)), _RIDGE):
             affinity[:, places] = weights
@@ -194,7 +205,7 @@ class ShopSales:
     def ease(
         self, places: np.ndarray, ridge: float, customers: np.ndarray | slice = slice(None)
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """A few of `places` at a time, with their weights [sources, places] from these customers."""
+        """Fit EASE on these customers, and yield `places` in batches with weights [sources, batch]."""
         bought = self._counts[customers].sign().astype(float).tocsc()
         from_sources, identity = bought[:, self.sources].T, np.eye(len(self.sources))
         inverse = linalg.inv((from_sources @ from_sources.T).toarray() + ridge * identity, assume_a="pos")
@@ -206,10 +217,31 @@ class ShopSales:
             yield some, inverse @ (from_sources @ bought[:, self.catalogue[some]]).toarray()
 
 
-def _shares(sold: np.ndarray) -> np.ndarray:
+class SalesFacts:
+    """The `FactGroup` of the facts about an item's sales, which are the same for every customer."""
+
+    facts: Sequence[Fact] = (*CONTINUOUS_FACTS, *THRESHOLD_FACTS)
+    keys: ClassVar[tuple[str, ...]] = tuple(fact.key for fact in facts)
+
+    def __init__(self, items: pd.DataFrame) -> None:
+        pass
+
+    def fill(self, pairs: CandidatePairs, sales: ShopSales, rows: Sequence[int], out: np.ndarray) -> None:
+        for key, row in zip(self.keys, rows):
+            if row != UNREAD:
+                sales.fact(key).take(pairs.places, out=out[row], mode="clip")
+
+    @staticmethod
+    def warm_up() -> None:
+        pass
+
+
+def _sales_shares(sold: np.ndarray) -> np.ndarray:
+    """Return each item's percentage of all these sales."""
     return 100 * sold / max(sold.sum(), 1)
 
 
-def _places(sold: np.ndarray) -> np.ndarray:
+def _sales_ranks(sold: np.ndarray) -> np.ndarray:
+    """Return each item's sales rank from 1, or NEVER if it sold nothing. Ties share their best rank."""
     sold_more = len(sold) - np.searchsorted(np.sort(sold), sold, side="right")
     return np.where(sold > 0, 1 + sold_more, NEVER)

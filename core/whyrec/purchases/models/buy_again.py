@@ -1,4 +1,4 @@
-"""The customer's own most bought items."""
+"""The `buy-again` baseline."""
 
 import numpy as np
 
@@ -8,6 +8,8 @@ from whyrec.purchases.models.popularity import Popularity
 
 
 class BuyAgain(Popularity):
+    """A model that ranks by how often the customer has bought each item, and then by popularity."""
+
     name = "buy-again"
     label = "Buy again"
     summary = "What this customer bought most often, then the best sellers."

@@ -1,4 +1,7 @@
-"""The paper's future work: apply the heaviest clauses first, and drop items that fall out of reach."""
+"""Finding a top list with fewer clause tests, by pruning the items that can no longer reach it.
+
+The heaviest clauses are applied first. The paper proposes this as future work.
+"""
 
 from dataclasses import dataclass
 
@@ -23,8 +26,11 @@ class Shortlist:
     work: float
 
 
-class _Staged:
-    """Rules in stages, heaviest first. `gains` and `losses` [stages + 1, banks] bound what is to come."""
+class _StagedRules:
+    """Rules split into stages, heaviest first.
+
+    `gains` and `losses` [stages + 1, banks] bound what the stages still to come can add to a score.
+    """
 
     def __init__(self, rules: Rules) -> None:
         self.rules, self.order = rules, rules.heaviest_first()
@@ -35,13 +41,15 @@ class _Staged:
 
 
 class Cascade:
+    """A ranker for a clause model that scores in stages, and gives the same lists as full scoring."""
+
     def __init__(self, model: ClauseModel) -> None:
         self.model = model
-        self.shared = _Staged(model.shared) if model.shared else None
-        self.own = _Staged(model.own) if model.own else None
+        self.shared = _StagedRules(model.shared) if model.shared else None
+        self.own = _StagedRules(model.own) if model.own else None
 
     def best(self, histories: Histories, k: int, exclude_bought: bool) -> pd.DataFrame:
-        """As `ranking.best`."""
+        """Return up to k places for each row of `histories`, best first, as [row, place, score]."""
         parts = []
         for row in range(len(histories)):
             history = histories.slice(row, row + 1)
@@ -53,14 +61,14 @@ class Cascade:
         return pd.concat(parts, ignore_index=True)
 
     def shortlist(self, history: Histories, k: int, allowed: np.ndarray) -> Shortlist:
-        """For one customer, the same list as full scoring of the places in `allowed`."""
+        """Return one customer's k best places among `allowed`, exactly as full scoring would."""
         features = self.model.features
         inputs, alive = features.inputs(history), allowed
         sums = np.zeros(len(features.catalogue))
-        paper_bits = features.profile_encoding.bits(inputs.profile)[0] if self.own else np.zeros(0, bool)
-        work, full = 0, self._tests(alive, 0, STAGES)
+        profile_bits = features.profile_encoding.bits(inputs.profile)[0] if self.own else np.zeros(0, bool)
+        work, full = 0, self._count_tests(alive, 0, STAGES)
         for stage in range(STAGES):
-            work += self._tests(alive, stage, stage + 1)
+            work += self._count_tests(alive, stage, stage + 1)
             gains, losses = np.zeros(len(alive)), np.zeros(len(alive))
             if shared := self.shared:
                 clauses = shared.order[slice(*shared.cuts[stage : stage + 2, 0])]
@@ -73,8 +81,8 @@ class Cascade:
                 having = self.model.bank_of[alive] >= 0
                 banks, rules = self.model.bank_of[alive[having]], own.rules
                 spans = own.cuts[stage, banks], own.cuts[stage + 1, banks]
-                sums[alive[having]] += _votes(
-                    rules.starts, rules.literals, rules.weights, own.order, *spans, paper_bits
+                sums[alive[having]] += _vote_sums(
+                    rules.starts, rules.literals, rules.weights, own.order, *spans, profile_bits
                 )
                 gains[having] += own.gains[stage + 1, banks]
                 losses[having] += own.losses[stage + 1, banks]
@@ -85,8 +93,8 @@ class Cascade:
         places = alive[top_places(sums[None, alive], k)[0]] if len(alive) else alive
         return Shortlist(places, sums[places], work / max(full, 1))
 
-    def _tests(self, places: np.ndarray, start: int, stop: int) -> int:
-        """How many clauses stages start:stop hold for these places."""
+    def _count_tests(self, places: np.ndarray, start: int, stop: int) -> int:
+        """Count the (clause, item) tests that stages start:stop hold for these places."""
         tests = 0
         if self.shared:
             tests += len(places) * (self.shared.cuts[stop, 0] - self.shared.cuts[start, 0])
@@ -97,7 +105,7 @@ class Cascade:
 
 
 @njit(nogil=True, cache=True)
-def _votes(
+def _vote_sums(
     starts: np.ndarray,
     literals: np.ndarray,
     weights: np.ndarray,
@@ -106,7 +114,7 @@ def _votes(
     lasts: np.ndarray,
     bits: np.ndarray,
 ) -> np.ndarray:
-    """One row's sum over clauses order[firsts[i]:lasts[i]], for each i."""
+    """Return, for each i, one row's vote sum over the clauses order[firsts[i]:lasts[i]]."""
     true = np.concatenate((bits, ~bits))
     sums = np.zeros(len(firsts))
     for span in range(len(firsts)):

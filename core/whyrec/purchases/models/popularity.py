@@ -1,4 +1,4 @@
-"""The same best sellers for everyone."""
+"""The `popularity` baseline."""
 
 from typing import ClassVar
 
@@ -12,10 +12,14 @@ from whyrec.purchases.models.base import PurchaseModel
 
 
 class PopularitySettings(ProtocolSettings):
+    """The settings of `popularity`."""
+
     recent: float = Field(0.9, ge=0, le=1, description="The weight of the last 14 days against all sales")
 
 
 class Popularity(PurchaseModel):
+    """A model that gives everyone the same best sellers, by a mix of recent and long-run sales."""
+
     name = "popularity"
     label = "Popularity"
     summary = "The same best sellers for everyone, by recent and long-run sales."
@@ -24,8 +28,8 @@ class Popularity(PurchaseModel):
     exact_influences = True
 
     def score(self, inputs: Inputs) -> np.ndarray:
-        lately, ever = inputs.fact("sales_in_14_days").astype(float), inputs.fact("sales_so_far")
-        return self.settings.recent * lately + (1 - self.settings.recent) * ever
+        recent, all_time = inputs.fact("sales_in_14_days").astype(float), inputs.fact("sales_so_far")
+        return self.settings.recent * recent + (1 - self.settings.recent) * all_time
 
     def influences(self, history: Histories, places: np.ndarray) -> np.ndarray:
         return np.zeros((len(np.unique(history.items)), len(places)))

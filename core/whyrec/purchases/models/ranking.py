@@ -1,4 +1,4 @@
-"""A fitted purchase model at work: from histories to scores and lists."""
+"""Scoring the whole catalogue for many customers, and taking each one's top items."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,7 @@ _BARE_PAIRS = 1 << 24
 
 
 def scores_in_batches(model: PurchaseModel, histories: Histories) -> Iterator[tuple[slice, np.ndarray]]:
-    """A few rows of `histories` at a time, with their scores [customers, catalogue]."""
+    """Yield slices of the rows of `histories`, each with its scores [customers, catalogue]."""
     features = model.features
     pairs = _FACT_PAIRS if features.has_facts else _BARE_PAIRS
     step = max(8, min(4096, pairs // len(features.catalogue)))
@@ -24,7 +24,7 @@ def scores_in_batches(model: PurchaseModel, histories: Histories) -> Iterator[tu
 
 
 def top_places(scores: np.ndarray, k: int) -> np.ndarray:
-    """Each row's k best columns, best first. Equal scores keep their column order."""
+    """Return each row's k highest-scoring columns, best first. Equal scores keep their column order."""
     k = min(k, scores.shape[1])
     bar = np.partition(scores, -k, axis=1)[:, -k, None]
     tops = np.empty((len(scores), k), np.int64)
@@ -35,7 +35,7 @@ def top_places(scores: np.ndarray, k: int) -> np.ndarray:
 
 
 def best(model: PurchaseModel, histories: Histories, k: int, exclude_bought: bool) -> pd.DataFrame:
-    """[row, place, score]: up to k catalogue places for each row of `histories`, best first."""
+    """Return up to k catalogue places for each row of `histories`, best first, as [row, place, score]."""
     before = model.features.bought_before(histories) if exclude_bought else None
     parts = []
     for rows, scores in scores_in_batches(model, histories):
@@ -44,8 +44,8 @@ def best(model: PurchaseModel, histories: Histories, k: int, exclude_bought: boo
         places = top_places(scores, k)
         top_scores = np.take_along_axis(scores, places, 1)
         kept = np.isfinite(top_scores)
-        owners, _ = kept.nonzero()
+        batch_rows, _ = kept.nonzero()
         parts.append(
-            pd.DataFrame({"row": rows.start + owners, "place": places[kept], "score": top_scores[kept]})
+            pd.DataFrame({"row": rows.start + batch_rows, "place": places[kept], "score": top_scores[kept]})
         )
     return pd.concat(parts, ignore_index=True)

@@ -17,6 +17,8 @@ from whyrec.tsetlin.rules import Rules
 
 
 class TsetlinPaperSettings(ProtocolSettings):
+    """The settings of `tsetlin-paper`."""
+
     clauses: int = Field(200, ge=2, le=100_000, description="Clauses for each item")
     threshold: int = Field(5000, ge=1, le=10**6, description="The vote sum at which a row stops teaching")
     specificity: float = Field(4.0, ge=1, description="Specificity: more gives longer clauses")
@@ -25,6 +27,8 @@ class TsetlinPaperSettings(ProtocolSettings):
 
 
 class TsetlinPaper(ClauseModel):
+    """A multi-class Tsetlin machine over the paper's input, with a bank of clauses for each item."""
+
     name = "tsetlin-paper"
     label = "Tsetlin (paper)"
     summary = "The paper's design: each item has its own rules about a customer's latest purchases."
@@ -55,6 +59,7 @@ class TsetlinPaper(ClauseModel):
 def _train(
     examples: Examples, settings: TsetlinPaperSettings, seed: int, places: Sequence[int], device: str
 ) -> Iterator[tuple[float, Callable[[], Rules] | None]]:
+    """Train the banks of these places, yielding the share done and a function that returns their rules."""
     encoding = examples.features.profile_encoding
     machine = Machine(
         len(encoding),
@@ -66,5 +71,5 @@ def _train(
         device=device,
     )
     rows, labels = examples.bought.nonzero()
-    lesson = multi_class_lesson(rows, labels, examples.bought.shape[1])
-    return machine.train(encoding.rows(examples.profile), lesson, places, settings.epochs)
+    sampler = multi_class_lesson(rows, labels, examples.bought.shape[1])
+    return machine.train(encoding.rows(examples.profile), sampler, places, settings.epochs)

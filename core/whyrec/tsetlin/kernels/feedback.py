@@ -23,7 +23,7 @@ POOL_OFFSETS = 1 << 14
 
 @njit(inline="always")
 def mix(value: Any) -> Any:
-    """SplitMix64: a random word for each counter value, so no draw depends on an earlier one."""
+    """Hash a counter to a random word with SplitMix64, so that no draw depends on an earlier one."""
     value = value * np.uint64(0x9E3779B97F4A7C15)
     value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -31,8 +31,8 @@ def mix(value: Any) -> Any:
 
 
 @njit(inline="always")
-def _failures(so_far: Any, included: Any, false: np.ndarray, word: int) -> Any:
-    """For each of the four rows, the included literals that are false, here or in an earlier lane."""
+def _add_failures(so_far: Any, included: Any, false: np.ndarray, word: int) -> Any:
+    """Add this lane's included literals that are false to those found so far, for each of four rows."""
     at = _ROWS * word
     return (
         so_far[0] | (included & load_lane(false, at)),
@@ -43,13 +43,14 @@ def _failures(so_far: Any, included: Any, false: np.ndarray, word: int) -> Any:
 
 
 @njit(inline="always")
-def _none() -> Any:
+def _no_failures() -> Any:
+    """Return an empty set of failed literals for each of four rows."""
     return empty_lane(), empty_lane(), empty_lane(), empty_lane()
 
 
 @njit(inline="always")
-def _firing(failures: Any) -> int:
-    """Bit n says whether the clause fires for row n of the four."""
+def _firing_bits(failures: Any) -> int:
+    """Return four bits, of which bit n says whether the clause fires for row n."""
     return (
         15
         - any_bit(failures[0])
@@ -60,10 +61,10 @@ def _firing(failures: Any) -> int:
 
 
 @njit(inline="always")
-def _count(low: np.ndarray, top: np.ndarray, at: int, up: Any, down: Any) -> Any:
-    """Add one to the counters in `up` and take one from those in `down`, stopping at 255 and at 0.
+def _step_counters(low: np.ndarray, top: np.ndarray, at: int, up: Any, down: Any) -> Any:
+    """Add one to the counters in `up`, take one from those in `down`, and return the new top plane.
 
-    It gives the lane's new top plane.
+    The counters stop at 255 and at 0.
     """
     first, included = LOW_PLANES * at, load_lane(top, at)
     planes = (
@@ -88,7 +89,8 @@ def _count(low: np.ndarray, top: np.ndarray, at: int, up: Any, down: Any) -> Any
 
 
 @njit(inline="always")
-def _weigh(weights: np.ndarray, signed: np.ndarray, clause: int, weight: int) -> None:
+def _set_weight(weights: np.ndarray, signed: np.ndarray, clause: int, weight: int) -> None:
+    """Set a clause's weight, both unsigned and with the sign of its vote."""
     weights[clause], signed[clause] = weight, -weight if clause & 1 else weight
 
 
@@ -108,7 +110,7 @@ def train_bank(
     max_weight: int,
     boost: bool,
 ) -> None:
-    """Show one bank the rows in `order`, whose 0/1 labels are `targets`.
+    """Train one bank for an epoch on the rows in `order`, whose 0/1 labels are `targets`.
 
     The counters are uint64: `top` is [clauses, words], and `low` is [clauses, lanes, planes, lane]. `weights`
     is int32 [clauses]: even clauses vote for, odd ones against. `rows` is uint64 [rows, at least as many
@@ -121,8 +123,8 @@ def train_bank(
     false = false[-np.int64(false.ctypes.data) % 64 // 8 :]
     fired, signed = np.empty((2, clauses), np.int64)
     for clause in range(clauses):
-        _weigh(weights, signed, clause, weights[clause])
-    taught, draws = np.empty(clauses + 1, np.uint32), np.empty(clauses + 1, np.uint64)
+        _set_weight(weights, signed, clause, weights[clause])
+    selected, draws = np.empty(clauses + 1, np.uint32), np.empty(clauses + 1, np.uint64)
 
     for step in range(len(order)):
         place = step % _ROWS
@@ -132,10 +134,10 @@ def train_bank(
                 for word in range(0, words, LANE):
                     store(false, _ROWS * word + ahead * LANE, ~load_lane(rows, row + word))
             for clause in range(clauses):
-                failures = _none()
+                failures = _no_failures()
                 for word in range(0, words, LANE):
-                    failures = _failures(failures, load_lane(top, clause * words + word), false, word)
-                fired[clause] = _firing(failures)
+                    failures = _add_failures(failures, load_lane(top, clause * words + word), false, word)
+                fired[clause] = _firing_bits(failures)
 
         row, target = order[step] * rows.shape[1], np.int64(targets[step])
         votes = 0
@@ -152,20 +154,20 @@ def train_bank(
         first = seed + np.uint64(step * clauses)
         wrong = count = np.uint64(0)
         for clause in range(target, clauses, 2):
-            taught[wrong] = clause
+            selected[wrong] = clause
             wrong += np.uint64(fired[np.uint64(clause)] >> place & 1)
         for index in range(wrong):
-            taught[count] = clause = taught[index]
+            selected[count] = clause = selected[index]
             count += np.uint64(mix(first + np.uint64(clause)) >> np.uint64(32) < chance)
         wrong = count
         for clause in range(1 - target, clauses, 2):
             draw = mix(first + np.uint64(clause))
-            taught[count], draws[count] = clause, draw
+            selected[count], draws[count] = clause, draw
             count += np.uint64(draw >> np.uint64(32) < chance)
 
         # Type I: a clause on the row's side learns the row if it fired, and forgets a little if not.
         for index in range(wrong, count):
-            clause = taught[index]
+            clause = selected[index]
             at, noise_at = clause * words, np.int64(draws[index] & np.uint64(POOL_OFFSETS - 1))
             learns = fired[clause] >> place & 1
             if learns and max_literals:
@@ -173,26 +175,30 @@ def train_bank(
                 for word in range(words):
                     size += popcount(top[clause, word])
                 learns = size <= max_literals
-            failures = _none()
+            failures = _no_failures()
             if learns:
-                _weigh(weights, signed, clause, min(weights[clause] + 1, max_weight))
+                _set_weight(weights, signed, clause, min(weights[clause] + 1, max_weight))
                 for word in range(0, words, LANE):
                     noise, true = load_lane(pool, noise_at + 8 * word), load_lane(rows, row + word)
-                    included = _count(low, top, at + word, true if boost else true & ~noise, noise & ~true)
-                    failures = _failures(failures, included, false, word)
+                    included = _step_counters(
+                        low, top, at + word, true if boost else true & ~noise, noise & ~true
+                    )
+                    failures = _add_failures(failures, included, false, word)
             else:
                 for word in range(0, words, LANE):
-                    included = _count(low, top, at + word, empty_lane(), load_lane(pool, noise_at + 8 * word))
-                    failures = _failures(failures, included, false, word)
-            fired[clause] = _firing(failures)
+                    included = _step_counters(
+                        low, top, at + word, empty_lane(), load_lane(pool, noise_at + 8 * word)
+                    )
+                    failures = _add_failures(failures, included, false, word)
+            fired[clause] = _firing_bits(failures)
 
         # Type II: a clause that fired for the wrong side moves toward literals that would have stopped it.
         for index in range(wrong):
-            clause = taught[index]
-            _weigh(weights, signed, clause, max(weights[clause] - 1, 1))
-            failures = _none()
+            clause = selected[index]
+            _set_weight(weights, signed, clause, max(weights[clause] - 1, 1))
+            failures = _no_failures()
             for word in range(0, words, LANE):
                 stoppers = load_lane(real, word) & ~load_lane(rows, row + word)
-                included = _count(low, top, clause * words + word, stoppers, empty_lane())
-                failures = _failures(failures, included, false, word)
-            fired[clause] = _firing(failures)
+                included = _step_counters(low, top, clause * words + word, stoppers, empty_lane())
+                failures = _add_failures(failures, included, false, word)
+            fired[clause] = _firing_bits(failures)

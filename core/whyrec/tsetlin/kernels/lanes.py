@@ -15,7 +15,8 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 WORDS = 8
 BITS = 64 * WORDS
-# The words in a lane, which is what training works on. Eight planes of lanes must fit in the registers.
+# The words in a lane, which is what training works on: 256 bits, or 512 with AVX-512, with the same result.
+# Eight planes of lanes must fit in the registers.
 LANE = WORDS if "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features()) else WORDS // 2
 
 _WORD = ir.IntType(64)
@@ -26,6 +27,8 @@ _MASK = ir.VectorType(ir.IntType(1), 64)
 
 
 class _Vector(types.Type):
+    """The Numba type of an LLVM vector."""
+
     pass
 
 
@@ -35,16 +38,20 @@ _VECTORS = {bits_type: _BITS, lane_type: _LANE, floats_type: _FLOATS}
 
 @register_model(_Vector)
 class _VectorModel(models.PrimitiveModel):
+    """The data model that tells Numba which LLVM vector stands for a `_Vector`."""
+
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, _VECTORS[kind])
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Any) -> Any:
+    """Emit a pointer, typed as `vector`, to element args[1] of the array args[0]."""
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
     return builder.bitcast(builder.gep(data, [args[1]]), vector.as_pointer())
 
 
 def _splat(builder: Any, value: Any, vector: Any) -> Any:
+    """Emit a vector that has `value` in every element."""
     first = builder.insert_element(ir.Constant(vector, None), value, ir.Constant(ir.IntType(32), 0))
     return builder.shuffle_vector(
         first, first, ir.Constant(ir.VectorType(ir.IntType(32), vector.count), None)
@@ -52,6 +59,8 @@ def _splat(builder: Any, value: Any, vector: Any) -> Any:
 
 
 def _loader(kind: Any) -> Any:
+    """Return an intrinsic that loads a vector of this `kind` from an array at a flat index."""
+
     @intrinsic
     def load(_: Any, array: Any, index: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -67,6 +76,8 @@ load_bits, load_lane, load_floats = _loader(bits_type), _loader(lane_type), _loa
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """Write the vector `value` into `array` at a flat index."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         builder.store(args[2], _address(context, builder, signature, args, args[2].type), align=1)
         return context.get_dummy_value()
@@ -76,21 +87,26 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 @intrinsic
 def no_bits(_: Any) -> Any:
+    """Return a vector of 512 zero bits."""
     return bits_type(), lambda *_: ir.Constant(_BITS, None)
 
 
 @intrinsic
 def empty_lane(_: Any) -> Any:
+    """Return a lane of zero bits."""
     return lane_type(), lambda *_: ir.Constant(_LANE, None)
 
 
 @intrinsic
 def no_floats(_: Any) -> Any:
+    """Return a vector of 64 zero floats."""
     return floats_type(), lambda *_: ir.Constant(_FLOATS, None)
 
 
 @intrinsic
 def any_bit(_: Any, bits: Any) -> Any:
+    """Return whether any bit of a vector is set."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         whole = builder.bitcast(args[0], ir.IntType(64 * args[0].type.count))
         return cgutils.is_not_null(builder, whole)
@@ -100,12 +116,13 @@ def any_bit(_: Any, bits: Any) -> Any:
 
 @intrinsic
 def popcount(_: Any, word: Any) -> Any:
+    """Return the number of set bits in a word."""
     return types.int64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
 @intrinsic
 def add_where(_: Any, sums: Any, mask: Any, addend: Any) -> Any:
-    """`sums`, with `addend` (one float or 64) added to the floats whose bit is set in `mask`."""
+    """Return `sums` with `addend` (one float or 64) added to the floats whose bit is set in `mask`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector = args[2] if addend == floats_type else _splat(builder, args[2], _FLOATS)
@@ -116,7 +133,7 @@ def add_where(_: Any, sums: Any, mask: Any, addend: Any) -> Any:
 
 @intrinsic
 def between(_: Any, floats: Any, low: Any, high: Any) -> Any:
-    """A word with a bit set for each float in [low, high]. NaN is in no range."""
+    """Return a word with a bit set for each float in [low, high]. NaN is in no range."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         above = builder.fcmp_ordered(">=", args[0], _splat(builder, args[1], _FLOATS))
@@ -126,8 +143,8 @@ def between(_: Any, floats: Any, low: Any, high: Any) -> Any:
     return types.uint64(floats, types.float32, types.float32), emit
 
 
-def _define(symbol: Any, instruction: str) -> None:
-    """Let kernels write `symbol` between bit vectors."""
+def _define_operator(symbol: Any, instruction: str) -> None:
+    """Let kernels use the operator `symbol` on bit vectors, as the LLVM `instruction`."""
 
     @type_callable(symbol)
     def _(_: Any) -> Any:
@@ -142,7 +159,7 @@ def _define(symbol: Any, instruction: str) -> None:
         )
 
 
-_define(operator.and_, "and_")
-_define(operator.or_, "or_")
-_define(operator.xor, "xor")
-_define(operator.invert, "not_")
+_define_operator(operator.and_, "and_")
+_define_operator(operator.or_, "or_")
+_define_operator(operator.xor, "xor")
+_define_operator(operator.invert, "not_")

@@ -22,6 +22,7 @@ from whyrec.tsetlin.kernels.lanes import (
 
 @njit(inline="always")
 def _holds(literals: np.ndarray, start: int, stop: int, block: np.ndarray) -> Any:
+    """Return a bit for each of a block's 512 rows: whether all of literals[start:stop] hold for it."""
     rows = ~no_bits()
     for first in range(start, stop, 8):
         for index in range(first, min(first + 8, stop)):
@@ -45,7 +46,10 @@ def vote(
     first_bank: int,
     last_bank: int,
 ) -> None:
-    """Fill part of `sums`, float32 [banks, rows rounded up to 64]."""
+    """Write the vote sums of some banks on some blocks of rows into `sums`.
+
+    `sums` is float32 [banks, rows rounded up to 64].
+    """
     largest = 0
     for bank in range(first_bank, last_bank):
         largest = max(largest, banks[bank + 1] - banks[bank])
@@ -70,7 +74,7 @@ def vote(
 
 @njit(nogil=True, cache=True)
 def fire(starts: np.ndarray, literals: np.ndarray, columns: np.ndarray, fired: np.ndarray) -> None:
-    """Fill `fired`, uint64 [clauses, blocks * 8]."""
+    """Set the bits of `fired`, uint64 [clauses, blocks * 8], for the rows that each clause holds for."""
     for block in range(len(columns)):
         table = columns[block]
         for clause in range(len(fired)):
@@ -82,7 +86,10 @@ def fire(starts: np.ndarray, literals: np.ndarray, columns: np.ndarray, fired: n
 def binarise(
     values: np.ndarray, source: np.ndarray, low: np.ndarray, high: np.ndarray, columns: np.ndarray
 ) -> None:
-    """Feature f is low[f] <= values[source[f]] <= high[f]. `values` is float32 [sources, blocks * 512]."""
+    """Fill packed `columns` with the features low[f] <= values[source[f]] <= high[f], and their negations.
+
+    `values` is float32 [sources, blocks * 512].
+    """
     features = len(source)
     for block in range(len(columns)):
         for feature in range(features):
@@ -94,10 +101,12 @@ def binarise(
 
 
 @njit(nogil=True, cache=True)
-def total(starts: np.ndarray, literals: np.ndarray, columns: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """For each clause, 64 parts of the sum of `values`, float32 [blocks * 512], over the rows it fires for.
+def sum_where_fired(
+    starts: np.ndarray, literals: np.ndarray, columns: np.ndarray, values: np.ndarray
+) -> np.ndarray:
+    """Sum `values`, float32 [blocks * 512], over the rows that each clause fires for, in 64 parts.
 
-    The caller adds them up, which would take Numba seconds to compile.
+    The caller adds the parts up, which would take Numba seconds to compile.
     """
     lanes = np.zeros((len(starts) - 1, 64), np.float32)
     fired = np.empty(WORDS, np.uint64)
@@ -113,10 +122,11 @@ def total(starts: np.ndarray, literals: np.ndarray, columns: np.ndarray, values:
 
 
 @njit(nogil=True, cache=True)
-def agreements(ups: np.ndarray, downs: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Dot products [rows, others] of vectors of -1, 0 and 1, given as the bits of their 1s and of their -1s.
+def ternary_dot_products(ups: np.ndarray, downs: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Return the dot products [rows, others] of vectors of -1, 0 and 1.
 
-    `ups` and `downs` are uint64 [rows, words], and `others` are some of those rows.
+    `ups` and `downs`, uint64 [rows, words], have the bits of their 1s and of their -1s. `others` are some of
+    those rows.
     """
     products = np.empty((len(ups), len(others)))
     for row in range(len(ups)):

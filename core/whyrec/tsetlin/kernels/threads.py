@@ -15,11 +15,12 @@ Result = TypeVar("Result")
 
 
 def thread_count() -> int:
-    """The cores that this process may use, or NUMBA_NUM_THREADS where that is set."""
+    """Return the number of cores that this process may use, or NUMBA_NUM_THREADS where that is set."""
     return int(config.NUMBA_NUM_THREADS)
 
 
 def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+    """Apply `work` to each task on a pool of threads, and return the results in order."""
     if len(tasks) < 2 or thread_count() < 2:
         return [work(task) for task in tasks]
     with ThreadPoolExecutor(thread_count()) as pool:

@@ -1,1 +1,1 @@
-"""Choosing a few clauses from a pool, and weighting them, so that the right rows win their lists."""
+"""Selecting a few clauses from a pool, and fitting their weights, under a listwise ranking loss."""

@@ -1,7 +1,8 @@
-"""Rows that compete in lists, and the softmax loss of a set of scores.
+"""The listwise softmax loss, with its gradient and Hessian in the clauses' weights.
 
-In each list a row wins with a chance in proportion to exp(its score + its offset). A clause that fires for
-all of a list or for none of it changes nothing, so only clauses that move a ranking can earn a weight.
+In each list a row is chosen with a probability in proportion to exp(its score + its offset). A clause that
+fires for all of a list or for none of it changes nothing, so only clauses that move a ranking can earn a
+weight.
 """
 
 from dataclasses import dataclass, replace
@@ -14,105 +15,113 @@ from whyrec.tsetlin.kernels.threads import in_threads
 from whyrec.tsetlin.packing import Columns
 from whyrec.tsetlin.rules import Rules
 
-_DUELS = 1 << 16
+_HESSIAN_SAMPLES = 1 << 16
 
 
 @dataclass(frozen=True)
-class Standing:
-    """The `loss` of some scores, and how many of its list's wins each row is `expected` to have, [rows]."""
+class Evaluation:
+    """The `loss` of some scores, and each row's `expected` part of its list's targets, [rows]."""
 
     loss: float
     expected: np.ndarray
 
 
 @dataclass(frozen=True)
-class Lists:
-    """List i is rows bounds[i]:bounds[i + 1] of `bits`, bool [rows, features], which `columns` packs.
+class RankingLists:
+    """Rows of 0/1 features, grouped into the lists that they are ranked in.
 
-    `wins` [rows] is 0, or how much that row's win counts. Each list has a winner.
+    List i is rows bounds[i]:bounds[i + 1] of `bits`, bool [rows, features], which `columns` packs. `targets`
+    [rows] is 0 for a negative, and the weight of a positive. Each list has a positive. `offsets` [rows] are
+    added to any scores.
     """
 
     bits: np.ndarray
     columns: Columns
     bounds: np.ndarray
-    wins: np.ndarray
+    targets: np.ndarray
     offsets: np.ndarray
 
     @cached_property
     def _sizes(self) -> np.ndarray:
+        """The number of rows in each list."""
         return np.diff(self.bounds)
 
     @cached_property
-    def _stakes(self) -> np.ndarray:
-        return self.sums(self.wins)
+    def _target_totals(self) -> np.ndarray:
+        """The sum of each list's targets."""
+        return self.sum_by_list(self.targets)
 
-    def sums(self, values: np.ndarray) -> np.ndarray:
-        """[lists] from `values` [rows]."""
+    def sum_by_list(self, values: np.ndarray) -> np.ndarray:
+        """Sum `values` [rows] within each list."""
         return np.add.reduceat(values, self.bounds[:-1])
 
-    def spread(self, values: np.ndarray) -> np.ndarray:
-        """[rows] from `values` [lists]."""
+    def repeat_by_row(self, values: np.ndarray) -> np.ndarray:
+        """Repeat each of `values` [lists] for every row of its list."""
         return values.repeat(self._sizes)
 
-    def shifted(self, scores: np.ndarray) -> "Lists":
-        """The same lists, in which every row has these scores already."""
+    def with_offsets(self, scores: np.ndarray) -> "RankingLists":
+        """Return the same lists with `scores` added to the rows' offsets."""
         return replace(self, offsets=(self.offsets + scores).astype(np.float32))
 
-    def weighted(self, emphasis: np.ndarray) -> "Lists":
-        """The same lists, in which each row counts by its `emphasis`, as winner and as rival."""
-        emphasis = (emphasis * self.wins.sum() / (self.wins @ emphasis)).astype(np.float32)
-        return replace(self, wins=self.wins * emphasis, offsets=self.offsets + np.log(emphasis))
+    def with_row_weights(self, emphasis: np.ndarray) -> "RankingLists":
+        """Return the same lists with each row weighted by `emphasis`, as a positive and as a competitor."""
+        emphasis = (emphasis * self.targets.sum() / (self.targets @ emphasis)).astype(np.float32)
+        return replace(self, targets=self.targets * emphasis, offsets=self.offsets + np.log(emphasis))
 
-    def won_as(self, scores: np.ndarray) -> "Lists":
-        """The same lists, with each one's wins shared out as these scores expect."""
-        return replace(self, wins=self.standing(scores).expected.astype(np.float32))
+    def with_soft_targets(self, scores: np.ndarray) -> "RankingLists":
+        """Return the same lists with each one's targets shared out by the softmax of `scores`."""
+        return replace(self, targets=self.evaluate(scores).expected.astype(np.float32))
 
     def scores(self, rules: Rules) -> np.ndarray:
+        """Return each row's score under one bank of rules."""
         return rules.scores(self.columns)[:, 0]
 
-    def standing(self, scores: np.ndarray) -> Standing:
+    def evaluate(self, scores: np.ndarray) -> Evaluation:
+        """Return the softmax loss of `scores` [rows], and each row's expected target."""
         scores = np.clip(scores + self.offsets, -60, 60)
         odds = np.exp(scores)
-        totals = self.sums(odds)
-        won = (self.wins * scores).sum(dtype=float)
-        loss = (self._stakes * np.log(totals)).sum(dtype=float) - won
-        return Standing(float(loss), odds * self.spread(self._stakes / totals))
+        totals = self.sum_by_list(odds)
+        target_score = (self.targets * scores).sum(dtype=float)
+        loss = (self._target_totals * np.log(totals)).sum(dtype=float) - target_score
+        return Evaluation(float(loss), odds * self.repeat_by_row(self._target_totals / totals))
 
-    def centred(self, values: np.ndarray, standing: Standing) -> np.ndarray:
-        """`values` [rows], less the mean that each list expects of its winners."""
-        return values - self.spread(self.sums(values * standing.expected) / self._stakes)
+    def centred(self, values: np.ndarray, evaluation: Evaluation) -> np.ndarray:
+        """Subtract from `values` [rows] their mean within each list, weighted by the expected targets."""
+        means = self.sum_by_list(values * evaluation.expected) / self._target_totals
+        return values - self.repeat_by_row(means)
 
-    def slopes(self, rules: Rules, standing: Standing) -> np.ndarray:
-        """How fast the loss falls as each clause's weight grows."""
-        return rules.totals(self.columns, self.wins - standing.expected)
+    def negative_gradient(self, rules: Rules, evaluation: Evaluation) -> np.ndarray:
+        """Return how fast the loss falls as each clause's weight grows."""
+        return rules.totals(self.columns, self.targets - evaluation.expected)
 
-    def draw(self, masses: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Rows in proportion to their `masses`, at even steps, which is steadier than independent draws."""
-        reached = masses.cumsum(dtype=float)
-        points = (np.arange(count) + rng.random()) / count * reached[-1]
-        return np.searchsorted(reached, points).clip(max=len(masses) - 1)
+    def systematic_sample(self, masses: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Sample `count` rows in proportion to `masses`, at even steps, which is steadier than free draws."""
+        cumulative = masses.cumsum(dtype=float)
+        points = (np.arange(count) + rng.random()) / count * cumulative[-1]
+        return np.searchsorted(cumulative, points).clip(max=len(masses) - 1)
 
-    def curvature(self, rules: Rules, standing: Standing, rng: np.random.Generator) -> "Curvature":
-        """From duels between two rows of one list, both drawn by their expected wins."""
-        count = min(_DUELS, 4 * len(self.wins))
-        reached = standing.expected.cumsum(dtype=float)
-        first = self.draw(standing.expected, count, rng)
-        owners = np.searchsorted(self.bounds, first, side="right") - 1
-        start, stop = self.bounds[owners], self.bounds[owners + 1]
-        before = np.r_[0, reached][start]
-        points = before + rng.random(count) * (reached[stop - 1] - before)
-        second = np.searchsorted(reached, points).clip(start, stop - 1)
+    def hessian(self, rules: Rules, evaluation: Evaluation, rng: np.random.Generator) -> "SampledHessian":
+        """Estimate the loss's Hessian from pairs of rows of one list, drawn by their expected targets."""
+        count = min(_HESSIAN_SAMPLES, 4 * len(self.targets))
+        cumulative = evaluation.expected.cumsum(dtype=float)
+        first = self.systematic_sample(evaluation.expected, count, rng)
+        list_of = np.searchsorted(self.bounds, first, side="right") - 1
+        start, stop = self.bounds[list_of], self.bounds[list_of + 1]
+        before = np.r_[0, cumulative][start]
+        points = before + rng.random(count) * (cumulative[stop - 1] - before)
+        second = np.searchsorted(cumulative, points).clip(start, stop - 1)
         one, other = in_threads(
             lambda rows: rules.fired_words(Columns.of(self.bits.take(rows, 0))), (first, second)
         )
-        return Curvature(one & ~other, other & ~one, reached[-1] / (2 * count))
+        return SampledHessian(one & ~other, other & ~one, cumulative[-1] / (2 * count))
 
 
-class Curvature:
-    """The loss's second derivatives in the clauses' weights, worked out a column at a time as needed.
+class SampledHessian:
+    """The loss's second derivatives in the clauses' weights, computed a column at a time as needed.
 
-    They are the covariance of the clauses within a list, which is half the mean product of their
-    differences between two of its rows. `ups` and `downs` have a bit for each duel won and lost.
+    They are the covariance of the clauses within a list, which is half the mean product of their differences
+    between two of its rows. For each sampled pair of rows, `ups` has a bit where a clause fires only for the
+    first, and `downs` where it fires only for the second.
     """
 
     def __init__(self, ups: np.ndarray, downs: np.ndarray, scale: float) -> None:
@@ -121,16 +130,18 @@ class Curvature:
         self.diagonal = scale * np.bitwise_count(ups | downs).sum(axis=1)
 
     def columns(self, clauses: list[int]) -> np.ndarray:
-        """[all clauses, these]."""
+        """Return the Hessian's columns for these clauses, [all clauses, these]."""
         if new := [clause for clause in clauses if clause not in self._columns]:
-            found = self._scale * scoring.agreements(self._ups, self._downs, np.array(new))
+            found = self._scale * scoring.ternary_dot_products(self._ups, self._downs, np.array(new))
             self._columns.update(zip(new, found.T))
         return np.array([self._columns[clause] for clause in clauses]).reshape(-1, len(self._ups)).T
 
 
 def warm_up() -> None:
+    """Compile the kernels of the loss and its derivatives."""
     bits, one = np.eye(2, dtype=bool), np.ones(2, np.float32)
-    lists, rules = Lists(bits, Columns.of(bits), np.array([0, 2]), one, one), Rules.from_lists([{(0,): 1}], 2)
-    standing = lists.standing(lists.scores(rules))
-    lists.slopes(rules, standing)
-    lists.curvature(rules, standing, np.random.default_rng(0)).columns([0])
+    lists = RankingLists(bits, Columns.of(bits), np.array([0, 2]), one, one)
+    rules = Rules.from_lists([{(0,): 1}], 2)
+    evaluation = lists.evaluate(lists.scores(rules))
+    lists.negative_gradient(rules, evaluation)
+    lists.hessian(rules, evaluation, np.random.default_rng(0)).columns([0])

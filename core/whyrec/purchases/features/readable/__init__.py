@@ -1,1 +1,1 @@
-"""Inputs that a shop assistant could check in the order book, with round thresholds."""
+"""The input of `card` and `tsetlin`: conditions that can be checked in the order book, at round numbers."""

@@ -1,4 +1,4 @@
-"""A fact with fixed thresholds, and the words for any range between them."""
+"""The kinds of fact that have fixed thresholds, each with the words for any range between them."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -7,15 +7,15 @@ import numpy as np
 
 from whyrec.purchases.features.attributes import Fact
 
-# Days since something that never happened, or the place of an item that did not sell. It is past every rung.
+# Days since something that never happened, or the rank of an item that did not sell. It passes any threshold.
 NEVER = 1_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class ThresholdFeature(Fact):
-    """Each of `thresholds` is a condition: the value is at least that.
+    """A fact with fixed `thresholds`, each of which is a condition: the value is at least that.
 
-    `better` says which way is good news for an item. A fact with no such way can only set the scene for
+    `better` says which direction favours an item. A fact with no such direction can only be context for
     another. `recent` marks one about the latest sales, which a season can turn round. `meaning` says how to
     work it out from the orders.
     """
@@ -26,19 +26,20 @@ class ThresholdFeature(Fact):
     meaning: str = ""
 
     def within(self, low: float, high: float) -> str:
+        """Return a sentence for low <= value < high, where each is a threshold or infinite."""
         raise NotImplementedError
 
     def band(self, low: float, high: float) -> str:
-        """The same range in a few words, to stand under the fact's name."""
+        """Return the range low <= value < high in a few words, to stand under the fact's name."""
         raise NotImplementedError
 
     def praise(self, value: float, low: float, high: float) -> str:
-        """As a reason in an item's favour, for a `value` in a range that is good news."""
+        """Return the sentence to give as a reason for an item, for a `value` in a favourable range."""
         return self.within(low, high)
 
 
-def _span(low: float, high: float) -> str:
-    """A range of whole numbers from 0."""
+def _whole_range(low: float, high: float) -> str:
+    """Return the words for the whole numbers from `low`, or 0, to below `high`, such as "3 to 5"."""
     if np.isinf(high):
         return f"{low:,.0f} or more"
     least, most = max(low, 0), high - 1
@@ -49,7 +50,10 @@ def _span(low: float, high: float) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Count(ThresholdFeature):
-    """`phrase` takes a number or a range. `none` is the sentence for 0, and `some` that for 1 or more."""
+    """A fact that counts purchases or visits.
+
+    `phrase` takes a number or a range. `none` is the sentence for 0, and `some` that for 1 or more.
+    """
 
     whole: bool = True
     none: str
@@ -62,10 +66,10 @@ class Count(ThresholdFeature):
             return self.some
         if np.isinf(low):
             return self._say(f"at most {high - 1:,.0f}")
-        return self._say(_span(low, high))
+        return self._say(_whole_range(low, high))
 
     def band(self, low: float, high: float) -> str:
-        return _span(low, high)
+        return _whole_range(low, high)
 
     def statement(self, value: float) -> str:
         if np.isnan(value):
@@ -79,13 +83,14 @@ class Count(ThresholdFeature):
         return self.statement(value)
 
     def _say(self, number: str) -> str:
+        """Put a number or range into the sentence, with "once", "twice" and "1 visit" where they fit."""
         words = self.say(number).replace(" 1 times", " once").replace(" 1 visits", " 1 visit")
         return words.replace(" 2 times", " twice") if number in ("2", "at most 2") else words
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recency(ThresholdFeature):
-    """Days since they bought `what`, or NEVER. Yesterday is 1 day ago."""
+    """The days since the customer bought `what`, or NEVER. Yesterday is 1 day ago."""
 
     whole: bool = True
     unit: str = " days"
@@ -107,7 +112,11 @@ class Recency(ThresholdFeature):
             return "never"
         if high == NEVER and np.isinf(low):
             return "ever"
-        return f"over {low - 1:.0f} days, or never" if np.isinf(high) else f"{_span(max(low, 1), high)} days"
+        return (
+            f"over {low - 1:.0f} days, or never"
+            if np.isinf(high)
+            else f"{_whole_range(max(low, 1), high)} days"
+        )
 
     def show(self, value: float) -> str:
         return "never" if value >= NEVER else super().show(value)
@@ -121,12 +130,14 @@ class Recency(ThresholdFeature):
         return self.statement(value)
 
 
-def _in_words(low: float, high: float, names: dict[int, str]) -> str:
+def _range_in_words(low: float, high: float, names: dict[int, str]) -> str:
+    """Return a range with its limits by their `names`, such as "at least a quarter but under half"."""
     sides = (("at least", low), ("under", high))
     return " but ".join(f"{side} {names[int(limit)]}" for side, limit in sides if np.isfinite(limit))
 
 
-def _in_figures(low: float, high: float, unit: str) -> str:
+def _range_in_figures(low: float, high: float, unit: str) -> str:
+    """Return a range in figures, such as "25% to under 50%"."""
     if np.isinf(high):
         return f"{low:g}{unit} or more"
     return f"under {high:g}{unit}" if np.isinf(low) else f"{low:g}{unit} to under {high:g}{unit}"
@@ -145,15 +156,15 @@ _FRACTIONS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Share(ThresholdFeature):
-    """A percentage. `phrase` takes a fraction in words."""
+    """A fact that is a percentage. `phrase` takes a fraction in words."""
 
     unit: str = "%"
 
     def within(self, low: float, high: float) -> str:
-        return self.say(_in_words(low, high, _FRACTIONS))
+        return self.say(_range_in_words(low, high, _FRACTIONS))
 
     def band(self, low: float, high: float) -> str:
-        return _in_figures(low, high, "%")
+        return _range_in_figures(low, high, "%")
 
     def show(self, value: float) -> str:
         return f"{np.floor(value):.0f}%"
@@ -161,9 +172,9 @@ class Share(ThresholdFeature):
 
 @dataclass(frozen=True, kw_only=True)
 class Place(ThresholdFeature):
-    """An item's place among all the shop's by purchases in a `period`, or NEVER if it had none.
+    """An item's rank among all the shop's by purchases in a `period`, or NEVER if it had none.
 
-    Items that sold equally share the best of their places.
+    Items that sold equally share the best of their ranks.
     """
 
     whole: bool = True
@@ -171,18 +182,19 @@ class Place(ThresholdFeature):
 
     def within(self, low: float, high: float) -> str:
         if np.isinf(high):
-            return f"it is not among {self._best(low - 1)}"
+            return f"it is not among {self._best_sellers(low - 1)}"
         if np.isinf(low):
-            return f"it is among {self._best(high - 1)}"
+            return f"it is among {self._best_sellers(high - 1)}"
         return f"it is number {low:,.0f} to {high - 1:,.0f} among the best sellers {self.period}"
 
-    def _best(self, count: float) -> str:
+    def _best_sellers(self, count: float) -> str:
+        """Return words such as "the 10 best sellers of the last 7 days"."""
         return f"the {count:,.0f} best sellers {self.period}"
 
     def band(self, low: float, high: float) -> str:
         if np.isinf(high):
             return f"not in the top {low - 1:,.0f}"
-        return f"top {high - 1:,.0f}" if np.isinf(low) else _span(low, high)
+        return f"top {high - 1:,.0f}" if np.isinf(low) else _whole_range(low, high)
 
     def show(self, value: float) -> str:
         return "no sales" if value >= NEVER else f"number {value:,.0f}"
@@ -205,23 +217,23 @@ _MULTIPLES = {
 
 @dataclass(frozen=True, kw_only=True)
 class Pace(ThresholdFeature):
-    """A percentage of an earlier period's sales. `phrase` takes a multiple in words."""
+    """An item's recent sales as a percentage of its usual ones. `phrase` takes a multiple in words."""
 
     unit: str = "%"
 
     def within(self, low: float, high: float) -> str:
-        return self.say(_in_words(low, high, _MULTIPLES))
+        return self.say(_range_in_words(low, high, _MULTIPLES))
 
     def band(self, low: float, high: float) -> str:
-        return _in_figures(low / 100, high / 100, "×")
+        return _range_in_figures(low / 100, high / 100, "×")
 
     def show(self, value: float) -> str:
-        return f"{self._times(value)}× usual"
+        return f"{self._as_multiple(value)}× usual"
 
     def statement(self, value: float) -> str:
-        return self.say(f"{self._times(value)} times")
+        return self.say(f"{self._as_multiple(value)} times")
 
     @staticmethod
-    def _times(value: float) -> str:
-        """Rounded down, so that it never seems to reach a rung that it does not."""
+    def _as_multiple(value: float) -> str:
+        """Format a percentage as a multiple, rounded down so that it never seems to reach a threshold."""
         return f"{np.floor(value) / 100:g}"

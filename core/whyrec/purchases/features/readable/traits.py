@@ -1,12 +1,19 @@
-"""How often a customer has bought things that share a category with an item."""
+"""The threshold facts on how often a customer has bought items of the same category as an item.
+
+A trait is a categorical attribute of the items, such as their department.
+"""
+
+from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 from numba import njit
 
-from whyrec.purchases.features.attributes import attribute_values, categories_of, spoken
-from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.attributes import Fact, attribute_values, categories_of, spoken
+from whyrec.purchases.features.histories import CandidatePairs, Histories
 from whyrec.purchases.features.readable.threshold_features import Count
+from whyrec.purchases.features.shop_sales import ShopSales
 
 # One key stands for them all, since each dataset has its own attributes.
 KEY = "same_trait"
@@ -32,39 +39,50 @@ _PLACEHOLDERS = {
 
 
 class Traits:
-    """The items' categorical attributes. `codes` is int64 [traits, items], with -1 where an item has none."""
+    """The items' categorical attributes, and the `FactGroup` that counts purchases with the same value.
+
+    `values` has each trait's categories. `codes` is int64 [traits, items], with -1 where an item has none.
+    """
+
+    keys: ClassVar[tuple[str, ...]] = (KEY,)
+    facts: Sequence[Fact]
 
     def __init__(self, items: pd.DataFrame) -> None:
         self.values = {name: values for name, column in items.items() if (values := categories_of(column))}
         self._columns = items.columns.get_indexer(list(self.values))
-        # For each code whether it is real. The last place takes the code -1.
+        # For each code whether it is real. The last entry is for the code -1.
         self._real = [
             np.array([*(not is_placeholder(one) for one in values), False]) for values in self.values.values()
         ]
-        self.codes = self._coded(attribute_values(items))
-        self.facts = [_declared(name) for name in self.values]
+        self.codes = self._to_codes(attribute_values(items))
+        self.facts = [_declare_fact(name) for name in self.values]
 
-    def _coded(self, table: np.ndarray) -> np.ndarray:
-        """[traits, rows] from `attribute_values` [rows, attributes]."""
+    def _to_codes(self, table: np.ndarray) -> np.ndarray:
+        """Convert `attribute_values` [rows, attributes] to codes [traits, rows], -1 where none is real."""
         codes = np.nan_to_num(table[:, self._columns].T, nan=-1).astype(np.int64, order="C")
         for row, real in zip(codes, self._real):
             row[~real[row]] = -1
         return codes
 
     def bought(self, histories: Histories) -> np.ndarray:
-        """As `codes`, for each purchase."""
+        """Return the category codes of each purchased item, [traits, purchases]."""
         if histories.traits is None:
             return self.codes.take(histories.items, axis=1)
-        return self._coded(histories.traits)
+        return self._to_codes(histories.traits)
 
-    def fill(self, histories: Histories, bounds: np.ndarray, candidates: np.ndarray, out: np.ndarray) -> None:
-        """Fill `out` [traits, pairs]. Customer i has items candidates[bounds[i]:bounds[i + 1]]."""
-        most_values = max(map(len, self.values.values()), default=0)
-        history_bounds = histories.bounds.astype(np.int64)
-        _count(history_bounds, self.bought(histories), bounds, candidates, self.codes, most_values, out)
+    def fill(self, pairs: CandidatePairs, sales: ShopSales, rows: Sequence[int], out: np.ndarray) -> None:
+        history_bounds, bought = pairs.histories.bounds.astype(np.int64), self.bought(pairs.histories)
+        most_values, own_rows = max(map(len, self.values.values())), out[rows[0] : rows[-1] + 1]
+        _compute(history_bounds, bought, pairs.bounds, pairs.items, self.codes, most_values, own_rows)
+
+    @staticmethod
+    def warm_up() -> None:
+        bounds, codes = np.zeros(1, np.int64), np.zeros((1, 1), np.int64)
+        _compute(bounds, codes, bounds, bounds, codes, 1, np.zeros((1, 1), np.float32))
 
 
-def _declared(column: str) -> Count:
+def _declare_fact(column: str) -> Count:
+    """Return the fact, with its wording, for one categorical item attribute."""
     name = spoken(column)
     return Count(
         f"Purchases with its {name}",
@@ -84,13 +102,8 @@ def _declared(column: str) -> Count:
     )
 
 
-def warm_up() -> None:
-    bounds, codes = np.zeros(1, np.int64), np.zeros((1, 1), np.int64)
-    _count(bounds, codes, bounds, bounds, codes, 1, np.zeros((1, 1), np.float32))
-
-
 @njit(nogil=True, cache=True)
-def _count(
+def _compute(
     history_bounds: np.ndarray,
     bought: np.ndarray,
     bounds: np.ndarray,
@@ -99,7 +112,8 @@ def _count(
     most_values: int,
     out: np.ndarray,
 ) -> None:
-    # The last place takes the code -1.
+    """Fill `out` [traits, pairs] with how many of the customer's purchases share the item's category."""
+    # The last entry is for the code -1.
     counts = np.zeros(most_values + 1, np.float32)
     for trait in range(len(codes)):
         for customer in range(len(bounds) - 1):
@@ -114,4 +128,5 @@ def _count(
 
 
 def is_placeholder(value: str) -> bool:
+    """Return whether a category, such as "other" or "n/a", only says that an item has no real one."""
     return value.strip().casefold() in _PLACEHOLDERS

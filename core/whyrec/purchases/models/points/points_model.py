@@ -1,4 +1,4 @@
-"""What `tsetlin` and `card` share once trained: whole points, over plain facts and the customer's basket."""
+"""The base class of `tsetlin` and `card`."""
 
 from typing import Any, ClassVar
 
@@ -10,7 +10,7 @@ from whyrec.purchases.features.facts import PLAIN
 from whyrec.purchases.features.inputs import Features, Reads
 from whyrec.purchases.models.clause_model import ClauseModel
 from whyrec.purchases.models.points import product_rules
-from whyrec.purchases.models.points.product_rules import Form
+from whyrec.purchases.models.points.product_rules import ProductRuleKind
 from whyrec.purchases.models.points.rule_learner import RuleLearner
 from whyrec.tsetlin.rules import Rules
 from whyrec.tsetlin.selection.forward_selection import Candidate, Weights
@@ -18,18 +18,20 @@ from whyrec.tsetlin.selection.softmax_loss import warm_up
 
 
 class PointsModel(ClauseModel):
+    """A model that scores in whole points, from rules over threshold facts and the customer's basket."""
+
     facts = PLAIN
     is_plain = True
     # So many points multiply the odds of a purchase by e.
-    points: ClassVar[int]
+    points_per_logit: ClassVar[int]
 
     @classmethod
     def input_kind(cls, settings: Any) -> Reads:
         return "plain"
 
     @classmethod
-    def forms(cls, settings: Any) -> list[Form]:
-        """The kinds of product rule that an item has."""
+    def product_rule_kinds(cls, settings: Any) -> list[ProductRuleKind]:
+        """Return the kinds of product rule that each item has under these settings."""
         raise NotImplementedError
 
     @classmethod
@@ -38,42 +40,49 @@ class PointsModel(ClauseModel):
         warm_up()
 
     @classmethod
-    def in_points(cls, weights: Weights) -> Weights:
-        rounded = {literals: float(round(cls.points * weight)) for literals, weight in weights.items()}
+    def to_points(cls, weights: Weights) -> Weights:
+        """Round weights in log odds to whole points, and drop the rules that round to 0."""
+        rounded = {
+            literals: float(round(cls.points_per_logit * weight)) for literals, weight in weights.items()
+        }
         return {literals: points for literals, points in rounded.items() if points}
 
     @classmethod
-    def own_arrays(cls, features: Features, banks: dict[int, Weights], scales: np.ndarray) -> Arrays:
-        """`scales` are kept, so that an item which is added later gets its rules as the others did."""
-        filled = {place: points for place in sorted(banks) if (points := cls.in_points(banks[place]))}
+    def item_rule_arrays(cls, features: Features, banks: dict[int, Weights], scales: np.ndarray) -> Arrays:
+        """Return the arrays that store the items' own rules, rounded to points.
+
+        `scales` are stored too, so that an item which is added later gets its rules as the others did.
+        """
+        filled = {place: points for place in sorted(banks) if (points := cls.to_points(banks[place]))}
         if not filled:
             return {"scales": scales}
         rules = Rules.from_lists(list(filled.values()), len(features.profile_encoding))
         return rules.to_arrays("own") | {"owners": np.array(list(filled)), "scales": scales}
 
-    def within_limits(self, learner: RuleLearner, pool: list[Candidate], start: Weights) -> Weights:
-        """The best shared rules of a pool that its settings allow."""
+    def select_within_limits(self, learner: RuleLearner, pool: list[Candidate], start: Weights) -> Weights:
+        """Select the best shared rules of `pool` that the model's settings allow."""
         raise NotImplementedError
 
-    def terms(self, rules: Rules) -> Weights:
-        """What is fitted of a shared bank, in points: its clauses, unless they are made from other terms."""
+    def fitted_terms(self, rules: Rules) -> Weights:
+        """Return what a refit adjusts in a shared bank, in points: by default, each clause's weight."""
         return {
             tuple(rules.clause(index).tolist()): float(weight) for index, weight in enumerate(rules.weights)
         }
 
-    def weights_from(self, rules: Rules, terms: Weights) -> np.ndarray:
-        """The same clauses' weights, from new values for their `terms`."""
+    def clause_weights(self, rules: Rules, terms: Weights) -> np.ndarray:
+        """Return the weight of each clause of `rules`, given new values for their `fitted_terms`."""
         return np.array([terms[tuple(rules.clause(index).tolist())] for index in range(len(rules.weights))])
 
     def train_bank(self, examples: Examples, place: int, seed: int) -> Rules | None:
-        features, settings = examples.features, self.settings
-        banks = product_rules.rules(
-            features,
-            examples.task.start,
-            np.array([place]),
-            self.forms(settings),
-            self.arrays["scales"],
-            settings.own_ridge,
-        )
-        points = self.in_points(banks[place])
-        return Rules.from_lists([points], len(features.profile_encoding)) if points else None
+        return self.learn_product_banks(examples, np.array([place])).get(place)
+
+    def learn_product_banks(self, examples: Examples, places: np.ndarray) -> dict[int, Rules]:
+        """Learn product rules at the stored scales, and return a bank for each of `places` that gets any."""
+        features, day, settings = examples.features, examples.task.start, self.settings
+        kinds, scales = self.product_rule_kinds(settings), self.arrays["scales"]
+        banks = product_rules.learn_rules(features, day, places, kinds, scales, settings.own_ridge)
+        return {
+            place: Rules.from_lists([points], len(features.profile_encoding))
+            for place, weights in banks.items()
+            if (points := self.to_points(weights))
+        }

@@ -1,4 +1,4 @@
-"""The same rules on later data, with new points."""
+"""Updating a points model on later data: the same rules, with new points."""
 
 from dataclasses import replace
 
@@ -13,11 +13,15 @@ from whyrec.purchases.models.points.points_model import PointsModel
 from whyrec.purchases.models.points.rule_learner import RuleLearner
 from whyrec.tsetlin.rules import Rules
 
-_WORTH_A_TRIAL = 0.03
+# More rules are worth testing if they would add this share to what the kept rules explain of the loss.
+_LEAST_GAIN = 0.03
 
 
 def moved(model: PointsModel, features: Features) -> PointsModel:
-    """The model as it is, over `carried` features. An item that is no longer ranked loses its rules."""
+    """Return the same model over `features`, which `carried` mapped to another version of the dataset.
+
+    An item that is no longer ranked loses its own rules.
+    """
     arrays = {name: array for name, array in model.arrays.items() if not name.startswith(("own", "path."))}
     if model.own:
         old = model.features
@@ -27,84 +31,96 @@ def moved(model: PointsModel, features: Features) -> PointsModel:
             old.data.items.index[old.catalogue[model.arrays["owners"]]]
         )
         owners, own = np.where(found < 0, -1, places[found]), model.own.with_fixed_numbers()
-        arrays |= _own_arrays(
+        arrays |= _item_bank_arrays(
             {place: own.bank(bank) for bank, place in enumerate(owners.tolist()) if place >= 0}
         )
     return type(model)(model.settings, arrays, features)
 
 
-def _own_arrays(banks: dict[int, Rules]) -> dict[str, np.ndarray]:
+def _item_bank_arrays(banks: dict[int, Rules]) -> dict[str, np.ndarray]:
+    """Return the arrays that store these items' own banks, in order of place."""
     if not banks:
         return {}
     owners = sorted(banks)
     return Rules.stack([banks[place] for place in owners]).to_arrays("own") | {"owners": np.array(owners)}
 
 
-def _at_least_a_point(points: np.ndarray, before: np.ndarray) -> np.ndarray:
-    """Whole points with their earlier signs. At 0 a rule would be lost, and could not earn its place back."""
+def _round_keeping_sign(points: np.ndarray, before: np.ndarray) -> np.ndarray:
+    """Round `points` to whole numbers that keep the signs of `before`, and are never 0.
+
+    At 0 a rule would be lost, and could not earn its place back.
+    """
     return (np.sign(before) * np.maximum(1, np.round(points * np.sign(before)))).astype(np.float32)
 
 
 class Refit:
-    """`model` has the rules of `earlier`, before any edit to their shared weights, fitted for `task`."""
+    """An update of a trained model to a later `task`.
+
+    `model` has the rules of `earlier`, before any edit to their shared weights, with refitted points.
+    """
 
     def __init__(self, earlier: PointsModel, task: PredictionTask, catalogue: np.ndarray, seed: int) -> None:
         features, settings = carried(earlier.features, task.data, catalogue), earlier.settings
         kept = moved(earlier, features)
         name = "unedited" if "unedited.banks" in kept.arrays else "shared"
         shared = Rules.from_arrays(kept.arrays, name).with_fixed_numbers()
-        terms = kept.terms(shared)
-        start = {literals: points / kept.points for literals, points in terms.items()}
+        terms = kept.fitted_terms(shared)
+        start = {literals: points / kept.points_per_logit for literals, points in terms.items()}
         examples = Examples.build(features, task, task.training, seed, True)
         # Scoring the items' own rules out of fold would take most of the time, for little change.
         self._learner = learner = RuleLearner(examples, [], settings.own_ridge, settings.lasso, seed, start)
         pool = [learner.candidate(literals, int(np.sign(points))) for literals, points in terms.items()]
-        self._pool, self._search = pool, learner.search
-        self._weights = learner.search.refit(pool, start)
-        learner.steadied(pool, self._weights)
-        weights = learner.search.refit(pool, start)
+        self._pool, self._unblended_selector = pool, learner.selector
+        self._weights = learner.selector.refit(pool, start)
+        learner.blend_with_prior(pool, self._weights)
+        weights = learner.selector.refit(pool, start)
 
-        found = np.array([kept.points * weights.get(literals, 0) for literals in terms])
-        points = dict(zip(terms, _at_least_a_point(found, np.array(list(terms.values())))))
-        shared = replace(shared, weights=_at_least_a_point(kept.weights_from(shared, points), shared.weights))
+        found = np.array([kept.points_per_logit * weights.get(literals, 0) for literals in terms])
+        points = dict(zip(terms, _round_keeping_sign(found, np.array(list(terms.values())))))
+        shared = replace(
+            shared, weights=_round_keeping_sign(kept.clause_weights(shared, points), shared.weights)
+        )
         arrays = {name: array for name, array in kept.arrays.items() if not name.startswith("unedited.")}
-        arrays |= shared.to_arrays("shared") | self._own(kept, examples)
+        arrays |= shared.to_arrays("shared") | self._refit_item_rules(kept, examples)
         self.model = type(kept)(settings, arrays, features)
 
     @staticmethod
-    def _own(kept: PointsModel, examples: Examples) -> dict[str, np.ndarray]:
-        """An item that has had no rules of its own gets some. One about a trait keeps its points."""
+    def _refit_item_rules(kept: PointsModel, examples: Examples) -> dict[str, np.ndarray]:
+        """Refit the items' own rules, and return their arrays.
+
+        An item that has had no rules of its own gets some. A rule about a trait keeps its points.
+        """
         features, settings, day = kept.features, kept.settings, examples.task.start
-        how = kept.forms(settings), kept.arrays["scales"], settings.own_ridge
+        learned_with = kept.product_rule_kinds(settings), kept.arrays["scales"], settings.own_ridge
         banks = {}
         if own := kept.own:
             owners = kept.arrays["owners"]
-            weights = kept.points * product_rules.weights_again(features, day, own, owners, *how)
+            weights = kept.points_per_logit * product_rules.refit_weights(
+                features, day, own, owners, *learned_with
+            )
             own = replace(
-                own, weights=_at_least_a_point(np.where(np.isnan(weights), own.weights, weights), own.weights)
+                own,
+                weights=_round_keeping_sign(np.where(np.isnan(weights), own.weights, weights), own.weights),
             )
             banks = {place: own.bank(bank) for bank, place in enumerate(owners.tolist())}
-        places = np.setdiff1d(product_rules.owners(examples), list(banks)).astype(int)
-        for place, weights_of in (
-            product_rules.rules(features, day, places, *how).items() if len(places) else ()
-        ):
-            if points := kept.in_points(weights_of):
-                banks[place] = Rules.from_lists([points], len(features.profile_encoding))
-        return _own_arrays(banks)
+        places = np.setdiff1d(product_rules.places_with_rules(examples), list(banks)).astype(int)
+        if len(places):
+            banks |= kept.learn_product_banks(examples, places)
+        return _item_bank_arrays(banks)
 
     def with_more_rules(self) -> PointsModel | None:
-        """A cheap stand-in for a fresh training, if further single conditions would now explain much more."""
+        """Return a cheap estimate of a fresh training, or None if more conditions would add little."""
         learner, model = self._learner, self.model
-        learner.search = self._search
+        learner.selector = self._unblended_selector
         pool = list(
-            {candidate.literals: candidate for candidate in learner.threshold_features + self._pool}.values()
+            {candidate.literals: candidate for candidate in learner.single_conditions + self._pool}.values()
         )
-        weights = learner.search.choose(pool, self._weights, len(pool))
-        none, kept, wider = (learner.search.standing(one).loss for one in ({}, self._weights, weights))
-        if kept - wider < _WORTH_A_TRIAL * (none - kept):
+        weights = learner.selector.select(pool, self._weights, len(pool))
+        none, kept, wider = (learner.selector.evaluate(one).loss for one in ({}, self._weights, weights))
+        if kept - wider < _LEAST_GAIN * (none - kept):
             return None
-        pool = learner.steadied(pool, weights)
-        weights = model.within_limits(learner, pool, weights)
-        shared = Rules.from_lists([model.in_points(weights)], len(model.features.fact_encoding))
+        pool = learner.blend_with_prior(pool, weights)
+        weights = model.select_within_limits(learner, pool, weights)
+        shared = Rules.from_lists([model.to_points(weights)], len(model.features.fact_encoding))
         arrays = {name: array for name, array in model.arrays.items() if not name.startswith("shared.")}
         return type(model)(model.settings, arrays | shared.to_arrays("shared"), model.features)

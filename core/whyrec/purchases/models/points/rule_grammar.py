@@ -1,7 +1,7 @@
-"""Which rules may be written. One in an item's favour holds only good news, and one against it only bad.
+"""Which shared rules are allowed: a rule's conditions must all point the same way as its weight.
 
-News is what sets an item apart: "it is among the 10 best sellers" is, and "it is not among the 3 best" is
-not. A rule may also set the scene, as "they have never bought it" does for a best seller.
+A condition counts only if it sets an item apart: "it is among the 10 best sellers" does, and "it is not among
+the 3 best" does not. A rule may also hold context, as "they have never bought it" is for a best seller.
 """
 
 from collections.abc import Iterable, Iterator
@@ -12,17 +12,20 @@ from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.features.readable.threshold_features import ThresholdFeature
 from whyrec.tsetlin.selection.forward_selection import Literals
 
-# (fact, rung, whether it is reached) for what may stand in a rule of either sign.
+# (fact, threshold, whether it is reached) for the context that may stand in a rule of either sign.
 _NEVER_BOUGHT, _BOUGHT_BEFORE = ("bought", 1, False), ("bought", 1, True)
 _NOT_JUST_BOUGHT = {("last_bought", 8, True), ("last_bought", 15, True)}
-# What is true of a greater share of the items is no news of one.
-_COMMON = 0.6
+# What is true of a greater share of the items does not set one apart.
+_MOST_SHARE = 0.6
 
 
 class RuleGrammar:
-    """For each literal, `news` is 1 if it is good for an item, -1 if bad and 0 if neither.
+    """The role that each literal may play in a shared rule.
 
-    `shares` [features] is the share of all pairs that reach each rung.
+    `polarity` is 1 for a literal that favours an item, -1 for one that counts against it, and otherwise 0.
+    `is_context` marks those that may stand in a rule of either sign. `cooldowns` lists those that say that
+    the customer has not just bought the item. The argument `shares` [features] is the share of all pairs that
+    reach each threshold.
     """
 
     def __init__(self, features: Features, shares: np.ndarray) -> None:
@@ -34,58 +37,65 @@ class RuleGrammar:
         literals = [(fact, threshold, reached) for reached in (True, False) for fact, threshold in thresholds]
         self.facts: list[ThresholdFeature] = [fact for fact, _, _ in literals]
         self.shares = np.r_[shares, 1 - shares]
-        self.news = np.array(
-            [_news(fact, reached, share) for (fact, _, reached), share in zip(literals, self.shares)]
+        self.polarity = np.array(
+            [_polarity(fact, reached, share) for (fact, _, reached), share in zip(literals, self.shares)]
         )
         named = [(fact.key, threshold, reached) for fact, threshold, reached in literals]
-        self.pauses = [literal for literal, name in enumerate(named) if name in _NOT_JUST_BOUGHT]
-        self.scenes = np.array([name in (_NEVER_BOUGHT, _BOUGHT_BEFORE) for name in named])
-        self.scenes |= [fact.better is None for fact in self.facts]
-        self.scenes[self.pauses] = True
-        self.scenes &= (self.shares > 0) & (self.shares < 1)
+        self.cooldowns = [literal for literal, name in enumerate(named) if name in _NOT_JUST_BOUGHT]
+        self.is_context = np.array([name in (_NEVER_BOUGHT, _BOUGHT_BEFORE) for name in named])
+        self.is_context |= [fact.better is None for fact in self.facts]
+        self.is_context[self.cooldowns] = True
+        self.is_context &= (self.shares > 0) & (self.shares < 1)
 
     def forbid(self, keys: Iterable[str]) -> None:
         """Leave these facts out of every rule."""
         barred = np.isin([fact.key for fact in self.facts], list(keys))
-        self.news[barred], self.scenes[barred] = 0, False
+        self.polarity[barred], self.is_context[barred] = 0, False
 
     @property
     def usable(self) -> np.ndarray:
         """The literals that some rule may hold."""
-        return np.flatnonzero((self.news != 0) | self.scenes)
+        return np.flatnonzero((self.polarity != 0) | self.is_context)
 
-    def rule(self, literals: Iterable[int], sign: int) -> Literals:
-        """What a rule of this sign may keep of a clause, if anything, with each fact's conditions merged."""
-        kept = [literal for literal in literals if self.news[literal] == sign or self.scenes[literal]]
-        if not any(self.facts[literal].topic == "habit" and self.news[literal] == sign for literal in kept):
+    def allowed_rule(self, literals: Iterable[int], sign: int) -> Literals:
+        """Return the literals that a rule of this sign may keep, merged by fact, or () if no rule is left."""
+        kept = [literal for literal in literals if self.polarity[literal] == sign or self.is_context[literal]]
+        if not any(
+            self.facts[literal].topic == "habit" and self.polarity[literal] == sign for literal in kept
+        ):
             # That they have not just bought it says something only of someone who buys it.
-            kept = [literal for literal in kept if literal not in self.pauses]
+            kept = [literal for literal in kept if literal not in self.cooldowns]
         folded = tuple(literal for own in (self.encoding.fold(kept) or {}).values() for literal in own)
-        return folded if sign in self.news[list(folded)] else ()
+        return folded if sign in self.polarity[list(folded)] else ()
 
-    def conditions(self, literals: Literals) -> int:
+    def count_conditions(self, literals: Literals) -> int:
+        """Return the number of different facts that these literals test."""
         return len({self.facts[literal].key for literal in literals})
 
-    def steps(self) -> Iterator[tuple[Literals, int]]:
-        """A rule of one condition for each rung, with its sign.
+    def single_conditions(self) -> Iterator[tuple[Literals, int]]:
+        """Yield a rule of one condition for each threshold, with its sign.
 
-        A rung could give to those on one side or take from those on the other. It does whichever is rarer, so
-        that few rules fire at once.
+        A threshold could give points to those on one side or take from those on the other. It does whichever
+        is rarer, so that few rules fire at once.
         """
         count = len(self.encoding)
         for feature in range(count):
-            if sides := [literal for literal in (feature, feature + count) if self.news[literal]]:
+            if sides := [literal for literal in (feature, feature + count) if self.polarity[literal]]:
                 rarer = min(sides, key=lambda literal: self.shares[literal])
-                yield (rarer,), int(self.news[rarer])
+                yield (rarer,), int(self.polarity[rarer])
 
 
-def _news(fact: ThresholdFeature, reached: bool, share: float) -> int:
+def _polarity(fact: ThresholdFeature, reached: bool, share: float) -> int:
+    """Return 1 if being on this side of a threshold favours an item, -1 if it counts against, or 0.
+
+    `share` is the share of all pairs that are on this side.
+    """
     if fact.better is None or not 0 < share < 1:
         return 0
     is_good = (fact.better == "more") == reached
     if fact.group != "item":
         # That a customer has not done something is true of nearly every item.
         return int(is_good)
-    if share > _COMMON:
+    if share > _MOST_SHARE:
         return 0
     return 1 if is_good else -1

@@ -1,7 +1,7 @@
-"""Our Tsetlin recommender: a few plain rules that all items share, and each item's own."""
+"""The `tsetlin` model: a few readable rules that all items share, and each item's own."""
 
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -10,22 +10,26 @@ from pydantic import Field
 from whyrec.data.time_windows import ProtocolSettings
 from whyrec.model import Arrays, Step
 from whyrec.purchases.features.examples import Examples
+from whyrec.purchases.features.readable.basket import LATELY
+from whyrec.purchases.features.readable.threshold_features import NEVER
 from whyrec.purchases.models.points import candidate_rules, product_rules, trait_rules
 from whyrec.purchases.models.points.points_model import PointsModel
-from whyrec.purchases.models.points.product_rules import Form
+from whyrec.purchases.models.points.product_rules import ProductRuleKind
 from whyrec.purchases.models.points.rule_learner import RuleLearner
 from whyrec.purchases.models.tsetlin_1 import Tsetlin1
 from whyrec.tsetlin.machine import Machine
 from whyrec.tsetlin.rules import Rules
-from whyrec.tsetlin.selection.forward_selection import Candidate, Literals, Search, Weights
+from whyrec.tsetlin.selection.forward_selection import Candidate, ClauseSelector, Literals, Weights
 
-# The sizes of the shorter models. A cap below the last is one of them, or stands between two.
-STOPS = (5, 8, 12, 16, 20, 30, 40, 60)
+# The caps on shared rules at which a training also keeps a shorter model.
+PATH_CAPS = (5, 8, 12, 16, 20, 30, 40, 60)
 _ROUNDS = 3
 
 
 class TsetlinSettings(ProtocolSettings):
-    rules: int = Field(STOPS[-1], ge=1, le=300, description="Most shared rules")
+    """The settings of `tsetlin`."""
+
+    rules: int = Field(PATH_CAPS[-1], ge=1, le=300, description="Most shared rules")
     inputs: Literal["full", "facts"] = Field(
         "full", description="Inputs: 'facts' leaves out the items' own rules"
     )
@@ -55,6 +59,8 @@ class TsetlinSettings(ProtocolSettings):
 
 
 class Tsetlin(PointsModel):
+    """A points model whose shared rules of several conditions are proposed by Tsetlin machines."""
+
     name = "tsetlin"
     label = "Tsetlin"
     summary = (
@@ -64,57 +70,65 @@ class Tsetlin(PointsModel):
     version = 2
     earlier = (Tsetlin1,)
     has_path = True
-    points = 20
+    points_per_logit = 20
 
     @classmethod
-    def forms(cls, settings: TsetlinSettings) -> list[Form]:
+    def product_rule_kinds(cls, settings: TsetlinSettings) -> list[ProductRuleKind]:
         if settings.inputs == "facts":
             return []
-        first_purchase = product_rules.ever(settings.own_clauses, only_new=settings.own_literals > 1)
-        return [product_rules.lately(settings.own_clauses // 2), first_purchase]
+        first_purchase = ProductRuleKind(settings.own_clauses, NEVER, only_new=settings.own_literals > 1)
+        return [ProductRuleKind(settings.own_clauses // 2, LATELY, only_new=False), first_purchase]
 
     @classmethod
     def fit(cls, examples: Examples, settings: TsetlinSettings, seed: int, device: str) -> Iterator[Step]:
-        features, forms = examples.features, cls.forms(settings)
-        learner = RuleLearner(examples, forms, settings.own_ridge, settings.lasso, seed)
+        """Select shared rules from single conditions and machines' clauses, then learn the items' own.
+
+        Each round trains machines on the residuals, adds their clauses to the pool and selects again. Product
+        rules and trait rules follow. Last, the shared rules are refitted toward the buy-again prior, and
+        selected under each cap.
+        """
+        features, kinds = examples.features, cls.product_rule_kinds(settings)
+        learner = RuleLearner(examples, kinds, settings.own_ridge, settings.lasso, seed)
         yield Step(0.3)
-        pool, weights = learner.threshold_features, learner.weights
+        pool, weights = learner.single_conditions, learner.weights
         shape = settings.clauses, settings.threshold, settings.specificity, settings.max_literals
         machine = Machine(len(features.fact_encoding), *shape, device=device)
         for number in range(0 if settings.pool == "ladders" else _ROUNDS):
-            pool = _widened(learner, pool, weights, machine, settings)
-            weights = learner.search.choose(pool, weights, max(settings.rules, STOPS[-1]))
+            pool = _extend_pool(learner, pool, weights, machine, settings)
+            weights = learner.selector.select(pool, weights, max(settings.rules, PATH_CAPS[-1]))
             yield Step(0.3 + 0.5 * (number + 1) / _ROUNDS)
-        weights = learner.rescale(pool, weights)
+        weights = learner.fit_scales(pool, weights)
 
-        places = product_rules.owners(examples)
-        banks = product_rules.rules(
-            features, examples.task.start, places, forms, learner.scales, settings.own_ridge
+        places = product_rules.places_with_rules(examples)
+        banks = product_rules.learn_rules(
+            features, examples.task.start, places, kinds, learner.scales, settings.own_ridge
         )
-        if forms:
-            for place, found in trait_rules.rules(
-                examples, *learner.outcomes(weights), settings.own_lasso
-            ).items():
+        if kinds:
+            by_trait = trait_rules.learn_rules(
+                examples, *learner.actual_and_expected(weights), settings.own_lasso
+            )
+            for place, found in by_trait.items():
                 banks[place] = banks.get(place, {}) | found
-        own = cls.own_arrays(features, banks, learner.scales)
+        own = cls.item_rule_arrays(features, banks, learner.scales)
 
-        pool = learner.steadied(pool, weights)
-        weights = learner.search.choose(
-            pool, learner.search.refit(pool, weights), max(settings.rules, STOPS[-1])
+        pool = learner.blend_with_prior(pool, weights)
+        weights = learner.selector.select(
+            pool, learner.selector.refit(pool, weights), max(settings.rules, PATH_CAPS[-1])
         )
-        path: dict[int, Weights] = {}
+        path = {
+            cap: cls.to_points(_drop_implied_conditions(learner, chosen))
+            for cap, chosen in _rules_under_each_cap(learner, pool, weights, settings.rules, seed)
+        }
 
-        def arrays(path: dict[int, Weights]) -> Arrays:
+        def arrays() -> Arrays:
             rules = Rules.from_lists(list(path.values()), len(features.fact_encoding))
             shared = rules.bank(len(path) - 1).to_arrays("shared")
             return own | shared | rules.to_arrays("path") | {"path.caps": np.array(list(path))}
 
-        for cap, chosen in _path(learner, pool, weights, settings.rules, seed):
-            path[cap] = cls.in_points(_without_implied(learner, chosen))
-        yield Step(1.0, partial(arrays, path))
+        yield Step(1.0, arrays)
 
-    def within_limits(self, learner: RuleLearner, pool: list[Candidate], start: Weights) -> Weights:
-        return learner.search.choose(pool, start, self.settings.rules)
+    def select_within_limits(self, learner: RuleLearner, pool: list[Candidate], start: Weights) -> Weights:
+        return learner.selector.select(pool, start, self.settings.rules)
 
     @cached_property
     def shorter(self) -> dict[int, "Tsetlin"]:
@@ -127,46 +141,52 @@ class Tsetlin(PointsModel):
         }
 
 
-def _widened(
+def _extend_pool(
     learner: RuleLearner, pool: list[Candidate], weights: Weights, machine: Machine, settings: TsetlinSettings
 ) -> list[Candidate]:
-    grammar, search, rng = learner.grammar, learner.search, learner.rng
-    standing = search.standing(weights)
-    found = candidate_rules.from_machines(
-        grammar, search.lists, standing, machine, settings.teams, settings.epochs, rng
+    """Return `pool` with one round of new candidate rules, found in the residuals of `weights`."""
+    grammar, selector, rng = learner.grammar, learner.selector, learner.rng
+    evaluation = selector.evaluate(weights)
+    found = candidate_rules.propose_with_machines(
+        grammar, selector.lists, evaluation, machine, settings.teams, settings.epochs, rng
     )
     if settings.pool == "random":
-        found = candidate_rules.at_random(grammar, found, rng)
+        found = candidate_rules.propose_at_random(grammar, found, rng)
     known = {candidate.literals for candidate in pool}
     return pool + [learner.candidate(rule, sign) for rule, sign in found.items() if rule not in known]
 
 
-def _path(
-    learner: RuleLearner, pool: list[Candidate], whole: Weights, most: int, seed: int
+def _rules_under_each_cap(
+    learner: RuleLearner, pool: list[Candidate], uncapped: Weights, most: int, seed: int
 ) -> Iterator[tuple[int, Weights]]:
-    """The best rules under each cap up to `most`. A dial relies on none of them depending on `most`."""
-    model = learner.search.around(pool, whole) if pool else None
-    for cap in [*(stop for stop in STOPS if stop < most), most]:
-        if model is None or cap >= len(whole):
-            yield cap, whole
+    """Yield each cap up to `most`, with the best shared rules under it.
+
+    The rules under a cap do not depend on `most`, so they are what training with that cap would give.
+    """
+    model = learner.selector.approximate(pool, uncapped) if pool else None
+    for cap in [*(stop for stop in PATH_CAPS if stop < most), most]:
+        if model is None or cap >= len(uncapped):
+            yield cap, uncapped
             return
-        search = Search(learner.search.lists, np.random.default_rng([seed, cap]))
-        yield cap, search.refit(pool, model.choose(whole, cap))
+        selector = ClauseSelector(learner.selector.lists, np.random.default_rng([seed, cap]))
+        yield cap, selector.refit(pool, model.select(uncapped, cap))
 
 
-def _without_implied(learner: RuleLearner, weights: Weights) -> Weights:
+def _drop_implied_conditions(learner: RuleLearner, weights: Weights) -> Weights:
     """Drop each condition that the rest of its rule implies, as far as the training pairs can tell."""
-    lists, grammar = learner.search.lists, learner.grammar
-    everywhere = np.ones(len(lists.wins), np.float32)
+    lists, grammar = learner.selector.lists, learner.grammar
+    everywhere = np.ones(len(lists.targets), np.float32)
 
-    def fires(literals: Literals) -> float:
+    def support(literals: Literals) -> float:
         return Rules.from_lists([{literals: 1}], len(grammar.encoding)).totals(lists.columns, everywhere)[0]
 
     merged: Weights = {}
     for rule, weight in weights.items():
         for literal in rule if len(rule) > 1 else ():
-            shorter = grammar.rule((other for other in rule if other != literal), int(np.sign(weight)))
-            if shorter and fires(shorter) == fires(rule):
+            shorter = grammar.allowed_rule(
+                (other for other in rule if other != literal), int(np.sign(weight))
+            )
+            if shorter and support(shorter) == support(rule):
                 rule = shorter
         merged[rule] = merged.get(rule, 0) + weight
     return merged

@@ -9,6 +9,8 @@ from whyrec.purchases.models.rivals.trees import TreeModel
 
 
 class GbdtSettings(InputSettings):
+    """The settings of `gbdt`."""
+
     trees: int = Field(200, ge=1, description="Boosting rounds")
     lr: float = Field(0.05, gt=0, le=1, description="Shrinkage of each tree")
     leaves: int = Field(63, ge=2, le=131_072, description="Most leaves in a tree")
@@ -17,6 +19,8 @@ class GbdtSettings(InputSettings):
 
 
 class Gbdt(TreeModel):
+    """A LightGBM classifier of whether a customer will buy an item."""
+
     name = "gbdt"
     label = "Boosted trees"
     summary = "LightGBM: hundreds of small trees. Accurate, and too many to read."

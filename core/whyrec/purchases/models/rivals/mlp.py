@@ -4,6 +4,8 @@ from whyrec.purchases.models.rivals.networks import NetworkModel, NetworkSetting
 
 
 class Mlp(NetworkModel):
+    """A multilayer perceptron with the paper's five hidden layers."""
+
     name = "mlp"
     label = "Neural network"
     summary = "The paper's network: five sigmoid layers, then a score for each item."

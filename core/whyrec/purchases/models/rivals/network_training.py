@@ -1,4 +1,4 @@
-"""Training the towers of `models/networks.py` in PyTorch."""
+"""Training the towers of `networks.py` in PyTorch."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -36,6 +36,7 @@ class Tower(nn.Module):
         return values
 
     def arrays(self, name: str) -> Arrays:
+        """Return the layers' weights and biases to store under `name`, with the centring folded in."""
         arrays: dict[str, Tensor] = {}
         for index, layer in enumerate(self.layers):
             bias = layer.bias - (layer.weight * (0.5 if index else self.centre)).sum(dim=1)
@@ -44,6 +45,7 @@ class Tower(nn.Module):
 
 
 def _binary_loss(scores: Tensor, labels: Tensor, hinge: bool) -> Tensor:
+    """Return each score's squared hinge loss if `hinge`, and otherwise its logistic loss."""
     margins = scores * (2 * labels - 1)
     return (1 - margins).relu().square() if hinge else nn.functional.softplus(-margins)
 
@@ -51,6 +53,10 @@ def _binary_loss(scores: Tensor, labels: Tensor, hinge: bool) -> Tensor:
 def train(
     examples: Examples, hidden: tuple[int, ...], hinge: bool, settings: Any, seed: int, device: str
 ) -> Iterator[Step]:
+    """Train a tower for each input with Adam, and yield a step with the arrays after each epoch.
+
+    With facts the loss is over the sampled pairs. On the paper's input alone it is over the whole catalogue.
+    """
     features, pairs, rng = examples.features, examples.pairs, np.random.default_rng(seed)
     row_count, item_count = examples.bought.shape
     bits, towers = {}, {}
@@ -88,9 +94,11 @@ def train(
         chosen = np.concatenate([np.arange(*bounds[row : row + 2]) for row in rows])
         scores = towers["facts"](tables["facts"][on_device(chosen)])[:, 0]
         if features.has_paper:
-            owners = np.arange(len(rows)).repeat(np.diff(bounds)[rows])
+            row_of_pair = np.arange(len(rows)).repeat(np.diff(bounds)[rows])
             by_item = towers["paper"](tables["paper"][on_device(rows)])
-            scores = scores + by_item[on_device(owners), on_device(pairs.places[chosen].astype(np.int64))]
+            scores = (
+                scores + by_item[on_device(row_of_pair), on_device(pairs.places[chosen].astype(np.int64))]
+            )
         losses = _binary_loss(scores, on_device(pairs.labels[chosen]).float(), hinge)
         return (losses * on_device(pairs.weights[chosen])).sum() * len(usable) / (positives * len(rows))
 

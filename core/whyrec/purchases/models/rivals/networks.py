@@ -17,6 +17,8 @@ from whyrec.purchases.models.base import InputSettings, PurchaseModel
 
 
 class NetworkSettings(InputSettings):
+    """The settings of `mlp`, `logistic` and `svm`."""
+
     epochs: int = Field(10, ge=1, description="Passes over the training rows")
     lr: float = Field(1e-3, gt=0, le=1, description="Adam's first learning rate, which falls to zero")
     batch: int = Field(32, ge=1, description="Customers in a step")
@@ -25,6 +27,8 @@ class NetworkSettings(InputSettings):
 
 
 class NetworkModel(PurchaseModel):
+    """The base class of the dense networks, which train in PyTorch and score in NumPy."""
+
     schema = NetworkSettings
     uses_torch = True
     hidden: ClassVar[tuple[int, ...]] = ()
@@ -36,8 +40,8 @@ class NetworkModel(PurchaseModel):
 
         return train(examples, cls.hidden, cls.hinge, settings, seed, device)
 
-    def _tower(self, name: str, bits: np.ndarray, outputs: np.ndarray | slice) -> np.ndarray:
-        """[rows, outputs] from `bits` [rows, features]."""
+    def _run_tower(self, name: str, bits: np.ndarray, outputs: np.ndarray | slice) -> np.ndarray:
+        """Run the stored tower `name` on `bits` [rows, features], and return the chosen `outputs`."""
         values = bits.astype(np.float32)
         for layer in range(len(self.hidden)):
             sums = values @ self.arrays[f"{name}.{layer}.weight"].T + self.arrays[f"{name}.{layer}.bias"]
@@ -50,9 +54,9 @@ class NetworkModel(PurchaseModel):
         features, scores = self.features, np.zeros(inputs.shape)
         if features.has_facts:
             bits = features.fact_encoding.bits(inputs.pair_facts)
-            scores += self._tower("facts", bits, slice(1)).reshape(inputs.shape)
+            scores += self._run_tower("facts", bits, slice(1)).reshape(inputs.shape)
         if features.has_paper:
-            scores += self._tower("paper", features.profile_encoding.bits(inputs.profile), inputs.places)
+            scores += self._run_tower("paper", features.profile_encoding.bits(inputs.profile), inputs.places)
         return scores
 
     def first_layer(self) -> np.ndarray:

@@ -4,6 +4,8 @@ from whyrec.purchases.models.rivals.networks import NetworkModel, NetworkSetting
 
 
 class Svm(NetworkModel):
+    """A network with no hidden layer, trained with the squared hinge loss."""
+
     name = "svm"
     label = "Linear SVM"
     summary = "A weighted sum of the input's bits, trained for a wide margin."

@@ -9,11 +9,15 @@ from whyrec.purchases.models.rivals.trees import TreeModel
 
 
 class TreeSettings(InputSettings):
+    """The settings of `tree`."""
+
     leaves: int = Field(63, ge=2, le=131_072, description="Most leaves")
     leaf_rows: int = Field(1000, ge=1, description="Fewest pairs in a leaf")
 
 
 class Tree(TreeModel):
+    """A single LightGBM tree, whose leaves hold the share of their pairs that were bought."""
+
     name = "tree"
     label = "Decision tree"
     summary = "One decision tree, whose leaves hold how often such a pair was bought."

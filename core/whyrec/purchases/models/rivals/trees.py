@@ -19,6 +19,7 @@ _CHECKPOINTS = 5
 
 
 def _lightgbm() -> Any:
+    """Import LightGBM, or raise an error that says how to install its OpenMP runtime."""
     try:
         import lightgbm
     except OSError as error:
@@ -32,17 +33,23 @@ def _lightgbm() -> Any:
 def _pair_table(
     facts: np.ndarray, paper: np.ndarray, rows: np.ndarray, places: np.ndarray, priors: np.ndarray
 ) -> np.ndarray:
-    """[pairs, columns]. The paper's input says nothing of the candidate, so it gets its id and prior."""
+    """Build LightGBM's input table [pairs, columns] from the facts and the paper's input.
+
+    The paper's input says nothing of the candidate item, so without facts a row gets the item's place and
+    prior.
+    """
     item = [] if len(facts) else [places[:, None], priors[places, None]]
     return np.hstack([facts.T, np.ascontiguousarray(paper.T)[rows], *item], dtype=np.float32)
 
 
 class TreeModel(PurchaseModel):
+    """The base class of the LightGBM models."""
+
     always_pairs = True
 
     @classmethod
     def options(cls, settings: Any) -> tuple[dict[str, Any], int]:
-        """LightGBM's parameters, and the number of trees."""
+        """Return LightGBM's parameters, and the number of trees."""
         raise NotImplementedError
 
     @classmethod
@@ -84,11 +91,12 @@ class TreeModel(PurchaseModel):
 
     @cached_property
     def booster(self) -> "Booster":
+        """The stored trees, loaded into LightGBM."""
         return _lightgbm().Booster(model_str=self.arrays["trees"].tobytes().decode())
 
     @property
     def parameters(self) -> int:
-        """A value for each leaf, and a column and a threshold for each split."""
+        """The model's size: a value for each leaf, and a column and a threshold for each split."""
         return sum(3 * tree["num_leaves"] - 2 for tree in self.booster.dump_model()["tree_info"])
 
     def score(self, inputs: Inputs) -> np.ndarray:

@@ -51,7 +51,9 @@ def test_a_customers_own_basket_does_not_teach_the_rules_that_score_them(store):
     whyrec.import_purchases("shop", pd.concat([sales, alone]), items)
     run = whyrec.train("shop", "card")
     examples = prepare(RunConfig.of("shop", "card"), PredictionTask.test(run.data, ProtocolSettings()))
-    signal = product_rules.signals(examples, [product_rules.lately(5)], 1.0)[0]
+    signal = product_rules.out_of_fold_signals(examples, [product_rules.ProductRuleKind(5, 90, False)], 1.0)[
+        0
+    ]
     customers = np.concatenate([window.customers for window in examples.windows])[examples.pairs.rows]
     theirs = customers == run.data.customer("c000")
     is_x = examples.pairs.places == run.recommender.place("x")

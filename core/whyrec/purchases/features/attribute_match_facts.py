@@ -1,23 +1,30 @@
-"""How each attribute of an item fits with those of a customer's purchases."""
+"""The continuous facts on how each attribute of an item matches those of a customer's purchases."""
 
+from collections.abc import Sequence
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 from numba import njit
 
 from whyrec.purchases.features.attributes import Fact, attribute_values, categories_of, spoken
-from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.histories import CandidatePairs, Histories
+from whyrec.purchases.features.shop_sales import ShopSales
 
 # One key stands for them all, since each dataset has its own attributes.
 KEY = "trait_fits"
 
 
-class TraitFits:
-    """Categories count matches. Numbers become percentiles, so that a gap means the same for any of them.
+class AttributeMatchFacts:
+    """The `FactGroup` with a fact for each item attribute: a share of matches, or a gap from the mean.
 
+    Categories count matches. Numbers become percentiles, so that a gap means the same for any of them.
     `traits` is [attributes, items], and `sizes` has each attribute's number of categories, or 0 for a number.
     """
+
+    keys: ClassVar[tuple[str, ...]] = (KEY,)
+    facts: Sequence[Fact]
 
     def __init__(self, items: pd.DataFrame) -> None:
         self._items = items
@@ -27,15 +34,23 @@ class TraitFits:
             for name, column in items.items()
         }
         self.traits = np.ascontiguousarray(attribute_values(pd.DataFrame(ranked, index=items.index)).T)
-        self.facts = [_declared(name, size > 0) for name, size in zip(items.columns, self.sizes)]
+        self.facts = [_declare_fact(name, size > 0) for name, size in zip(items.columns, self.sizes)]
 
-    def fill(self, histories: Histories, bounds: np.ndarray, candidates: np.ndarray, out: np.ndarray) -> None:
-        """Fill `out` [attributes, pairs]. Customer i has items candidates[bounds[i]:bounds[i + 1]]."""
-        history_bounds = histories.bounds.astype(np.int64)
-        _fits(history_bounds, self._bought(histories), bounds, candidates, self.traits, self.sizes, out)
+    def fill(self, pairs: CandidatePairs, sales: ShopSales, rows: Sequence[int], out: np.ndarray) -> None:
+        history_bounds, bought = (
+            pairs.histories.bounds.astype(np.int64),
+            self._purchased_traits(pairs.histories),
+        )
+        own_rows = out[rows[0] : rows[-1] + 1]
+        _compute(history_bounds, bought, pairs.bounds, pairs.items, self.traits, self.sizes, own_rows)
 
-    def _bought(self, histories: Histories) -> np.ndarray:
-        """As `traits`, for each purchase."""
+    @staticmethod
+    def warm_up() -> None:
+        bounds, none, table = np.zeros(1, np.int64), np.zeros(0, np.int64), np.zeros((1, 1), np.float32)
+        _compute(bounds, table, bounds, none, table, none, table)
+
+    def _purchased_traits(self, histories: Histories) -> np.ndarray:
+        """Return the attributes of each purchased item, [attributes, purchases], scaled as `traits` is."""
         if histories.traits is None:
             return self.traits.take(histories.items, axis=1)
         traits = np.array(histories.traits.T, np.float32, order="C")
@@ -54,7 +69,8 @@ class TraitFits:
         return scales
 
 
-def _declared(column: str, is_category: bool) -> Fact:
+def _declare_fact(column: str, is_category: bool) -> Fact:
+    """Return the fact, with its wording, for one item attribute."""
     name, key = spoken(column), f"{KEY}:{column}"
     if is_category:
         phrase = f"{{}} of their purchases share its {name}"
@@ -70,13 +86,8 @@ def _declared(column: str, is_category: bool) -> Fact:
     )
 
 
-def warm_up() -> None:
-    bounds, none, table = np.zeros(1, np.int64), np.zeros(0, np.int64), np.zeros((1, 1), np.float32)
-    _fits(bounds, table, bounds, none, table, none, table)
-
-
 @njit(nogil=True, cache=True)
-def _fits(
+def _compute(
     history_bounds: np.ndarray,
     bought: np.ndarray,
     bounds: np.ndarray,
@@ -85,7 +96,7 @@ def _fits(
     sizes: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """For a category, the share of purchases that match. For a number, its gap from their mean."""
+    """Fill `out` with the share of purchases in an item's category, or a number's gap from their mean."""
     for trait in range(len(sizes)):
         values, is_category, counts = traits[trait], sizes[trait] > 0, np.zeros(sizes[trait])
         for customer in range(len(bounds) - 1):

@@ -1,17 +1,21 @@
-"""Plain facts from one customer's own purchases. A visit is a day on which they bought something.
+"""The threshold facts from one customer's own purchases: how often and how recently they bought an item.
 
-A new one is a declaration here and a line in the kernel. Numba keeps the compiled kernel until this file
-changes, so the declarations must stay in it.
+A visit is a day on which they bought something. A new fact is a declaration here and a line in the kernel.
+Numba keeps the compiled kernel until this file changes, so the declarations must stay in it.
 """
 
 from collections import namedtuple
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from numba import njit
 
-from whyrec.purchases.features.attributes import Group
+from whyrec.purchases.features.attributes import Fact, Group
+from whyrec.purchases.features.histories import CandidatePairs
 from whyrec.purchases.features.readable.threshold_features import NEVER, Count, Recency, Share
+from whyrec.purchases.features.shop_sales import ShopSales
 
 _PAIR: Group = "customer and item"
 FACTS = (
@@ -92,8 +96,26 @@ _TIMES, _IN_90_DAYS, _IN_10_VISITS, _LAST_AGE = range(4)
 _TALLIES = 4
 
 
+class HabitFacts:
+    """The `FactGroup` of this module's facts."""
+
+    keys: ClassVar[tuple[str, ...]] = Rows._fields
+    facts: Sequence[Fact] = FACTS
+
+    def __init__(self, items: pd.DataFrame) -> None:
+        self._item_count = len(items)
+
+    def fill(self, pairs: CandidatePairs, sales: ShopSales, rows: Sequence[int], out: np.ndarray) -> None:
+        _compute(*pairs.purchases, pairs.bounds, pairs.items, self._item_count, Rows(*rows), out)
+
+    @staticmethod
+    def warm_up() -> None:
+        bounds, no_items, rows = np.zeros(1, np.int64), np.zeros(0, np.int32), Rows(*range(len(FACTS)))
+        _compute(bounds, no_items, no_items, bounds, bounds, 0, rows, np.zeros((1, 1), np.float32))
+
+
 @njit(nogil=True, cache=True)
-def fill(
+def _compute(
     history_bounds: np.ndarray,
     items: np.ndarray,
     ages: np.ndarray,
@@ -103,7 +125,7 @@ def fill(
     rows: Any,
     out: np.ndarray,
 ) -> None:
-    """Fill `rows` of `out`, float32 [facts, pairs].
+    """Write each fact for every pair into its row of `out`, float32 [facts, pairs].
 
     Customer i bought items[history_bounds[i]:history_bounds[i + 1]], oldest first, and is paired with the
     items candidates[bounds[i]:bounds[i + 1]].
@@ -135,10 +157,3 @@ def fill(
         for purchase in range(start, stop):
             for column in range(_TALLIES):
                 tally[items[purchase], column] = 0
-
-
-def warm_up() -> None:
-    bounds, no_items = np.zeros(1, np.int64), np.zeros(0, np.int32)
-    fill(
-        bounds, no_items, no_items, bounds, bounds, 0, Rows(*range(len(FACTS))), np.zeros((1, 1), np.float32)
-    )

@@ -10,8 +10,8 @@ from scipy import optimize, special
 
 from whyrec.tsetlin.packing import Columns
 from whyrec.tsetlin.rules import Rules
-from whyrec.tsetlin.selection.forward_selection import Candidate, Search
-from whyrec.tsetlin.selection.softmax_loss import Lists
+from whyrec.tsetlin.selection.forward_selection import Candidate, ClauseSelector
+from whyrec.tsetlin.selection.softmax_loss import RankingLists
 
 FEATURES, SIZE = 6, 8
 TRUTH = {(0,): 1.5, (1, 2): 2.0, (3 + FEATURES,): -1.0}
@@ -34,68 +34,70 @@ def contest(seed, count=2000):
     )
     scores = fired(bits, TRUTH) @ list(TRUTH.values()) + offsets
     winners = (scores + rng.gumbel(size=len(scores))).reshape(count, SIZE).argmax(axis=1)
-    wins = np.eye(SIZE, dtype=np.float32)[winners].ravel()
-    return Lists(bits, Columns.of(bits), SIZE * np.arange(count + 1), wins, offsets)
+    targets = np.eye(SIZE, dtype=np.float32)[winners].ravel()
+    return RankingLists(bits, Columns.of(bits), SIZE * np.arange(count + 1), targets, offsets)
 
 
 def loss(lists, clauses, weights):
     scores = (fired(lists.bits, clauses) @ weights + lists.offsets).reshape(-1, SIZE)
-    return -special.log_softmax(scores, axis=1).ravel() @ lists.wins
+    return -special.log_softmax(scores, axis=1).ravel() @ lists.targets
 
 
 @given(st.integers(0, 1000), st.integers(1, 90))
 def test_the_loss_and_its_slopes(seed, count):
     lists, weights = contest(seed, count), np.random.default_rng(seed).normal(size=len(CLAUSES))
     rules = Rules.from_lists([dict(zip(CLAUSES, weights))], FEATURES)
-    standing = lists.standing(lists.scores(rules))
-    assert standing.loss == pytest.approx(loss(lists, CLAUSES, weights), rel=1e-4, abs=1e-4)
+    evaluation = lists.evaluate(lists.scores(rules))
+    assert evaluation.loss == pytest.approx(loss(lists, CLAUSES, weights), rel=1e-4, abs=1e-4)
     slopes = -optimize.approx_fprime(weights, lambda weights: loss(lists, CLAUSES, weights))
-    np.testing.assert_allclose(lists.slopes(rules, standing), slopes, atol=2e-3)
+    np.testing.assert_allclose(lists.negative_gradient(rules, evaluation), slopes, atol=2e-3)
 
 
 def test_the_curvature_is_the_covariance_within_lists():
     lists, rules = contest(0), Rules.from_lists([dict.fromkeys(CLAUSES, 0.3)], FEATURES)
-    standing = lists.standing(lists.scores(rules))
+    evaluation = lists.evaluate(lists.scores(rules))
     values, chances = (
         fired(lists.bits, CLAUSES).reshape(-1, SIZE, len(CLAUSES)),
-        standing.expected.reshape(-1, SIZE, 1),
+        evaluation.expected.reshape(-1, SIZE, 1),
     )
     centred = values - (chances * values).sum(axis=1, keepdims=True)
     exact = np.einsum("lri,lrj->ij", chances * centred, centred)
-    found = lists.curvature(rules, standing, np.random.default_rng(0))
+    found = lists.hessian(rules, evaluation, np.random.default_rng(0))
     np.testing.assert_allclose(found.columns(list(range(len(CLAUSES)))), exact, atol=0.03 * exact.max())
     np.testing.assert_allclose(found.diagonal, exact.diagonal(), rtol=0.03)
 
 
 def test_it_finds_the_true_clauses_and_their_best_weights():
     lists, weights = contest(1), {}
-    search = Search(lists, np.random.default_rng(0))
+    selector = ClauseSelector(lists, np.random.default_rng(0))
     for _ in range(3):
-        weights = search.choose(POOL, weights, 10)
+        weights = selector.select(POOL, weights, 10)
     best = optimize.minimize(lambda weights: loss(lists, TRUTH, weights), np.zeros(3)).x
     assert weights == pytest.approx(dict(zip(TRUTH, best)), abs=0.02)
 
 
 @pytest.mark.parametrize("most", [1, 2, 3])
 def test_swaps_reach_the_best_set_from_the_worst_start(most):
-    model = Search(contest(2), np.random.default_rng(0)).around(POOL, TRUTH)
+    model = ClauseSelector(contest(2), np.random.default_rng(0)).approximate(POOL, TRUTH)
     costs = [model.cost(model.weights(list(chosen))) for chosen in combinations(range(len(POOL)), most)]
     start = dict.fromkeys([(0, 4), (1, 5), (2, 4)][:most], 1.0)
-    assert model.cost(model.choose(start, most)) == pytest.approx(min(costs))
+    assert model.cost(model.select(start, most)) == pytest.approx(min(costs))
 
 
 def test_a_weight_keeps_its_sign_and_a_limit_is_kept():
-    search = Search(contest(3), np.random.default_rng(0))
-    assert search.choose([Candidate((0,), -1, 0.0, 0.01)], {}, 1) == {}
+    selector = ClauseSelector(contest(3), np.random.default_rng(0))
+    assert selector.select([Candidate((0,), -1, 0.0, 0.01)], {}, 1) == {}
     singles = np.array([len(candidate.literals) == 1 for candidate in POOL])
-    assert set(search.choose(POOL, {}, 10, lambda chosen: singles)) == {(0,), (1,), (2,), (3 + FEATURES,)}
+    assert set(selector.select(POOL, {}, 10, lambda chosen: singles)) == {(0,), (1,), (2,), (3 + FEATURES,)}
 
 
 def test_a_rare_clause_that_nearly_always_wins_does_not_run_away():
-    bits, wins = np.zeros((200, 400, 1), bool), np.zeros((200, 400), np.float32)
-    bits[:, 0], wins[:150, 0], wins[150:, 1] = True, 1, 1
+    bits, targets = np.zeros((200, 400, 1), bool), np.zeros((200, 400), np.float32)
+    bits[:, 0], targets[:150, 0], targets[150:, 1] = True, 1, 1
     bits = bits.reshape(-1, 1)
-    lists = Lists(bits, Columns.of(bits), 400 * np.arange(201), wins.ravel(), np.zeros(len(bits), np.float32))
-    search, pool = Search(lists, np.random.default_rng(0)), [Candidate((0,), 1, 1.0, 0.01)]
-    weights = search.choose(pool, search.choose(pool, {}, 1), 1)
+    lists = RankingLists(
+        bits, Columns.of(bits), 400 * np.arange(201), targets.ravel(), np.zeros(len(bits), np.float32)
+    )
+    selector, pool = ClauseSelector(lists, np.random.default_rng(0)), [Candidate((0,), 1, 1.0, 0.01)]
+    weights = selector.select(pool, selector.select(pool, {}, 1), 1)
     assert weights[0,] == pytest.approx(np.log(3 * 399), abs=0.1)
