@@ -1,4 +1,4 @@
-"""The words of a plain condition are true of the raw purchases."""
+"""The words of a points model's condition are true of the raw purchases."""
 
 from itertools import combinations
 
@@ -13,7 +13,7 @@ from whyrec.purchases.explain.clauses import ItemClauses
 
 
 def every_condition(reading, bank):
-    """Each that a rule could hold: one side of a rung, or a range between two."""
+    """Each that a rule could hold: one side of a threshold, or a range between two."""
     encoding, offset = reading.encoding(bank)
     for source in np.unique(encoding.source):
         features = np.flatnonzero(encoding.source == source).tolist()

@@ -5,6 +5,7 @@ import logging
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import Ridge
 
 import whyrec
 from tests.support import samples
@@ -27,12 +28,27 @@ def test_both_beat_buy_again_on_real_sales_with_few_rules():
     assert not run.warnings and not card.warnings
 
 
+def ridge_weights_toward(run, item):
+    """From the raw purchases: each of the 1,000 most widely bought products' weight, by name, best first."""
+    sales = OrderBook.of(run.data, run.test_start).sales
+    bought = sales.groupby(["customer", "item"]).size().unstack(fill_value=0) > 0
+    others = bought.sum().nlargest(1000).index.drop(item)
+    weights = Ridge(300, fit_intercept=False).fit(bought[others].astype(float), bought[item]).coef_
+    return pd.Series(weights, run.data.items["name"][others]).sort_values(ascending=False)
+
+
 def test_an_items_own_rules_name_what_goes_with_it():
     run = whyrec.train("giftshop", "tsetlin")
     item = run.data.items.index[run.data.items["name"] == "Lunch bag red retrospot"][0]
-    own = run.clauses(item).query("bank == 'own'")
-    assert own["text"][:3].str.contains("“Lunch bag").all() and (own["weight"] > 0).all()
-    assert not own["text"].str.contains("“Lunch bag red retrospot”").any()
+    points = run.clauses(item).query("bank == 'own'").set_index("text")["weight"]
+    # Rules with equal points are listed in no order of strength, so the order comes from the reference.
+    strongest = ridge_weights_toward(run, item).index
+    assert strongest[:5].str.startswith("Lunch bag").all()
+    recent = [f"they bought “{name}” in the last 90 days" for name in strongest[:5]]
+    first_time = [f"they bought “{name}”; they have never bought this item" for name in strongest[:10]]
+    assert sorted(points.index) == sorted(recent + first_time) and (points > 0).all()
+    assert points[recent].is_monotonic_decreasing and points[first_time].is_monotonic_decreasing
+    assert points[first_time[0]] > points[first_time[-1]]
 
 
 def test_an_item_that_is_added_again_gets_the_same_rules():
@@ -134,7 +150,7 @@ def test_leaning_on_buy_again_saves_most_of_what_a_run_up_to_a_holiday_would_cos
     assert not shared(run)["text"].str.contains("last 7 days|as much as usual").any()
 
 
-def test_a_model_with_no_rule_or_behind_the_obvious_says_so(caplog):
+def test_a_model_with_no_rule_or_behind_a_baseline_says_so(caplog):
     with caplog.at_level(logging.WARNING, "whyrec"):
         empty = whyrec.train("shop", "card", lasso=1e9, product_rules=0)
     assert "learned no rule" in empty.warnings[0] and empty.warnings[0] in caplog.text
