@@ -97,9 +97,11 @@ class CpuAutomata(Automata):
 
     @classmethod
     def budget(cls) -> int:
+        """Return the bytes of automata to hold in memory at once."""
         return STATE_BUDGET
 
     def epoch(self, sampler: Sampler) -> None:
+        """Train every bank for one epoch, sharing the banks among threads."""
         settings = self.settings
         # Every counter starts below the top plane.
         start = np.zeros(self._low.shape[2:], np.uint64)

@@ -71,6 +71,7 @@ class CudaAutomata(Automata):
         return min(free // 2, _MOST_BYTES)
 
     def epoch(self, sampler: Sampler) -> None:
+        """Train every bank for one epoch, in one launch of the kernel."""
         import cupy
 
         settings, banks = self.settings, len(self.banks)
@@ -90,6 +91,7 @@ class CudaAutomata(Automata):
         cupy.cuda.runtime.deviceSynchronize()
 
     def rules(self) -> Rules:
+        """Copy the included literals and the weights from the GPU, and return them as rules."""
         import cupy
 
         return self._as_rules(cupy.asnumpy(self.state[:, -1]), cupy.asnumpy(self.weights))

@@ -37,6 +37,7 @@ class AttributeMatchFacts:
         self.facts = [_declare_fact(name, size > 0) for name, size in zip(items.columns, self.sizes)]
 
     def fill(self, pairs: CandidatePairs, sales: ShopSales, rows: Sequence[int], out: np.ndarray) -> None:
+        """Write each attribute's match, for every pair, into the consecutive `rows` of `out`."""
         history_bounds, bought = (
             pairs.histories.bounds.astype(np.int64),
             self._purchased_traits(pairs.histories),
@@ -46,6 +47,7 @@ class AttributeMatchFacts:
 
     @staticmethod
     def warm_up() -> None:
+        """Compile the kernel."""
         bounds, none, table = np.zeros(1, np.int64), np.zeros(0, np.int64), np.zeros((1, 1), np.float32)
         _compute(bounds, table, bounds, none, table, none, table)
 

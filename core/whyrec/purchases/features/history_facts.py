@@ -145,6 +145,7 @@ class HistoryFacts:
         self._item_count = len(items)
 
     def fill(self, pairs: CandidatePairs, sales: ShopSales, rows: Sequence[int], out: np.ndarray) -> None:
+        """Write each of this module's facts, for every pair, into its row of `out`."""
         # EASE is costly, so its weights are empty unless the run reads them.
         ease = np.full(self._item_count, -1), np.zeros((0, 0), np.float32)
         if rows[self.keys.index("affinity")] != UNREAD:
@@ -153,6 +154,7 @@ class HistoryFacts:
 
     @staticmethod
     def warm_up() -> None:
+        """Compile the kernel."""
         bounds, no_places, no_items = np.zeros(1, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int32)
         table, rows = np.zeros((1, 1), np.float32), Rows(*range(len(FACTS)))
         _compute(bounds, no_items, no_items, bounds, no_places, no_places, no_places, table, rows, table)

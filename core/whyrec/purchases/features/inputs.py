@@ -167,6 +167,7 @@ class Features:
 
     @cached_property
     def basket(self) -> Basket:
+        """The builder of a points model's profiles, over the products and categories that were fitted."""
         return Basket(self.data, self.arrays["basket.products"], self.arrays["basket.kinds"])
 
     @property
@@ -176,16 +177,19 @@ class Features:
 
     @cached_property
     def facts(self) -> facts.Facts:
+        """The table of the facts that this run reads."""
         listed = self.arrays.get("facts.keys")
         keys = facts.RICH if listed is None else listed.tobytes().decode().split()
         return facts.Facts(self.data, self.catalogue, keys)
 
     @cached_property
     def profile_encoding(self) -> Encoding:
+        """The fitted map from a profile to 0/1 features."""
         return Encoding.from_arrays(self.arrays, "basket" if self.is_plain else "paper")
 
     @cached_property
     def fact_encoding(self) -> Encoding:
+        """The fitted map from facts to 0/1 features."""
         return Encoding.from_arrays(self.arrays, "facts")
 
     @property

@@ -227,13 +227,14 @@ class SalesFacts:
         pass
 
     def fill(self, pairs: CandidatePairs, sales: ShopSales, rows: Sequence[int], out: np.ndarray) -> None:
+        """Write each sales fact that the run reads, for every pair, into its row of `out`."""
         for key, row in zip(self.keys, rows):
             if row != UNREAD:
                 sales.fact(key).take(pairs.places, out=out[row], mode="clip")
 
     @staticmethod
     def warm_up() -> None:
-        pass
+        """Do nothing, since these facts have no kernel to compile."""
 
 
 def _sales_shares(sold: np.ndarray) -> np.ndarray:

@@ -42,6 +42,7 @@ class TsetlinPaper(ClauseModel):
     def fit(
         cls, examples: Examples, settings: TsetlinPaperSettings, seed: int, device: str
     ) -> Iterator[Step]:
+        """Train a bank for every catalogue item, yielding steps as the training goes."""
         places = np.arange(examples.bought.shape[1])
 
         def arrays(read: Callable[[], Rules]) -> Arrays:
@@ -51,6 +52,7 @@ class TsetlinPaper(ClauseModel):
             yield Step(done, partial(arrays, read) if read else None)
 
     def train_bank(self, examples: Examples, place: int, seed: int) -> Rules:
+        """Train the bank of one item that is being added to the catalogue."""
         *_, (_, read) = _train(examples, self.settings, seed, [place], "cpu")
         assert read is not None
         return read()

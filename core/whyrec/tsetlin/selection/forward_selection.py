@@ -130,6 +130,7 @@ class QuadraticLoss:
 
 
 def _without(chosen: list[int], index: int) -> list[int]:
+    """Return a copy of `chosen` without the entry at `index`."""
     return chosen[:index] + chosen[index + 1 :]
 
 

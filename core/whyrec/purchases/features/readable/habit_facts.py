@@ -106,10 +106,12 @@ class HabitFacts:
         self._item_count = len(items)
 
     def fill(self, pairs: CandidatePairs, sales: ShopSales, rows: Sequence[int], out: np.ndarray) -> None:
+        """Write each of this module's facts, for every pair, into its row of `out`."""
         _compute(*pairs.purchases, pairs.bounds, pairs.items, self._item_count, Rows(*rows), out)
 
     @staticmethod
     def warm_up() -> None:
+        """Compile the kernel."""
         bounds, no_items, rows = np.zeros(1, np.int64), np.zeros(0, np.int32), Rows(*range(len(FACTS)))
         _compute(bounds, no_items, no_items, bounds, bounds, 0, rows, np.zeros((1, 1), np.float32))
 

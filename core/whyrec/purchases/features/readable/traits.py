@@ -71,12 +71,14 @@ class Traits:
         return self._to_codes(histories.traits)
 
     def fill(self, pairs: CandidatePairs, sales: ShopSales, rows: Sequence[int], out: np.ndarray) -> None:
+        """Write each trait's count of matching purchases, for every pair, into the consecutive `rows`."""
         history_bounds, bought = pairs.histories.bounds.astype(np.int64), self.bought(pairs.histories)
         most_values, own_rows = max(map(len, self.values.values())), out[rows[0] : rows[-1] + 1]
         _compute(history_bounds, bought, pairs.bounds, pairs.items, self.codes, most_values, own_rows)
 
     @staticmethod
     def warm_up() -> None:
+        """Compile the kernel."""
         bounds, codes = np.zeros(1, np.int64), np.zeros((1, 1), np.int64)
         _compute(bounds, codes, bounds, bounds, codes, 1, np.zeros((1, 1), np.float32))
 

@@ -51,6 +51,7 @@ class Card(PointsModel):
 
     @classmethod
     def product_rule_kinds(cls, settings: CardSettings) -> list[ProductRuleKind]:
+        """Return the card's one kind of product rule, about the last 90 days, unless it has none."""
         count = settings.product_rules
         return [ProductRuleKind(count, LATELY, only_new=False)] if count else []
 
@@ -83,9 +84,11 @@ class Card(PointsModel):
 
     @property
     def bands(self) -> list[Band]:
+        """The bands of all the card's lines, by fact and lowest first."""
         return self.features.fact_encoding.bands(self.arrays["cuts"])
 
     def select_within_limits(self, learner: RuleLearner, pool: list[Candidate], start: Weights) -> Weights:
+        """Select the best single conditions of `pool` that fit the card's lines and bands."""
         return _select_lines(learner, pool, start, self.settings)
 
     def fitted_terms(self, rules: Rules) -> Weights:

@@ -36,6 +36,7 @@ class PointsModel(ClauseModel):
 
     @classmethod
     def warm_up(cls, device: str) -> None:
+        """Compile the kernels of rule selection, beside those of any clause model."""
         super().warm_up(device)
         warm_up()
 
@@ -74,6 +75,7 @@ class PointsModel(ClauseModel):
         return np.array([terms[tuple(rules.clause(index).tolist())] for index in range(len(rules.weights))])
 
     def train_bank(self, examples: Examples, place: int, seed: int) -> Rules | None:
+        """Learn the product rules of an item that is being added, or return None if it gets none."""
         return self.learn_product_banks(examples, np.array([place])).get(place)
 
     def learn_product_banks(self, examples: Examples, places: np.ndarray) -> dict[int, Rules]:

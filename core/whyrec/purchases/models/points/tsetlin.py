@@ -74,6 +74,7 @@ class Tsetlin(PointsModel):
 
     @classmethod
     def product_rule_kinds(cls, settings: TsetlinSettings) -> list[ProductRuleKind]:
+        """Return the kinds of product rule: recent purchases, and a first purchase of the item."""
         if settings.inputs == "facts":
             return []
         first_purchase = ProductRuleKind(settings.own_clauses, NEVER, only_new=settings.own_literals > 1)
@@ -128,10 +129,12 @@ class Tsetlin(PointsModel):
         yield Step(1.0, arrays)
 
     def select_within_limits(self, learner: RuleLearner, pool: list[Candidate], start: Weights) -> Weights:
+        """Select the best shared rules of `pool`, up to the setting `rules`."""
         return learner.selector.select(pool, start, self.settings.rules)
 
     @cached_property
     def shorter(self) -> dict[int, "Tsetlin"]:
+        """The model under each stored cap on its shared rules, by cap."""
         if "path.caps" not in self.arrays:
             return {}
         path = Rules.from_arrays(self.arrays, "path")

@@ -28,6 +28,7 @@ class Gbdt(TreeModel):
 
     @classmethod
     def options(cls, settings: GbdtSettings) -> tuple[dict[str, Any], int]:
+        """Return LightGBM's parameters for boosting, and the number of trees."""
         options = {
             "objective": "binary",
             "learning_rate": settings.lr,

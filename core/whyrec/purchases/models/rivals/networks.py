@@ -60,4 +60,5 @@ class NetworkModel(PurchaseModel):
         return scores
 
     def first_layer(self) -> np.ndarray:
+        """Return the first layer's weights [units, bits] over the paper's input."""
         return self.arrays["paper.0.weight"] if self.features.has_paper else super().first_layer()

@@ -25,6 +25,7 @@ class Tree(TreeModel):
 
     @classmethod
     def options(cls, settings: TreeSettings) -> tuple[dict[str, Any], int]:
+        """Return LightGBM's parameters for a single tree, and 1 as the number of trees."""
         # On 0/1 labels, squared error is Gini impurity, and a full step makes each leaf its rows' mean.
         options = {
             "objective": "l2",

@@ -54,10 +54,12 @@ class TreeModel(PurchaseModel):
 
     @classmethod
     def warm_up(cls, device: str) -> None:
+        """Import LightGBM, so that this does not count as training."""
         _lightgbm()
 
     @classmethod
     def fit(cls, examples: Examples, settings: Any, seed: int, device: str) -> Iterator[Step]:
+        """Train LightGBM on the sampled pairs, yielding a few checkpoints on the way."""
         lightgbm = _lightgbm()
         pairs, priors = examples.pairs, examples.bought.mean(axis=0)
         table = _pair_table(pairs.facts, examples.profile, pairs.rows, pairs.places, priors)
