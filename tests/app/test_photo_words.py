@@ -1,6 +1,8 @@
 """The Photos page on a dataset with words."""
 
 import whyrec
+from app.common import waiting
+from app.photos import uploads
 from tests.support.pages import lead, markup, view
 from whyrec.jobs import queue
 
@@ -37,3 +39,21 @@ def test_the_owner_sees_what_a_personal_choice_gains(open_page):
     few = whyrec.train("restaurants", "taste").shortlist("Corner Stove")
     assert f"serves {few['served'][0]:.0%} of diners, and {len(few)} photos" in lead(page)
     assert "one best photo" in lead(open_page("photos", dataset="gallery", view="owner"))
+
+
+def test_the_regions_are_shown_or_the_page_says_which_models_have_them(open_page, monkeypatch):
+    data = whyrec.train("restaurants", "taste").data
+    cells = tuple(view[:49].astype("float32") for view in (data.subject, data.style))
+    monkeypatch.setattr(waiting, "cells_for", lambda *_: cells)
+    assert "The 49 regions add up to the score" in markup(open_page("photos", **VISIT, regions="yes"))
+    page = open_page("photos", **VISIT, model="centroid")
+    assert "BRIE and Taste can split a score into regions. Centroid cannot." in markup(page)
+
+
+def test_the_owner_sees_whom_an_upload_would_win(open_page, monkeypatch):
+    run = whyrec.train("restaurants", "taste")
+    first = run.audience("Corner Stove").iloc[0]
+    monkeypatch.setattr(uploads, "ask_for_photos", lambda *_: [("", first["photo"])])
+    page = open_page("photos", dataset="restaurants", view="owner", item="Corner Stove")
+    assert "It would be the first photo for" in markup(page)
+    assert f"It shows <b>{first['shows'][0]}</b>" in markup(page)
