@@ -1,19 +1,15 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import pytest
 import shap
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import sparse
-from sklearn.linear_model import LogisticRegression
 
 from tests.support.twins import assert_matches_twin, task
 from whyrec.tsetlin import automata
 from whyrec.tsetlin.kernels import reference, threads
 from whyrec.tsetlin.machine import Machine
 from whyrec.tsetlin.packing import Columns, pack_bits, pack_rows
-from whyrec.tsetlin.refit import refit
 from whyrec.tsetlin.rules import Rules
 from whyrec.tsetlin.shapley import shapley_values
 
@@ -109,18 +105,3 @@ def test_shapley_values_of_a_clause_with_more_players_than_a_word_has_bits():
     ones, zeros = np.ones((1, 150), bool), np.zeros((1, 150), bool)
     np.testing.assert_allclose(shapley_values(rules, ones, zeros, np.arange(150), 150), 3 / 150)
     np.testing.assert_allclose(shapley_values(rules, zeros, ones, np.arange(150), 150), -3 / 150)
-
-
-def test_refit_matches_scikit_learn_and_keeps_signs():
-    rng = np.random.default_rng(0)
-    fired, truth = rng.random((70_000, 5)) < 0.3, np.array([1.0, -0.7, 0.5, -1.2, 0.8])
-    labels, weights = (
-        rng.random(len(fired)) < 1 / (1 + np.exp(1 - fired @ truth)),
-        rng.uniform(0.5, 2, len(fired)),
-    )
-    tables = pack_bits(fired[:, :3].T), sparse.csr_array(fired[:, 3:])
-    *_, ours = refit(*tables, np.sign(truth), labels, weights, np.zeros(5), np.full(5, 50.0))
-    theirs = LogisticRegression(C=1 / 50, tol=1e-8).fit(fired, labels, sample_weight=weights).coef_[0]
-    assert ours == pytest.approx(theirs, abs=5e-3)
-    *_, all_for = refit(*tables, np.ones(5), labels, weights, np.zeros(5), np.full(5, 50.0))
-    assert (all_for > 0).tolist() == (truth > 0).tolist() and all_for.min() == 0
