@@ -14,7 +14,7 @@ from unittest.mock import patch
 import whyrec
 from whyrec.experiments import default_models
 from whyrec.intervals import bootstrap_mean
-from whyrec.training.final import FOR_USE
+from whyrec.training.weekly import FOR_SENDING
 
 
 @contextmanager
@@ -64,7 +64,7 @@ def train_defaults():
     for kind, dataset in default_models.DATASET.items():
         for model in default_models.RIVALS[kind]:
             whyrec.train(dataset, model)
-    whyrec.train(default_models.DATASET["purchases"], default_models.SENDER, **FOR_USE)
+    whyrec.train(default_models.DATASET["purchases"], default_models.SENDER, **FOR_SENDING)
 
 
 def gap(run, rival):

@@ -7,12 +7,12 @@ import sys
 
 import whyrec
 from benchmarks.common import empty_store
-from whyrec.purchases.explain.bought.faithfulness import FIRST, FIRST_NEW, NAMED, RANDOM, RECENT
-from whyrec.purchases.models import MODELS
+from whyrec.plugins.discovery import PURCHASE_MODELS
+from whyrec.purchases.explain.faithfulness import FIRST, FIRST_NEW, NAMED, RANDOM, RECENT
 
 if __name__ == "__main__":
     with empty_store():
-        for model in sys.argv[1:] or MODELS:
+        for model in sys.argv[1:] or PURCHASE_MODELS:
             table = whyrec.train("giftshop", model, validation=False).faithfulness()
             table = table[table["k"] == 3].set_index(["target", "removed"])
             cells = [

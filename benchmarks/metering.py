@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pandas as pd
 from codecarbon import OfflineEmissionsTracker
+from whyrec.training.fitting import prepare
 
 from benchmarks.common import empty_store, stopwatch
 from whyrec.data.time_windows import PredictionTask
 from whyrec.metering import meter
 from whyrec.photos.split import TEST, Fold, split_photos
-from whyrec.runs.config import RunConfig
 from whyrec.store.datasets import open_dataset
-from whyrec.training.driver import produce
-from whyrec.training.fitting import prepare
+from whyrec.training.driver import produce_run
+from whyrec.training.registry import run_config
 
 
 def bare_fit(config):
@@ -41,7 +41,7 @@ def compare(config, progress):
         return {"bare": watch.seconds}
 
     def metered():
-        run = produce(config, "cpu", True, listener)
+        run = produce_run(config, "cpu", True, listener)
         fitting = {name: run.cost[name] - features for name, features in run.manifest.feature_cost}
         return fitting | {"share": shares[0]}
 
@@ -83,4 +83,4 @@ if __name__ == "__main__":
     shares, meter.Meter._tick = [], timed_tick
     with empty_store() as store:
         for dataset, model in (("flowers", "brie"), ("giftshop", "tsetlin")):
-            compare(RunConfig.of(dataset, model, 0, {"validation": False}), Path(store, "progress.jsonl"))
+            compare(run_config(dataset, model, **{"validation": False}), Path(store, "progress.jsonl"))

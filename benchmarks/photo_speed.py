@@ -30,8 +30,8 @@ from whyrec.photos.split import TEST, Fold, split_photos
 from whyrec.photos.target_user import TargetUser, embed_photo
 from whyrec.photos.words.add_words import worded
 from whyrec.photos.words.text_encoder import text_encoder_of
+from whyrec.store.dataset_saving import save_dataset
 from whyrec.store.datasets import dataset_info, open_dataset
-from whyrec.store.deletion import store_dataset
 from whyrec.store.paths import scratch_folder
 
 SETTINGS = {"d": 64, "lr": 1e-3, "dropout": 0.75, "batch": 16384}
@@ -158,7 +158,7 @@ def with_generated_words(name):
     with scratch_folder() as root:
         (root / "photos").mkdir()
         data = worded(replace(data, root=root), real.info.text_encoder, meaning, real.vocabulary)
-        return store_dataset(data, True).name
+        return save_dataset(data, True).name
 
 
 def redraws(data, visits=60):
@@ -169,7 +169,7 @@ def redraws(data, visits=60):
     fold, rng = Fold.of(data, split_photos(data, 0), TEST), np.random.default_rng(0)
     settings = Taste.schema.parse({"blend": 0.3, "meaning": 0.6})
     (step,) = Taste.fit(fold, settings, 0, "cpu")
-    ranker = Ranker(Taste(settings, step.arrays()), fold)
+    ranker = Ranker(Taste(settings, step.build()), fold)
 
     def redraw():
         user, item = rng.choice(data.user_of), rng.choice(data.item_of)

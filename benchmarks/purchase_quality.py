@@ -7,9 +7,9 @@ import sys
 
 import whyrec
 from benchmarks.common import empty_store, gap, import_complete_journey
-from whyrec.purchases.models import MODELS
+from whyrec.plugins.discovery import PURCHASE_MODELS
 
-VARIANTS = [(name, {}) for name in MODELS] + [
+VARIANTS = [(name, {}) for name in PURCHASE_MODELS] + [
     (name, {"inputs": "full"}) for name in ("logistic", "svm", "tree", "mlp", "gbdt")
 ]
 VARIANTS += [("gbdt", {"inputs": "facts"}), ("tsetlin", {"inputs": "facts"})]
@@ -24,7 +24,7 @@ if __name__ == "__main__":
         for dataset in ("giftshop", import_complete_journey()):
             runs = {}
             for model, settings in VARIANTS:
-                if model not in (sys.argv[1:] or MODELS):
+                if model not in (sys.argv[1:] or PURCHASE_MODELS):
                     continue
                 run = runs[" ".join([model, *settings.values()])] = whyrec.train(
                     dataset, model, validation=False, **settings

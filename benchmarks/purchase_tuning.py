@@ -10,10 +10,10 @@ import numpy as np
 
 from benchmarks.common import empty_store, import_complete_journey, stopwatch
 from whyrec.data.time_windows import PredictionTask, ProtocolSettings
+from whyrec.plugins.discovery import PURCHASE_MODELS
 from whyrec.purchases.evaluation.metrics import evaluate_window
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.inputs import Features
-from whyrec.purchases.models import MODELS
 from whyrec.store.datasets import dataset_info, open_dataset
 
 # Each of these is tried at a third of its default and at three times it.
@@ -34,7 +34,7 @@ LISTED = {"recent": (0, 0.5, 1), "columns": (0.25,), "max_literals": (3, 6), "ba
 
 
 def neighbours(name, base):
-    defaults = MODELS[name].schema.parse(base).model_dump()
+    defaults = PURCHASE_MODELS[name].schema.parse(base).model_dump()
     unused = "ridge" if defaults.get("inputs") == "full" else "full_ridge"
     yield base
     for setting in SCALED[name]:
@@ -54,13 +54,13 @@ def validation(dataset, kind, facts):
 
 
 def trial(datasets, name, given):
-    model = MODELS[name]
+    model = PURCHASE_MODELS[name]
     settings, scores = model.schema.parse(given), []
     with stopwatch() as watch:
         for dataset in datasets:
             examples, window = validation(dataset, model.input_kind(settings), model.facts)
             *_, last = model.fit(examples, settings, 0, "cpu")
-            fitted = model(settings, last.arrays(), examples.features)
+            fitted = model(settings, last.build(), examples.features)
             scores.append(evaluate_window(fitted, window)["map@12"].mean())
     print(
         f"{name} {given}: mean {np.mean(scores):.4f}, each {np.round(scores, 4)}, {watch.seconds:.0f} s",

@@ -12,8 +12,8 @@ import numpy as np
 
 from benchmarks.common import empty_store, import_complete_journey
 from whyrec.data.time_windows import PredictionTask
+from whyrec.plugins.discovery import PURCHASE_MODELS
 from whyrec.purchases.evaluation.validation import quality
-from whyrec.purchases.models import MODELS
 from whyrec.store.datasets import dataset_info, open_dataset
 
 LADDERS = {
@@ -36,7 +36,7 @@ LADDERS = {
 
 @cache
 def trial(datasets, name, given):
-    model, scores = MODELS[name], []
+    model, scores = PURCHASE_MODELS[name], []
     for dataset in datasets:
         task = PredictionTask.test(
             open_dataset(dataset_info(dataset)), model.schema.parse(dict(given))
@@ -50,7 +50,7 @@ def climb(datasets, name):
     def score(settings):
         return trial(datasets, name, tuple(settings.items()))
 
-    best, before = {key: getattr(MODELS[name].schema(), key) for key in LADDERS[name]}, None
+    best, before = {key: getattr(PURCHASE_MODELS[name].schema(), key) for key in LADDERS[name]}, None
     while best != before:
         before = best
         for key, ladder in LADDERS[name].items():

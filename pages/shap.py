@@ -6,7 +6,7 @@ from app.common import page_runner, text, waiting
 from app.common.purchase_pickers import open_context
 from app.common.selection import Selection
 from app.shap import attributes, influences
-from whyrec.runs.config import RunConfig
+from whyrec import run_config
 
 
 def show() -> None:
@@ -31,7 +31,7 @@ def show() -> None:
                 text.note("{} reads only purchases, so it shares no attribute with the network.", run.label)
             influences.show(question, run)
             return
-        if view == "network" and (network := waiting.run_for(RunConfig.of(context.info.name, "mlp"))):
+        if view == "network" and (network := waiting.run_for(run_config(context.info.name, "mlp"))):
             if item in network.catalogue:
                 runs.append(network)
             else:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from app.common import page_runner, text, waiting
+from app.common import page_runner, text
 from app.common.purchase_pickers import open_context
 from app.common.selection import Selection
 from app.what_if import (
@@ -17,6 +17,7 @@ from app.what_if import (
     timeline,
 )
 from app.what_if.state import EditSession, linked_scenario
+from whyrec import jobs
 
 TOOLS = {
     "customer": ("Customer", customer_tool.show),
@@ -35,7 +36,7 @@ def show() -> None:
     context = open_context(controls, selection)
     # A scenario keeps the data that it was made on, even if its dataset has since been imported again.
     if scenario:
-        context = replace(context, info=waiting.load_run(scenario.run).config.dataset)
+        context = replace(context, info=jobs.shared_run(scenario.run).config.dataset)
     with controls:
         model, customer = context.model(), context.customer()
     if run := context.run(model, edits=True):

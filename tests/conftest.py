@@ -69,14 +69,13 @@ def command(capsys, monkeypatch):
 @pytest.fixture
 def plugged(monkeypatch):
     """The purchase models, from which whatever the test registers is removed afterwards."""
-    from whyrec.plugins.discovery import VARIABLE
-    from whyrec.purchases.models import MODELS
+    from whyrec.plugins.discovery import PURCHASE_MODELS, VARIABLE
 
-    monkeypatch.setattr(MODELS, "_models", dict(MODELS))
-    monkeypatch.setattr(MODELS, "_files", set())
+    monkeypatch.setattr(PURCHASE_MODELS, "_models", dict(PURCHASE_MODELS))
+    monkeypatch.setattr(PURCHASE_MODELS, "_files", set())
     monkeypatch.setattr(sys, "path", sys.path.copy())
     monkeypatch.setenv(VARIABLE, "")
-    return MODELS
+    return PURCHASE_MODELS
 
 
 @pytest.fixture

@@ -17,8 +17,8 @@ from tests.support import samples
 from tests.support.browser import ROOT
 from whyrec.purchases.explain.evidence import Evidence
 from whyrec.purchases.what_if.customer_edits import KINDS
-from whyrec.runs.config import MODELS
 from whyrec.training import driver
+from whyrec.training.registry import MODELS
 
 API = (ROOT / "docs" / "api.md").read_text("utf-8")
 FUNCTIONS = {name: member for name in whyrec.__all__ if inspect.isfunction(member := getattr(whyrec, name))}

@@ -1,4 +1,4 @@
-"""Rebuild what is derived in assets/: the vocabulary's vectors, and each dataset's embeddings and summary.
+"""Rebuild what is derived in assets/: the vocabulary, and each dataset's vectors, tables and summary.
 
 Run `python tools/build_assets.py [NAME ...]` after changing a built-in dataset or an encoder. After changing
 only the vocabulary, `--vocabulary` keeps the photos' embeddings. A new fingerprint means that stored runs
@@ -18,7 +18,8 @@ from whyrec.importers.read_purchases import read_purchases
 from whyrec.photos.encoder import encoder_of
 from whyrec.photos.words.add_words import worded
 from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER, load_text_encoder
-from whyrec.store.builtin_datasets import ASSETS, NAMES, builtin_info, builtin_vocabulary, load_builtin
+from whyrec.store.builtin_datasets import ASSETS, NAMES, builtin_info, builtin_vocabulary, load_builtin_photos
+from whyrec.store.dataset_saving import write_purchases
 from whyrec.store.files import write_json
 
 
@@ -28,7 +29,8 @@ def shortened(vectors: np.ndarray) -> np.ndarray:
 
 
 def embed_vocabulary() -> None:
-    prompts = read_phrases(DEFAULT_VOCABULARY)["prompt"].tolist()
+    (phrases := read_phrases(DEFAULT_VOCABULARY)).to_parquet(ASSETS / "vocabulary.parquet")
+    prompts = phrases["prompt"].tolist()
     np.save(ASSETS / "vocabulary.npy", load_text_encoder(DEFAULT_TEXT_ENCODER, "cpu").embed_texts(prompts))
 
 
@@ -45,16 +47,17 @@ def embed_photos(name: str) -> None:
 def summarise(name: str) -> None:
     info, root = builtin_info(name), ASSETS / name
     if info.kind == "purchases":
-        read = read_purchases(
-            name, root / "transactions.parquet", root / "items.csv", root / "customers.csv"
-        ).info
-        info = replace(
-            info, fingerprint=read.fingerprint, counts=read.counts, left_out=read.left_out, notes=read.notes
-        )
+        data = read_purchases(name, root / "transactions.parquet", root / "items.csv", root / "customers.csv")
+        write_purchases(data, root / "imported")
+        read = data.info
+        info = replace(info, fingerprint=read.fingerprint, counts=read.counts, left_out=read.left_out)
     else:
         table = read_photo_table(root / "photos.csv", None)[0].table
+        table.reset_index(drop=True).assign(file=table["photo"].array).to_parquet(
+            root / "imported/photos.parquet"
+        )
         counts = {"photos": len(table), "users": table["user"].nunique(), "items": table["item"].nunique()}
-        data = load_builtin(replace(info, text_encoder=DEFAULT_TEXT_ENCODER))
+        data = load_builtin_photos(replace(info, text_encoder=DEFAULT_TEXT_ENCODER))
         info = replace(info, fingerprint=fingerprint(table, data.subject, data.style), counts=counts)
         info = worded(replace(data, info=info), DEFAULT_TEXT_ENCODER, data.meaning, builtin_vocabulary()).info
     write_json(root / "dataset.json", asdict(info))

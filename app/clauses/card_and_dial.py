@@ -7,10 +7,9 @@ import streamlit as st
 
 from app.common import first_launch, plots, text, waiting
 from app.common.purchase_pickers import Context, when
-from whyrec import PurchaseRun
+from whyrec import PurchaseRun, run_config
 from whyrec.render import card
 from whyrec.render.charts.scores import rule_path
-from whyrec.runs.config import RunConfig
 
 
 def show_card(context: Context, run: PurchaseRun, customer: str, item: str) -> None:
@@ -95,7 +94,7 @@ def _default_cap(run: PurchaseRun, path: pd.DataFrame) -> str:
 def _rival_scores(run: PurchaseRun) -> dict[tuple[str, str], float]:
     """Return the validation MAP@12 of buying again, and of boosted trees once they are trained."""
     levels = {("buy-again", "Buy again"): run.validation_scores["buy-again"]}
-    config = RunConfig.of(run.dataset, "gbdt", settings={"inputs": "full"})
+    config = run_config(run.dataset, "gbdt", inputs="full")
     if config.contest == run.config.contest:
         (trees,) = waiting.runs_for([config], first_launch.BACKGROUND)
         if trees and "map@12" in trees.validation_scores:

@@ -5,10 +5,9 @@ import streamlit as st
 
 from app.common import plots, tables, text, waiting
 from app.common.purchase_pickers import Context
-from whyrec import PurchaseRun
+from whyrec import PurchaseRun, run_config
 from whyrec.render.charts.clauses import bars
 from whyrec.render.charts.theme import DOWN, UP, model_colour
-from whyrec.runs.config import RunConfig
 
 ROWS = 12
 
@@ -102,7 +101,7 @@ def show(context: Context, run: PurchaseRun) -> None:
     )
 
     st.subheader("What the neural network’s first layer weighs", anchor=False)
-    if network := waiting.run_for(RunConfig.of(context.info.name, "mlp")):
+    if network := waiting.run_for(run_config(context.info.name, "mlp")):
         chart = bars(
             network.overview.first_layer[:ROWS].to_frame("Weight"),
             "The largest first-layer weight sums",

@@ -3,11 +3,11 @@
 import os
 
 import streamlit as st
+from whyrec.jobs.requests import request_run
 
+from whyrec import run_config
 from whyrec.experiments.default_models import DATASET, MODEL, RIVALS, entrants
 from whyrec.jobs.queue import SPARE_TIME
-from whyrec.jobs.requests import request_run
-from whyrec.runs.config import RunConfig
 from whyrec.store.datasets import dataset_info
 from whyrec.store.paths import home
 from whyrec.store.read_only import is_read_only
@@ -25,10 +25,10 @@ def start_training() -> None:
 @st.cache_resource(show_spinner=False)
 def _queue_defaults(store: str) -> None:
     for kind, model in MODEL.items():
-        request_run(RunConfig.of(DATASET[kind], model))
+        request_run(run_config(DATASET[kind], model))
     for kind in reversed(RIVALS):
         for model in RIVALS[kind]:
-            request_run(RunConfig.of(DATASET[kind], model), BACKGROUND)
+            request_run(run_config(DATASET[kind], model), BACKGROUND)
     for dataset in DATASET.values():
         for config in entrants(dataset_info(dataset)):
             request_run(config, RACE_ONLY)

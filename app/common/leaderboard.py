@@ -6,14 +6,15 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from app.common import plots, tables, text, waiting
+from app.common import plots, tables, text
+from whyrec import jobs
 from whyrec.render.charts import scores
 
 
 @st.cache_data(show_spinner="Resampling for intervals", max_entries=200)
 def _report(run_id: str, options: dict[str, Any]) -> pd.DataFrame:
     """Return a stored run's test metrics with intervals, from a cache."""
-    return waiting.load_run(run_id).evaluate(**options)
+    return jobs.shared_run(run_id).evaluate(**options)
 
 
 def reports(runs: Sequence[Any], **options: Any) -> dict[Any, pd.DataFrame]:

@@ -9,7 +9,7 @@ import streamlit as st
 
 from app.common import text, waiting
 from app.common.selection import Selection
-from whyrec import PurchaseRun
+from whyrec import PurchaseRun, jobs
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.experiments import default_models, external_runs
@@ -45,13 +45,13 @@ class Context:
     def models(self, ability: str = "") -> dict[str, str]:
         """Return the labels of the models that have `ability`, or else of all, with any imported lists."""
         options = waiting.choices(self.info, default_models.labels("purchases", ability))
-        for run in () if ability else external_runs.stored(self.info, waiting.load_run):
+        for run in () if ability else external_runs.stored(self.info, jobs.shared_run):
             options[run.id] = f"{run.label} (imported lists)" if run.imported else run.title
         return options
 
     def own_model(self) -> str:
         """Return the newest lists that the user has imported, else their own model, else a standard one."""
-        lists = [run.id for run in external_runs.comparable(self.info, waiting.load_run) if run.imported]
+        lists = [run.id for run in external_runs.comparable(self.info, jobs.shared_run) if run.imported]
         return (lists or list(default_models.labels("purchases", "is_plugin")) or ["ease"])[-1]
 
     def model(self, ability: str = "") -> str:

@@ -6,17 +6,16 @@ from typing import Any
 
 import streamlit as st
 
-from app.common import leaderboard, remedies, text, waiting
+from app.common import leaderboard, remedies, text
 from app.common.purchase_pickers import Context, open_context
 from app.common.selection import Selection
 from app.importing.files import TYPES, choose_encoding, example, fail, head_of, show_head, uploaded
-from whyrec import WhyrecError, import_lists
+from whyrec import WhyrecError, import_lists, jobs, run_config
 from whyrec.data.dates import day_date, day_words
 from whyrec.importers.ranked_lists import ROLES
 from whyrec.importers.tables import size_limits
 from whyrec.purchases.run import PurchaseRun
-from whyrec.runs.config import RunConfig
-from whyrec.training.stored_runs import run_ids
+from whyrec.store.runs import run_ids
 
 _EXAMPLE = {
     "customer": ["0017", "0017", "0204"],
@@ -27,14 +26,14 @@ _EXAMPLE = {
 
 def show(selection: Selection) -> None:
     if (run_id := selection.peek("imported")) in run_ids() and getattr(
-        waiting.load_run(run_id), "imported", None
+        jobs.shared_run(run_id), "imported", None
     ):
-        _summary(selection, waiting.load_run(run_id))
+        _summary(selection, jobs.shared_run(run_id))
         return
     text.lead("Bring the lists that your own recommender made, and see them judged beside the models here.")
     left, right = st.columns([1, 2], gap="medium")
     context = open_context(left, Selection("purchases", beside=selection))
-    start = day_date(context.data.last_day + 1 - RunConfig.of(context.info.name, "card").protocol.window)
+    start = day_date(context.data.last_day + 1 - run_config(context.info.name, "card").protocol.window)
     file = right.file_uploader("Lists, best first or with a rank or a score", TYPES)
     with left:
         text.note(

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from app.common import plots, tables, text, waiting
+from app.common import plots, tables, text
 from app.common.selection import Selection
 from app.data import training_form
 from app.importing.summary import account
-from whyrec import StoreError, delete_dataset, delete_run, list_runs
+from whyrec import StoreError, delete_dataset, delete_run, jobs, list_runs
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.experiments import default_models, obstacle, verdict
 from whyrec.render import costs
@@ -57,7 +57,7 @@ def show(selection: Selection) -> None:
     opens = np.array([not row.problem or _lacks_only_its_plugin(row) for row in stored.itertuples()], bool)
     _problems(stored[~opens], info)
     mine = stored[(stored["dataset"] == info.name) & opens]
-    runs = {run_id: waiting.load_run(run_id) for run_id in mine["id"]}
+    runs = {run_id: jobs.shared_run(run_id) for run_id in mine["id"]}
     text.lead("<b>{}</b> has {}.", info.name, text.count(len(runs), "stored run"))
     text.about(info)
     with st.expander("What its import kept and left out"):
@@ -73,7 +73,7 @@ def show(selection: Selection) -> None:
 def _lacks_only_its_plugin(row: Any) -> bool:
     """Such a run has a problem, and still has its figures."""
     with suppress(StoreError, LookupError):
-        return waiting.load_run(row.id).config.model_class.absence == row.problem
+        return jobs.shared_run(row.id).config.model_class.absence == row.problem
     return False
 
 

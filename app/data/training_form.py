@@ -4,15 +4,15 @@ from functools import partial
 from typing import Any
 
 import streamlit as st
+from whyrec.jobs.requests import request_run, training_jobs
 
 from app.common import text, waiting
 from app.common.selection import Selection
-from whyrec import SettingError
+from whyrec import SettingError, run_config
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.experiments import default_models
 from whyrec.jobs import queue
-from whyrec.jobs.requests import request_run, training_jobs
-from whyrec.runs.config import MODELS, RunConfig
+from whyrec.training.registry import MODELS
 
 
 def show(selection: Selection, info: DatasetInfo) -> None:
@@ -21,7 +21,7 @@ def show(selection: Selection, info: DatasetInfo) -> None:
         "Model", "model", default_models.labels(info.kind), default_models.MODEL[info.kind], width=280
     )
     text.note("{}", MODELS[info.kind][model].summary)
-    usual = RunConfig.of(info.name, model).settings
+    usual = run_config(info.name, model).settings
     with st.form(f"train-{info.name}-{model}", border=False):
         with st.expander("Settings"), st.grid(3, min_column_width=240, vertical_alignment="bottom"):
             schemas = type(usual).model_json_schema()["properties"]
@@ -32,7 +32,7 @@ def show(selection: Selection, info: DatasetInfo) -> None:
             seed = st.number_input("Random seed", 0, 2**31 - 1, 0)
         pressed = st.form_submit_button("Train", type="primary", icon=":material/play_arrow:")
     try:
-        config = RunConfig.of(info.name, model, seed, given)
+        config = run_config(info.name, model, seed, **given)
     except SettingError as error:
         st.error(text.markdown(str(error)), icon=":material/error:")
     else:

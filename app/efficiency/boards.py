@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
+from whyrec.jobs.requests import request_run
+
 from app.common import first_launch
 from app.common.waiting import load_run
 from whyrec.data.dataset_info import DatasetInfo
@@ -9,12 +11,10 @@ from whyrec.experiments import ComparisonGroup, comparison_group_of, default_mod
 from whyrec.experiments.series import Series
 from whyrec.jobs import queue
 from whyrec.jobs.queue import Job
-from whyrec.jobs.requests import request_run
 from whyrec.render.charts.training import Curve
 from whyrec.runs.config import RunConfig
-from whyrec.runs.result import RunSummary
+from whyrec.runs.run import RunSummary
 from whyrec.store.read_only import is_read_only
-from whyrec.training.stored_runs import stored_run_id
 
 
 @dataclass
@@ -65,7 +65,7 @@ def usual(info: DatasetInfo) -> Board:
     shown = {config.key for config in default_models.rivals(info)}
     for config in default_models.entrants(info):
         priority = first_launch.BACKGROUND if config.key in shown else first_launch.RACE_ONLY
-        answer = stored_run_id(config) if is_read_only() else request_run(config, priority)
+        answer = config.stored_run_id() if is_read_only() else request_run(config, priority)
         if isinstance(answer, Job):
             board.jobs.append((config.label, answer))
             board.add(config, None, answer.events() if answer.active else [])

@@ -4,13 +4,13 @@ from functools import partial
 from typing import Any
 
 import streamlit as st
+from whyrec.jobs.requests import embedding_job, request_embedding_cost
 
 from app.common import text, waiting
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.experiments.embedding_cost import embedding_cost
-from whyrec.jobs.requests import embedding_job, request_embedding_cost
 from whyrec.render import costs
-from whyrec.runs.result import RunSummary
+from whyrec.runs.run import RunSummary
 from whyrec.store.read_only import is_read_only
 
 

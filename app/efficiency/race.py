@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import streamlit as st
+from whyrec.jobs.requests import request_run
 
 from app.common import first_launch, tables, text, waiting
 from app.common.selection import Selection
@@ -25,7 +26,6 @@ from whyrec.experiments import (
 from whyrec.experiments.embedding_cost import embedding_cost
 from whyrec.experiments.series import Series
 from whyrec.jobs import queue
-from whyrec.jobs.requests import request_run
 from whyrec.render import costs
 from whyrec.render.charts import training
 from whyrec.runs.config import RunConfig

@@ -6,14 +6,14 @@ import streamlit as st
 
 from app.common import tables, text, waiting
 from app.efficiency import boards, live_charts
+from whyrec import jobs
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.experiments import Study
 from whyrec.experiments.series import Series
 from whyrec.render import study_findings
 from whyrec.render.charts.studies import MODEL_LABELS, study_charts
-from whyrec.runs.result import RunSummary
+from whyrec.runs.run import RunSummary
 from whyrec.store.read_only import is_read_only
-from whyrec.training.stored_runs import stored_run_id
 
 _COLUMNS = {
     "validation_mauc": "Validation MAUC",
@@ -45,8 +45,8 @@ def _results(series: Series) -> list[RunSummary]:
     """A stored run serves as it is, unless the study also times its predictions."""
     found = []
     for config, result in zip(series.configs, series.results()):
-        stored = not result and not series.scoring and stored_run_id(config)
-        found.append(waiting.load_run(stored) if stored else result)
+        stored = not result and not series.scoring and config.stored_run_id()
+        found.append(jobs.shared_run(stored) if stored else result)
     return list(filter(None, found))
 
 

@@ -3,16 +3,16 @@
 import streamlit as st
 
 from app.common import text, waiting
+from whyrec import run_config
 from whyrec.experiments import default_models
 from whyrec.render import photo_gallery, photo_reasons
 from whyrec.render.default_examples import example_customer, example_visit
-from whyrec.runs.config import RunConfig
 
 
 def photo() -> None:
     """Show the photo that the default model picks for an example diner, and why."""
     if run := waiting.run_for(
-        RunConfig.of(default_models.DATASET["photos"], default_models.MODEL["photos"]), "photo"
+        run_config(default_models.DATASET["photos"], default_models.MODEL["photos"]), "photo"
     ):
         user, _, item = example_visit(run.data)
         ranking = run.rank(user, item)
@@ -32,7 +32,7 @@ def photo() -> None:
 def product() -> None:
     """Show an example customer's best repeat item and best new item, each with its reasons."""
     if run := waiting.run_for(
-        RunConfig.of(default_models.DATASET["purchases"], default_models.MODEL["purchases"]), "product"
+        run_config(default_models.DATASET["purchases"], default_models.MODEL["purchases"]), "product"
     ):
         customer, as_of = example_customer(run.data), run.test_start
         for heading, best in run.recommender.apart(customer, 1, as_of).items():

@@ -5,12 +5,12 @@ import streamlit as st
 
 from app.common import remedies, text, waiting
 from app.common.selection import Selection
+from whyrec import run_config
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.experiments import default_models
 from whyrec.purchases.run import PurchaseRun
 from whyrec.render.default_examples import example_customer
 from whyrec.render.markup import note_html
-from whyrec.runs.config import RunConfig
 
 
 def warnings(info: DatasetInfo) -> None:
@@ -68,7 +68,7 @@ def show(info: DatasetInfo) -> None:
         # Pages about this kind of data now open on it.
         Selection(info.kind).remember("dataset", info.name)
         if isinstance(
-            run := waiting.run_for(RunConfig.of(info.name, default_models.MODEL[info.kind])), PurchaseRun
+            run := waiting.run_for(run_config(info.name, default_models.MODEL[info.kind])), PurchaseRun
         ):
             _first_list(run)
     else:

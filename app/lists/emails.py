@@ -10,7 +10,7 @@ from app.common import text, waiting
 from app.common.purchase_pickers import Context
 from app.importing.files import fail
 from app.lists import policy_form
-from whyrec import Policy, PurchaseRun, SettingError, UnknownNameError
+from whyrec import Policy, PurchaseRun, SettingError, UnknownNameError, jobs
 from whyrec.jobs import weekly
 from whyrec.render.campaigns import DEFAULT_TEMPLATES, TEMPLATE_LABELS
 from whyrec.render.default_examples import example_readers
@@ -52,7 +52,7 @@ def show(context: Context, controls: Any, run: PurchaseRun) -> None:
 @st.cache_data(show_spinner="Measuring the policy", max_entries=200)
 def _policy_cost(run_id: str, created: str, fields: dict[str, Any]) -> dict[str, float]:
     """Measure the policy with these `fields`. `created` tells a retrained run from the one it replaced."""
-    return waiting.load_run(run_id).policy_cost(Policy(**fields))
+    return jobs.shared_run(run_id).policy_cost(Policy(**fields))
 
 
 def _show_headline(run: PurchaseRun, policy: Policy, top: int) -> None:

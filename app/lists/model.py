@@ -7,7 +7,7 @@ import streamlit as st
 
 from app.common import text, waiting
 from app.common.purchase_pickers import Context
-from whyrec import PurchaseRun
+from whyrec import PurchaseRun, jobs
 from whyrec.experiments import default_models
 from whyrec.jobs import weekly
 from whyrec.jobs.queue import Job
@@ -26,15 +26,15 @@ def pick_run(context: Context, controls: Any) -> PurchaseRun | None:
         sizes = {"all": "The whole catalogue", str(BEST_SELLERS): f"The {BEST_SELLERS} best sellers"}
         size = selection.choose("Ranks", "ranks", sizes, "all") if choice in models else ""
     if choice not in models:
-        return waiting.load_run(choice)
+        return jobs.shared_run(choice)
     config = weekly.for_use(info.name, choice, {"catalogue": size})
-    if not (last := weekly.latest(config, load=waiting.load_run)):
+    if not (last := weekly.latest(config, load=jobs.shared_run)):
         return waiting.run_for(config)
     if last.config.dataset == info or is_read_only():
         return last
     answer = weekly.request_update(last)
     if not isinstance(answer, Job):
-        return waiting.load_run(answer)
+        return jobs.shared_run(answer)
     if answer.active:
         waiting.follow("Updating the model with the new sales", answer)
     else:

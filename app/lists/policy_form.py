@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 import streamlit as st
+from whyrec.jobs.weekly import stock_of
 
 from app.common import text
 from app.common.purchase_pickers import Context
 from app.common.selection import LISTED
 from app.importing.files import TYPES, fail, uploaded
 from whyrec import Policy, WhyrecError, open_policy, save_policy
-from whyrec.jobs.weekly import stock_of
 from whyrec.render.formats import spoken
 from whyrec.store.read_only import is_read_only
 

@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from app.common import plots, tables, text, waiting
+from app.common import plots, tables, text
 from app.common.purchase_pickers import Context
-from whyrec import PurchaseRun
+from whyrec import PurchaseRun, jobs
 from whyrec.render.campaigns import PROSPECTS_CAVEAT
 from whyrec.render.charts import campaigns
 
@@ -17,7 +17,7 @@ TOP = 100
 @st.cache_data(show_spinner="Checking the chances against the test window", max_entries=20)
 def _calibration(run_id: str, created: str) -> pd.DataFrame:
     """Return `run.calibration()`. `created` tells a retrained run from the one that it replaced."""
-    return waiting.load_run(run_id).calibration()
+    return jobs.shared_run(run_id).calibration()
 
 
 def show(context: Context, controls: Any, run: PurchaseRun) -> None:

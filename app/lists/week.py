@@ -10,7 +10,7 @@ from app.common import plots, tables, text, waiting
 from app.common.purchase_pickers import Context
 from app.importing.files import TYPES, fail, linked_job, uploaded
 from app.importing.summary import account
-from whyrec import DataError, PurchaseRun, UnknownNameError, changes
+from whyrec import DataError, PurchaseRun, UnknownNameError, changes, jobs
 from whyrec.jobs.uploads import request_import
 from whyrec.render.charts import campaigns
 from whyrec.render.formats import day_date, day_words
@@ -23,14 +23,14 @@ _CAUSES = {"own_purchases": "Their purchases", "shop_sales": "The shop’s sales
 @st.cache_resource(show_spinner="Comparing the lists", max_entries=8)
 def _changes(earlier: str, later: str, *created: str) -> Any:
     """Compare two runs, by id. `created` tells retrained runs from those that they replaced."""
-    return changes(waiting.load_run(earlier), waiting.load_run(later))
+    return changes(jobs.shared_run(earlier), jobs.shared_run(later))
 
 
 def show(context: Context, controls: Any, run: PurchaseRun) -> None:
     """Show the form that adds a week's sales, and what the last addition changed."""
     earlier = None
     with suppress(UnknownNameError):
-        earlier = waiting.load_run(run.config.updated_from[0]) if run.config.updated_from else None
+        earlier = jobs.shared_run(run.config.updated_from[0]) if run.config.updated_from else None
     until = day_words(day_date(run.data.last_day))
     if earlier:
         found = _changes(earlier.id, run.id, earlier.manifest.created, run.manifest.created)

@@ -6,14 +6,14 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 from markupsafe import Markup
+from whyrec.jobs.questions import request_contrast, request_reasons
 
 from app.common import tables, text, waiting
 from app.common.purchase_pickers import Context, when
 from app.common.text import fill, reason_rows
-from whyrec import Policy, PurchaseRun, open_policy
+from whyrec import Policy, PurchaseRun, jobs, open_policy
 from whyrec.experiments import default_models, external_runs
-from whyrec.jobs.questions import request_contrast, request_reasons
-from whyrec.purchases.explain.reasons import in_favour
+from whyrec.purchases.explain.analyst_sentences import in_favour
 from whyrec.render.markup import note_html
 
 TOP, CARDS = 12, 3
@@ -93,7 +93,7 @@ def show(context: Context, controls: Any) -> None:
         text.note("The reasons are {}, and they add up to the score.", source, terms=source)
         with st.container(horizontal=True):
             choices = {"model": model, "customer": customer, "item": top["item"][0]}
-            if run.recommender.model.has_clauses:
+            if run.has_clauses:
                 context.link("clauses", "Read the rules behind the first", view="item", **choices)
             context.link("shap", "See what drives it for everyone", **choices)
             context.link("what_if", "Change the customer", model=model, customer=customer)
@@ -113,7 +113,7 @@ def show(context: Context, controls: Any) -> None:
         height="content",
         column_config={
             "Score": st.column_config.NumberColumn(
-                format="%.0f" if run.recommender.model.is_plain else "%.2f", width=60
+                format="%.0f" if run.explainer.basis == "rules" else "%.2f", width=60
             ),
             "Rank": st.column_config.NumberColumn(width=50),
             "Item": st.column_config.TextColumn(width=230),
@@ -252,7 +252,7 @@ def show_models(context: Context, controls: Any) -> None:
         return
     as_of, policy = context.as_of(runs[0]), _pick_policy(context)
     if as_of == runs[0].test_start:
-        runs += [run for run in external_runs.comparable(context.info, waiting.load_run) if run.imported]
+        runs += [run for run in external_runs.comparable(context.info, jobs.shared_run) if run.imported]
     bought = set(_bought_next(runs[0], customer, as_of)["item"])
     text.lead(
         "What each model offers customer <b>{}</b> {}.{}",

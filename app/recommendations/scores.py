@@ -7,6 +7,7 @@ import streamlit as st
 
 from app.common import first_launch, leaderboard, tables, text, waiting
 from app.common.purchase_pickers import Context
+from whyrec import jobs
 from whyrec.experiments import default_models, external_runs, published_figures
 
 METRICS = {
@@ -37,7 +38,7 @@ def show(context: Context, controls: Any) -> None:
         ]
     ):
         return
-    runs += external_runs.comparable(info, waiting.load_run)
+    runs += external_runs.comparable(info, jobs.shared_run)
     table = leaderboard.ranked(leaderboard.reports(runs), metric)
     if not table["cases"][0]:
         st.info("No customer in the test window counts toward this metric.")

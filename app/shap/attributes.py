@@ -37,7 +37,7 @@ def pick_crowd(context: Context, run: PurchaseRun, item: str) -> list[str]:
 
 def show(question: Question, runs: Sequence[PurchaseRun]) -> None:
     """Show the beeswarm, the waterfall and the importance bars of each run."""
-    exact = all(run.recommender.model.exact_shapley for run in runs)
+    exact = all(run.explainer.exact.attribution for run in runs)
     crowd = question.crowd[: EXACT_CUSTOMERS if exact else SAMPLED_CUSTOMERS]
     lead, swarms, notes = st.container(), st.columns(len(runs), gap="medium"), st.container()
     st.subheader("One customer, and everyone", anchor=False)

@@ -46,7 +46,7 @@ def show(question: Question, run: PurchaseRun) -> None:
         "causes a purchase.",
         when(question.as_of),
         "The model gives them itself."
-        if run.recommender.model.exact_influences
+        if run.explainer.exact.influences
         else "They are sampled by shap’s permutation explainer.",
     )
     _show_faithfulness(run)

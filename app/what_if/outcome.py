@@ -10,8 +10,8 @@ from app.common import text, waiting
 from app.common.text import fill
 from app.common.url_state import visit
 from app.what_if.state import EditSession
+from whyrec import run_config
 from whyrec.render import slope_chart
-from whyrec.runs.config import RunConfig
 from whyrec.store.read_only import is_read_only
 
 RULES_SHOWN = 4
@@ -85,7 +85,7 @@ def _show_buttons(session: EditSession, item: str) -> None:
 
 def _show_network(session: EditSession, item: str) -> None:
     """Show what the same edits to the customer do in the neural network."""
-    if not (network := waiting.run_for(RunConfig.of(session.run.dataset, "mlp"))):
+    if not (network := waiting.run_for(run_config(session.run.dataset, "mlp"))):
         return
     if network.config.dataset != session.run.config.dataset or item not in network.catalogue:
         text.note("The neural network does not rank this item on this data.")

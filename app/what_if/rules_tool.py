@@ -25,7 +25,7 @@ def show(session: EditSession, item: str, results: Any) -> None:
     run, selection = session.edited_run, session.context.selection
     clauses = run.clauses(item, session.record, session.as_of).set_index("clause")
     kinds = {"clause": "One rule"} if len(clauses) else {}
-    whole = "A whole line" if run.recommender.model.has_card else "All that use a fact"
+    whole = "A whole line" if run.has_card else "All that use a fact"
     if selection.switch("Edit", "rule", kinds | {"attribute": whole}) == "clause":
         _edit_one_rule(session, item, clauses)
     elif used := session.edited.attributes_in_use(item):

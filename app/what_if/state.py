@@ -8,13 +8,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from app.common import waiting
 from app.common.purchase_pickers import Context
 from app.common.selection import Selection
 from app.common.url_state import visit
 from app.what_if.edit_history import AnyEdit, EditHistory
-from whyrec import PurchaseRun, Scenario, WhyrecError, open_scenario, save_scenario
-from whyrec.runs.config import RunConfig
+from whyrec import PurchaseRun, Scenario, WhyrecError, jobs, open_scenario, run_config, save_scenario
 
 _OWNERS = ("dataset", "model", "customer", "as_of")
 # A longer link could be refused on its way.
@@ -30,12 +28,12 @@ def linked_scenario(selection: Selection) -> Scenario | None:
         return None
     try:
         scenario = open_scenario(scenario_id)
-        run = waiting.load_run(scenario.run)
+        run = jobs.shared_run(scenario.run)
     except WhyrecError as error:
         selection.warn(str(error))
         selection.imply("scenario")
         return None
-    is_default = run.config.key == RunConfig.of(run.dataset, run.model).key
+    is_default = run.config.key == run_config(run.dataset, run.model).key
     as_of = "test" if scenario.as_of == f"{run.test_start:%Y-%m-%d}" else scenario.as_of or "latest"
     for key, value in zip(
         _OWNERS, (run.dataset, run.model if is_default else run.id, scenario.customer, as_of)
@@ -82,7 +80,7 @@ class EditSession:
 
     @property
     def has_clauses(self) -> bool:
-        return self.run.recommender.model.has_clauses
+        return self.run.has_clauses
 
     @property
     def scenario(self) -> Scenario:

@@ -11,7 +11,7 @@ from functools import cached_property, wraps
 from inspect import signature
 from numbers import Integral, Real
 from pathlib import Path
-from types import NoneType
+from types import GenericAlias, NoneType
 from typing import Annotated, Any, ParamSpec, TypeVar, get_args
 
 import numpy as np
@@ -38,7 +38,9 @@ class Expected:
 
     @cached_property
     def adapter(self) -> TypeAdapter[Any]:
-        return TypeAdapter(self.accepted, config=ConfigDict(strict=True, arbitrary_types_allowed=True))
+        # In a tuple, since pydantic takes no configuration for a bare dataclass.
+        wrapped: Any = GenericAlias(tuple, self.accepted)
+        return TypeAdapter(wrapped, config=ConfigDict(strict=True, arbitrary_types_allowed=True))
 
 
 def where(holds: Callable[[Any], object]) -> AfterValidator:
@@ -101,7 +103,7 @@ def check(name: str, value: Any, hint: Any) -> None:
         hint = options[0]
     for expected in getattr(hint, "__metadata__", ()):
         try:
-            expected.adapter.validate_python(value)
+            expected.adapter.validate_python((value,))
         except ValidationError:
             raise SettingError(f"{name} must be {expected.words}, not {describe_value(value)}.") from None
 

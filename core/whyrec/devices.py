@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 @cache
 def gpu_obstacle() -> str:
-    """Why PyTorch cannot use a GPU here, or nothing if it can."""
+    """Say why PyTorch cannot use a GPU here, or nothing if it can."""
     import torch
 
     if not torch.cuda.is_available():
@@ -42,7 +42,7 @@ def resolve_device(device: str, uses_torch: bool = True) -> str:
 
 
 def gpu_index() -> int:
-    """The driver's number for the GPU that this process uses. CUDA numbers the cards in another order."""
+    """Return the driver's number for the GPU that this process uses. CUDA numbers cards in another order."""
     import pynvml
     import torch
 

@@ -15,18 +15,28 @@ Arrays = dict[str, np.ndarray]
 
 
 class Settings(BaseModel):
+    """A model's typed settings, which are part of a run's key."""
+
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, validate_default=True)
 
     validation: bool = Field(True, description="Also fit without the validation data, to draw a curve")
 
     @classmethod
     def with_defaults(cls, **defaults: Any) -> type[Self]:
-        """The same settings, with other default values."""
+        """Return the same settings, with other default values."""
         fields: dict[str, Any] = {}
         for name, value in defaults.items():
             field = cls.model_fields[name]
             fields[name] = (field.rebuild_annotation(), Field(value, description=field.description))
         return create_model(cls.__name__, __base__=cls, **fields)
+
+    @classmethod
+    def with_stored(cls, stored: Mapping[str, Any]) -> type[Self]:
+        """Return these settings plus a stored run's others, for a model whose own class is not at hand."""
+        others: dict[str, Any] = {
+            key: (Any, one) for key, one in stored.items() if key not in cls.model_fields
+        }
+        return create_model("StoredSettings", __base__=cls, **others)
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:
@@ -45,10 +55,10 @@ class Settings(BaseModel):
 
 @dataclass(frozen=True)
 class Step:
-    """A pause in training. The caller stops the clock, and may build and score the model so far."""
+    """A pause in training, with the share `done`. The caller stops the clock, and may `build` the model."""
 
     done: float
-    arrays: Callable[[], Arrays] | None = None
+    build: Callable[[], Any] | None = None
 
 
 class Model:
@@ -67,10 +77,8 @@ class Model:
     origin: ClassVar[dict[str, Any]] = {}
     # Why there is no model behind this class, which then only opens a stored run.
     absence: ClassVar[str] = ""
-    # It was not trained here, so nothing is known of its cost.
-    is_lists: ClassVar[bool] = False
 
-    # What it can do. Callers ask these, and never its class. Each kind of model adds its own.
+    # It trains in PyTorch, and so can use a GPU.
     uses_torch: ClassVar[bool] = False
     # One run can spread its work over a cluster.
     spreads: ClassVar[bool] = False
@@ -82,18 +90,23 @@ class Model:
         self.arrays = arrays
 
     @classmethod
+    def at_version(cls, version: int, settings: Mapping[str, Any]) -> type["Model"] | None:
+        """Return the class that opens a stored run of some version and settings, or None if there is none."""
+        return next((model for model in (cls, *cls.earlier) if model.version == version), None)
+
+    @classmethod
     def variants(cls) -> list[dict[str, Any]]:
-        """Settings besides its defaults that have a place on the leaderboard."""
+        """List the settings besides its defaults that have a place on the leaderboard."""
         return []
 
     @classmethod
     def caveat(cls, settings: Any) -> str:
-        """Why it does not compare like for like with the other models, if it does not."""
+        """Say why it does not compare like for like with the other models, if it does not."""
         return ""
 
     @classmethod
     def device_for(cls, requested: str) -> str:
-        """Where it trains, "cpu" or "cuda"."""
+        """Return where it trains, "cpu" or "cuda"."""
         return resolve_device(requested, cls.uses_torch)
 
     @classmethod
@@ -106,11 +119,15 @@ class Model:
             (weight @ weight).sum().backward()
             torch.optim.Adam([weight]).step()
 
+    @classmethod
+    def warm_up_inputs(cls, settings: Any) -> None:
+        """Import and compile what building its inputs needs, so that neither counts as their cost."""
+
     @property
     def parameters(self) -> int:
         return sum(array.size for array in self.arrays.values())
 
 
-def either(models: Iterable[type[Model]]) -> str:
-    """Their names, for a message that says which models would do."""
+def quoted_names(models: Iterable[type[Model]]) -> str:
+    """Join some models' names, for a message that says which would do."""
     return " or ".join(repr(model.name) for model in models)

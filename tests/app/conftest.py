@@ -5,9 +5,8 @@ from streamlit.testing.v1 import AppTest
 
 from app.common import first_launch
 from tests.support.browser import ROOT
+from tests.support.jobs import work_off
 from whyrec.jobs import queue
-from whyrec.runs.config import RunConfig
-from whyrec.training.driver import produce
 
 
 @pytest.fixture
@@ -28,10 +27,7 @@ def open_page(no_worker, monkeypatch):
         page.switch_page(f"../pages/{name}.py")
         page.query_params.update(query)
         page.run()
-        while train and (queued := [job for job in queue.list_jobs("train") if job.active]):
-            for job in queued:
-                produce(RunConfig.from_json(job.request["recipe"]), "cpu", False, lambda event: None)
-                job.save(state="done")
+        while train and work_off("train"):
             page.run()
         assert not page.exception and not [error.value for error in page.error]
         return page

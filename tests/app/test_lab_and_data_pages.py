@@ -6,7 +6,7 @@ from tests.store.test_reliability import rewrite_manifest
 from tests.support import samples
 from tests.support.pages import figures, lead, markup, press, view
 from whyrec.jobs import queue
-from whyrec.runs.config import MODELS, RunConfig
+from whyrec.training.registry import MODELS, run_config
 
 
 @pytest.fixture
@@ -90,4 +90,4 @@ def test_the_settings_form_starts_at_each_models_defaults(open_page, monkeypatch
     monkeypatch.setattr(models, "_runs", lambda info, runs: None)
     page = open_page("data", train=False, view="models", dataset=dataset, model=model)
     press(page, "Train")
-    assert [config.key for config in asked] == [RunConfig.of(dataset, model).key] and not page.text_input
+    assert [config.key for config in asked] == [run_config(dataset, model).key] and not page.text_input

@@ -8,7 +8,7 @@ import whyrec
 from tests.support.browser import ROOT
 from tests.support.pages import figures, lead, press
 from tests.support.samples import gallery_tables, shop_tables
-from whyrec.runs.config import MODELS
+from whyrec.training.registry import MODELS
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,7 @@
 """A plugged-in model and imported lists, on the pages."""
 
 import pytest
+from whyrec.jobs.__main__ import TASKS
 
 import whyrec
 from tests.support.own_models import Saved
@@ -8,9 +9,8 @@ from tests.support.pages import figures, lead, markup
 from tests.support.samples import TEST_START
 from whyrec.experiments import default_models
 from whyrec.jobs import queue
-from whyrec.jobs.__main__ import TASKS
 from whyrec.report.gather_runs import document
-from whyrec.runs.config import RunConfig
+from whyrec.training.registry import run_config
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_lists_are_shown_and_compared_and_say_what_they_cannot_do(live, open_pag
     assert "has a MAP@12 of" in lead(open_page("data", view="lists", imported=live.id))
 
     del plugged["together"]
-    monkeypatch.setattr(default_models, "everyone", lambda info: [RunConfig.of("shop", "ease")])
+    monkeypatch.setattr(default_models, "everyone", lambda info: [run_config("shop", "ease")])
     board = open_page("recommendations", dataset="shop", view="leaderboard").dataframe[0].value
     assert set(board["Model"]) == {"EASE", "live", "together"}
     (absent,) = whyrec.list_runs().query("model == 'together'")["id"]

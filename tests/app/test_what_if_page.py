@@ -1,12 +1,12 @@
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
+from whyrec.jobs.__main__ import TASKS
 
 import whyrec
 from tests.support import samples
 from tests.support.pages import lead, markup, press, view
 from whyrec.jobs import queue
-from whyrec.jobs.__main__ import TASKS
 
 
 @pytest.mark.parametrize("kind", ["add", "remove", "redate", "swap", "change", "set", "blank"])

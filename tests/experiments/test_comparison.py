@@ -11,9 +11,9 @@ import whyrec
 from whyrec.experiments import comparison, verdicts
 from whyrec.metering.carbon import grams_per_kwh
 from whyrec.metering.usage import provenance
-from whyrec.runs.config import RunConfig
 from whyrec.runs.manifest import Manifest
-from whyrec.runs.result import RunSummary
+from whyrec.runs.run import RunSummary
+from whyrec.training.registry import run_config
 
 
 def result(model, quality, curve, seed=0, energy="measured", processor="A", watts=36):
@@ -21,7 +21,7 @@ def result(model, quality, curve, seed=0, energy="measured", processor="A", watt
     seconds = np.array(list(curve), float)
     kwh = seconds * watts / 3.6e6
     manifest = {
-        "recipe": (config := RunConfig.of("gallery", model, seed)).to_json(),
+        "recipe": (config := run_config("gallery", model, seed)).to_json(),
         "device": "cpu",
         "metrics": {"mauc": quality},
         "cost": {"seconds": seconds[-1], "kwh": kwh[-1], "peak_bytes": 1, "parameters": 1, "bytes": 1},

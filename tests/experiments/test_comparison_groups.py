@@ -8,16 +8,16 @@ from whyrec.experiments import comparison_groups, default_models, verdicts
 from whyrec.experiments.comparison_groups import race_table
 from whyrec.experiments.embedding_cost import EmbeddingCost
 from whyrec.render import costs
-from whyrec.runs.config import RunConfig
 from whyrec.runs.manifest import Manifest
-from whyrec.runs.result import RunSummary
+from whyrec.runs.run import RunSummary
 from whyrec.store.datasets import dataset_info
+from whyrec.training.registry import run_config
 
 WHERE = {"device": "cpu", "energy": {"cpu": "estimated", "gpu": "unused"}, "hardware": {"cpu_model": "A"}}
 
 
 def result(model, quality, seconds, kwh=1e-5, dataset="shop", seed=0, inputs=None, **fields):
-    config = RunConfig.of(dataset, model, seed, {"inputs": inputs} if inputs else {})
+    config = run_config(dataset, model, seed, **{"inputs": inputs} if inputs else {})
     manifest = WHERE | {
         "recipe": config.to_json(),
         "version": config.model_class.version,

@@ -8,9 +8,9 @@ import pytest
 import whyrec
 from whyrec.experiments import doctor
 from whyrec.metering.usage import Assumptions, Hardware, Provenance, Sources
-from whyrec.runs.config import MODELS
 from whyrec.store.datasets import dataset_info
 from whyrec.store.paths import home
+from whyrec.training.registry import MODELS
 
 
 def seen(card=None, **assumed):

@@ -3,20 +3,21 @@ from dataclasses import replace
 
 import pytest
 from PIL import Image
+from whyrec.jobs.requests import request_cells, request_run
 
 import whyrec
 from tests.support import samples
 from tests.support.browser import stop_workers
 from tests.support.polling import until
 from whyrec.jobs import queue
-from whyrec.jobs.requests import request_cells, request_run
-from whyrec.runs.config import MODELS, RunConfig
+from whyrec.runs.config import RunConfig
+from whyrec.training.registry import MODELS, run_config
 
 
 @pytest.fixture
 def configs(store):
     whyrec.import_photos("gallery", *samples.gallery_tables())
-    return RunConfig.of("gallery", "centroid"), RunConfig.of("gallery", "brie", settings={"epochs": 10**6})
+    return run_config("gallery", "centroid"), run_config("gallery", "brie", **{"epochs": 10**6})
 
 
 def state(config):
@@ -48,7 +49,7 @@ def test_a_dead_worker_and_a_failure_show_their_errors(configs):
     assert "stopped unexpectedly" in request_run(endless).error
 
     whyrec.import_purchases("short", samples.shop_tables()[0].query("date < '2024-01-20'"))
-    hopeless = RunConfig.of("short", "popularity")
+    hopeless = run_config("short", "popularity")
     until(lambda: state(hopeless) == "failed")
     assert "span 19 days" in request_run(hopeless).error
     until(lambda: state(quick) == "stored")
@@ -79,5 +80,5 @@ def test_a_page_moves_its_own_model_up_the_queue(configs, monkeypatch):
     ],
 )
 def test_the_worker_makes_the_run_that_the_page_looks_for(dataset, model):
-    config = RunConfig.of(dataset, model)
+    config = run_config(dataset, model)
     assert RunConfig.from_json(json.loads(json.dumps(config.to_json()))).key == config.key

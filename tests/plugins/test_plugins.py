@@ -4,14 +4,14 @@ import os
 from pathlib import Path
 
 import pytest
+from whyrec.jobs.requests import request_run
 
 import whyrec
 from tests.support import own_models
 from tests.support.polling import until
 from whyrec.jobs import queue
-from whyrec.jobs.requests import request_run
 from whyrec.plugins.discovery import Models
-from whyrec.runs.config import RunConfig
+from whyrec.training.registry import run_config
 
 pytestmark = pytest.mark.usefixtures("small_shop")
 PLUGIN = Path(own_models.__file__)
@@ -73,9 +73,7 @@ def test_a_worker_has_the_plugin_and_a_model_that_hangs_can_be_cancelled(command
     )
     command("runs", "--plugin", plugin, "--plugin", PLUGIN)
     assert len(os.environ["WHYREC_PLUGINS"].split(os.pathsep)) == 2
-    stuck, sound = (
-        RunConfig.of("shop", name, settings={"validation": False}) for name in ("stuck", "together")
-    )
+    stuck, sound = (run_config("shop", name, **{"validation": False}) for name in ("stuck", "together"))
     job = request_run(stuck)
     request_run(sound)
     until((tmp_path / "begun").exists)

@@ -8,7 +8,7 @@ import pytest
 
 import whyrec
 from tests.support import samples
-from whyrec.store.spreadsheets import to_csv
+from whyrec.store.exports import to_csv
 
 NAMES = ["=1+1", "+cmd", "-x", "@SUM(A1)", "\t=1", " =1"]
 

@@ -17,8 +17,8 @@ from whyrec.experiments.embedding_cost import measure_embedding
 from whyrec.importers.tables.sources import Upload
 from whyrec.jobs import queue, requests
 from whyrec.jobs.uploads import request_import
-from whyrec.runs.config import RunConfig
 from whyrec.store import datasets
+from whyrec.training.registry import run_config
 
 
 def import_shop(seed, name="mine", **options):
@@ -55,7 +55,7 @@ def test_deleting_a_shop_leaves_nothing_of_it(store, no_worker):
     whyrec.race("mine", ["buy-again"])
     import_shop(1, replace=True)
     requests.request_attribution(run, ["c001"], "i01", None)
-    requests.request_run(RunConfig.of("mine", "tree"))
+    requests.request_run(run_config("mine", "tree"))
     upload("mine")
     (store / "jobs" / "quick.log").write_text("KeyError: 'c001'")
     whyrec.delete_dataset("mine")
@@ -127,8 +127,8 @@ def test_deleting_stops_the_worker_that_trains_on_it(store):
     for name in ("mine", "other"):
         whyrec.import_photos(name, *samples.gallery_tables(users=6, each=4))
     endless, quick = (
-        RunConfig.of("mine", "brie", settings={"epochs": 10**6}),
-        RunConfig.of("other", "centroid"),
+        run_config("mine", "brie", **{"epochs": 10**6}),
+        run_config("other", "centroid"),
     )
     until(lambda: requests.request_run(endless).events())
     requests.request_run(quick)

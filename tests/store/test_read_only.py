@@ -1,11 +1,11 @@
 import pytest
+from whyrec.jobs.requests import request_attribution, request_run
 
 import whyrec
 from tests.support import samples
 from whyrec.experiments.races import plan_race
 from whyrec.jobs import queue
-from whyrec.jobs.requests import request_attribution, request_run
-from whyrec.runs.config import RunConfig
+from whyrec.training.registry import run_config
 
 
 def test_nothing_below_the_pages_can_change_a_read_only_store(store, monkeypatch):
@@ -17,7 +17,7 @@ def test_nothing_below_the_pages_can_change_a_read_only_store(store, monkeypatch
     whyrec.import_purchases("shop", *tables)
     run, plain = whyrec.train("shop", "card"), whyrec.train("shop", "popularity")
     monkeypatch.setattr(queue, "ensure_worker", lambda lane: None)
-    waiting = request_run(RunConfig.of("shop", "tree"))
+    waiting = request_run(run_config("shop", "tree"))
     before = files()
     monkeypatch.setenv("WHYREC_READ_ONLY", "1")
     for change in (
@@ -27,7 +27,7 @@ def test_nothing_below_the_pages_can_change_a_read_only_store(store, monkeypatch
         lambda: whyrec.import_purchases("other", *tables),
         lambda: whyrec.delete_run(run.id),
         lambda: whyrec.delete_dataset("shop"),
-        lambda: request_run(RunConfig.of("shop", "gbdt")),
+        lambda: request_run(run_config("shop", "gbdt")),
         lambda: plan_race("shop", ["card"], 1).request(),
         lambda: queue.cancel("train", waiting.id),
     ):

@@ -34,7 +34,11 @@ def stop_tree(process):
 
 def stop_workers():
     for child in psutil.Process().children(recursive=True):
-        if child.is_running() and child.status() != psutil.STATUS_ZOMBIE and "whyrec.jobs" in child.cmdline():
+        if (
+            child.is_running()
+            and child.status() != psutil.STATUS_ZOMBIE
+            and "whyrec.jobs.worker" in child.cmdline()
+        ):
             stop_tree(child)
 
 

@@ -6,7 +6,7 @@ import shutil
 import whyrec
 from tests.support.browser import ROOT
 from whyrec.store import builtin_datasets, datasets, paths
-from whyrec.training.stored_runs import read_manifest
+from whyrec.store.runs import dataset_of_run
 
 
 def unpack(name, store):
@@ -27,7 +27,7 @@ def contents(store):
 
 
 def needed_contents():
-    infos = whyrec.list_datasets() + [read_manifest(run).config.dataset for run in whyrec.list_runs()["id"]]
+    infos = whyrec.list_datasets() + [dataset_of_run(run) for run in whyrec.list_runs()["id"]]
     return {info.fingerprint for info in infos if info.name not in builtin_datasets.NAMES}
 
 

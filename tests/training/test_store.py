@@ -8,7 +8,7 @@ import pytest
 
 import whyrec
 from tests.support import samples, stores
-from whyrec.runs.config import MODELS
+from whyrec.training.registry import MODELS
 
 
 @pytest.fixture

@@ -129,12 +129,12 @@ def lists(
     Unless --set says otherwise, the model is final and ranks the whole catalogue.
     """
     from whyrec.store.exports import check_export
-    from whyrec.training.final import FOR_USE
+    from whyrec.training.weekly import FOR_SENDING
 
     check_export(output)
     rules = _amended(whyrec.open_policy(dataset), exclude, at_most, new_at_least, not_bought_in, stock)
     options = {"top": top, "voice": voice, "templates": _wording(templates), "wide": wide, "policy": rules}
-    usual = [f"{name}={value}" for name, value in FOR_USE.items()]
+    usual = [f"{name}={value}" for name, value in FOR_SENDING.items()]
     run = trained(dataset, model, seed, device, [*usual, *(settings or [])], "purchases")
     with progress_bar() as progress:
         run.write_lists(output, progress=progress, as_of=as_of, scheduler=scheduler, **options)
@@ -211,11 +211,11 @@ def weekly(
     It is safe to run again. The exit status is 0 only if the lists were written.
     """
     from whyrec.data.dates import day_date
-    from whyrec.jobs.weekly import brought_up_to_date, for_use
     from whyrec.metering.recorder import reporting_to
     from whyrec.store.datasets import dataset_info, open_purchases
     from whyrec.store.exports import check_export
     from whyrec.training.stored_runs import open_purchase_run
+    from whyrec.training.weekly import produce_weekly_run, weekly_config
 
     # Whatever can be refused is refused before the dataset changes.
     check_export(output)
@@ -224,7 +224,7 @@ def weekly(
     followed, given = open_purchase_run(run) if run else None, keywords(settings, whyrec.train)
     if followed and (followed.dataset != dataset or fresh or given):
         raise SettingError(f"--run must name a run on {dataset!r}, and cannot go with --fresh or --set.")
-    for_use(dataset, model, given)
+    weekly_config(dataset, model, given)
 
     summary = _appended(
         dataset,
@@ -241,7 +241,9 @@ def weekly(
     if max_age is not None and (date.today() - last).days > max_age:
         raise DataError(f"The last purchase is of {last}, over {max_age} days ago. No lists were written.")
     with progress_bar() as progress:
-        new = brought_up_to_date(for_use(dataset, model, given), reporting_to(progress), followed, fresh)
+        new = produce_weekly_run(
+            weekly_config(dataset, model, given), reporting_to(progress), followed, fresh
+        )
         new.write_lists(output, progress=progress, **options)
     for warning in new.warnings:
         print(f"Warning: {warning}", file=sys.stderr)

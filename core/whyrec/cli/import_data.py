@@ -27,7 +27,8 @@ def _announce(text_encoder: str | None, advice: str = "") -> None:
 
 
 def _may_replace(name: str, replace: bool) -> bool:
-    from whyrec.store.datasets import check_name, dataset_names
+    from whyrec.store.dataset_saving import check_name
+    from whyrec.store.datasets import dataset_names
 
     check_name(name)
     return replace or (name in dataset_names() and confirmed(f"Dataset {name!r} exists. Replace it?"))

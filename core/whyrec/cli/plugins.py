@@ -23,10 +23,9 @@ Plugins = Annotated[
 def load(plugin: Plugins = None) -> None:
     """Load them here, so that a fault shows at once, and name them to any dashboard or worker."""
     for file in plugin or ():
-        from whyrec.plugins.discovery import VARIABLE
-        from whyrec.purchases.models import MODELS
+        from whyrec.plugins.discovery import PURCHASE_MODELS, VARIABLE
 
-        MODELS.load_file(file)
+        PURCHASE_MODELS.load_file(file)
         files = [os.environ.get(VARIABLE, ""), str(file.expanduser().resolve())]
         os.environ[VARIABLE] = os.pathsep.join(filter(None, files))
 
@@ -90,7 +89,7 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Say what would be lost or gained by switching from one recommender to another."""
-    from whyrec.training.stored_runs import run_ids
+    from whyrec.store.runs import run_ids
 
     runs: list[Any] = [
         whyrec.open_run(name)

@@ -34,7 +34,7 @@ def delete(
 ) -> None:
     """Delete a run, or a dataset with its runs, scenarios, races and studies."""
     from whyrec.store.datasets import dataset_names
-    from whyrec.training.stored_runs import run_ids
+    from whyrec.store.runs import run_ids
 
     if name not in (known := [*run_ids(), *dataset_names()]):
         raise unknown("run or dataset", name, known)

@@ -44,7 +44,7 @@ def csv_path(path: Path | None) -> Path | None:
 @contextmanager
 def csv_file(path: Path | None) -> Iterator[Callable[[Any], None]]:
     """A writer of one table, in parts, to standard output or a file. A file appears only when it is whole."""
-    from whyrec.store.spreadsheets import to_csv
+    from whyrec.store.exports import to_csv
 
     started = False
 

@@ -20,13 +20,13 @@ def trained(
     kind: str | None = None,
     **options: Any,
 ) -> Any:
-    from whyrec.plugins.import_lists import imported_ids
+    from whyrec.plugins.import_lists import imported_run_ids
     from whyrec.store.datasets import dataset_info
 
     if kind and (held := dataset_info(dataset).kind) != kind:
         commands = "rank" if held == "photos" else "recommend or explain"
         raise SettingError(f"{dataset!r} holds {held}. Use whyrec {commands}.")
-    if kind and not settings and (lists := imported_ids(dataset_info(dataset), model)):
+    if kind and not settings and (lists := imported_run_ids(dataset_info(dataset), model)):
         return whyrec.open_run(lists[0])
     given = keywords(settings, whyrec.train)
     with progress_bar() as progress:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from whyrec.runs.result import RunSummary
+from whyrec.runs.run import RunSummary
 
 COSTS = ("seconds", "kwh", "peak_bytes", "parameters", "bytes")
 
@@ -94,7 +94,7 @@ def _quality_and_costs(result: RunSummary) -> dict[str, float | None]:
     figures |= {f"feature_{name}": value for name, value in manifest.feature_cost}
     for name, value in manifest.test_cost:
         figures[f"request_{name}"] = value / manifest.cases if value and manifest.cases else None
-    if result.config.model_class.is_lists:
+    if result.config.is_imported:
         return dict.fromkeys(figures) | {"quality": result.quality}
     return figures
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from whyrec.experiments.comparison import standings
 from whyrec.runs.config import RunConfig
-from whyrec.runs.result import RunSummary
+from whyrec.runs.run import RunSummary
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ COMPARISON_GROUPS = (FULL_INPUT_GROUP, PAPER_INPUT_GROUP)
 def comparison_group_of(config: RunConfig) -> ComparisonGroup:
     """Return the group that a run is compared in. All photo models are in one."""
     is_paper = (
-        config.dataset.kind == "purchases" and config.purchase_model.input_kind(config.settings) == "paper"
+        config.dataset.kind == "purchases" and config.model_class.input_kind(config.settings) == "paper"
     )
     return PAPER_INPUT_GROUP if is_paper else FULL_INPUT_GROUP
 

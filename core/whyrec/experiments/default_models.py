@@ -9,11 +9,12 @@ from whyrec.experiments.races import ModelChoice, list_races, plan_race
 from whyrec.metering.recorder import reporting_to
 from whyrec.photos.encoder import encoder_of
 from whyrec.photos.words.text_encoder import text_encoder_of
-from whyrec.runs.config import MODELS, RunConfig
+from whyrec.runs.config import RunConfig
 from whyrec.store.builtin_datasets import NAMES
 from whyrec.store.datasets import dataset_info
-from whyrec.training.driver import produce
-from whyrec.training.final import FOR_USE
+from whyrec.training.driver import produce_run
+from whyrec.training.registry import MODELS, list_models, run_config
+from whyrec.training.weekly import FOR_SENDING
 
 DATASET: dict[Kind, str] = {"photos": "restaurants", "purchases": "giftshop"}
 # The model that makes the lists which are sent to shoppers.
@@ -48,22 +49,25 @@ def entrants(info: DatasetInfo) -> list[RunConfig]:
 
 def rivals(info: DatasetInfo) -> list[RunConfig]:
     """Return the configurations of the models that pages set side by side on a dataset."""
-    return [RunConfig.of(info.name, model) for model in RIVALS[info.kind]]
+    return [run_config(info.name, model) for model in RIVALS[info.kind]]
 
 
 def everyone(info: DatasetInfo) -> list[RunConfig]:
     """Return a configuration for every model, then for each variant that it or the default race names."""
     models = MODELS[info.kind]
-    configs = [RunConfig.of(info.name, name) for name in models]
+    configs = [run_config(info.name, name) for name in models]
     for name, model in models.items():
-        configs += [RunConfig.of(info.name, name, settings=settings) for settings in model.variants()]
+        configs += [run_config(info.name, name, **settings) for settings in model.variants()]
     return list({config.key: config for config in configs + entrants(info)}.values())
 
 
 def labels(kind: Kind, ability: str = "") -> dict[str, str]:
     """Return each model's label by its name. An `ability`, such as "has_clauses", keeps those with it."""
-    models = MODELS[kind].values()
-    return {model.name: model.label for model in models if not ability or getattr(model, ability)}
+    return {
+        name: model.label
+        for name, model in list_models(kind).items()
+        if not ability or getattr(model, ability)
+    }
 
 
 @public
@@ -91,9 +95,9 @@ def prepare(
         if not any(all(series.results()) for series in races):
             races[0].run(device, listener)
         for config in everyone(info):
-            produce(config, device, False, listener)
+            produce_run(config, device, False, listener)
         if info.kind == "purchases":
-            produce(RunConfig.of(info.name, SENDER, settings=FOR_USE), device, False, listener)
+            produce_run(run_config(info.name, SENDER, **FOR_SENDING), device, False, listener)
     # Last, because only this needs the network.
     for info in infos:
         if info.encoder:

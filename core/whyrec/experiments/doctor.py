@@ -22,10 +22,10 @@ from whyrec.metering.meter import Meter
 from whyrec.metering.sensors import MeterSettings
 from whyrec.metering.usage import DISTURBING_CORES, Provenance
 from whyrec.model import Model
-from whyrec.runs.config import MODELS
 from whyrec.store.datasets import list_datasets
 from whyrec.store.paths import home
 from whyrec.store.read_only import is_read_only
+from whyrec.training.registry import MODELS
 from whyrec.tsetlin import cuda
 
 # For the runs of a first launch, and an import or two.

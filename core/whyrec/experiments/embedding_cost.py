@@ -1,22 +1,22 @@
 """What embedding a dataset's photos costs on this machine. It is done once, for all models."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.devices import enough_memory, resolve_device
-from whyrec.errors import DamagedError, DataError
+from whyrec.errors import DataError
 from whyrec.importers.photos.image_decoding import open_photo
-from whyrec.metering.meter import Meter, training_lock
+from whyrec.metering.meter import Meter
 from whyrec.metering.usage import Measurement
 from whyrec.photos.encoder import encoder_of
 from whyrec.photos.words.text_encoder import load_text_encoder
-from whyrec.store.datasets import dataset_lock, open_photos
-from whyrec.store.files import read_json, reading, write_json
-from whyrec.store.paths import folder, home
+from whyrec.store.datasets import open_photos
+from whyrec.store.experiments import read_embedding_cost, write_embedding_cost
+from whyrec.store.paths import training_lock
 
 SAMPLE = 64
 
@@ -31,20 +31,12 @@ class EmbeddingCost(Measurement):
     words: Measurement | None = None
 
 
-def _path(info: DatasetInfo) -> Path:
-    return folder("experiments") / f"embedding-{info.fingerprint}.json"
-
-
-def embedding_files() -> dict[str, Path]:
-    """Each stored cost, by the fingerprint of its dataset."""
-    paths = home().glob("experiments/embedding-*.json")
-    return {path.stem.removeprefix("embedding-"): path for path in paths}
-
-
 def embedding_cost(info: DatasetInfo) -> EmbeddingCost | None:
-    with suppress(DamagedError), reading(_path(info)):
-        return EmbeddingCost(**read_json(_path(info)))
-    return None
+    return read_embedding_cost(info, _parse_cost)
+
+
+def _parse_cost(fields: dict[str, Any], path: Path) -> EmbeddingCost:
+    return EmbeddingCost(**fields)
 
 
 def measure_embedding(info: DatasetInfo, device: str = "auto") -> None:
@@ -67,5 +59,4 @@ def measure_embedding(info: DatasetInfo, device: str = "auto") -> None:
         if info.text_encoder:
             words = measured(load_text_encoder(info.text_encoder, device).embed)
     cost = EmbeddingCost(**dict(image), sample=len(files), words=words)
-    with dataset_lock(info):
-        write_json(_path(info), cost.model_dump())
+    write_embedding_cost(info, cost.model_dump())

@@ -13,10 +13,11 @@ from whyrec.arguments import Count, Expected, Name, Progress, as_list, public
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.errors import SettingError, StoreError, UnknownNameError
 from whyrec.experiments.comparison_groups import race_table
-from whyrec.experiments.series import Series, open_series, series_ids
+from whyrec.experiments.series import Series, open_series
 from whyrec.experiments.verdicts import verdict
 from whyrec.metering.recorder import reporting_to
-from whyrec.runs.config import RunConfig
+from whyrec.store.experiments import series_ids
+from whyrec.training.registry import run_config
 
 ModelChoice = str | tuple[str, Mapping[str, Any]]
 
@@ -59,7 +60,7 @@ def plan_race(dataset: str, models: Sequence[ModelChoice], repeats: int) -> Seri
         "models", list(models) if isinstance(models, Mapping) else models, _CheckedModelChoice
     ):
         name, settings = (choice, {}) if isinstance(choice, str) else choice
-        config = RunConfig.of(dataset, name, 0, settings)
+        config = run_config(dataset, name, **settings)
         configs[config.key] = config
     if not configs:
         raise SettingError("A race needs at least one model.")

@@ -16,7 +16,8 @@ from whyrec.photos.models import MODELS
 from whyrec.photos.split import VALIDATION, Fold, split_photos
 from whyrec.runs.config import RunConfig
 from whyrec.store.datasets import open_photos
-from whyrec.training.fitting import EarlyStopping, photo_quality
+from whyrec.training.fit import EarlyStopping, photo_quality
+from whyrec.training.registry import run_config
 
 SPACES = ("paper", "small-data")
 
@@ -73,7 +74,7 @@ def tune(
         >>> trials = whyrec.tune("restaurants", "brie", trials=2, space="small-data", epochs=2)
         >>> run = whyrec.train("restaurants", "brie", **trials["settings"][0])
     """
-    base, progress = RunConfig.of(dataset, model, seed, fixed), progress or no_progress
+    base, progress = run_config(dataset, model, seed, **fixed), progress or no_progress
     if not base.model_class.searchable:
         tunable = ", ".join(name for name, kind in MODELS.items() if kind.searchable)
         raise SettingError(f"The search covers {tunable}, not {model!r}.")
@@ -84,7 +85,7 @@ def tune(
         drawn = {
             name: value for name, value in _draw_settings(space, rng).items() if name in dict(base.settings)
         }
-        config = RunConfig.of(dataset, model, seed, {"epochs": 100, "patience": 5} | drawn | fixed)
+        config = run_config(dataset, model, seed, **{"epochs": 100, "patience": 5} | drawn | fixed)
         plans.append((config, [name for name in drawn | fixed if name != "patience"]))
     seeds = range(seed, seed + splits)
     work, rows = partial(_run_trial, open_photos(base.dataset), seeds, device), {}
@@ -107,10 +108,10 @@ def _run_trial(
     (config, searched), device = plan, resolve_device(device)
     folds = [Fold.of(data, split_photos(data, seed), VALIDATION) for seed in seeds]
     stopping = EarlyStopping(dict(config.settings)["patience"])
-    fits = [config.photo_model.fit(fold, config.settings, seed, device) for fold, seed in zip(folds, seeds)]
+    fits = [config.model_class.fit(fold, config.settings, seed, device) for fold, seed in zip(folds, seeds)]
     with enough_memory(device):
         for steps in zip(*fits):
-            models = [step.arrays() for step in steps]
+            models = [step.build() for step in steps]
             quality = np.mean([photo_quality(config, fold, arrays) for fold, arrays in zip(folds, models)])
             if np.isnan(quality):
                 raise DataError(

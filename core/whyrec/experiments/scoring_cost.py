@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from whyrec.metering.meter import Meter, training_lock
+from whyrec.metering.meter import Meter
 from whyrec.photos.metrics import evaluate_cases
 from whyrec.photos.ranker import Ranker
 from whyrec.photos.run import PhotoRun
@@ -10,6 +10,7 @@ from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models.ranking import scores_in_batches
 from whyrec.purchases.run import PurchaseRun
 from whyrec.runs.manifest import ScoringCost
+from whyrec.store.paths import training_lock
 
 # Shorter work says little to a meter that reads twice a second.
 _LEAST_SECONDS = 2.0

@@ -17,10 +17,10 @@ from whyrec.experiments.series import Series
 from whyrec.metering.carbon import WORLD, grams_per_kwh
 from whyrec.metering.recorder import reporting_to
 from whyrec.metering.usage import Provenance
-from whyrec.runs.config import MODELS, RunConfig
 from whyrec.runs.manifest import ScoringCost
-from whyrec.runs.result import RunSummary
+from whyrec.runs.run import RunSummary
 from whyrec.store.datasets import dataset_info, open_purchases
+from whyrec.training.registry import MODELS, run_config
 
 Row = dict[str, Any]
 Plan = list[tuple[str, Row]]
@@ -62,7 +62,7 @@ class Study:
         if unknown_names := [name for name in given if name not in known]:
             raise unknown("setting", unknown_names[0], known)
         configs = tuple(
-            RunConfig.of(dataset, model, seed, {k: v for k, v in given.items() if k in fields[model]} | fixed)
+            run_config(dataset, model, seed, **{k: v for k, v in given.items() if k in fields[model]} | fixed)
             for model, fixed in plan
         )
         keys = json.dumps([config.key for config in configs]).encode()

@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 from whyrec.experiments.comparison import RepeatedRuns, group_repeats
 from whyrec.experiments.comparison_groups import split_by_group
 from whyrec.metering.usage import disturbance_warning
-from whyrec.runs.result import HEADLINE, RunSummary, is_measured
+from whyrec.runs.run import HEADLINE, RunSummary, is_measured
 
 
 def verdict(results: Sequence[RunSummary]) -> list[str]:
@@ -68,7 +68,7 @@ def _winner_sentence(models: list[RepeatedRuns]) -> str:
         score += f" as the mean of {len(best.results)} runs"
     if len(models) == 1:
         return f"{best.label} has a test {_metric_name(best)} of {score}."
-    if not best.first.trained and not best.first.config.model_class.is_lists:
+    if not best.first.trained and not best.first.config.is_imported:
         score += ", with no training"
     second = models[1]
     sentence = (

@@ -14,8 +14,8 @@ from whyrec.importers.import_purchases import ColumnsByRole, Statuses, as_status
 from whyrec.importers.read_purchases import read_purchases
 from whyrec.importers.tables.sources import Sources
 from whyrec.store import builtin_datasets
-from whyrec.store.datasets import dataset_info, open_purchases, save_addition
-from whyrec.store.paths import store_lock
+from whyrec.store.dataset_saving import save_addition
+from whyrec.store.datasets import dataset_info
 
 
 @public
@@ -65,13 +65,12 @@ def append_purchases(
     like = dataset if info.reading else None
     options = import_options_like(like, columns, dayfirst=dayfirst, encoding=encoding, keep=as_statuses(keep))
     later = read_purchases(dataset, table, items, customers, options, lines)
-    with store_lock():
-        old = open_purchases(dataset_info(dataset))
+
+    def extend(old: PurchaseData) -> tuple[DatasetInfo, Addition]:
         addition = Addition.of(old, later)
-        info = _info_after_append(old, later, addition)
-        if info.fingerprint != old.info.fingerprint:
-            save_addition(old.info, info, addition)
-    return info
+        return _info_after_append(old, later, addition), addition
+
+    return save_addition(dataset, extend)
 
 
 def _info_after_append(old: PurchaseData, later: PurchaseData, addition: Addition) -> DatasetInfo:

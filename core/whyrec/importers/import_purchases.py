@@ -18,8 +18,8 @@ from whyrec.importers.read_purchases import read_purchases
 from whyrec.importers.sales.import_options import ATTRIBUTE_ROLES, OPTIONAL_ROLES, SALES_ROLES, ImportOptions
 from whyrec.importers.sales.trainability import training_problems
 from whyrec.importers.tables.sources import Sources
-from whyrec.store.datasets import check_name, dataset_info
-from whyrec.store.deletion import store_dataset
+from whyrec.store.dataset_saving import check_name, save_dataset
+from whyrec.store.datasets import dataset_info
 
 # A dry run stops reading a longer table after about this many rows.
 SAMPLE_ROWS = 1_000_000
@@ -111,7 +111,7 @@ def import_purchases(
         keep_outliers=bool(keep_outliers) or None,
         most=SAMPLE_ROWS if dry_run else None,
     )
-    return data.info if dry_run else store_dataset(data, replace)
+    return data.info if dry_run else save_dataset(data, replace)
 
 
 def understand(
@@ -205,7 +205,7 @@ def import_hm(name: Name, folder: FilePath, *, replace: Flag = False, dry_run: F
     data = _with_training_warnings(
         read_hm(name, Path(folder).expanduser(), SAMPLE_ROWS if dry_run else None), {}
     )
-    return data.info if dry_run else store_dataset(data, replace)
+    return data.info if dry_run else save_dataset(data, replace)
 
 
 def _with_training_warnings(data: PurchaseData, settings: dict[str, int]) -> PurchaseData:

@@ -1,32 +1,25 @@
-"""The job queue: a folder for each job, which any process can read, and one worker for each lane.
+"""Submitting a job, and reading its progress and result. Each lane has one worker, started when needed."""
 
-The "train" lane runs one metered job at a time. The "quick" lane runs short, unmetered work for a page, and
-the "import" lane reads uploads. Neither waits for training.
-"""
-
-import json
 import os
-import shutil
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Generic
 
 import psutil
-from filelock import FileLock, Timeout
 
-from whyrec.errors import DamagedError
-from whyrec.store.files import read_json, reading, write_json, writing
-from whyrec.store.paths import folder, remove_folder
-from whyrec.store.windows import retry_if_locked
+from whyrec import jobs
+from whyrec.errors import DamagedError, WhyrecError
+from whyrec.jobs.job import Job, Result
+from whyrec.store import jobs as records
+from whyrec.store.files import writing
+from whyrec.store.jobs import JobRecord, Lane, State
+from whyrec.store.read_only import is_read_only
 
-Lane = Literal["train", "quick", "import"]
-State = Literal["queued", "running", "done", "failed", "cancelled"]
 # A training job of this priority or a later one gives way to any other, and starts again afterwards.
 SPARE_TIME = 2
 
@@ -35,190 +28,167 @@ _spawning = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Job:
-    """A snapshot of a job. `owner` is the process that asked for it. A lower `priority` goes first.
+class Status(Generic[Result]):
+    """A job as it stood when it was asked after. `result` is None until it is done."""
 
-    `dataset` names the dataset that it is about, so that deleting the dataset finds it.
-    """
-
-    id: str
-    lane: Lane
-    request: dict[str, Any]
-    state: State
-    owner: int
-    submitted: float
-    priority: int = 0
-    error: str = ""
-    dataset: str = ""
+    job: Job[Result]
+    record: JobRecord | None
+    result: Result | None = None
 
     @property
-    def path(self) -> Path:
-        return folder("jobs", self.lane) / self.id
+    def id(self) -> str:
+        return self.record.id if self.record else self.job.id
 
     @property
-    def files(self) -> Path:
-        """What was uploaded for it. An interrupted job keeps them, and one that has ended does not."""
-        return self.path / "files"
-
-    @property
-    def exists(self) -> bool:
-        return (self.path / "job.json").exists()
+    def state(self) -> State:
+        """One of "queued", "running", "done", "failed" and "cancelled"."""
+        return self.record.state if self.record else "done"
 
     @property
     def active(self) -> bool:
         return self.state in ("queued", "running")
 
+    @property
+    def priority(self) -> int:
+        return self.record.priority if self.record else 0
+
+    @property
+    def error(self) -> WhyrecError | None:
+        """Why it failed, if it did."""
+        return WhyrecError.from_json(self.record.error) if self.record and self.record.error else None
+
     def events(self) -> list[dict[str, Any]]:
-        try:
-            text = (self.path / "progress.jsonl").read_text("utf-8")
-            # The last piece is empty, or a line that the worker is still writing.
-            return [json.loads(line) for line in text.split("\n")[:-1]]
-        except (FileNotFoundError, PermissionError, ValueError):
-            return []
+        """Read its progress so far. Each event has a `stage`, and the share `done`."""
+        return self.record.events() if self.record else []
 
-    def save(self, **changes: Any) -> "Job":
-        job = replace(self, **changes)
-        write_json(job.path / "job.json", vars(job))
-        if not job.active:
-            shutil.rmtree(job.files, ignore_errors=True)
-        return job
+    def jobs_ahead(self) -> int:
+        """Count the jobs that the worker will finish before this one."""
+        waiting = [one for one in records.list_jobs(self.job.lane) if one.active]
+        ids = [one.id for one in sorted(waiting, key=lambda one: one.state != "running")]
+        return ids.index(self.id) if self.id in ids else 0
 
+    def refresh(self) -> "Status[Result] | None":
+        """Return its status now, or None if the job has been deleted."""
+        return _status(self.job, _revive(records.read_job(self.job.lane, self.id))) if self.record else self
 
-def queue_lock() -> FileLock:
-    """Held around every change of a job's state."""
-    return FileLock(folder("jobs") / "queue.lock")
+    def cancel(self) -> None:
+        records.cancel_job(self.job.lane, self.id)
 
-
-def worker_lock(lane: Lane) -> FileLock:
-    """Held by a lane's worker for as long as it lives."""
-    return FileLock(folder("jobs") / f"{lane}.lock")
+    def retry(self) -> None:
+        submit(self.job, again=True)
 
 
-def read_job(lane: Lane, job_id: str) -> Job | None:
-    path = folder("jobs", lane) / job_id / "job.json"
-    try:
-        with reading(path):
-            return Job(**read_json(path))
-    except DamagedError:
-        # A job holds nothing that cannot be asked for again.
-        return None
-
-
-def list_jobs(lane: Lane) -> list[Job]:
-    """In the order in which they run."""
-    jobs = (read_job(lane, path.name) for path in folder("jobs", lane).iterdir())
-    return sorted(filter(None, jobs), key=lambda job: (job.priority, job.submitted))
-
-
-def submit(
-    lane: Lane, job_id: str, request: dict[str, Any], dataset: str, priority: int = 0, again: bool = False
-) -> Job:
-    """Queue a job, or join the one with this id. `again` repeats one that has ended.
+def submit(job: Job[Result], priority: int | None = None, again: bool = False) -> Status[Result]:
+    """Queue a job, or join an equal one, unless its result is at hand. `again` repeats one that has ended.
 
     A failure or a cancellation stands for as long as the process that asked lives, so that a page does not
     retry it in a loop, and the next start does.
     """
-    with writing(folder("jobs", lane)), queue_lock():
-        job = read_job(lane, job_id)
-        if job and job.state == "running" and not _has_worker(lane):
-            job = abandon(job)
-        stale = job and job.state in ("failed", "cancelled") and not psutil.pid_exists(job.owner)
-        if job is None or stale or (again and not job.active):
-            job = Job(job_id, lane, request, "queued", os.getpid(), time.time(), priority, dataset=dataset)
-            job.path.mkdir(exist_ok=True)
-            for leftover in ("progress.jsonl", "cancel"):
-                retry_if_locked(partial((job.path / leftover).unlink, missing_ok=True))
-            job = job.save()
-        elif job.active and (priority < job.priority or not psutil.pid_exists(job.owner)):
-            job = job.save(priority=min(priority, job.priority), owner=os.getpid())
-    if job.state == "queued":
-        ensure_worker(lane)
-    return job
+    if (result := job.immediate_result()) is not None:
+        return Status(job, None, result)
+    priority = job.priority if priority is None else priority
+    record = _enqueue(job, priority, again)
+    return _status(job, record) or Status(job, _enqueue(job, priority, again=True))
 
 
-def follow(lane: Lane, job_id: str) -> Job | None:
-    """The job as it stands, if there is one. One that an earlier start left in the queue gets a worker."""
-    job = read_job(lane, job_id)
-    return resubmit(job) if job and job.active else job
+def find(job: Job[Result]) -> Status[Result] | None:
+    """Return a job's status without submitting it, or None if it has neither a result nor a record."""
+    if (result := job.immediate_result()) is not None:
+        return Status(job, None, result)
+    return _status(job, _revive(records.read_job(job.lane, job.id)))
 
 
-def resubmit(job: Job, again: bool = False) -> Job:
-    return submit(job.lane, job.id, job.request, job.dataset, job.priority, again)
+def find_by_id(kind: type[Job[Result]], job_id: str) -> Status[Result] | None:
+    """Return the status of the job of this kind that has this id, such as one that a URL names."""
+    record = records.read_job(kind.lane, job_id) if job_id.replace("-", "").isalnum() else None
+    if record is None or record.kind != kind.__name__:
+        return None
+    return _status(job_of(record), _revive(record))
 
 
-def note_activity() -> None:
-    (folder("jobs") / "unmetered.mark").touch()
+def unfinished(kind: type[Job[Result]]) -> list[Status[Result]]:
+    """List the jobs of one kind that are waiting or under way, in the order in which they run."""
+    found = []
+    for record in [] if is_read_only() else records.list_jobs(kind.lane):
+        if record.active and record.kind == kind.__name__:
+            # It may name a model that only another whyrec knows.
+            with suppress(WhyrecError):
+                found.append(Status(job_of(record), record))
+    return found
 
 
-def busy_since(moment: float) -> bool:
-    """Whether unmetered work has shared the machine since then."""
-    mark = folder("jobs") / "unmetered.mark"
-    if mark.exists() and mark.stat().st_mtime >= moment:
-        return True
-    unmetered = [*list_jobs("quick"), *list_jobs("import")]
-    return any(job.state == "running" and _has_worker(job.lane) for job in unmetered)
+def job_of(record: JobRecord) -> Job[Any]:
+    """Rebuild the typed job that a record holds."""
+    return getattr(jobs, record.kind).model_validate(record.fields)
 
 
-def abandon(job: Job) -> Job:
-    log = folder("jobs") / f"{job.lane}.log"
-    return job.save(
-        state="failed", error=f"The worker stopped unexpectedly, perhaps out of memory. See {log}."
-    )
+def _status(job: Job[Result], record: JobRecord | None) -> Status[Result] | None:
+    """Pair a job with its record and any result. Return None if the record or a finished result is gone."""
+    with suppress(DamagedError):
+        if record:
+            return Status(job, record, job.read_result(record) if record.state == "done" else None)
+    return None
 
 
-def cancel(lane: Lane, job_id: str) -> None:
-    with queue_lock():
-        job = read_job(lane, job_id)
-        if job and job.state == "queued":
-            job.save(state="cancelled")
-        elif job and job.state == "running":
-            with writing(job.path):
-                (job.path / "cancel").touch()
+def _enqueue(job: Job[Any], priority: int, again: bool) -> JobRecord:
+    """Write a job's record unless one stands, move it up if `priority` is sooner, and see to its worker."""
+    with writing(records.lane_folder(job.lane)), records.queue_lock():
+        record = records.read_job(job.lane, job.id)
+        stale = record and record.state in ("failed", "cancelled") and not psutil.pid_exists(record.owner)
+        if record is None or stale or (again and not record.active):
+            kind, fields = type(job).__name__, job.model_dump(mode="json")
+            record = JobRecord(
+                job.id, job.lane, kind, fields, job.dataset_name, os.getpid(), time.time(), priority
+            )
+            record.reset()
+            job.write_inputs(record)
+            record = record.save()
+        elif record.active and priority < record.priority:
+            record = record.save(priority=priority)
+    return _revive(record) or record
 
 
-def forget(is_unwanted: Callable[[Job], bool]) -> None:
-    """Delete some jobs with all that they hold. A worker that finds its job gone stops it."""
-    with queue_lock():
-        for lane in get_args(Lane):
-            for job in filter(is_unwanted, list_jobs(lane)):
-                remove_folder(job.path)
+def _revive(record: JobRecord | None) -> JobRecord | None:
+    """Start a worker for a queued job, adopt one whose owner has gone, and fail one whose worker has died."""
+    if record is None or not record.active:
+        return record
+    if is_read_only() and record.lane != "quick":
+        return None
+    with records.queue_lock():
+        if (record := records.read_job(record.lane, record.id)) is None:
+            return None
+        if record.state == "running" and not records.has_worker(record.lane):
+            record = fail_abandoned(record)
+            if not psutil.pid_exists(record.owner) and record.lane != "import":
+                record = record.save(state="queued", error=None)
+        if record.active and not psutil.pid_exists(record.owner):
+            record = record.save(owner=os.getpid())
+    if record.state == "queued":
+        ensure_worker(record.lane)
+    return record
 
 
-def clear_logs() -> None:
-    for log in folder("jobs").glob("*.log"):
-        # A worker may have it open, so it is emptied in place.
-        with writing(log):
-            os.truncate(log, 0)
-
-
-def forget_old(lane: Lane, seconds: float) -> None:
-    with queue_lock():
-        for path in folder("jobs", lane).iterdir():
-            job = read_job(lane, path.name)
-            if not (job and job.active) and path.stat().st_mtime < time.time() - seconds:
-                shutil.rmtree(path, ignore_errors=True)
-
-
-def _has_worker(lane: Lane) -> bool:
-    try:
-        with worker_lock(lane).acquire(timeout=0):
-            return False
-    except Timeout:
-        return True
+def fail_abandoned(record: JobRecord) -> JobRecord:
+    """Mark as failed a running job that no worker has. The caller holds `queue_lock`."""
+    log = records.worker_log(record.lane)
+    error = WhyrecError(f"The worker stopped unexpectedly, perhaps out of memory. See {log}.")
+    return record.save(state="failed", error=error.to_json())
 
 
 def ensure_worker(lane: Lane) -> None:
-    log = folder("jobs") / f"{lane}.log"
+    """Start a lane's worker, unless it has one or one is starting."""
+    log = records.worker_log(lane)
     with _spawning, writing(log):
-        if (log in _workers and _workers[log].poll() is None) or _has_worker(lane):
+        if (log in _workers and _workers[log].poll() is None) or records.has_worker(lane):
             return
         _workers[log] = spawn_worker(lane, os.getpid())
 
 
 def spawn_worker(lane: Lane, parent: int) -> subprocess.Popen[bytes]:
+    """Start a worker process, which leaves when the process `parent` has gone."""
     # -P keeps the current folder, which may hold anything, off the worker's import path.
-    command = [sys.executable, "-P", "-m", "whyrec.jobs", lane, str(parent)]
+    command = [sys.executable, "-P", "-m", "whyrec.jobs.worker", lane, str(parent)]
     # OpenMP's threads spin while they wait, which is ruinous when a page or a browser needs one of the cores.
     environment = {"GOMP_SPINCOUNT": "2000", "KMP_BLOCKTIME": "1"} | dict(os.environ)
-    with (folder("jobs") / f"{lane}.log").open("ab") as log:
+    with records.worker_log(lane).open("ab") as log:
         return subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)

@@ -3,26 +3,30 @@
 Only the uploaded bytes are read. Photos always come from a zip, so a path in a table reaches no other file.
 """
 
+import io
 import re
 import secrets
 import zipfile
 from collections.abc import Mapping, Sequence
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
+
+from pydantic import Field
 
 from whyrec.data.dataset_info import Kind
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import DataError
-from whyrec.importers.advice import addressing
 from whyrec.importers.append_purchases import append_purchases
 from whyrec.importers.import_purchases import SAMPLE_ROWS, import_purchases, understand
 from whyrec.importers.tables.size_limits import FILES, check_upload
 from whyrec.importers.tables.sources import Upload
-from whyrec.jobs import queue
+from whyrec.jobs.job import Job
 from whyrec.metering.recorder import Listener
 from whyrec.photos.import_photos import import_photos
+from whyrec.purchases.campaigns.policy import Policy
 from whyrec.store import windows
-from whyrec.store.datasets import check_name
-from whyrec.store.paths import folder, scratch_folder
+from whyrec.store.dataset_saving import check_name
+from whyrec.store.jobs import JobRecord
 
 Files = Mapping[str, Upload | list[Upload]]
 
@@ -36,44 +40,82 @@ def _each(files: Files) -> list[tuple[str, Upload]]:
 
 
 def preview_purchases(files: Files, **options: Any) -> PurchaseData:
-    """A dry run: the dataset that `request_import` would store, or that of a long table's first rows."""
+    """A dry run: the dataset that `ImportUpload` would store, or that of a long table's first rows."""
     for _, upload in _each(files):
         check_upload(upload)
     arguments: dict[str, Any] = {**files, **options}
     return understand("preview", **arguments, most=SAMPLE_ROWS)
 
 
-def request_import(
-    kind: Kind, name: str, files: Files, images: Sequence[Upload] = (), **options: Any
-) -> queue.Job:
-    """`files` and `options` are arguments of the importer. `images` is one zip, or the photos themselves."""
-    check_name(name)
-    archives = [upload for upload in images if upload.suffix.lower() == ".zip"]
-    if archives and len(images) > 1:
-        raise DataError("Upload either one zip of photos, or the photos themselves.")
-    if len(images) > FILES:
-        raise DataError(f"That is {len(images):,} files, and the limit is {FILES:,}. Use whyrec import.")
-    if archives:
-        files = {**files, "images": archives[0]}
-    for _, upload in _each(files):
-        check_upload(upload)
+class ImportUpload(Job[None]):
+    """Import a browser's files under the dataset's `name`.
 
-    job_id, paths = secrets.token_hex(8), dict[str, Any]()
-    with scratch_folder() as scratch:
-        (staged := scratch / "files").mkdir()
+    `files` and `options` are arguments of the importer, and `images` is one zip, or the photos themselves.
+    The files reach the worker in the job's folder, at `paths`. Make one with `of`, which checks them.
+    """
+
+    lane = "import"
+    token: str
+    kind: Kind
+    name: str
+    paths: dict[str, Any]
+    options: dict[str, Any]
+    contents: dict[str, bytes] = Field({}, exclude=True, repr=False)
+
+    @classmethod
+    def of(cls, kind: Kind, name: str, files: Files, images: Sequence[Upload] = (), **options: Any) -> Self:
+        """Check the name and the uploads, and return the job that imports them."""
+        check_name(name)
+        archives = [upload for upload in images if upload.suffix.lower() == ".zip"]
+        if archives and len(images) > 1:
+            raise DataError("Upload either one zip of photos, or the photos themselves.")
+        if len(images) > FILES:
+            raise DataError(f"That is {len(images):,} files, and the limit is {FILES:,}. Use whyrec import.")
+        if archives:
+            files = {**files, "images": archives[0]}
+        paths, contents = dict[str, Any](), {}
         for number, (argument, upload) in enumerate(_each(files)):
-            path = f"{number}/{_file_name(upload.name)}"
-            (staged / str(number)).mkdir()
-            (staged / path).write_bytes(upload.content)
+            check_upload(upload)
+            contents[path := f"{number}/{_file_name(upload.name)}"] = upload.content
             paths[argument] = [*paths.get(argument, ()), path] if isinstance(files[argument], list) else path
         if kind == "photos" and not archives:
-            paths["images"] = "photos.zip"
-            with zipfile.ZipFile(staged / "photos.zip", "w") as archive:
+            with zipfile.ZipFile(zipped := io.BytesIO(), "w") as archive:
                 for upload in images:
                     archive.writestr(upload.name, upload.content)
-        staged.rename(folder("jobs", "import", job_id) / "files")
-    request = {"task": "import", "kind": kind, "name": name, "files": paths, "options": options}
-    return queue.submit("import", job_id, request, name)
+            paths["images"], contents["photos.zip"] = "photos.zip", zipped.getvalue()
+        token = secrets.token_hex(8)
+        return cls(token=token, kind=kind, name=name, paths=paths, options=options, contents=contents)
+
+    @cached_property
+    def id(self) -> str:
+        return self.token
+
+    @property
+    def dataset_name(self) -> str:
+        return self.name
+
+    def write_inputs(self, record: JobRecord) -> None:
+        for path, content in self.contents.items():
+            with record.new_file(record.uploads / path) as file:
+                file.write_bytes(content)
+
+    def work(self, record: JobRecord, listener: Listener) -> None:
+        folder = record.uploads
+        arguments: dict[str, Any] = self.options | {
+            argument: [folder / one for one in path] if isinstance(path, list) else folder / path
+            for argument, path in self.paths.items()
+        }
+
+        def progress(stage: str, done: float) -> None:
+            listener({"stage": stage, "done": done})
+
+        progress("Reading the table", 0)
+        if self.kind == "photos":
+            import_photos(self.name, **arguments, progress=progress)
+        elif arguments.pop("append", False):
+            append_purchases(self.name, **arguments)
+        else:
+            import_purchases(self.name, **arguments)
 
 
 def _file_name(name: str) -> str:
@@ -83,22 +125,7 @@ def _file_name(name: str) -> str:
     return f"_{safe.rstrip('. ')}" if windows.is_forbidden(safe) else safe
 
 
-def carry_out(job: queue.Job, listener: Listener) -> None:
-    request = job.request
-    files = {
-        argument: [job.files / one for one in path] if isinstance(path, list) else job.files / path
-        for argument, path in request["files"].items()
-    }
-    arguments: dict[str, Any] = files | request["options"]
-
-    def progress(stage: str, done: float) -> None:
-        listener({"stage": stage, "done": done})
-
-    progress("Reading the table", 0)
-    with addressing("page"):
-        if request["kind"] == "photos":
-            import_photos(request["name"], **arguments, progress=progress)
-        elif arguments.pop("append", False):
-            append_purchases(request["name"], **arguments)
-        else:
-            import_purchases(request["name"], **arguments)
+def read_stock_upload(upload: Upload) -> list[str]:
+    """Return the ids of the items that an uploaded stock table has in stock."""
+    check_upload(upload)
+    return list(Policy(stock=upload).in_stock or ())

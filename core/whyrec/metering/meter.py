@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from filelock import FileLock
-
 from whyrec.devices import synchronise
 from whyrec.metering.sensors import BackgroundLoad, EnergySensor, MeterSettings, PeakMemory
 from whyrec.metering.usage import (
@@ -22,21 +20,12 @@ from whyrec.metering.usage import (
     Sources,
     TrainingCost,
 )
-from whyrec.store.paths import folder
 
 TICK_SECONDS = 0.5
 _MEMORY_SAMPLES_PER_TICK = 10
 # The accounts that make up a model's cost. Imports, compilation and evaluation are no part of it.
 COST_ACCOUNTS = ("features", "training")
 log = logging.getLogger(__name__)
-
-
-def training_lock() -> FileLock:
-    """Return the lock to hold around metered work.
-
-    The meter reads the whole machine, so two runs at once would each pay for both.
-    """
-    return FileLock(folder() / "training.lock")
 
 
 @dataclass

@@ -10,16 +10,16 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image
 
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.fingerprint import fingerprint
-from whyrec.errors import DamagedError, DataError, SettingError, unknown
+from whyrec.errors import DataError, SettingError, unknown
 from whyrec.importers.photos.image_decoding import open_photo
-from whyrec.store.files import atomic_file, reading, writing
+from whyrec.store.checkpoints import checkpointed
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -166,6 +166,10 @@ def _pool_to_cells(layer: "Tensor", grid: int) -> "Tensor":
     return pooled - pooled.mean(2, keepdim=True) + mean
 
 
+def _embed_files(embed: Callable[[list[Image.Image]], Any], files: Sequence[Path]) -> Any:
+    return embed([open_photo(file) for file in files])
+
+
 def embed_in_chunks(
     embed: Callable[[list[Image.Image]], tuple[np.ndarray, ...]],
     reader: str,
@@ -181,16 +185,8 @@ def embed_in_chunks(
     for start in range(0, len(files), _CHUNK):
         progress(start / len(files))
         chunk = files[start : start + _CHUNK]
-        saved = checkpoints / f"{fingerprint(reader.encode(), *map(Path.read_bytes, chunk))}.npz"
-        try:
-            with reading(saved), np.load(saved) as arrays:
-                chunks.append(tuple(arrays.values()))
-        except DamagedError:
-            chunks.append(embed([open_photo(file) for file in chunk]))
-            with writing(saved):
-                checkpoints.mkdir(parents=True, exist_ok=True)
-                with atomic_file(saved) as draft, draft.open("wb") as file:
-                    np.savez(file, *chunks[-1])
+        key = fingerprint(reader.encode(), *map(Path.read_bytes, chunk))
+        chunks.append(checkpointed(checkpoints, key, partial(_embed_files, embed, chunk)))
     return list(map(np.concatenate, zip(*chunks)))
 
 

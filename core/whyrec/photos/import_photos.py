@@ -31,9 +31,9 @@ from whyrec.importers.tables.sources import Source
 from whyrec.photos.encoder import DEFAULT_ENCODER, load_encoder, model_source
 from whyrec.photos.words.add_words import embed_for_words
 from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER, download_size
-from whyrec.store.datasets import check_name
-from whyrec.store.deletion import store_dataset
-from whyrec.store.paths import home, remove_folder, scratch_folder
+from whyrec.store.checkpoints import checkpoint_folder, delete_checkpoints
+from whyrec.store.dataset_saving import check_name, save_dataset
+from whyrec.store.paths import scratch_folder
 
 Embeddings = Annotated[
     str | Path | np.ndarray,
@@ -126,7 +126,7 @@ def import_photos(
             message += f" Images are looked for in {place.name or place.absolute()}."
             raise DataError(message, " If they are elsewhere, ", Remedy("images"), ".")
         files = [root / file for file in photos["file"].dropna()]
-        checkpoints = home() / "embedding" / name
+        checkpoints = checkpoint_folder(name)
         if embeddings is None:
             with enough_memory(device := resolve_device(device)):
                 subject, style = load_encoder(encoder, device, True).embed_files(files, checkpoints, progress)
@@ -146,8 +146,8 @@ def import_photos(
         data = PhotoData(info, photos.reset_index(drop=True), subject, style, root)
         if reader:
             data = embed_for_words(data, reader, phrases, device, checkpoints, progress)
-        info = store_dataset(data, replace)
-    remove_folder(checkpoints)
+        info = save_dataset(data, replace)
+    delete_checkpoints(name)
     return info
 
 

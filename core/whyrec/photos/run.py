@@ -51,7 +51,7 @@ class PhotoRun(Run):
     @cached_property
     def ranker(self) -> Ranker:
         """The fitted model with its training fold, which works by row. It is not part of the API."""
-        model = self.config.photo_model(self.config.settings, self._arrays("model"))
+        model = self.config.model_class(self.config.settings, self._arrays("model"))
         return Ranker(model, Fold.of(self.data, self._arrays("context")["split"], TEST))
 
     @property

@@ -3,7 +3,7 @@
 import os
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from inspect import cleandoc, isclass
@@ -19,9 +19,11 @@ import pandas as pd
 from whyrec.arguments import describe_value
 from whyrec.data.time_windows import PredictionTask, ProtocolSettings
 from whyrec.errors import DamagedError, ModelError
-from whyrec.model import Arrays
+from whyrec.model import Arrays, Step
 from whyrec.plugins.constructor_settings import arguments_of, schema_of
 from whyrec.plugins.user_code import as_table, blaming, checked
+from whyrec.purchases.explain.explainer import Explainer
+from whyrec.purchases.explain.model_agnostic import ModelAgnosticExplainer
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features, Inputs
 from whyrec.purchases.models.base import PurchaseModel
@@ -33,16 +35,20 @@ _living: dict[bytes, Any] = {}
 
 
 def alike(one: np.ndarray, other: np.ndarray) -> bool:
-    """Equal but for rounding, which depends on the size of a batch."""
+    """Return whether two arrays of scores are equal but for rounding, which depends on a batch's size."""
     return bool(np.abs(one - other).max(initial=0) <= 1e-3 * np.ptp(one) + 1e-6 * np.abs(one).max())
 
 
 class PluginModel(PurchaseModel):
-    """`kind` is the user's class. Its instance is loaded when it is first asked for a score."""
+    """A user's class, `kind`, as a purchase model. Its instance is loaded when first asked for a score.
 
-    reads_tables = True
+    The meter does not count a GPU that it uses. Training and sampling run in workers, where Cancel stops a
+    hang, but a page calls `score` and `influences` for one customer itself.
+    """
+
     kind: ClassVar[Any]
     can_save: ClassVar[bool]
+    has_influences: ClassVar[bool]
 
     def __init__(self, settings: Any, arrays: Arrays, features: Features) -> None:
         super().__init__(settings, arrays, features)
@@ -52,11 +58,16 @@ class PluginModel(PurchaseModel):
 
     @classmethod
     def who(cls) -> str:
+        """Return how a message names this model."""
         return f"Model {cls.name!r}"
 
     @classmethod
-    def learner(cls, task: PredictionTask, seed: int) -> Callable[[], "PluginModel"]:
-        """Make the instance and its table. What this gives does the fit alone, which is to be metered."""
+    def warm_up_inputs(cls, settings: Any) -> None:
+        """Do nothing, since it reads the purchases as they are."""
+
+    @classmethod
+    def start_training(cls, task: PredictionTask, seed: int, device: str) -> Iterator[Step]:
+        """Make the instance and its table now. Its `fit` is one step, so the curve is one point."""
         data, settings = task.data, task.settings
         own = {key: value for key, value in settings if key not in ProtocolSettings.model_fields}
         with blaming(cls.who(), "in __init__"):
@@ -71,7 +82,10 @@ class PluginModel(PurchaseModel):
             model.instance = instance
             return model
 
-        return fit
+        return iter([Step(1.0, fit)])
+
+    def explainer(self, seed: int) -> Explainer:
+        return ModelAgnosticExplainer(self, seed, self.influences if self.has_influences else None)
 
     def probe(self, day: int) -> None:
         """Find out whether it scores a history or an id, and that its own influences add up."""
@@ -85,7 +99,7 @@ class PluginModel(PurchaseModel):
             by_id = True
         if by_id:
             self.arrays[_BY_ID] = np.ones(1, np.uint8)
-        elif self.exact_influences:
+        elif self.has_influences:
             first, places = histories.slice(0, 1), np.argsort(-scores[0])[:12]
             base = self._scores(first.within(0))[0, places]
             if not alike(scores[0, places], base + self.influences(first, places).sum(axis=0)):
@@ -94,8 +108,9 @@ class PluginModel(PurchaseModel):
                     "of an empty history. Mend the method, or remove it to have them sampled."
                 )
 
-    def pack(self) -> None:
+    def prepare_to_store(self) -> None:
         """Put what `save` writes among the arrays, so that it is stored and checked as any model is."""
+        self.probe(self.learned_task.start)
         if not self.can_save:
             _living[token := os.urandom(16)] = self.instance
             self.arrays[_TOKEN] = np.frombuffer(token, np.uint8)
@@ -108,6 +123,7 @@ class PluginModel(PurchaseModel):
 
     @cached_property
     def instance(self) -> Any:
+        """The user's fitted object, loaded from the run's files if need be."""
         if self.unavailable:
             raise ModelError(self.unavailable)
         if _TOKEN in self.arrays:
@@ -159,7 +175,7 @@ class PluginModel(PurchaseModel):
 
     @property
     def parameters(self) -> int:
-        """As the model states them. Without that they are not known, which is stored as 0."""
+        """Its number of parameters as the model states it, or 0 for not known."""
         with blaming(self.who(), "in parameters"):
             count = getattr(self.instance, "parameters", 0)
         return int(count) if isinstance(count, Integral) else 0
@@ -175,6 +191,7 @@ class PluginModel(PurchaseModel):
         return self._scores(histories)[:, inputs.places]
 
     def _scores(self, histories: Histories) -> np.ndarray:
+        """Call the user's `score` for some histories, and check what it returns."""
         purchases, customers = as_table(self.features.data, histories)
         with self._turn:
             instance = self.instance
@@ -183,6 +200,7 @@ class PluginModel(PurchaseModel):
             return checked(result, customers, self.items, self.who(), "score", "customer")
 
     def influences(self, history: Histories, places: np.ndarray) -> np.ndarray:
+        """Call the user's `influences`, and return [the customer's distinct items, places]."""
         data, items = self.features.data, self.items[places]
         purchases, _ = as_table(data, history)
         with self._turn:
@@ -201,7 +219,10 @@ class PluginModel(PurchaseModel):
 
 
 def adapt(name: str, kind: Any, source: str) -> type[PluginModel]:
-    """`source` finishes the sentence "To use it, ...". It is stored as words, and is never acted on."""
+    """Make a purchase model's class from a user's class, after checking its methods.
+
+    `source` finishes the sentence "To use it, ...". It is stored as words, and is never acted on.
+    """
     if not isclass(kind):
         raise ModelError(f"Model {name!r} must be a class, not {describe_value(kind)}.")
     for method in ("fit(purchases, items)", "score(purchases, customers)"):
@@ -216,6 +237,6 @@ def adapt(name: str, kind: Any, source: str) -> type[PluginModel]:
         "origin": {"version": str(getattr(kind, "version", 1)), "source": source},
         "kind": kind,
         "can_save": all(callable(getattr(kind, method, None)) for method in ("save", "load")),
-        "exact_influences": callable(getattr(kind, "influences", None)),
+        "has_influences": callable(getattr(kind, "influences", None)),
     }
     return type(kind.__name__, (PluginModel,), members)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,27 +12,28 @@ from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.dates import as_date, day_date, day_number, day_text
 from whyrec.data.fingerprint import fingerprint
 from whyrec.data.time_windows import PredictionTask, ProtocolSettings
-from whyrec.errors import DataError, SettingError, StoreError, UnknownNameError
-from whyrec.importers.advice import listed, remedy
+from whyrec.errors import DataError, Remedy, SettingError, StoreError, UnknownNameError, quote_names
 from whyrec.importers.ranked_lists import RankedLists, read_lists
 from whyrec.importers.tables.sources import Sources
 from whyrec.metering import usage
 from whyrec.metering.recorder import history_table
 from whyrec.model import Arrays
-from whyrec.plugins.discovery import check_name
+from whyrec.photos.models import MODELS as PHOTO_MODELS
+from whyrec.plugins.discovery import PURCHASE_MODELS, check_model_name
 from whyrec.plugins.list_metrics import evaluate_lists
-from whyrec.plugins.missing_plugin import ImportedLists, class_for
-from whyrec.purchases.evaluation.metrics import LIST
+from whyrec.plugins.missing_plugin import ImportedLists, class_for_origin
+from whyrec.purchases.evaluation.metrics import LIST, summarise
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.run import PurchaseRun
-from whyrec.runs.config import MODELS, RunConfig
+from whyrec.runs.config import RunConfig
+from whyrec.runs.manifest import read_manifest
+from whyrec.runs.saving import Fitted, save_run
 from whyrec.store.datasets import dataset_info, open_purchases
 from whyrec.store.deletion import delete_run
-from whyrec.training.fitting import Fitted
-from whyrec.training.stored_runs import Outcome, open_purchase_run, read_manifest, run_ids, save_run
+from whyrec.store.runs import run_folder, run_ids
 
 _NOTHING = usage.Cost(seconds=0, kwh=None)
-_NO_BILL = usage.EnergyUsage(
+_NO_USAGE = usage.EnergyUsage(
     device="cpu",
     energy=usage.Sources(),
     hardware=usage.Hardware(),
@@ -57,75 +57,69 @@ def import_lists(
     replace: Flag = False,
     **settings: Any,
 ) -> PurchaseRun:
-    """Judge the lists of a recommender that cannot be called from Python, and store them as a run.
+    """Test the lists of a recommender that cannot be called from Python, and store them as a run.
 
-    Parameters
-    ----------
-    dataset : str
-        The purchases that they are judged on.
-    name : str
-        What the leaderboard calls them.
-    table : path, DataFrame or list of them
-        A row for each customer and item, with a rank or a score, or else in order. Or a row for each
-        customer, with all their items in one cell.
-    as_of : date or str
-        Required. The lists saw only the purchases before this day, which cannot be after the test window's
-        first.
-    columns : dict, optional
-        The column for "customer", "item", "rank" or "score", where its name does not say.
-    encoding : str
-        That of text files.
-    replace : bool
-        Replace other lists of this name.
-    **settings
-        `catalogue`, `window` and `test_customers`, to match the runs that they are to be compared with.
+    A test customer with no list scores 0, and empty places in a list are misses. An item's score is 1 over
+    its rank.
 
-    Returns
-    -------
-    PurchaseRun
-        It has metrics and no cost. `imported` counts what was missing or unknown, and `warnings` says it.
+    Args:
+        dataset: The purchases that they are tested on.
+        name: What the leaderboard calls them.
+        table: A path, a DataFrame or a list of them. It has a row for each customer and item, with a rank or
+            a score, or else in order. Or it has a row for each customer, with all their items in one cell.
+        as_of: Required. The lists saw only the purchases before this day, which cannot be after the test
+            window's first.
+        columns: The column for "customer", "item", "rank" or "score", where its name does not say.
+        encoding: The encoding of text files.
+        replace: Replace other lists of this name.
+        **settings: `catalogue`, `window` and `test_customers`, to match the runs that they are to be
+            compared with.
 
-    Examples
-    --------
-    >>> whyrec.import_lists("giftshop", "production", "lists.csv", as_of="2011-11-10").evaluate()
+    Returns:
+        A run with metrics, whose every `cost` is None. Its `imported` counts what was missing or unknown.
+        Its `warnings` say that too, with MAP@12 among the customers who have a list.
+
+    Examples:
+        >>> day = whyrec.train("shop", "popularity").test_start
+        >>> figures = whyrec.import_lists("shop", "production", "lists.csv", as_of=day).evaluate()
     """
     info = dataset_info(dataset)
     if info.kind != "purchases":
         raise SettingError(f"{dataset!r} holds photos. Lists are judged on a dataset of purchases.")
-    check_name(name, [model for models in MODELS.values() for model in models])
+    check_model_name(name, [*PHOTO_MODELS, *PURCHASE_MODELS])
     if others := [key for key in settings if key not in _CONTEST]:
-        raise SettingError(f"Lists have no setting {others[0]!r}. Choose from {listed(_CONTEST)}.")
+        raise SettingError(f"Lists have no setting {others[0]!r}. Choose from {quote_names(_CONTEST)}.")
     task = PredictionTask.test(open_purchases(info), ProtocolSettings.parse(info.settings | settings))
-    day = _made_on(as_of, task)
+    day = _day_made(as_of, task)
     read = read_lists(table, task.data, columns, encoding)
-    config, fitted = _judged(name, read, task, day)
-    earlier = [run_id for run_id in imported_ids(info, name) if run_id != f"{config.key}-cpu"]
+    config, fitted = _evaluate(name, read, task, day)
+    earlier = [run_id for run_id in imported_run_ids(info, name) if run_id != f"{config.key}-cpu"]
     if earlier and not replace:
-        how = remedy("replace=True", "--replace", "tick “Replace them”")
-        raise DataError(f"{dataset!r} has other lists named {name!r}. Choose another name, or {how}.")
-    run = open_purchase_run(save_run(config, Outcome(fitted, _NO_BILL, history_table([]))))
+        taken = f"{dataset!r} has other lists named {name!r}. Choose another name, or "
+        raise DataError(taken, Remedy("replace", True), ".")
+    path = run_folder(save_run(config, fitted, _NO_USAGE, history_table([])))
     for run_id in earlier:
         delete_run(run_id)
-    return run
+    return PurchaseRun(path, config, read_manifest(path))
 
 
-def imported_ids(info: DatasetInfo, name: str) -> list[str]:
-    """The runs that are a dataset's lists of this name."""
+def imported_run_ids(info: DatasetInfo, name: str) -> list[str]:
+    """List the runs that are a dataset's imported lists of this name."""
     found = []
-    for run_id in run_ids():
+    for run_id in run_ids(name):
         with suppress(StoreError, UnknownNameError):
-            if run_id.rsplit("-", 2)[0] == name:
-                stored = read_manifest(run_id).config
-                if stored.dataset == info and "as_of" in getattr(stored, "origin", {}):
-                    found.append(run_id)
+            stored = read_manifest(run_folder(run_id)).config
+            if stored.dataset == info and "as_of" in stored.origin:
+                found.append(run_id)
     return found
 
 
-def _made_on(as_of: Any, task: PredictionTask) -> int:
+def _day_made(as_of: Any, task: PredictionTask) -> int:
+    """Return the day on which the lists were made, and raise if they could have seen the test window."""
     start = day_text(task.start)
     if as_of is None:
-        how = remedy("as_of='YYYY-MM-DD'", "--as-of YYYY-MM-DD", "give the day under “Made on”")
-        raise SettingError(f"Say when the lists were made: {how}. The test window begins on {start}.")
+        begins = f". The test window begins on {start}."
+        raise SettingError("Say when the lists were made: ", Remedy("as_of"), begins)
     if (moment := as_date(as_of)) > day_date(task.start):
         raise DataError(
             f"These lists were made after the test window began on {start}, so they have seen the answers "
@@ -135,7 +129,8 @@ def _made_on(as_of: Any, task: PredictionTask) -> int:
     return day_number(moment)
 
 
-def _judged(name: str, read: RankedLists, task: PredictionTask, day: int) -> tuple[RunConfig, Fitted]:
+def _evaluate(name: str, read: RankedLists, task: PredictionTask, day: int) -> tuple[RunConfig, Fitted]:
+    """Test the lists, and return them as a run's configuration and its fitted model."""
     data, settings, window = task.data, task.settings, task.held_out(task.catalogue)
     if not len(window.customers):
         raise DataError("No returning customer bought in the test window, so there is nothing to judge by.")
@@ -170,12 +165,12 @@ def _judged(name: str, read: RankedLists, task: PredictionTask, day: int) -> tup
         "columns": read.columns,
         "warnings": _warnings(counts, read, task, day, cases["map@12"][has_list].mean()),
     }
-    config = RunConfig(data.info, class_for(name, origin, settings.model_dump(), None), settings, 0)
-    return config, replace(Fitted.of_purchases(model, cases, {}), parameters=0)
+    config = RunConfig(data.info, class_for_origin(name, origin, settings.model_dump()), settings, 0)
+    return config, Fitted(arrays, 0, features.arrays, cases, summarise(cases, len(task.catalogue)))
 
 
 def _ranks(rows: pd.DataFrame, customers: int) -> Arrays:
-    """Items that are not ranked have been left out, so those after them move up."""
+    """Return each customer's ranks as sparse arrays. With items outside the catalogue gone, ranks move up."""
     return {
         "bounds": np.searchsorted(rows["customer"], np.arange(customers + 1)),
         "places": rows["place"].to_numpy(np.int32),
@@ -186,6 +181,7 @@ def _ranks(rows: pd.DataFrame, customers: int) -> Arrays:
 def _warnings(
     counts: Mapping[str, int], read: RankedLists, task: PredictionTask, day: int, covered: float
 ) -> list[str]:
+    """Say what was missing from the lists. `covered` is MAP@12 among the customers who have one."""
     found = list(read.warnings)
     if missing := counts["test customers with no list"]:
         found.append(
@@ -194,7 +190,7 @@ def _warnings(
         )
     for kind, ids in read.unknown.items():
         if ids:
-            found.append(f"Unknown {kind}s, left out: {len(ids):,}, such as {listed(ids[:3])}.")
+            found.append(f"Unknown {kind}s, left out: {len(ids):,}, such as {quote_names(ids[:3])}.")
     if outside := counts["items outside the catalogue"]:
         found.append(
             f"Items outside the {len(task.catalogue):,} best sellers that every model is judged on: "

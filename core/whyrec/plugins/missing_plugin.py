@@ -6,27 +6,26 @@ from functools import cache, cached_property
 from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import create_model
 from scipy import sparse
 
 from whyrec.data.time_windows import ProtocolSettings
 from whyrec.errors import ModelError, WhyrecError
+from whyrec.plugins.discovery import PURCHASE_MODELS
 from whyrec.purchases.features.inputs import Inputs
 from whyrec.purchases.models.base import PurchaseModel
 
 
 class MissingModel(PurchaseModel):
-    reads_tables = True
+    """Stands in for a model that is not there, so that its run's figures can be read."""
 
     def score(self, inputs: Inputs) -> np.ndarray:
         raise ModelError(self.absence)
 
 
 class ImportedLists(MissingModel):
-    """Its arrays are a sparse [customers, catalogue] of ranks. An item that is not listed scores -inf."""
+    """Another system's lists, as a sparse [customers, catalogue] of ranks. An unlisted item scores -inf."""
 
     summary = "Lists that another system made."
-    is_lists = True
     origin: ClassVar[dict[str, Any]]
 
     @property
@@ -54,10 +53,11 @@ class ImportedLists(MissingModel):
         return np.divide(1, ranks, out=np.full(ranks.shape, -np.inf), where=ranks > 0)
 
 
-def class_for(
-    name: str, origin: Mapping[str, Any], settings: Mapping[str, Any], known: type[PurchaseModel] | None
+def class_for_origin(
+    name: str, origin: Mapping[str, Any], settings: Mapping[str, Any]
 ) -> type[PurchaseModel]:
-    """The `known` model of this name if it is the one that made the run, and otherwise a stand-in."""
+    """Return the loaded model of this name if it is the one that made a run, and otherwise a placeholder."""
+    known = PURCHASE_MODELS.get(name)
     if "as_of" in origin:
         absence = (
             f"{name!r} is only lists that were imported, with no model behind them. Reasons, chances and "
@@ -65,17 +65,18 @@ def class_for(
         )
     elif known is None or not known.origin:
         absence = f"Model {name!r} is not loaded, so its run has only figures. To use it, {origin['source']}."
-    elif known.origin["version"] == origin["version"] and _takes(known, settings):
+    elif known.origin["version"] == origin["version"] and _accepts_settings(known, settings):
         return known
     else:
         absence = (
             f"Model {name!r} has another version or other settings than when this run was asked for, so the "
             "run has only figures. Train it again, after restarting any dashboard."
         )
-    return _stand_in(name, absence, json.dumps([origin, settings]))
+    return _placeholder(name, absence, json.dumps([origin, settings]))
 
 
-def _takes(model: type[PurchaseModel], settings: Mapping[str, Any]) -> bool:
+def _accepts_settings(model: type[PurchaseModel], settings: Mapping[str, Any]) -> bool:
+    """Return whether a model's settings today are exactly those that a run stored."""
     try:
         return model.schema.parse(settings).model_dump() == dict(settings)
     except WhyrecError:
@@ -83,12 +84,10 @@ def _takes(model: type[PurchaseModel], settings: Mapping[str, Any]) -> bool:
 
 
 @cache
-def _stand_in(name: str, absence: str, stored: str) -> type[MissingModel]:
+def _placeholder(name: str, absence: str, stored: str) -> type[MissingModel]:
+    """Make the class that opens a run with no model behind it. `stored` is JSON of origin and settings."""
     origin, settings = json.loads(stored)
-    own: dict[str, Any] = {
-        key: (Any, value) for key, value in settings.items() if key not in ProtocolSettings.model_fields
-    }
-    schema = create_model("StoredSettings", __base__=ProtocolSettings, **own)
+    schema = ProtocolSettings.with_stored(settings)
     members = {"name": name, "label": name, "origin": origin, "absence": absence, "schema": schema}
     if "as_of" in origin:
         return type("Lists", (ImportedLists,), members)

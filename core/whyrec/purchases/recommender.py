@@ -1,11 +1,7 @@
-"""A fitted purchase model, addressed by its dataset's own ids. Here ids become places, and dates become days.
+"""A fitted purchase model, addressed by its dataset's own ids."""
 
-Nothing here is public. `PurchaseRun` is the public face of it, and pages and commands may also use the rest.
-"""
-
-import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,45 +11,48 @@ from whyrec.arguments import Customer, as_list
 from whyrec.data.dates import as_date, day_number
 from whyrec.data.time_windows import Window
 from whyrec.errors import SettingError, UnknownNameError
-from whyrec.purchases.campaigns.batch_lists import Chooser
 from whyrec.purchases.campaigns.policy import Policy
 from whyrec.purchases.campaigns.policy_filter import PolicyFilter
 from whyrec.purchases.campaigns.prospects import Chances
 from whyrec.purchases.evaluation.metrics import evaluate_window
-from whyrec.purchases.explain import reasons
-from whyrec.purchases.explain.attribution import Attribution, attribute
-from whyrec.purchases.explain.bought import influences
-from whyrec.purchases.explain.card import sheet
+from whyrec.purchases.explain.analyst_sentences import reasons_table
+from whyrec.purchases.explain.attribution import Attribution
+from whyrec.purchases.explain.card import card_table
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.explain.evidence import Evidence
+from whyrec.purchases.explain.explainer import Explainer
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models import ranking
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.cascade import Cascade
+from whyrec.purchases.models.clause_model import ClauseModel, require_clauses
 from whyrec.purchases.what_if.customer_record import CustomerRecord, as_histories
 
 Customers = Customer | Iterable[Customer]
 
 BUY_AGAIN, NEW_TO_THEM = "Buy again", "New to them"
-_REASONS = ["reason", "contribution"]
 
 
 class Recommender:
+    """Turns ids into places and dates into days for a fitted model, and caches what several calls share."""
+
     def __init__(self, model: PurchaseModel, seed: int) -> None:
         self.model, self.features, self.data, self.seed = model, model.features, model.features.data, seed
         self.catalogue: pd.Index = self.data.items.index[self.features.catalogue]
+        self.explainer: Explainer = model.explainer(seed)
         self._clauses: Callable[[int], ItemClauses] = lru_cache(32)(
-            lambda place: ItemClauses(model.clause_model, place)
+            lambda place: ItemClauses(require_clauses(model), place)
         )
         self._evidence: Callable[[int], Evidence] = lru_cache(8)(
             lambda place: Evidence(self._clauses(place), self._test_window)
         )
 
     def day(self, as_of: Any) -> int:
+        """Return the day number before which purchases count. By default it is the day after the last."""
         return self.data.last_day + 1 if as_of is None else day_number(as_date(as_of))
 
     def place(self, item: object) -> int:
-        """Where an item stands in the catalogue."""
+        """Return an item's position in the catalogue, or raise if the run does not rank it."""
         if str(item) not in self.catalogue:
             self.data.item(item)
             raise UnknownNameError(
@@ -63,15 +62,17 @@ class Recommender:
         return self.catalogue.get_loc(str(item))
 
     def numbers(self, customers: Iterable[object]) -> np.ndarray:
-        """Where some customers stand in the dataset."""
+        """Return some customers' positions in the dataset."""
         return np.array([self.data.customer(customer) for customer in customers], int)
 
     def record(self, customer: Customer, as_of: Any) -> CustomerRecord:
+        """Return a customer, given by id or as a dict, as a record that can be edited."""
         if isinstance(customer, Mapping):
             return CustomerRecord.parse(self.features, customer, self.day(as_of), whole=as_of is None)
         return CustomerRecord.of(self.features, self.data.customer(customer), self.day(as_of))
 
     def histories(self, customers: Customers, as_of: Any) -> Histories:
+        """Return what some customers, given by id or as dicts, had bought before a date."""
         people = as_list("customers", customers, Customer)
         if any(isinstance(one, Mapping) for one in people):
             return as_histories([self.record(one, as_of) for one in people])
@@ -80,25 +81,17 @@ class Recommender:
     def limits(self, policy: Policy, top: int, only_new: bool = False) -> PolicyFilter:
         return PolicyFilter(policy, self.data, self.features.catalogue, top, only_new)
 
-    def chooser(self, top: int, only_new: bool, policy: Policy | None) -> Chooser:
-        if policy is None:
-            return partial(ranking.best, self.model, k=top, exclude_bought=only_new)
-        limits = self.limits(policy, top, only_new)
-        if limits.shortfall:
-            logging.getLogger("whyrec").warning(limits.shortfall)
-        return partial(limits.best, self.model)
-
     def share_of_sales(self, count: int) -> float:
-        """That of the catalogue's first so many items, in the newest window."""
+        """Return the share of the newest window's sales that the catalogue's first so many items make."""
         sold = self.data.sales(self.model.task.start, self.data.last_day + 1)
         return float(sold[self.features.catalogue[:count]].sum() / sold.sum())
 
     def apart(
         self, customer: Customer, top: int, as_of: Any, among: pd.Series | None = None
     ) -> dict[str, pd.DataFrame]:
-        """[item, rank, score] of the best repeats and of the best new items, where there are any.
+        """Split a customer's ranking into the best repeats and new items, each as [item, rank, score].
 
-        `rank` is in the whole list, or in the list `among`.
+        A list with no rows is left out. `rank` is in the whole ranking, or in the list `among`.
         """
         history = self.histories(customer, as_of)
         best = ranking.best(self.model, history, len(self.catalogue), exclude_bought=False)
@@ -112,7 +105,7 @@ class Recommender:
         return {heading: rows for heading, rows in lists.items() if len(rows)}
 
     def ranking(self, record: CustomerRecord) -> pd.DataFrame:
-        """[item, score] for the whole catalogue, best first."""
+        """Rank the whole catalogue for a record, as [item, score]."""
         scores = self.model.score(self.features.inputs(as_histories([record])))[0]
         order = np.argsort(-scores, kind="stable")
         return pd.DataFrame({"item": self.catalogue[order], "score": scores[order]})
@@ -121,18 +114,15 @@ class Recommender:
         place, histories = self.place(item), self.histories(customers, as_of)
         if not len(histories):
             raise SettingError("Name at least one customer to explain.")
-        return attribute(self.model, histories, place, self.seed)
+        return self.explainer.attribution(histories, place)
 
     def reasons(self, customer: Customer, items: Sequence[str], as_of: Any) -> list[pd.DataFrame]:
-        """[reason, contribution] for each item."""
+        """Return the table [reason, contribution] for each item."""
         history, places = self.histories(customer, as_of), np.array([self.place(item) for item in items], int)
-        found = reasons.of_customer(self.model, history, places, self.seed)
-        return [pd.DataFrame(rows, columns=_REASONS) for rows in found]
+        return list(map(reasons_table, self.explainer.explain(history, places)))
 
     def influences(self, customer: Customer, item: str, as_of: Any) -> pd.DataFrame:
-        found = influences.of(
-            self.model, self.histories(customer, as_of), np.array([self.place(item)]), self.seed
-        )
+        found = self.explainer.influences(self.histories(customer, as_of), np.array([self.place(item)]))
         order = found.strongest(0)
         names = self.data.items["name"].iloc[found.items[order]]
         table = pd.DataFrame(
@@ -143,15 +133,19 @@ class Recommender:
 
     def contrast(self, customer: Customer, item: str, other: str, as_of: Any) -> pd.DataFrame:
         history, places = self.histories(customer, as_of), (self.place(item), self.place(other))
-        return pd.DataFrame(reasons.contrast(self.model, history, places, self.seed), columns=_REASONS)
+        return reasons_table(self.explainer.contrast(history, *places))
 
-    def card(self, customer: Customer, item: str, as_of: Any) -> pd.DataFrame:
-        """The card with this customer's bands lit."""
-        return sheet(self.model, self.histories(customer, as_of), self.place(item))
+    def card(self, customer: Customer | None = None, item: str = "", as_of: Any = None) -> pd.DataFrame:
+        """Tabulate a card's lines and bands, with those of any customer and item lit."""
+        if not isinstance(self.model, ClauseModel) or (bands := self.model.bands) is None:
+            raise SettingError(f"{self.model.name!r} has no card. Use 'card'.")
+        if customer is None:
+            return card_table(self.model, bands)
+        return card_table(self.model, bands, self.histories(customer, as_of), self.place(item))
 
     def shared_rules(self, cap: int) -> pd.DataFrame:
-        """[clause, weight, text] of the shorter model under a cap."""
-        table = ItemClauses(self.model.shorter[cap].clause_model, 0).table()
+        """Tabulate [clause, weight, text] for the shorter model under a cap."""
+        table = ItemClauses(require_clauses(self.model).shorter[cap], 0).table()
         return table.loc[table["bank"] == "shared", ["clause", "weight", "text"]]
 
     def clauses(self, item: str) -> ItemClauses:
@@ -162,16 +156,17 @@ class Recommender:
 
     @cached_property
     def cascade(self) -> Cascade:
-        return Cascade(self.model.clause_model)
+        return Cascade(require_clauses(self.model))
 
     @cached_property
     def chances(self) -> Chances:
-        """Fitted on the newest window that the model has learned from, so never on a test window."""
+        """The calibration from scores to chances, fitted on the newest window that the model learned from."""
         self.model.require_edits()
         return Chances(self.model, self.model.learned_task.earlier())
 
     @cached_property
     def validation_window(self) -> Window:
+        """A sample of the window before the test window."""
         # Only a model that scores the history which it is handed can be taken back to an earlier day.
         self.model.require_edits()
         return self.model.task.earlier().sample(self.features.catalogue)

@@ -1,6 +1,7 @@
 """`PurchaseRun`, the public face of a model trained on purchases. Each method calls its topic's folder."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -38,23 +39,25 @@ from whyrec.purchases.campaigns.policy_filter import PolicyFilter, make_chooser
 from whyrec.purchases.campaigns.shopper_templates import TemplateByKind
 from whyrec.purchases.campaigns.write_lists import write_lists
 from whyrec.purchases.evaluation import group_audit, metrics, validation
+from whyrec.purchases.evaluation.overview import Overview
 from whyrec.purchases.explain import cohorts
-from whyrec.purchases.explain.bought import faithfulness
-from whyrec.purchases.explain.card import sheet
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.explain.evidence import Evidence
-from whyrec.purchases.explain.overview import Overview
+from whyrec.purchases.explain.explainer import Explainer
+from whyrec.purchases.explain.faithfulness import measure_faithfulness
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.models.base import PurchaseModel
+from whyrec.purchases.models.clause_model import ClauseModel, require_clauses
 from whyrec.purchases.recommender import Customers, Recommender
 from whyrec.purchases.what_if import clause_edits, counterfactuals, sweeps
 from whyrec.purchases.what_if.clause_edits import CheckedClauseEdit, ClauseEdit
 from whyrec.purchases.what_if.customer_edits import CheckedEdit, Edit
 from whyrec.purchases.what_if.session import WhatIf
 from whyrec.runs.config import REWEIGHT, RunConfig
-from whyrec.runs.manifest import manifest_in
+from whyrec.runs.manifest import read_manifest
 from whyrec.runs.run import Run
 from whyrec.store.datasets import open_purchases
+from whyrec.store.runs import read_table
 
 if TYPE_CHECKING:
     import shap
@@ -65,7 +68,7 @@ _AnyPurchaseRun = Annotated["PurchaseRun", Expected("a run on purchases", _IS_PU
 
 def _build_model(config: RunConfig, data: PurchaseData, context: Arrays, arrays: Arrays) -> PurchaseModel:
     """Rebuild a fitted model from the arrays of its features (`context`) and its own."""
-    return config.purchase_model(config.settings, arrays, Features(data, config.protocol.history, context))
+    return config.model_class(config.settings, arrays, Features(data, config.protocol.history, context))
 
 
 class PurchaseRun(Run):
@@ -110,6 +113,21 @@ class PurchaseRun(Run):
         return pd.Series(sold[self.recommender.features.catalogue] / sold.sum(), self.catalogue)
 
     @property
+    def explainer(self) -> Explainer:
+        """Its explainer, whose `basis` says what the reasons name, and `exact` what is not sampled."""
+        return self.recommender.explainer
+
+    @property
+    def has_clauses(self) -> bool:
+        """Whether its score is a sum of rules that can be read and edited."""
+        return issubclass(self.config.model_class, ClauseModel)
+
+    @property
+    def has_card(self) -> bool:
+        """Whether its shared rules are the lines of a card."""
+        return self.has_clauses and require_clauses(self.recommender.model).bands is not None
+
+    @property
     def test_start(self) -> pd.Timestamp:
         """The first day of the test window, which is the first that the model has not seen."""
         return day_date(PredictionTask.test(self.data, self.config.protocol).start)
@@ -122,8 +140,8 @@ class PurchaseRun(Run):
     @property
     def imported(self) -> dict[str, Any]:
         """The `as_of` of imported lists, the `columns` read, and `counts` of what was missing."""
-        model = self.config.model_class
-        return {key: model.origin[key] for key in ("as_of", "columns", "counts") if model.is_lists}
+        origin = self.config.model_class.origin
+        return {key: origin[key] for key in ("as_of", "columns", "counts") if self.config.is_imported}
 
     @property
     def warnings(self) -> list[str]:
@@ -132,9 +150,9 @@ class PurchaseRun(Run):
         A run has one if it learned no rule, had no test case, or was behind `buy-again` or `popularity` in
         validation.
         """
-        model_class = self.config.purchase_model
-        found = list(self.recommender.model.limits) if model_class.reads_tables else []
-        if model_class.has_clauses and not self.trained:
+        model_class = self.config.model_class
+        found = list(self.recommender.model.limits) if model_class.origin else []
+        if self.has_clauses and not self.trained:
             found.append(
                 f"{model_class.label} learned no rule from this data, so every item scores 0. "
                 "A longer window may give it more to learn from."
@@ -150,7 +168,11 @@ class PurchaseRun(Run):
     @cached_property
     def cases(self) -> pd.DataFrame:
         """A row for each customer in the test window."""
-        return metrics.evaluate_test(self.recommender.model) if self._tests_itself else self._table("cases")
+        return (
+            metrics.evaluate_test(self.recommender.model)
+            if self._tests_itself
+            else read_table(self.path, "cases")
+        )
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -171,7 +193,8 @@ class PurchaseRun(Run):
             return self
         if not (path := self.path.with_name(self.manifest.twin)).exists():
             raise StoreError("This run's held-out twin has been deleted. Train it again, without 'final'.")
-        return PurchaseRun(path, manifest_in(path))
+        manifest = read_manifest(path)
+        return PurchaseRun(path, replace(self.config.twin, edits=manifest.config.edits), manifest)
 
     @public
     def evaluate(self) -> pd.DataFrame:
@@ -545,7 +568,7 @@ class PurchaseRun(Run):
             "first" or "first new" item drops without the `k` "named", "most recent" or "random" items.
         """
         model = self.recommender.model
-        return faithfulness.measure(model, model.task.start, count, self.seed, progress or no_progress)
+        return measure_faithfulness(model, self.explainer, model.task.start, count, progress or no_progress)
 
     # Rules
 
@@ -560,7 +583,7 @@ class PurchaseRun(Run):
         Examples:
             >>> points = whyrec.train("shop", "card").card()
         """
-        return sheet(self.recommender.model)[["line", "band", "points"]]
+        return self.recommender.card()[["line", "band", "points"]]
 
     @public
     def clauses(self, item: Id, customer: Customer | None = None, as_of: Date = None) -> pd.DataFrame:
@@ -766,9 +789,9 @@ class PurchaseRun(Run):
             stores one, under the same id.
         """
         edits = as_list("edits", edits, CheckedClauseEdit)
-        model = clause_edits.apply(self.recommender.model.clause_model, edits, self.recommender.place)
-        edited = PurchaseRun(self.path, self.manifest)
-        edited.config = self.config.after(*((REWEIGHT, *clause_edits.stored_fields(edit)) for edit in edits))
+        model = clause_edits.apply(require_clauses(self.recommender.model), edits, self.recommender.place)
+        config = self.config.after(*((REWEIGHT, *clause_edits.stored_fields(edit)) for edit in edits))
+        edited = PurchaseRun(self.path, config, self.manifest)
         edited.id = f"{edited.config.key}-{self.device}"
         edited.data, edited.recommender = self.data, Recommender(model, self.seed)
         edited._tests_itself = not self.config.is_final

@@ -12,7 +12,7 @@ from whyrec.experiments.embedding_cost import EmbeddingCost
 from whyrec.metering.usage import disturbance_warning, provenance
 from whyrec.render.charts.theme import model_colour
 from whyrec.render.markup import BYTES, GRAMS, KWH, SECONDS, amount, count, fill, join, label
-from whyrec.runs.result import HEADLINE, RunSummary, is_measured, usages
+from whyrec.runs.run import HEADLINE, RunSummary, is_measured, usages
 
 WHAT_COUNTS = (
     "A run fits twice: once with the validation data held out, which draws the quality curves, and then with "

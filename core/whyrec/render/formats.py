@@ -8,7 +8,7 @@ from whyrec.data.dates import day_date, day_text, day_words
 from whyrec.errors import unknown
 from whyrec.metering.carbon import WORLD, grams_per_kwh, grid_intensities
 from whyrec.purchases.features.attributes import spoken
-from whyrec.store.spreadsheets import to_csv
+from whyrec.store.exports import to_csv
 
 __all__ = [
     "WORLD",

@@ -9,7 +9,7 @@ import pandas as pd
 from markupsafe import Markup, escape
 
 from whyrec.data.dataset_info import DatasetInfo
-from whyrec.purchases.explain.reasons import REMAINDER
+from whyrec.purchases.explain.analyst_sentences import REMAINDER
 
 STYLE = Path(__file__).with_name("style.css")
 

@@ -8,7 +8,7 @@ from whyrec.experiments.verdicts import catch_up_sentences, quality_and_cost_ver
 from whyrec.metering.usage import provenance
 from whyrec.render.charts.studies import MODEL_LABELS
 from whyrec.render.markup import SECONDS, amount, count
-from whyrec.runs.result import RunSummary
+from whyrec.runs.run import RunSummary
 
 
 def finding(study: Study, table: pd.DataFrame, results: list[RunSummary]) -> str:

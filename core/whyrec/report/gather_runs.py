@@ -16,8 +16,8 @@ from whyrec.purchases.run import PurchaseRun
 from whyrec.render.report.sections import assemble_report
 from whyrec.store.datasets import dataset_info, open_dataset
 from whyrec.store.files import atomic_file
-from whyrec.training.driver import produce
-from whyrec.training.stored_runs import open_run, stored_run_id
+from whyrec.training.driver import produce_run
+from whyrec.training.stored_runs import open_run
 
 
 @public
@@ -62,7 +62,7 @@ def report(
     _check_ids(infos, {"photos": {"user": user, "item": item}, "purchases": {"customer": customer}})
 
     configs = [config for info in infos.values() for config in default_models.rivals(info)]
-    runs = [produce(config, device, False, reporting_to(progress)) for config in configs]
+    runs = [produce_run(config, device, False, reporting_to(progress)) for config in configs]
     page, target = document(runs, user, item, customer, country), Path(path).expanduser()
     try:
         with atomic_file(target) as draft:
@@ -81,7 +81,7 @@ def document(
 ) -> str:
     """Return the HTML report on these runs. Its leaderboards also have the datasets' other stored models."""
     infos = dict.fromkeys(run.config.dataset for run in runs)
-    stored = [stored_run_id(config) for info in infos for config in default_models.everyone(info)]
+    stored = [config.stored_run_id() for info in infos for config in default_models.everyone(info)]
     others = [open_run(run_id) for run_id in stored if run_id]
     others += [run for info in infos for run in external_runs.comparable(info)]
     photo_runs = [run for run in runs if isinstance(run, PhotoRun)]

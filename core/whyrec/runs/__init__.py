@@ -1,1 +1,1 @@
-"""Recipes, training here or on a cluster, and the stored runs."""
+"""What every run has, whatever it ranks: its configuration, its manifest and its stored files."""

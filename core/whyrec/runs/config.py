@@ -1,79 +1,35 @@
-"""Everything that decides what a run will be, apart from the device."""
+"""A run's configuration, and the key that it is stored under."""
 
 import json
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from whyrec.data.dataset_info import DatasetInfo, Kind
+from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.fingerprint import fingerprint
 from whyrec.data.time_windows import ProtocolSettings
-from whyrec.errors import ModelError, NewerError, SettingError, WhyrecError, unknown
-from whyrec.model import Model, Settings
-from whyrec.photos.models import MODELS as PHOTO_MODELS
-from whyrec.photos.models.base import PhotoModel
-from whyrec.plugins.missing_plugin import class_for
-from whyrec.purchases.models import MODELS as PURCHASE_MODELS
-from whyrec.purchases.models.base import PurchaseModel
-from whyrec.runs.manifest import StoredConfig
-from whyrec.store.datasets import dataset_info
+from whyrec.model import Settings
+from whyrec.plugins.discovery import PURCHASE_MODELS as PURCHASE_MODELS
+from whyrec.store.runs import find_run_id
 
-MODELS: dict[Kind, Mapping[str, type[Model]]] = {"photos": PHOTO_MODELS, "purchases": PURCHASE_MODELS}
-
-# The kinds of edit. Stored runs may also have "clauses", "add" and "remove". Those are never asked for again,
-# because they numbered the clauses afresh and could leave out a preview's edits.
+# The kinds of edit. A stored run may also have the kinds "clauses", "add" and "remove".
 REWEIGHT, ADD_ITEM, REMOVE_ITEM = "reweight", "add item", "remove item"
-# (UPDATE, the run that was updated, the run that its line of updates began with). A recipe has at most one.
+# (UPDATE, the run that was updated, the run that its line of updates began with). A run has at most one.
 UPDATE = "update"
 
 
 @dataclass(frozen=True)
 class RunConfig:
-    """`edits` are changes made to the trained model afterwards, in order, such as (ADD_ITEM, item)."""
+    """Everything that decides what a run will be, apart from the device.
+
+    `edits` are changes made to the trained model afterwards, in order, such as (ADD_ITEM, item).
+    """
 
     dataset: DatasetInfo
-    model_class: type[Model]
+    model_class: type[Any]
     settings: Settings
     seed: int
     edits: tuple[tuple[Any, ...], ...] = ()
-
-    @classmethod
-    def of(
-        cls, dataset: str, model: str, seed: int = 0, settings: Mapping[str, Any] | None = None
-    ) -> "RunConfig":
-        info = dataset_info(dataset)
-        models = MODELS[info.kind]
-        if model not in models:
-            if any(model in others for others in MODELS.values()):
-                raise SettingError(
-                    f"{dataset!r} holds {info.kind}, which {model!r} cannot learn. Use {', '.join(models)}."
-                )
-            if model in PURCHASE_MODELS.broken:
-                raise ModelError(PURCHASE_MODELS.broken[model])
-            raise unknown("model", model, models)
-        parsed = models[model].schema.parse(info.settings | dict(settings or {}))
-        return cls(info, models[model], parsed, int(seed))
-
-    @classmethod
-    def restored(cls, stored: StoredConfig, holder: str) -> "RunConfig":
-        """`holder` names what stored it, for the message if this whyrec cannot open it."""
-        model = MODELS[stored.dataset.kind].get(stored.model)
-        if origin := getattr(stored, "origin", None):
-            model = class_for(stored.model, origin, stored.settings, PURCHASE_MODELS.get(stored.model))
-        if model is None:
-            raise NewerError.about(holder, f"model {stored.model!r}")
-        model = next((one for one in (model, *model.earlier) if one.version == stored.version), None)
-        if model is None:
-            raise NewerError.about(holder, f"version {stored.version} of {stored.model!r}")
-        try:
-            settings = model.schema.parse(stored.settings)
-        except WhyrecError as error:
-            raise NewerError.about(holder, f"other settings for {stored.model!r}") from error
-        return cls(stored.dataset, model, settings, stored.seed, stored.edits)
-
-    @classmethod
-    def from_json(cls, content: Mapping[str, Any], holder: str = "This job") -> "RunConfig":
-        return cls.restored(StoredConfig(**content), holder)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -90,18 +46,13 @@ class RunConfig:
         return self.model_class.name
 
     @property
-    def photo_model(self) -> type[PhotoModel]:
-        assert issubclass(self.model_class, PhotoModel)
-        return self.model_class
-
-    @property
-    def purchase_model(self) -> type[PurchaseModel]:
-        assert issubclass(self.model_class, PurchaseModel)
-        return self.model_class
+    def is_imported(self) -> bool:
+        """Whether it is another system's lists, which were not trained here and have no cost."""
+        return "as_of" in self.model_class.origin
 
     @property
     def protocol(self) -> ProtocolSettings:
-        """The settings of a purchase model."""
+        """The settings, as those of a purchase model."""
         assert isinstance(self.settings, ProtocolSettings)
         return self.settings
 
@@ -110,11 +61,12 @@ class RunConfig:
 
     @property
     def user_edits(self) -> tuple[tuple[Any, ...], ...]:
+        """Its edits, apart from any update."""
         return tuple(edit for edit in self.edits if edit[0] != UPDATE)
 
     @property
     def updated_from(self) -> tuple[str, ...]:
-        """The ids in its UPDATE, if that is the last thing that was done to it."""
+        """The ids of the run that it updates and of the first in that line, if its last edit is an update."""
         return self.edits[-1][1:] if self.edits and self.edits[-1][0] == UPDATE else ()
 
     @property
@@ -126,27 +78,22 @@ class RunConfig:
         """The same training with the test window held out, and with no edits."""
         return replace(self, settings=self.settings.model_copy(update={"final": False}), edits=())
 
-    def renewed(self) -> "RunConfig":
-        """With today's version of its model, which is the only one that can be trained."""
-        if self.model_class.absence:
-            raise ModelError(self.model_class.absence)
-        model = MODELS[self.dataset.kind][self.model]
-        if model is self.model_class:
-            return self
-        return replace(
-            self, model_class=model, settings=model.schema.parse(self.dataset.settings | self.changed)
-        )
-
     def after(self, *edits: tuple[Any, ...]) -> "RunConfig":
+        """Return the configuration with some further edits."""
         return replace(self, edits=self.edits + edits)
 
     @property
     def key(self) -> str:
-        """A run's id is this, then its device. The dashboard can so find a run without loading PyTorch."""
+        """Its run's id without the device, so that the dashboard can find a run without loading PyTorch."""
         return f"{self.model}-{self.digest}"
+
+    def stored_run_id(self, device: str = "auto") -> str | None:
+        """Return the id of its sound, stored run on a device, or with "auto" on any."""
+        return find_run_id(self.key, ("cuda", "cpu") if device == "auto" else (device,))
 
     @property
     def digest(self) -> str:
+        """A hash of the dataset, the model and its version, the full settings, the seed and the edits."""
         content = self.to_json() | {"dataset": [self.dataset.name, self.dataset.fingerprint]}
         if "origin" in content:
             # The same class is the same model, whether it came from a file or from a package.
@@ -155,12 +102,12 @@ class RunConfig:
 
     @property
     def family(self) -> str:
-        """What its repeats share. An edit names one seed's clauses, so an edited run has no repeats."""
+        """The key that its repeats with other seeds share. An edited run has no repeats."""
         return self.key if self.edits else self.with_seed(0).key
 
     @property
     def contest(self) -> Hashable:
-        """What it is judged on. Scores compare only where this is the same."""
+        """A key for what it is tested on. Scores compare only where this is the same."""
         if self.dataset.kind == "photos":
             return self.dataset.fingerprint
         protocol = self.protocol
@@ -181,7 +128,7 @@ class RunConfig:
 
     @property
     def differences(self) -> list[str]:
-        """What sets it and its repeats apart from the model's default recipe, in words."""
+        """What sets it and its repeats apart from the model's defaults, in words."""
         words = []
         for name, value in self.changed.items():
             if name == "inputs":
@@ -198,4 +145,5 @@ class RunConfig:
 
     @property
     def label(self) -> str:
+        """The model's name for people, with any settings that are not its defaults."""
         return ", ".join([self.model_class.label, *self.differences])

@@ -7,29 +7,32 @@ from pydantic import Field
 
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.metering.usage import EnergyUsage, Measurement, StoredModel
-from whyrec.store.files import read_json, reading, verify
+from whyrec.store import runs
 
 
 class StoredConfig(StoredModel):
+    """A `RunConfig` as it is stored. `origin` says where a plugin or imported lists came from, in words."""
+
     dataset: DatasetInfo
     model: str
     settings: dict[str, Any]
     seed: int
     edits: tuple[tuple[Any, ...], ...] = ()
-    # A recipe that names no version is of the first.
     version: int = 1
+    origin: dict[str, Any] = Field({}, exclude_if=lambda origin: not origin)
 
 
 class ScoringCost(Measurement):
-    """The mean of so many `passes` over a run's test cases."""
+    """The mean cost of so many `passes` over a run's test cases."""
 
     passes: int
 
 
 class Manifest(EnergyUsage):
-    """`metrics` are on the test data, which has so many `cases`. Only a study's copy has `scoring`.
+    """What a run is, and what it scored and cost.
 
-    A final run has the figures of the run `twin`, from which the test window was held out.
+    `metrics` are on the test data, which has so many `cases`. Only a study's copy has `scoring`. A final run
+    has the figures of the run `twin`, from which the test window was held out.
     """
 
     config: StoredConfig = Field(alias="recipe")
@@ -42,8 +45,5 @@ class Manifest(EnergyUsage):
     twin: str = ""
 
 
-def manifest_in(folder: Path) -> Manifest:
-    path = folder / "manifest.json"
-    verify(folder, path.name)
-    with reading(path):
-        return Manifest(**read_json(path))
+def read_manifest(run_folder: Path) -> Manifest:
+    return runs.read_manifest(run_folder, Manifest.model_validate)

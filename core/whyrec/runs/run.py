@@ -1,22 +1,93 @@
-"""What every stored run offers."""
+"""What every run offers, and the summary of one that a race or a study keeps."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
-from safetensors.numpy import load_file
 
 from whyrec.model import Arrays
+from whyrec.runs.config import RunConfig
 from whyrec.runs.manifest import Manifest
-from whyrec.runs.result import RunSummary
-from whyrec.store.files import reading, verify
+from whyrec.store.runs import read_arrays, read_table
+
+# The test metric that each kind of dataset leads with, and its name in a sentence.
+HEADLINE = {"photos": ("mauc", "MAUC"), "purchases": ("map@12", "MAP@12")}
+
+
+class RunSummary:
+    """What a run scored and cost. A race or a study keeps its own copy, which outlives the run.
+
+    Attributes:
+        dataset: The dataset's name.
+        model: The model's name.
+        seed: The seed that it was trained with.
+        settings: Every setting, with the defaults filled in.
+        device: Where it was trained, "cpu" or "cuda".
+        cost: `seconds` and `kwh`, both with building features; `kwh` is None if the meter failed.
+            `peak_bytes` is the main memory that training added to its process, `parameters` is None for a
+            model that does not count them, and `bytes` is the size of the model's file. For imported lists
+            each is None.
+    """
+
+    def __init__(self, config: RunConfig, manifest: Manifest, history: pd.DataFrame | None = None) -> None:
+        self.config, self.manifest, self._history = config, manifest, history
+        self.dataset: str = config.dataset.name
+        self.model: str = config.model
+        self.seed: int = config.seed
+        self.settings: dict[str, Any] = config.settings.model_dump()
+        self.device: str = manifest.device
+        self.cost: dict[str, Any] = manifest.cost.model_dump()
+        if config.is_imported:
+            self.cost = dict.fromkeys(self.cost)
+        elif config.model_class.origin:
+            # A plugged-in model need not say how many it has.
+            self.cost["parameters"] = self.cost["parameters"] or None
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        """Each metric's value on the test data."""
+        return self.manifest.metrics
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """The table [stage, seconds, kwh, watts, quality] through training, with validation quality."""
+        return self._history
+
+    @property
+    def label(self) -> str:
+        """The model's name for people, with any settings that are not its defaults."""
+        return self.config.label
+
+    @property
+    def model_label(self) -> str:
+        """The model's name for people."""
+        return self.config.model_class.label
+
+    @property
+    def quality(self) -> float:
+        """The headline test metric: MAUC for photos, and MAP@12 for purchases."""
+        key, _ = HEADLINE[self.config.dataset.kind]
+        return self.metrics[key]
+
+    @property
+    def trained(self) -> bool:
+        """Whether it learned anything here, as a fixed rule and imported lists do not."""
+        if self.config.model_class.origin:
+            return not self.config.is_imported
+        return self.manifest.cost.parameters > 0
 
 
 class Run(RunSummary):
-    """A trained model, with what it scored and what it cost. Its files are read when first needed."""
+    """A trained model, with what it scored and what it cost. Its files are read when first needed.
 
-    def __init__(self, path: Path, manifest: Manifest) -> None:
-        super().__init__(manifest, holder=f"Run {path.name}")
+    Attributes:
+        id: What `open_run` opens it by.
+    """
+
+    def __init__(self, path: Path, config: RunConfig, manifest: Manifest) -> None:
+        super().__init__(config, manifest)
         self.path = path
         self.id: str = path.name
 
@@ -34,31 +105,35 @@ class Run(RunSummary):
         if not self.config.edits:
             digest = self.id.split("-")[-2]
             details.append(f"run {digest[:6]}")
-        return f"{self.config.model_class.label} ({', '.join(details)})"
+        return f"{self.model_label} ({', '.join(details)})"
 
     @property
     def unavailable(self) -> str:
-        """Why it has only its figures in this process, or nothing if its model can be asked."""
+        """Why it has only its figures in this process, as when its plugin is absent. It is usually empty."""
         return ""
 
     @property
     def history(self) -> pd.DataFrame:
-        """[stage, seconds, kwh, watts, quality] through training. `quality` is validation MAUC or MAP@12."""
+        """The table [stage, seconds, kwh, watts, quality] through training, with validation quality."""
         if self._history is None:
-            self._history = self._table("history")
+            self._history = read_table(self.path, "history")
         return self._history
 
     @cached_property
     def cases(self) -> pd.DataFrame:
         """A row for each test case."""
-        return self._table("cases")
-
-    def _table(self, name: str) -> pd.DataFrame:
-        with reading(path := self.path / f"{name}.parquet"):
-            verify(self.path, path.name)
-            return pd.read_parquet(path)
+        return read_table(self.path, "cases")
 
     def _arrays(self, name: str) -> Arrays:
-        with reading(path := self.path / f"{name}.safetensors"):
-            verify(self.path, path.name)
-            return load_file(path)
+        """Read the stored "model" or "context" arrays."""
+        return read_arrays(self.path, name)
+
+
+def usages(runs: Sequence[RunSummary]) -> list[Manifest]:
+    """Return the energy usage of those runs that were made here. Imported lists have none."""
+    return [run.manifest for run in runs if not run.config.is_imported]
+
+
+def is_measured(runs: Sequence[RunSummary]) -> bool:
+    """Return whether all of these runs' energy came from power counters."""
+    return bool(usages(runs)) and all(usage.is_measured for usage in usages(runs))

@@ -1,1 +1,1 @@
-"""Paths, atomic writes, checksums, locks and format versions."""
+"""The store on disk: every path, lock, write and format version."""

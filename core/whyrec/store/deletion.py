@@ -1,20 +1,17 @@
-"""Deleting a run or a dataset, with all that was made from it, and content that nothing needs."""
+"""Deleting a run or a dataset with all that was made from it, and the content that nothing needs."""
 
 from collections.abc import Collection
 from contextlib import suppress
 
 from whyrec.arguments import Id, Name, public
-from whyrec.data.dataset_info import DatasetInfo
 from whyrec.errors import DamagedError, DataError, NewerError, StoreError, unknown
-from whyrec.experiments.embedding_cost import embedding_files
-from whyrec.experiments.series import series_dataset, series_folder, series_ids
-from whyrec.jobs import queue
-from whyrec.purchases.campaigns.saved_policy import policy_file
-from whyrec.store import builtin_datasets, datasets
-from whyrec.store.files import writing
+from whyrec.store import builtin_datasets, datasets, experiments, jobs
+from whyrec.store.checkpoints import delete_checkpoints
+from whyrec.store.files import remove_file
 from whyrec.store.paths import clear_drafts, home, remove_folder, store_lock
-from whyrec.training.scenarios import open_scenario, scenario_files
-from whyrec.training.stored_runs import read_manifest, run_folder, run_ids
+from whyrec.store.policies import policy_file
+from whyrec.store.runs import dataset_of_run, run_folder, run_ids
+from whyrec.store.scenarios import read_scenario, scenario_files
 
 
 @public
@@ -23,16 +20,14 @@ def delete_run(run_id: Id) -> None:
 
     If it was the last run on a dataset's earlier data, that data goes too.
 
-    Parameters
-    ----------
-    run_id : str
-        A run's `id`, as `list_runs` gives it.
+    Args:
+        run_id: A run's `id`, as `list_runs` gives it.
     """
     with store_lock():
         remove_folder(run_folder(run_id))
-        queue.forget(lambda job: job.request.get("run") == run_id)
-        _drop_scenarios_without_a_run()
-        _drop_unneeded_content()
+        jobs.delete_jobs(lambda job: job.fields.get("run", {}).get("id") == run_id)
+        _delete_scenarios_without_a_run()
+        delete_unused_content()
 
 
 @public
@@ -42,10 +37,8 @@ def delete_dataset(name: Name) -> None:
     Its runs, scenarios, races and studies go too, with all that jobs and uploads kept of it. A training that
     is under way fails, and stores nothing. An interrupted call can be repeated.
 
-    Parameters
-    ----------
-    name : str
-        The dataset.
+    Args:
+        name: The dataset.
     """
     with store_lock():
         if name not in (names := datasets.dataset_names()):
@@ -55,61 +48,43 @@ def delete_dataset(name: Name) -> None:
         versions = set()
         with suppress(StoreError):
             versions.add(datasets.dataset_info(name).fingerprint)
-
-        queue.forget(lambda job: _may_be_about(job, name))
-        queue.clear_logs()
-        for series_id in series_ids():
+        jobs.delete_jobs(lambda job: job.dataset == name)
+        jobs.clear_worker_logs()
+        for series_id in experiments.series_ids():
             with suppress(StoreError):
-                if series_dataset(series_id).name == name:
-                    remove_folder(series_folder(series_id))
+                if experiments.dataset_of_series(series_id).name == name:
+                    remove_folder(experiments.series_folder(series_id))
         for run_id in run_ids():
             with suppress(DamagedError, NewerError):
-                if (info := read_manifest(run_id).config.dataset).name == name:
+                if (info := dataset_of_run(run_id)).name == name:
                     versions.add(info.fingerprint)
                     remove_folder(run_folder(run_id))
         for version in list(versions):
             with suppress(StoreError):
                 versions.update(datasets.bases_of(version))
-        _drop_scenarios_without_a_run()
-        _drop_unneeded_content(leaving=name, its_versions=versions)
-        remove_folder(home() / "embedding" / name)
+        _delete_scenarios_without_a_run()
+        delete_unused_content(leaving=name, its_versions=versions)
+        delete_checkpoints(name)
         clear_drafts(home())
-        with writing(path := policy_file(name)):
-            path.unlink(missing_ok=True)
+        remove_file(policy_file(name))
         # Last, so that the dataset can still be named if this is interrupted.
-        with writing(path := datasets.name_file(name)):
-            path.unlink()
+        remove_file(datasets.name_file(name))
     datasets.forget_loaded()
 
 
-def store_dataset(data: datasets.Dataset, replace: bool) -> DatasetInfo:
-    """Store an imported dataset, and drop what it replaces unless a run needs that."""
-    with store_lock():
-        info = datasets.save_dataset(data, replace)
-        _drop_unneeded_content()
-    return info
-
-
-def _may_be_about(job: queue.Job, name: str) -> bool:
-    """A job in an older store names no dataset. It holds nothing that cannot be asked for again."""
-    if job.lane == "import":
-        return job.request["name"] == name
-    return job.dataset in (name, "")
-
-
-def _drop_scenarios_without_a_run() -> None:
+def _delete_scenarios_without_a_run() -> None:
     runs = set(run_ids())
-    for path in scenario_files():
-        with suppress(DamagedError, NewerError), writing(path):
-            if open_scenario(path.stem).run not in runs:
-                path.unlink()
+    for scenario_id, path in scenario_files().items():
+        with suppress(DamagedError, NewerError):
+            if read_scenario(scenario_id, dict)["run"] not in runs:
+                remove_file(path)
 
 
-def _drop_unneeded_content(leaving: str = "", its_versions: Collection[str] = ()) -> None:
-    """Drop the content that no name and no run refers to. Two names may share one content.
+def delete_unused_content(leaving: str = "", its_versions: Collection[str] = ()) -> None:
+    """Delete the datasets' content that no name and no run refers to. The caller holds `store_lock`.
 
-    What an unreadable name or a newer whyrec's run needs is not known. While there is one, only the
-    versions of a dataset that is `leaving` are dropped.
+    Two names may share one content. What an unreadable name or a newer whyrec's run needs is not known.
+    While there is one, only the versions of a dataset that is `leaving` are deleted.
     """
     needed, all_known = set(), True
     for name in datasets.dataset_names():
@@ -120,23 +95,21 @@ def _drop_unneeded_content(leaving: str = "", its_versions: Collection[str] = ()
             all_known = False
     for run_id in run_ids():
         try:
-            needed.add(read_manifest(run_id).config.dataset.fingerprint)
+            needed.add(dataset_of_run(run_id).fingerprint)
         except NewerError:
             all_known = False
         except DamagedError:
             # It will never open, and training it again takes the dataset as it now stands.
             continue
-
     for fingerprint in list(needed):
         try:
             if datasets.content_folder(fingerprint).exists():
                 needed.update(datasets.bases_of(fingerprint))
         except StoreError:
             all_known = False
-
-    stored = {path.name for path in home().glob("datasets/*")} | set(embedding_files())
+    costs = experiments.embedding_cost_files()
+    stored = {path.name for path in home().glob("datasets/*")} | set(costs)
     for fingerprint in (stored if all_known else set(its_versions)) - needed:
         remove_folder(datasets.content_folder(fingerprint))
-        if path := embedding_files().get(fingerprint):
-            with writing(path):
-                path.unlink()
+        if fingerprint in costs:
+            remove_file(costs[fingerprint])

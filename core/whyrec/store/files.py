@@ -21,7 +21,7 @@ CHECKSUMS = "checksums.json"
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """Around every change to the store."""
+    """Refuse a change to a read-only store, and turn a failed write into a `StoreError`."""
     check_writable(path)
     try:
         yield
@@ -48,7 +48,7 @@ def reading(path: Path) -> Iterator[None]:
 
 @contextmanager
 def atomic_file(target: Path) -> Iterator[Path]:
-    """Yield a draft that takes the place of `target` if the block succeeds. Every single file is written so.
+    """Yield a draft that takes the place of `target` if the block succeeds.
 
     A reader sees the old content or the new, and a failure leaves the old.
     """
@@ -68,11 +68,18 @@ def atomic_file(target: Path) -> Iterator[Path]:
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:
+    """Write a JSON file whole, with the store's format version in it."""
     with writing(path), atomic_file(path) as draft:
         draft.write_text(json.dumps({"format": FORMAT, **content}, indent=1), "utf-8")
 
 
+def remove_file(path: Path) -> None:
+    with writing(path):
+        path.unlink(missing_ok=True)
+
+
 def read_json(path: Path) -> dict[str, Any]:
+    """Read a stored JSON file, and refuse one of a newer format."""
     with reading(path):
         content = json.loads(retry_if_locked(path.read_bytes))
         if (version := content.pop("format")) > FORMAT:
@@ -87,6 +94,7 @@ def _checksum(path: Path) -> int:
 
 @lru_cache(maxsize=4096)
 def _crc(path: Path, *unchanged: int) -> int:
+    """Return a file's CRC-32. It is cached for as long as the values in `unchanged` stay the same."""
     value = 0
     with path.open("rb") as file:
         while block := file.read(1 << 20):
@@ -121,6 +129,7 @@ def _inode(path: Path) -> int | None:
 
 
 def _compare(root: Path, only: str | None) -> None:
+    """Raise `DamagedError` for the first file whose checksum differs from the sealed one."""
     with reading(root / CHECKSUMS):
         expected = dict(read_json(root / CHECKSUMS)["crc32"])
     for name in [only] if only else expected:

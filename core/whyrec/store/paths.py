@@ -1,4 +1,4 @@
-"""Where things live: the user's store, and the files that ship with whyrec."""
+"""Where the store is, its locks, and how its folders are replaced and deleted safely."""
 
 import os
 import shutil
@@ -22,12 +22,13 @@ BUNDLE = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.p
 
 
 def home() -> Path:
+    """Return the store's folder: WHYREC_HOME, or the user's data folder."""
     return _opened(Path(os.environ.get("WHYREC_HOME") or user_data_path("whyrec")).expanduser().absolute())
 
 
 @cache
 def _opened(store: Path) -> Path:
-    """Once in each process: refuse a newer store, and clear up after any process that was killed."""
+    """Refuse a newer store, and clear up after killed processes. This runs once in each process."""
     with suppress(DamagedError):
         read_json(store / "store.json")
     clear_drafts(store)
@@ -42,7 +43,7 @@ def clear_drafts(store: Path) -> None:
 
 
 def folder(*parts: str) -> Path:
-    """A folder of the store, created if needed."""
+    """Return a folder of the store, created if needed."""
     store = home()
     path = store.joinpath(*parts)
     if is_read_only():
@@ -59,9 +60,10 @@ def folder(*parts: str) -> Path:
 
 @contextmanager
 def store_lock() -> Iterator[None]:
-    """Held by whoever adds to the store or deletes from it, from their last check until the change is made.
+    """Hold the lock under which anything is added to the store or deleted from it.
 
-    So nothing comes to refer to what is being deleted. It must not be taken twice.
+    Hold it from the last check until the change is made, so that nothing comes to refer to what is being
+    deleted. It must not be taken twice.
     """
     lock = FileLock(folder() / "store.lock")
     with writing(home()):
@@ -72,8 +74,13 @@ def store_lock() -> Iterator[None]:
         lock.release()
 
 
+def training_lock() -> FileLock:
+    """Return the lock around metered work. The meter reads the whole machine, so two runs would pay twice."""
+    return FileLock(folder() / "training.lock")
+
+
 def _claim(draft: Path) -> FileLock:
-    """Held for as long as the draft's process works on it. The system frees it if that process dies."""
+    """Return the lock that a draft's process holds while it works. The system frees it if that one dies."""
     return FileLock(draft.with_suffix(".lock"))
 
 
@@ -93,7 +100,7 @@ def _discard(store: Path, draft: Path) -> None:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """A temporary folder on the store's own disk, so that its files can move in by a rename."""
+    """Yield a temporary folder on the store's own disk, so that its files can move in by a rename."""
     with writing(drafts := folder("drafts")):
         handle, name = tempfile.mkstemp(".lock", dir=drafts)
         os.close(handle)
@@ -107,7 +114,7 @@ def scratch_folder() -> Iterator[Path]:
 
 @contextmanager
 def atomic_folder(target: Path) -> Iterator[Path]:
-    """Yield a draft that takes the place of `target`, a folder of a `folder(name)`, if the block succeeds."""
+    """Yield a draft folder that is sealed and takes the place of `target` if the block succeeds."""
     with scratch_folder() as scratch, writing(target):
         (draft := scratch / "new").mkdir()
         yield draft

@@ -16,5 +16,6 @@ def is_read_only() -> bool:
 
 
 def check_writable(path: Path) -> None:
+    """Raise if the store is read-only, unless `path` is one of the quick worker's passing files."""
     if is_read_only() and _PASSING.isdisjoint(pairwise(path.parts[-4:])):
         raise StoreError("whyrec was started read-only, so nothing can be saved, trained or deleted.")

@@ -14,9 +14,10 @@ _DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[1-9¹²³]) *(\..*)?", re.IGNO
 
 
 def retry_if_locked(change: Callable[[], Result]) -> Result:
-    """A file cannot be replaced, moved or deleted while it is open, nor opened while it is being replaced.
+    """Call `change`, and on Windows try again for a while if another process has the file open.
 
-    whyrec's own readers let go within moments, so the step is tried again.
+    There a file cannot be replaced, moved or deleted while it is open, nor opened while it is being replaced.
+    whyrec's own readers let go within moments.
     """
     deadline = time.monotonic() + PATIENCE
     while True:
@@ -28,11 +29,11 @@ def retry_if_locked(change: Callable[[], Result]) -> Result:
             time.sleep(0.02)
 
 
-def mapping() -> Literal["r"] | None:
-    """`np.load`'s `mmap_mode` for a stored array. While a file is mapped, nobody could delete its dataset."""
+def mmap_mode() -> Literal["r"] | None:
+    """Return `np.load`'s `mmap_mode` for a stored array. On Windows a mapped file cannot be deleted."""
     return None if IS_WINDOWS else "r"
 
 
 def is_forbidden(name: str) -> bool:
-    """Whether a name of letters, digits, spaces, dots and hyphens cannot be a file's and a folder's here."""
+    """Return whether Windows would refuse a name of letters, digits, spaces, dots and hyphens for a file."""
     return IS_WINDOWS and (name.endswith((".", " ")) or bool(_DEVICE.fullmatch(name)))

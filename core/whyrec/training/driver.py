@@ -1,209 +1,121 @@
-"""Producing a run: find it in the store, or train it under the meter and store it."""
+"""The one way in which a run comes to be: find it in the store, or fit it under the meter and store it.
+
+A fresh training, a final one, an update and an edit all pass through `produce_run`.
+"""
 
 import logging
 import time
-from collections.abc import Callable
 from contextlib import nullcontext
-from functools import partial
-from typing import Any, Literal, overload
+from typing import Any
 
-from whyrec.arguments import Flag, Name, Progress, Seed, Text, public
+import pandas as pd
+
 from whyrec.cluster.client import Cluster, connect
 from whyrec.data.photo_data import PhotoData
 from whyrec.devices import enough_memory
 from whyrec.errors import SettingError
-from whyrec.jobs import queue
-from whyrec.metering.meter import training_lock
-from whyrec.metering.recorder import Listener, TrainingRecorder, history_table, reporting_to
-from whyrec.model import either
-from whyrec.photos.run import PhotoRun
-from whyrec.purchases.features.inputs import Features
+from whyrec.metering.recorder import Listener, TrainingRecorder, history_table
+from whyrec.metering.usage import EnergyUsage
+from whyrec.model import quoted_names
 from whyrec.purchases.run import PurchaseRun
-from whyrec.runs.config import MODELS, RunConfig
+from whyrec.runs.config import RunConfig
+from whyrec.runs.saving import Fitted, save_run
 from whyrec.store.datasets import Dataset, open_dataset
-from whyrec.training.final import fit_final
-from whyrec.training.fitting import Fitted, fit_photos, fit_purchases
-from whyrec.training.plugged import fit_plugged, fit_plugged_final
-from whyrec.training.stored_runs import Outcome, open_run, save_run, stored_run_id
-
-Fit = Callable[[TrainingRecorder], Fitted]
-
-
-# With a model of whyrec's own, an editor knows which kind of run it gets.
-_PhotoModel = Literal["random", "centroid", "elvis", "mf-elvis", "brie", "taste"]
-_PurchaseModel = Literal[
-    "popularity",
-    "buy-again",
-    "tsetlin-paper",
-    "mlp",
-    "logistic",
-    "svm",
-    "tree",
-    "gbdt",
-    "als",
-    "ease",
-    "card",
-    "tsetlin",
-]
+from whyrec.store.jobs import unmetered_work_since
+from whyrec.store.paths import training_lock
+from whyrec.training.fit import Revision, fit_photos, fit_purchases
+from whyrec.training.registry import MODELS, with_current_model
+from whyrec.training.stored_runs import open_run
 
 
-@overload
-def train(
-    dataset: str,
-    model: _PhotoModel,
-    seed: int = 0,
+def ignore_event(event: dict[str, Any]) -> None:
+    """Ignore a training's progress."""
+
+
+def produce_run(
+    config: RunConfig,
     device: str = "auto",
-    *,
     force: bool = False,
+    listener: Listener = ignore_event,
     scheduler: str | None = None,
-    progress: Progress | None = None,
-    **settings: Any,
-) -> PhotoRun: ...
-@overload
-def train(
-    dataset: str,
-    model: _PurchaseModel,
-    seed: int = 0,
-    device: str = "auto",
-    *,
-    force: bool = False,
-    scheduler: str | None = None,
-    progress: Progress | None = None,
-    **settings: Any,
-) -> PurchaseRun: ...
-@overload
-def train(
-    dataset: str,
-    model: str,
-    seed: int = 0,
-    device: str = "auto",
-    *,
-    force: bool = False,
-    scheduler: str | None = None,
-    progress: Progress | None = None,
-    **settings: Any,
-) -> PhotoRun | PurchaseRun: ...
-@public
-def train(
-    dataset: Name,
-    model: Name,
-    seed: Seed = 0,
-    device: Name = "auto",
-    *,
-    force: Flag = False,
-    scheduler: Text | None = None,
-    progress: Progress | None = None,
-    **settings: Any,
-) -> PhotoRun | PurchaseRun:
-    """Train a model under the meter and store it, or return the stored run of the same request.
+    revision: Revision | None = None,
+) -> Any:
+    """Return the stored run of a configuration, making it first if there is none or `force` is set.
 
-    Parameters
-    ----------
-    dataset : str
-        An imported dataset, or a built-in one: "giftshop", "restaurants" or "flowers".
-    model : str
-        For purchases: "tsetlin", "card", "tsetlin-paper", "gbdt", "tree", "mlp", "logistic", "svm",
-        "als", "ease", "buy-again", "popularity", or a name from `register_model`. For photos: "taste",
-        "brie", "elvis", "mf-elvis", "centroid" or "random".
-    seed : int
-        Seeds the model, and the split of a photo dataset.
-    device : {"auto", "cpu", "cuda"}
-        Where to train. "auto" takes a GPU for the models that gain from one. A run opens without it.
-    force : bool
-        Train again even if the run is stored.
-    scheduler : str, optional
-        The address of a Dask cluster, over which a Tsetlin model spreads its banks of clauses.
-    progress : callable, optional
-        It is told each stage's name and the share done, from 0 to 1.
-    **settings
-        The model's settings, such as `epochs=5`. Every purchase model has `catalogue`, the number of best
-        sellers to rank or "all", and `window`, the days that it is tested on. With `final=True` it
-        learns from those days too, and has the figures of its held-out twin.
-        docs/models.md lists the rest.
-
-    Returns
-    -------
-    PurchaseRun or PhotoRun
-        The trained model, with its test `metrics` and its `cost`.
-
-    Examples
-    --------
-    >>> run = whyrec.train("giftshop", "tsetlin")
-    >>> top = run.recommend("16401")
-    >>> run.reasons("16401", top["item"][0])
+    With a `revision` the model is made from another run's, on the device that is named.
     """
-    config = RunConfig.of(dataset, model, seed, settings)
-    run = produce(config, device, force, reporting_to(progress), scheduler)
-    if isinstance(run, PurchaseRun):
-        for warning in run.warnings:
-            logging.getLogger("whyrec").warning(warning)
-    return run
-
-
-def produce(
-    config: RunConfig, device: str, force: bool, listener: Listener, scheduler: str | None = None
-) -> PhotoRun | PurchaseRun:
-    config = config.renewed()
-    if scheduler:
-        if device == "cuda" or not config.model_class.spreads:
-            able = either(model for models in MODELS.values() for model in models.values() if model.spreads)
-            raise SettingError(f"A single run can use a cluster only for {able}, on CPUs.")
-        if device == "auto":
-            device = "cpu"
-    device = config.model_class.device_for(device)
-    if not force and (stored := stored_run_id(config, (device,))):
-        # A model with no `save` is gone once its process has ended, and is trained again.
+    if revision is None:
+        config = with_current_model(config)
+        device = _choose_device(config, device, scheduler)
+    if not force and (stored := config.stored_run_id(device)):
+        # A plugin with no `save` is gone once its process has ended, and is trained again.
         if not (run := open_run(stored)).unavailable:
             return run
         force = True
-    fit = fitter(config, open_dataset(config.dataset), device)
-    if config.is_final:
-        twin = produce(config.twin, device, force, listener, scheduler)
-        assert isinstance(twin, PurchaseRun)
-        fit = partial(
-            fit_plugged_final if config.purchase_model.reads_tables else fit_final, config, twin, device
-        )
-    with connect(scheduler) if scheduler else nullcontext() as cluster:
-        return open_run(metered(config, device, force, listener, fit, cluster))
+    data, twin = open_dataset(config.dataset), revision.figures_of if revision else None
+    if revision and (original := revision.cost_of):
+        # Nothing is trained, so there is nothing to meter, and no other run to wait for.
+        fitted = _fit(config, data, TrainingRecorder("cpu", listener), twin, revision)
+        return open_run(save_run(config, fitted, original.manifest, original.history))
+    if config.is_final and twin is None:
+        twin = produce_run(config.twin, device, force, listener, scheduler)
 
-
-def fitter(config: RunConfig, data: Dataset, device: str) -> Fit:
-    if isinstance(data, PhotoData):
-        return lambda recorder: fit_photos(config, data, device, recorder)
-    if config.purchase_model.reads_tables and not config.is_final:
-        return lambda recorder: fit_plugged(config, data, recorder)
-    return lambda recorder: fit_purchases(config, data, device, recorder)
-
-
-def metered(
-    config: RunConfig, device: str, force: bool, listener: Listener, fit: Fit, cluster: Cluster | None = None
-) -> str:
-    """Wait for the machine, fit under the meter and store the run. It gives the run's id."""
     recorder = TrainingRecorder(device, listener)
     recorder.stage("Waiting for another run to finish", 0, 0)
-    with training_lock():
+    with connect(scheduler) if scheduler else nullcontext() as cluster, training_lock():
         # The run that was awaited may have been this very one.
-        if not force and (stored := stored_run_id(config, (device,))):
-            return stored
-        return save_run(config, measure(config, recorder, fit, cluster))
+        if force or not (stored := config.stored_run_id(device)):
+            stored = save_run(config, *fit_under_meter(config, data, recorder, cluster, twin, revision))
+    return open_run(stored)
 
 
-def measure(
-    config: RunConfig, recorder: TrainingRecorder, fit: Fit, cluster: Cluster | None = None
-) -> Outcome:
-    """Fit under the meter, without storing anything. The caller holds `training_lock`."""
+def _choose_device(config: RunConfig, requested: str, scheduler: str | None) -> str:
+    """Return "cpu" or "cuda", and raise if the model cannot use the device or cluster that is asked for."""
+    if scheduler:
+        if requested == "cuda" or not config.model_class.spreads:
+            able = [model for models in MODELS.values() for model in models.values() if model.spreads]
+            raise SettingError(f"A single run can use a cluster only for {quoted_names(able)}, on CPUs.")
+        if requested == "auto":
+            requested = "cpu"
+    return config.model_class.device_for(requested)
+
+
+def fit_under_meter(
+    config: RunConfig,
+    data: Dataset,
+    recorder: TrainingRecorder,
+    cluster: Cluster | None = None,
+    twin: PurchaseRun | None = None,
+    revision: Revision | None = None,
+) -> tuple[Fitted, EnergyUsage, pd.DataFrame]:
+    """Warm up and fit, and return the model, its usage and its history. The caller holds `training_lock`."""
     device = recorder.meter.device
     recorder.stage("Warming up", 0, 0)
     with enough_memory(device):
         config.model_class.warm_up(device)
-        if config.dataset.kind == "purchases" and not config.purchase_model.reads_tables:
-            model_class = config.purchase_model
-            Features.warm_up(model_class.input_kind(config.settings), model_class.facts)
+        config.model_class.warm_up_inputs(config.settings)
         with cluster.training_banks() if cluster else nullcontext(), recorder.meter:
             started = time.time()
-            fitted = fit(recorder)
+            fitted = _fit(config, data, recorder, twin, revision)
     recorder.note_energy()
-    usage = recorder.meter.usage(overlapped=queue.busy_since(started))
-    if cluster:
-        usage = cluster.with_other_hosts(usage)
-    return Outcome(fitted, usage, history_table(recorder.events))
+    usage = recorder.meter.usage(overlapped=unmetered_work_since(started))
+    return fitted, cluster.with_other_hosts(usage) if cluster else usage, history_table(recorder.events)
+
+
+def _fit(
+    config: RunConfig,
+    data: Dataset,
+    recorder: TrainingRecorder,
+    twin: PurchaseRun | None,
+    revision: Revision | None,
+) -> Fitted:
+    if isinstance(data, PhotoData):
+        return fit_photos(config, data, recorder.meter.device, recorder)
+    return fit_purchases(config, data, recorder.meter.device, recorder, twin, revision)
+
+
+def log_warnings(run: Any) -> Any:
+    """Log the reasons not to trust a purchase run, and return the run."""
+    for warning in run.warnings if isinstance(run, PurchaseRun) else ():
+        logging.getLogger("whyrec").warning(warning)
+    return run

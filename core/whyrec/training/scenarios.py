@@ -1,8 +1,7 @@
-"""Saved what-if scenarios: scenarios/<id>.json, where the id is a hash of the content."""
+"""Saving a what-if scenario on a stored run, and opening it again."""
 
 import json
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -10,33 +9,22 @@ from pydantic import InstanceOf
 
 from whyrec.arguments import Expected, Id, as_list, check, public
 from whyrec.data.dates import day_text
-from whyrec.data.fingerprint import fingerprint
-from whyrec.errors import unknown
-from whyrec.purchases.run import PurchaseRun
 from whyrec.purchases.what_if.clause_edits import CheckedClauseEdit, ClauseEdit
 from whyrec.purchases.what_if.customer_edits import CheckedEdit, Edit
-from whyrec.store.datasets import dataset_lock
-from whyrec.store.files import read_json, reading, write_json
-from whyrec.store.paths import folder, home
-from whyrec.training.stored_runs import open_purchase_run, run_folder
+from whyrec.store.scenarios import read_scenario, write_scenario
+from whyrec.training.stored_runs import open_purchase_run
 
 
 @dataclass(frozen=True)
 class Scenario:
     """Edits to one customer of a stored run, and to the run's clauses.
 
-    Parameters
-    ----------
-    run : str
-        The run's id.
-    customer : str
-        The customer's id.
-    as_of : str, optional
-        Only purchases before this day, as YYYY-MM-DD, are used.
-    edits : tuple of Edit
-        Changes to the customer, in order.
-    clause_edits : tuple of ClauseEdit
-        Changes to the clauses, in order.
+    Attributes:
+        run: The run's id.
+        customer: The customer's id.
+        as_of: Only purchases before this day, as YYYY-MM-DD, are used.
+        edits: Changes to the customer, in order.
+        clause_edits: Changes to the clauses, in order.
     """
 
     run: str
@@ -46,23 +34,14 @@ class Scenario:
     clause_edits: tuple[ClauseEdit, ...] = ()
 
 
-def applied(scenario: Scenario, run: PurchaseRun) -> tuple[dict[str, Any], PurchaseRun]:
-    """The customer's record and the scenario's run, each after its edits. It raises if one cannot be made."""
-    record = run.record(scenario.customer, scenario.edits, scenario.as_of)
-    return record, run.preview(scenario.clause_edits) if scenario.clause_edits else run
-
-
 @public
 def save_scenario(scenario: Annotated[Scenario, Expected("a whyrec.Scenario", InstanceOf[Scenario])]) -> str:
     """Check that a scenario's edits apply, and store it. It lasts as long as its run.
 
-    Parameters
-    ----------
-    scenario : Scenario
+    Args:
+        scenario: The scenario.
 
-    Returns
-    -------
-    str
+    Returns:
         Its id, for `open_scenario`. The dashboard opens it at /what_if?scenario=ID.
     """
     check("A scenario's run", scenario.run, Id)
@@ -71,48 +50,35 @@ def save_scenario(scenario: Annotated[Scenario, Expected("a whyrec.Scenario", In
     edits = as_list("edits", scenario.edits, CheckedEdit)
     clause_edits = as_list("clause_edits", scenario.clause_edits, CheckedClauseEdit)
     as_of = None if scenario.as_of is None else day_text(run.recommender.day(scenario.as_of))
+    # Each of these raises if an edit cannot be made.
+    run.record(customer, edits, as_of)
+    if clause_edits:
+        run.preview(clause_edits)
     checked = Scenario(run.id, customer, as_of, tuple(edits), tuple(clause_edits))
-    applied(checked, run)
-    content = json.loads(json.dumps(asdict(checked), default=_plain))
-    scenario_id = _id(content)
-    with dataset_lock(run.config.dataset):
-        # The run may have been deleted since it was opened.
-        run_folder(run.id)
-        write_json(folder("scenarios") / f"{scenario_id}.json", content)
-    return scenario_id
+    return write_scenario(run.config.dataset, json.loads(json.dumps(asdict(checked), default=_json_value)))
 
 
-def _plain(value: object) -> object:
-    """An edit may hold a NumPy number, or a date, which it reads from text as well."""
+def _json_value(value: object) -> object:
+    """Convert a NumPy number or a date in an edit to what JSON can hold. An edit reads dates from text."""
     return value.item() if isinstance(value, np.number) else str(value)
-
-
-def scenario_files() -> list[Path]:
-    return sorted(home().glob("scenarios/*.json"))
 
 
 @public
 def open_scenario(scenario_id: Id) -> Scenario:
     """Read a saved scenario.
 
-    Parameters
-    ----------
-    scenario_id : str
-        As `save_scenario` gave it.
+    Args:
+        scenario_id: As `save_scenario` gave it.
 
-    Returns
-    -------
-    Scenario
+    Returns:
+        The scenario.
     """
-    if scenario_id not in (ids := [path.stem for path in scenario_files()]):
-        raise unknown("scenario", scenario_id, ids)
-    with reading(path := folder("scenarios") / f"{scenario_id}.json"):
-        if _id(content := read_json(path)) != scenario_id:
-            raise ValueError(content)
-        edits = tuple(Edit(**edit) for edit in content.pop("edits"))
-        clause_edits = tuple(ClauseEdit(**edit) for edit in content.pop("clause_edits"))
-        return Scenario(**content, edits=edits, clause_edits=clause_edits)
 
+    def build(edits: list[Any], clause_edits: list[Any], **fields: Any) -> Scenario:
+        return Scenario(
+            **fields,
+            edits=tuple(Edit(**edit) for edit in edits),
+            clause_edits=tuple(ClauseEdit(**edit) for edit in clause_edits),
+        )
 
-def _id(content: dict[str, object]) -> str:
-    return fingerprint(json.dumps(content, sort_keys=True).encode())[:12]
+    return read_scenario(scenario_id, build)

@@ -1,20 +1,18 @@
-"""Bringing a run up to date with its dataset."""
+"""Bringing a run up to date with its dataset, and saying what that changed."""
 
-import logging
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from whyrec.arguments import Id, Progress, public
-from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.time_windows import PredictionTask
 from whyrec.errors import SettingError
-from whyrec.metering.recorder import Listener, TrainingRecorder, reporting_to
+from whyrec.metering.recorder import Listener, reporting_to
 from whyrec.purchases.campaigns.run_changes import Changes, of_customer, of_items, of_rules
 from whyrec.purchases.evaluation import validation
-from whyrec.purchases.evaluation.metrics import evaluate_test
 from whyrec.purchases.explain.clauses import ItemClauses
-from whyrec.purchases.models.base import PurchaseModel
+from whyrec.purchases.models.clause_model import ClauseModel
 from whyrec.purchases.models.points.points_model import PointsModel
 from whyrec.purchases.models.points.refit import Refit
 from whyrec.purchases.recommender import Recommender
@@ -23,145 +21,134 @@ from whyrec.purchases.what_if import clause_edits
 from whyrec.purchases.what_if.clause_edits import ClauseEdit
 from whyrec.runs.config import ADD_ITEM, REMOVE_ITEM, REWEIGHT, UPDATE, RunConfig
 from whyrec.store.datasets import dataset_info, open_purchases
-from whyrec.training.driver import metered, produce
+from whyrec.store.runs import run_ids
+from whyrec.training.driver import log_warnings, produce_run
 from whyrec.training.edit_run import AnyPurchaseRun
-from whyrec.training.final import with_figures_of
-from whyrec.training.fitting import Fitted
-from whyrec.training.stored_runs import open_purchase_run, run_ids, stored_run_id
+from whyrec.training.fit import Revision
+from whyrec.training.registry import require_current_model
+from whyrec.training.stored_runs import open_purchase_run
 
 
 @public
 def update(run: AnyPurchaseRun, *, progress: Progress | None = None) -> PurchaseRun:
     """Refit a run on its dataset as that now stands, and store the result.
 
-    A `card` or `tsetlin` run keeps its rules, their ids and your edits, and only their points change. Any
-    other model is trained again with the same settings.
+    A `card` or `tsetlin` run keeps its rules, their ids and your edits, and only their points change. A rule
+    keeps its sign and at least one point, an item's own rule about a trait keeps its points, and an item with
+    no rules of its own may get some. Any other model is trained again with the same settings.
 
-    Parameters
-    ----------
-    run : PurchaseRun
-        It stays as it is. If its dataset has not changed, it is the answer.
-    progress : callable, optional
-        It is told each stage's name and the share done.
+    Args:
+        run: The run, which stays as it is. If its dataset has not changed, it is the answer.
+        progress: A function that is told each stage's name and the share done.
 
-    Returns
-    -------
-    PurchaseRun
-        Its `warnings` say so if a fresh training would be clearly better.
+    Returns:
+        The updated run. Its `warnings` advise a fresh training if newly chosen rules would score at least 5%
+        more on the held-out window, and beyond the interval.
 
-    Examples
-    --------
-    >>> whyrec.append_purchases("shop", "week.csv")
-    >>> new = whyrec.update(run)
+    Examples:
+        >>> run = whyrec.train("shop", "card")
+        >>> summary = whyrec.append_purchases("shop", "week.csv")
+        >>> new = whyrec.update(run)
     """
-    new = updated(run, reporting_to(progress))
-    for warning in new.warnings:
-        logging.getLogger("whyrec").warning(warning)
-    return new
+    return log_warnings(produce_update(run, reporting_to(progress)))
 
 
-def origin(run: PurchaseRun) -> str:
-    """The run that its line of updates began with."""
+def first_run_id(run: PurchaseRun) -> str:
+    """Return the id of the run with which this run's line of updates began."""
     return run.config.updated_from[1] if run.config.updated_from else run.id
 
 
-def next_config(run: PurchaseRun) -> RunConfig:
-    """That of the run's update. It is the run's own if the dataset has not changed."""
+def config_of_update(run: PurchaseRun) -> RunConfig:
+    """Return the configuration of a run's update, which is the run's own if its dataset has not changed."""
     config, info = run.config, dataset_info(run.dataset)
     if info.fingerprint == config.dataset.fingerprint:
         return config
     if info.kind != "purchases":
         raise SettingError(f"{info.name!r} now holds photos. Train a new run.")
-    if config.purchase_model.is_plain:
-        return replace(config, dataset=info, edits=(*config.user_edits, (UPDATE, run.id, origin(run))))
+    require_current_model(config, "be updated")
+    if issubclass(config.model_class, PointsModel):
+        return replace(config, dataset=info, edits=(*config.user_edits, (UPDATE, run.id, first_run_id(run))))
     if config.edits:
         raise SettingError(
             f"An update trains this version of {run.model!r} afresh, which would lose your edits. Update the "
             "unedited run, or edit a run of 'card' or 'tsetlin'."
         )
-    return replace(config, dataset=info).renewed()
+    return replace(config, dataset=info)
 
 
-def updated(run: PurchaseRun, listener: Listener) -> PurchaseRun:
-    if (config := next_config(run)) is run.config:
+def produce_update(run: PurchaseRun, listener: Listener) -> PurchaseRun:
+    """Return a run's stored update, making it first if there is none."""
+    if (config := config_of_update(run)) is run.config:
         return run
     if not config.edits:
-        return open_purchase_run(produce(config, "auto", False, listener).id)
-    if stored := stored_run_id(config):
+        return produce_run(config, listener=listener)
+    if stored := config.stored_run_id():
         return open_purchase_run(stored)
-    twin = None
-    if config.is_final and run.manifest.twin in run_ids():
-        twin = updated(run.twin, listener)
-    elif config.is_final:
-        twin = open_purchase_run(produce(config.twin, "auto", False, listener).id)
-    earlier, data = run.recommender.model, open_purchases(config.dataset)
+    # Where a final run's twin has been deleted, the driver trains another.
+    twin = produce_update(run.twin, listener) if run.manifest.twin in run_ids() else None
+    earlier, task = (
+        run.recommender.model,
+        PredictionTask.learned(open_purchases(config.dataset), config.protocol),
+    )
     assert isinstance(earlier, PointsModel)
+    refit = cache(lambda: Refit(earlier, task, _updated_catalogue(config, task), config.seed))
 
-    def fit(recorder: TrainingRecorder) -> Fitted:
-        task = PredictionTask.learned(data, config.protocol)
-        task.check()
-        recorder.stage("Refitting the points", 0, 0.8)
-        with recorder.meter.charging("training"):
-            refit = Refit(earlier, task, _catalogue(config, data, task), config.seed)
-            model = _edited_again(refit.model, config)
-        if twin:
-            return with_figures_of(twin, model)
-        recorder.stage("Testing", 0.8, 1)
-        with recorder.meter.charging("testing"):
-            cases = evaluate_test(model)
-        with recorder.meter.charging("curve"):
-            wider = refit.with_more_rules()
-            outlook = validation.against_fresh(refit.model, wider, task) if wider else {}
-        return Fitted.of_purchases(model, cases, outlook)
+    def compare_with_fresh() -> dict[str, float]:
+        wider = refit().with_more_rules()
+        return validation.against_fresh(refit().model, wider, task) if wider else {}
 
-    return open_purchase_run(metered(config, "cpu", False, listener, fit))
+    revision = Revision(
+        lambda: _apply_edits_again(refit().model, config), "Refitting the points", twin, compare_with_fresh
+    )
+    return produce_run(config, "cpu", listener=listener, revision=revision)
 
 
-def _catalogue(config: RunConfig, data: PurchaseData, task: PredictionTask) -> np.ndarray:
-    """Today's best sellers, with the items that the user added or edited, and without those removed."""
-    items = dict.fromkeys(data.items.index[task.catalogue])
+def _updated_catalogue(config: RunConfig, task: PredictionTask) -> np.ndarray:
+    """Return today's catalogue, with the items that the user added or edited, and without those removed."""
+    ids = task.data.items.index
+    items = dict.fromkeys(ids[task.catalogue])
     for kind, *fields in config.user_edits:
         if kind == REMOVE_ITEM:
             items.pop(fields[0], None)
         elif item := fields[0] if kind == ADD_ITEM else ClauseEdit(*fields).item:
             items[item] = None
-    places = data.items.index.get_indexer(list(items))
-    return places[places >= 0]
+    positions = ids.get_indexer(list(items))
+    return positions[positions >= 0]
 
 
-def _edited_again(model: PurchaseModel, config: RunConfig) -> PurchaseModel:
-    """An item's own clause that was muted is gone already, and so are those of a removed item."""
+def _apply_edits_again(model: ClauseModel, config: RunConfig) -> ClauseModel:
+    """Make the user's clause edits on a refitted model.
+
+    An item's own clause that was muted is gone already, and so are those of a removed item.
+    """
     recommender = Recommender(model, config.seed)
 
     def applies(edit: ClauseEdit) -> bool:
         if not edit.item or edit.item not in recommender.catalogue:
             return not edit.item
-        clauses = ItemClauses(model.clause_model, recommender.place(edit.item)).clauses
+        clauses = ItemClauses(model, recommender.place(edit.item)).clauses
         return any(clause.name == edit.clause for clause in clauses)
 
     edits = list(filter(applies, (ClauseEdit(*fields) for kind, *fields in config.edits if kind == REWEIGHT)))
-    return clause_edits.apply(model.clause_model, edits, recommender.place) if edits else model
+    return clause_edits.apply(model, edits, recommender.place) if edits else model
 
 
 @public
 def changes(run: AnyPurchaseRun, new: AnyPurchaseRun, customer: Id | None = None) -> Changes:
     """Say which rules moved between two runs, and which items rose and fell.
 
-    Parameters
-    ----------
-    run, new : PurchaseRun
-        An earlier run and a later one, each on the data that it was made on.
-    customer : str, optional
-        Also split the change in their list into their own purchases, the shop's sales and the model.
+    Args:
+        run: The earlier run, on the data that it was made on.
+        new: The later run.
+        customer: Also split the change in this customer's list into their own purchases, the shop's sales
+            and the model.
 
-    Returns
-    -------
-    Changes
-        Its `rules`, `items` and `customer` are tables.
+    Returns:
+        An object with the tables `rules`, `items` and `customer`.
 
-    Examples
-    --------
-    >>> whyrec.changes(run, whyrec.update(run)).items.head()
+    Examples:
+        >>> run = whyrec.train("shop", "card")
+        >>> risers = whyrec.changes(run, whyrec.update(run)).items.head()
     """
     before, after = run.recommender.model, new.recommender.model
     theirs = None if customer is None else of_customer(before, after, str(customer))

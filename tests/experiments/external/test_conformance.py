@@ -5,12 +5,12 @@ import pytest
 
 import whyrec
 from tests.support.own_models import ById, Saved
-from whyrec.purchases.models import MODELS
+from whyrec.plugins.discovery import PURCHASE_MODELS
 
 SMALL = {"tsetlin": {"teams": 2}, "gbdt": {"trees": 20}, "als": {"factors": 16, "epochs": 5}}
 
 
-@pytest.mark.parametrize("name", sorted(MODELS.built_in))
+@pytest.mark.parametrize("name", sorted(PURCHASE_MODELS.built_in))
 def test_our_own_models_pass(name):
     assert set(whyrec.check_model(name, **SMALL.get(name, {}))["result"]) == {"passed"}
 

@@ -10,9 +10,9 @@ import whyrec
 from whyrec.photos.explain.phrase_reasons import REMAINDER
 from whyrec.photos.models.explainer import split_lead_by_direction
 from whyrec.photos.models.taste import Taste, _candidate_shares
-from whyrec.runs.config import RunConfig
 from whyrec.store.datasets import dataset_info
-from whyrec.training.driver import produce
+from whyrec.training.driver import produce_run
+from whyrec.training.registry import run_config
 
 USER, ITEM = "Diner 07", "Corner Stove"
 
@@ -157,8 +157,8 @@ def test_what_a_worker_encoded_ranks_like_the_original(run):
 
 def test_a_run_on_the_dataset_without_words_says_how_to_get_them():
     earlier = replace(dataset_info("restaurants"), text_encoder=None, fingerprint="fd071b5416e241ff")
-    config = replace(RunConfig.of("restaurants", "centroid", settings={"validation": False}), dataset=earlier)
-    run = produce(config, "cpu", False, lambda event: None)
+    config = replace(run_config("restaurants", "centroid", **{"validation": False}), dataset=earlier)
+    run = produce_run(config, "cpu", False, lambda event: None)
     assert run.data.meaning is None and run.audience(ITEM)["shows"].map(len).sum() == 0
     with pytest.raises(whyrec.DataError, match="whyrec import words"):
         run.describe(USER)

@@ -10,7 +10,7 @@ import pytest
 
 import whyrec
 from whyrec.plugins.ease import Ease
-from whyrec.purchases.explain.bought import influences
+from whyrec.purchases.explain import influences
 
 BOUGHT = [
     ("i01", "2024-06-01"),

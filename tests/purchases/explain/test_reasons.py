@@ -7,7 +7,7 @@ import pytest
 
 import whyrec
 from tests.support.order_book import OrderBook
-from whyrec.purchases.explain.reasons import REMAINDER
+from whyrec.purchases.explain.analyst_sentences import REMAINDER
 
 BAD_NEWS = re.compile(r"\b(not|never|under|below|little|none|far)\b| 0%| 0 times")
 

@@ -7,12 +7,12 @@ import shap
 
 import whyrec
 from tests.support import samples
-from whyrec.purchases.models import MODELS
+from whyrec.plugins.discovery import PURCHASE_MODELS
 from whyrec.purchases.models.base import InputSettings
 from whyrec.tsetlin.kernels import threads
 
-RIVALS = [name for name, model in MODELS.items() if issubclass(model.schema, InputSettings)]
-VARIANTS = [*MODELS, *(f"{name}:full" for name in RIVALS)]
+RIVALS = [name for name, model in PURCHASE_MODELS.items() if issubclass(model.schema, InputSettings)]
+VARIANTS = [*PURCHASE_MODELS, *(f"{name}:full" for name in RIVALS)]
 CLAUSE_MODELS = ["tsetlin", "card", "tsetlin-paper"]
 
 

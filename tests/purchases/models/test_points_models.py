@@ -12,8 +12,6 @@ from tests.support import samples
 from tests.support.order_book import OrderBook
 from whyrec.data.time_windows import PredictionTask, ProtocolSettings
 from whyrec.purchases.models.points import product_rules, rule_learner
-from whyrec.runs.config import RunConfig
-from whyrec.training.fitting import prepare
 
 
 def shared(run):
@@ -66,7 +64,7 @@ def test_a_customers_own_basket_does_not_teach_the_rules_that_score_them(store):
     alone = pd.DataFrame([("c000", item, day) for item in ("x", "y") for day in days], columns=sales.columns)
     whyrec.import_purchases("shop", pd.concat([sales, alone]), items)
     run = whyrec.train("shop", "card")
-    examples = prepare(RunConfig.of("shop", "card"), PredictionTask.test(run.data, ProtocolSettings()))
+    examples = run.config.model_class.build_examples(PredictionTask.test(run.data, ProtocolSettings()), 0)
     signal = product_rules.out_of_fold_signals(examples, [product_rules.ProductRuleKind(5, 90, False)], 1.0)[
         0
     ]

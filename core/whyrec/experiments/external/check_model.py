@@ -13,13 +13,11 @@ from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.time_windows import PredictionTask
 from whyrec.errors import ModelError, unknown
 from whyrec.plugins.adapter import PluginModel, adapt, alike
+from whyrec.plugins.discovery import PURCHASE_MODELS
 from whyrec.purchases.evaluation.metrics import evaluate_cases, evaluate_test
-from whyrec.purchases.explain.bought import influences
 from whyrec.purchases.features.histories import Histories
-from whyrec.purchases.models import MODELS
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.runs.config import RunConfig
-from whyrec.training.fitting import prepare
 
 _CUSTOMERS, _ITEMS, _DAYS = 300, 60, 180
 PASSED = "passed"
@@ -45,9 +43,11 @@ def check_model(cls: type[Any] | str, **settings: Any) -> pd.DataFrame:
     Examples:
         >>> checks = whyrec.check_model("ease")
     """
-    if isinstance(cls, str) and cls not in MODELS:
-        raise unknown("model", cls, MODELS)
-    model_class = MODELS[cls] if isinstance(cls, str) else adapt(getattr(cls, "__name__", "?"), cls, "")
+    if isinstance(cls, str) and cls not in PURCHASE_MODELS:
+        raise unknown("model", cls, PURCHASE_MODELS)
+    model_class = (
+        PURCHASE_MODELS[cls] if isinstance(cls, str) else adapt(getattr(cls, "__name__", "?"), cls, "")
+    )
     shop = _generate_shop()
     checker = _ModelChecks(
         RunConfig(shop.info, model_class, model_class.schema.parse({"catalogue": _ITEMS - 10} | settings), 0),
@@ -119,15 +119,11 @@ class _ModelChecks:
 
     def _fit(self, config: RunConfig) -> PurchaseModel:
         """Fit a model on the generated shop, with the test window held out."""
-        model_class, task = config.purchase_model, PredictionTask.test(self.data, config.protocol)
-        if issubclass(model_class, PluginModel):
-            model = model_class.learner(task, config.seed)()
+        task = PredictionTask.test(self.data, config.protocol)
+        *_, last = config.model_class.start_training(task, config.seed, "cpu")
+        if isinstance(model := last.build(), PluginModel):
             model.probe(task.start)
-            return model
-        examples = prepare(config, task)
-        *_, last = model_class.fit(examples, config.settings, config.seed, "cpu")
-        assert last.arrays is not None
-        return model_class(config.settings, last.arrays(), examples.features)
+        return model
 
     def _scores(self, customers: np.ndarray, model: PurchaseModel | None = None) -> np.ndarray:
         """Return these customers' scores for every item, from `model` or else the model being checked."""
@@ -166,7 +162,7 @@ class _ModelChecks:
         if isinstance(model, PluginModel):
             if not model.can_save:
                 return "It lacks save or load, so it lasts for one process, and the dashboard cannot ask it."
-            model.pack()
+            model.prepare_to_store()
         loaded = type(model)(model.settings, dict(model.arrays), model.features)
         _require(alike(self.scores, self._scores(self.sample, loaded)), "Its scores differ after load.")
         return None
@@ -194,6 +190,6 @@ class _ModelChecks:
             Histories.of(self.data, self.sample[-1:], self.day),
             np.argsort(-self.scores[-1])[:12],
         )
-        found = influences.of(self.model, history, places, 0, orders=1)
+        found = self.model.explainer(0).influences(history, places, orders=1)
         _require(alike(self.scores[-1, places], found.scores), "They leave a remainder.")
         return None

@@ -7,8 +7,9 @@ from typing import Any
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.errors import StoreError, UnknownNameError
 from whyrec.purchases.run import PurchaseRun
-from whyrec.runs.config import MODELS, RunConfig
-from whyrec.training.stored_runs import open_run, run_ids
+from whyrec.store.runs import run_ids
+from whyrec.training.registry import MODELS, run_config
+from whyrec.training.stored_runs import open_run
 
 
 def stored(info: DatasetInfo, load: Callable[[str], Any] = open_run) -> list[PurchaseRun]:
@@ -25,5 +26,5 @@ def comparable(info: DatasetInfo, load: Callable[[str], Any] = open_run) -> list
     """Return the newest external run of each name, among those tested as the built-in models are."""
     if info.kind != "purchases":
         return []
-    contest = RunConfig.of(info.name, "popularity").contest
+    contest = run_config(info.name, "popularity").contest
     return list({run.model: run for run in stored(info, load) if run.config.contest == contest}.values())

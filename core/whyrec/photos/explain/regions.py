@@ -5,7 +5,7 @@ import numpy as np
 from whyrec.data.photo_data import PhotoData
 from whyrec.errors import DataError, SettingError
 from whyrec.importers.photos.image_decoding import open_photo
-from whyrec.model import either
+from whyrec.model import quoted_names
 from whyrec.photos.embeddings import PhotoEmbeddings
 from whyrec.photos.encoder import encoder_of
 from whyrec.photos.models import MODELS
@@ -30,7 +30,7 @@ def region_scores(target: TargetUser, row: int, cells: Cells | None) -> np.ndarr
     if profile is None:
         raise SettingError("Words alone have no regions. Name a user, or some photos.")
     if (score_cells := ranker.model.explainer.region_scorer()) is None:
-        able = either(models_with_regions())
+        able = quoted_names(models_with_regions())
         raise SettingError(f"{ranker.model.name!r} cannot split a score into regions. Use {able}.")
     subject, style = cells or _encode_cells(ranker.data, row)
     photo = PhotoEmbeddings.from_rows(ranker.data, np.array([row]))

@@ -19,9 +19,10 @@ from whyrec.importers.tables.sources import Source
 from whyrec.photos.encoder import embed_in_chunks, model_source
 from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER, download_size, load_text_encoder
 from whyrec.store import builtin_datasets
-from whyrec.store.datasets import check_name, dataset_info, open_photos
-from whyrec.store.deletion import store_dataset
-from whyrec.store.paths import home, remove_folder, scratch_folder
+from whyrec.store.checkpoints import checkpoint_folder, delete_checkpoints
+from whyrec.store.dataset_saving import check_name, save_dataset
+from whyrec.store.datasets import dataset_info, open_photos
+from whyrec.store.paths import scratch_folder
 
 
 @public
@@ -67,13 +68,13 @@ def add_words(
     else:
         phrases = read_phrases(DEFAULT_VOCABULARY if vocabulary is None else vocabulary)
     source = model_source(text_encoder or info.text_encoder or DEFAULT_TEXT_ENCODER)
-    checkpoints = home() / "embedding" / name
+    checkpoints = checkpoint_folder(name)
     data = embed_for_words(data, source, phrases, device, checkpoints, progress or no_progress)
     with scratch_folder() as root:
         (progress or no_progress)("Storing", 0)
         shutil.copytree(data.root / "photos", root / "photos")
-        info = store_dataset(replace(data, info=replace(data.info, name=name), root=root), name == dataset)
-    remove_folder(checkpoints)
+        info = save_dataset(replace(data, info=replace(data.info, name=name), root=root), name == dataset)
+    delete_checkpoints(name)
     return info
 
 

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.purchases.campaigns.shopper_reasons import Voice
-from whyrec.purchases.explain import reasons
-from whyrec.purchases.explain.bought import influences, purchase_reasons
+from whyrec.purchases.explain.analyst_sentences import list_line
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models.base import PurchaseModel
 
@@ -15,7 +14,6 @@ from whyrec.purchases.models.base import PurchaseModel
 Chooser = Callable[[Histories], pd.DataFrame]
 
 CUSTOMERS = 5000
-_REASONS = 3
 
 
 def with_reasons(
@@ -27,7 +25,10 @@ def with_reasons(
     seed: int,
     bare: bool,
 ) -> Iterator[pd.DataFrame]:
-    """With no `voice`, the reasons are an analyst's. `bare` lists have none."""
+    """Yield some customers' lists a batch at a time, as [customer, rank, item, name, score, reasons].
+
+    With no `voice`, the reasons are an analyst's. `bare` lists have none.
+    """
     data, catalogue = model.features.data, model.features.catalogue
     for start in range(0, len(customers), CUSTOMERS):
         batch = customers[start : start + CUSTOMERS]
@@ -46,30 +47,14 @@ def with_reasons(
         rows, places = best["row"].to_numpy(), best["place"].to_numpy()
         if voice:
             table["reasons"] = pd.array(voice.sentences(histories, rows, places), "str")
-        elif model.has_clauses and not bare:
-            table["reasons"] = _reasons(model, owners, best["place"], day, seed)
         elif not model.refuses_edits and not bare:
-            sentences = [
-                purchase_reasons.because(model, found, column, places[pair])
-                for pairs, found in influences.of_lists(model, histories, rows, places, seed)
-                for column, pair in enumerate(pairs)
-            ]
-            table["reasons"] = pd.array(sentences, "str")
+            explanations = model.explainer(seed).explain_lists(histories, rows, places)
+            table["reasons"] = pd.array(list(map(list_line, explanations)), "str")
         yield table
 
 
-def _reasons(model: PurchaseModel, owners: np.ndarray, places: pd.Series, day: int, seed: int) -> list[str]:
-    """An item at a time, because its customers share its rules, or one background."""
-    sentences = [""] * len(owners)
-    for place, rows in places.groupby(places).indices.items():
-        histories = Histories.of(model.features.data, owners[rows], day)
-        for row, found in zip(rows, reasons.of_item(model, histories, place, seed)):
-            sentences[row] = "; ".join(reasons.in_favour(found)[:_REASONS])
-    return sentences
-
-
 def wide(table: pd.DataFrame, top: int) -> pd.DataFrame:
-    """[customer, item_1, name_1, reason_1, item_2, ...], for a mail merge."""
+    """Reshape lists for a mail merge, to one row of [customer, item_1, name_1, reason_1, ...] each."""
     # A customer who was asked for twice gets two rows.
     table = table.rename(columns={"reasons": "reason"}).assign(row=(table["rank"] == 1).cumsum())
     fields = [name for name in ("item", "name", "reason") if name in table]

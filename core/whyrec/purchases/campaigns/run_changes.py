@@ -13,6 +13,7 @@ from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.models import ranking
 from whyrec.purchases.models.base import PurchaseModel
+from whyrec.purchases.models.clause_model import require_clauses
 from whyrec.purchases.models.points.points_model import PointsModel
 from whyrec.purchases.models.points.refit import moved
 from whyrec.purchases.what_if.customer_record import CustomerRecord, as_histories
@@ -54,7 +55,7 @@ def of_rules(old: PurchaseModel, new: PurchaseModel) -> pd.DataFrame:
     """
     rows: dict[str, dict[str, object]] = {}
     for side, model in (("before", old), ("after", new)):
-        for clause in ItemClauses(model.clause_model, 0).clauses if model.is_plain else ():
+        for clause in ItemClauses(require_clauses(model), 0).clauses if model.features.is_plain else ():
             if clause.bank == "shared":
                 rows.setdefault(clause.text, {"before": 0.0, "after": 0.0}).update(
                     {"clause": clause.name, "text": clause.text, side: clause.weight}

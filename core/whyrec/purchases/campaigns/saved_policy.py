@@ -1,6 +1,4 @@
-"""A dataset's saved policy: policies/<name>.json."""
-
-from pathlib import Path
+"""Saving a dataset's policy, and reading it back."""
 
 import numpy as np
 
@@ -8,49 +6,33 @@ from whyrec.arguments import Name, public
 from whyrec.errors import SettingError
 from whyrec.purchases.campaigns.policy import AnyPolicy, Policy
 from whyrec.purchases.campaigns.policy_filter import PolicyFilter
-from whyrec.store.datasets import dataset_info, dataset_lock, open_purchases
-from whyrec.store.files import read_json, reading, write_json
-from whyrec.store.paths import folder, home
-
-
-def policy_file(dataset: str) -> Path:
-    return home() / "policies" / f"{dataset}.json"
+from whyrec.store.datasets import dataset_info, open_purchases
+from whyrec.store.policies import read_policy, write_policy
 
 
 @public
 def save_policy(dataset: Name, policy: AnyPolicy) -> None:
     """Check a policy against a dataset's items, and keep it in place of any earlier one.
 
-    Parameters
-    ----------
-    dataset : str
-        A dataset of purchases.
-    policy : Policy
-        The weekly command and the Lists page start from it. An empty one clears it.
+    Args:
+        dataset: A dataset of purchases.
+        policy: The weekly command and the Lists page start from it. An empty one clears it.
     """
     if (info := dataset_info(dataset)).kind != "purchases":
         raise SettingError(f"{dataset!r} holds photos. A policy is for a dataset of purchases.")
     data = open_purchases(info)
     PolicyFilter(policy, data, np.arange(len(data.items)), max(1, policy.new_at_least))
-    with dataset_lock(info):
-        folder("policies")
-        write_json(policy_file(dataset), vars(policy))
+    write_policy(info, vars(policy))
 
 
 @public
 def open_policy(dataset: Name) -> Policy:
     """Read a dataset's saved policy.
 
-    Parameters
-    ----------
-    dataset : str
+    Args:
+        dataset: A dataset of purchases.
 
-    Returns
-    -------
-    Policy
-        An empty one if none was saved.
+    Returns:
+        The policy, which is empty if none was saved.
     """
-    if not (path := policy_file(dataset_info(dataset).name)).exists():
-        return Policy()
-    with reading(path):
-        return Policy(**read_json(path))
+    return read_policy(dataset_info(dataset), Policy)

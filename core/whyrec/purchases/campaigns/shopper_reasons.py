@@ -10,7 +10,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from whyrec.purchases.campaigns import cues
 from whyrec.purchases.campaigns.policy import Policy
 from whyrec.purchases.campaigns.policy_filter import barred
 from whyrec.purchases.campaigns.shopper_templates import Templates
@@ -26,6 +25,8 @@ _BEST, _POPULAR = 1 / 20, 1 / 4
 
 
 class Voice:
+    """Words each item of a list for the shopper, from the points that the model's explainer gives."""
+
     def __init__(self, model: PurchaseModel, policy: Policy, templates: Templates) -> None:
         model.require_edits()
         data = model.features.data
@@ -43,11 +44,11 @@ class Voice:
         self._nameable &= np.array([not self._mentions(name) for name in self._names])
 
     def sentences(self, histories: Histories, rows: np.ndarray, places: np.ndarray) -> list[str]:
-        """For the customers in `rows`, which ascend, and their `places`."""
+        """Word a reason for each pair of a customer in `rows`, which ascend, and an item in `places`."""
         if not len(rows):
             return []
         items, templates, names = self.model.features.catalogue[places], self.templates, self._names
-        found = cues.of_pairs(self.model, histories, rows, places, self._nameable)
+        found = self.model.explainer(0).selling_points(histories, rows, places, self._nameable)
         times = histories.counts(len(names))[rows, items].astype(int)
         sold = np.count_nonzero(self.data.sales(self.data.first_day, histories.day))
         options = [
@@ -63,8 +64,8 @@ class Voice:
                 )
                 for column, points in found.kinds.items()
             ),
-            ("best_seller", "", found.sales * (found.place <= _BEST * sold)),
-            ("popular", "", found.sales * (found.place <= _POPULAR * sold)),
+            ("best_seller", "", found.sales * (found.sales_rank <= _BEST * sold)),
+            ("popular", "", found.sales * (found.sales_rank <= _POPULAR * sold)),
             ("rising", "", found.rising),
         ]
         options = options[:1] + [option for option in options[1:] if templates.has(option[0])]
@@ -82,12 +83,13 @@ class Voice:
         return list(map(sentence, *(column.tolist() for column in (best, items, times, found.product))))
 
     def _codes(self, column: str) -> np.ndarray:
+        """Return each item's code for its value of one attribute, or -1."""
         return self._traits.codes[list(self._traits.values).index(column)]
 
     def _bought_others(
         self, column: str, histories: Histories, rows: np.ndarray, items: np.ndarray, times: np.ndarray
     ) -> np.ndarray:
-        """bool [pairs]: they bought another item with its value, and that value is a word fit to be said."""
+        """Mask the pairs whose customer bought another item with the same value, if it can be said."""
         codes, values = self._codes(column), self._traits.values[column]
         sayable = np.array([*(value[:1].isalpha() and not self._mentions(value) for value in values), False])
         # The last column takes the code -1.

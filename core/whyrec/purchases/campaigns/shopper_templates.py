@@ -27,11 +27,12 @@ TemplateByKind = Annotated[
 
 
 def in_words(count: int) -> str:
+    """Spell a count of up to ten, and give any other in digits."""
     return _NUMBERS[count - 1] if count <= len(_NUMBERS) else f"{count:,}"
 
 
 class Templates:
-    """An empty template turns its kind of reason off."""
+    """The sentence for each kind of shopper's reason. An empty template turns its kind off."""
 
     def __init__(self, given: Mapping[str, str] | None = None) -> None:
         for kind, words in (given or {}).items():
@@ -45,13 +46,16 @@ class Templates:
         self._parts = {kind: _FIELD.split(words) for kind, words in (DEFAULTS | dict(given or {})).items()}
 
     def has(self, kind: str) -> bool:
+        """Return whether a kind of reason is turned on."""
         return any(self._parts[kind])
 
     def say(self, kind: str, **fields: str) -> str:
+        """Fill in one kind's template."""
         parts = self._parts[kind].copy()
         parts[1::2] = [fields[name] for name in parts[1::2]]
         return "".join(parts)
 
     def repeat(self, count: int, name: str) -> str:
+        """Word the reason for an item that the shopper has ordered several times."""
         times = "twice" if count == 2 else f"{in_words(count)} times"
         return self.say("repeat", name=name, times=times, count=str(count))

@@ -11,6 +11,7 @@ from whyrec.purchases.evaluation.metrics import evaluate_window
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.buy_again import BuyAgain
+from whyrec.purchases.models.clause_model import require_clauses
 from whyrec.purchases.models.popularity import Popularity
 
 BASELINES = (BuyAgain, Popularity)
@@ -42,7 +43,7 @@ def path(model: PurchaseModel, validation: Mapping[str, float]) -> pd.DataFrame:
     rows = [
         (cap, len(shared.weights), validation.get(f"{_CAP_PREFIX}{cap}", validation.get("map@12", np.nan)))
         for cap, shorter in model.shorter.items()
-        if (shared := shorter.clause_model.shared)
+        if (shared := require_clauses(shorter).shared)
     ]
     return pd.DataFrame(rows, columns=["rules", "kept", "map@12"])
 

@@ -1,1 +1,1 @@
-"""Why a score is what it is: attributions, reasons, clauses and evidence."""
+"""Why a score is what it is. A model hands over its `Explainer`, which returns data, never sentences."""

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from whyrec.errors import SettingError
+from whyrec.purchases.explain.scorer import ClauseScorer
+from whyrec.purchases.features.encoding import Band
 from whyrec.purchases.features.histories import Histories
-from whyrec.purchases.models.base import PurchaseModel
 
 CONVENTIONS = (
     "Add one row from each box, and every row of the last box that applies. The item with the most points "
@@ -14,21 +14,21 @@ CONVENTIONS = (
 )
 
 
-def sheet(model: PurchaseModel, history: Histories | None = None, place: int = 0) -> pd.DataFrame:
-    """[line, band, points, meaning], with the line that matters most first, and in it the best band.
+def card_table(
+    model: ClauseScorer, bands: list[Band], history: Histories | None = None, place: int = 0
+) -> pd.DataFrame:
+    """Tabulate a card as [line, band, points, meaning], with the weightiest line and its best band first.
 
     For one customer and item there are also `lit`, which marks their band of each line, and their `value`.
     """
-    if not model.has_card:
-        raise SettingError(f"{model.name!r} has no card. Use 'card'.")
-    features, shared = model.features, model.clause_model.shared
+    features, shared = model.features, model.shared
     assert shared is not None
     points = {
         tuple(shared.clause(index)): _int_if_whole(weight) for index, weight in enumerate(shared.weights)
     }
     values = None if history is None else features.inputs(history, np.array([place])).pair_facts[:, 0]
     rows = []
-    for band in model.bands:
+    for band in bands:
         about = features.threshold_features[band.fact]
         row = {
             "line": about.name,
@@ -38,7 +38,7 @@ def sheet(model: PurchaseModel, history: Histories | None = None, place: int = 0
         row |= {"meaning": about.meaning, "order": -band.low if about.better == "more" else band.low}
         if values is not None:
             value = values[band.fact]
-            # A missing value is below every rung.
+            # A missing value is below every threshold.
             row |= {"lit": band.low <= np.nan_to_num(value, nan=-1) < band.high, "value": about.show(value)}
         rows.append(row)
     columns = ["line", "band", "points", "meaning", *(() if values is None else ("lit", "value"))]

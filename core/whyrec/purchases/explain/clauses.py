@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from whyrec.errors import unknown
+from whyrec.purchases.explain.scorer import ClauseScorer
 from whyrec.purchases.features.attributes import Attribute
 from whyrec.purchases.features.encoding import Condition, Encoding
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.readable.threshold_features import ThresholdFeature
-from whyrec.purchases.models.clause_model import ClauseModel
 from whyrec.tsetlin.rules import Rules
 
 IMPOSSIBLE = "its conditions contradict each other, so it never fires"
@@ -19,9 +19,10 @@ IMPOSSIBLE = "its conditions contradict each other, so it never fires"
 
 @dataclass(frozen=True)
 class Clause:
-    """`name` is S1, S2, ... in the shared bank and I1, I2, ... in the item's own.
+    """One weighted clause, as conditions that can be read.
 
-    They are numbered heaviest first as trained, and keep their names in every run made by editing.
+    `name` is S1, S2, ... in the shared bank and I1, I2, ... in the item's own. They are numbered heaviest
+    first as trained, and keep their names in every run made by editing.
     """
 
     name: str
@@ -37,8 +38,11 @@ class Clause:
         return "; ".join(condition.text for condition in self.conditions) or IMPOSSIBLE
 
 
-def _kind(conditions: Sequence[Condition], as_trained: bool) -> str:
-    """Few days since a purchase, or a high place, reads as something required, though it is a ceiling."""
+def _cell_kind(conditions: Sequence[Condition], as_trained: bool) -> str:
+    """Return whether a heatmap's cell is "required", "forbidden" or "both".
+
+    Few days since a purchase, or a high place, reads as something required, though it is a ceiling.
+    """
     kinds = set()
     for condition in conditions:
         about, sides = condition.about, [condition.required, condition.forbidden]
@@ -49,25 +53,29 @@ def _kind(conditions: Sequence[Condition], as_trained: bool) -> str:
 
 
 class ItemClauses:
-    """The shared bank and one item's own. A condition's `attribute` indexes `attributes`."""
+    """The clauses that score one item: the shared bank, and the item's own.
 
-    def __init__(self, model: ClauseModel, place: int) -> None:
+    A condition's `attribute` is a position in `attributes`.
+    """
+
+    def __init__(self, model: ClauseScorer, place: int) -> None:
         self.model, self.features, self.place = model, model.features, place
         self.attributes: list[Attribute] = model.features.attributes
         if self.features.is_plain:
             self._call_the_item_it()
         self.banks = {"shared": model.shared, "own": model.own_bank(place)}
         self.clauses = [
-            clause for bank, rules in self.banks.items() if rules for clause in self._read(bank, rules)
+            clause for bank, rules in self.banks.items() if rules for clause in self._read_bank(bank, rules)
         ]
 
     def _call_the_item_it(self) -> None:
+        """Word the basket's condition on the item itself with "it", in place of its name."""
         basket, first = self.features.basket, len(self.features.facts.attributes)
         for product in np.flatnonzero(basket.products == self.features.catalogue[self.place]).tolist():
             index = first + basket.first_thing + product
             self.attributes[index] = basket.as_itself(product)
 
-    def _read(self, bank: str, rules: Rules) -> list[Clause]:
+    def _read_bank(self, bank: str, rules: Rules) -> list[Clause]:
         encoding, offset = self.encoding(bank)
         letter, numbers = "S" if bank == "shared" else "I", rules.numbers
         return [
@@ -75,7 +83,7 @@ class ItemClauses:
                 name=f"{letter}{numbers[index]}",
                 bank=bank,
                 weight=float(rules.weights[index]),
-                conditions=self._told(
+                conditions=self._news_first(
                     encoding.conditions(rules.clause(index), self.attributes, offset), rules.weights[index]
                 ),
                 index=int(index),
@@ -84,8 +92,8 @@ class ItemClauses:
             for index in rules.heaviest_first()
         ]
 
-    def _told(self, conditions: list[Condition], weight: float) -> list[Condition]:
-        """A plain rule leads with its news, and what sets the scene follows."""
+    def _news_first(self, conditions: list[Condition], weight: float) -> list[Condition]:
+        """Order a readable rule's conditions so that its news leads, and what sets the scene follows."""
         if not self.features.is_plain:
             return conditions
         return sorted(conditions, key=lambda condition: condition.news(1 if weight > 0 else -1) is None)
@@ -94,12 +102,19 @@ class ItemClauses:
     def name(self) -> str:
         return self.features.data.items["name"].iat[self.features.catalogue[self.place]]
 
+    def trait(self, about: Attribute) -> object:
+        """Return the item's own value of the attribute that a fact is about, or None for any other fact."""
+        if not isinstance(about, ThresholdFeature) or about.topic != "trait":
+            return None
+        column = self.features.data.item_attributes[about.key.partition(":")[2]]
+        return column.iat[self.features.catalogue[self.place]]
+
     def values(self, histories: Histories) -> np.ndarray:
-        """[customers, attributes]."""
+        """Return each customer's value of each attribute, as [customers, attributes]."""
         return self.features.inputs(histories, np.array([self.place])).table()
 
     def fired(self, histories: Histories) -> np.ndarray:
-        """bool [clauses, customers]."""
+        """Return a mask [clauses, customers] of the clauses that fire."""
         features, inputs = self.features, self.features.inputs(histories, np.array([self.place]))
         parts = [np.empty((0, len(histories)), bool)]
         if shared := self.banks["shared"]:
@@ -111,26 +126,26 @@ class ItemClauses:
         return np.vstack(parts)
 
     def failing(self, history: Histories) -> list[list[Condition]]:
-        """For each clause, the conditions that one customer does not meet."""
+        """List, for each clause, the conditions that one customer does not meet."""
         values = self.values(history)[0]
         return [[c for c in clause.conditions if not c.holds(values[c.attribute])] for clause in self.clauses]
 
     def encoding(self, bank: str) -> tuple[Encoding, int]:
-        """A bank's encoding, and where its attributes start in `attributes`."""
+        """Return a bank's encoding, and where its attributes start in `attributes`."""
         if bank == "shared":
             return self.features.fact_encoding, 0
         return self.features.profile_encoding, len(self.attributes) - len(self.features.profile.attributes)
 
     def grid(self, clauses: Sequence[Clause], level: str, focus: str = "") -> pd.DataFrame:
-        """[clause, column, parent, order, kind, text, brief] for each filled cell of the inclusion heatmap.
+        """Tabulate the inclusion heatmap's cells: [clause, column, parent, order, kind, text, brief].
 
-        A column is a group, an attribute or a literal, as `level` says. `focus` keeps to one group. `kind`
-        is "required", "forbidden" or "both". Literals are as trained; the other levels are folded.
+        A column is a group, an attribute or a literal, as `level` says. `focus` keeps to one group. `kind` is
+        "required", "forbidden" or "both". Literals are as trained; the other levels are folded.
         """
         cells: dict[tuple[str, str], list[Condition]] = {}
         orders: dict[str, float] = {}
         for clause in clauses:
-            for column, order, condition in self._marks(clause, level):
+            for column, order, condition in self._grid_cells(clause, level):
                 if focus in ("", condition.about.section):
                     cells.setdefault((clause.name, column), []).append(condition)
                     orders.setdefault(column, order)
@@ -141,12 +156,20 @@ class ItemClauses:
             texts = [condition.text for condition in conditions]
             brief = conditions[0].brief if level == "attributes" and self.features.is_plain else ""
             rows.append(
-                (name, column, parent, orders[column], _kind(conditions, level == "literals"), texts, brief)
+                (
+                    name,
+                    column,
+                    parent,
+                    orders[column],
+                    _cell_kind(conditions, level == "literals"),
+                    texts,
+                    brief,
+                )
             )
         return pd.DataFrame(rows, columns=["clause", "column", "parent", "order", "kind", "text", "brief"])
 
-    def _marks(self, clause: Clause, level: str) -> Iterator[tuple[str, float, Condition]]:
-        """Each thing that a clause asks for, after its column and that column's place in the order."""
+    def _grid_cells(self, clause: Clause, level: str) -> Iterator[tuple[str, float, Condition]]:
+        """Yield each condition of a clause, after its heatmap column and that column's place in the order."""
         if level != "literals":
             for condition in clause.conditions:
                 column = condition.about.section if level == "groups" else condition.about.name
@@ -164,13 +187,14 @@ class ItemClauses:
             )
 
     def named(self, name: str) -> Clause:
+        """Return the clause with this id, or raise with the nearest ids."""
         clauses = {clause.name: clause for clause in self.clauses}
         if name not in clauses:
             raise unknown("clause", name, clauses)
         return clauses[name]
 
     def table(self, history: Histories | None = None) -> pd.DataFrame:
-        """[clause, bank, weight, conditions, text], and for one customer [fires, failing]."""
+        """Tabulate [clause, bank, weight, conditions, text], and for one customer also [fires, failing]."""
         rows = [(c.name, c.bank, c.weight, len(c.conditions), c.text) for c in self.clauses]
         table = pd.DataFrame(rows, columns=["clause", "bank", "weight", "conditions", "text"])
         if history is None:

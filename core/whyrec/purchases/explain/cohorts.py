@@ -10,7 +10,7 @@ _VALUES = 8
 
 
 def cohorts(data: PurchaseData, item: int, day: int) -> dict[str, np.ndarray]:
-    """Named groups, none of them empty, of the customers who bought something before `day`."""
+    """Return named groups, none of them empty, of the customers who bought something before `day`."""
     count, before = max(1, data.customers_before(day)), data.day_of < day
     purchases = np.bincount(data.customer_of[before], minlength=count)
     buyers = np.bincount(data.customer_of[before & (data.item_of == item)], minlength=count) > 0
@@ -34,7 +34,7 @@ def cohorts(data: PurchaseData, item: int, day: int) -> dict[str, np.ndarray]:
 
 
 def crowd(data: PurchaseData, members: np.ndarray, count: int, seed: int) -> list[str]:
-    """Some members' ids in a fixed random order, so that a smaller sample is the start of a larger one."""
+    """Draw some members' ids in a fixed random order, so that a small sample starts a larger one."""
     # The background customers are drawn with the run's own seed, and the crowd should not be they.
     order = np.random.default_rng(seed + 1).permutation(members)
     return data.customers.index[order[:count]].tolist()

@@ -13,7 +13,7 @@ from whyrec.errors import unknown
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.features.encoding import Condition
 from whyrec.purchases.features.histories import Histories
-from whyrec.store.spreadsheets import to_csv
+from whyrec.store.exports import to_csv
 
 # A clause that fires for fewer customers than this has a rate that is mostly chance.
 ENOUGH = 20
@@ -27,19 +27,25 @@ OtherEvidence = Annotated[
 
 
 class Evidence:
-    """`base_rate` is the share of the window's `customers` who bought the item."""
+    """How each of an item's clauses fared in the test window, which the model never saw.
 
-    def __init__(self, reading: ItemClauses, window: Window) -> None:
-        self._reading, data = reading, reading.features.data
-        self.item = data.items.index[reading.features.catalogue[reading.place]]
+    Attributes:
+        item: The item's id.
+        customers: The ids of the window's customers.
+        base_rate: The share of them who bought the item.
+    """
+
+    def __init__(self, item: ItemClauses, window: Window) -> None:
+        self._item, data = item, item.features.data
+        self.item = data.items.index[item.features.catalogue[item.place]]
         self.customers = data.customers.index[window.customers]
-        self._bought = window.bought[:, [reading.place]].toarray()[:, 0] > 0
+        self._bought = window.bought[:, [item.place]].toarray()[:, 0] > 0
         self._is_new = np.ones(len(window.customers), bool)
-        self._fired = np.zeros((len(reading.clauses), 0), bool)
+        self._fired = np.zeros((len(item.clauses), 0), bool)
         if len(window.customers):
             histories = Histories.of(data, window.customers, window.start)
-            self._fired = reading.fired(histories)
-            self._is_new = reading.features.bought_before(histories)[:, [reading.place]].toarray()[:, 0] == 0
+            self._fired = item.fired(histories)
+            self._is_new = item.features.bought_before(histories)[:, [item.place]].toarray()[:, 0] == 0
         self.base_rate = float(self._bought.mean()) if len(self._bought) else np.nan
 
     @cached_property
@@ -47,7 +53,7 @@ class Evidence:
         """The clauses, with the `customers` that each fires for, their share, buying `rate` and `lift`."""
         counts = pd.Series(self._fired.sum(axis=1))
         rate = (self._fired & self._bought).sum(axis=1) / counts
-        return self._reading.table().assign(
+        return self._item.table().assign(
             customers=counts, coverage=counts / len(self.customers), rate=rate, lift=rate / self.base_rate
         )
 
@@ -55,26 +61,21 @@ class Evidence:
     def search(self, attribute: Name = "", by: Name = "weight") -> pd.DataFrame:
         """Find the clauses that use an attribute.
 
-        Parameters
-        ----------
-        attribute : str
-            Its name, or "Any purchase: NAME" for all the latest purchases. By default every clause is kept.
-        by : {"weight", "coverage", "lift"}
-            What to sort by, largest first.
+        Args:
+            attribute: Its name, or "Any purchase: NAME" for all the latest purchases. By default, any.
+            by: "weight", "coverage" or "lift", to sort by, largest first.
 
-        Returns
-        -------
-        DataFrame
+        Returns:
             Rows of `table`.
         """
         if by not in (orders := ("weight", "coverage", "lift")):
             raise unknown("order", by, orders)
-        names = {name for one in self._reading.attributes for name in (one.name, one.family)}
+        names = {name for one in self._item.attributes for name in (one.name, one.family)}
         if attribute and attribute not in names:
             raise unknown("attribute", attribute, names)
         uses = [
             not attribute or any(attribute in (c.about.name, c.about.family) for c in clause.conditions)
-            for clause in self._reading.clauses
+            for clause in self._item.clauses
         ]
         rows = self.table[np.array(uses, bool)]
         keys = rows[by].abs().where((by != "lift") | (rows["customers"] >= ENOUGH))
@@ -84,19 +85,14 @@ class Evidence:
     def examples(self, clause: Name, count: CountOrZero = 6) -> pd.DataFrame:
         """Draw some of the customers for whom a clause fires.
 
-        Parameters
-        ----------
-        clause : str
-            Its id, such as "S3".
-        count : int
-            The most customers to give.
+        Args:
+            clause: Its id, such as "S3".
+            count: The most customers to give.
 
-        Returns
-        -------
-        DataFrame
+        Returns:
             [customer, bought], where `bought` says whether they then bought the item.
         """
-        index = self.table["clause"].tolist().index(self._reading.named(clause).name)
+        index = self.table["clause"].tolist().index(self._item.named(clause).name)
         rows = np.random.default_rng(0).permutation(np.flatnonzero(self._fired[index]))[:count]
         return pd.DataFrame({"customer": self.customers[rows], "bought": self._bought[rows]})
 
@@ -104,21 +100,17 @@ class Evidence:
     def audience(self, count: CountOrZero = 3) -> list[str]:
         """Say whom the item is for and not for, from the heaviest clauses that tell its customers apart.
 
-        Parameters
-        ----------
-        count : int
-            The most clauses in its favour to describe. One against it follows them.
+        Args:
+            count: The most clauses in its favour to describe. One against it follows them.
 
-        Returns
-        -------
-        list of str
+        Returns:
             A sentence for each clause.
         """
         table, least = self.table, min(ENOUGH, len(self.customers) // 10 + 1)
         # A shared clause about the customer alone moves every item alike, so it says nothing of this one.
         specific = [
             clause.bank == "own" or any(c.about.group == "customer and item" for c in clause.conditions)
-            for clause in self._reading.clauses
+            for clause in self._item.clauses
         ]
         telling = table[
             np.array(specific, bool) & (table["customers"] >= least) & (table["coverage"] <= 0.9)
@@ -126,7 +118,7 @@ class Evidence:
         # What is particular to this item comes before what holds for all.
         telling = (
             telling.sort_values("bank", ascending=False, kind="stable")
-            if self._reading.features.is_plain
+            if self._item.features.is_plain
             else telling
         )
         chosen = [
@@ -137,7 +129,7 @@ class Evidence:
         for index, row in zip(chosen, table.loc[chosen].itertuples()):
             # What a clause asks of the item itself holds for all of these customers.
             who = " and ".join(
-                c.text for c in self._reading.clauses[index].conditions if c.about.group != "item"
+                c.text for c in self._item.clauses[index].conditions if c.about.group != "item"
             )
             rate, whom = peers(self, row.clause)
             sentences.append(
@@ -151,24 +143,20 @@ class Evidence:
     def compare(self, other: OtherEvidence) -> pd.DataFrame:
         """Compare two items by how far the clauses that use each attribute move a typical score.
 
-        That is the sum of their weights, each times its coverage. Shared clauses fire differently for
-        each item.
+        That is the sum of their weights, each times its coverage. Shared clauses fire differently for each
+        item.
 
-        Parameters
-        ----------
-        other : Evidence
-            The other item's, from `run.evidence`.
+        Args:
+            other: The other item's evidence, from `run.evidence`.
 
-        Returns
-        -------
-        DataFrame
+        Returns:
             [first, second] by attribute, with the largest difference first.
         """
 
         def pull(evidence: Evidence) -> pd.Series:
             rows = [
                 (family, clause.weight * coverage)
-                for clause, coverage in zip(evidence._reading.clauses, evidence.table["coverage"])
+                for clause, coverage in zip(evidence._item.clauses, evidence.table["coverage"])
                 for family in {condition.about.family for condition in clause.conditions}
             ]
             return pd.DataFrame(rows, columns=["attribute", "pull"]).groupby("attribute")["pull"].sum()
@@ -180,29 +168,28 @@ class Evidence:
 
     @public
     def to_csv(self) -> str:
-        """Export `table`, safe to open in a spreadsheet.
+        """Export `table`.
 
-        Returns
-        -------
-        str
+        Returns:
+            CSV that is safe to open in a spreadsheet.
         """
         return to_csv(self.table)
 
     @public
     def to_json(self) -> str:
-        """Export `table` with each condition spelled out. A missing value is below every threshold.
+        """Export `table` with each condition spelled out.
 
-        Returns
-        -------
-        str
+        Returns:
+            JSON. A missing value is below every threshold.
         """
         rows = json.loads(self.table.to_json(orient="records", double_precision=15))
-        for row, clause in zip(rows, self._reading.clauses):
+        for row, clause in zip(rows, self._item.clauses):
             row["conditions"] = [_spelled(condition) for condition in clause.conditions] or None
         return json.dumps({"item": self.item, "clauses": rows}, indent=1, ensure_ascii=False)
 
 
 def _spelled(condition: Condition) -> dict[str, object]:
+    """Return a condition as the fields that `to_json` exports."""
     about = condition.about
     if about.categories is None:
         parts = {"at_least": condition.required, "under": condition.forbidden}
@@ -214,7 +201,7 @@ def _spelled(condition: Condition) -> dict[str, object]:
 
 
 def peers(evidence: Evidence, clause: str) -> tuple[float, str]:
-    """The buying rate that a clause's should be read against, and whose it is.
+    """Return the buying rate that a clause's should be read against, and whose it is, in words.
 
     A first purchase is far rarer than a repeat, so a clause that fires only before one has its own.
     """

@@ -1,96 +1,133 @@
-"""A score, or the gap between two, as at most five lines and a remainder."""
+"""An explanation as data: a score, split among causes. `analyst_sentences.py` puts it into words."""
 
-from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from whyrec.purchases.explain import rule_reasons, shapley_reasons
-from whyrec.purchases.explain.attribution import attribute
-from whyrec.purchases.explain.bought import influences, purchase_reasons
-from whyrec.purchases.explain.clauses import ItemClauses
-from whyrec.purchases.explain.rule_reasons import Reason
-from whyrec.purchases.features.histories import Histories
-from whyrec.purchases.models.base import PurchaseModel
+from whyrec.purchases.features.attributes import Attribute
+from whyrec.purchases.features.encoding import Condition
 
 LINES = 5
-REMAINDER = "everything else"
 
 
-def _condensed(lines: Iterable[Reason], total: float) -> list[Reason]:
-    """The weightiest lines, most favourable first, and then whatever they leave of `total`."""
-    weightiest = sorted((line for line in lines if line[1]), key=lambda line: -abs(line[1]))[:LINES]
-    reasons = sorted(((words, float(points)) for words, points in weightiest), key=lambda line: -line[1])
-    remainder = float(total) - sum(points for _, points in reasons)
-    return [*reasons, (REMAINDER, remainder)] if abs(remainder) > 1e-9 or not reasons else reasons
+@dataclass
+class Credit:
+    """The points that one attribute's `value` earned, and the narrowest range that its rules asked for."""
+
+    condition: Condition
+    value: float
+    points: float = 0.0
+    low: float = -np.inf
+    high: float = np.inf
 
 
-def in_favour(reasons: Iterable[Reason]) -> list[str]:
-    return [words for words, points in reasons if points > 0 and words != REMAINDER]
+@dataclass(frozen=True)
+class Conditions:
+    """Conditions on one topic, from fired rules of one `sign`. The one that earned most comes first.
+
+    `trait` is the item's own value, where they are about one of its attributes. In a contrast, `item` names
+    the item whose rules they are.
+    """
+
+    credits: list[Credit]
+    sign: int
+    trait: object = None
+    item: str = ""
 
 
-def of_customer(
-    model: PurchaseModel, history: Histories, places: np.ndarray, seed: int
-) -> list[list[Reason]]:
-    """One customer's reasons for each of some items. Without clauses, they name the customer's purchases."""
-    if model.has_clauses:
-        return [of_item(model, history, place, seed)[0] for place in places]
-    found = influences.of(model, history, places, seed)
-    return [
-        _condensed(purchase_reasons.lines(model, found, column, place), score)
-        for column, (place, score) in enumerate(zip(places, found.scores))
-    ]
+@dataclass(frozen=True)
+class WholeRule:
+    """A fired rule with no condition that is news of its own sign, as when an edit has turned it round."""
+
+    name: str
+    text: str
 
 
-def of_item(model: PurchaseModel, histories: Histories, place: int, seed: int) -> list[list[Reason]]:
-    """Each customer's reasons from a model with clauses, which add up to the item's score."""
-    if model.is_plain:
-        reading = ItemClauses(model.clause_model, place)
-        found = []
-        for fires, values in zip(reading.fired(histories).T, reading.values(histories)):
-            fired = [reading.clauses[index] for index in np.flatnonzero(fires)]
-            found.append(
-                _condensed(rule_reasons.lines(reading, fired, values), sum(one.weight for one in fired))
-            )
-        return found
-    result, average = (
-        attribute(model, histories, place, seed),
-        shapley_reasons.average_score(model, histories.day, seed),
-    )
-    return [
-        _condensed(
-            shapley_reasons.lines(
-                model.features, histories.slice(row, row + 1), place, result.of_row(row), average
-            ),
-            score,
-        )
-        for row, score in enumerate(result.scores)
-    ]
+@dataclass(frozen=True)
+class AttributeValue:
+    """The value that one of the model's inputs has for this customer."""
+
+    attribute: Attribute
+    value: float
 
 
-def contrast(model: PurchaseModel, history: Histories, places: tuple[int, int], seed: int) -> list[Reason]:
-    """What differs between two items for one customer. It adds up to the first's score less the second's."""
-    if not model.has_clauses:
-        found = influences.of(model, history, np.array(places), seed)
-        return _condensed(purchase_reasons.differences(model, found), found.scores[0] - found.scores[1])
-    if model.is_plain:
-        first, second = (ItemClauses(model.clause_model, place) for place in places)
-        fired = first.fired(history)[:, 0], second.fired(history)[:, 0]
-        values = first.values(history)[0], second.values(history)[0]
-        lines = [] if places[0] == places[1] else rule_reasons.differences((first, second), fired, values)
-        scores = model.score(model.features.inputs(history, np.array(places)))[0]
-        return _condensed(lines, scores[0] - scores[1])
+@dataclass(frozen=True)
+class Differences:
+    """Facts that differ between two items, each as (fact, the first item's value, the second's)."""
 
-    one, other = (attribute(model, history, place, seed) for place in places)
-    side = "higher" if one.base > other.base else "lower"
-    lines = [(f"it scores {side} than the other for most customers", one.base - other.base)]
-    for about, mine, theirs, gap in zip(
-        one.attributes, one.table[0], other.table[0], one.values[0] - other.values[0]
-    ):
-        if about.group in ("customer and item", "item"):
-            if about.show(mine) != about.show(theirs):
-                lines.append((rule_reasons.side_by_side(about, mine, theirs), gap))
-        elif not about.latent:
-            lines.append(
-                (f"{about.statement(mine)}, which suits {'it' if gap > 0 else 'the other'} better", gap)
-            )
-    return _condensed(lines, one.scores[0] - other.scores[0])
+    facts: list[tuple[Attribute, float, float]]
+
+
+@dataclass(frozen=True)
+class LatentTaste:
+    """All the ALS factors of the "customer", or of their latest "purchase"s. One alone means nothing."""
+
+    group: str
+
+
+@dataclass(frozen=True)
+class Purchase:
+    """An item that the customer bought so many `times`, which may be the very one that is explained."""
+
+    name: str
+    times: int
+    is_this_item: bool = False
+
+
+@dataclass(frozen=True)
+class HeadStart:
+    """An item's lead over the average item, or over the other, whoever the customer is.
+
+    It is measured on a customer with an `empty_history`, or else on a sample of customers.
+    """
+
+    empty_history: bool
+
+
+@dataclass(frozen=True)
+class Remainder:
+    """What the reasons that are given leave of the score."""
+
+
+Cause = Conditions | WholeRule | AttributeValue | Differences | LatentTaste | Purchase | HeadStart | Remainder
+Reason = tuple[Cause, float]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A score, or for a contrast the gap between two, and the points that each cause gave it."""
+
+    reasons: list[Reason]
+    total: float
+    is_contrast: bool = False
+    exact: bool = True
+
+    def main_reasons(self) -> list[Reason]:
+        """Return the five weightiest reasons, most favourable first, and then any remainder."""
+        weightiest = sorted((one for one in self.reasons if one[1]), key=lambda one: -abs(one[1]))[:LINES]
+        main = sorted(((cause, float(points)) for cause, points in weightiest), key=lambda one: -one[1])
+        remainder = float(self.total) - sum(points for _, points in main)
+        return [*main, (Remainder(), remainder)] if abs(remainder) > 1e-9 or not main else main
+
+
+@dataclass
+class SellingPoints:
+    """The points in favour of each pair of a customer and an item, by what a shopper could be told.
+
+    `habit` is for having bought the item itself. `goes_with` is for other products that they bought, of which
+    the item `product` is the strongest that may be named. `kinds` has an array for each attribute of the
+    items. `sales` and `rising` are for the item's sales, and `sales_rank` is its best rank in them.
+    """
+
+    habit: np.ndarray
+    goes_with: np.ndarray
+    product: np.ndarray
+    sales: np.ndarray
+    sales_rank: np.ndarray
+    rising: np.ndarray
+    kinds: dict[str, np.ndarray] = field(default_factory=dict)
+
+    @classmethod
+    def zeros(cls, pairs: int) -> "SellingPoints":
+        habit, goes_with, sales, rising = np.zeros((4, pairs))
+        return cls(habit, goes_with, np.zeros(pairs, int), sales, np.full(pairs, np.inf), rising)

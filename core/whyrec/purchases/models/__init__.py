@@ -1,9 +1,5 @@
 """The purchase models. A new one is a file here and a line below."""
 
-from whyrec.plugins.adapter import adapt
-from whyrec.plugins.als import Als
-from whyrec.plugins.discovery import Models
-from whyrec.plugins.ease import Ease
 from whyrec.purchases.models.buy_again import BuyAgain
 from whyrec.purchases.models.points.card import Card
 from whyrec.purchases.models.points.tsetlin import Tsetlin
@@ -15,17 +11,4 @@ from whyrec.purchases.models.rivals.svm import Svm
 from whyrec.purchases.models.rivals.tree import Tree
 from whyrec.purchases.models.tsetlin_paper import TsetlinPaper
 
-MODELS = Models(
-    Popularity,
-    BuyAgain,
-    TsetlinPaper,
-    Mlp,
-    Logistic,
-    Svm,
-    Tree,
-    Gbdt,
-    adapt("als", Als, "upgrade whyrec"),
-    adapt("ease", Ease, "upgrade whyrec"),
-    Card,
-    Tsetlin,
-)
+MODELS = (Popularity, BuyAgain, TsetlinPaper, Mlp, Logistic, Svm, Tree, Gbdt, Card, Tsetlin)

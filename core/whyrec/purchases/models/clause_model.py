@@ -1,37 +1,54 @@
-"""What the models with clauses share: a score that is a sum of weighted clauses."""
+"""Models whose score is a sum of weighted clauses, and the one form in which they are all stored.
 
-from collections.abc import Callable
-from dataclasses import replace
-from functools import cached_property
-from typing import ClassVar
+| Arrays | Hold |
+|---|---|
+| `shared.*` | One bank over the facts, for every item |
+| `own.*`, `owners` | Banks over the customer's profile; bank b scores the item at place `owners[b]` |
+| `cuts` | For a card, the features at which its lines are cut into bands |
+| `path.*` | Shorter shared banks, with the cap of each in `path.caps` |
+
+`ClauseModel` scores, explains and edits any run from these alone. A subclass adds only its training, so a run
+of an earlier version needs no class of its own.
+"""
+
+import json
+from collections.abc import Mapping
+from functools import cache, cached_property
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from whyrec.data.time_windows import ProtocolSettings
 from whyrec.devices import gpu_obstacle
 from whyrec.errors import SettingError
-from whyrec.purchases.features.encoding import Encoding
+from whyrec.model import Model
+from whyrec.purchases.explain.clause_explainer import ClauseExplainer
+from whyrec.purchases.explain.explainer import Explainer
+from whyrec.purchases.explain.rule_explainer import RuleExplainer
+from whyrec.purchases.features.encoding import Band
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.inputs import Inputs
 from whyrec.purchases.models.base import PurchaseModel
-from whyrec.tsetlin import cuda
-from whyrec.tsetlin.machine import Machine, multi_class_lesson
-from whyrec.tsetlin.packing import Columns, pack_rows
+from whyrec.tsetlin import cuda, machine, shapley
 from whyrec.tsetlin.rules import Rules
-from whyrec.tsetlin.shapley import Explainer, shapley_values
 
 
 class ClauseModel(PurchaseModel):
-    """`shared` is one bank over the facts. Bank b of `own` reads the profile, for place `owners[b]`."""
+    """A model whose score is the sum of the weights of the clauses that fire."""
 
-    has_clauses = True
-    exact_shapley = True
     spreads = True
     # Training runs Tsetlin machines, which a GPU can do.
     uses_machine: ClassVar[bool] = True
 
     @classmethod
+    def at_version(cls, version: int, settings: Mapping[str, Any]) -> type[Model] | None:
+        if version >= cls.version:
+            return super().at_version(version, settings)
+        return _earlier_version(cls.name, cls.label, version, json.dumps(settings))
+
+    @classmethod
     def device_for(cls, requested: str) -> str:
-        """Both devices give the same clauses, so "auto" keeps to the CPU, which needs no CuPy."""
+        """Keep "auto" to the CPU, which needs no CuPy, since both devices give the same clauses."""
         if requested != "cuda" or not cls.uses_machine:
             return super().device_for(requested)
         if problem := cuda.obstacle() or gpu_obstacle():
@@ -40,17 +57,10 @@ class ClauseModel(PurchaseModel):
 
     @classmethod
     def warm_up(cls, device: str) -> None:
-        bits, rows = np.eye(2, dtype=bool), np.arange(2)
-        machine = Machine(2, 2, 1, 2.0, device=device)
-        rules = machine.fit(pack_rows(bits), multi_class_lesson(rows, rows, 2), range(2), 1)
-        rules.scores(Columns.of(bits))
-        rules.fired(Columns.of(bits))
-        # Training has no use for this one, but a page would otherwise wait for it to compile.
-        shapley_values(rules, bits, bits, rows, 2)
-
-    @property
-    def clause_model(self) -> "ClauseModel":
-        return self
+        if cls.uses_machine:
+            machine.warm_up(device)
+        # Training needs only its scoring kernels, but a page would otherwise wait for the rest to compile.
+        shapley.warm_up()
 
     @cached_property
     def shared(self) -> Rules | None:
@@ -72,11 +82,28 @@ class ClauseModel(PurchaseModel):
         return self.own.bank(self.bank_of[place]) if self.own and self.bank_of[place] >= 0 else None
 
     @property
+    def bands(self) -> list[Band] | None:
+        """The bands of a card's lines, or None if it is not a card."""
+        return self.features.fact_encoding.bands(self.arrays["cuts"]) if "cuts" in self.arrays else None
+
+    @cached_property
+    def shorter(self) -> dict[int, Self]:
+        if "path.caps" not in self.arrays:
+            return {}
+        path = Rules.from_arrays(self.arrays, "path")
+        return {
+            int(cap): type(self)(
+                self.settings, self.arrays | path.bank(bank).to_arrays("shared"), self.features
+            )
+            for bank, cap in enumerate(self.arrays["path.caps"])
+        }
+
+    @property
     def parameters(self) -> int:
         return sum(rules.parameters for rules in (self.shared, self.own) if rules)
 
     def train_bank(self, examples: Examples, place: int, seed: int) -> Rules | None:
-        """The own bank of an item that is being added, if it gets one."""
+        """Train the own bank of an item that is being added, if it gets one."""
         raise NotImplementedError
 
     def score(self, inputs: Inputs) -> np.ndarray:
@@ -93,43 +120,25 @@ class ClauseModel(PurchaseModel):
             scores[:, present] += sums[:, banks[present] - first]
         return scores
 
-    def explainer(self, background: Inputs) -> Callable[[Inputs], np.ndarray]:
-        facts, place = len(background.facts), int(background.places[0])
-        banks = [(self._compact_shared, 0), (self._compact_own(place), facts)]
-        table, parts = background.table().T, []
-        for (rules, encoding), first in ((bank, first) for bank, first in banks if bank):
-            encoding = replace(encoding, source=first + encoding.source)
-            parts.append((encoding, Explainer(rules, encoding.bits(table), encoding.source, len(table))))
-
-        def explain(inputs: Inputs) -> np.ndarray:
-            rows = np.concatenate([inputs.pair_facts, inputs.profile])
-            values = np.zeros(rows.shape[::-1])
-            for encoding, explainer in parts:
-                values += explainer(encoding.bits(rows))
-            return values
-
-        return explain
-
-    def players(self, place: int) -> np.ndarray:
-        if not self.features.is_plain:
-            return super().players(place)
-        # A basket names a thousand products, and an item's rules a dozen.
-        facts, own = len(self.features.facts.attributes), self._compact_own(place)
-        named = own[1].source if own else np.zeros(0, int)
-        return np.union1d(np.arange(facts + self.features.basket.first_thing), facts + named)
-
-    @cached_property
-    def _compact_shared(self) -> tuple[Rules, Encoding] | None:
-        return _compact(self.shared, self.features.fact_encoding) if self.shared else None
-
-    def _compact_own(self, place: int) -> tuple[Rules, Encoding] | None:
-        own = self.own_bank(place)
-        return _compact(own, self.features.profile_encoding) if own else None
+    def explainer(self, seed: int) -> Explainer:
+        return (RuleExplainer if self.features.is_plain else ClauseExplainer)(self, seed)
 
 
-def _compact(bank: Rules, encoding: Encoding) -> tuple[Rules, Encoding] | None:
-    """A bank that has clauses, and its encoding, without the features that it does not use."""
-    if not len(bank.weights):
-        return None
-    rules, used = bank.compact()
-    return rules, encoding.only(used)
+@cache
+def _earlier_version(name: str, label: str, version: int, settings: str) -> type[ClauseModel]:
+    """Make the class that opens a run of an earlier version of a model, which had these settings as JSON."""
+    members = {
+        "name": name,
+        "label": f"{label} (version {version})",
+        "summary": f"An earlier version of {label}.",
+        "version": version,
+        "schema": ProtocolSettings.with_stored(json.loads(settings)),
+    }
+    return type("EarlierVersion", (ClauseModel,), members)
+
+
+def require_clauses(model: PurchaseModel) -> ClauseModel:
+    """Return the model as one with clauses, or raise if it has none."""
+    if not isinstance(model, ClauseModel):
+        raise SettingError(f"{model.name!r} has no clauses. Use 'tsetlin-paper' or 'card' or 'tsetlin'.")
+    return model

@@ -6,6 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from whyrec.data.time_windows import ProtocolSettings
+from whyrec.purchases.explain.explainer import Explainer
+from whyrec.purchases.explain.model_agnostic import ModelAgnosticExplainer
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Inputs
 from whyrec.purchases.models.base import PurchaseModel
@@ -25,11 +27,13 @@ class Popularity(PurchaseModel):
     summary = "The same best sellers for everyone, by recent and long-run sales."
     schema = PopularitySettings
     facts: ClassVar[tuple[str, ...]] = ("sales_in_14_days", "sales_so_far")
-    exact_influences = True
 
     def score(self, inputs: Inputs) -> np.ndarray:
         recent, all_time = inputs.fact("sales_in_14_days").astype(float), inputs.fact("sales_so_far")
         return self.settings.recent * recent + (1 - self.settings.recent) * all_time
+
+    def explainer(self, seed: int) -> Explainer:
+        return ModelAgnosticExplainer(self, seed, self.influences)
 
     def influences(self, history: Histories, places: np.ndarray) -> np.ndarray:
         return np.zeros((len(np.unique(history.items)), len(places)))

@@ -7,8 +7,9 @@ import numpy as np
 from whyrec.data.dates import day_text
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import unknown
-from whyrec.purchases.explain.bought import influences
+from whyrec.purchases.explain import influences
 from whyrec.purchases.models.base import PurchaseModel
+from whyrec.purchases.models.clause_model import ClauseModel, require_clauses
 from whyrec.purchases.what_if.customer_edits import Edit
 from whyrec.purchases.what_if.customer_record import CustomerRecord, as_histories, decode_value
 
@@ -42,7 +43,7 @@ def single_edits(
         edits += _added_purchases(model, record, place)
     if PAST_PURCHASES not in locked:
         edits += _removed_or_moved_purchases(record, place, rivals)
-        if not model.has_clauses:
+        if not isinstance(model, ClauseModel):
             edits += _forget_hindering_items(model, record, place, rivals)
     if ITSELF in locked:
         itself = record.data.items.index[record.features.catalogue[place]]
@@ -80,13 +81,17 @@ def _purchase_changes(model: PurchaseModel, record: CustomerRecord, place: int) 
     """Return edits that give a recent purchase one of the item's attributes, or one that its clauses test."""
     features, kinds = record.features, record.data.item_attributes.dtypes
     slots = min(features.slots, len(record.items))
-    if model.reads_tables:
+    if not model.features.attributes:
         return []
     wanted = features.item_traits[features.catalogue[place]]
     changes = [
         (slot, column, wanted[column]) for slot in range(1, min(slots, 3) + 1) for column in range(len(kinds))
     ]
-    if features.has_paper and model.has_clauses and (own := model.clause_model.own_bank(place)):
+    if (
+        features.has_paper
+        and isinstance(model, ClauseModel)
+        and (own := require_clauses(model).own_bank(place))
+    ):
         encoding, attributes = features.profile_encoding, features.profile.attributes
         first = {attribute.slot: index for index, attribute in reversed(list(enumerate(attributes)))}
         stakes = np.bincount(
@@ -106,10 +111,10 @@ def _purchase_changes(model: PurchaseModel, record: CustomerRecord, place: int) 
 
 def related_items(model: PurchaseModel, place: int, day: int) -> np.ndarray:
     """Return the items whose purchase most lifts the item at `place`, best first, or else best sellers."""
-    if model.is_plain:
+    if model.features.is_plain:
         return _rewarded_products(model, place)
-    if not model.has_clauses:
-        return influences.best_alone(model, place, day)
+    if not isinstance(model, ClauseModel):
+        return influences.best_single_purchases(model, place, day)
     if not model.features.has_facts:
         return model.features.catalogue
     shop_sales = model.features.shop_sales(day)
@@ -135,7 +140,7 @@ def _rewarded_products(model: PurchaseModel, place: int) -> np.ndarray:
     basket, encoding, own = (
         model.features.basket,
         model.features.profile_encoding,
-        model.clause_model.own_bank(place),
+        require_clauses(model).own_bank(place),
     )
     if own is None:
         return np.zeros(0, int)
@@ -153,7 +158,7 @@ def _forget_hindering_items(
     """Return edits that each forget one of the purchased items that most favour the rivals."""
     if not (others := [rival for rival in rivals if rival != place]):
         return []
-    pulls = influences.at_a_glance(model, as_histories([record]), np.array([place, *others]))
+    pulls = model.explainer(0).quick_influences(as_histories([record]), np.array([place, *others]))
     harm, ids = pulls[:, 1:].mean(axis=1) - pulls[:, 0], record.data.items.index[np.unique(record.items)]
     return [
         Edit("forget", ids[row]) for row in np.argsort(-harm, kind="stable")[:_RELATED_ITEMS] if harm[row] > 0

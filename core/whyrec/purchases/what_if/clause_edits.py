@@ -13,8 +13,10 @@ from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.features.attributes import Attribute
 from whyrec.purchases.models.clause_model import ClauseModel
 from whyrec.purchases.what_if.customer_edits import with_scalar_fields
-from whyrec.tsetlin.refit import QUANTUM
 from whyrec.tsetlin.rules import Rules
+
+# Weights are multiples of this, so float32 adds them exactly, and a score is the same in any order.
+QUANTUM = 1 / 1024
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ def apply(model: ClauseModel, edits: Sequence[ClauseEdit], place_of: Callable[[s
         weights[clause.bank][first + clause.index] = _round_weight(edit.weight)
     # The shorter models of its training know nothing of the edits.
     arrays = {name: array for name, array in model.arrays.items() if not name.startswith("path.")}
-    if model.is_plain and "unedited.banks" not in arrays:
+    if model.features.is_plain and "unedited.banks" not in arrays:
         # An update refits these, so that no rule learns to make up for a muted one.
         arrays |= banks["shared"].to_arrays("unedited")
     for name, rules in banks.items():

@@ -5,7 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from whyrec.purchases.explain.attribution import Attribution
-from whyrec.purchases.explain.bought.faithfulness import FEWEST_ITEMS, NAMED, RANDOM, RECENT
+from whyrec.purchases.explain.faithfulness import FEWEST_ITEMS, NAMED, RANDOM, RECENT
 from whyrec.render.charts.axis_labels import fitted
 from whyrec.render.charts.theme import DOWN, UP, figure, model_colour, model_marks, plain
 

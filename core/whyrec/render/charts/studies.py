@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from whyrec.render.charts.theme import figure, model_colour, model_marks
 from whyrec.render.charts.training import TIME_AXIS, energy_axis_title
-from whyrec.runs.config import MODELS
+from whyrec.training.registry import MODELS
 
 MODEL_LABELS = {name: model.label for models in MODELS.values() for name, model in models.items()}
 

@@ -11,7 +11,7 @@ from whyrec.experiments import comparison
 from whyrec.metering.recorder import Event, history_table
 from whyrec.render.charts.theme import figure, model_colour, model_marks, plain
 from whyrec.runs.config import RunConfig
-from whyrec.runs.result import RunSummary, is_measured
+from whyrec.runs.run import RunSummary, is_measured
 
 TIME_AXIS = "Training time (s)"
 _HEIGHT = 370

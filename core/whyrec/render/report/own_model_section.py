@@ -19,10 +19,10 @@ def own_model_section(runs: Sequence[PurchaseRun], others: Sequence[Any], custom
 
     Each is compared with the card, if that is among `runs`.
     """
-    card = next((run for run in runs if run.recommender.model.has_card), runs[0])
+    card = next((run for run in runs if run.has_card), runs[0])
     for run in others:
         model = run.config.model_class
-        if isinstance(run, PurchaseRun) and (model.absence or run.config.purchase_model.is_plugin):
+        if isinstance(run, PurchaseRun) and (model.absence or run.config.model_class.is_plugin):
             yield fill("<h3>Your own recommender: {}</h3>", run.label)
             if len(run.cases):
                 yield markup.bullets(compare(run, card).verdict)
@@ -42,7 +42,7 @@ def _reasons(run: PurchaseRun, customer: str) -> Markup:
         markup.panel(f"Number {rank}", names[item], markup.reason_rows(why), rank == 1)
         for rank, (item, why) in enumerate(zip(items, run.recommender.reasons(customer, items, None)), 1)
     )
-    how = "exact" if run.recommender.model.exact_influences else "approximate"
+    how = "exact" if run.explainer.exact.influences else "approximate"
     note = (
         "For customer {}. The reasons are the {} influences of their own purchases, and add up to the score."
     )

@@ -23,7 +23,7 @@ from whyrec.render.charts import clauses, scores, shapley, training
 from whyrec.render.default_examples import example_customer, example_visit
 from whyrec.render.markup import count, fill, join, lead_html, note_html, only_if
 from whyrec.render.report.own_model_section import own_model_section
-from whyrec.runs.result import HEADLINE
+from whyrec.runs.run import HEADLINE
 
 AnyRun = PhotoRun | PurchaseRun
 
@@ -147,7 +147,7 @@ def _product_section(run: PurchaseRun, runs: Sequence[PurchaseRun], customer: st
         yield fill("<h3>{}</h3>{}", heading, markup.cards(cards, 300))
     yield note_html("The reasons are the rules that fired, and their points add up to the score.")
     for other in runs:
-        if other.recommender.model.has_card:
+        if other.has_card:
             yield fill("<h3>A whole recommender on one page</h3>{}", card.of_run(other, customer, item, None))
 
     table, reading = run.clauses(item, customer), run.recommender.clauses(item)

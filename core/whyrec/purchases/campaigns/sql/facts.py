@@ -29,7 +29,7 @@ def quote_text(value: object) -> str:
 
 def quote_name(name: str) -> str:
     """Return a column's name as a quoted SQL identifier."""
-    return exp.to_identifier(name, quote_name=True).sql("duckdb")
+    return exp.to_identifier(name, quoted=True).sql("duckdb")
 
 
 def history_steps(as_of: str | None) -> list[Step]:

@@ -17,6 +17,7 @@ from whyrec.purchases.features.readable.basket import THRESHOLDS
 from whyrec.purchases.features.readable.threshold_features import NEVER
 from whyrec.purchases.features.readable.traits import KEY, Traits, is_placeholder
 from whyrec.purchases.models.base import PurchaseModel
+from whyrec.purchases.models.clause_model import require_clauses
 
 # A term of the score, with its comment.
 _Term = tuple[str, str]
@@ -24,7 +25,7 @@ _Term = tuple[str, str]
 
 def to_sql(model: PurchaseModel, dialect: str, as_of: str | None) -> str:
     """Write a model with plain rules as one query in `dialect`, which gives [customer, item, score]."""
-    if not model.is_plain:
+    if not model.features.is_plain:
         raise SettingError(
             f"Only plain rules can be written as SQL, and this run of {model.name!r} has none. Use 'card'."
         )
@@ -36,7 +37,7 @@ def to_sql(model: PurchaseModel, dialect: str, as_of: str | None) -> str:
         f"same_kind_{row}" if fact.key.startswith(KEY) else fact.key
         for row, fact in enumerate(features.threshold_features)
     ]
-    terms, read = (_card_terms if model.has_card else _rule_terms)(model, names)
+    terms, read = (_rule_terms if require_clauses(model).bands is None else _card_terms)(model, names)
     own_steps, tables = _own_rule_steps(model)
 
     columns, joins, kinds = [], [], Traits(data.item_attributes).values
@@ -136,10 +137,10 @@ def _range_sql(column: str, low: float, high: float) -> str:
 
 def _card_terms(model: PurchaseModel, names: list[str]) -> tuple[list[_Term], set[int]]:
     """Return a SQL term for each line of a card, and the positions of the facts that the terms read."""
-    shared, terms, read = model.clause_model.shared, [], set()
+    shared, terms, read = require_clauses(model).shared, [], set()
     assert shared
     points = {tuple(shared.clause(index)): weight for index, weight in enumerate(shared.weights)}
-    for fact, bands in groupby(model.bands, lambda band: band.fact):
+    for fact, bands in groupby(require_clauses(model).bands or (), lambda band: band.fact):
         cases = [
             f"WHEN {_range_sql(names[fact], band.low, band.high)} THEN {_number_sql(points[band.literals])}"
             for band in bands
@@ -155,7 +156,7 @@ def _card_terms(model: PurchaseModel, names: list[str]) -> tuple[list[_Term], se
 def _rule_terms(model: PurchaseModel, names: list[str]) -> tuple[list[_Term], set[int]]:
     """Return a SQL term for each shared rule, and the positions of the facts that the terms read."""
     terms, read = [], set[int]()
-    for clause in ItemClauses(model.clause_model, 0).clauses:
+    for clause in ItemClauses(require_clauses(model), 0).clauses:
         if clause.bank == "shared" and clause.conditions:
             holds = " AND ".join(_range_sql(names[one.attribute], *one.range) for one in clause.conditions)
             terms.append(
@@ -170,7 +171,7 @@ def _rule_terms(model: PurchaseModel, names: list[str]) -> tuple[list[_Term], se
 
 def _own_rule_steps(model: PurchaseModel) -> tuple[list[Step], _Tables]:
     """Return the step that adds up each item's own rules, if any has some, and the tables that it reads."""
-    features, own = model.features, model.clause_model.own
+    features, own = model.features, require_clauses(model).own
     if not own or not len(own.weights):
         return [], {}
     data, basket, encoding = features.data, features.basket, features.profile_encoding

@@ -8,7 +8,6 @@ from pydantic import Field
 
 from whyrec.data.time_windows import ProtocolSettings
 from whyrec.model import Step
-from whyrec.purchases.features.encoding import Band
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.readable.basket import LATELY
 from whyrec.purchases.models.points import product_rules
@@ -44,7 +43,6 @@ class Card(PointsModel):
         "One page of points: a few lines that anyone can add up, and a few products that go with each item."
     )
     schema = CardSettings
-    has_card = True
     uses_machine = False
     spreads = False
     points_per_logit = 10
@@ -82,11 +80,6 @@ class Card(PointsModel):
         arrays = Rules.from_lists([shared], len(features.fact_encoding)).to_arrays("shared") | {"cuts": cuts}
         yield Step(1.0, lambda: arrays | cls.item_rule_arrays(features, banks, learner.scales))
 
-    @property
-    def bands(self) -> list[Band]:
-        """The bands of all the card's lines, by fact and lowest first."""
-        return self.features.fact_encoding.bands(self.arrays["cuts"])
-
     def select_within_limits(self, learner: RuleLearner, pool: list[Candidate], start: Weights) -> Weights:
         """Select the best single conditions of `pool` that fit the card's lines and bands."""
         return _select_lines(learner, pool, start, self.settings)
@@ -96,14 +89,14 @@ class Card(PointsModel):
         points = super().fitted_terms(rules)
         return {
             upper.literals[:1]: points.get(upper.literals, 0) - points.get(lower.literals, 0)
-            for lower, upper in pairwise(self.bands)
+            for lower, upper in pairwise(self.bands or ())
             if lower.fact == upper.fact
         }
 
     def clause_weights(self, rules: Rules, terms: Weights) -> np.ndarray:
         """Add the steps up into each band's points, keeping each line's zero at the same band."""
         before, after = super().fitted_terms(rules), Weights()
-        for _, group in groupby(self.bands, lambda band: band.fact):
+        for _, group in groupby(self.bands or (), lambda band: band.fact):
             line = list(group)
             levels = np.cumsum([0, *(terms[band.literals[:1]] for band in line[1:])])
             ordinary = next(level for band, level in zip(line, levels) if band.literals not in before)

@@ -21,7 +21,6 @@ class PointsModel(ClauseModel):
     """A model that scores in whole points, from rules over threshold facts and the customer's basket."""
 
     facts = PLAIN
-    is_plain = True
     # So many points multiply the odds of a purchase by e.
     points_per_logit: ClassVar[int]
 

@@ -1,7 +1,6 @@
 """The `tsetlin` model: a few readable rules that all items share, and each item's own."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -16,7 +15,6 @@ from whyrec.purchases.models.points import candidate_rules, product_rules, trait
 from whyrec.purchases.models.points.points_model import PointsModel
 from whyrec.purchases.models.points.product_rules import ProductRuleKind
 from whyrec.purchases.models.points.rule_learner import RuleLearner
-from whyrec.purchases.models.tsetlin_1 import Tsetlin1
 from whyrec.tsetlin.machine import Machine
 from whyrec.tsetlin.rules import Rules
 from whyrec.tsetlin.selection.forward_selection import Candidate, ClauseSelector, Literals, Weights
@@ -68,8 +66,6 @@ class Tsetlin(PointsModel):
     )
     schema = TsetlinSettings
     version = 2
-    earlier = (Tsetlin1,)
-    has_path = True
     points_per_logit = 20
 
     @classmethod
@@ -131,17 +127,6 @@ class Tsetlin(PointsModel):
     def select_within_limits(self, learner: RuleLearner, pool: list[Candidate], start: Weights) -> Weights:
         """Select the best shared rules of `pool`, up to the setting `rules`."""
         return learner.selector.select(pool, start, self.settings.rules)
-
-    @cached_property
-    def shorter(self) -> dict[int, "Tsetlin"]:
-        """The model under each stored cap on its shared rules, by cap."""
-        if "path.caps" not in self.arrays:
-            return {}
-        path = Rules.from_arrays(self.arrays, "path")
-        return {
-            int(cap): Tsetlin(self.settings, self.arrays | path.bank(bank).to_arrays("shared"), self.features)
-            for bank, cap in enumerate(self.arrays["path.caps"])
-        }
 
 
 def _extend_pool(

@@ -4,15 +4,18 @@ A player is a distinct item in their history, with all their purchases of it. Th
 customer with an empty history.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
-from whyrec.purchases.explain.sampling import permuted
+from whyrec.purchases.explain.attribution import sample_shapley_values
+from whyrec.purchases.explain.scorer import Scorer
 from whyrec.purchases.features.histories import Histories
-from whyrec.purchases.models.base import PurchaseModel
+
+# From one customer and some places to [their distinct items in order, places]: what each adds to no history.
+ExactInfluences = Callable[[Histories, np.ndarray], np.ndarray]
 
 # Random orders of the players, each walked in and out again in one call to the model.
 ORDERS = 16
@@ -25,10 +28,11 @@ _TRIED_ALONE = 1000
 
 @dataclass(frozen=True)
 class Influences:
-    """`values` is [items, places]. Each column adds up to that place's score less its `base`.
+    """How far each of a customer's purchases moved some items' scores.
 
-    `items` are places in the dataset, which the customer bought so many `times`. `average` is the mean
-    base of the whole catalogue.
+    `values` is [items, places], and each column adds up to that place's score less its `base`. `items` are
+    positions in the dataset, which the customer bought so many `times`. `average` is the mean base
+    of the whole catalogue.
     """
 
     items: np.ndarray
@@ -43,12 +47,12 @@ class Influences:
         return self.base + self.values.sum(axis=0)
 
     def strongest(self, column: int) -> np.ndarray:
-        """Rows of `values`, from the one that lifts a place most."""
+        """Order the rows of `values` by how much they lift one place, most first."""
         return np.argsort(-self.values[:, column], kind="stable")
 
 
-def keeping(history: Histories, kept: np.ndarray) -> Histories:
-    """One customer once for each row of bool `kept` [rows, their distinct items], with those items alone."""
+def histories_with_only(history: Histories, kept: np.ndarray) -> Histories:
+    """Repeat one customer for each row of the mask `kept` [rows, their distinct items], with those alone."""
     _, player = np.unique(history.items, return_inverse=True)
     stays = kept[:, player]
     _, rows = stays.nonzero()
@@ -62,40 +66,45 @@ def keeping(history: Histories, kept: np.ndarray) -> Histories:
     )
 
 
-def scores_keeping(
-    model: PurchaseModel, history: Histories, kept: np.ndarray, places: np.ndarray | None = None
+def scores_with_only(
+    model: Scorer, history: Histories, kept: np.ndarray, places: np.ndarray | None = None
 ) -> np.ndarray:
-    """[rows of `kept`, places], or for the whole catalogue."""
+    """Score one customer with each row of `kept` as their history, for `places` or the whole catalogue."""
     calls = min(len(kept), 1 + len(kept) * len(history.items) // (2 * _BATCH))
-    batches = (keeping(history, part) for part in np.array_split(kept, calls))
+    batches = (histories_with_only(history, part) for part in np.array_split(kept, calls))
     return np.vstack([model.score(model.features.inputs(batch, places)) for batch in batches]).astype(float)
 
 
 @lru_cache(maxsize=16)
-def _starting_scores(model: PurchaseModel, day: int, attributes: bytes) -> np.ndarray:
-    """[catalogue]: for a customer with these attributes and no purchases."""
+def _starting_scores(model: Scorer, day: int, attributes: bytes) -> np.ndarray:
+    """Score the catalogue for a customer with these attributes and no purchases."""
     nothing, known = np.zeros(0, np.int32), np.frombuffer(attributes, np.float32)[None].copy()
     blank = Histories(day, known, np.zeros(2, int), nothing, nothing)
     return model.score(model.features.inputs(blank))[0].astype(float)
 
 
-def of(
-    model: PurchaseModel, history: Histories, places: np.ndarray, seed: int, orders: int = ORDERS
+def measure_influences(
+    model: Scorer,
+    history: Histories,
+    places: np.ndarray,
+    seed: int,
+    orders: int,
+    exact: ExactInfluences | None,
 ) -> Influences:
-    """For one customer: from the model itself where it can say, and otherwise sampled Shapley values."""
+    """Split some items' scores among one customer's purchases: by `exact` if given, and else by sampling."""
     model.require_edits()
     items, times = np.unique(history.items, return_counts=True)
     starts = _starting_scores(model, history.day, history.attributes.astype(np.float32).tobytes())
     base, average = starts[places], float(starts.mean())
     if not len(items):
         return Influences(items, times, np.zeros((0, len(places))), base, average, True)
-    if model.exact_influences:
-        return Influences(items, times, model.influences(history, places), base, average, True)
+    if exact:
+        return Influences(items, times, exact(history, places), base, average, True)
     # Both walks of one order are every order of two players.
     is_exact = len(items) <= 2
     orders = 1 if is_exact else int(np.clip(_BUDGET // (len(items) * len(history.items)), 1, orders))
-    values = permuted(
-        lambda kept: scores_keeping(model, history, kept > 0, places),
+    values = sample_shapley_values(
+        lambda kept: scores_with_only(model, history, kept > 0, places),
         np.zeros((1, len(items))),
         np.ones((1, len(items))),
         orders,
@@ -104,28 +113,9 @@ def of(
     return Influences(items, times, values.reshape(len(items), len(places)), base, average, is_exact)
 
 
-def of_lists(
-    model: PurchaseModel, histories: Histories, rows: np.ndarray, places: np.ndarray, seed: int
-) -> Iterator[tuple[np.ndarray, Influences]]:
-    """For the customers in `rows`, which ascend, and their `places`: each one's pairs and influences."""
-    bounds = np.searchsorted(rows, np.arange(len(histories) + 1))
-    for row in np.unique(rows).tolist():
-        pairs = np.arange(bounds[row], bounds[row + 1])
-        yield pairs, of(model, histories.slice(row, row + 1), places[pairs], seed, FEW_ORDERS)
-
-
-def at_a_glance(model: PurchaseModel, history: Histories, places: np.ndarray) -> np.ndarray:
-    """[items, places], without sampling: exact influences, or what each score loses without each item."""
-    count = len(np.unique(history.items))
-    if count and model.exact_influences:
-        return model.influences(history, places)
-    scores = scores_keeping(model, history, ~np.eye(count + 1, count, -1, dtype=bool), places)
-    return scores[0] - scores[1:]
-
-
 @lru_cache(maxsize=32)
-def best_alone(model: PurchaseModel, place: int, day: int) -> np.ndarray:
-    """The best sellers that would lift an item as someone's only purchase, yesterday, strongest first."""
+def best_single_purchases(model: Scorer, place: int, day: int) -> np.ndarray:
+    """Return the best sellers that would lift an item as someone's only purchase, strongest first."""
     items, width = model.features.catalogue[:_TRIED_ALONE], model.features.data.customers.shape[1]
     unknown, bounds = (
         np.full((len(items) + 1, width), np.nan, np.float32),

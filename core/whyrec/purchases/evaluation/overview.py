@@ -7,12 +7,13 @@ import pandas as pd
 
 from whyrec.purchases.features.attributes import Attribute
 from whyrec.purchases.models.base import PurchaseModel
+from whyrec.purchases.models.clause_model import require_clauses
 from whyrec.tsetlin.rules import Rules
 
 POLARITIES = ("for, plain", "for, negated", "against, plain", "against, negated")
 
 
-def _kind(attribute: Attribute) -> str:
+def _attribute_kind(attribute: Attribute) -> str:
     if attribute.latent:
         return "latent"
     if attribute.group in ("product", "trait"):
@@ -21,7 +22,7 @@ def _kind(attribute: Attribute) -> str:
 
 
 def _polarities(rules: Rules) -> np.ndarray:
-    """Each included literal's place in POLARITIES."""
+    """Return each included literal's position in POLARITIES."""
     against = (rules.weights < 0).repeat(np.diff(rules.starts))
     negated = rules.literals >= rules.features
     return np.int8(2) * against + negated
@@ -37,7 +38,7 @@ class Overview:
     def literal_counts(self) -> pd.DataFrame:
         """Table 3: how often each item was `predicted` first in the test, and its own bank's literals."""
         catalogue = self._features.catalogue
-        banks = map(self._model.clause_model.own_bank, range(len(catalogue)))
+        banks = map(require_clauses(self._model).own_bank, range(len(catalogue)))
         counts = [np.bincount(_polarities(own), minlength=4) if own else np.zeros(4, int) for own in banks]
         table = pd.DataFrame(counts, self._features.data.items.index[catalogue], POLARITIES)
         table.insert(
@@ -48,7 +49,7 @@ class Overview:
     @cached_property
     def inclusions(self) -> pd.DataFrame:
         """Each feature's `bank` and `kind`, and how many clauses include it in each way, most first."""
-        features, model, parts = self._features, self._model.clause_model, []
+        features, model, parts = self._features, require_clauses(self._model), []
         for bank, rules in (("shared", model.shared), ("own", model.own)):
             if rules is None:
                 continue
@@ -71,7 +72,7 @@ class Overview:
             about = {
                 "feature": names,
                 "bank": bank,
-                "kind": [_kind(attributes[source]) for source in encoding.source],
+                "kind": [_attribute_kind(attributes[source]) for source in encoding.source],
             }
             parts.append(pd.DataFrame(about | dict(zip(POLARITIES, counts.reshape(-1, 4).T))))
         table = pd.concat(parts, ignore_index=True)

@@ -1,0 +1,48 @@
+"""The job that writes every customer's list to a file, for a download."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, InstanceOf, PlainSerializer
+
+from whyrec.errors import DamagedError
+from whyrec.jobs.job import Job, StoredRun
+from whyrec.metering.recorder import Listener
+from whyrec.purchases.campaigns.policy import Policy
+from whyrec.store.jobs import JobRecord
+
+
+class WriteLists(Job[Path]):
+    """Write a run's lists under a policy, and give the file. `options` are arguments of `run.lists`."""
+
+    run: StoredRun
+    suffix: Literal[".csv", ".parquet"]
+    policy: Annotated[
+        InstanceOf[Policy],
+        BeforeValidator(lambda one: Policy(**one) if isinstance(one, dict) else one),
+        PlainSerializer(lambda policy: vars(policy)),
+    ]
+    options: dict[str, Any]
+
+    @property
+    def dataset_name(self) -> str:
+        return self.run.dataset
+
+    @property
+    def priority(self) -> int:
+        # Any question that a page is waiting for goes first.
+        return 10**6
+
+    def work(self, record: JobRecord, listener: Listener) -> None:
+        with record.new_file(f"lists{self.suffix}") as path:
+            self.run.write_lists(
+                path,
+                progress=lambda stage, done: listener({"stage": stage, "done": done}),
+                policy=self.policy,
+                **self.options,
+            )
+
+    def read_result(self, record: JobRecord) -> Path:
+        if not (path := record.path / f"lists{self.suffix}").exists():
+            raise DamagedError(f"{path} has been deleted.")
+        return path

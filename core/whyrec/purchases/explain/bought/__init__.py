@@ -1,1 +1,0 @@
-"""Explaining any model by what the customer bought."""

@@ -1,0 +1,85 @@
+"""Totalling the fired rules of many pairs at once, by what a shopper could be told of them."""
+
+import numpy as np
+
+from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.explain.reasons import SellingPoints
+from whyrec.purchases.explain.scorer import ClauseScorer
+from whyrec.purchases.features.attributes import Fact
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.readable.basket import THRESHOLDS
+from whyrec.purchases.features.readable.threshold_features import Place
+
+
+def total_fired_rules(
+    model: ClauseScorer, histories: Histories, rows: np.ndarray, places: np.ndarray, nameable: np.ndarray
+) -> SellingPoints:
+    """Total the fired rules' points for the customers in `rows`, which ascend, and their `places`."""
+    totals = SellingPoints.zeros(len(rows))
+    _add_shared_rules(totals, model, histories, rows, places)
+    _add_own_rules(totals, model, histories, rows, places, nameable)
+    return totals
+
+
+def _add_shared_rules(
+    totals: SellingPoints, model: ClauseScorer, histories: Histories, rows: np.ndarray, places: np.ndarray
+) -> None:
+    """As in an analyst's reasons, a rule's points go to those of its conditions that are good news."""
+    features, shared = model.features, model.shared
+    if not shared:
+        return
+    bounds = np.searchsorted(rows, np.arange(len(histories) + 1))
+    values = features.facts.values(histories, features.shop_sales(histories.day), bounds, places)
+    fired = shared.fired(features.fact_encoding.columns(values))
+    for clause in ItemClauses(model, 0).clauses:
+        if clause.bank != "shared" or clause.weight <= 0:
+            continue
+        news = [condition for condition in clause.conditions if condition.news(1)]
+        for condition in news:
+            about, points = condition.about, fired[clause.index] * (clause.weight / len(news))
+            assert isinstance(about, Fact)
+            value = values[condition.attribute]
+            if about.topic == "habit":
+                totals.habit += points
+            elif about.topic == "trait":
+                column = about.key.partition(":")[2]
+                totals.kinds[column] = totals.kinds.get(column, 0) + points
+            elif isinstance(about, Place):
+                totals.sales += points
+                np.minimum(totals.sales_rank, value, out=totals.sales_rank, where=fired[clause.index])
+            else:
+                # A rule may also reward an item for not having slumped.
+                totals.rising += points * (condition.range[0] > 100)
+
+
+def _add_own_rules(
+    totals: SellingPoints,
+    model: ClauseScorer,
+    histories: Histories,
+    rows: np.ndarray,
+    places: np.ndarray,
+    nameable: np.ndarray,
+) -> None:
+    """A product rule asks that they bought a product, and perhaps then that they never bought the item."""
+    own, features = model.own, model.features
+    if not own or not len(own.weights):
+        return
+    basket, encoding = features.basket, features.profile_encoding
+    banks = model.bank_of[places]
+    sizes = np.where(banks >= 0, np.diff(own.banks)[banks], 0)
+    pairs = np.arange(len(rows)).repeat(sizes)
+    clauses = np.arange(sizes.sum()) + (own.banks[banks] - sizes.cumsum() + sizes)[pairs]
+
+    first, last = (own.literals[ends][clauses].astype(int) for ends in (own.starts[:-1], own.starts[1:] - 1))
+    thing = (first - (2 * len(encoding) - len(THRESHOLDS) * basket.things)) // len(THRESHOLDS)
+    kept = np.flatnonzero((thing >= 0) & (thing < len(basket.products)) & (own.weights[clauses] > 0))
+    kept = kept[nameable[basket.products[thing[kept]]]]
+    profile = basket.values(histories)
+    for literals in (first, last):
+        negated, feature = np.divmod(literals[kept], len(encoding))
+        reached = profile[encoding.source[feature], rows[pairs[kept]]] >= encoding.low[feature]
+        kept = kept[reached != negated.astype(bool)]
+    kept = kept[np.argsort(own.weights[clauses[kept]], kind="stable")]
+    totals.goes_with = np.bincount(pairs[kept], own.weights[clauses[kept]], len(rows))
+    # Of several assignments to one pair, the last and heaviest stays.
+    totals.product[pairs[kept]] = basket.products[thing[kept]]

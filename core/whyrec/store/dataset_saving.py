@@ -1,0 +1,105 @@
+"""Storing an imported dataset, or what a later export adds to one."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from whyrec.data.appended_purchases import Addition
+from whyrec.data.dataset_info import DatasetInfo
+from whyrec.data.photo_data import PhotoData
+from whyrec.data.purchase_data import PurchaseData
+from whyrec.errors import DamagedError, DataError, Remedy
+from whyrec.store import builtin_datasets, windows
+from whyrec.store.datasets import (
+    PURCHASE_TABLES,
+    Dataset,
+    bases_of,
+    dataset_info,
+    dataset_names,
+    name_file,
+    open_purchases,
+)
+from whyrec.store.deletion import delete_unused_content
+from whyrec.store.files import write_json
+from whyrec.store.paths import atomic_folder, folder, store_lock
+
+
+def save_addition(
+    dataset: str, extend: Callable[[PurchaseData], tuple[DatasetInfo, Addition]]
+) -> DatasetInfo:
+    """Store what `extend` adds to a dataset as it now stands, and return the summary that it gives."""
+    with store_lock():
+        earlier = dataset_info(dataset)
+        info, addition = extend(open_purchases(earlier))
+        if info.fingerprint != earlier.fingerprint:
+            with atomic_folder(folder("datasets") / info.fingerprint) as draft:
+                addition.save(draft)
+                bases = [*bases_of(earlier.fingerprint), earlier.fingerprint]
+                write_json(draft / "layout.json", {"bases": bases})
+            write_json(name_file(info.name), asdict(info))
+    return info
+
+
+def check_name(name: str) -> None:
+    """Raise unless `name` is free for an imported dataset, and safe as a file's name."""
+    if not isinstance(name, str) or not re.fullmatch(r"\w[\w .-]{0,63}", name):
+        raise DataError(f"{name!r} cannot name a dataset. Use up to 64 letters, digits, spaces, '.' and '-'.")
+    if windows.is_forbidden(name):
+        raise DataError(f"Windows allows no file named {name!r}. Choose another name.")
+    if name.casefold() in builtin_datasets.NAMES:
+        raise DataError(f"{name!r} is a built-in dataset. Choose another name.")
+    # Many file systems ignore letter case, and would overwrite the other name's file.
+    for other in dataset_names():
+        if other != name and other.casefold() == name.casefold():
+            raise DataError(
+                f"{name!r} differs from dataset {other!r} only in letter case. Choose another name."
+            )
+
+
+def save_dataset(data: Dataset, replace: bool) -> DatasetInfo:
+    """Store an imported dataset under its name, and delete what it replaces unless a run needs that."""
+    info = data.info
+    # Of two imports under one new name, the second finds the first.
+    with store_lock():
+        check_name(info.name)
+        # Reading the old entry also refuses to overwrite one from a newer whyrec.
+        with suppress(DamagedError):
+            earlier = dataset_info(info.name) if info.name in dataset_names() else info
+            if earlier.fingerprint != info.fingerprint and not replace:
+                exists = f"Dataset {info.name!r} exists. Choose another name, or "
+                raise DataError(exists, Remedy("replace", True), ".")
+        with atomic_folder(folder("datasets") / info.fingerprint) as draft:
+            if isinstance(data, PhotoData):
+                _write_photos(data, draft)
+            else:
+                write_purchases(data, draft)
+        write_json(folder("names") / f"{info.name}.json", asdict(info))
+        delete_unused_content()
+    return info
+
+
+def _write_photos(data: PhotoData, target: Path) -> None:
+    """Write a photo dataset's tables and embeddings, and move its images in from `data.root`."""
+    data.table.to_parquet(target / "photos.parquet")
+    np.save(target / "subject.npy", data.subject)
+    if data.style is not None:
+        np.save(target / "style.npy", data.style)
+    if data.meaning is not None and data.vocabulary:
+        np.save(target / "meaning.npy", data.meaning)
+        np.save(target / "vocabulary.npy", data.vocabulary.vectors)
+        data.vocabulary.table.to_parquet(target / "vocabulary.parquet")
+    (data.root / "photos").rename(target / "photos")
+    write_json(target / "layout.json", {"style": data.style is not None})
+
+
+def write_purchases(data: PurchaseData, target: Path) -> None:
+    """Write a purchase dataset's tables into a folder."""
+    for name in PURCHASE_TABLES:
+        getattr(data, name).to_parquet(target / f"{name}.parquet")
+    if data.paid is not None:
+        np.save(target / "prices.npy", data.paid)
+    write_json(target / "layout.json", {"listed": data.listed, "prices": data.paid is not None})

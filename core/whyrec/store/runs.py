@@ -1,0 +1,100 @@
+"""Runs on disk: runs/<id>/ holds a manifest, the model, its context, its test cases and its history."""
+
+import logging
+from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from whyrec.data.dataset_info import DatasetInfo
+from whyrec.errors import DamagedError, unknown
+from whyrec.model import Arrays
+from whyrec.store.datasets import dataset_lock
+from whyrec.store.files import read_json, reading, verify, write_json
+from whyrec.store.paths import atomic_folder, folder, home
+
+_warn_once = cache(logging.getLogger(__name__).warning)
+
+
+def run_ids(model: str | None = None) -> list[str]:
+    """List the ids of the stored runs, or of one model's. An id is MODEL-DIGEST-DEVICE."""
+    ids = sorted(path.name for path in (home() / "runs").glob("*-*-*"))
+    return [run_id for run_id in ids if model in (None, run_id.rsplit("-", 2)[0])]
+
+
+def find_run_id(key: str, devices: tuple[str, ...]) -> str | None:
+    """Return the id of the run with this key on the first of `devices` that has one.
+
+    A damaged run counts as absent, so that training replaces it.
+    """
+    for device in devices:
+        if (path := home() / "runs" / f"{key}-{device}").is_dir():
+            try:
+                verify(path)
+            except DamagedError as error:
+                _warn_once(f"A stored run is set aside: {error}")
+            else:
+                return path.name
+    return None
+
+
+def run_folder(run_id: str) -> Path:
+    """Return a stored run's folder, or raise with the nearest ids."""
+    if run_id not in (ids := run_ids()):
+        raise unknown("run", run_id, ids)
+    return home() / "runs" / run_id
+
+
+def run_version(run_id: str) -> tuple[Path, float]:
+    """Return a run's folder and the time of its writing, which changes when it is trained afresh."""
+    path = home() / "runs" / Path(run_id).name
+    return path, path.stat().st_mtime if path.name == run_id and path.exists() else 0
+
+
+def _read_checked(path: Path, read: Callable[[Path], Any]) -> Any:
+    with reading(path):
+        verify(path.parent, path.name)
+        return read(path)
+
+
+def read_manifest(run: Path, parse: Callable[[dict[str, Any]], Any]) -> Any:
+    """Read the manifest in a run's folder, and treat a failure of `parse` as damage to the file."""
+    return _read_checked(run / "manifest.json", lambda path: parse(read_json(path)))
+
+
+def read_table(run: Path, name: str) -> pd.DataFrame:
+    return _read_checked(run / f"{name}.parquet", pd.read_parquet)
+
+
+def read_arrays(run: Path, name: str) -> Arrays:
+    return _read_checked(run / f"{name}.safetensors", load_file)
+
+
+def dataset_of_run(run_id: str) -> DatasetInfo:
+    """Return the dataset that a run was made on, even if this whyrec does not know its model."""
+    return read_manifest(run_folder(run_id), lambda manifest: DatasetInfo(**manifest["recipe"]["dataset"]))
+
+
+def write_run(
+    run_id: str,
+    dataset: DatasetInfo,
+    arrays: Mapping[str, Arrays],
+    tables: Mapping[str, pd.DataFrame],
+    manifest: Callable[[int], dict[str, Any]],
+) -> None:
+    """Store a run's files, all or none. `manifest` is given the size in bytes of the "model" arrays."""
+    with dataset_lock(dataset), atomic_folder(folder("runs") / run_id) as draft:
+        for name, group in arrays.items():
+            contiguous = {key: np.ascontiguousarray(array) for key, array in group.items()}
+            try:
+                save_file(contiguous, draft / f"{name}.safetensors")
+            except SafetensorError as error:
+                raise OSError(str(error)) from error
+        for name, table in tables.items():
+            table.to_parquet(draft / f"{name}.parquet")
+        write_json(draft / "manifest.json", manifest((draft / "model.safetensors").stat().st_size))
