@@ -95,3 +95,11 @@ def test_the_tutorial_does_what_it_says_and_ends_at_a_picture():
 @pytest.mark.parametrize("page", ["docs/explanations.md", "docs/photos.md"])
 def test_a_how_to_on_the_built_in_data_runs(page):
     assert run_python(page)["run"]
+
+
+def test_each_source_file_that_the_manual_names_exists():
+    text = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
+    paths = re.findall(r"`(\w+/[\w/]+\.pyi?)`", text)
+    assert not [
+        path for path in paths if not any((top / path).exists() for top in (ROOT, ROOT / "core/whyrec"))
+    ]
