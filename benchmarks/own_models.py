@@ -15,7 +15,7 @@ import whyrec
 from benchmarks.common import empty_store, gap, import_complete_journey, in_own_process
 from whyrec.data.time_windows import PredictionTask, ProtocolSettings
 from whyrec.plugins.discovery import PURCHASE_MODELS
-from whyrec.plugins.user_code import as_table
+from whyrec.plugins.user_code import purchases_table
 from whyrec.purchases.explain import influences
 from whyrec.purchases.features.histories import Histories
 from whyrec.store.datasets import dataset_info, open_dataset
@@ -33,8 +33,12 @@ def processor_time():
 def bare(name, task):
     """Time one fit and one scoring of the test customers, with the tables already made."""
     data, model = task.data, PURCHASE_MODELS[name].kind()
-    past, _ = as_table(data, Histories.of(data, np.arange(data.customers_before(task.start)), task.start))
-    test_table = as_table(data, Histories.of(data, task.held_out(task.catalogue).customers, task.start))
+    past, _ = purchases_table(
+        data, Histories.of(data, np.arange(data.customers_before(task.start)), task.start)
+    )
+    test_table = purchases_table(
+        data, Histories.of(data, task.held_out(task.catalogue).customers, task.start)
+    )
     with processor_time() as watch:
         model.fit(past, data.items.index[task.catalogue])
         model.score(*test_table)

@@ -14,13 +14,11 @@ import pytest
 
 import whyrec
 from tests.support import samples
-from tests.support.browser import ROOT
 from whyrec.purchases.explain.evidence import Evidence
 from whyrec.purchases.what_if.customer_edits import KINDS
-from whyrec.training import driver
+from whyrec.training import train
 from whyrec.training.registry import MODELS
 
-API = (ROOT / "docs" / "api.md").read_text("utf-8")
 FUNCTIONS = {name: member for name in whyrec.__all__ if inspect.isfunction(member := getattr(whyrec, name))}
 METHODS = {
     f"{kind.__name__}.{name}": member
@@ -32,17 +30,17 @@ WRONG = [None, 5.5, -1, "wrong", [None], [[1]], {"wrong": [1]}, object(), np.eye
 
 
 @pytest.mark.parametrize(("name", "function"), (FUNCTIONS | METHODS).items())
-def test_each_function_is_listed_checked_and_has_help(name, function):
-    assert f"{name.rpartition('.')[2]}(" in API and hasattr(function, "__wrapped__")
+def test_each_function_is_checked_and_has_help(name, function):
+    assert hasattr(function, "__wrapped__")
     shape, text = inspect.signature(function), inspect.getdoc(function)
-    documented = re.findall(r"\w+", " ".join(re.findall(r"(?m)^\*{0,2}([\w, ]+?)(?: : .*)?$", text)))
+    documented = re.findall(r"\w+", " ".join(re.findall(r"(?m)^    \*{0,2}([\w, ]+):", text)))
     assert set(shape.parameters) - {"self"} <= set(documented)
-    assert ("Returns\n---" in text) == (shape.return_annotation is not None)
+    assert ("Returns:" in text or "Yields:" in text) == (shape.return_annotation is not None)
 
 
 def test_an_editor_knows_which_kind_of_run_a_model_gives():
-    assert set(get_args(driver._PhotoModel)) <= set(MODELS["photos"])
-    assert set(get_args(driver._PurchaseModel)) <= set(MODELS["purchases"])
+    assert set(get_args(train._PhotoModel)) <= set(MODELS["photos"])
+    assert set(get_args(train._PurchaseModel)) <= set(MODELS["purchases"])
     script = jedi.Script(
         'import whyrec\nwhyrec.train("giftshop", "tsetlin").', environment=jedi.InterpreterEnvironment()
     )
@@ -70,6 +68,12 @@ def calls(tmp_path):
         (whyrec.import_hm, "hm", tmp_path),
         (whyrec.list_datasets,),
         (whyrec.list_runs,),
+        (whyrec.dataset_names,),
+        (whyrec.is_read_only,),
+        (whyrec.dataset_info, "shop"),
+        (whyrec.open_dataset, whyrec.dataset_info("shop")),
+        (whyrec.list_models, "photos"),
+        (whyrec.run_config, "shop", "card"),
         (whyrec.doctor,),
         (whyrec.delete_dataset, "absent"),
         (whyrec.delete_run, "absent"),

@@ -7,7 +7,7 @@ RESAMPLES = 1000
 
 
 def bootstrap_mean(values: pd.Series, people: pd.Series) -> dict[str, float]:
-    """The mean of the values that are not NaN, with a 95% interval. A person's values are drawn together."""
+    """Return the mean of the values that are not NaN, with a 95% interval from resampling people."""
     totals = values.dropna().groupby(people).agg(["sum", "count"]).to_numpy(float)
     if not len(totals):
         return {"value": np.nan, "low": np.nan, "high": np.nan, "cases": 0}
@@ -21,7 +21,7 @@ def bootstrap_mean(values: pd.Series, people: pd.Series) -> dict[str, float]:
 
 
 def ratio_interval(totals: np.ndarray) -> tuple[float, float]:
-    """A 95% interval for the first column's sum over the second's, from a row for each person."""
+    """Return a 95% interval for the first column's sum over the second's, from a row for each person."""
     rng, count = np.random.default_rng(0), len(totals)
     draws = np.array(
         [np.bincount(rng.integers(count, size=count), minlength=count) @ totals for _ in range(RESAMPLES)]

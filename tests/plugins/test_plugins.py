@@ -4,12 +4,11 @@ import os
 from pathlib import Path
 
 import pytest
-from whyrec.jobs.requests import request_run
 
 import whyrec
 from tests.support import own_models
+from tests.support.jobs import training
 from tests.support.polling import until
-from whyrec.jobs import queue
 from whyrec.plugins.discovery import Models
 from whyrec.training.registry import run_config
 
@@ -73,12 +72,10 @@ def test_a_worker_has_the_plugin_and_a_model_that_hangs_can_be_cancelled(command
     )
     command("runs", "--plugin", plugin, "--plugin", PLUGIN)
     assert len(os.environ["WHYREC_PLUGINS"].split(os.pathsep)) == 2
-    stuck, sound = (run_config("shop", name, **{"validation": False}) for name in ("stuck", "together"))
-    job = request_run(stuck)
-    request_run(sound)
+    stuck, sound = (run_config("shop", name, validation=False) for name in ("stuck", "together"))
+    job = training(stuck)
+    training(sound)
     until((tmp_path / "begun").exists)
-    queue.cancel("train", job.id)
-    until(lambda: isinstance(request_run(sound), str))
-    assert request_run(stuck).state == "cancelled" and len(
-        whyrec.open_run(request_run(sound)).recommend("c001")
-    )
+    job.cancel()
+    until(lambda: training(sound).result)
+    assert training(stuck).state == "cancelled" and len(training(sound).result.recommend("c001"))

@@ -11,13 +11,15 @@ from PIL import Image
 import whyrec
 from tests.support import samples
 from tests.support.browser import ROOT
+from tests.support.jobs import training
 from tests.support.polling import until
 from tests.support.stores import contents, leftovers, restart, unpack
+from whyrec import jobs
 from whyrec.experiments.embedding_cost import measure_embedding
 from whyrec.importers.tables.sources import Upload
-from whyrec.jobs import queue, requests
-from whyrec.jobs.uploads import request_import
-from whyrec.store import datasets
+from whyrec.jobs import queue
+from whyrec.store import dataset_saving, datasets
+from whyrec.store.jobs import list_jobs
 from whyrec.training.registry import run_config
 
 
@@ -27,7 +29,9 @@ def import_shop(seed, name="mine", **options):
 
 def upload(name):
     sales = samples.shop_tables(customers=5)[0].to_csv(index=False).encode()
-    return request_import("purchases", name, {"table": Upload("sales.csv", sales)}, replace=True)
+    return jobs.submit(
+        jobs.ImportUpload.of("purchases", name, {"table": Upload("sales.csv", sales)}, replace=True)
+    )
 
 
 @pytest.fixture
@@ -54,8 +58,8 @@ def test_deleting_a_shop_leaves_nothing_of_it(store, no_worker):
     whyrec.save_scenario(whyrec.Scenario(run.id, "c001"))
     whyrec.race("mine", ["buy-again"])
     import_shop(1, replace=True)
-    requests.request_attribution(run, ["c001"], "i01", None)
-    requests.request_run(run_config("mine", "tree"))
+    jobs.submit(jobs.AttributeValues(run=run, customers=["c001"], item="i01", as_of=None))
+    training(run_config("mine", "tree"))
     upload("mine")
     (store / "jobs" / "quick.log").write_text("KeyError: 'c001'")
     whyrec.delete_dataset("mine")
@@ -65,7 +69,7 @@ def test_deleting_a_shop_leaves_nothing_of_it(store, no_worker):
 def test_deleting_photos_leaves_nothing_of_them(store, no_worker, tmp_path, encoder):
     info = whyrec.import_photos("mine", samples.write_album(tmp_path, 2, 4), encoder=encoder)
     measure_embedding(info)
-    requests.request_cells(info, Image.new("RGB", (30, 20)))
+    jobs.submit(jobs.EncodePhoto(dataset=info, image=Image.new("RGB", (30, 20))))
     whyrec.delete_dataset("mine")
     assert leftovers(store) == []
 
@@ -82,13 +86,13 @@ def test_deleting_spares_other_datasets_jobs_and_unreadable_ones(store, no_worke
     other, job = import_shop(1, "other"), upload("other")
     datasets.name_file("other").write_text("damaged")
     whyrec.delete_dataset("mine")
-    assert contents(store) == {other.fingerprint} and list(job.files.iterdir())
+    assert contents(store) == {other.fingerprint} and list(job.record.uploads.iterdir())
 
 
 def test_a_cancelled_upload_is_not_kept(no_worker):
     job = upload("mine")
-    queue.cancel("import", job.id)
-    assert not job.files.exists()
+    job.cancel()
+    assert not job.record.uploads.exists()
 
 
 @pytest.mark.parametrize(
@@ -127,25 +131,25 @@ def test_deleting_stops_the_worker_that_trains_on_it(store):
     for name in ("mine", "other"):
         whyrec.import_photos(name, *samples.gallery_tables(users=6, each=4))
     endless, quick = (
-        run_config("mine", "brie", **{"epochs": 10**6}),
+        run_config("mine", "brie", epochs=10**6),
         run_config("other", "centroid"),
     )
-    until(lambda: requests.request_run(endless).events())
-    requests.request_run(quick)
+    until(lambda: training(endless).events())
+    training(quick)
     whyrec.delete_dataset("mine")
-    until(lambda: isinstance(requests.request_run(quick), str))
-    assert [job.dataset for job in queue.list_jobs("train")] == ["other"]
+    until(lambda: training(quick).result)
+    assert [job.dataset for job in list_jobs("train")] == ["other"]
 
 
 @pytest.mark.parametrize("names", [("new", "new"), ("new", "NEW")])
 def test_of_two_imports_under_one_new_name_one_is_refused(store, monkeypatch, names):
-    def slow_write(path, content, write=datasets.write_json):
+    def slow_write(path, content, write=dataset_saving.write_json):
         # Without a lock, both would have passed their checks by now.
         if path.parent.name == "names":
             threading.Event().wait(0.5)
         write(path, content)
 
-    monkeypatch.setattr(datasets, "write_json", slow_write)
+    monkeypatch.setattr(dataset_saving, "write_json", slow_write)
     with ThreadPoolExecutor() as pool:
         tries = [pool.submit(import_shop, seed, name) for seed, name in enumerate(names)]
     won, lost = sorted(tries, key=lambda attempt: attempt.exception() is not None)

@@ -1,8 +1,9 @@
 import pytest
-from whyrec.jobs.requests import request_attribution, request_run
 
 import whyrec
 from tests.support import samples
+from tests.support.jobs import training
+from whyrec import jobs
 from whyrec.experiments.races import plan_race
 from whyrec.jobs import queue
 from whyrec.training.registry import run_config
@@ -17,7 +18,7 @@ def test_nothing_below_the_pages_can_change_a_read_only_store(store, monkeypatch
     whyrec.import_purchases("shop", *tables)
     run, plain = whyrec.train("shop", "card"), whyrec.train("shop", "popularity")
     monkeypatch.setattr(queue, "ensure_worker", lambda lane: None)
-    waiting = request_run(run_config("shop", "tree"))
+    waiting = training(run_config("shop", "tree"))
     before = files()
     monkeypatch.setenv("WHYREC_READ_ONLY", "1")
     for change in (
@@ -27,11 +28,14 @@ def test_nothing_below_the_pages_can_change_a_read_only_store(store, monkeypatch
         lambda: whyrec.import_purchases("other", *tables),
         lambda: whyrec.delete_run(run.id),
         lambda: whyrec.delete_dataset("shop"),
-        lambda: request_run(run_config("shop", "gbdt")),
-        lambda: plan_race("shop", ["card"], 1).request(),
-        lambda: queue.cancel("train", waiting.id),
+        lambda: training(run_config("shop", "gbdt")),
+        lambda: plan_race("shop", ["card"], 1).save(),
+        lambda: waiting.cancel(),
     ):
         with pytest.raises(whyrec.StoreError, match="read-only"):
             change()
     assert len(whyrec.open_run(run.id).recommend("c001", 3)) == 3
-    assert request_attribution(plain, ["c001"], "i01", None).active and files() == before
+    assert (
+        jobs.submit(jobs.AttributeValues(run=plain, customers=["c001"], item="i01", as_of=None)).active
+        and files() == before
+    )

@@ -20,7 +20,7 @@ from whyrec.store.files import CHECKSUMS, read_json, seal, write_json
 INTERRUPTING = """
 import itertools, json, os, sys, whyrec
 from tests.support import samples
-from whyrec.storage import home
+from whyrec.store import paths
 from whyrec import import_purchases
 from whyrec import train
 from whyrec.data.library import dataset_info, open_dataset
@@ -50,7 +50,7 @@ def fail_at(step):
 def next_start():
     runs = [whyrec.open_run(name) for name in whyrec.list_runs()["id"]]
     photos = len(open_dataset(dataset_info("mine")).table)
-    drafts = len(list(home.home().glob("drafts/*/")))
+    drafts = len(list(paths.home().glob("drafts/*/")))
     print(json.dumps([photos, [len(run.rank("u01", "r1")) for run in runs], drafts]), flush=True)
     os._exit(0)
 

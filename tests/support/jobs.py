@@ -1,5 +1,6 @@
-"""Doing a worker's part in the test's own process."""
+"""Submitting jobs, and doing a worker's part in the test's own process."""
 
+from whyrec import jobs
 from whyrec.jobs.queue import job_of
 from whyrec.store.jobs import list_jobs
 
@@ -13,3 +14,8 @@ def work_off(lane):
             record.save(state="done")
             done.append(job)
     return done
+
+
+def training(config, priority=None, again=False):
+    """The status of a configuration's training, which is submitted if need be."""
+    return jobs.submit(jobs.Train(config=config), priority, again)

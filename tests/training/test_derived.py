@@ -94,12 +94,19 @@ def test_edits_and_scenarios_of_format_1_mean_what_they_meant(store):
     assert named(whyrec.edit_clauses(original, ClauseEdit("S3"))) == kept
 
 
-def test_a_released_tsetlin_run_still_explains_and_gains_an_item(store):
+def test_a_run_of_version_1_of_tsetlin_explains_and_is_edited_but_must_be_trained_again_to_learn(store):
     unpack("store-1", store)
     runs = map(whyrec.open_run, whyrec.list_runs().query("model == 'tsetlin'")["id"])
     run = next(run for run in runs if "i03" not in run.catalogue)
-    assert "Affinity with their purchases" in run.explain("c001", "i01").feature_names
-    added = whyrec.add_item(run, "i03")
-    before, after = (one.recommend("c001", 100).set_index("item")["score"] for one in (run, added))
-    assert after.drop("i03").equals(before) and "i03" in after and added.rule_path().empty
-    assert added.reasons("c001", "i03")["contribution"].sum() == pytest.approx(after["i03"], abs=1e-4)
+    scores = run.recommend("c001", 100).set_index("item")["score"]
+    explanation = run.explain("c001", "i01")
+    assert "Affinity with their purchases" in explanation.feature_names and "version 1" in run.label
+    assert explanation.base_values + explanation.values.sum() == pytest.approx(scores["i01"], abs=1e-4)
+    assert run.reasons("c001", "i01")["contribution"].sum() == pytest.approx(scores["i01"], abs=1e-4)
+    fewer = whyrec.remove_item(run, "i02").recommend("c001", 100).set_index("item")["score"]
+    assert fewer.equals(scores.drop("i02")) and run.rule_path().empty
+
+    whyrec.append_purchases("shop", pd.DataFrame({"customer": ["c001"], "item": "i01", "date": "2024-07-01"}))
+    for learn in (whyrec.update, lambda run: whyrec.add_item(run, "i03")):
+        with pytest.raises(whyrec.SettingError, match="Train 'tsetlin' again"):
+            learn(run)

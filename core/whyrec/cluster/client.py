@@ -25,7 +25,11 @@ log = logging.getLogger("whyrec")
 
 
 class Cluster:
-    """`hosts` has the addresses of each machine's workers, as they stood on connecting."""
+    """A connection to a Dask cluster. `hosts` has the addresses of each machine's workers, as on connecting.
+
+    Containers that share a Linux machine are metered once. Two virtual machines on one host cannot be
+    told from two hosts.
+    """
 
     def __init__(self, client: Any) -> None:
         self.client, self.here = client, hosts.identity()
@@ -43,6 +47,8 @@ class Cluster:
         self._worker_cores: dict[str, float] = {}
 
     def _identities(self) -> dict[str, Identity]:
+        """Ask each worker which machine and which whyrec it runs, and raise if that is another whyrec."""
+
         # A function that is defined here travels whole, so it also runs where whyrec is missing.
         def ask() -> Any:
             from whyrec.cluster.hosts import identity
@@ -59,20 +65,21 @@ class Cluster:
 
     @property
     def size(self) -> int:
+        """The number of workers."""
         return sum(map(len, self.hosts.values()))
 
     def map(
         self, work: Callable[[Piece], Result], pieces: Sequence[Piece], one_per_host: bool = False
     ) -> Iterator[tuple[int, Result]]:
-        """(index, result) for each piece as it ends. The pieces of a worker that dies go to the others."""
+        """Yield (index, result) for each piece as it ends. A dead worker's pieces go to the others."""
         import cloudpickle
 
         # The scheduler keeps what a task is given, but not what is scattered, when a worker dies.
-        shared = self.client.submit(_Sealed, cloudpickle.dumps(work), pure=False)
+        shared = self.client.submit(_PickledWork, cloudpickle.dumps(work), pure=False)
         firsts = [workers[0] for workers in self.hosts.values()]
         where = {"workers": firsts, "allow_other_workers": True} if one_per_host else {}
         futures = {
-            self.client.submit(_apply, shared, _Held(piece), pure=False, **where): index
+            self.client.submit(_apply, shared, _OpaqueValue(piece), pure=False, **where): index
             for index, piece in enumerate(pieces)
         }
         ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -80,7 +87,7 @@ class Cluster:
             future.add_done_callback(ended.put)
         try:
             while futures:
-                future = self._next(ended)
+                future = self._next_ended(ended)
                 if future.status == "error":
                     # The cause may be a worker that has joined since they were checked.
                     self._identities()
@@ -93,7 +100,7 @@ class Cluster:
             self.client.cancel([shared, *futures])
 
     def in_order(self, work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> Iterator[Result]:
-        """Each piece's result, as soon as all before it have ended."""
+        """Yield each piece's result, as soon as all before it have ended."""
         early, due = {}, 0
         for index, result in self.map(work, pieces):
             early[index] = result
@@ -101,7 +108,8 @@ class Cluster:
                 yield early.pop(due)
                 due += 1
 
-    def _next(self, ended: "queue.SimpleQueue[Any]") -> Any:
+    def _next_ended(self, ended: "queue.SimpleQueue[Any]") -> Any:
+        """Wait for the next task to end, and raise if the cluster has had no worker for too long."""
         staffed = time.monotonic()
         while time.monotonic() <= staffed + WORKERLESS_SECONDS:
             with suppress(queue.Empty):
@@ -110,25 +118,24 @@ class Cluster:
                 staffed = time.monotonic()
         raise SettingError("Every worker has left the cluster. Start some, and try again.")
 
-    def _on(self, workers: Sequence[str], function: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
-        """The answers of those that are still there."""
+    def _run_on(
+        self, workers: Sequence[str], function: Callable[..., Any], *arguments: Any
+    ) -> dict[str, Any]:
+        """Run a function on those of some workers that are still there, and return each one's answer."""
         present = self.client.nthreads()
         alive = [worker for worker in workers if worker in present]
         return self.client.run(function, *arguments, workers=alive, on_error="ignore") if alive else {}
 
     @contextmanager
     def training_banks(self) -> Iterator[None]:
-        """Within it, Tsetlin machines train their banks on the cluster, and one worker meters each host.
-
-        This host has the run's own meter already.
-        """
+        """Within the block, train Tsetlin banks on the cluster, and meter each other host."""
         meters = {host: workers[0] for host, workers in self.hosts.items() if host != self.here.machine}
         # A meter takes every process but its own for a stranger, and these are none.
         helpers = {
             host: [one for one in workers if one != meters.get(host)] for host, workers in self.hosts.items()
         }
-        self._on(list(meters.values()), hosts.start_meter, self.client.id)
-        before = {host: self._on(workers, time.process_time) for host, workers in helpers.items()}
+        self._run_on(list(meters.values()), hosts.start_meter, self.client.id)
+        before = {host: self._run_on(workers, time.process_time) for host, workers in helpers.items()}
         began = time.perf_counter()
         try:
             with spread_over(self):
@@ -136,14 +143,14 @@ class Cluster:
         finally:
             seconds = time.perf_counter() - began
             for host, workers in helpers.items():
-                after = self._on(workers, time.process_time)
+                after = self._run_on(workers, time.process_time)
                 worked = sum(after[worker] - before[host][worker] for worker in after.keys() & before[host])
                 self._worker_cores[host] = worked / seconds
-            read = self._on(list(meters.values()), hosts.stop_meter, self.client.id)
+            read = self._run_on(list(meters.values()), hosts.stop_meter, self.client.id)
             self._readings = {host: read.get(worker) for host, worker in meters.items()}
 
     def with_other_hosts(self, usage: EnergyUsage) -> EnergyUsage:
-        """The bill, plus all that each other host used during the run.
+        """Add to a run's usage all that each other host used during it.
 
         A host whose meter was lost voids the sum, and so does one that joined too late to have one.
         """
@@ -168,14 +175,14 @@ class Cluster:
         )
 
 
-class _Held:
+class _OpaqueValue:
     """Hides a value from Dask, which would look through a list or a function for tasks of its own."""
 
     def __init__(self, value: Any) -> None:
         self.value = value
 
 
-class _Sealed:
+class _PickledWork:
     """Work that each worker opens once. It travels on as it was sent, whatever it has cached since.
 
     Dask would try for ever to pass on something that can no longer be pickled.
@@ -184,20 +191,22 @@ class _Sealed:
     def __init__(self, content: bytes) -> None:
         self.content = content
 
-    def __reduce__(self) -> tuple[type["_Sealed"], tuple[bytes]]:
-        return _Sealed, (self.content,)
+    def __reduce__(self) -> tuple[type["_PickledWork"], tuple[bytes]]:
+        return _PickledWork, (self.content,)
 
     @cached_property
     def work(self) -> Callable[[Any], Any]:
         return pickle.loads(self.content)
 
 
-def _apply(sealed: _Sealed, piece: _Held) -> tuple[Identity, Any]:
+def _apply(sealed: _PickledWork, piece: _OpaqueValue) -> tuple[Identity, Any]:
+    """Do one piece of work on a worker, and return that worker's identity with the result."""
     return hosts.identity(), sealed.work(piece.value)
 
 
 @contextmanager
 def connect(scheduler: str) -> Iterator[Cluster]:
+    """Connect to the Dask scheduler at an address, for the length of the block."""
     try:
         from distributed import Client, KilledWorker
     except ImportError:

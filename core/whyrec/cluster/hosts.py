@@ -20,7 +20,10 @@ _running: dict[str, tuple[Meter, ExitStack]] = {}
 
 @dataclass(frozen=True)
 class Identity:
-    """`code` is a hash of whyrec's source, because two checkouts may differ under one version number."""
+    """Which machine a process is on, and which whyrec it runs.
+
+    `code` is a hash of whyrec's source, because two checkouts may differ under one version number.
+    """
 
     name: str
     machine: str
@@ -29,6 +32,7 @@ class Identity:
 
 @cache
 def identity() -> Identity:
+    """Return this process's host name, its machine's id and a hash of its whyrec."""
     name = socket.gethostname()
     machine = _BOOT_ID.read_text("ascii") if _BOOT_ID.exists() else name
     # A wheel also holds the dashboard, and git on Windows changes line endings.
@@ -38,7 +42,7 @@ def identity() -> Identity:
 
 
 def start_meter(client: str) -> None:
-    """One at a time. An earlier client's energy is then not measured, and it is told so."""
+    """Start metering this host for a client. Any earlier client's energy is then not measured."""
     for earlier in list(_running):
         stop_meter(earlier)
     stack = ExitStack()
@@ -48,6 +52,7 @@ def start_meter(client: str) -> None:
 
 
 def stop_meter(client: str) -> Measurement | None:
+    """Stop metering this host, and return what it used, or None if another client took the meter."""
     if client not in _running:
         return None
     meter, stack = _running.pop(client)

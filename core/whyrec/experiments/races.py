@@ -17,7 +17,7 @@ from whyrec.experiments.series import Series, open_series
 from whyrec.experiments.verdicts import verdict
 from whyrec.metering.recorder import reporting_to
 from whyrec.store.experiments import series_ids
-from whyrec.training.registry import run_config
+from whyrec.training.registry import make_config
 
 ModelChoice = str | tuple[str, Mapping[str, Any]]
 
@@ -60,7 +60,7 @@ def plan_race(dataset: str, models: Sequence[ModelChoice], repeats: int) -> Seri
         "models", list(models) if isinstance(models, Mapping) else models, _CheckedModelChoice
     ):
         name, settings = (choice, {}) if isinstance(choice, str) else choice
-        config = run_config(dataset, name, **settings)
+        config = make_config(dataset, name, 0, settings)
         configs[config.key] = config
     if not configs:
         raise SettingError("A race needs at least one model.")

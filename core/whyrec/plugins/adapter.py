@@ -20,8 +20,8 @@ from whyrec.arguments import describe_value
 from whyrec.data.time_windows import PredictionTask, ProtocolSettings
 from whyrec.errors import DamagedError, ModelError
 from whyrec.model import Arrays, Step
-from whyrec.plugins.constructor_settings import arguments_of, schema_of
-from whyrec.plugins.user_code import as_table, blaming, checked
+from whyrec.plugins.constructor_settings import constructor_arguments, settings_from_constructor
+from whyrec.plugins.user_code import as_model_error, checked_scores, purchases_table
 from whyrec.purchases.explain.explainer import Explainer
 from whyrec.purchases.explain.model_agnostic import ModelAgnosticExplainer
 from whyrec.purchases.features.histories import Histories
@@ -34,7 +34,7 @@ _PROBED = 20
 _living: dict[bytes, Any] = {}
 
 
-def alike(one: np.ndarray, other: np.ndarray) -> bool:
+def nearly_equal(one: np.ndarray, other: np.ndarray) -> bool:
     """Return whether two arrays of scores are equal but for rounding, which depends on a batch's size."""
     return bool(np.abs(one - other).max(initial=0) <= 1e-3 * np.ptp(one) + 1e-6 * np.abs(one).max())
 
@@ -70,14 +70,16 @@ class PluginModel(PurchaseModel):
         """Make the instance and its table now. Its `fit` is one step, so the curve is one point."""
         data, settings = task.data, task.settings
         own = {key: value for key, value in settings if key not in ProtocolSettings.model_fields}
-        with blaming(cls.who(), "in __init__"):
-            instance = cls.kind(**own, **({"seed": seed} if "seed" in arguments_of(cls.kind) else {}))
+        with as_model_error(cls.who(), "in __init__"):
+            instance = cls.kind(
+                **own, **({"seed": seed} if "seed" in constructor_arguments(cls.kind) else {})
+            )
         model = cls(settings, {}, Features(data, settings.history, {"catalogue": task.catalogue}))
         everyone = Histories.of(data, np.arange(data.customers_before(task.start)), task.start)
-        purchases, _ = as_table(data, everyone)
+        purchases, _ = purchases_table(data, everyone)
 
         def fit() -> PluginModel:
-            with blaming(cls.who(), "in fit"):
+            with as_model_error(cls.who(), "in fit"):
                 instance.fit(purchases, model.items)
             model.instance = instance
             return model
@@ -94,7 +96,7 @@ class PluginModel(PurchaseModel):
         histories = Histories.of(data, known, day)
         scores = self._scores(histories)
         try:
-            by_id = not alike(scores, self._scores(replace(histories, numbers=None)))
+            by_id = not nearly_equal(scores, self._scores(replace(histories, numbers=None)))
         except ModelError:
             by_id = True
         if by_id:
@@ -102,7 +104,7 @@ class PluginModel(PurchaseModel):
         elif self.has_influences:
             first, places = histories.slice(0, 1), np.argsort(-scores[0])[:12]
             base = self._scores(first.within(0))[0, places]
-            if not alike(scores[0, places], base + self.influences(first, places).sum(axis=0)):
+            if not nearly_equal(scores[0, places], base + self.influences(first, places).sum(axis=0)):
                 raise ModelError(
                     f"{self.who()} returned values from influences that do not add up to the score less that "
                     "of an empty history. Mend the method, or remove it to have them sampled."
@@ -116,7 +118,7 @@ class PluginModel(PurchaseModel):
             self.arrays[_TOKEN] = np.frombuffer(token, np.uint8)
             return
         with TemporaryDirectory() as folder:
-            with blaming(self.who(), "in save"):
+            with as_model_error(self.who(), "in save"):
                 self.instance.save(Path(folder))
             for file in sorted(filter(Path.is_file, Path(folder).rglob("*"))):
                 self.arrays[_FILE + file.relative_to(folder).as_posix()] = np.fromfile(file, np.uint8)
@@ -137,7 +139,7 @@ class PluginModel(PurchaseModel):
                     raise DamagedError(f"A run of {self.name!r} names a file outside itself. Train it again.")
                 file.parent.mkdir(parents=True, exist_ok=True)
                 content.tofile(file)
-        with blaming(self.who(), "in load"):
+        with as_model_error(self.who(), "in load"):
             loaded = self.kind.load(folder)
         if not callable(getattr(loaded, "score", None)):
             raise ModelError(
@@ -176,7 +178,7 @@ class PluginModel(PurchaseModel):
     @property
     def parameters(self) -> int:
         """Its number of parameters as the model states it, or 0 for not known."""
-        with blaming(self.who(), "in parameters"):
+        with as_model_error(self.who(), "in parameters"):
             count = getattr(self.instance, "parameters", 0)
         return int(count) if isinstance(count, Integral) else 0
 
@@ -192,20 +194,20 @@ class PluginModel(PurchaseModel):
 
     def _scores(self, histories: Histories) -> np.ndarray:
         """Call the user's `score` for some histories, and check what it returns."""
-        purchases, customers = as_table(self.features.data, histories)
+        purchases, customers = purchases_table(self.features.data, histories)
         with self._turn:
             instance = self.instance
-            with blaming(self.who(), "in score"):
+            with as_model_error(self.who(), "in score"):
                 result = instance.score(purchases, customers)
-            return checked(result, customers, self.items, self.who(), "score", "customer")
+            return checked_scores(result, customers, self.items, self.who(), "score", "customer")
 
     def influences(self, history: Histories, places: np.ndarray) -> np.ndarray:
         """Call the user's `influences`, and return [the customer's distinct items, places]."""
         data, items = self.features.data, self.items[places]
-        purchases, _ = as_table(data, history)
+        purchases, _ = purchases_table(data, history)
         with self._turn:
             instance = self.instance
-            with blaming(self.who(), "in influences"):
+            with as_model_error(self.who(), "in influences"):
                 result = instance.influences(purchases, items)
         if not isinstance(result, pd.DataFrame) or not result.index.is_unique:
             raise ModelError(
@@ -213,7 +215,7 @@ class PluginModel(PurchaseModel):
                 "DataFrame with one row for each item that was bought, under that item's id."
             )
         bought = data.items.index[np.unique(history.items)]
-        return checked(
+        return checked_scores(
             result.reindex(bought, fill_value=0), bought, items, self.who(), "influences", "purchase"
         )
 
@@ -233,7 +235,7 @@ def adapt(name: str, kind: Any, source: str) -> type[PluginModel]:
         "name": name,
         "label": label if isinstance(label, str) and label else name,
         "summary": cleandoc(kind.__doc__ or "").partition("\n")[0] or "A model of your own.",
-        "schema": schema_of(name, kind),
+        "schema": settings_from_constructor(name, kind),
         "origin": {"version": str(getattr(kind, "version", 1)), "source": source},
         "kind": kind,
         "can_save": all(callable(getattr(kind, method, None)) for method in ("save", "load")),

@@ -9,7 +9,7 @@ from pydantic import Field
 from scipy import linalg, sparse
 from threadpoolctl import threadpool_limits
 
-from whyrec.plugins.purchase_matrix import faded
+from whyrec.plugins.purchase_matrix import decayed_counts
 
 
 class Als:
@@ -35,7 +35,8 @@ class Als:
             self.als = AlternatingLeastSquares(factors, ridge, iterations=epochs, random_state=seed)
 
     def _confidences(self, purchases: pd.DataFrame, customers: pd.Index) -> sparse.csr_matrix:
-        matrix = faded(purchases, customers, self.known, self.half_life)
+        """Return implicit's confidence for each customer and known item, from their faded purchases."""
+        matrix = decayed_counts(purchases, customers, self.known, self.half_life)
         matrix.data = 1 + self.confidence * matrix.data
         return matrix
 

@@ -14,7 +14,8 @@ from whyrec.errors import ModelError
 _OF_TRAIN = ("dataset", "model", "seed", "device", "force", "scheduler", "progress")
 
 
-def arguments_of(kind: type) -> dict[str, Parameter]:
+def constructor_arguments(kind: type) -> dict[str, Parameter]:
+    """Return the named arguments of a class's constructor."""
     found = signature(kind).parameters
     # An annotation that is text may name something which only a type checker imports.
     with suppress(NameError):
@@ -22,10 +23,10 @@ def arguments_of(kind: type) -> dict[str, Parameter]:
     return {name: one for name, one in found.items() if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)}
 
 
-def schema_of(name: str, kind: type) -> type[ProtocolSettings]:
-    """The protocol's settings, and each argument whose default is a number, a flag or text."""
+def settings_from_constructor(name: str, kind: type) -> type[ProtocolSettings]:
+    """Make a plugin's settings: the protocol's, and each argument that defaults to a number, flag or text."""
     fields: dict[str, Any] = {}
-    for key, argument in arguments_of(kind).items():
+    for key, argument in constructor_arguments(kind).items():
         if argument.default is argument.empty and key != "seed":
             raise ModelError(f"Model {name!r} needs a default for {key!r} in its __init__.")
         if key in ProtocolSettings.model_fields or hasattr(ProtocolSettings, key):

@@ -22,7 +22,7 @@ from whyrec.photos.models import MODELS as PHOTO_MODELS
 from whyrec.plugins.adapter import adapt
 from whyrec.plugins.als import Als
 from whyrec.plugins.ease import Ease
-from whyrec.plugins.user_code import blaming
+from whyrec.plugins.user_code import as_model_error
 from whyrec.purchases.models import MODELS
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.points.points_model import PointsModel
@@ -86,7 +86,7 @@ class ModelRegistry(UserDict[str, type[PurchaseModel]]):
             sys.path.append(str(file.parent))
             self._source = f"start whyrec with --plugin {file.name}"
             try:
-                with blaming(f"The plugin {file.name}", "to load"):
+                with as_model_error(f"The plugin {file.name}", "to load"):
                     loader.exec_module(module)
             finally:
                 self._source = ""
@@ -101,7 +101,7 @@ class ModelRegistry(UserDict[str, type[PurchaseModel]]):
         for point in entry_points(group=GROUP):
             package = point.dist.name if point.dist else point.module
             try:
-                with blaming(f"Model {point.name!r} of the package {package}", "to load"):
+                with as_model_error(f"Model {point.name!r} of the package {package}", "to load"):
                     kind = point.load()
                 self.register(point.name, kind, f"install the package {package}")
             except WhyrecError as error:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from whyrec.plugins.purchase_matrix import faded
+from whyrec.plugins.purchase_matrix import decayed_counts
 
 
 class Ease:
@@ -25,9 +25,13 @@ class Ease:
     ) -> None:
         self.ridge, self.half_life, self.repeat, self.products = ridge, half_life, repeat, products
 
+    # The paper forbids a product to recommend itself, which loses where people buy again. So that weight is
+    # the setting `repeat`.
     def fit(self, purchases: pd.DataFrame, items: pd.Index) -> None:
         self.sources, self.items = purchases["item"].value_counts().index[: self.products], items
-        bought = faded(purchases, pd.Index(purchases["customer"].unique()), self.sources, np.inf).sign()
+        bought = decayed_counts(
+            purchases, pd.Index(purchases["customer"].unique()), self.sources, np.inf
+        ).sign()
         inverse = np.linalg.inv((bought.T @ bought).toarray() + self.ridge * np.eye(len(self.sources)))
         weights = -inverse / inverse.diagonal()
         np.fill_diagonal(weights, self.repeat)
@@ -36,10 +40,15 @@ class Ease:
         self.parameters = self.weights.size
 
     def score(self, purchases: pd.DataFrame, customers: pd.Index) -> np.ndarray:
-        return faded(purchases, customers, self.sources, self.half_life).astype(np.float32) @ self.weights
+        return (
+            decayed_counts(purchases, customers, self.sources, self.half_life).astype(np.float32)
+            @ self.weights
+        )
 
     def influences(self, purchases: pd.DataFrame, items: pd.Index) -> pd.DataFrame:
-        row = faded(purchases, pd.Index(purchases["customer"].unique()), self.sources, self.half_life)
+        row = decayed_counts(
+            purchases, pd.Index(purchases["customer"].unique()), self.sources, self.half_life
+        )
         weights = self.weights[np.ix_(row.indices, self.items.get_indexer(items))]
         return pd.DataFrame(row.data[:, None] * weights, self.sources[row.indices], items)
 

@@ -5,10 +5,10 @@ import pandas as pd
 from scipy import sparse
 
 
-def faded(
+def decayed_counts(
     purchases: pd.DataFrame, customers: pd.Index, items: pd.Index, half_life: float
 ) -> sparse.csr_matrix:
-    """[customers, items]: their purchases of each, of which one `half_life` days old counts half."""
+    """Count purchases as [customers, items], where one that is `half_life` days old counts half."""
     rows, columns = _places(customers, purchases["customer"]), _places(items, purchases["item"])
     ages = (np.datetime64(purchases.attrs["as_of"]) - purchases["date"].to_numpy()) / np.timedelta64(1, "D")
     known = columns >= 0
@@ -17,6 +17,6 @@ def faded(
 
 
 def _places(ids: pd.Index, column: pd.Series) -> np.ndarray:
-    """Each distinct id is looked up once, which is several times quicker."""
+    """Return each value's position among `ids`. Each distinct one is looked up once, for speed."""
     codes, distinct = column.array.factorize()
     return ids.get_indexer(distinct)[codes]

@@ -18,7 +18,7 @@ from whyrec.purchases.features.histories import Histories
 
 
 @contextmanager
-def blaming(who: str, what: str) -> Iterator[None]:
+def as_model_error(who: str, what: str) -> Iterator[None]:
     """Turn whatever the block raises into one line, with the first place in the user's code that it left."""
     try:
         yield
@@ -36,8 +36,11 @@ def blaming(who: str, what: str) -> Iterator[None]:
         raise ModelError(f"{who} failed {what}{where}: {words}") from error
 
 
-def as_table(data: PurchaseData, histories: Histories) -> tuple[pd.DataFrame, pd.Index]:
-    """[customer, item, date], and the customers. A record or an edited history gets an id that no one has."""
+def purchases_table(data: PurchaseData, histories: Histories) -> tuple[pd.DataFrame, pd.Index]:
+    """Turn histories into the table [customer, item, date] that a plugin reads, and their customers' ids.
+
+    A record or an edited history gets an id that no one has.
+    """
     if histories.numbers is None:
         customers = pd.Index([f"(what if {row})" for row in range(len(histories))], dtype="str")
     else:
@@ -55,8 +58,13 @@ def as_table(data: PurchaseData, histories: Histories) -> tuple[pd.DataFrame, pd
     return table, customers
 
 
-def checked(result: Any, rows: pd.Index, columns: pd.Index, who: str, method: str, row: str) -> np.ndarray:
-    """float [rows, columns]. A DataFrame that is labelled with these ids may have them in any order."""
+def checked_scores(
+    result: Any, rows: pd.Index, columns: pd.Index, who: str, method: str, row: str
+) -> np.ndarray:
+    """Return what a plugin's method gave as floats [rows, columns], or raise with what is wrong with it.
+
+    A DataFrame that is labelled with these ids may have them in any order.
+    """
     if isinstance(result, pd.DataFrame):
         for axis, ids in enumerate((rows, columns)):
             if result.axes[axis].is_unique and ids.isin(result.axes[axis]).all():

@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import get_args
+from typing import Annotated, get_args
 
 import numpy as np
 import pandas as pd
+from pydantic import InstanceOf
 
-from whyrec.arguments import Name, public
+from whyrec.arguments import Expected, Name, public
 from whyrec.data.appended_purchases import Addition, joined
 from whyrec.data.dataset_info import DatasetInfo, Kind
 from whyrec.data.photo_data import PhotoData
@@ -30,7 +31,13 @@ PURCHASE_TABLES = ("purchases", "customers", "items")
 _loading = threading.Lock()
 
 
+@public
 def dataset_names() -> list[str]:
+    """List the names of all datasets, with any that is damaged.
+
+    Returns:
+        The built-in datasets' names, and then the imported ones' in order.
+    """
     return [*builtin_datasets.NAMES, *sorted(path.stem for path in (home() / "names").glob("*.json"))]
 
 
@@ -73,8 +80,18 @@ def list_datasets(kind: Name | None = None) -> list[DatasetInfo]:
     return [info for info in infos if kind in (None, info.kind)]
 
 
-def open_dataset(info: DatasetInfo) -> Dataset:
-    """Load a dataset's tables. The last few that were loaded stay in memory."""
+@public
+def open_dataset(
+    info: Annotated[DatasetInfo, Expected("a dataset's summary", InstanceOf[DatasetInfo])],
+) -> Dataset:
+    """Load a dataset's tables. The last few that were loaded stay in memory.
+
+    Args:
+        info: The dataset's summary, from `dataset_info`.
+
+    Returns:
+        The same object as the `data` of a run on it.
+    """
     with _loading:
         return _load(home(), info)
 

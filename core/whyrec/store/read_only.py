@@ -4,6 +4,7 @@ import os
 from itertools import pairwise
 from pathlib import Path
 
+from whyrec.arguments import public
 from whyrec.errors import StoreError
 
 VARIABLE = "WHYREC_READ_ONLY"
@@ -11,7 +12,13 @@ VARIABLE = "WHYREC_READ_ONLY"
 _PASSING = {("jobs", "quick"), ("jobs", "quick.log")}
 
 
+@public
 def is_read_only() -> bool:
+    """Say whether WHYREC_READ_ONLY forbids changes to the store.
+
+    Returns:
+        True if nothing can be saved, trained or deleted.
+    """
     return os.environ.get(VARIABLE, "") not in ("", "0")
 
 

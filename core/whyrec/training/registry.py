@@ -61,7 +61,7 @@ def list_models(kind: Name) -> dict[str, ModelInfo]:
 
 
 @public
-def run_config(dataset: Name, model: Name, seed: Seed = 0, /, **settings: Any) -> RunConfig:
+def run_config(dataset: Name, model: Name, seed: Seed = 0, **settings: Any) -> RunConfig:
     """Check a request to train, and fill in its defaults, without training anything.
 
     Args:
@@ -73,6 +73,11 @@ def run_config(dataset: Name, model: Name, seed: Seed = 0, /, **settings: Any) -
     Returns:
         The configuration, whose `settings` hold every value.
     """
+    return make_config(dataset, model, seed, settings)
+
+
+def make_config(dataset: str, model: str, seed: int, settings: Mapping[str, Any] | None) -> RunConfig:
+    """Do what `run_config` does, for a dict of settings whose keys may be anything."""
     info = dataset_info(dataset)
     models = MODELS[info.kind]
     if model not in models:
@@ -83,7 +88,9 @@ def run_config(dataset: Name, model: Name, seed: Seed = 0, /, **settings: Any) -
         if model in PURCHASE_MODELS.broken:
             raise ModelError(PURCHASE_MODELS.broken[model])
         raise unknown("model", model, models)
-    return RunConfig(info, models[model], models[model].schema.parse(info.settings | settings), int(seed))
+    return RunConfig(
+        info, models[model], models[model].schema.parse(info.settings | dict(settings or {})), int(seed)
+    )
 
 
 def restore_config(stored: Manifest | Mapping[str, Any], holder: str) -> RunConfig:

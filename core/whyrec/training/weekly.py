@@ -7,7 +7,7 @@ from whyrec.metering.recorder import Listener
 from whyrec.purchases.run import PurchaseRun
 from whyrec.runs.config import RunConfig
 from whyrec.training.driver import produce_run
-from whyrec.training.registry import run_config
+from whyrec.training.registry import make_config
 from whyrec.training.stored_runs import shared_runs
 from whyrec.training.update import first_run_id, produce_update
 
@@ -17,7 +17,7 @@ FOR_SENDING = {"final": True, "catalogue": "all"}
 
 def weekly_config(dataset: str, model: str, settings: Mapping[str, Any] | None = None) -> RunConfig:
     """Return the configuration of a model whose lists are to be sent."""
-    return run_config(dataset, model, **FOR_SENDING | dict(settings or {}))
+    return make_config(dataset, model, 0, FOR_SENDING | dict(settings or {}))
 
 
 def latest_weekly_run(config: RunConfig, followed: PurchaseRun | None = None) -> PurchaseRun | None:

@@ -11,6 +11,7 @@ import pytest
 import whyrec
 from whyrec.plugins.ease import Ease
 from whyrec.purchases.explain import influences
+from whyrec.purchases.explain.model_agnostic import ModelAgnosticExplainer
 
 BOUGHT = [
     ("i01", "2024-06-01"),
@@ -64,7 +65,7 @@ def test_an_additive_model_is_sampled_exactly_and_100_items_take_at_most_20_call
     exact, model = run.influences(record, "22423"), run.recommender.model
     influences._starting_scores.cache_clear()
     with (
-        patch.object(model, "exact_influences", False),
+        patch.object(run.recommender, "explainer", ModelAgnosticExplainer(model, run.seed)),
         patch.object(model, "score", wraps=model.score) as score,
     ):
         sampled = run.influences(record, "22423")

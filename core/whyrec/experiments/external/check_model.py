@@ -12,7 +12,7 @@ from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.time_windows import PredictionTask
 from whyrec.errors import ModelError, unknown
-from whyrec.plugins.adapter import PluginModel, adapt, alike
+from whyrec.plugins.adapter import PluginModel, adapt, nearly_equal
 from whyrec.plugins.discovery import PURCHASE_MODELS
 from whyrec.purchases.evaluation.metrics import evaluate_cases, evaluate_test
 from whyrec.purchases.features.histories import Histories
@@ -147,14 +147,17 @@ class _ModelChecks:
         """Check that a customer's scores do not depend on who else is in the batch."""
         one_by_one = np.vstack([self._scores(self.sample[[row]]) for row in range(3)])
         _require(
-            alike(self.scores[::-1], self._scores(self.sample[::-1])) and alike(self.scores[:3], one_by_one),
+            nearly_equal(self.scores[::-1], self._scores(self.sample[::-1]))
+            and nearly_equal(self.scores[:3], one_by_one),
             "Its scores change with the order or the number of customers. Its rows must follow customers.",
         )
 
     def _is_repeatable(self) -> None:
         """Check that a second fit with the same seed gives the same scores."""
         again = self._scores(self.sample, self._fit(self.config))
-        _require(alike(self.scores, again), "A second fit differs. Take seed in __init__, and draw from it.")
+        _require(
+            nearly_equal(self.scores, again), "A second fit differs. Take seed in __init__, and draw from it."
+        )
 
     def _survives_saving(self) -> str | None:
         """Check that it scores the same after it is saved and loaded."""
@@ -164,7 +167,9 @@ class _ModelChecks:
                 return "It lacks save or load, so it lasts for one process, and the dashboard cannot ask it."
             model.prepare_to_store()
         loaded = type(model)(model.settings, dict(model.arrays), model.features)
-        _require(alike(self.scores, self._scores(self.sample, loaded)), "Its scores differ after load.")
+        _require(
+            nearly_equal(self.scores, self._scores(self.sample, loaded)), "Its scores differ after load."
+        )
         return None
 
     def _ranks_unsold_item(self) -> None:
@@ -191,5 +196,5 @@ class _ModelChecks:
             np.argsort(-self.scores[-1])[:12],
         )
         found = self.model.explainer(0).influences(history, places, orders=1)
-        _require(alike(self.scores[-1, places], found.scores), "They leave a remainder.")
+        _require(nearly_equal(self.scores[-1, places], found.scores), "They leave a remainder.")
         return None

@@ -24,7 +24,7 @@ def total_fired_rules(
 def _add_shared_rules(
     totals: SellingPoints, model: ClauseScorer, histories: Histories, rows: np.ndarray, places: np.ndarray
 ) -> None:
-    """As in an analyst's reasons, a rule's points go to those of its conditions that are good news."""
+    """Add each fired shared rule's points to the totals, shared among its conditions that are good news."""
     features, shared = model.features, model.shared
     if not shared:
         return
@@ -60,7 +60,10 @@ def _add_own_rules(
     places: np.ndarray,
     nameable: np.ndarray,
 ) -> None:
-    """A product rule asks that they bought a product, and perhaps then that they never bought the item."""
+    """Add the points of each item's fired product rules, and note the strongest product that may be named.
+
+    A product rule asks that they bought a product, and perhaps then that they never bought the item.
+    """
     own, features = model.own, model.features
     if not own or not len(own.weights):
         return
