@@ -3,10 +3,10 @@
 import streamlit as st
 
 from app.clauses import card_and_dial, item_clauses, whole_model
-from app.common import page_runner, text, waiting
+from app.common import page_runner, text
 from app.common.purchase_pickers import open_context
 from app.common.selection import Selection
-from whyrec.experiments import default_models
+from whyrec import list_models
 
 VIEWS = {
     "card": "The card",
@@ -28,10 +28,11 @@ def show() -> None:
     context = open_context(controls, selection)
     with controls:
         if view == "card":
-            cards = waiting.choices(context.info, default_models.labels("purchases", "has_card"))
+            cards = context.models(["card"])
             model = selection.choose("Card", "card", cards, "card") if len(cards) > 1 else "card"
         else:
-            model = context.model("has_path" if view == "dial" else "has_clauses")
+            with_clauses = [name for name, model in list_models("purchases").items() if model.has_clauses]
+            model = context.model(["tsetlin"] if view == "dial" else with_clauses)
         customer = context.customer(shown=view in ("card", "item"))
     if view != "card":
         text.about(context.info)

@@ -26,7 +26,7 @@ def show() -> None:
             crowd = attributes.pick_crowd(context, run, item)
         question, runs = attributes.Question(context, item, customer, context.as_of(run), crowd), [run]
         # A model that reads plain tables has no attributes to show.
-        if view == "purchases" or run.recommender.model.reads_tables:
+        if view == "purchases" or not run.has_attributes:
             if view == "network":
                 text.note("{} reads only purchases, so it shares no attribute with the network.", run.label)
             influences.show(question, run)

@@ -52,7 +52,9 @@ def show() -> None:
             above = st.container()
             outcome.show(session, item, before, after)
         with tools:
-            names = {key: name for key, (name, _) in TOOLS.items() if key != "rules" or session.has_clauses}
+            names = {
+                key: name for key, (name, _) in TOOLS.items() if key != "rules" or session.run.has_clauses
+            }
             tool = selection.switch(
                 "Tool", "tool", names, label_visibility="collapsed", width="stretch", wrap=True
             )

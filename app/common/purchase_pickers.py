@@ -1,5 +1,6 @@
 """The pickers that the pages about purchases share."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -9,12 +10,9 @@ import streamlit as st
 
 from app.common import text, waiting
 from app.common.selection import Selection
-from whyrec import PurchaseRun, jobs
-from whyrec.data.dataset_info import DatasetInfo
-from whyrec.data.purchase_data import PurchaseData
+from whyrec import DatasetInfo, PurchaseRun, jobs, list_models, open_dataset
 from whyrec.experiments import default_models, external_runs
 from whyrec.render.default_examples import example_customer
-from whyrec.store.datasets import open_purchases
 
 
 @dataclass(frozen=True)
@@ -25,8 +23,9 @@ class Context:
     info: DatasetInfo
 
     @property
-    def data(self) -> PurchaseData:
-        return open_purchases(self.info)
+    def data(self) -> Any:
+        """The dataset's tables."""
+        return open_dataset(self.info)
 
     @property
     def names(self) -> pd.Series:
@@ -42,23 +41,23 @@ class Context:
             else self.selection.get("customer", ids, default)
         )
 
-    def models(self, ability: str = "") -> dict[str, str]:
-        """Return the labels of the models that have `ability`, or else of all, with any imported lists."""
-        options = waiting.choices(self.info, default_models.labels("purchases", ability))
-        for run in () if ability else external_runs.stored(self.info, jobs.shared_run):
+    def models(self, only: Collection[str] = ()) -> dict[str, str]:
+        """Return the labels of the runs of `only` some models, or else of all, with any imported lists."""
+        models = list_models("purchases")
+        options = waiting.choices(self.info, {name: models[name].label for name in only or models})
+        for run in () if only else external_runs.stored(self.info, jobs.shared_run):
             options[run.id] = f"{run.label} (imported lists)" if run.imported else run.title
         return options
 
     def own_model(self) -> str:
         """Return the newest lists that the user has imported, else their own model, else a standard one."""
         lists = [run.id for run in external_runs.comparable(self.info, jobs.shared_run) if run.imported]
-        return (lists or list(default_models.labels("purchases", "is_plugin")) or ["ease"])[-1]
+        plugins = [name for name, model in list_models("purchases").items() if model.is_plugin]
+        return (lists or plugins or ["ease"])[-1]
 
-    def model(self, ability: str = "") -> str:
-        """Show a picker of the models that have `ability`, and return the choice."""
-        return self.selection.choose(
-            "Model", "model", self.models(ability), default_models.MODEL["purchases"]
-        )
+    def model(self, only: Collection[str] = ()) -> str:
+        """Show a picker of `only` some models, or else of all, and return the choice."""
+        return self.selection.choose("Model", "model", self.models(only), default_models.MODEL["purchases"])
 
     def item(self, run: PurchaseRun, customer: str, rank: int = 1, noun: str = "item") -> str:
         """Show an item picker, and return the choice: by default the customer's recommendation at `rank`."""
@@ -97,7 +96,7 @@ class Context:
         A run that cannot score, or cannot score the `edits` that a page needs, shows why and gives None.
         """
         run = waiting.chosen_run(self.info, model)
-        if run and (reason := run.recommender.model.refuses_edits if edits else run.unavailable):
+        if run and (reason := run.refuses_edits if edits else run.unavailable):
             st.info(text.markdown(reason), icon=":material/extension_off:")
             return None
         if run and (warnings := run.warnings):

@@ -6,12 +6,11 @@ import pandas as pd
 import streamlit as st
 from markupsafe import Markup
 
-from app.common import text, waiting
+from app.common import remedies, text, waiting
 from app.common.purchase_pickers import Context
 from app.importing.files import fail
 from app.lists import policy_form
 from whyrec import Policy, PurchaseRun, SettingError, UnknownNameError, jobs
-from whyrec.jobs import weekly
 from whyrec.render.campaigns import DEFAULT_TEMPLATES, TEMPLATE_LABELS
 from whyrec.render.default_examples import example_readers
 
@@ -65,7 +64,7 @@ def _show_headline(run: PurchaseRun, policy: Policy, top: int) -> None:
     ready = text.fill(
         "{}, from {}. {}", opening, text.count(int(limits.allowed.sum()), "allowed item"), limits.shortfall
     )
-    cost = _policy_cost(run.id, run.manifest.created, vars(policy)) if policy.new_at_least <= 12 else {}
+    cost = _policy_cost(run.id, run.created, vars(policy)) if policy.new_at_least <= 12 else {}
     if not cost.get("before", 0) > 0:
         text.lead("{}", ready)
         return
@@ -136,16 +135,11 @@ def _show_download(
     """Show the button that makes everyone's lists as a file, or that downloads the file once made."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         shape = context.selection.choose("Everyone’s lists, as", "file", _FILES, "rows", width=260)
-        suffix = ".parquet" if shape == "parquet" else ".csv"
-        request = run, suffix, policy
-        options: dict[str, Any] = {
-            "top": top,
-            "voice": "shopper",
-            "templates": templates,
-            "wide": shape == "merge",
-        }
-        job = weekly.export_job(*request, **options)
-        if job and job.state == "done" and (file := weekly.export_file(job)).exists():
+        suffix: Any = ".parquet" if shape == "parquet" else ".csv"
+        options = {"top": top, "voice": "shopper", "templates": templates, "wide": shape == "merge"}
+        job = jobs.WriteLists(run=run, suffix=suffix, policy=policy, options=options)
+        status = jobs.find(job)
+        if status and (file := status.result):
             size = text.amount(file.stat().st_size, text.BYTES)
             st.download_button(
                 f"Download ({size})",
@@ -155,9 +149,11 @@ def _show_download(
                 icon=":material/download:",
                 on_click="ignore",
             )
-        elif not (job and job.active) and st.button("Make the file", type="primary", icon=":material/draft:"):
-            job = weekly.request_export(*request, **options)
-    if job and job.active:
-        waiting.follow("Everyone’s lists", job)
-    elif job and job.state == "failed":
-        fail(job.error)
+        elif not (status and status.active) and st.button(
+            "Make the file", type="primary", icon=":material/draft:"
+        ):
+            status = jobs.submit(job, again=True)
+    if status and status.active:
+        waiting.follow("Everyone’s lists", status)
+    elif status and status.error:
+        fail(remedies.error_text(status.error))

@@ -1,18 +1,14 @@
 """The run whose lists are sent: final, and up to date with its dataset."""
 
-from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from app.common import text, waiting
 from app.common.purchase_pickers import Context
-from whyrec import PurchaseRun, jobs
+from whyrec import PurchaseRun, is_read_only, jobs
 from whyrec.experiments import default_models
-from whyrec.jobs import weekly
-from whyrec.jobs.queue import Job
 from whyrec.render.formats import day_date, day_words
-from whyrec.store.read_only import is_read_only
 
 BEST_SELLERS = 400
 
@@ -27,21 +23,20 @@ def pick_run(context: Context, controls: Any) -> PurchaseRun | None:
         size = selection.choose("Ranks", "ranks", sizes, "all") if choice in models else ""
     if choice not in models:
         return jobs.shared_run(choice)
-    config = weekly.for_use(info.name, choice, {"catalogue": size})
-    if not (last := weekly.latest(config, load=jobs.shared_run)):
+    config = jobs.weekly_config(info.name, choice, {"catalogue": size})
+    if not (last := jobs.latest_weekly_run(config)):
         return waiting.run_for(config)
     if last.config.dataset == info or is_read_only():
         return last
-    answer = weekly.request_update(last)
-    if not isinstance(answer, Job):
-        return jobs.shared_run(answer)
-    if answer.active:
-        waiting.follow("Updating the model with the new sales", answer)
-    else:
-        waiting.show_ended("The update", answer, "", partial(weekly.request_update, last, again=True))
-        if st.button("Train new rules instead") or waiting.is_training(config):
+    update = jobs.submit(jobs.Update(run=last))
+    if update.active:
+        waiting.follow("Updating the model with the new sales", update)
+    elif update.state != "done":
+        waiting.show_ended("The update", update, "")
+        training = jobs.find(jobs.Train(config=config))
+        if st.button("Train new rules instead") or (training and training.active):
             return waiting.run_for(config)
-    return None
+    return update.result
 
 
 def show_run_note(run: PurchaseRun) -> None:
@@ -59,7 +54,7 @@ def show_run_note(run: PurchaseRun) -> None:
     cover = f" {who} cover {run.sales_share.iloc[:count].sum():.0%} of the last {days} days’ sales."
     text.note(
         "{} {}, and ranks {}.{}{}",
-        run.config.model_class.label,
+        run.model_label,
         learned,
         text.count(size, "item"),
         text.only_if(count < len(data.items), cover),

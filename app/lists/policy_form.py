@@ -6,15 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 import streamlit as st
-from whyrec.jobs.weekly import stock_of
 
-from app.common import text
+from app.common import remedies, text
 from app.common.purchase_pickers import Context
 from app.common.selection import LISTED
 from app.importing.files import TYPES, fail, uploaded
-from whyrec import Policy, WhyrecError, open_policy, save_policy
+from whyrec import Policy, WhyrecError, is_read_only, jobs, open_policy, save_policy
 from whyrec.render.formats import spoken
-from whyrec.store.read_only import is_read_only
 
 _MOST_CAPS = 5
 _LINKED = ("exclude", "at_most", "new_at_least", "not_bought_in")
@@ -132,9 +130,9 @@ class PolicyForm:
         def read() -> None:
             try:
                 file = st.session_state[key]
-                st.session_state[slot] = stock_of(uploaded(file)) if file else None
+                st.session_state[slot] = jobs.read_stock_upload(uploaded(file)) if file else None
             except WhyrecError as error:
-                st.session_state["stock-error"] = str(error)
+                st.session_state["stock-error"] = remedies.error_text(error)
 
         meaning = "A table of items, with a quantity or yes and no. Items that it leaves out are not listed."
         st.file_uploader("What is in stock", TYPES, key=key, help=meaning, on_change=read)

@@ -45,7 +45,7 @@ def show(context: Context, controls: Any, run: PurchaseRun) -> None:
         }
         tables.show(shown.round(3), "prospects", table, height=420, column_config=formats)
     with check:
-        tenths = _calibration(run.id, run.manifest.created)
+        tenths = _calibration(run.id, run.created)
         plots.show(campaigns.calibration(tenths), "calibration", "Predicted against observed chances")
         near = (tenths["predicted"] - tenths["observed"]).abs() <= 0.25 * tenths["observed"]
         near |= tenths["predicted"].between(tenths["low"], tenths["high"])

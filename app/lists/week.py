@@ -6,16 +6,14 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from app.common import plots, tables, text, waiting
+from app.common import plots, remedies, tables, text, waiting
 from app.common.purchase_pickers import Context
 from app.importing.files import TYPES, fail, linked_job, uploaded
 from app.importing.summary import account
-from whyrec import DataError, PurchaseRun, UnknownNameError, changes, jobs
-from whyrec.jobs.uploads import request_import
+from whyrec import DataError, PurchaseRun, UnknownNameError, changes, is_read_only, jobs
 from whyrec.render.charts import campaigns
 from whyrec.render.formats import day_date, day_words
 from whyrec.store import builtin_datasets
-from whyrec.store.read_only import is_read_only
 
 _CAUSES = {"own_purchases": "Their purchases", "shop_sales": "The shop’s sales", "model": "The model"}
 
@@ -33,7 +31,7 @@ def show(context: Context, controls: Any, run: PurchaseRun) -> None:
         earlier = jobs.shared_run(run.config.updated_from[0]) if run.config.updated_from else None
     until = day_words(day_date(run.data.last_day))
     if earlier:
-        found = _changes(earlier.id, run.id, earlier.manifest.created, run.manifest.created)
+        found = _changes(earlier.id, run.id, earlier.created, run.created)
         moves = found.items.sort_values("change")["name"]
         text.lead(
             "With {} up to {}, {}.",
@@ -65,10 +63,10 @@ def _show_upload_form(context: Context) -> None:
         text.note("A built-in dataset does not change. Each week, you can add to one of your own.")
         st.page_link("../pages/data.py", label="Import your shop’s sales", icon=":material/arrow_forward:")
         return
-    job = linked_job(selection)
-    job = job if job and job.dataset == name else None
-    if job and job.active:
-        waiting.follow("Adding the sales", job)
+    status = linked_job(selection)
+    status = status if status and status.job.dataset_name == name else None
+    if status and status.active:
+        waiting.follow("Adding the sales", status)
         return
     with st.form("week", clear_on_submit=True, border=False):
         with st.grid(3, min_column_width=260):
@@ -83,13 +81,13 @@ def _show_upload_form(context: Context) -> None:
     elif pressed:
         try:
             sent = {argument: uploaded(file) for argument, file in files.items() if file}
-            selection.set("job", request_import("purchases", name, sent, append=True).id)
+            selection.set("job", jobs.submit(jobs.ImportUpload.of("purchases", name, sent, append=True)).id)
             st.rerun()
         except DataError as error:
-            fail(str(error))
-    elif job and job.state == "failed":
-        fail(f"{job.error} The dataset is as it was.")
-    elif job and job.state == "done":
+            fail(remedies.error_text(error))
+    elif status and status.error:
+        fail(f"{remedies.error_text(status.error)} The dataset is as it was.")
+    elif status and status.state == "done":
         st.success("The file was read. Whatever the dataset had already was not added again.")
         with st.expander("What the latest addition kept and left out"):
             account(context.info)

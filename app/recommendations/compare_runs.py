@@ -32,7 +32,7 @@ def show(context: Context, controls: Any) -> None:
     runs = [waiting.chosen_run(context.info, choice) for choice in (current, candidate)]
     if not all(runs):
         return
-    found = _compared(tuple(run.id + run.manifest.created for run in runs), *runs)
+    found = _compared(tuple(run.id + run.created for run in runs), *runs)
     text.lead("{}", found.verdict[0], terms="MAP@12")
     st.html(text.bullets(found.verdict[1:]))
     chart = scores.gaps(found.gap, found.groups, found.labels, (runs[0].model, runs[1].model))

@@ -1,20 +1,18 @@
 """A customer's recommendations: with reasons for one model, and side by side for several."""
 
-from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 from markupsafe import Markup
-from whyrec.jobs.questions import request_contrast, request_reasons
 
 from app.common import tables, text, waiting
 from app.common.purchase_pickers import Context, when
 from app.common.text import fill, reason_rows
 from whyrec import Policy, PurchaseRun, jobs, open_policy
 from whyrec.experiments import default_models, external_runs
-from whyrec.purchases.explain.analyst_sentences import in_favour
 from whyrec.render.markup import note_html
+from whyrec.render.purchase_reasons import describe_basis, main_reasons
 
 TOP, CARDS = 12, 3
 HIT = Markup('<span class="wr-hit">✓ bought next</span>')
@@ -71,12 +69,11 @@ def show(context: Context, controls: Any) -> None:
         outcome = fill(" They went on to buy <b>{} of its top {}</b>.", top["hit"].sum(), len(top))
     else:
         outcome = " They bought nothing in the test window."
-    label = run.config.model_class.label
     text.lead(
         "For customer <b>{}</b> {}, {} puts <b>{}</b> first.{}",
         customer,
         when(as_of),
-        label,
+        run.model_label,
         top["name"][0],
         outcome,
         terms=text.only_if(as_of == run.test_start, "test window"),
@@ -89,7 +86,7 @@ def show(context: Context, controls: Any) -> None:
     for heading, best in lists.items():
         _show_cards(context, reasons, heading, best.assign(hit=best["item"].isin(following["item"])))
     if reasons:
-        source = _source(run)
+        source = describe_basis(run.explainer)
         text.note("The reasons are {}, and they add up to the score.", source, terms=source)
         with st.container(horizontal=True):
             choices = {"model": model, "customer": customer, "item": top["item"][0]}
@@ -99,14 +96,14 @@ def show(context: Context, controls: Any) -> None:
             context.link("what_if", "Change the customer", model=model, customer=customer)
         _show_contrast(context, run, customer, as_of, top["item"])
     elif run.imported:
-        text.note("{} A score here is 1 over the rank.", run.recommender.model.refuses_edits)
+        text.note("{} A score here is 1 over the rank.", run.refuses_edits)
 
     st.subheader(f"The top {len(top)}", anchor=False)
     table = pd.DataFrame({"Rank": top.index + 1, "Item": top["name"], "Score": top["score"]})
     if as_of is not None:
         table["Bought next"] = top["hit"].map({True: "✓ yes", False: ""})
     if reasons:
-        table["Main reasons"] = [_main_reasons(reasons[item]) for item in top["item"]]
+        table["Main reasons"] = [main_reasons(reasons[item]) for item in top["item"]]
     tables.show(
         table,
         "recommendations",
@@ -129,25 +126,11 @@ def show(context: Context, controls: Any) -> None:
 
 def _reasons(run: PurchaseRun, customer: str, items: list[str], as_of: Any) -> dict[str, pd.DataFrame]:
     """Return each item's reasons, or nothing while they are being sampled or if the run can give none."""
-    if run.recommender.model.refuses_edits:
+    if run.refuses_edits:
         return {}
-    ask = partial(request_reasons, run, customer, items, as_of)
-    return dict(
-        zip(items, waiting.answer(ask, "Working out what each of their purchases adds.", "why") or ())
-    )
-
-
-def _source(run: PurchaseRun) -> str:
-    model = run.recommender.model
-    if model.has_clauses:
-        return "the rules that fired" if model.is_plain else "sums of exact Shapley values"
-    return f"the {'exact' if model.exact_influences else 'approximate'} influences of their own purchases"
-
-
-def _main_reasons(reasons: pd.DataFrame) -> str:
-    """Return the first reason in favour, and the second if a table's cell has room for it."""
-    words = in_favour(reasons.itertuples(index=False))
-    return text.sentence("; ".join(words[: 2 if len("".join(words[:2])) < 110 else 1]))
+    job = jobs.Reasons(run=run, customer=customer, items=items, as_of=as_of)
+    found = waiting.result(job, "Working out what each of their purchases adds.", "why")
+    return dict(zip(items, found or ()))
 
 
 def _show_cards(context: Context, reasons: dict[str, pd.DataFrame], heading: str, best: pd.DataFrame) -> None:
@@ -183,8 +166,8 @@ def _show_contrast(
         answer.html(note_html("Choose two different items."))
         return
     with answer:
-        ask = partial(request_contrast, run, customer, item, other, as_of)
-        if not (found := waiting.answer(ask, "Working out what differs.", "contrast")):
+        job = jobs.Contrast(run=run, customer=customer, item=item, other=other, as_of=as_of)
+        if not (found := waiting.result(job, "Working out what differs.", "contrast")):
             return
     differences = found[0]
     gap = round(differences["contribution"].sum(), 6)

@@ -8,8 +8,7 @@ import streamlit as st
 from app.common import plots, text, waiting
 from app.common.purchase_pickers import when
 from app.shap.attributes import ROWS, SAMPLED_CUSTOMERS, Question
-from whyrec import PurchaseRun
-from whyrec.jobs import questions
+from whyrec import PurchaseRun, jobs
 from whyrec.render.charts import shapley as charts
 
 _TARGETS = {"first": "Their first recommendation", "first new": "The first that is new to them"}
@@ -21,16 +20,16 @@ def show(question: Question, run: PurchaseRun) -> None:
     crowd = question.crowd[:SAMPLED_CUSTOMERS]
     lead, (left, right) = st.container(), st.columns(2, gap="medium")
     with left:
-        ask = partial(questions.request_purchases, run, [question.customer], item, question.as_of)
-        if one := waiting.answer(ask, "Working out what each of their purchases adds.", "one"):
+        job = jobs.PurchaseInfluences(run=run, customers=[question.customer], item=item, as_of=question.as_of)
+        if one := waiting.result(job, "Working out what each of their purchases adds.", "one"):
             with lead:
                 _show_headline(question, label, [about.name for about in one.attributes], one.values[0])
             title = f"Customer {charts.plain(question.customer, 20)} ({_precision(one.exact)})"
             chart = charts.waterfall(one, title, start="no purchases")
             plots.show(chart, "waterfall", "From the score with no purchases to this customer's")
     with right:
-        ask = partial(questions.request_purchases, run, crowd, item, question.as_of)
-        if many := waiting.answer(ask, f"Doing the same for {text.count(len(crowd), 'customer')}.", "crowd"):
+        job = jobs.PurchaseInfluences(run=run, customers=crowd, item=item, as_of=question.as_of)
+        if many := waiting.result(job, f"Doing the same for {text.count(len(crowd), 'customer')}.", "crowd"):
             if len(many.ranking):
                 title = f"What moves it for {text.count(len(crowd), 'customer')} ({_precision(many.exact)})"
                 chart = charts.beeswarm(
@@ -81,9 +80,9 @@ def _show_headline(question: Question, label: str, bought: list[str], values: np
 def _show_faithfulness(run: PurchaseRun) -> None:
     """Show how far an item falls without the purchases that its explanation names."""
     st.subheader("Are these explanations true?", anchor=False)
-    ask = partial(questions.request_faithfulness, run)
+    job = jobs.Faithfulness(run=run)
     if not (
-        found := waiting.answer(ask, "Removing the purchases that they name, and ranking again.", "true")
+        found := waiting.result(job, "Removing the purchases that they name, and ranking again.", "true")
     ):
         return
     if (table := found[0]).empty:

@@ -10,9 +10,8 @@ from app.common import text, waiting
 from app.common.text import fill
 from app.common.url_state import visit
 from app.what_if.state import EditSession
-from whyrec import run_config
+from whyrec import is_read_only, run_config
 from whyrec.render import slope_chart
-from whyrec.store.read_only import is_read_only
 
 RULES_SHOWN = 4
 
@@ -50,7 +49,7 @@ def show_headline(session: EditSession, item: str, before: pd.DataFrame, after: 
 def show(session: EditSession, item: str, before: pd.DataFrame, after: pd.DataFrame) -> None:
     """Show the slope chart, the rules that changed, the edits and their buttons."""
     names, made = session.context.names, session.history.made
-    aside = _changed_rules(session, item) if session.has_clauses else Markup()
+    aside = _changed_rules(session, item) if session.run.has_clauses else Markup()
     if made:
         aside += fill(
             "<div>{}{}</div>",

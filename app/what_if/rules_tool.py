@@ -7,8 +7,7 @@ import streamlit as st
 
 from app.common import text
 from app.what_if.state import EditSession
-from whyrec import ClauseEdit, edit_clauses
-from whyrec.store.read_only import is_read_only
+from whyrec import ClauseEdit, edit_clauses, is_read_only
 
 EXAMPLES = 3
 

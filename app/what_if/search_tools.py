@@ -57,7 +57,7 @@ def show_why_not(session: EditSession, item: str, results: Any) -> None:
             "New purchases come before changes to the past. Each was checked by scoring it. {}",
             "The first is the smallest of its sort." if first.minimal else "A smaller set may exist.",
         )
-    if session.has_clauses:
+    if session.run.has_clauses:
         with results:
             _show_obstacles(session, item)
 

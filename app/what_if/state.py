@@ -79,10 +79,6 @@ class EditSession:
         return self.edited.record.to_dict()
 
     @property
-    def has_clauses(self) -> bool:
-        return self.run.has_clauses
-
-    @property
     def scenario(self) -> Scenario:
         """The view as a scenario that can be saved."""
         day, history = None if self.as_of is None else f"{self.as_of:%Y-%m-%d}", self.history

@@ -29,7 +29,7 @@ def show(session: EditSession, item: str, results: Any) -> None:
     options = {TIMES: "Times they bought it", DAYS: "Days since they bought it"}
     options |= {name: f"Their {spoken(name)}" for name in session.run.data.customers}
     rules = {}
-    if session.has_clauses:
+    if session.run.has_clauses:
         rules = {clause.name: clause.text for clause in session.edited_run.item_clauses(item).clauses}
         options |= {name: f"The weight of {name}" for name in rules}
     vary = session.context.selection.choose("What varies", "vary", options, TIMES)

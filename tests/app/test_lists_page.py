@@ -5,8 +5,9 @@ import pytest
 
 import whyrec
 from tests.support import samples
+from tests.support.jobs import work_off
 from tests.support.pages import figures, lead, markup, press, view
-from whyrec.jobs import queue, weekly
+from whyrec import jobs
 
 
 def test_a_policy_changes_the_emails_the_link_and_the_file(open_page):
@@ -19,10 +20,8 @@ def test_a_policy_changes_the_emails_the_link_and_the_file(open_page):
     assert lead(open_page("lists", **view(page))) == lead(page)
 
     press(page, "Make the file")
-    (job,) = [job for job in queue.list_jobs("quick") if job.request["task"] == "lists" and job.active]
-    weekly.carry_out_export(job, lambda event: None)
-    job.save(state="done")
-    sent = pd.read_csv(weekly.export_file(job))
+    (job,) = [job for job in work_off("quick") if isinstance(job, jobs.WriteLists)]
+    sent = pd.read_csv(jobs.find(job).result)
     assert len(sent) == 6 * 160 and not sent["item"].isin(["i02", "i05"]).any()
     assert page.run().get("download_button")[0].label.startswith("Download")
 
@@ -51,8 +50,6 @@ def test_an_added_week_is_followed_by_what_changed(store, open_page):
     assert "Add a later export" in lead(open_page("lists", dataset="mine", view="week"))
     whyrec.append_purchases("mine", sales[late])
     page = open_page("lists", train=False, dataset="mine", view="week")
-    (job,) = [job for job in queue.list_jobs("train") if job.active]
-    weekly.carry_out_update(job, lambda event: None)
-    job.save(state="done")
+    assert [type(job) for job in work_off("train")] == [jobs.Update]
     assert f"{len(sales[late].drop_duplicates())} new purchases" in lead(page.run())
     assert "Their purchases" in page.dataframe[0].value

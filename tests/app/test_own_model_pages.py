@@ -1,14 +1,13 @@
 """A plugged-in model and imported lists, on the pages."""
 
 import pytest
-from whyrec.jobs.__main__ import TASKS
 
 import whyrec
+from tests.support.jobs import work_off
 from tests.support.own_models import Saved
 from tests.support.pages import figures, lead, markup
 from tests.support.samples import TEST_START
 from whyrec.experiments import default_models
-from whyrec.jobs import queue
 from whyrec.report.gather_runs import document
 from whyrec.training.registry import run_config
 
@@ -23,10 +22,7 @@ def live(small_shop):
 
 def answered(page):
     """After doing the quick worker's part."""
-    while queued := [job for job in queue.list_jobs("quick") if job.active]:
-        for job in queued:
-            TASKS[job.request["task"]](job, lambda event: None)
-            job.save(state="done")
+    while work_off("quick"):
         page.run()
     assert not page.exception and not page.error
     return page

@@ -1,12 +1,12 @@
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from whyrec.jobs.__main__ import TASKS
 
 import whyrec
 from tests.support import samples
 from tests.support.pages import lead, markup, press, view
-from whyrec.jobs import queue
+from whyrec.jobs.queue import job_of
+from whyrec.store.jobs import list_jobs
 
 
 @pytest.mark.parametrize("kind", ["add", "remove", "redate", "swap", "change", "set", "blank"])
@@ -50,10 +50,10 @@ def test_a_muted_clause_shows_its_effect_and_is_saved_as_a_run_that_pages_offer(
 def test_slow_explanations_come_from_a_job_and_are_labelled(open_page):
     page = open_page("shap", dataset="shop", view="network", cohort="Bought it before")
     assert "sampling them in the background" in page.info[0].value
-    for job in queue.list_jobs("quick"):
-        if job.active and "run" in job.request:
-            TASKS[job.request["task"]](job, print)
-            job.save(state="done")
+    for record in list_jobs("quick"):
+        if record.active and "run" in record.fields:
+            job_of(record).work(record, print)
+            record.save(state="done")
     page.run()
     titles = " ".join(chart.proto.spec for chart in page.get("plotly_chart"))
     assert "(approximate)" in titles and "(exact)" in titles and "in Neural network" in lead(page)

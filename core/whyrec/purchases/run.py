@@ -123,6 +123,11 @@ class PurchaseRun(Run):
         return issubclass(self.config.model_class, ClauseModel)
 
     @property
+    def has_attributes(self) -> bool:
+        """Whether its model reads attributes, and not only the purchases themselves."""
+        return bool(self.recommender.features.attributes)
+
+    @property
     def has_card(self) -> bool:
         """Whether its shared rules are the lines of a card."""
         return self.has_clauses and require_clauses(self.recommender.model).bands is not None
@@ -136,6 +141,16 @@ class PurchaseRun(Run):
     def unavailable(self) -> str:
         """The reason why the run has only its figures here, such as an absent plugin. Usually empty."""
         return self.recommender.model.unavailable if self.config.model_class.origin else ""
+
+    @property
+    def refuses_edits(self) -> str:
+        """The reason why the run cannot explain, or score an edited customer, as imported lists cannot."""
+        return self.recommender.model.refuses_edits
+
+    @property
+    def created(self) -> str:
+        """The time at which it was trained. A run that is trained afresh keeps its id, but not this."""
+        return self.manifest.created
 
     @property
     def imported(self) -> dict[str, Any]:
@@ -573,17 +588,29 @@ class PurchaseRun(Run):
     # Rules
 
     @public
-    def card(self) -> pd.DataFrame:
+    def card(
+        self, customer: Customer | None = None, item: Id | None = None, as_of: Date = None
+    ) -> pd.DataFrame:
         """Return the points of a `card` run. An item's own rules are in `clauses`.
+
+        Args:
+            customer: An id or a record, whose bands are to be marked.
+            item: The item to score for that customer.
+            as_of: The day of scoring.
 
         Returns:
             `[line, band, points]`. A score is the points of one band from each line, plus those of the
-            item's own rules that fire.
+            item's own rules that fire. With a customer there are also each line's `meaning`, their `value`,
+            and `lit`, which marks their band.
 
         Examples:
             >>> points = whyrec.train("shop", "card").card()
         """
-        return self.recommender.card()[["line", "band", "points"]]
+        if customer is None:
+            return self.recommender.card()[["line", "band", "points"]]
+        if item is None:
+            raise SettingError("A customer's bands depend on the item. Name the item too.")
+        return self.recommender.card(customer, item, as_of)
 
     @public
     def clauses(self, item: Id, customer: Customer | None = None, as_of: Date = None) -> pd.DataFrame:

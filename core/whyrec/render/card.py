@@ -10,7 +10,8 @@ from whyrec.purchases.run import PurchaseRun
 from whyrec.render.markup import fill, join, note_html, number, only_if, sentence, signed
 
 
-def _box(title: str, rows: list[tuple[str, float, bool]], footer: str, style: str = "") -> Markup:
+def _box_html(title: str, rows: list[tuple[str, float, bool]], footer: str, style: str = "") -> Markup:
+    """Return one line of the card as a box. Each row is (words, points, whether it is lit)."""
     lines = (
         fill(
             '<li class="{}"><span>{}{}</span><span>{}</span></li>',
@@ -31,24 +32,23 @@ def _box(title: str, rows: list[tuple[str, float, bool]], footer: str, style: st
 
 
 def of_run(run: PurchaseRun, customer: str, item: str, as_of: Any) -> Markup:
-    sheet, name = run.recommender.card(customer, item, as_of), run.data.items["name"][item]
+    """Return a run's card as HTML, with one customer's bands lit and added up to one item's score."""
+    sheet, name = run.card(customer, item, as_of), run.data.items["name"][item]
     own = run.clauses(item, customer, as_of).query("bank == 'own'")
     heading = fill("Customer <b>{}</b> and <b>{}</b>", customer, name)
     boxes, parts = [], []
     for line, bands in sheet.groupby("line", sort=False):
         rows = [(sentence(row.band), row.points, row.lit) for row in bands.itertuples()]
         title = fill("{} <small>{}</small>", line, bands["value"].iloc[0])
-        boxes.append(_box(title, rows, bands["meaning"].iloc[0]))
+        boxes.append(_box_html(title, rows, bands["meaning"].iloc[0]))
         parts.append(bands.loc[bands["lit"], "points"].sum())
     # Each of these rules is one condition, about one product.
-    products = {
-        clause.name: clause.conditions[0].about.name for clause in run.recommender.clauses(item).clauses
-    }
+    products = {clause.name: clause.conditions[0].about.name for clause in run.item_clauses(item).clauses}
     rules = [
         (products[row.clause].removeprefix("Bought "), row.weight, row.fires) for row in own.itertuples()
     ]
     footer = f"Add each that they bought in the last {LATELY} days, once." if rules else "It has none."
-    boxes.append(_box("Products that go with it", rules, footer))
+    boxes.append(_box_html("Products that go with it", rules, footer))
     parts.append(own.loc[own["fires"], "weight"].sum())
 
     working = " ".join(f"{'−' if part < 0 else '+'} {number(abs(part))}" for part in parts).removeprefix("+ ")
