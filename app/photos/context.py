@@ -7,11 +7,9 @@ from markupsafe import Markup
 
 from app.common import text, waiting
 from app.common.selection import Selection
-from whyrec.data.dataset_info import DatasetInfo
-from whyrec.data.photo_data import PhotoData
+from whyrec import DatasetInfo, open_dataset
 from whyrec.experiments import default_models
 from whyrec.render.default_examples import example_visit
-from whyrec.store.datasets import open_photos
 
 
 def heading(words: str) -> Markup:
@@ -27,9 +25,9 @@ class Context:
     info: DatasetInfo
 
     @property
-    def data(self) -> PhotoData:
+    def data(self) -> Any:
         """The chosen dataset's photos, users and items."""
-        return open_photos(self.info)
+        return open_dataset(self.info)
 
     def user(self) -> str:
         """Draw the user picker, and return the chosen id."""

@@ -4,7 +4,7 @@ import whyrec
 from app.common import waiting
 from app.photos import uploads
 from tests.support.pages import lead, markup, view
-from whyrec.jobs import queue
+from whyrec import jobs
 
 VISIT = {"dataset": "restaurants", "user": "Diner 07", "item": "Corner Stove"}
 
@@ -27,11 +27,11 @@ def test_another_models_phrases_are_called_a_description(open_page):
 def test_a_listed_phrase_works_at_once_and_free_text_goes_to_the_worker(open_page):
     page = open_page("photos", dataset="restaurants", view="you", wish="soups")
     assert markup(page).count("wish for <b>“soups”") >= 10
-    waiting = {job.id for job in queue.list_jobs("quick")}
+    earlier = {status.id for status in jobs.unfinished(jobs.EmbedMeaning)}
     page = open_page("photos", dataset="restaurants", view="you", wish="<i>hot</i> broth")
-    (job,) = (job for job in queue.list_jobs("quick") if job.id not in waiting)
-    assert job.request["wish"] == "<i>hot</i> broth" and "reading your words" in page.info[0].value
-    queue.cancel("quick", job.id)
+    (status,) = (status for status in jobs.unfinished(jobs.EmbedMeaning) if status.id not in earlier)
+    assert status.job.wish == "<i>hot</i> broth" and "reading your words" in page.info[0].value
+    status.cancel()
 
 
 def test_the_owner_sees_what_a_personal_choice_gains(open_page):

@@ -59,11 +59,6 @@ class PhotoRun(Run):
         """The model's explainer, which knows what can be said about its scores."""
         return self.ranker.model.explainer
 
-    @property
-    def model_label(self) -> str:
-        """The model's name in a sentence, such as "BRIE"."""
-        return self.ranker.model.label
-
     @cached_property
     def _audience(self) -> Callable[[int], Audience]:
         """A function from an item's position to its audience, which remembers the last eight."""
