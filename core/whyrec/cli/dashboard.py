@@ -1,4 +1,4 @@
-"""Showing whyrec to other people."""
+"""The commands that show whyrec to other people: dashboard, report and prepare."""
 
 import os
 import subprocess

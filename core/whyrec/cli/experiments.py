@@ -1,4 +1,4 @@
-"""Races and studies, and the machine that they run on."""
+"""The commands that measure models and the machine: race, study and doctor."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 import whyrec
-from whyrec.cli.options import Country, Dataset, Device, Json, Scheduler, Seed, Settings, keywords
-from whyrec.cli.terminal import csv_file, csv_path, progress_bar, show, show_findings
+from whyrec.cli.options import Country, Dataset, Device, Json, Scheduler, Seed, Settings, parse_settings
+from whyrec.cli.terminal import check_csv_path, csv_writer, progress_bar, show, show_findings
 
 
 def race(
@@ -27,9 +27,8 @@ def race(
     from whyrec.metering.carbon import grams_per_kwh
     from whyrec.metering.usage import provenance
     from whyrec.render.costs import cost_table, embedding_note
-    from whyrec.store.datasets import dataset_info
 
-    price, info = grams_per_kwh(country), dataset_info(dataset)
+    price, info = grams_per_kwh(country), whyrec.dataset_info(dataset)
     with progress_bar() as progress:
         ended = whyrec.race(dataset, models or ENTRANTS[info.kind], repeats, device, progress=progress)
     results = list(filter(None, open_series(ended.id).results()))
@@ -58,7 +57,9 @@ def doctor(as_json: Json = False) -> None:
 def study(
     name: Annotated[str, Argument(help="training, inference, factors or catalogue.")],
     dataset: Annotated[str | None, Option(help="By default flowers, or giftshop for catalogue.")] = None,
-    csv: Annotated[Path | None, Option(help="Also write the table to this file.", callback=csv_path)] = None,
+    csv: Annotated[
+        Path | None, Option(help="Also write the table to this file.", callback=check_csv_path)
+    ] = None,
     settings: Settings = None,
     country: Country = "World average",
     scheduler: Scheduler = None,
@@ -68,11 +69,11 @@ def study(
 ) -> None:
     """Reproduce one of the papers' efficiency studies. Started again, it carries on."""
     with progress_bar() as progress:
-        given = keywords(settings, whyrec.study)
+        given = parse_settings(settings, whyrec.study)
         table = whyrec.study(
             name, dataset, seed, device, country=country, scheduler=scheduler, progress=progress, **given
         )
     show(table, as_json)
     if csv:
-        with csv_file(csv) as write:
+        with csv_writer(csv) as write:
             write(table)

@@ -1,4 +1,4 @@
-"""Asking a purchase model why."""
+"""The commands that ask a purchase model why: reasons, influences, card and explain."""
 
 from typing import Annotated
 
@@ -6,7 +6,7 @@ from typer import Option
 
 from whyrec.cli.options import AsOf, Dataset, Device, Json, Model, Seed, Settings
 from whyrec.cli.terminal import show
-from whyrec.cli.train_and_rank import trained
+from whyrec.cli.train_and_rank import train_or_open
 
 
 def reasons(
@@ -22,7 +22,7 @@ def reasons(
     as_json: Json = False,
 ) -> None:
     """Give a few reasons that add up to an item's score, or to its lead over another."""
-    run = trained(dataset, model, seed, device, settings, "purchases")
+    run = train_or_open(dataset, model, seed, device, settings, "purchases")
     if against is None:
         show(run.reasons(customer, item, as_of), as_json)
     else:
@@ -41,7 +41,9 @@ def influences(
     as_json: Json = False,
 ) -> None:
     """Say which of a customer's own purchases lifted an item."""
-    table = trained(dataset, model, seed, device, settings, "purchases").influences(customer, item, as_of)
+    table = train_or_open(dataset, model, seed, device, settings, "purchases").influences(
+        customer, item, as_of
+    )
     if as_json:
         show(table.attrs | {"influences": table.to_dict("records")}, True)
     else:
@@ -57,7 +59,7 @@ def card(
     as_json: Json = False,
 ) -> None:
     """Print the points of the one-page card."""
-    show(trained(dataset, "card", seed, "auto", settings, "purchases").card(), as_json)
+    show(train_or_open(dataset, "card", seed, "auto", settings, "purchases").card(), as_json)
 
 
 def explain(
@@ -72,7 +74,7 @@ def explain(
     as_json: Json = False,
 ) -> None:
     """Split an item's score for a customer into Shapley values."""
-    run = trained(dataset, model, seed, device, settings, "purchases")
+    run = train_or_open(dataset, model, seed, device, settings, "purchases")
     result = run.recommender.attribution(customer, item, as_of)
     summary = {"score": float(result.scores[0]), "base_value": result.base, "exact": result.exact}
     if as_json:

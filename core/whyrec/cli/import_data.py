@@ -1,4 +1,4 @@
-"""`whyrec import`."""
+"""The `whyrec import` commands, which store a user's files as a dataset."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,19 +7,30 @@ import typer
 from typer import Argument, Option
 
 import whyrec
-from whyrec.cli.options import Columns, DayFirst, Device, Json, Keep, Replace, confirmed, pairs
+from whyrec.cli.options import (
+    ENCODING_HELP,
+    Columns,
+    DayFirst,
+    Device,
+    Encoding,
+    Json,
+    Keep,
+    Replace,
+    confirm_if_interactive,
+    parse_pairs,
+)
 from whyrec.cli.remedies import as_flags
 from whyrec.cli.terminal import dataset_record, progress_bar, show
 from whyrec.errors import DataError
 
 commands = typer.Typer(help="Store your own data as a dataset.", no_args_is_help=True, rich_markup_mode=None)
 DryRun = Annotated[bool, Option("--dry-run", help="Store nothing, and say how the files would be read.")]
-_ENCODING = "The encoding of text files, such as cp1252."
 _TEXT_ENCODER = "A SigLIP or CLIP model's name, or its folder. By default SigLIP, if the encoder is a name."
 Vocabulary = Annotated[Path | None, Option(help="A table of phrases, in place of whyrec's.")]
 
 
-def _announce(text_encoder: str | None, advice: str = "") -> None:
+def _announce_download(text_encoder: str | None, advice: str = "") -> None:
+    """Say on standard error how large a download the text encoder is, if that is known."""
     from whyrec.photos.words.text_encoder import download_size
 
     if text_encoder and (size := download_size(text_encoder)):
@@ -27,14 +38,18 @@ def _announce(text_encoder: str | None, advice: str = "") -> None:
 
 
 def _may_replace(name: str, replace: bool) -> bool:
+    """Check a dataset's name, and return whether to replace it: by --replace, or by asking if it is taken."""
     from whyrec.store.dataset_saving import check_name
     from whyrec.store.datasets import dataset_names
 
     check_name(name)
-    return replace or (name in dataset_names() and confirmed(f"Dataset {name!r} exists. Replace it?"))
+    return replace or (
+        name in dataset_names() and confirm_if_interactive(f"Dataset {name!r} exists. Replace it?")
+    )
 
 
-def _summarise(info: Any, as_json: bool, dry_run: bool = False) -> None:
+def _print_summary(info: Any, as_json: bool, dry_run: bool = False) -> None:
+    """Print what an import stored, how it read the files, what it left out, and its warnings."""
     if as_json:
         show(dataset_record(info), True)
         return
@@ -63,7 +78,7 @@ def photos(
     images: Annotated[Path | None, Option(help="A folder or zip. By default the table's folder.")] = None,
     embeddings: Annotated[Path | None, Option(help="A .npy file with a row for each photo.")] = None,
     column: Columns = None,
-    encoding: Annotated[str, Option(help=_ENCODING)] = "utf-8",
+    encoding: Annotated[str, Option(help=ENCODING_HELP)] = "utf-8",
     encoder: Annotated[str, Option(help="A timm model's name, or its folder.")] = "resnet50.a1_in1k",
     text_encoder: Annotated[str, Option(help=_TEXT_ENCODER)] = "auto",
     no_words: Annotated[bool, Option("--no-text-encoder", help="Do not describe photos in words.")] = False,
@@ -77,13 +92,15 @@ def photos(
     from whyrec.photos.import_photos import chosen_text_encoder
 
     reader = chosen_text_encoder(None if no_words else text_encoder, encoder, embeddings)
-    _announce(reader, " --no-text-encoder leaves words out.")
+    _announce_download(reader, " --no-text-encoder leaves words out.")
     options: dict[str, Any] = {"images": images, "encoding": encoding, "encoder": encoder, "words": words}
     options |= {"device": device, "replace": _may_replace(name, replace)}
     options |= {"text_encoder": reader, "vocabulary": vocabulary}
     with progress_bar() as progress:
-        info = whyrec.import_photos(name, table, embeddings, pairs(column), progress=progress, **options)
-    _summarise(info, as_json)
+        info = whyrec.import_photos(
+            name, table, embeddings, parse_pairs(column), progress=progress, **options
+        )
+    _print_summary(info, as_json)
 
 
 @commands.command()
@@ -97,14 +114,13 @@ def words(
 ) -> None:
     """Add words to a stored dataset of photos, or give it another vocabulary."""
     from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER
-    from whyrec.store.datasets import dataset_info
 
-    _announce(text_encoder or dataset_info(dataset).text_encoder or DEFAULT_TEXT_ENCODER)
+    _announce_download(text_encoder or whyrec.dataset_info(dataset).text_encoder or DEFAULT_TEXT_ENCODER)
     with progress_bar() as progress:
         info = whyrec.add_words(
             dataset, text_encoder, vocabulary, name=name, device=device, progress=progress
         )
-    _summarise(info, as_json)
+    _print_summary(info, as_json)
 
 
 @commands.command()
@@ -120,7 +136,7 @@ def purchases(
     guests: Annotated[str | None, Option(metavar="ID", help="The id that all guests share, or ''.")] = None,
     keep_outliers: Annotated[bool, Option("--keep-outliers", help="Keep dates far from the rest.")] = False,
     like: Annotated[str | None, Option(metavar="DATASET", help="Read the files as for this one.")] = None,
-    encoding: Annotated[str | None, Option(help=_ENCODING)] = None,
+    encoding: Encoding = None,
     window: Annotated[
         str | None, Option(metavar="DAYS|auto", help="A window's length; 30 by default.")
     ] = None,
@@ -135,8 +151,8 @@ def purchases(
     options: dict[str, Any] = {"encoding": encoding, "window": window, "history": history, "like": like}
     options |= {"lines": lines, "keep": keep or None, "guests": guests, "keep_outliers": keep_outliers}
     options |= {"dry_run": dry_run, "replace": dry_run or _may_replace(name, replace)}
-    info = whyrec.import_purchases(name, table, items, customers, pairs(column), dayfirst, **options)
-    _summarise(info, as_json, dry_run)
+    info = whyrec.import_purchases(name, table, items, customers, parse_pairs(column), dayfirst, **options)
+    _print_summary(info, as_json, dry_run)
 
 
 @commands.command()
@@ -151,7 +167,7 @@ def hm(
 ) -> None:
     """Import H&M's data, which the Tsetlin paper uses."""
     info = whyrec.import_hm(name, folder, replace=dry_run or _may_replace(name, replace), dry_run=dry_run)
-    _summarise(info, as_json, dry_run)
+    _print_summary(info, as_json, dry_run)
 
 
 @commands.command()
@@ -175,4 +191,4 @@ def brie(
     # They hold no pixels, so no file may pass for one of their photos.
     with scratch_folder() as nothing:
         info = whyrec.import_photos(name, table, vectors, images=nothing, words=words, replace=replace)
-    _summarise(info, as_json)
+    _print_summary(info, as_json)

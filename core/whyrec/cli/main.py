@@ -15,6 +15,7 @@ from whyrec.cli import (
     plugins,
     store,
     train_and_rank,
+    weekly,
 )
 from whyrec.cli.remedies import as_flags
 from whyrec.errors import WhyrecError
@@ -36,8 +37,14 @@ for command in (
     train_and_rank.tune,
     train_and_rank.rank,
     train_and_rank.recommend,
-    *(campaigns.lists, campaigns.policy, campaigns.append, campaigns.weekly, campaigns.changes),
-    *(campaigns.prospects, campaigns.audit, campaigns.sql),
+    campaigns.lists,
+    campaigns.policy,
+    weekly.append,
+    weekly.weekly,
+    weekly.changes,
+    campaigns.prospects,
+    campaigns.audit,
+    campaigns.sql,
     explain.reasons,
     explain.explain,
     explain.influences,
@@ -57,6 +64,7 @@ for command in (
 
 
 def main() -> None:
+    """Run the command, and report a mistake in one line, with exit status 1."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from inspect import signature
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -18,7 +19,8 @@ Columns = Annotated[
 ]
 DayFirst = Annotated[bool | None, Option("--dayfirst/--monthfirst", help="How to read 01/02/2024.")]
 Keep = Annotated[list[str] | None, Option(metavar="STATUS", help="A status that is a purchase.")]
-Encoding = Annotated[str | None, Option(help="The encoding of text files, such as cp1252.")]
+ENCODING_HELP = "The encoding of text files, such as cp1252."
+Encoding = Annotated[str | None, Option(help=ENCODING_HELP)]
 Seed = Annotated[int, Option(help="Seeds the model, and the photo split.")]
 Device = Annotated[str, Option(help="auto, cpu or cuda.")]
 AsOf = Annotated[str | None, Option(metavar="YYYY-MM-DD", help="Use only purchases before this day.")]
@@ -26,24 +28,32 @@ Replace = Annotated[bool, Option("--replace", help="Replace a dataset of the sam
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Country = Annotated[str, Option(help="Whose electricity prices the CO2.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to spread the work over.")]
+Stock = Annotated[
+    Path | None, Option(help="A table of items and their stock. Only those in stock are listed.")
+]
+Output = Annotated[Path, Option("--output", "-o", help="The .csv or .parquet file to write.")]
+TemplatesFile = Annotated[Path | None, Option(help="A TOML file with other wording for the reasons.")]
+Wide = Annotated[bool, Option("--wide", help="One row for each customer, for a mail merge.")]
+Voice = Annotated[str, Option(help="Write the reasons for the shopper, or for an analyst.")]
 
 
-def pairs(texts: list[str] | None) -> dict[str, Any]:
+def parse_pairs(texts: list[str] | None) -> dict[str, Any]:
+    """Turn the NAME=VALUE texts of a repeated option into a dict."""
     for text in texts or []:
         if "=" not in text:
             raise SettingError(f"{text!r} must have the form NAME=VALUE.")
     return dict(text.split("=", 1) for text in texts or [])
 
 
-def keywords(texts: list[str] | None, function: Callable[..., Any]) -> dict[str, Any]:
-    """Settings to pass to a function, none of which may be one of its own arguments."""
-    given = pairs(texts)
+def parse_settings(texts: list[str] | None, function: Callable[..., Any]) -> dict[str, Any]:
+    """Turn --set options into keyword arguments for `function`, and refuse its own parameters' names."""
+    given = parse_pairs(texts)
     for name in given:
         if name in signature(function).parameters:
             raise SettingError(f"{name!r} is not a model setting. See --help for its option.")
     return given
 
 
-def confirmed(question: str) -> bool:
-    """Ask, where someone is there to answer. No ends the command."""
+def confirm_if_interactive(question: str) -> bool:
+    """Ask a yes or no question at a terminal, where no ends the command. Elsewhere, return False."""
     return sys.stdin.isatty() and typer.confirm(question, abort=True, err=True)

@@ -1,4 +1,4 @@
-"""`whyrec photos`: asking a photo model in words. Each takes `--model`, which is taste by default."""
+"""The `whyrec photos` commands, which ask a photo model in words. Their model is taste by default."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +8,7 @@ from typer import Option
 
 from whyrec.cli.options import Dataset, Json
 from whyrec.cli.terminal import show
-from whyrec.cli.train_and_rank import trained
+from whyrec.cli.train_and_rank import train_or_open
 
 commands = typer.Typer(help="Ask why a photo, in words.", no_args_is_help=True, rich_markup_mode=None)
 Model = Annotated[str, Option(help="A photo model.")]
@@ -16,12 +16,13 @@ Words = Annotated[list[str] | None, Option(metavar="WORDS", help="A phrase or an
 _LISTED = 3
 
 
-def _run(dataset: str, model: str) -> Any:
-    return trained(dataset, model, 0, "auto", None, "photos")
+def _photo_run(dataset: str, model: str) -> Any:
+    """Return a photo model's run with its default settings, trained first if none is stored."""
+    return train_or_open(dataset, model, 0, "auto", None, "photos")
 
 
-def _show(table: Any, as_json: bool) -> None:
-    """In a terminal, a list gives its start."""
+def _print_table(table: Any, as_json: bool) -> None:
+    """Print a table. As text, a cell that holds a list gives only its start."""
 
     def cell(value: Any) -> Any:
         if not isinstance(value, list):
@@ -34,13 +35,13 @@ def _show(table: Any, as_json: bool) -> None:
 @commands.command()
 def describe(dataset: Dataset, user: str, model: Model = "taste", as_json: Json = False) -> None:
     """Say what sets a user's photos apart."""
-    _show(_run(dataset, model).describe(user), as_json)
+    _print_table(_photo_run(dataset, model).describe(user), as_json)
 
 
 @commands.command()
 def reasons(dataset: Dataset, user: str, photo: str, model: Model = "taste", as_json: Json = False) -> None:
     """Split a photo's lead among phrases and a remainder."""
-    _show(_run(dataset, model).reasons(user, photo), as_json)
+    _print_table(_photo_run(dataset, model).reasons(user, photo), as_json)
 
 
 @commands.command()
@@ -54,8 +55,8 @@ def wish(
     as_json: Json = False,
 ) -> None:
     """Give each item's best photo for a wish, or one item's ranking."""
-    run, request = _run(dataset, model), {"likes": likes, "dislikes": dislikes, "user": user}
-    _show(run.feed(request) if item is None else run.rank(request, item), as_json)
+    run, request = _photo_run(dataset, model), {"likes": likes, "dislikes": dislikes, "user": user}
+    _print_table(run.feed(request) if item is None else run.rank(request, item), as_json)
 
 
 @commands.command()
@@ -67,11 +68,11 @@ def audience(
     as_json: Json = False,
 ) -> None:
     """See which of an item's photos win whom."""
-    run = _run(dataset, model)
-    _show(run.audience(item) if candidate is None else run.try_photo(candidate, item), as_json)
+    run = _photo_run(dataset, model)
+    _print_table(run.audience(item) if candidate is None else run.try_photo(candidate, item), as_json)
 
 
 @commands.command()
 def shortlist(dataset: Dataset, item: str, model: Model = "taste", as_json: Json = False) -> None:
     """Find the few photos of an item that serve nearly everyone."""
-    _show(_run(dataset, model).shortlist(item), as_json)
+    _print_table(_photo_run(dataset, model).shortlist(item), as_json)

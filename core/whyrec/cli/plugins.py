@@ -1,4 +1,4 @@
-"""Bringing a recommender of one's own: its code by `--plugin`, or only its lists."""
+"""The commands for a recommender of one's own: its code by `--plugin`, or only its lists."""
 
 import os
 from collections.abc import Callable
@@ -10,9 +10,19 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import whyrec
-from whyrec.cli.options import Columns, Dataset, Device, Json, Seed, Settings, keywords, pairs
+from whyrec.cli.options import (
+    ENCODING_HELP,
+    Columns,
+    Dataset,
+    Device,
+    Json,
+    Seed,
+    Settings,
+    parse_pairs,
+    parse_settings,
+)
 from whyrec.cli.terminal import show
-from whyrec.cli.train_and_rank import trained
+from whyrec.cli.train_and_rank import train_or_open
 
 Plugins = Annotated[
     list[Path] | None,
@@ -31,7 +41,7 @@ def load(plugin: Plugins = None) -> None:
 
 
 def with_plugins(command: Callable[..., None]) -> Callable[..., None]:
-    """The same command, which also takes `--plugin`."""
+    """Return the same command with a `--plugin` option added."""
 
     @wraps(command)
     def run(*, plugin: list[Path] | None, **options: Any) -> None:
@@ -51,7 +61,7 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Try a purchase model on the checks that whyrec's own pass."""
-    show(whyrec.check_model(model, **keywords(settings, whyrec.check_model)), as_json)
+    show(whyrec.check_model(model, **parse_settings(settings, whyrec.check_model)), as_json)
 
 
 def lists(
@@ -62,15 +72,22 @@ def lists(
         str | None, Option(metavar="YYYY-MM-DD", help="Required. They saw only purchases before this day.")
     ] = None,
     column: Columns = None,
-    encoding: Annotated[str, Option(help="The encoding of text files, such as cp1252.")] = "utf-8",
+    encoding: Annotated[str, Option(help=ENCODING_HELP)] = "utf-8",
     replace: Annotated[bool, Option("--replace", help="Replace other lists of the same name.")] = False,
     settings: Settings = None,
     as_json: Json = False,
 ) -> None:
     """Judge the lists that another recommender made, and store them as a run."""
-    given = keywords(settings, whyrec.import_lists)
+    given = parse_settings(settings, whyrec.import_lists)
     run = whyrec.import_lists(
-        dataset, name, table, as_of=as_of, columns=pairs(column), encoding=encoding, replace=replace, **given
+        dataset,
+        name,
+        table,
+        as_of=as_of,
+        columns=parse_pairs(column),
+        encoding=encoding,
+        replace=replace,
+        **given,
     )
     if as_json:
         show({"id": run.id, "metrics": run.metrics, **run.imported, "warnings": run.warnings}, True)
@@ -94,7 +111,7 @@ def compare(
     runs: list[Any] = [
         whyrec.open_run(name)
         if name in run_ids()
-        else trained(dataset, name, seed, device, None, "purchases")
+        else train_or_open(dataset, name, seed, device, None, "purchases")
         for name in (current, candidate)
     ]
     found = whyrec.compare(*runs)

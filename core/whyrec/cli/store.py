@@ -1,11 +1,11 @@
-"""Looking at what is stored, and deleting it."""
+"""The commands that list what is stored, and delete it."""
 
 from typing import Annotated
 
 from typer import Argument, Option
 
 import whyrec
-from whyrec.cli.options import Json, confirmed
+from whyrec.cli.options import Json, confirm_if_interactive
 from whyrec.cli.terminal import dataset_record, show
 from whyrec.errors import SettingError, unknown
 
@@ -44,7 +44,7 @@ def delete(
         if is_run
         else f"dataset {name!r} with its runs, scenarios, races and studies"
     )
-    if not (yes or confirmed(f"Delete {what}?")):
+    if not (yes or confirm_if_interactive(f"Delete {what}?")):
         raise SettingError(f"This would delete {what}. Pass --yes to go ahead.")
     if is_run:
         whyrec.delete_run(name)

@@ -23,7 +23,7 @@ from whyrec.store.files import atomic_file
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float], None]]:
-    """A bar on standard error, where that is a terminal."""
+    """Yield a progress function that draws a bar on standard error, if that is a terminal."""
     console = Console(stderr=True)
     with Progress(
         console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
@@ -32,8 +32,8 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
         yield lambda stage, done: bar.update(task, description=escape(stage), completed=done)
 
 
-def csv_path(path: Path | None) -> Path | None:
-    """An option's callback, so that a file that cannot be written is refused before the work."""
+def check_csv_path(path: Path | None) -> Path | None:
+    """Return an option's path, or raise before any work is done if a CSV file cannot be written there."""
     if path and path.suffix.lower() not in ("", ".csv", ".txt"):
         raise SettingError(f"The table is written as CSV. Name the file {path.with_suffix('.csv').name!r}.")
     if path and (path.is_dir() or not path.parent.is_dir()):
@@ -42,8 +42,11 @@ def csv_path(path: Path | None) -> Path | None:
 
 
 @contextmanager
-def csv_file(path: Path | None) -> Iterator[Callable[[Any], None]]:
-    """A writer of one table, in parts, to standard output or a file. A file appears only when it is whole."""
+def csv_writer(path: Path | None) -> Iterator[Callable[[Any], None]]:
+    """Yield a function that writes one table, in parts, to a file or else to standard output.
+
+    A file appears only when it is whole.
+    """
     from whyrec.store.exports import to_csv
 
     started = False
@@ -62,6 +65,7 @@ def csv_file(path: Path | None) -> Iterator[Callable[[Any], None]]:
 
 
 def _cell(value: Any) -> Text:
+    """Format a value for a table's cell, with a dash for a missing one."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return Text("–")
     text = f"{value:.4g}" if isinstance(value, float) else str(value)
@@ -79,7 +83,7 @@ def dataset_record(info: Any) -> dict[str, Any]:
 
 
 def show(result: Any, as_json: bool) -> None:
-    """Print a dict or a DataFrame, or as text a list of pairs."""
+    """Print a dict or a DataFrame, as JSON or as a table. A list of pairs can be printed as a table too."""
     if as_json:
         content = result if isinstance(result, dict) else result.to_dict("records")
         print(to_json(content, indent=1, inf_nan_mode="null").decode())
@@ -100,7 +104,7 @@ def show(result: Any, as_json: bool) -> None:
 
 
 def show_findings(findings: Any) -> None:
-    """`doctor`'s table under headings. A command keeps to a line of its own, so that it can be copied."""
+    """Print `doctor`'s table under headings, with each command on a line of its own, to be copied."""
     for topic, rows in findings.groupby("topic", sort=False):
         print(topic)
         for row in rows.itertuples():

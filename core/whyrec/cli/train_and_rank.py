@@ -1,4 +1,4 @@
-"""Training a model, and asking it for a ranking."""
+"""The commands that train a model and ask it for a ranking: train, tune, rank and recommend."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -6,12 +6,12 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import whyrec
-from whyrec.cli.options import AsOf, Dataset, Device, Json, Model, Scheduler, Seed, Settings, keywords
-from whyrec.cli.terminal import csv_file, csv_path, progress_bar, show
+from whyrec.cli.options import AsOf, Dataset, Device, Json, Model, Scheduler, Seed, Settings, parse_settings
+from whyrec.cli.terminal import check_csv_path, csv_writer, progress_bar, show
 from whyrec.errors import SettingError
 
 
-def trained(
+def train_or_open(
     dataset: str,
     model: str,
     seed: int,
@@ -20,15 +20,18 @@ def trained(
     kind: str | None = None,
     **options: Any,
 ) -> Any:
-    from whyrec.plugins.import_lists import imported_run_ids
-    from whyrec.store.datasets import dataset_info
+    """Return a model's stored run, or its imported lists, training it first if there is neither.
 
-    if kind and (held := dataset_info(dataset).kind) != kind:
+    `settings` are the --set options. With `kind`, a dataset of the other kind is refused.
+    """
+    from whyrec.plugins.import_lists import imported_run_ids
+
+    if kind and (held := whyrec.dataset_info(dataset).kind) != kind:
         commands = "rank" if held == "photos" else "recommend or explain"
         raise SettingError(f"{dataset!r} holds {held}. Use whyrec {commands}.")
-    if kind and not settings and (lists := imported_run_ids(dataset_info(dataset), model)):
+    if kind and not settings and (lists := imported_run_ids(whyrec.dataset_info(dataset), model)):
         return whyrec.open_run(lists[0])
-    given = keywords(settings, whyrec.train)
+    given = parse_settings(settings, whyrec.train)
     with progress_bar() as progress:
         return whyrec.train(dataset, model, seed, device, progress=progress, **options, **given)
 
@@ -44,7 +47,7 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a model, and print its test metrics and its cost."""
-    run = trained(dataset, model, seed, device, settings, force=force, scheduler=scheduler)
+    run = train_or_open(dataset, model, seed, device, settings, force=force, scheduler=scheduler)
     energy, caveat = run.manifest.energy.model_dump(), run.config.dataset.caveat
     if as_json:
         show(
@@ -91,7 +94,7 @@ def tune(
             device,
             scheduler=scheduler,
             progress=progress,
-            **keywords(settings, whyrec.tune),
+            **parse_settings(settings, whyrec.tune),
         )
     flags = [
         " ".join(f"--set {name}={value}" for name, value in chosen.items()) for chosen in table["settings"]
@@ -110,7 +113,7 @@ def rank(
     as_json: Json = False,
 ) -> None:
     """Rank an item's photos for a user."""
-    show(trained(dataset, model, seed, device, settings, "photos").rank(user, item), as_json)
+    show(train_or_open(dataset, model, seed, device, settings, "photos").rank(user, item), as_json)
 
 
 def recommend(
@@ -119,7 +122,7 @@ def recommend(
     customers: Annotated[list[str] | None, Argument(help="Their ids.")] = None,
     everyone: Annotated[bool, Option("--all", help="Every customer, as CSV unless --json.")] = False,
     output: Annotated[
-        Path | None, Option("--output", "-o", help="Write CSV to this file.", callback=csv_path)
+        Path | None, Option("--output", "-o", help="Write CSV to this file.", callback=check_csv_path)
     ] = None,
     top: int = 12,
     as_of: AsOf = None,
@@ -136,7 +139,7 @@ def recommend(
     """List customers' top items. A model with rules gives its reasons."""
     if bool(customers) == everyone:
         raise SettingError("Name some customers, or pass --all.")
-    run = trained(dataset, model, seed, device, settings, "purchases")
+    run = train_or_open(dataset, model, seed, device, settings, "purchases")
     saved = whyrec.open_policy(dataset) if policy else None
     parts = run.lists(customers or None, top, as_of, exclude_bought=exclude_bought, policy=saved, voice=voice)
     if not output and (as_json or not everyone):
@@ -144,7 +147,7 @@ def recommend(
 
         show(pd.concat(parts), as_json)
         return
-    with csv_file(output) as write, progress_bar() as progress:
+    with csv_writer(output) as write, progress_bar() as progress:
         done, total = 0, len(customers or run.data.customers)
         for part in parts:
             write(part)
