@@ -9,13 +9,17 @@ import streamlit as st
 from app.common import leaderboard, remedies, text
 from app.common.purchase_pickers import Context, open_context
 from app.common.selection import Selection
-from app.importing.files import TYPES, choose_encoding, example, fail, head_of, show_head, uploaded
-from whyrec import WhyrecError, import_lists, jobs, run_config
-from whyrec.data.dates import day_date, day_words
-from whyrec.importers.ranked_lists import ROLES
-from whyrec.importers.tables import size_limits
-from whyrec.purchases.run import PurchaseRun
-from whyrec.store.runs import run_ids
+from app.importing.files import (
+    TYPES,
+    choose_encoding,
+    fail,
+    read_first_rows,
+    show_example_table,
+    show_first_rows,
+    uploaded,
+)
+from whyrec import PurchaseRun, UnknownNameError, WhyrecError, import_lists, jobs, run_config
+from whyrec.render.formats import day_date, day_words
 
 _EXAMPLE = {
     "customer": ["0017", "0017", "0204"],
@@ -25,10 +29,9 @@ _EXAMPLE = {
 
 
 def show(selection: Selection) -> None:
-    if (run_id := selection.peek("imported")) in run_ids() and getattr(
-        jobs.shared_run(run_id), "imported", None
-    ):
-        _summary(selection, jobs.shared_run(run_id))
+    """Draw the form for another recommender's lists, or the summary of those that the URL names."""
+    if run := _imported_run(selection.peek("imported")):
+        _show_summary(selection, run)
         return
     text.lead("Bring the lists that your own recommender made, and see them judged beside the models here.")
     left, right = st.columns([1, 2], gap="medium")
@@ -42,24 +45,34 @@ def show(selection: Selection) -> None:
             day_words(start),
         )
     if not file:
-        example(
+        show_example_table(
             _EXAMPLE, "CSV, Excel, JSON Lines, Parquet or a zip. A customer’s items may also share one cell."
         )
         return
-    _form(selection, context, file)
+    _show_form(selection, context, file)
 
 
-def _form(selection: Selection, context: Context, file: Any) -> None:
+def _imported_run(run_id: str) -> PurchaseRun | None:
+    """Return the run of imported lists that has this id, if there is one."""
+    try:
+        run = jobs.shared_run(run_id)
+    except UnknownNameError:
+        return None
+    return run if getattr(run, "imported", None) else None
+
+
+def _show_form(selection: Selection, context: Context, file: Any) -> None:
+    """Ask for the lists' columns, name and date, and import them when the button is pressed."""
     above, head, columns = st.container(), None, {}
     with st.expander("Columns"), st.grid(5, min_column_width=150):
         encoding = choose_encoding()
         with suppress(WhyrecError):
-            head = head_of(file, ROLES[:2], encoding)
-            for role in ROLES:
+            head = read_first_rows(file, jobs.LIST_ROLES[:2], encoding)
+            for role in jobs.LIST_ROLES:
                 if chosen := st.selectbox(text.sentence(role), list(head), None, placeholder="By its name"):
                     columns[role] = chosen
     if head is not None:
-        show_head(file, head)
+        show_first_rows(file, head)
     with above, st.form("lists", border=False):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             stem = re.sub(r"^\W+|[^\w .-]|\W+$", "", file.name.split(".")[0][:40])
@@ -77,7 +90,7 @@ def _form(selection: Selection, context: Context, file: Any) -> None:
         }
         try:
             with st.spinner("Judging the lists"):
-                size_limits.check_upload(upload := uploaded(file))
+                jobs.check_upload(upload := uploaded(file))
                 run = import_lists(context.info.name, name, upload, **options)
         except WhyrecError as error:
             fail(f"{error.message.worded(remedies.as_lists_control)} Nothing was stored.")
@@ -86,7 +99,8 @@ def _form(selection: Selection, context: Context, file: Any) -> None:
             st.rerun()
 
 
-def _summary(selection: Selection, run: PurchaseRun) -> None:
+def _show_summary(selection: Selection, run: PurchaseRun) -> None:
+    """Show imported lists' score, their warnings, and what was read."""
     score = leaderboard.reports([run])[run].loc["map@12"]
     text.lead(
         "<b>{}</b>, as of {}, has a MAP@12 of <b>{}</b> on {}.",

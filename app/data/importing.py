@@ -8,34 +8,34 @@ import streamlit as st
 from app.common import remedies, text, waiting
 from app.common.selection import Selection
 from app.importing import photos, purchases, summary
-from app.importing.files import Form, each, fail, linked_job, uploaded
-from whyrec import DataError
-from whyrec.data.dataset_info import Kind
-from whyrec.jobs.uploads import request_import
-from whyrec.store.datasets import dataset_info, dataset_names
+from app.importing.files import Form, as_file_list, fail, linked_job, uploaded
+from whyrec import DataError, dataset_info, dataset_names, jobs
 
 
 def show(selection: Selection) -> None:
-    job = linked_job(selection)
-    if job and job.state == "done" and job.request["name"] in dataset_names():
-        summary.show(dataset_info(job.request["name"]))
+    """Draw the form for purchases or photos, or the summary of the import that the URL names."""
+    status = linked_job(selection)
+    name = status.job.dataset_name if status else ""
+    if status and status.state == "done" and name in dataset_names():
+        summary.show(dataset_info(name))
         return
     text.lead(
         "Bring your own export. It stays on this machine, and you see how it is read before it is stored."
     )
     kind: Any = selection.switch("It holds", "kind", {"purchases": "Purchases", "photos": "Photos"})
-    form = purchases.form() if kind == "purchases" else photos.form()
+    form = purchases.show_form() if kind == "purchases" else photos.show_form()
     with form.place if form else st.container():
-        if job and job.active:
-            waiting.follow(f"Importing {job.request['name']}", job)
+        if status and status.active:
+            waiting.follow(f"Importing {name}", status)
         elif form:
             _submit(selection, kind, form)
-        if job and job.state == "failed":
-            fail(f"{job.error} Nothing was stored.")
+        if status and status.state == "failed" and status.error:
+            fail(f"{remedies.error_text(status.error)} Nothing was stored.")
 
 
-def _submit(selection: Selection, kind: Kind, form: Form) -> None:
-    stem = each(form.files["table"])[0].name.rpartition("/")[2].split(".")[0]
+def _submit(selection: Selection, kind: Any, form: Form) -> None:
+    """Ask for the dataset's name, and submit the import when its button is pressed."""
+    stem = as_file_list(form.files["table"])[0].name.rpartition("/")[2].split(".")[0]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("Name", re.sub(r"^\W+|[^\w .-]", "", stem)[:64] or "mine", 64, width=260).strip()
         taken = name in dataset_names()
@@ -47,9 +47,10 @@ def _submit(selection: Selection, kind: Kind, form: Form) -> None:
         files = {argument: uploaded(sent) for argument, sent in form.files.items() if sent}
         options = {key: value for key, value in form.options.items() if value is not None}
         try:
-            job = request_import(kind, name, files, uploaded(form.images), replace=replace, **options)
+            job = jobs.ImportUpload.of(kind, name, files, uploaded(form.images), replace=replace, **options)
+            status = jobs.submit(job)
         except DataError as error:
             fail(remedies.error_text(error))
         else:
-            selection.set("job", job.id)
+            selection.set("job", status.id)
             st.rerun()

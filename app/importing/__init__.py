@@ -1,1 +1,1 @@
-"""The parts of the import page."""
+"""The forms that import purchases and photos on the Data page, and the summary of an import."""

@@ -7,9 +7,7 @@ import streamlit as st
 
 from app.common import remedies, text
 from app.importing.files import choose_encoding
-from whyrec.data.dataset_info import Reading
-from whyrec.importers.sales.import_options import SALES_ROLES
-from whyrec.store.datasets import list_datasets
+from whyrec import DatasetInfo, jobs, list_datasets
 
 _DATE_ORDERS = {"Tell from the dates": None, "Day first": True, "Month first": False}
 _HELP = {
@@ -21,8 +19,8 @@ _HELP = {
 }
 
 
-def settings() -> dict[str, Any]:
-    """The importer's options that do not depend on how the files were read."""
+def ask_for_options() -> dict[str, Any]:
+    """Draw the controls that do not depend on how the files were read, and return the importer's options."""
     with st.grid(4, min_column_width=170):
         encoding = choose_encoding()
         dayfirst = _DATE_ORDERS[st.selectbox("Order of dates", list(_DATE_ORDERS), help="As in 01/02/2024.")]
@@ -52,7 +50,7 @@ def settings() -> dict[str, Any]:
 
 
 class Corrections:
-    """What the user has set by hand for one set of uploads."""
+    """The columns and statuses that the user has set by hand for one set of uploads, and their controls."""
 
     def __init__(self, uploads: str) -> None:
         self._key = f"corrections-{uploads}"
@@ -60,21 +58,24 @@ class Corrections:
 
     @property
     def options(self) -> dict[str, Any]:
+        """The corrections, as the importer's `columns` and `keep` arguments."""
         return {"columns": dict(self._held["columns"]), "keep": self._held["keep"]}
 
-    def columns(self, headers: Mapping[str, Sequence[str]], reading: Reading | None) -> None:
-        """`headers` has the columns that each role may take."""
+    def choose_columns(self, headers: Mapping[str, Sequence[str]], info: DatasetInfo | None) -> None:
+        """Draw a picker for each role, with the reason for the guess. `headers` has each role's choices."""
+        reading = info.reading if info else None
         for role, header in headers.items():
             guess = (reading.columns.get(role) or []) if reading else None
             current = self._held["columns"].get(role, [guess] if isinstance(guess, str) else guess)
             why = reading.why.get(role, "") if reading else ""
             with st.container(gap="xxsmall"):
-                self._column(role, header, current)
+                self._choose_column(role, header, current)
                 if why:
                     text.note("{}", why)
 
-    def _column(self, role: str, header: Sequence[str], current: list[str] | None) -> None:
-        options: list[tuple[str, ...]] = [] if role in SALES_ROLES or role.endswith("_id") else [()]
+    def _choose_column(self, role: str, header: Sequence[str], current: list[str] | None) -> None:
+        """Draw one role's picker, set to its `current` columns, and remember any change."""
+        options: list[tuple[str, ...]] = [] if role in jobs.SALES_ROLES or role.endswith("_id") else [()]
         options = list(
             dict.fromkeys([*options, *([tuple(current)] if current else []), *((name,) for name in header)])
         )
@@ -106,8 +107,9 @@ class Corrections:
             help=_HELP.get(role),
         )
 
-    def statuses(self, reading: Reading | None) -> None:
-        key = f"{self._key}-keep"
+    def choose_statuses(self, info: DatasetInfo | None) -> None:
+        """Draw the picker of the statuses that are purchases."""
+        key, reading = f"{self._key}-keep", info.reading if info else None
         counts = reading.statuses if reading else {}
         st.session_state[key] = reading.kept_statuses if reading else self._held["keep"] or []
         st.multiselect(
@@ -119,7 +121,8 @@ class Corrections:
             placeholder="Type a status",
         )
 
-    def item_key(self, header: Sequence[str]) -> None:
+    def choose_item_columns(self, header: Sequence[str]) -> None:
+        """Draw the picker that makes one item id out of several columns."""
         key = f"{self._key}-item-key"
         held = self._held["columns"].get("item", [])
         st.session_state[key] = held if len(held) > 1 or held == st.session_state.get(key) else []

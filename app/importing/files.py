@@ -1,6 +1,5 @@
-"""What both kinds of import ask about their files."""
+"""The controls and previews that every upload form shares."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,14 +9,9 @@ import streamlit as st
 
 from app.common import text
 from app.common.selection import Selection
-from whyrec.importers.tables.header_detection import ExpectedHeader
-from whyrec.importers.tables.size_limits import check_upload
-from whyrec.importers.tables.sources import TABLES, Upload
-from whyrec.importers.tables.table import first_rows
-from whyrec.jobs import queue
-from whyrec.jobs.queue import Job
+from whyrec import jobs
 
-TYPES = [*TABLES, ".zip", ".item", ".user"]
+TYPES = jobs.TABLE_SUFFIXES
 _ENCODINGS = {
     "utf-8": "UTF-8",
     "cp1252": "Windows, Western",
@@ -43,15 +37,19 @@ class Form:
 
 
 def uploaded(files: Any) -> Any:
-    """An uploader's file as an `Upload`, or its files as a list of them."""
-    return list(map(uploaded, files)) if isinstance(files, list) else Upload(files.name, files.getvalue())
+    """Return an uploader's file as an `Upload`, or its files as a list of them."""
+    if isinstance(files, list):
+        return list(map(uploaded, files))
+    return jobs.Upload(files.name, files.getvalue())
 
 
-def each(files: Any) -> list[Any]:
+def as_file_list(files: Any) -> list[Any]:
+    """Return an uploader's value, which is None, one file or several, as a list."""
     return files if isinstance(files, list) else [files] if files else []
 
 
 def fail(message: str) -> None:
+    """Show an error message, with any markup in it taken as text."""
     st.error(text.markdown(message), icon=":material/error:")
 
 
@@ -59,29 +57,30 @@ def choose_encoding() -> str:
     return st.selectbox("Text encoding", list(_ENCODINGS), format_func=_ENCODINGS.__getitem__)
 
 
-def head_of(files: Any, roles: Sequence[str], encoding: str) -> pd.DataFrame:
-    file = each(files)[0]
-    return _head(file.file_id, tuple(roles), encoding, file)
+def read_first_rows(files: Any, roles: Sequence[str], encoding: str) -> pd.DataFrame:
+    """Return the first rows of an uploader's first file, under the header that best names `roles`."""
+    file = as_file_list(files)[0]
+    return _cached_first_rows(file.file_id, tuple(roles), encoding, file)
 
 
 @st.cache_data(show_spinner="Reading the first rows", max_entries=20, scope="session")
-def _head(file_id: str, roles: tuple[str, ...], encoding: str, _file: Any) -> pd.DataFrame:
-    check_upload(upload := uploaded(_file))
-    return first_rows(upload, ExpectedHeader(roles), encoding)
+def _cached_first_rows(file_id: str, roles: tuple[str, ...], encoding: str, _file: Any) -> pd.DataFrame:
+    return jobs.preview_table(uploaded(_file), roles, encoding)
 
 
-def show_head(files: Any, head: pd.DataFrame) -> None:
-    st.html(text.label(f"The first rows of {each(files)[0].name}"))
+def show_first_rows(files: Any, head: pd.DataFrame) -> None:
+    """Show a file's first rows, under its name."""
+    st.html(text.label(f"The first rows of {as_file_list(files)[0].name}"))
     st.dataframe(head, hide_index=True)
 
 
-def example(table: dict[str, list[str]], note: str) -> None:
+def show_example_table(table: dict[str, list[str]], note: str) -> None:
+    """Show what a table may look like, with a note, before any file is uploaded."""
     st.html(text.label("A table can look like this"))
     st.dataframe(pd.DataFrame(table), hide_index=True, width=560)
     text.note("{}", note)
 
 
-def linked_job(selection: Selection) -> Job | None:
-    """The import that the URL names."""
-    job_id = selection.peek("job")
-    return queue.follow("import", job_id) if re.fullmatch(r"\w+", job_id) else None
+def linked_job(selection: Selection) -> jobs.Status[None] | None:
+    """Return the status of the import that the URL names, if there is one."""
+    return jobs.find_by_id(jobs.ImportUpload, selection.peek("job"))

@@ -5,12 +5,16 @@ from typing import Any
 import streamlit as st
 
 from app.common import remedies, text
-from app.importing.files import TYPES, Form, choose_encoding, example, fail, head_of, show_head
-from whyrec import DataError
-from whyrec.importers.photos.image_decoding import SUFFIXES
-from whyrec.importers.photos.photo_table import PHOTO_ROLES, photo_columns
-from whyrec.importers.tables import size_limits
-from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER, download_size
+from app.importing.files import (
+    TYPES,
+    Form,
+    choose_encoding,
+    fail,
+    read_first_rows,
+    show_example_table,
+    show_first_rows,
+)
+from whyrec import DataError, jobs
 
 _EXAMPLE = {
     "user": ["0017", "0017", "0204"],
@@ -19,24 +23,27 @@ _EXAMPLE = {
 }
 
 
-def form() -> Form | None:
+def show_form() -> Form | None:
+    """Draw the form for photos, and return the import once it has all that it needs."""
     with st.grid(3, min_column_width=280):
         table = st.file_uploader("Table: a user, an item and a photo’s file in each row", TYPES)
         with st.container(gap="xsmall"):
             place, whole = st.container(), st.toggle("Choose a whole folder")
             many: Any = "directory" if whole else True
-            images = place.file_uploader("The photos, or one zip of them", ["zip", *SUFFIXES], many)
+            images = place.file_uploader(
+                "The photos, or one zip of them", ["zip", *jobs.PHOTO_SUFFIXES], many
+            )
         embeddings = st.file_uploader("Ready embeddings, a row for each photo (optional)", ["npy"])
     text.note(
-        "{} Without embeddings, the image encoder is downloaded from the model hub once.", size_limits.SUMMARY
+        "{} Without embeddings, the image encoder is downloaded from the model hub once.", jobs.UPLOAD_LIMITS
     )
     in_words = not embeddings and st.toggle(
-        f"Give reasons in words. This downloads a text encoder of {download_size(DEFAULT_TEXT_ENCODER)} "
+        f"Give reasons in words. This downloads a text encoder of {jobs.TEXT_ENCODER_DOWNLOAD} "
         "once, and reads about two photos a second on each core.",
         True,
     )
     if not table:
-        example(_EXAMPLE, "Other column names and separators work too, and so do title rows.")
+        show_example_table(_EXAMPLE, "Other column names and separators work too, and so do title rows.")
         return None
     previews = st.container()
     with st.grid(5, min_column_width=150):
@@ -46,7 +53,7 @@ def form() -> Form | None:
             for label, word in (("Call a user a", "user"), ("Call an item a", "item"))
         ]
     with previews:
-        columns = _columns(table, encoding)
+        columns = _choose_columns(table, encoding)
     if not images and not embeddings:
         st.info("Add the photos, or their embeddings.", icon=":material/add_photo_alternate:")
         return None
@@ -56,19 +63,19 @@ def form() -> Form | None:
     return Form(files, options, st.container(), list(images or ())) if columns else None
 
 
-def _columns(file: Any, encoding: str) -> dict[str, str] | None:
-    """Each role's column, as recognised or corrected. None until the required ones are known."""
+def _choose_columns(file: Any, encoding: str) -> dict[str, str] | None:
+    """Show the table's first rows and a picker for each role. Return the columns once all are known."""
     try:
-        head = head_of(file, PHOTO_ROLES, encoding)
+        head = read_first_rows(file, jobs.PHOTO_ROLES, encoding)
     except DataError as error:
         fail(remedies.error_text(error))
         return None
-    show_head(file, head)
+    show_first_rows(file, head)
     header, chosen = list(head), dict[str, Any]()
-    found = {"split": ""} | photo_columns(header, {}, file.name)
+    found = {"split": ""} | jobs.guess_photo_columns(header)
     with st.grid(5, min_column_width=150):
-        for role in (*PHOTO_ROLES, "split"):
-            options = header if role in PHOTO_ROLES else ["", *header]
+        for role in (*jobs.PHOTO_ROLES, "split"):
+            options = header if role in jobs.PHOTO_ROLES else ["", *header]
             chosen[role] = st.selectbox(
                 remedies.ROLE_LABELS[role],
                 options,

@@ -4,22 +4,25 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
 from app.common import plots, remedies, text
 from app.importing import corrections, summary
-from app.importing.files import TYPES, Form, each, example, fail, head_of, show_head, uploaded
-from whyrec import WhyrecError
-from whyrec.data.dataset_info import DatasetInfo
-from whyrec.data.dates import day_words
-from whyrec.data.purchase_data import PurchaseData
-from whyrec.importers.sales.import_options import OPTIONAL_ROLES, SALES_ROLES
-from whyrec.importers.tables import size_limits
-from whyrec.jobs.uploads import preview_purchases
+from app.importing.files import (
+    TYPES,
+    Form,
+    as_file_list,
+    fail,
+    read_first_rows,
+    show_example_table,
+    show_first_rows,
+    uploaded,
+)
+from whyrec import DatasetInfo, WhyrecError, jobs
 from whyrec.render.charts.sales import best_sellers, sales_by_week
+from whyrec.render.formats import day_words
 
 _EXAMPLE = {
     "customer": ["0017", "0017", "0204"],
@@ -28,16 +31,16 @@ _EXAMPLE = {
     "quantity": ["2", "1", "6"],
 }
 # The roles that each table's header names.
-_SOUGHT = {
-    "table": SALES_ROLES,
-    "lines": (*SALES_ROLES, "order"),
+_HEADER_ROLES = {
+    "table": jobs.SALES_ROLES,
+    "lines": (*jobs.SALES_ROLES, "order"),
     "items": ("item",),
     "customers": ("customer",),
 }
 
 
 @dataclass(frozen=True)
-class _Glance:
+class _Preview:
     """What the page shows of a dry run. It is small enough to cache."""
 
     info: DatasetInfo
@@ -46,7 +49,8 @@ class _Glance:
     best: go.Figure
 
 
-def form() -> Form | None:
+def show_form() -> Form | None:
+    """Draw the form for sales with a preview of how they read, and return the import if they can be read."""
     with st.grid(4, min_column_width=250):
         files = {
             "table": st.file_uploader("Sales, in one file or several", TYPES, accept_multiple_files=True),
@@ -55,66 +59,63 @@ def form() -> Form | None:
             "customers": st.file_uploader("Customers and their attributes (optional)", TYPES),
         }
     if not files["table"]:
-        text.note(size_limits.SUMMARY)
-        example(
+        text.note(jobs.UPLOAD_LIMITS)
+        show_example_table(
             _EXAMPLE, "Or bring your shop’s export as it comes: CSV, Excel, JSON Lines, Parquet or a zip."
         )
         return None
     files = {argument: sent for argument, sent in files.items() if sent}
-    ids = " ".join(f"{argument}:{file.file_id}" for argument, sent in files.items() for file in each(sent))
+    ids = " ".join(
+        f"{argument}:{file.file_id}" for argument, sent in files.items() for file in as_file_list(sent)
+    )
     by_hand = corrections.Corrections(ids)
 
     answer, columns = st.container(), st.container()
-    options = corrections.settings() | by_hand.options
+    options = corrections.ask_for_options() | by_hand.options
     heads = {}
     for argument, sent in files.items():
         # The dry run meets the same fault, and says so.
         with suppress(WhyrecError):
-            heads[argument] = head_of(sent, _SOUGHT[argument], options["encoding"] or "utf-8")
+            heads[argument] = read_first_rows(sent, _HEADER_ROLES[argument], options["encoding"] or "utf-8")
     with answer:
-        glance = _dry_run(ids, options, files)
-        if isinstance(glance, str):
-            fail(glance)
+        preview = _dry_run(ids, options, files)
+        if isinstance(preview, str):
+            fail(preview)
         else:
-            _answer(glance.info)
+            _show_headline(preview.info)
             place = st.container()
-            _show(glance)
+            _show_preview(preview)
     with columns:
-        _correct(by_hand, files, heads, glance)
-    if isinstance(glance, str):
+        _show_corrections(by_hand, files, heads, preview)
+    if isinstance(preview, str):
         return None
-    summary.tally(glance.info)
+    summary.show_counts(preview.info)
     return Form(files, options, place)
 
 
 @st.cache_data(show_spinner="Reading your files", max_entries=20, scope="session")
-def _dry_run(ids: str, options: dict[str, Any], _files: dict[str, Any]) -> _Glance | str:
-    """Or why the files cannot be read so."""
+def _dry_run(ids: str, options: dict[str, Any], _files: dict[str, Any]) -> _Preview | str:
+    """Read the uploads without storing them, and return the preview, or else why they cannot be read."""
+    uploads = {argument: uploaded(sent) for argument, sent in _files.items()}
     try:
-        data = preview_purchases({argument: uploaded(sent) for argument, sent in _files.items()}, **options)
+        data = jobs.preview_purchases(uploads, **options)
     except WhyrecError as error:
         return remedies.error_text(error)
-    return _Glance(data.info, _first_purchases(data), sales_by_week(data), best_sellers(data))
+    first = _first_purchases(data.earliest_purchases(5))
+    return _Preview(data.info, first, sales_by_week(data), best_sellers(data))
 
 
-def _first_purchases(data: PurchaseData) -> pd.DataFrame:
-    rows = data.purchases.nsmallest(5, "date")
-    items = rows["item"].to_numpy(np.intp)
-    first = pd.DataFrame(
-        {
-            "Date": rows["date"].map(day_words).to_numpy(),
-            "Customer": data.customers.index[rows["customer"]],
-            "Item": data.items.index[items],
-            "Name": data.items["name"].to_numpy()[items],
-            "Usual price": data.prices.to_numpy()[items],
-        }
-    )
+def _first_purchases(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return the five earliest purchases, as the page shows them."""
+    first = rows.assign(date=rows["date"].map(day_words))
+    first.columns = ["Date", "Customer", "Item", "Name", "Usual price"]
     if (first["Name"] == first["Item"]).all():
         del first["Name"]
     return first.dropna(axis=1, how="all")
 
 
-def _answer(info: DatasetInfo) -> None:
+def _show_headline(info: DatasetInfo) -> None:
+    """Say how many purchases, customers and items were read, and show the warnings."""
     counts, reading = info.counts, info.reading
     assert reading
     text.lead(
@@ -124,37 +125,40 @@ def _answer(info: DatasetInfo) -> None:
         day_words(reading.first),
         day_words(reading.last),
     )
-    summary.warnings(info)
+    summary.show_warnings(info)
 
 
-def _show(glance: _Glance) -> None:
+def _show_preview(preview: _Preview) -> None:
+    """Show the first purchases, the sales by week and the best sellers."""
     st.html(text.label("The first purchases, as understood"))
     prices = {"Usual price": st.column_config.NumberColumn(format="%.2f")}
-    st.dataframe(glance.first, hide_index=True, column_config=prices)
+    st.dataframe(preview.first, hide_index=True, column_config=prices)
     with st.grid(2, min_column_width=320):
-        plots.show(glance.weeks, "import-weeks", "Purchases in each week")
-        plots.show(glance.best, "import-best", "The items with the most purchases")
+        plots.show(preview.weeks, "import-weeks", "Purchases in each week")
+        plots.show(preview.best, "import-best", "The items with the most purchases")
 
 
-def _correct(
+def _show_corrections(
     by_hand: corrections.Corrections,
     files: dict[str, Any],
     heads: dict[str, pd.DataFrame],
-    glance: _Glance | str,
+    preview: _Preview | str,
 ) -> None:
-    reading = None if isinstance(glance, str) else glance.info.reading
+    """Show the files as they are, and a control for each guess about them."""
+    info = None if isinstance(preview, str) else preview.info
+    reading = info.reading if info else None
     st.subheader("How it was read" if reading else "How to read it", anchor=False)
     if not heads:
         return
     with st.expander("The files as they are", expanded=not reading):
         for argument, head in heads.items():
-            show_head(files[argument], head)
+            show_first_rows(files[argument], head)
     sales = list(dict.fromkeys([*heads.get("table", ()), *heads.get("lines", ())]))
-    headers = dict.fromkeys((*SALES_ROLES, *OPTIONAL_ROLES), sales)
+    headers = dict.fromkeys((*jobs.SALES_ROLES, *jobs.OPTIONAL_SALES_ROLES), sales)
     for role, argument in (("items_id", "items"), ("name", "items"), ("customers_id", "customers")):
         headers |= {role: list(heads[argument])} if argument in heads else {}
     with st.grid(4, min_column_width=170):
-        by_hand.columns(headers, reading)
+        by_hand.choose_columns(headers, info)
         if not reading or reading.statuses:
-            by_hand.statuses(reading)
-        by_hand.item_key(sales)
+            by_hand.choose_statuses(info)
+        by_hand.choose_item_columns(sales)

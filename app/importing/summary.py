@@ -5,20 +5,20 @@ import streamlit as st
 
 from app.common import remedies, text, waiting
 from app.common.selection import Selection
-from whyrec import run_config
-from whyrec.data.dataset_info import DatasetInfo
+from whyrec import DatasetInfo, PurchaseRun, run_config
 from whyrec.experiments import default_models
-from whyrec.purchases.run import PurchaseRun
 from whyrec.render.default_examples import example_customer
 from whyrec.render.markup import note_html
 
 
-def warnings(info: DatasetInfo) -> None:
+def show_warnings(info: DatasetInfo) -> None:
+    """Show an import's warnings, with each remedy worded as a control."""
     for warning in info.reading.worded_warnings(remedies.as_control) if info.reading else ():
         st.warning(text.markdown(warning), icon=":material/warning:")
 
 
-def tally(info: DatasetInfo) -> None:
+def show_counts(info: DatasetInfo) -> None:
+    """Show what an import kept, and what it left out and why."""
     kept = {name.capitalize(): count for name, count in info.counts.items()}
     kept |= {text.sentence(what): count for what, count in info.notes.items()}
     kept |= {"Days in a window": info.settings["window"]} if "window" in info.settings else {}
@@ -36,8 +36,8 @@ def tally(info: DatasetInfo) -> None:
 
 
 def account(info: DatasetInfo) -> None:
-    """The tally, and the column that played each role."""
-    tally(info)
+    """Show what an import kept and left out, and the column that played each role."""
+    show_counts(info)
     if reading := info.reading:
         rows = [
             (
@@ -51,6 +51,7 @@ def account(info: DatasetInfo) -> None:
 
 
 def show(info: DatasetInfo) -> None:
+    """Show a dataset that has just been stored: a first list, links onward, warnings and counts."""
     text.lead("<b>{}</b> is stored.", info.name)
     page, words = (
         ("photos", "Explore the photos")
@@ -70,26 +71,28 @@ def show(info: DatasetInfo) -> None:
         if isinstance(
             run := waiting.run_for(run_config(info.name, default_models.MODEL[info.kind])), PurchaseRun
         ):
-            _first_list(run)
+            _show_first_list(run)
     else:
-        _cautions(info)
+        _show_stored_warnings(info)
     with st.container(horizontal=True):
         for target, label, query in links[-1:] if info.caveat else links:
             st.page_link(
                 f"../pages/{target}.py", label=label, icon=":material/arrow_forward:", query_params=query
             )
     if not info.caveat:
-        _cautions(info)
-    tally(info)
+        _show_stored_warnings(info)
+    show_counts(info)
 
 
-def _cautions(info: DatasetInfo) -> None:
+def _show_stored_warnings(info: DatasetInfo) -> None:
+    """Show a stored dataset's warnings, with a note that only a new import can act on them."""
     if info.reading and info.reading.warnings:
         text.note("To act on a warning, import the files again.")
-        warnings(info)
+        show_warnings(info)
 
 
-def _first_list(run: PurchaseRun) -> None:
+def _show_first_list(run: PurchaseRun) -> None:
+    """Show one customer's top three items, with their reasons."""
     if run.warnings:
         st.warning(text.markdown(" ".join(run.warnings)), icon=":material/warning:")
     customer, names = example_customer(run.data), run.data.items["name"]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from whyrec.importers.import_purchases import understand
+from whyrec.importers.import_purchases import read_and_check_purchases
 
 NAMES = np.array(["Teapot", "Candle", "Notebook", "Apron", "Basket", "Lantern"])
 
@@ -44,7 +44,7 @@ def plain(**more):
 
 
 def read(table, *others, **options):
-    return understand("shop", table, *others, **options)
+    return read_and_check_purchases("shop", table, *others, **options)
 
 
 def bought(data):

@@ -11,10 +11,12 @@ import whyrec
 from app.common.remedies import as_control
 from tests.importers.exports import LINES, export, plain
 from tests.support import samples
+from tests.support.jobs import work_off
+from whyrec import jobs
 from whyrec.importers import import_purchases
 from whyrec.importers.tables import csv_parsing
 from whyrec.importers.tables.sources import Upload
-from whyrec.jobs import queue, uploads
+from whyrec.jobs import queue
 from whyrec.store.datasets import dataset_info, dataset_names, open_dataset
 
 STATUS = np.where(LINES["order"] == 2003, "voided", "paid")
@@ -84,8 +86,8 @@ def test_the_commands_remedies_are_its_own_flags_and_they_work(store, tmp_path, 
 def test_the_pages_remedies_are_its_controls(store, monkeypatch):
     monkeypatch.setattr(queue, "ensure_worker", lambda lane: None)
     parts = [Upload("a.csv", part.to_csv(index=False).encode()) for part in (plain()[:9], plain()[9:])]
-    job = uploads.request_import("purchases", "sent", {"table": parts}, window=90)
-    uploads.carry_out(job, lambda event: None)
+    jobs.submit(jobs.ImportUpload.of("purchases", "sent", {"table": parts}, window=90))
+    work_off("import")
     info = dataset_info("sent")
     assert info.counts["purchases"] == 36
     assert "set “Days in a window” to" in info.reading.worded_warnings(as_control)[0]

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import whyrec
-from whyrec.importers.import_purchases import understand
+from whyrec.importers.import_purchases import read_and_check_purchases
 from whyrec.importers.tables.date_parsing import read_dates
 from whyrec.importers.tables.value_parsing import as_attribute
 from whyrec.store.datasets import dataset_info, open_dataset
@@ -29,7 +29,7 @@ SAVED = {
 
 def read(tmp_path, text, **options):
     (tmp_path / "sales.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return understand("sales", tmp_path / "sales.csv", **options)
+    return read_and_check_purchases("sales", tmp_path / "sales.csv", **options)
 
 
 def test_ids_stay_text(tmp_path):
@@ -48,7 +48,7 @@ def test_parquet_gives_the_same_dataset(tmp_path):
     table.assign(date=pd.to_datetime(["2024-01-13", "2024-02-01", "2024-03-05"])).to_parquet(
         tmp_path / "sales.parquet"
     )
-    assert understand("sales", tmp_path / "sales.parquet").info == read(tmp_path, CLEAN).info
+    assert read_and_check_purchases("sales", tmp_path / "sales.parquet").info == read(tmp_path, CLEAN).info
 
 
 @pytest.mark.parametrize(

@@ -12,12 +12,14 @@ from PIL import Image, ImageCms
 import whyrec
 from tests.importers.test_purchases import CLEAN, read
 from tests.support import samples
-from whyrec.importers.import_purchases import understand
+from tests.support.jobs import work_off
+from whyrec import jobs
+from whyrec.importers.import_purchases import read_and_check_purchases
 from whyrec.importers.photos import image_decoding
 from whyrec.importers.photos.image_decoding import open_photo
 from whyrec.importers.tables import csv_parsing, size_limits
 from whyrec.importers.tables.sources import Upload
-from whyrec.jobs import queue, uploads
+from whyrec.jobs import queue
 from whyrec.store.datasets import dataset_info, open_dataset
 
 SALES = pd.read_csv(io.StringIO(CLEAN), dtype={"item": str}, parse_dates=["date"], keep_default_na=False)
@@ -32,7 +34,7 @@ def zipped(files):
 
 def test_gzip_and_uploads_give_the_same_dataset(tmp_path):
     for upload in (Upload("a.CSV", CLEAN.encode()), Upload("a.csv.gz", gzip.compress(CLEAN.encode()))):
-        assert understand("sales", upload).info == read(tmp_path, CLEAN).info
+        assert read_and_check_purchases("sales", upload).info == read(tmp_path, CLEAN).info
 
 
 def test_a_workbook_with_a_cover_a_title_and_a_second_sheet(tmp_path):
@@ -41,7 +43,7 @@ def test_a_workbook_with_a_cover_a_title_and_a_second_sheet(tmp_path):
         SALES[:2].to_excel(book, sheet_name="First", index=False, startrow=2, startcol=1)
         book.sheets["First"]["A1"] = "Sales"
         SALES[2:].to_excel(book, sheet_name="Second", index=False, startcol=1)
-    assert understand("sales", tmp_path / "sales.xlsx").info == read(tmp_path, CLEAN).info
+    assert read_and_check_purchases("sales", tmp_path / "sales.xlsx").info == read(tmp_path, CLEAN).info
 
 
 def test_a_table_read_in_chunks_is_the_same(tmp_path, monkeypatch):
@@ -65,7 +67,7 @@ def test_the_encoding_option_settles_other_text(tmp_path, encoding):
 @pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.csv.gz", "a.zip"])
 def test_a_file_that_is_not_what_its_name_says_gets_one_line(name):
     with pytest.raises(whyrec.DataError, match=name) as error:
-        understand("sales", Upload(name, CLEAN.encode()))
+        read_and_check_purchases("sales", Upload(name, CLEAN.encode()))
     assert "\n" not in str(error.value)
 
 
@@ -145,9 +147,8 @@ def test_paths_from_the_browser_reach_no_other_file(store, tmp_path, monkeypatch
     sent = [Upload("a.zip", zipped(photos))] if as_zip else [Upload(*pair) for pair in photos.items()]
     files = {"table": Upload("../../t.csv", table), "embeddings": Upload("v.npy", vectors.getvalue())}
 
-    job = uploads.request_import("photos", "sent", files, sent)
-    uploads.carry_out(job, lambda event: None)
-    job.save(state="done")
+    jobs.submit(jobs.ImportUpload.of("photos", "sent", files, sent))
+    work_off("import")
 
     stored = open_dataset(dataset_info("sent")).table
     assert stored.dropna(subset="file")["photo"].tolist() == ["mine.png"]

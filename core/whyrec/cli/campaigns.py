@@ -123,13 +123,8 @@ def lists(
 
     check_export(output)
     rules = amend_policy(whyrec.open_policy(dataset), exclude, at_most, new_at_least, not_bought_in, stock)
-    options = {
-        "top": top,
-        "voice": voice,
-        "templates": read_templates(templates),
-        "wide": wide,
-        "policy": rules,
-    }
+    wording = read_templates(templates)
+    options = {"top": top, "voice": voice, "templates": wording, "wide": wide, "policy": rules}
     usual = [f"{name}={value}" for name, value in FOR_SENDING.items()]
     run = train_or_open(dataset, model, seed, device, [*usual, *(settings or [])], "purchases")
     with progress_bar() as progress:

@@ -40,11 +40,10 @@ def _announce_download(text_encoder: str | None, advice: str = "") -> None:
 def _may_replace(name: str, replace: bool) -> bool:
     """Check a dataset's name, and return whether to replace it: by --replace, or by asking if it is taken."""
     from whyrec.store.dataset_saving import check_name
-    from whyrec.store.datasets import dataset_names
 
     check_name(name)
     return replace or (
-        name in dataset_names() and confirm_if_interactive(f"Dataset {name!r} exists. Replace it?")
+        name in whyrec.dataset_names() and confirm_if_interactive(f"Dataset {name!r} exists. Replace it?")
     )
 
 

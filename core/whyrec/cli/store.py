@@ -33,10 +33,9 @@ def delete(
     yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Delete a run, or a dataset with its runs, scenarios, races and studies."""
-    from whyrec.store.datasets import dataset_names
     from whyrec.store.runs import run_ids
 
-    if name not in (known := [*run_ids(), *dataset_names()]):
+    if name not in (known := [*run_ids(), *whyrec.dataset_names()]):
         raise unknown("run or dataset", name, known)
     is_run = name in run_ids()
     what = (

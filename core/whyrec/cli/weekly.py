@@ -49,17 +49,14 @@ def append(
 ) -> None:
     """Add a later export to a dataset. Purchases that it has already are not added again."""
     tables = {"items": items, "customers": customers, "lines": lines}
-    show(
-        _append_and_count(dataset, sales, column, keep, dayfirst=dayfirst, encoding=encoding, **tables),
-        as_json,
-    )
+    counts = _append_and_count(dataset, sales, column, keep, dayfirst=dayfirst, encoding=encoding, **tables)
+    show(counts, as_json)
 
 
 def _append_and_count(
     dataset: str, sales: list[Path], column: list[str] | None, keep: list[str] | None, **options: Any
 ) -> dict[str, Any]:
     """Append the sales, print any warnings, and return the counts of what was added and left out."""
-
     before = whyrec.dataset_info(dataset).counts
     info = whyrec.append_purchases(dataset, sales, columns=parse_pairs(column), keep=keep or None, **options)
     for warning in info.reading.worded_warnings(as_flags) if info.reading else ():
@@ -105,13 +102,8 @@ def weekly(
     # Whatever can be refused is refused before the dataset changes.
     check_export(output)
     rules = amend_policy(whyrec.open_policy(dataset), stock=stock)
-    options = {
-        "top": top,
-        "voice": voice,
-        "templates": read_templates(templates),
-        "wide": wide,
-        "policy": rules,
-    }
+    wording = read_templates(templates)
+    options = {"top": top, "voice": voice, "templates": wording, "wide": wide, "policy": rules}
     followed, given = open_purchase_run(run) if run else None, parse_settings(settings, whyrec.train)
     if followed and (followed.dataset != dataset or fresh or given):
         raise SettingError(f"--run must name a run on {dataset!r}, and cannot go with --fresh or --set.")
@@ -122,10 +114,9 @@ def weekly(
     last = day_date(open_purchases(whyrec.dataset_info(dataset)).last_day).date()
     if max_age is not None and (date.today() - last).days > max_age:
         raise DataError(f"The last purchase is of {last}, over {max_age} days ago. No lists were written.")
+    config = weekly_config(dataset, model, given)
     with progress_bar() as progress:
-        new = produce_weekly_run(
-            weekly_config(dataset, model, given), reporting_to(progress), followed, fresh
-        )
+        new = produce_weekly_run(config, reporting_to(progress), followed, fresh)
         new.write_lists(output, progress=progress, **options)
     for warning in new.warnings:
         print(f"Warning: {warning}", file=sys.stderr)

@@ -91,6 +91,20 @@ class PurchaseData:
         names = self.items["name"].iloc[rows["item"]]
         return pd.DataFrame({"date": rows["date"].array, "item": names.index, "name": names.array})
 
+    def earliest_purchases(self, count: int) -> pd.DataFrame:
+        """Return the first `count` purchases in time, as [date, customer, item, name, price]."""
+        rows = self.purchases.nsmallest(count, "date")
+        items = rows["item"].to_numpy(np.intp)
+        return pd.DataFrame(
+            {
+                "date": rows["date"].to_numpy(),
+                "customer": self.customers.index[rows["customer"]],
+                "item": self.items.index[items],
+                "name": self.items["name"].to_numpy()[items],
+                "price": self.prices.to_numpy()[items],
+            }
+        )
+
     def customers_before(self, day: int) -> int:
         """Count the customers who bought something before `day`. They stand first in `customers`."""
         return int(np.searchsorted(self._first_days, day))

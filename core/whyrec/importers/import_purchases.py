@@ -94,7 +94,7 @@ def import_purchases(
         'customer'
     """
     check_name(name)
-    data = understand(
+    data = read_and_check_purchases(
         name,
         table,
         items,
@@ -109,12 +109,12 @@ def import_purchases(
         keep=as_statuses(keep),
         guests=None if guests is None else str(guests),
         keep_outliers=bool(keep_outliers) or None,
-        most=SAMPLE_ROWS if dry_run else None,
+        max_rows=SAMPLE_ROWS if dry_run else None,
     )
     return data.info if dry_run else save_dataset(data, replace)
 
 
-def understand(
+def read_and_check_purchases(
     name: str,
     table: Sources,
     items: Sources | None = None,

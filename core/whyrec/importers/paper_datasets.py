@@ -32,7 +32,7 @@ def _hm_file(folder: Path, stem: str) -> Path:
     raise DataError(f"{folder} has no {stem}.csv. Unpack H&M's three files into one folder.")
 
 
-def read_hm(name: str, folder: Path, most: int | None = None) -> PurchaseData:
+def read_hm(name: str, folder: Path, max_rows: int | None = None) -> PurchaseData:
     """Read H&M's files, with the paper's five article attributes and every customer one but the postcode."""
     sales, articles, customers = (
         _hm_file(folder, stem) for stem in ("transactions_train", "articles", "customers")
@@ -50,7 +50,7 @@ def read_hm(name: str, folder: Path, most: int | None = None) -> PurchaseData:
         AttributeTable(
             "customer", customers, as_ids, _column_picker("customer", *_CUSTOMER_COLUMNS), _prepare_customers
         ),
-        ImportOptions(most=most),
+        ImportOptions(max_rows=max_rows),
     )
 
 

@@ -69,7 +69,7 @@ def build_dataset(
     table.cells = pd.DataFrame()
     del parsed
 
-    options = replace(options, most=options.most // 5 if options.most and table.cut else None)
+    options = replace(options, max_rows=options.max_rows // 5 if options.max_rows and table.cut else None)
     item_table = items.read(sold, options, log)
     customer_table = customers.read(buyers, options, log)
     listed = len(item_table)

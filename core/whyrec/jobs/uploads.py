@@ -1,4 +1,4 @@
-"""Importing a browser's files in the worker.
+"""Importing a browser's files: what an upload form needs to know and to preview, and the job itself.
 
 Only the uploaded bytes are read. Photos always come from a zip, so a path in a table reaches no other file.
 """
@@ -11,18 +11,26 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
 
+import pandas as pd
 from pydantic import Field
 
 from whyrec.data.dataset_info import Kind
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import DataError
+from whyrec.importers import ranked_lists
 from whyrec.importers.append_purchases import append_purchases
-from whyrec.importers.import_purchases import SAMPLE_ROWS, import_purchases, understand
+from whyrec.importers.import_purchases import SAMPLE_ROWS, import_purchases, read_and_check_purchases
+from whyrec.importers.photos import image_decoding, photo_table
+from whyrec.importers.sales import import_options
+from whyrec.importers.tables import size_limits
+from whyrec.importers.tables.header_detection import ExpectedHeader
 from whyrec.importers.tables.size_limits import FILES, check_upload
-from whyrec.importers.tables.sources import Upload
+from whyrec.importers.tables.sources import TABLES, Upload
+from whyrec.importers.tables.table import first_rows
 from whyrec.jobs.job import Job
 from whyrec.metering.recorder import Listener
 from whyrec.photos.import_photos import import_photos
+from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER, download_size
 from whyrec.purchases.campaigns.policy import Policy
 from whyrec.store import windows
 from whyrec.store.dataset_saving import check_name
@@ -30,8 +38,19 @@ from whyrec.store.jobs import JobRecord
 
 Files = Mapping[str, Upload | list[Upload]]
 
+TABLE_SUFFIXES = [*TABLES, ".zip", ".item", ".user"]
+PHOTO_SUFFIXES = image_decoding.SUFFIXES
+UPLOAD_LIMITS = size_limits.SUMMARY
+TEXT_ENCODER_DOWNLOAD = download_size(DEFAULT_TEXT_ENCODER)
+# The roles that the columns of each kind of table play.
+SALES_ROLES = import_options.SALES_ROLES
+OPTIONAL_SALES_ROLES = import_options.OPTIONAL_ROLES
+PHOTO_ROLES = photo_table.PHOTO_ROLES
+LIST_ROLES = ranked_lists.ROLES
 
-def _each(files: Files) -> list[tuple[str, Upload]]:
+
+def _uploads_by_argument(files: Files) -> list[tuple[str, Upload]]:
+    """List every upload, each with the name of the importer's argument that it is for."""
     return [
         (argument, one)
         for argument, sent in files.items()
@@ -39,12 +58,23 @@ def _each(files: Files) -> list[tuple[str, Upload]]:
     ]
 
 
+def preview_table(upload: Upload, roles: Sequence[str], encoding: str) -> pd.DataFrame:
+    """Return an upload's first rows as text, under the header that best names `roles`."""
+    check_upload(upload)
+    return first_rows(upload, ExpectedHeader(roles), encoding)
+
+
+def guess_photo_columns(header: list[str]) -> dict[str, str]:
+    """Return {role: column} for the roles that a photo table's header has a usual name for."""
+    return photo_table.photo_columns(header, {}, "The table")
+
+
 def preview_purchases(files: Files, **options: Any) -> PurchaseData:
-    """A dry run: the dataset that `ImportUpload` would store, or that of a long table's first rows."""
-    for _, upload in _each(files):
+    """Return the dataset that `ImportUpload` would store, or that of a long table's first rows."""
+    for _, upload in _uploads_by_argument(files):
         check_upload(upload)
     arguments: dict[str, Any] = {**files, **options}
-    return understand("preview", **arguments, most=SAMPLE_ROWS)
+    return read_and_check_purchases("preview", **arguments, max_rows=SAMPLE_ROWS)
 
 
 class ImportUpload(Job[None]):
@@ -74,9 +104,9 @@ class ImportUpload(Job[None]):
         if archives:
             files = {**files, "images": archives[0]}
         paths, contents = dict[str, Any](), {}
-        for number, (argument, upload) in enumerate(_each(files)):
+        for number, (argument, upload) in enumerate(_uploads_by_argument(files)):
             check_upload(upload)
-            contents[path := f"{number}/{_file_name(upload.name)}"] = upload.content
+            contents[path := f"{number}/{_safe_file_name(upload.name)}"] = upload.content
             paths[argument] = [*paths.get(argument, ()), path] if isinstance(files[argument], list) else path
         if kind == "photos" and not archives:
             with zipfile.ZipFile(zipped := io.BytesIO(), "w") as archive:
@@ -118,8 +148,8 @@ class ImportUpload(Job[None]):
             import_purchases(self.name, **arguments)
 
 
-def _file_name(name: str) -> str:
-    """Near enough to the user's own name to be known in a message, and safe on any disk."""
+def _safe_file_name(name: str) -> str:
+    """Return a name that is safe on any disk, and near enough to the user's own to be known in a message."""
     without_folders = name.replace("\\", "/").rpartition("/")[2]
     safe = re.sub(r"[^\w .-]|^[. ]", "_", without_folders[-60:]) or "upload"
     return f"_{safe.rstrip('. ')}" if windows.is_forbidden(safe) else safe

@@ -51,7 +51,7 @@ class AttributeTable:
             name for name in log.columns[role] if not name.isdecimal()
         ]
         file = read_table(
-            self.source, ExpectedHeader([role], {role: own}), options.encoding, self.wanted, options.most
+            self.source, ExpectedHeader([role], {role: own}), options.encoding, self.wanted, options.max_rows
         )
         log.warnings += file.all_warnings
         key, ids = self._choose_id_column(file, sold, options, log)

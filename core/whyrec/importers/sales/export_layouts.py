@@ -31,14 +31,14 @@ EMAIL = r"[^@\s]+@[^@\s]+"
 def read_sales(source: Sources, lines: Sources | None, options: ImportOptions, log: ImportLog) -> Table:
     """Read the sales as one table with a row for each item of an order, joining any table of `lines`."""
 
-    def read(source: Sources, roles: Sequence[str], most: int | None) -> Table:
+    def read(source: Sources, roles: Sequence[str], max_rows: int | None) -> Table:
         expected = ExpectedHeader(roles, options.columns)
         return read_table(
-            source, expected, options.encoding, partial(_columns_worth_reading, options.columns), most
+            source, expected, options.encoding, partial(_columns_worth_reading, options.columns), max_rows
         )
 
     if lines is None:
-        table = read(source, SALES_ROLES, options.most)
+        table = read(source, SALES_ROLES, options.max_rows)
     else:
         orders, others = (read(one, (*SALES_ROLES, "order"), None) for one in (source, lines))
         table = _join_orders_and_lines(orders, others, options.columns, log)

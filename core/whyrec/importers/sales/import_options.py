@@ -14,7 +14,7 @@ ATTRIBUTE_ROLES = ("items_id", "name", "customers_id")
 
 @dataclass(frozen=True)
 class ImportOptions:
-    """The arguments of `import_purchases` that say how to read the files. `most` limits the rows read."""
+    """The arguments of `import_purchases` that say how to read the files, and a limit on their rows."""
 
     columns: RoleColumns = field(default_factory=dict)
     dayfirst: bool | None = None
@@ -22,7 +22,7 @@ class ImportOptions:
     keep: Sequence[str] | None = None
     guests: str | None = None
     keep_outliers: bool = False
-    most: int | None = None
+    max_rows: int | None = None
 
 
 @dataclass

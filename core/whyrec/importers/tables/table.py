@@ -59,11 +59,11 @@ def read_table(
     expected: ExpectedHeader,
     encoding: str = "utf-8",
     wanted: Callable[[pd.DataFrame], Sequence[str]] = list,
-    most: int | None = None,
+    max_rows: int | None = None,
 ) -> Table:
     """Read and stack a user's files as one table, without title rows and empty rows.
 
-    `wanted` picks the columns to keep from a file's first rows. Reading stops after `most` rows.
+    `wanted` picks the columns to keep from a file's first rows. Reading stops after `max_rows` rows.
     """
     starts: list[int] = []
     places: list[tuple[str, np.ndarray | range]] = []
@@ -79,7 +79,7 @@ def read_table(
     rows = 0
     with ThreadPoolExecutor(2) as pool:
         for label, chunk, names in _stack_chunks(files, expected, encoding, wanted, table):
-            if most is not None and rows >= most:
+            if max_rows is not None and rows >= max_rows:
                 table.cut = True
                 break
             filled = _filled_rows(chunk.cells)
