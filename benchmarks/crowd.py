@@ -15,6 +15,7 @@ from playwright.async_api import Error, async_playwright
 
 from benchmarks.racing import dashboard_with_race
 from tests.support.browser import FLAGS, find_chromium
+from whyrec import jobs
 
 SESSIONS, MINUTES = 20, int(sys.argv[1]) if len(sys.argv) > 1 else 5
 # An element that each page has only once it is filled.
@@ -98,7 +99,7 @@ async def crowd(address, server, race):
         # What every session shares is loaded once, and is no growth.
         for title, mark in PAGES.items():
             await go(pages[0], title, mark)
-        race.request()
+        jobs.submit(race)
         deadline = time.monotonic() + 60 * MINUTES
         visitors = (click_around(page, random.Random(seed), deadline) for seed, page in enumerate(pages))
         _, *clicks = await asyncio.gather(watch(server, deadline), *visitors)
@@ -108,4 +109,4 @@ async def crowd(address, server, race):
 if __name__ == "__main__":
     with dashboard_with_race() as (address, server, race):
         asyncio.run(crowd(address, server, race))
-        print(f"The race is {race.job().state}, with {sum(map(bool, race.results()))} runs done")
+        print(f"The race is {jobs.find(race).state}, with {sum(map(bool, race.series.results()))} runs done")

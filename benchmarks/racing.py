@@ -6,15 +6,16 @@ import psutil
 
 from benchmarks.common import empty_store, in_own_process, train_defaults
 from tests.support.browser import dashboard, stop_workers
+from whyrec import jobs
 from whyrec.experiments.races import plan_race
 
 
 @contextmanager
 def dashboard_with_race():
-    """Yield a trained dashboard's address, its process, and a long race for the caller to start."""
+    """Yield a trained dashboard's address, its process, and the job of a long race for the caller to submit."""
     with empty_store() as store:
         in_own_process(train_defaults)
-        race = plan_race("giftshop", ["tsetlin", "tsetlin-paper", "mlp"], 20)
+        race = jobs.RunSeries(series=plan_race("giftshop", ["tsetlin", "tsetlin-paper", "mlp"], 20).save())
         try:
             with dashboard(store) as address:
                 server = next(one for one in psutil.Process().children() if "streamlit" in one.cmdline())

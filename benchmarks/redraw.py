@@ -13,8 +13,8 @@ from benchmarks.generated import import_city
 from benchmarks.photo_speed import with_generated_words
 from tests.support.browser import chromium, dashboard
 from tests.support.polling import until
+from whyrec import jobs
 from whyrec.experiments.races import plan_race
-from whyrec.jobs import queue
 from whyrec.store.datasets import dataset_info, open_dataset
 
 CHANGES = 30
@@ -109,12 +109,12 @@ if __name__ == "__main__":
                 measure(page, address, dataset)
             measure_edits(page, address)
 
-            race = plan_race("giftshop", ["tsetlin-paper", "mlp"], 50)
-            race.request()
-            until(lambda: any("quality" in event for event in race.job().events()))
+            series = plan_race("giftshop", ["tsetlin-paper", "mlp"], 50)
+            race = jobs.submit(jobs.RunSeries(series=series.save()))
+            until(lambda: any("quality" in event for event in race.events()))
             print("During a race:")
             measure(page, address, "restaurants")
             measure_edits(page, address)
-            assert race.job().state == "running"
-            queue.cancel("train", race.id)
-            until(lambda: not race.job().active)
+            assert race.refresh().state == "running"
+            race.cancel()
+            until(lambda: not race.refresh().active)

@@ -14,6 +14,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
 
 from benchmarks.racing import dashboard_with_race
+from whyrec import jobs
 
 SESSIONS, MINUTES = 20, int(sys.argv[1]) if len(sys.argv) > 1 else 10
 PAGES = ("home", "photos", "recommendations", "clauses", "what_if", "shap", "lists", "efficiency")
@@ -55,5 +56,5 @@ async def soak(address, server):
 
 if __name__ == "__main__":
     with dashboard_with_race() as (address, server, race):
-        race.request()
+        jobs.submit(race)
         asyncio.run(soak(address, server))

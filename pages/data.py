@@ -3,7 +3,7 @@
 from app.common import page_runner, text
 from app.common.selection import Selection
 from app.data import audit, import_lists, importing, models, report
-from whyrec.store.read_only import is_read_only
+from whyrec import is_read_only
 
 VIEWS = {
     "import": ("Import", importing.show),

@@ -22,7 +22,7 @@ def show() -> None:
         machine.show()
         return
     # A new tab opens on the race that is running.
-    if not selection.peek("dataset") and (current := race.running()):
+    if not selection.peek("dataset") and (current := race.running_race()):
         selection.imply("dataset", current.dataset.name)
 
     with st.grid(4, min_column_width=150) as controls:
@@ -33,7 +33,7 @@ def show() -> None:
             info = selection.dataset(study.kind, default_models.DATASET[study.kind])
         else:
             info = selection.dataset(None, default_models.DATASET["purchases"])
-            series = race.pick(selection, info)
+            series = race.choose_race(selection, info)
         country = selection.choose(
             "Electricity grid", "country", {name: name for name in grid_intensities()}, WORLD
         )
@@ -42,7 +42,7 @@ def show() -> None:
     if view == "race":
         race.show(selection, info, series, grid_intensities()[country])
     elif view == "deployment":
-        deployment.show(selection, info, race.read(series, info), country)
+        deployment.show(selection, info, race.take_snapshot(series, info), country)
     else:
         studies.show(study, info, country)
 

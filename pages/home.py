@@ -4,8 +4,8 @@ import streamlit as st
 
 from app.common import page_runner, text
 from app.home import cost_headline, live_examples
+from whyrec import is_read_only
 from whyrec.experiments import default_models
-from whyrec.store.read_only import is_read_only
 
 
 def show() -> None:

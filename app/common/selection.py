@@ -5,19 +5,19 @@ link would not survive a change of default. It also needs every option listed, w
 """
 
 from collections.abc import Callable, Collection, Mapping
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
 
 from app.common import text
 from app.common.url_state import visit
-from whyrec.data.dataset_info import DatasetInfo, Kind
+from whyrec import DatasetInfo, list_datasets
 from whyrec.render.formats import unknown
-from whyrec.store.datasets import list_datasets
 
 LISTED = 200
 
+Kind = Literal["photos", "purchases"]
 Default = str | Callable[[], str]
 
 

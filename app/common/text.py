@@ -10,7 +10,7 @@ from typing import Any
 import streamlit as st
 from markupsafe import Markup
 
-from whyrec.data.dataset_info import DatasetInfo
+from whyrec import DatasetInfo
 from whyrec.render import glossary, markup
 from whyrec.render.markup import (
     BYTES,

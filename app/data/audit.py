@@ -30,7 +30,7 @@ def show(selection: Selection) -> None:
     if len(large) < 2:
         text.lead(
             "Fewer than two groups have {} customers in the test window, so none can be compared.",
-            group_audit.SMALL,
+            campaigns.SMALL_GROUP,
         )
     else:
         worst, best = large.iloc[0], large.iloc[-1]
@@ -43,7 +43,7 @@ def show(selection: Selection) -> None:
             f"{worst['map@12']:.3f}",
             text.only_if(worst["high"] >= best["low"], " Their intervals overlap, so this may be chance."),
         )
-    if len(drawn := table[table["customers"] >= group_audit.TOO_FEW]):
+    if len(drawn := table[table["customers"] >= campaigns.SMALLEST_DRAWN_GROUP]):
         plots.show(campaigns.groups(drawn, run.model), "audit", "MAP@12 for each group, with its interval")
     shown = pd.DataFrame(
         {
@@ -58,5 +58,5 @@ def show(selection: Selection) -> None:
     text.note(
         "A small group has under {} customers in the test window. A larger group is shown more of the "
         "catalogue just by being larger. The best sellers are its top tenth.",
-        group_audit.SMALL,
+        campaigns.SMALL_GROUP,
     )

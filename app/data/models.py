@@ -13,19 +13,28 @@ from app.common import plots, tables, text
 from app.common.selection import Selection
 from app.data import training_form
 from app.importing.summary import account
-from whyrec import StoreError, delete_dataset, delete_run, jobs, list_runs
-from whyrec.data.dataset_info import DatasetInfo
+from whyrec import (
+    DatasetInfo,
+    StoreError,
+    WhyrecError,
+    dataset_info,
+    dataset_names,
+    delete_dataset,
+    delete_run,
+    is_read_only,
+    jobs,
+    list_runs,
+    open_dataset,
+)
 from whyrec.experiments import default_models, obstacle, verdict
 from whyrec.render import costs
 from whyrec.render.charts import training
 from whyrec.render.formats import WORLD, grams_per_kwh
-from whyrec.store import builtin_datasets
-from whyrec.store.datasets import dataset_info, dataset_names, open_dataset
-from whyrec.store.read_only import is_read_only
 
 
 @st.dialog("Delete for good?")
-def _ask(what: str, delete: Callable[[], None]) -> None:
+def _confirm_deletion(what: str, delete: Callable[[], None]) -> None:
+    """Open a dialog that calls `delete` if the visitor confirms."""
     st.html(text.fill("This deletes {}. It cannot be undone.", what))
     with st.container(horizontal=True):
         if st.button("Delete", type="primary", icon=":material/delete:"):
@@ -36,8 +45,9 @@ def _ask(what: str, delete: Callable[[], None]) -> None:
 
 
 def _delete_button(label: str, key: str, what: str, delete: Callable[[], None]) -> None:
+    """Show a button that deletes `what` after a confirmation, unless the dashboard is read-only."""
     if not is_read_only() and st.button(label, f"delete-{key}", icon=":material/delete:"):
-        _ask(what, delete)
+        _confirm_deletion(what, delete)
 
 
 def _delete_runs(run_ids: list[str]) -> None:
@@ -47,15 +57,16 @@ def _delete_runs(run_ids: list[str]) -> None:
 
 
 def show(selection: Selection) -> None:
+    """Show a dataset's stored runs, anything damaged, and the training form."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         with st.container(width=280):
             info = selection.dataset(None, default_models.DATASET["purchases"])
-        if info.name not in builtin_datasets.NAMES:
+        if info.name not in default_models.BUILT_IN_DATASETS:
             what = f"the dataset “{info.name}”, with its runs, scenarios, races and studies"
             _delete_button("Delete this dataset", "dataset", what, partial(delete_dataset, info.name))
     stored = list_runs()
     opens = np.array([not row.problem or _lacks_only_its_plugin(row) for row in stored.itertuples()], bool)
-    _problems(stored[~opens], info)
+    _show_problems(stored[~opens], info)
     mine = stored[(stored["dataset"] == info.name) & opens]
     runs = {run_id: jobs.shared_run(run_id) for run_id in mine["id"]}
     text.lead("<b>{}</b> has {}.", info.name, text.count(len(runs), "stored run"))
@@ -63,7 +74,7 @@ def show(selection: Selection) -> None:
     with st.expander("What its import kept and left out"):
         account(info)
     if runs:
-        _runs(info, runs)
+        _show_runs(info, runs, mine["created"])
         for reason in dict.fromkeys(filter(None, mine["problem"])):
             st.info(text.markdown(reason), icon=":material/extension_off:")
     if not is_read_only():
@@ -71,13 +82,14 @@ def show(selection: Selection) -> None:
 
 
 def _lacks_only_its_plugin(row: Any) -> bool:
-    """Such a run has a problem, and still has its figures."""
-    with suppress(StoreError, LookupError):
-        return jobs.shared_run(row.id).config.model_class.absence == row.problem
+    """Return whether the only problem in a row of `list_runs` is an absent plugin, so its figures stand."""
+    with suppress(WhyrecError):
+        return jobs.shared_run(row.id).unavailable == row.problem
     return False
 
 
-def _problems(stored: pd.DataFrame, info: DatasetInfo) -> None:
+def _show_problems(stored: pd.DataFrame, info: DatasetInfo) -> None:
+    """Warn of each run and dataset that does not open, with a button to delete it."""
     for row in stored.itertuples():
         st.warning(text.markdown(row.problem), icon=":material/broken_image:")
         _delete_button("Delete that run", row.id, f"the run {row.id}", partial(_delete_runs, [row.id]))
@@ -96,11 +108,12 @@ def _problems(stored: pd.DataFrame, info: DatasetInfo) -> None:
             )
 
 
-def _runs(info: DatasetInfo, runs: dict[str, Any]) -> None:
+def _show_runs(info: DatasetInfo, runs: dict[str, Any], created: pd.Series) -> None:
+    """Show a table of runs and their costs, and compare or delete those that the visitor picks."""
     metric, price = costs.metric_name(info), grams_per_kwh(WORLD)
     names = text.distinct({run_id: run.title for run_id, run in runs.items()})
     table = pd.concat([costs.cost_table([run], price) for run in runs.values()], ignore_index=True)
-    made = [pd.Timestamp(run.manifest.created).to_pydatetime().astimezone() for run in runs.values()]
+    made = [pd.Timestamp(when).to_pydatetime().astimezone() for when in created]
     table = table.assign(
         Model=list(names.values()), Trained=[f"{when:%d %b %Y, %H:%M}" for when in made], Id=list(runs)
     )

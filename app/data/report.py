@@ -7,12 +7,11 @@ import streamlit as st
 
 from app.common import text, waiting
 from app.common.purchase_pickers import Context as PurchaseContext
-from app.common.selection import Selection
+from app.common.selection import Kind, Selection
 from app.photos.context import Context as PhotoContext
-from whyrec.data.dataset_info import DatasetInfo, Kind
+from whyrec import DatasetInfo, list_datasets
 from whyrec.experiments import default_models
 from whyrec.render.formats import WORLD, grid_intensities
-from whyrec.store.datasets import list_datasets
 
 # No dataset can have this name.
 LEFT_OUT = "-"

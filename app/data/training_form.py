@@ -1,32 +1,28 @@
 """Training a model, with a control for each of its settings."""
 
-from functools import partial
 from typing import Any
 
 import streamlit as st
-from whyrec.jobs.requests import request_run, training_jobs
 
 from app.common import text, waiting
 from app.common.selection import Selection
-from whyrec import SettingError, run_config
-from whyrec.data.dataset_info import DatasetInfo
+from whyrec import DatasetInfo, SettingError, jobs, list_models, run_config
 from whyrec.experiments import default_models
-from whyrec.jobs import queue
-from whyrec.training.registry import MODELS
 
 
 def show(selection: Selection, info: DatasetInfo) -> None:
+    """Show a form for a model's settings that trains it, and the dataset's trainings in progress."""
     st.subheader("Train a model", anchor=False)
     model = selection.choose(
         "Model", "model", default_models.labels(info.kind), default_models.MODEL[info.kind], width=280
     )
-    text.note("{}", MODELS[info.kind][model].summary)
-    usual = run_config(info.name, model).settings
+    text.note("{}", list_models(info.kind)[model].summary)
+    default = run_config(info.name, model).settings
     with st.form(f"train-{info.name}-{model}", border=False):
         with st.expander("Settings"), st.grid(3, min_column_width=240, vertical_alignment="bottom"):
-            schemas = type(usual).model_json_schema()["properties"]
+            schemas = type(default).model_json_schema()["properties"]
             given = {
-                name: _control(name, schema, getattr(usual, name), f"setting-{info.name}-{model}-{name}")
+                name: _control(name, schema, getattr(default, name), f"setting-{info.name}-{model}-{name}")
                 for name, schema in schemas.items()
             }
             seed = st.number_input("Random seed", 0, 2**31 - 1, 0)
@@ -36,27 +32,31 @@ def show(selection: Selection, info: DatasetInfo) -> None:
     except SettingError as error:
         st.error(text.markdown(str(error)), icon=":material/error:")
     else:
-        train: Any = partial(request_run, config, again=True)
+        training = jobs.Train(config=config, force=True)
         if pressed:
-            train()
-        if (job := queue.read_job("train", config.key)) and job.state == "failed":
-            waiting.show_ended(config.label, job, "train", train)
-    for config, job in training_jobs(info.name):
-        waiting.follow(config.label, job)
+            jobs.submit(training, again=True)
+        if (status := jobs.find(training)) and status.state == "failed":
+            waiting.show_ended(config.label, status, "train")
+    for status in jobs.unfinished(jobs.Train):
+        if isinstance(status.job, jobs.Train) and status.job.dataset_name == info.name:
+            waiting.follow(status.job.config.label, status)
 
 
-def _control(name: str, schema: dict[str, Any], usual: Any, key: str) -> Any:
-    """From a setting's JSON schema. A number may have one other value, such as "all", which is left empty."""
+def _control(name: str, schema: dict[str, Any], default: Any, key: str) -> Any:
+    """Show the control that suits a setting's JSON schema, and return its value.
+
+    A number may have one other value, such as "all", which an empty field stands for.
+    """
     label, (kind, *others) = text.markdown(schema["description"]), schema.get("anyOf", [schema])
     tip = f"`{name}` in the library and the command"
     if kind.get("type") not in ("boolean", "string", "integer", "number"):
-        return usual
+        return default
     if kind["type"] == "boolean":
-        return st.checkbox(label, usual, help=tip)
+        return st.checkbox(label, default, help=tip)
     if "enum" in kind:
-        return st.selectbox(label, kind["enum"], kind["enum"].index(usual), help=tip)
+        return st.selectbox(label, kind["enum"], kind["enum"].index(default), help=tip)
     if kind["type"] == "string":
-        return st.text_input(label, usual, help=tip)
+        return st.text_input(label, default, help=tip)
     number = int if kind["type"] == "integer" else float
     low, high = (
         None if (limit := kind.get(side, kind.get(f"exclusive{side.title()}"))) is None else number(limit)
@@ -65,15 +65,15 @@ def _control(name: str, schema: dict[str, Any], usual: Any, key: str) -> Any:
     reach = " and ".join(
         f"{side} {limit:,}" for side, limit in (("from", low), ("up to", high)) if limit is not None
     )
-    empty = others[0].get("const") if others else usual
+    empty = others[0].get("const") if others else default
     # Only a field that starts from None can be emptied, so its first value goes in by its key.
-    st.session_state.setdefault(key, None if others and usual == empty else number(usual))
+    st.session_state.setdefault(key, None if others and default == empty else number(default))
     typed = st.number_input(
         label,
         low,
         high,
         None,
-        step=number(1) if number is int else float(f"{(usual or 1) / 10:.1g}"),
+        step=number(1) if number is int else float(f"{(default or 1) / 10:.1g}"),
         format="%d" if number is int else "%g",
         key=key,
         placeholder=str(empty or "none"),

@@ -6,9 +6,8 @@ import streamlit as st
 from app.common import plots, tables, text, waiting
 from app.common.selection import Selection
 from app.efficiency import embedding
-from app.efficiency.boards import Board
-from whyrec import project
-from whyrec.data.dataset_info import DatasetInfo
+from app.efficiency.snapshots import Snapshot
+from whyrec import DatasetInfo, project
 from whyrec.experiments import COMPARISON_GROUPS, PROJECTION_SOURCES, race_table
 from whyrec.render import costs
 from whyrec.render.charts.training import yearly_emissions_chart
@@ -18,20 +17,20 @@ _KILOMETRES = ((1, "km"), (1e-3, "m"))
 _LITRES = ((1, "litres"), (1e-3, "ml"))
 
 
-def show(selection: Selection, info: DatasetInfo, board: Board, country: str) -> None:
+def show(selection: Selection, info: DatasetInfo, snapshot: Snapshot, country: str) -> None:
     """Show the year's projection for the runs that have ended, as a sentence, a chart and a table."""
     with st.container(horizontal=True):
         requests = selection.number(
             "Requests a day", "requests", range(10**10 + 1), 100_000, step=10_000, width=220
         )
         days = selection.number("Days between retraining", "retrain", range(1, 3651), 7, width=220)
-    for name, job in [named for named in board.jobs if named[1].active][:1]:
+    for name, job in [named for named in snapshot.jobs if named[1].active][:1]:
         waiting.follow(name, job)
-    if not board.results:
+    if not snapshot.results:
         st.info("There is nothing to project until a model has been trained.")
         return
-    price, mark = grams_per_kwh(country), costs.estimate_mark(board.results)
-    results_table = race_table(board.results)
+    price, mark = grams_per_kwh(country), costs.estimate_mark(snapshot.results)
+    results_table = race_table(snapshot.results)
     year = project(results_table, requests, days, country)
     best, measured = year.iloc[0], not mark
     if pd.isna(best["kwh"]):
@@ -49,7 +48,7 @@ def show(selection: Selection, info: DatasetInfo, board: Board, country: str) ->
             text.amount(best["car_km"], _KILOMETRES),
         )
     plots.show(yearly_emissions_chart(year, price, measured), "yearly", "Each model’s emissions in a year")
-    origin = costs.metering_note(board.results)
+    origin = costs.metering_note(snapshot.results)
     text.note(
         "A projection from this machine. A request ranks for one {}, and costs what one test case did in a "
         "batch; an idle server is not counted. {}",
@@ -72,6 +71,6 @@ def show(selection: Selection, info: DatasetInfo, board: Board, country: str) ->
         name: [text.amount(value, units) for value in year[key]] for name, (key, units) in columns.items()
     }
     tables.show(pd.DataFrame(shown), "projection", year.assign(note=origin))
-    text.note("{} {}", costs.caveats(board.results), PROJECTION_SOURCES, terms=costs.metric_name(info))
+    text.note("{} {}", costs.caveats(snapshot.results), PROJECTION_SOURCES, terms=costs.metric_name(info))
     if info.kind == "photos":
-        embedding.show(info, board.results)
+        embedding.show(info, snapshot.results)

@@ -6,8 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from app.common import text
-from whyrec import doctor
-from whyrec.store.read_only import is_read_only
+from whyrec import doctor, is_read_only
 
 
 @st.cache_resource(show_spinner="Looking at this machine. It takes a few seconds.", ttl=3600)

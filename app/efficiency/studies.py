@@ -1,19 +1,15 @@
-"""The papers' studies, on the dataset in hand."""
+"""The view that runs the papers' studies on a dataset, and shows what they find."""
 
 from functools import partial
 
 import streamlit as st
 
 from app.common import tables, text, waiting
-from app.efficiency import boards, live_charts
-from whyrec import jobs
-from whyrec.data.dataset_info import DatasetInfo
-from whyrec.experiments import Study
-from whyrec.experiments.series import Series
+from app.efficiency import live_charts, snapshots
+from whyrec import DatasetInfo, RunSummary, is_read_only, jobs
+from whyrec.experiments import Series, Study
 from whyrec.render import study_findings
 from whyrec.render.charts.studies import MODEL_LABELS, study_charts
-from whyrec.runs.run import RunSummary
-from whyrec.store.read_only import is_read_only
 
 _COLUMNS = {
     "validation_mauc": "Validation MAUC",
@@ -26,23 +22,25 @@ _COLUMNS = {
 
 
 def show(study: Study, info: DatasetInfo, country: str) -> None:
+    """Show a study's published claim, a button to run it, and its findings so far."""
     live_charts.load()
     series = study.series(info.name)
-    job, ended = boards.job_of(series), len(_results(series))
+    job, ended = snapshots.series_status(series), len(_ended_runs(series))
     text.note("<b>{}, as published:</b> {} That was on other data and hardware.", study.source, study.claim)
     live = bool(job and job.active)
     if job and job.state == "failed":
-        waiting.show_ended("The study", job, "study", series.request)
+        waiting.show_ended("The study", job, "study")
     elif not live and ended < len(series.configs) and not is_read_only():
         label = f"{'Carry on with' if ended else 'Run'} this study"
-        st.button(label, icon=":material/play_arrow:", type="primary", on_click=series.request)
+        start = partial(snapshots.start_series, series)
+        st.button(label, icon=":material/play_arrow:", type="primary", on_click=start)
     if job and live:
         waiting.follow("The study", job)
-    text.live(partial(_findings, study, series, country), 3 if live else None)
+    text.live(partial(_show_findings, study, series, country), 3 if live else None)
 
 
-def _results(series: Series) -> list[RunSummary]:
-    """A stored run serves as it is, unless the study also times its predictions."""
+def _ended_runs(series: Series) -> list[RunSummary]:
+    """Return the study's runs that have ended. A stored run counts, unless the study times its scoring."""
     found = []
     for config, result in zip(series.configs, series.results()):
         stored = not result and not series.scoring and config.stored_run_id()
@@ -50,8 +48,9 @@ def _results(series: Series) -> list[RunSummary]:
     return list(filter(None, found))
 
 
-def _findings(study: Study, series: Series, country: str) -> None:
-    results = _results(series)
+def _show_findings(study: Study, series: Series, country: str) -> None:
+    """Show a study's findings so far, as a sentence, charts and a table."""
+    results = _ended_runs(series)
     progress = f"{len(results)} of {text.count(len(series.configs), 'run')} done."
     if (table := study.table(results, country)).empty:
         text.lead("This study has no figures on <b>{}</b> yet. {}", series.dataset.name, progress)

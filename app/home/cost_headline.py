@@ -5,10 +5,10 @@ from pathlib import Path
 import streamlit as st
 
 from app.common import first_launch, text, waiting
+from whyrec import dataset_info
 from whyrec.experiments import FULL_INPUT_GROUP, default_models, readability_verdict, split_by_group
 from whyrec.render import costs
 from whyrec.render.formats import WORLD, grams_per_kwh
-from whyrec.store.datasets import dataset_info
 
 
 def show() -> None:

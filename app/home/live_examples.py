@@ -17,7 +17,7 @@ def photo() -> None:
         user, _, item = example_visit(run.data)
         ranking = run.rank(user, item)
         pick = ranking.loc[~ranking["own"], "photo"].iloc[0]
-        reasons, label = run.reasons(user, pick), run.config.model_class.label
+        reasons, label = run.reasons(user, pick), run.model_label
         own = (photo_gallery.tile(run.data, photo) for photo in run.closest(user, pick)["photo"][:4])
         st.html(
             text.fill(
@@ -35,7 +35,7 @@ def product() -> None:
         run_config(default_models.DATASET["purchases"], default_models.MODEL["purchases"]), "product"
     ):
         customer, as_of = example_customer(run.data), run.test_start
-        for heading, best in run.recommender.apart(customer, 1, as_of).items():
+        for heading, best in run.repeats_and_new(customer, 1, as_of).items():
             item = best["item"].iloc[0]
             reasons = text.reason_rows(run.reasons(customer, item, as_of))
             st.html(text.panel(f"{heading}, for customer {customer}", run.data.items["name"][item], reasons))

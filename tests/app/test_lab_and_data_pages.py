@@ -1,11 +1,12 @@
 import pytest
 
 import whyrec
-from app.data import models, training_form
+from app.data import models
 from tests.store.test_reliability import rewrite_manifest
 from tests.support import samples
 from tests.support.pages import figures, lead, markup, press, view
-from whyrec.jobs import queue
+from whyrec import jobs
+from whyrec.store.jobs import list_jobs
 from whyrec.training.registry import MODELS, run_config
 
 
@@ -27,7 +28,7 @@ def test_two_tabs_that_start_a_race_share_one(gallery, open_page):
     tabs = [open_page("efficiency", dataset="gallery") for _ in range(2)]
     for tab in tabs:
         press(tab, "Start a race")
-    queued = [job.id for job in queue.list_jobs("train") if job.active]
+    queued = [job.id for job in list_jobs("train") if job.active]
     assert [[view(tab)["race"]] for tab in tabs] == [queued, queued]
 
 
@@ -59,7 +60,7 @@ def test_read_only_offers_no_change_and_queues_nothing_but_replays(gallery, open
     assert {button.label for page in pages for button in page.button} == {"Replay this race"}
     assert not any(page.get("file_uploader") or page.info for page in pages)
     assert "read" in open_page("recommendations", train=False).info[0].value
-    assert not queue.list_jobs("train")
+    assert not list_jobs("train")
 
 
 def test_a_runs_label_is_its_own_and_stays_when_the_data_is_replaced(gallery, open_page):
@@ -86,8 +87,8 @@ def test_a_run_of_an_unknown_model_leaves_the_page_standing(gallery, open_page):
 @pytest.mark.parametrize(("kind", "model"), [(kind, model) for kind in MODELS for model in MODELS[kind]])
 def test_the_settings_form_starts_at_each_models_defaults(open_page, monkeypatch, kind, model):
     asked, dataset = [], {"photos": "gallery", "purchases": "shop"}[kind]
-    monkeypatch.setattr(training_form, "request_run", lambda config, again: asked.append(config))
-    monkeypatch.setattr(models, "_runs", lambda info, runs: None)
+    monkeypatch.setattr(jobs, "submit", lambda job, again: asked.append(job.config))
+    monkeypatch.setattr(models, "_show_runs", lambda *_: None)
     page = open_page("data", train=False, view="models", dataset=dataset, model=model)
     press(page, "Train")
     assert [config.key for config in asked] == [run_config(dataset, model).key] and not page.text_input

@@ -1,4 +1,5 @@
 from . import default_models as default_models
+from . import embedding_cost as embedding_cost
 from . import published_figures as published_figures
 from .comparison import obstacle as obstacle
 from .comparison_groups import COMPARISON_GROUPS as COMPARISON_GROUPS
@@ -11,6 +12,7 @@ from .external import external_runs as external_runs
 from .external.compare_runs import Comparison as Comparison
 from .races import list_races as list_races
 from .races import plan_race as plan_race
+from .series import Series as Series
 from .studies import STUDIES as STUDIES
 from .studies import Study as Study
 from .verdicts import readability_verdict as readability_verdict

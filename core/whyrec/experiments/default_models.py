@@ -10,7 +10,7 @@ from whyrec.metering.recorder import reporting_to
 from whyrec.photos.encoder import encoder_of
 from whyrec.photos.words.text_encoder import text_encoder_of
 from whyrec.runs.config import RunConfig
-from whyrec.store.builtin_datasets import NAMES
+from whyrec.store.builtin_datasets import NAMES as BUILT_IN_DATASETS
 from whyrec.store.datasets import dataset_info
 from whyrec.training.driver import produce_run
 from whyrec.training.registry import MODELS, list_models, run_config
@@ -72,7 +72,7 @@ def labels(kind: Kind, ability: str = "") -> dict[str, str]:
 
 @public
 def prepare(
-    datasets: str | Sequence[str] = NAMES, device: Name = "auto", progress: Progress | None = None
+    datasets: str | Sequence[str] = BUILT_IN_DATASETS, device: Name = "auto", progress: Progress | None = None
 ) -> None:
     """Train and download all that a demo needs, so that the dashboard then runs offline and read-only.
 

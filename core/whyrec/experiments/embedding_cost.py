@@ -22,9 +22,9 @@ SAMPLE = 64
 
 
 class EmbeddingCost(Measurement):
-    """For all the photos, scaled up from a `sample` of so many.
+    """The cost of embedding all of a dataset's photos, scaled up from a `sample` of so many.
 
-    `words` is the further cost of their meanings, which only `taste` and the words need.
+    `words` is the further cost of the text encoder's embeddings, which only `taste` and the words need.
     """
 
     sample: int
@@ -32,6 +32,7 @@ class EmbeddingCost(Measurement):
 
 
 def embedding_cost(info: DatasetInfo) -> EmbeddingCost | None:
+    """Return the stored cost of embedding a dataset's photos, or None if it has not been measured."""
     return read_embedding_cost(info, _parse_cost)
 
 
@@ -40,7 +41,7 @@ def _parse_cost(fields: dict[str, Any], path: Path) -> EmbeddingCost:
 
 
 def measure_embedding(info: DatasetInfo, device: str = "auto") -> None:
-    """Embed an even sample of the photos again, under the meter. It needs the encoders' weights."""
+    """Embed an even sample of the photos under the meter, and store the cost. It needs the encoders."""
     if info.encoder is None:
         raise DataError(f"{info.name!r} came with ready embeddings, so their cost is not known here.")
     data, device = open_photos(info), resolve_device(device)

@@ -31,8 +31,9 @@ from whyrec.training.stored_runs import open_run
 
 @dataclass(frozen=True)
 class Series:
-    """`afresh` trains even what is stored. `scoring` times each run's test cases at least so many times.
+    """The runs of a race or a study, which are carried out in order and can be resumed.
 
+    `afresh` trains even what is stored. `scoring` times each run's test cases at least so many times.
     `expected` is how long each run took the last time, where that is known.
     """
 
@@ -48,6 +49,8 @@ class Series:
         return self.configs[0].dataset
 
     def save(self) -> "Series":
+        """Store the plan, with the time now and how long each run last took, and return it as stored."""
+
         def last_time(config: RunConfig) -> float | None:
             stored = config.stored_run_id() or config.with_seed(0).stored_run_id()
             return read_manifest(run_folder(stored)).elapsed if stored else None
@@ -66,11 +69,15 @@ class Series:
         return open_series(self.id)
 
     def results(self) -> list[RunSummary | None]:
-        """None for a run that has not ended, or whose record is damaged and so is to be made again."""
+        """Return each run's summary, or None if the run has not ended or its record is damaged."""
         return [read_series_result(self.id, index, _parse_result) for index in range(len(self.configs))]
 
     def run(self, device: str, listener: Listener, scheduler: str | None = None) -> list[RunSummary]:
-        """Each event has the `index` of its run, and `done` of the whole series; `part` is that run's own."""
+        """Carry out the runs that have not ended, and return every run's summary.
+
+        Each event has the `index` of its run, the share `done` of the whole series, and that run's own share
+        as `part`.
+        """
         pending = [index for index, result in enumerate(self.results()) if result is None]
 
         def relay(index: int, event: Event) -> None:
@@ -79,27 +86,32 @@ class Series:
             listener(event | {"index": index, "stage": stage, "part": event["done"], "done": whole})
 
         if scheduler:
-            pending = self._spread(pending, device, listener, scheduler)
+            pending = self._train_on_cluster(pending, device, listener, scheduler)
         for index in pending:
-            self._keep(
+            self._store_result(
                 index, produce_run(self.configs[index], device, self.afresh, partial(relay, index)), relay
             )
         return list(filter(None, self.results()))
 
-    def _spread(self, pending: list[int], device: str, listener: Listener, scheduler: str) -> list[int]:
-        """Train on the cluster what the store lacks. The result is the rest."""
+    def _train_on_cluster(
+        self, pending: list[int], device: str, listener: Listener, scheduler: str
+    ) -> list[int]:
+        """Train on a cluster the pending runs that the store lacks, and return the indices of the rest."""
         absent = [index for index in pending if not self.configs[index].stored_run_id(device)]
         configs = [with_current_model(self.configs[index]) for index in absent]
-        work = partial(_train_there, open_dataset(self.dataset), device)
+        work = partial(_train_on_worker, open_dataset(self.dataset), device)
         with connect(scheduler) as cluster:
             outcomes = cluster.map(work, configs, one_per_host=True)
             for count, (place, outcome) in enumerate(outcomes, 1):
                 listener({"stage": "Training on the cluster", "done": count / len(absent)})
                 run = open_run(save_run(configs[place], *outcome))
-                self._keep(absent[place], run, lambda index, event: None)
+                self._store_result(absent[place], run, lambda index, event: None)
         return [index for index in pending if index not in absent]
 
-    def _keep(self, index: int, run: PhotoRun | PurchaseRun, relay: Callable[[int, Event], None]) -> None:
+    def _store_result(
+        self, index: int, run: PhotoRun | PurchaseRun, relay: Callable[[int, Event], None]
+    ) -> None:
+        """Keep the series' own copy of a run's figures, after timing its scoring if the series asks."""
         manifest = run.manifest
         if self.scoring:
             relay(index, {"stage": "Timing its predictions", "done": 0.95})
@@ -112,24 +124,32 @@ class Series:
         )
 
     def seconds_left(self, events: Sequence[Event]) -> float | None:
-        """From how long each model took before, or else from the pace of the run in hand."""
+        """Estimate the seconds to go, from how long each model took before, or else from the current pace."""
         results = self.results()
-        took = {config.label: seconds for config, seconds in zip(self.configs, self.expected) if seconds}
-        took |= {result.label: result.manifest.elapsed for result in results if result}
+        seconds_by_label = {
+            config.label: seconds for config, seconds in zip(self.configs, self.expected) if seconds
+        }
+        seconds_by_label |= {result.label: result.manifest.elapsed for result in results if result}
         shares = {index: 1.0 for index, result in enumerate(results) if result is None}
         if events and (index := events[-1]["index"]) in shares:
             began, now = next(event for event in events if event["index"] == index), events[-1]
             shares[index] -= now["part"]
             if now["part"] > 0.1:
-                took.setdefault(self.configs[index].label, (now["time"] - began["time"]) / now["part"])
-        if not took:
+                seconds_by_label.setdefault(
+                    self.configs[index].label, (now["time"] - began["time"]) / now["part"]
+                )
+        if not seconds_by_label:
             return None
-        usual = sum(took.values()) / len(took)
-        return sum(share * took.get(self.configs[index].label, usual) for index, share in shares.items())
+        usual = sum(seconds_by_label.values()) / len(seconds_by_label)
+        return sum(
+            share * seconds_by_label.get(self.configs[index].label, usual) for index, share in shares.items()
+        )
 
 
-def _train_there(data: Dataset, device: str, config: RunConfig) -> tuple[Fitted, EnergyUsage, pd.DataFrame]:
-    """On a Dask worker. A host's runs take turns, so that its energy is counted once."""
+def _train_on_worker(
+    data: Dataset, device: str, config: RunConfig
+) -> tuple[Fitted, EnergyUsage, pd.DataFrame]:
+    """Fit one run on a Dask worker. A host's runs take turns, so that its energy is counted once."""
     device = config.model_class.device_for(device)
     with training_lock():
         return fit_under_meter(config, data, TrainingRecorder(device, ignore_event))
@@ -147,4 +167,5 @@ def _parse_series(fields: dict[str, Any], path: Path) -> Series:
 
 
 def open_series(series_id: str) -> Series:
+    """Open a stored race or study by its id."""
     return read_series(series_id, _parse_series)

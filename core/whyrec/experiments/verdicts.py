@@ -8,6 +8,7 @@ from scipy.special import stdtrit
 from whyrec.experiments.comparison import RepeatedRuns, group_repeats
 from whyrec.experiments.comparison_groups import split_by_group
 from whyrec.metering.usage import disturbance_warning
+from whyrec.purchases.models.clause_model import ClauseModel
 from whyrec.runs.run import HEADLINE, RunSummary, is_measured
 
 
@@ -118,7 +119,7 @@ def _catch_up_sentence(ours: RepeatedRuns, theirs: RepeatedRuns, measured: bool)
 
 def _is_readable(result: RunSummary) -> bool:
     """Return whether the model is made of rules that a person can read."""
-    return getattr(result.config.model_class, "has_clauses", False)
+    return issubclass(result.config.model_class, ClauseModel)
 
 
 def _runs_to_mention(results: Sequence[RunSummary]) -> list[RunSummary]:

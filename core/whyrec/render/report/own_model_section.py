@@ -10,6 +10,7 @@ from whyrec.experiments.external.compare_runs import compare
 from whyrec.purchases.run import PurchaseRun
 from whyrec.render import markup
 from whyrec.render.markup import fill, note_html
+from whyrec.training.registry import list_models
 
 _CARDS = 3
 
@@ -20,9 +21,9 @@ def own_model_section(runs: Sequence[PurchaseRun], others: Sequence[Any], custom
     Each is compared with the card, if that is among `runs`.
     """
     card = next((run for run in runs if run.has_card), runs[0])
+    built_in = {name for name, model in list_models("purchases").items() if not model.is_plugin}
     for run in others:
-        model = run.config.model_class
-        if isinstance(run, PurchaseRun) and (model.absence or run.config.model_class.is_plugin):
+        if isinstance(run, PurchaseRun) and run.model not in built_in:
             yield fill("<h3>Your own recommender: {}</h3>", run.label)
             if len(run.cases):
                 yield markup.bullets(compare(run, card).verdict)
@@ -39,8 +40,10 @@ def _reasons(run: PurchaseRun, customer: str) -> Markup:
     """Return cards with a customer's top items, each explained by the influences of their purchases."""
     items, names = run.recommend(customer, _CARDS)["item"].tolist(), run.data.items["name"]
     cards = (
-        markup.panel(f"Number {rank}", names[item], markup.reason_rows(why), rank == 1)
-        for rank, (item, why) in enumerate(zip(items, run.recommender.reasons(customer, items, None)), 1)
+        markup.panel(
+            f"Number {rank}", names[item], markup.reason_rows(run.reasons(customer, item)), rank == 1
+        )
+        for rank, item in enumerate(items, 1)
     )
     how = "exact" if run.explainer.exact.influences else "approximate"
     note = (

@@ -131,7 +131,7 @@ def _photo_section(run: PhotoRun, user: str, item: str) -> Iterable[Markup]:
 
 def _product_section(run: PurchaseRun, runs: Sequence[PurchaseRun], customer: str) -> Iterable[Markup]:
     """Yield the HTML that explains a customer's list: reasons, card, clauses and Shapley values."""
-    names, lists = run.data.items["name"], run.recommender.apart(customer, 3, None)
+    names, lists = run.data.items["name"], run.repeats_and_new(customer, 3)
     item = run.recommend(customer, 1)["item"][0]
     yield fill("<h2>Why this product?</h2>{}", markup.about_html(run.data.info))
     lead = "For customer <b>{}</b>, after the last purchase in the data, {} puts <b>{}</b> first."
@@ -139,7 +139,7 @@ def _product_section(run: PurchaseRun, runs: Sequence[PurchaseRun], customer: st
     for warning in run.warnings:
         yield note_html("<b>{}</b>", warning)
     for heading, top in lists.items():
-        reasons = run.recommender.reasons(customer, top["item"].tolist(), None)
+        reasons = [run.reasons(customer, one) for one in top["item"]]
         cards = (
             markup.panel(f"Number {row.rank}", names[row.item], markup.reason_rows(why), row.rank == 1)
             for row, why in zip(top.itertuples(), reasons)
@@ -150,7 +150,7 @@ def _product_section(run: PurchaseRun, runs: Sequence[PurchaseRun], customer: st
         if other.has_card:
             yield fill("<h3>A whole recommender on one page</h3>{}", card.of_run(other, customer, item, None))
 
-    table, reading = run.clauses(item, customer), run.recommender.clauses(item)
+    table, reading = run.clauses(item, customer), run.item_clauses(item)
     if len(table):
         rows = table.loc[table["weight"].abs().nlargest(_CLAUSES).index]
         cells = reading.grid([reading.clauses[index] for index in rows.index], "attributes", "")
