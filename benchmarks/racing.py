@@ -12,7 +12,7 @@ from whyrec.experiments.races import plan_race
 
 @contextmanager
 def dashboard_with_race():
-    """Yield a trained dashboard's address, its process, and the job of a long race for the caller to submit."""
+    """Yield a trained dashboard's address, its process, and a long race's job for the caller to submit."""
     with empty_store() as store:
         in_own_process(train_defaults)
         race = jobs.RunSeries(series=plan_race("giftshop", ["tsetlin", "tsetlin-paper", "mlp"], 20).save())

@@ -6,21 +6,17 @@ import streamlit as st
 from app.common import plots, tables, text, waiting
 from app.common.purchase_pickers import open_context
 from app.common.selection import Selection
-from whyrec.purchases.evaluation import group_audit
 from whyrec.render.charts import campaigns
-from whyrec.render.formats import spoken
+from whyrec.render.formats import audit_choices
 
 
 def show(selection: Selection) -> None:
     """Show a chosen run's test MAP@12 for each group of customers."""
     controls = st.grid(4, min_column_width=150)
     context = open_context(controls, Selection("purchases", beside=selection))
-    names = {name: text.sentence(spoken(name)) for name in group_audit.attributes(context.data)}
     with controls:
         model = context.model()
-        attribute = context.selection.choose(
-            "Group by", "by", names | {"buyers": "How often they buy"}, "buyers"
-        )
+        attribute = context.selection.choose("Group by", "by", audit_choices(context.data), "buyers")
     if not (run := waiting.chosen_run(context.info, model)) or run.cases.empty:
         return
     if run.imported and run.warnings:
