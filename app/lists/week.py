@@ -13,7 +13,6 @@ from app.importing.summary import account
 from whyrec import DataError, PurchaseRun, UnknownNameError, changes, is_read_only, jobs
 from whyrec.render.charts import campaigns
 from whyrec.render.formats import day_date, day_words
-from whyrec.store import builtin_datasets
 
 _CAUSES = {"own_purchases": "Their purchases", "shop_sales": "The shop’s sales", "model": "The model"}
 
@@ -59,7 +58,7 @@ def _show_upload_form(context: Context) -> None:
     if is_read_only():
         text.note("This dashboard is read-only, so no sales can be added.")
         return
-    if name in builtin_datasets.NAMES:
+    if run.config.dataset.is_builtin:
         text.note("A built-in dataset does not change. Each week, you can add to one of your own.")
         st.page_link("../pages/data.py", label="Import your shop’s sales", icon=":material/arrow_forward:")
         return

@@ -9,7 +9,7 @@ import whyrec
 from tests.support import own_models
 from tests.support.jobs import training
 from tests.support.polling import until
-from whyrec.plugins.discovery import Models
+from whyrec.plugins.discovery import ModelRegistry
 from whyrec.training.registry import run_config
 
 pytestmark = pytest.mark.usefixtures("small_shop")
@@ -55,7 +55,7 @@ def test_a_package_offers_models_by_entry_points_and_a_broken_one_harms_no_other
     points = "[whyrec.models]\nbroken = absent_module:Model\ntogether = tests.support.own_models:Saved\n"
     (about / "entry_points.txt").write_text(points)
     monkeypatch.syspath_prepend(tmp_path)
-    models = Models()
+    models = ModelRegistry()
     assert list(models) == ["together"] and "absent_module" in models.broken["broken"]
     assert models["together"].origin["source"] == "install the package shop-models"
 

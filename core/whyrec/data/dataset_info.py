@@ -6,6 +6,7 @@ from typing import Any, Literal
 from whyrec.errors import Message, Wording
 
 Kind = Literal["photos", "purchases"]
+BUILTIN_NAMES = ("restaurants", "flowers", "giftshop")
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,11 @@ class DatasetInfo:
     reading: Reading | None = field(default=None, compare=False, repr=False)
     text_encoder: str | None = None
     pooled: bool = False
+
+    @property
+    def is_builtin(self) -> bool:
+        """Whether it ships with whyrec, and so cannot be changed or deleted."""
+        return self.name in BUILTIN_NAMES
 
     def __post_init__(self) -> None:
         if isinstance(self.reading, dict):

@@ -45,7 +45,7 @@ class Meter:
 
     Only time inside `charging` counts. Energy is read every half second, and shared among the accounts by
     their time in that interval. `watts` is the whole machine's mean over the latest interval. A meter that
-    fails never fails the work: its energy is then None.
+    fails never fails the work: its energy is then None. One that is never entered keeps time alone.
     """
 
     def __init__(self, device: str, on_tick: Callable[[], None] = lambda: None) -> None:
@@ -59,6 +59,7 @@ class Meter:
         self._open_account: str | None = None
         self._opened_at = 0.0
         self._working = True
+        self._memory = PeakMemory()
         self._lock = threading.RLock()
         self._stop = threading.Event()
         self._ticker = threading.Thread(target=self._tick, daemon=True)

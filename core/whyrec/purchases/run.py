@@ -148,11 +148,6 @@ class PurchaseRun(Run):
         return self.recommender.model.refuses_edits
 
     @property
-    def created(self) -> str:
-        """The time at which it was trained. A run that is trained afresh keeps its id, but not this."""
-        return self.manifest.created
-
-    @property
     def imported(self) -> dict[str, Any]:
         """The `as_of` of imported lists, the `columns` read, and `counts` of what was missing."""
         origin = self.config.model_class.origin

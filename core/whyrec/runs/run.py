@@ -66,6 +66,11 @@ class RunSummary:
         return self.config.model_class.label
 
     @property
+    def created(self) -> str:
+        """The time at which it was trained. A run that is trained afresh keeps its id, but not this."""
+        return self.manifest.created
+
+    @property
     def quality(self) -> float:
         """The headline test metric: MAUC for photos, and MAP@12 for purchases."""
         key, _ = HEADLINE[self.config.dataset.kind]

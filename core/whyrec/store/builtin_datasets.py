@@ -6,14 +6,14 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from whyrec.data.dataset_info import DatasetInfo
+from whyrec.data.dataset_info import BUILTIN_NAMES, DatasetInfo
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.vocabulary import Vocabulary
 from whyrec.store.files import read_json
 from whyrec.store.paths import BUNDLE
 
 ASSETS = BUNDLE / "assets"
-NAMES = ("restaurants", "flowers", "giftshop")
+NAMES = BUILTIN_NAMES
 
 
 @cache
