@@ -58,7 +58,7 @@ def _show_upload_form(context: Context) -> None:
     if is_read_only():
         text.note("This dashboard is read-only, so no sales can be added.")
         return
-    if run.config.dataset.is_builtin:
+    if context.info.is_builtin:
         text.note("A built-in dataset does not change. Each week, you can add to one of your own.")
         st.page_link("../pages/data.py", label="Import your shop’s sales", icon=":material/arrow_forward:")
         return
