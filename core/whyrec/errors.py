@@ -90,9 +90,9 @@ class WhyrecError(Exception):
     @staticmethod
     def from_json(content: Mapping[str, Any]) -> "WhyrecError":
         """Rebuild an error from what `to_json` returned, as the nearest of this module's classes."""
-        kinds = [WhyrecError, *WhyrecError.__subclasses__(), *StoreError.__subclasses__()]
-        kind = next((kind for kind in kinds if kind.__name__ == content["kind"]), WhyrecError)
-        return kind(*content["parts"])
+        kinds: list[type[WhyrecError]] = [*WhyrecError.__subclasses__(), *StoreError.__subclasses__()]
+        by_name = {kind.__name__: kind for kind in kinds}
+        return by_name.get(content["kind"], WhyrecError)(*content["parts"])
 
 
 class UnknownNameError(WhyrecError, LookupError):
