@@ -28,7 +28,8 @@ def test_every_public_name_is_in_the_reference(site):
         methods = {name for name, _ in inspect.getmembers(kind, inspect.isfunction) if name[0] != "_"}
         names |= {f"{kind.__name__}.{name}" for name in methods | shared}
     pages = "".join(text for path, text in site.items() if path.startswith("reference/"))
-    assert not names - set(re.findall(r'id="whyrec\.([\w.]+)"', pages))
+    missing = sorted(names - set(re.findall(r'id="whyrec\.([\w.]+)"', pages)))
+    assert not missing, f"These need a docstring: {', '.join(missing)}"
 
 
 def test_formulas_need_no_script(site):
