@@ -74,7 +74,7 @@ def show(selection: Selection) -> None:
     with st.expander("What its import kept and left out"):
         account(info)
     if runs:
-        _show_runs(info, runs, mine["created"])
+        _show_runs(info, runs)
         for reason in dict.fromkeys(filter(None, mine["problem"])):
             st.info(text.markdown(reason), icon=":material/extension_off:")
     if not is_read_only():
@@ -108,12 +108,12 @@ def _show_problems(stored: pd.DataFrame, info: DatasetInfo) -> None:
             )
 
 
-def _show_runs(info: DatasetInfo, runs: dict[str, Any], created: pd.Series) -> None:
+def _show_runs(info: DatasetInfo, runs: dict[str, Any]) -> None:
     """Show a table of runs and their costs, and compare or delete those that the visitor picks."""
     metric, price = costs.metric_name(info), grams_per_kwh(WORLD)
     names = text.distinct({run_id: run.title for run_id, run in runs.items()})
     table = pd.concat([costs.cost_table([run], price) for run in runs.values()], ignore_index=True)
-    made = [pd.Timestamp(when).to_pydatetime().astimezone() for when in created]
+    made = [pd.Timestamp(run.created).to_pydatetime().astimezone() for run in runs.values()]
     table = table.assign(
         Model=list(names.values()), Trained=[f"{when:%d %b %Y, %H:%M}" for when in made], Id=list(runs)
     )

@@ -74,10 +74,8 @@ def _start(selection: Selection, info: DatasetInfo, configs: list[RunConfig], re
 def _show_start_controls(selection: Selection, info: DatasetInfo) -> None:
     """Show the choice of models and repeats, and the button that starts a race."""
     options = {config.label: config for config in default_models.everyone(info)}
-    default_labels, busy = (
-        [config.label for config in default_models.configs(info)],
-        running_race() is not None,
-    )
+    default_labels = [config.label for config in default_models.entrants(info)]
+    busy = running_race() is not None
     with st.container(horizontal=True, vertical_alignment="center"):
         button, key = st.container(width="content"), f"entrants-{info.kind}"
         with st.popover(text.count(len(st.session_state.get(key, default_labels)), "model"), key="entrants"):

@@ -13,7 +13,7 @@ from whyrec.metering.carbon import grams_per_kwh
 from whyrec.metering.usage import provenance
 from whyrec.runs.manifest import Manifest
 from whyrec.runs.run import RunSummary
-from whyrec.training.registry import run_config
+from whyrec.training.registry import restore_config, run_config
 
 
 def result(model, quality, curve, seed=0, energy="measured", processor="A", watts=36):
@@ -32,6 +32,7 @@ def result(model, quality, curve, seed=0, energy="measured", processor="A", watt
         "hardware": {"cpu_model": processor, "cpu_count": 2},
     }
     return RunSummary(
+        config,
         Manifest(**manifest, version=config.model_class.version, created="", validation={}, elapsed=1),
         pd.DataFrame({"seconds": seconds, "kwh": kwh, "quality": list(curve.values())}),
     )
@@ -101,7 +102,8 @@ def test_a_projection_worked_out_in_full():
 
 def test_only_repeats_share_a_label():
     def variant(**changes):
-        return RunSummary(usual.manifest.changed(**changes), usual.history)
+        manifest = usual.manifest.changed(**changes)
+        return RunSummary(restore_config(manifest, "This run"), manifest, usual.history)
 
     usual = result("brie", 0.7, FAST)
     config = usual.manifest.config

@@ -28,7 +28,9 @@ def result(model, quality, seconds, kwh=1e-5, dataset="shop", seed=0, inputs=Non
         "test_cost": {"seconds": 1, "kwh": 1e-6},
     }
     history = pd.DataFrame({"seconds": [seconds], "kwh": [kwh], "quality": [float("nan")]})
-    return RunSummary(Manifest(**manifest | fields, cases=9, created="", validation={}, elapsed=1), history)
+    return RunSummary(
+        config, Manifest(**manifest | fields, cases=9, created="", validation={}, elapsed=1), history
+    )
 
 
 def test_the_default_race_has_two_groups_of_like_inputs():

@@ -29,7 +29,7 @@ def own_model_section(runs: Sequence[PurchaseRun], others: Sequence[Any], custom
                 yield markup.bullets(compare(run, card).verdict)
             for warning in run.warnings:
                 yield note_html("{}", warning)
-            if not run.recommender.model.refuses_edits:
+            if not run.refuses_edits:
                 try:
                     yield _reasons(run, customer)
                 except ModelError as error:

@@ -159,7 +159,7 @@ def _product_section(run: PurchaseRun, runs: Sequence[PurchaseRun], customer: st
         summary = "The {} heaviest of {}. {} fire for this customer, and their weights add up to the score."
         yield note_html(summary, len(rows), count(len(table), "clause"), fired)
     customers = run.data.customers.index[
-        sample_customers(run.data, run.recommender.day(None), _CUSTOMERS, run.seed + 1)
+        sample_customers(run.data, run.data.last_day + 1, _CUSTOMERS, run.seed + 1)
     ].tolist()
     result = run.recommender.attribution(customers, item, None)
     if len(result.ranking):
