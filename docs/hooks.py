@@ -10,7 +10,7 @@ from latex2mathml.converter import convert
 import whyrec
 
 # They have a page of their own.
-_RUNS = ("PurchaseRun", "PhotoRun")
+_RUNS = ("PurchaseRun", "PhotoRun", "RunSummary")
 # Only the fields that such a class's docstring lists are public, and not its methods.
 _ENTRY = "::: whyrec.{name}\n    options: {{members: false, inherited_members: false}}"
 _FORMULA = re.compile(r'(?s)<(span|div) class="arithmatex">\\[(\[](.*?)\\[)\]]</\1>')

@@ -23,13 +23,14 @@ def site(tmp_path_factory):
 
 def test_every_public_name_is_in_the_reference(site):
     names = {*whyrec.__all__, *(f"tsetlin.{name}" for name in whyrec.tsetlin.__all__)}
-    shared = {"id", "dataset", "model", "seed", "settings", "device", "metrics", "cost", "history"}
     for kind in (whyrec.PurchaseRun, whyrec.PhotoRun):
         methods = {name for name, _ in inspect.getmembers(kind, inspect.isfunction) if name[0] != "_"}
-        names |= {f"{kind.__name__}.{name}" for name in methods | shared}
+        names |= {f"{kind.__name__}.{name}" for name in methods | {"metrics", "history"}}
     pages = "".join(text for path, text in site.items() if path.startswith("reference/"))
     missing = sorted(names - set(re.findall(r'id="whyrec\.([\w.]+)"', pages)))
     assert not missing, f"These need a docstring: {', '.join(missing)}"
+    for attribute in ("id", "dataset", "model", "seed", "settings", "device", "cost"):
+        assert f"<b><code>{attribute}</code></b>" in site["reference/runs.html"]
 
 
 def test_formulas_need_no_script(site):
