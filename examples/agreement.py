@@ -26,7 +26,7 @@ PAIR = ["user_id", "item_id"]
 
 
 def split(run):
-    """The distinct pairs before the test window, and those in it that a model can be judged on."""
+    """Return the distinct pairs before the test window, and those in it that a model can be judged on."""
     data = run.data
     rows = pd.DataFrame(
         {
@@ -41,7 +41,7 @@ def split(run):
 
 
 def agree(what, run, lists, theirs):
-    """`theirs` is each customer's AP@12 by the library."""
+    """Check the run and its imported lists against `theirs`, each customer's AP@12 by the library."""
     imported = whyrec.import_lists("giftshop", f"{run.model} lists", lists, as_of=run.test_start)
     for name, judged in (("wrapped", run), ("imported", imported)):
         ours = judged.cases["map@12"].set_axis(run.data.customers.index[judged.cases["customer"]])
@@ -82,9 +82,9 @@ def lenskit():
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as store:
         os.environ["WHYREC_HOME"] = store
-        for model, evaluate_cases in ((RecToolsEase, rectools), (LensKitKnn, lenskit)):
+        for model, check_agreement in ((RecToolsEase, rectools), (LensKitKnn, lenskit)):
             print(whyrec.check_model(model).to_string(index=False))
-            run = whyrec.open_run(evaluate_cases().id)
+            run = whyrec.open_run(check_agreement().id)
             top = run.recommend("16401", 1).iloc[0]
             print(reasons := run.reasons("16401", top["item"]), end="\n\n")
             np.testing.assert_allclose(reasons["contribution"].sum(), top["score"], rtol=1e-4)

@@ -1,4 +1,7 @@
-"""LensKit's item k-NN: whyrec train giftshop lenskit-knn --plugin examples/lenskit_model.py"""
+"""LensKit's item k-NN, as a whyrec plugin.
+
+Train it with `whyrec train giftshop lenskit-knn --plugin examples/lenskit_model.py`.
+"""
 
 import numpy as np
 from lenskit.data import ItemList, RecQuery, from_interactions_df

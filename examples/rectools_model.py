@@ -1,4 +1,7 @@
-"""RecTools' EASE: whyrec train giftshop rectools-ease --plugin examples/rectools_model.py"""
+"""RecTools' EASE, as a whyrec plugin.
+
+Train it with `whyrec train giftshop rectools-ease --plugin examples/rectools_model.py`.
+"""
 
 import numpy as np
 import pandas as pd
