@@ -9,7 +9,6 @@ from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.fingerprint import fingerprint
 from whyrec.data.time_windows import ProtocolSettings
 from whyrec.model import Settings
-from whyrec.plugins.discovery import PURCHASE_MODELS as PURCHASE_MODELS
 from whyrec.store.runs import find_run_id
 
 # The kinds of edit. A stored run may also have the kinds "clauses", "add" and "remove".
