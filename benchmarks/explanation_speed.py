@@ -9,7 +9,7 @@ import shap
 
 import whyrec
 from benchmarks.common import empty_store, stopwatch
-from whyrec.purchases.explain.attribution import background_of
+from whyrec.purchases.explain.attribution import background_histories
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.render.charts.shapley import beeswarm
 
@@ -41,13 +41,14 @@ def against_kernel_explainer(run, item, customers):
         np.array([run.recommender.place(item)]),
     )
     histories = run.recommender.histories(customers, None)
-    background = features.inputs(background_of(run.data, histories.day, run.seed), place)
+    background = features.inputs(background_histories(run.data, histories.day, run.seed), place)
     crowd, one = features.inputs(histories, place), features.inputs(histories.slice(0, 1), place)
-    explain = model.explainer(background)
+    explain = run.explainer.shapley_function(background)
     with stopwatch() as together:
         exact = explain(crowd)
     alone = min(timeit.repeat(lambda: explain(one), number=20, repeat=3)) / 20
-    players = model.players(place[0])
+    attributes = run.explainer.attribution(histories.slice(0, 1), place[0]).attributes
+    players = np.array([features.attributes.index(attribute) for attribute in attributes])
     explainer = shap.KernelExplainer(scorer(model, place[0], players), background.table()[:, players])
     with stopwatch() as kernel:
         sampled = explainer.shap_values(crowd.table()[:5, players], silent=True, l1_reg=False)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pandas as pd
 from codecarbon import OfflineEmissionsTracker
-from whyrec.training.fitting import prepare
 
 from benchmarks.common import empty_store, stopwatch
 from whyrec.data.time_windows import PredictionTask
@@ -24,8 +23,8 @@ def bare_fit(config):
     if config.dataset.kind == "photos":
         material = Fold.of(data, split_photos(data, 0), TEST)
     else:
-        material = prepare(config, PredictionTask.test(data, config.settings))
-    return lambda: list(config.model_class.fit(material, config.settings, 0, "cpu"))[-1].arrays()
+        material = config.model_class.build_examples(PredictionTask.test(data, config.settings), 0)
+    return lambda: list(config.model_class.fit(material, config.settings, 0, "cpu"))[-1].build()
 
 
 def compare(config, progress):
@@ -83,4 +82,4 @@ if __name__ == "__main__":
     shares, meter.Meter._tick = [], timed_tick
     with empty_store() as store:
         for dataset, model in (("flowers", "brie"), ("giftshop", "tsetlin")):
-            compare(run_config(dataset, model, **{"validation": False}), Path(store, "progress.jsonl"))
+            compare(run_config(dataset, model, validation=False), Path(store, "progress.jsonl"))

@@ -74,7 +74,7 @@ def long_histories(data, day):
     for row in np.flatnonzero(np.diff(everyone.matrix(len(data.items)).indptr) >= ITEMS)[:CASES]:
         history = everyone.slice(row, row + 1)
         _, from_the_end = np.unique(history.items[::-1], return_index=True)
-        yield influences.keeping(history, from_the_end.argsort().argsort()[None] < ITEMS)
+        yield influences.histories_with_only(history, from_the_end.argsort().argsort()[None] < ITEMS)
 
 
 def sampling():
@@ -85,19 +85,19 @@ def sampling():
         ("tsetlin", {}),
         ("gbdt", {"inputs": "facts"}),
     ):
-        model = whyrec.train("giftshop", name, validation=False, **settings).recommender.model
+        run = whyrec.train("giftshop", name, validation=False, **settings)
+        model = run.recommender.model
         agreed, calls = [], []
         for history in long_histories(model.features.data, model.task.start):
             scores = model.score(model.features.inputs(history))[0]
             is_new = ~np.isin(model.features.catalogue, history.items)
             places = np.array([scores.argmax(), np.where(is_new, scores, -np.inf).argmax()])
-            exact = influences.of(model, history, places, 1, orders=160).values
+            exact = influences.measure_influences(
+                model, history, places, 1, 160, run.explainer.exact_influences
+            ).values
             influences._starting_scores.cache_clear()
-            with (
-                patch.object(model, "exact_influences", False),
-                patch.object(model, "score", wraps=model.score) as score,
-            ):
-                found = influences.of(model, history, places, 0)
+            with patch.object(model, "score", wraps=model.score) as score:
+                found = influences.measure_influences(model, history, places, 0, influences.ORDERS, None)
             calls.append(score.call_count)
             agreed.append(exact[found.values.argmax(axis=0), [0, 1]] >= exact.max(axis=0) - 1e-6)
         first, new = np.mean(agreed, axis=0)
