@@ -13,7 +13,7 @@ from benchmarks.common import empty_store, import_complete_journey, stopwatch
 from whyrec.data.time_windows import PredictionTask, ProtocolSettings
 from whyrec.purchases.evaluation.metrics import evaluate_window
 from whyrec.purchases.features.examples import Examples
-from whyrec.purchases.features.facts import PLAIN
+from whyrec.purchases.features.facts import THRESHOLD_KEYS
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.store.datasets import dataset_info, open_purchases
@@ -46,7 +46,7 @@ class Boosting(PurchaseModel):
 def examples_for(dataset, validating):
     task = PredictionTask.test(open_purchases(dataset_info(dataset)), ProtocolSettings())
     task = task.earlier() if validating else task
-    return Examples.build(Features.fit(task, "plain", PLAIN, 0), task, task.training, 0, True)
+    return Examples.build(Features.fit(task, "plain", THRESHOLD_KEYS, 0), task, task.training, 0, True)
 
 
 def measure(dataset, options, validating):

@@ -26,7 +26,7 @@ from whyrec.store.datasets import dataset_info, open_dataset
 from whyrec.tsetlin import TsetlinClassifier
 from whyrec.tsetlin.kernels import threads
 from whyrec.tsetlin.kernels.lanes import LANE
-from whyrec.tsetlin.machine import Machine, multi_class_lesson
+from whyrec.tsetlin.machine import Machine, multi_class_sampler
 from whyrec.tsetlin.packing import Columns, pack_rows
 
 PEERS = ("pyTsetlinMachineParallel", "pyTsetlinMachine")
@@ -109,7 +109,7 @@ def our_curve(task, clauses, threshold, specificity, epochs):
     """Return our seconds and accuracies after each epoch, as `green_curve` does, set-up included."""
     columns, points, seconds, start = Columns.of(task["test"]), [], 0, time.process_time()
     machine = Machine(task["X"].shape[1], clauses, threshold, specificity, seed=1)
-    sampler = multi_class_lesson(np.arange(len(task["y"])), task["y"], 10)
+    sampler = multi_class_sampler(np.arange(len(task["y"])), task["y"], 10)
     for _, read in machine.train(pack_rows(task["X"]), sampler, range(10), epochs):
         seconds += time.process_time() - start
         right = read().scores(columns).argmax(axis=1) == task["answers"]

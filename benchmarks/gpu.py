@@ -21,7 +21,7 @@ from benchmarks.common import empty_store, stopwatch
 from tests.support.samples import write_encoder
 from tests.support.twins import assert_matches_twin
 from whyrec.devices import enough_memory, gpu_obstacle
-from whyrec.photos.encoder import Encoder
+from whyrec.photos.image_encoder import ImageEncoder
 from whyrec.tsetlin import cuda
 from whyrec.tsetlin.machine import Machine
 
@@ -96,7 +96,7 @@ def check_encoder():
     with tempfile.TemporaryDirectory() as folder:
         name = write_encoder(Path(folder), "resnet50")
         for device in ("cpu", "cuda"):
-            encoder = Encoder(name, device)
+            encoder = ImageEncoder(name, device)
             encoder.embed(photos[:64])
             with stopwatch() as watch:
                 embedded[device] = encoder.embed(photos)[1].astype(float)
@@ -121,8 +121,8 @@ def main():
     inputs = {} if has_factors else {"inputs": "facts"}
     runs = [compare("flowers", model, TOLERANCE) for model in ("brie", "elvis", "mf-elvis")]
     runs += [compare("giftshop", model, TOLERANCE, **inputs) for model in ("mlp", "logistic", "svm")]
-    if cuda.obstacle():
-        print(f"skip the Tsetlin models: {cuda.obstacle()}")
+    if cuda.why_unavailable():
+        print(f"skip the Tsetlin models: {cuda.why_unavailable()}")
     else:
         check_kernel()
         runs.append(compare("giftshop", "tsetlin", 0, **inputs))

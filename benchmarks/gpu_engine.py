@@ -17,7 +17,7 @@ from benchmarks.common import stopwatch
 from benchmarks.engine_speed import giftshop
 from whyrec.tsetlin import cuda
 from whyrec.tsetlin.kernels import threads
-from whyrec.tsetlin.machine import Machine, multi_class_lesson
+from whyrec.tsetlin.machine import Machine, multi_class_sampler
 from whyrec.tsetlin.packing import Columns, pack_rows
 
 EPOCHS = 10
@@ -34,7 +34,7 @@ def generated(rows, features, classes):
 def timed_fit(machine, task):
     """Return the median seconds of three fits, and the rules."""
     classes, rows, times = task["y"].max() + 1, pack_rows(task["X"]), []
-    sampler = multi_class_lesson(np.arange(len(rows)), task["y"], classes)
+    sampler = multi_class_sampler(np.arange(len(rows)), task["y"], classes)
     machine.fit(rows, sampler, range(1), 1)
     for _ in range(3):
         with stopwatch() as watch:
@@ -57,7 +57,7 @@ def kernel_seconds(machine, task):
         spans.append((start, stop))
 
     classes = task["y"].max() + 1
-    sampler = multi_class_lesson(np.arange(len(task["y"])), task["y"], classes)
+    sampler = multi_class_sampler(np.arange(len(task["y"])), task["y"], classes)
     with patch.object(cuda, "_kernel", lambda: launch):
         machine.fit(pack_rows(task["X"]), sampler, range(classes), EPOCHS)
     return sum(cupy.cuda.get_elapsed_time(*span) for span in spans) / 1000
@@ -99,8 +99,8 @@ def theirs(name, machine, task):
 
 
 if __name__ == "__main__":
-    if cuda.obstacle():
-        sys.exit(cuda.obstacle())
+    if cuda.why_unavailable():
+        sys.exit(cuda.why_unavailable())
     tasks = [
         ("giftshop, 400 classes", giftshop(), (200, 5000, 4.0), True),
         ("generated, 10 classes", generated(20_000, 784, 10), (200, 1000, 10.0), True),

@@ -21,7 +21,7 @@ def bare_fit(config):
     """Return a function that does the work which a run charges to training, with no meter around it."""
     data = open_dataset(config.dataset)
     if config.dataset.kind == "photos":
-        material = Fold.of(data, split_photos(data, 0), TEST)
+        material = Fold.from_split(data, split_photos(data, 0), TEST)
     else:
         material = config.model_class.build_examples(PredictionTask.test(data, config.settings), 0)
     return lambda: list(config.model_class.fit(material, config.settings, 0, "cpu"))[-1].build()

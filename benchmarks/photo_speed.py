@@ -20,16 +20,16 @@ import whyrec
 from benchmarks.common import empty_store, in_own_process, peak_gigabytes, stopwatch
 from benchmarks.generated import CITIES, _skewed, import_city
 from whyrec.arguments import no_progress
-from whyrec.photos.encoder import embed_in_chunks, load_encoder
 from whyrec.photos.explain.phrase_reasons import describe_user, explain_photo
+from whyrec.photos.image_encoder import embed_in_chunks, load_encoder
 from whyrec.photos.models.brie import Brie
 from whyrec.photos.models.negative_sampling import NegativeSampler
 from whyrec.photos.models.taste import Taste
 from whyrec.photos.ranker import Ranker
 from whyrec.photos.split import TEST, Fold, split_photos
 from whyrec.photos.target_user import TargetUser, embed_photo
-from whyrec.photos.words.add_words import worded
-from whyrec.photos.words.text_encoder import text_encoder_of
+from whyrec.photos.words.add_words import with_word_embeddings
+from whyrec.photos.words.text_encoder import load_dataset_text_encoder
 from whyrec.store.dataset_saving import save_dataset
 from whyrec.store.datasets import dataset_info, open_dataset
 from whyrec.store.paths import scratch_folder
@@ -90,7 +90,7 @@ def epoch_seconds(fold, epochs):
 
 def final_fold(name):
     data = open_dataset(dataset_info(name))
-    return Fold.of(data, split_photos(data, 0), TEST)
+    return Fold.from_split(data, split_photos(data, 0), TEST)
 
 
 def london():
@@ -128,7 +128,7 @@ def embedding(photos=16):
     files, image, text = (
         list(map(data.file, range(photos))),
         load_encoder(data.info.encoder, "cpu", True),
-        text_encoder_of(data.info),
+        load_dataset_text_encoder(data.info),
     )
 
     def clock(network, method):
@@ -157,7 +157,9 @@ def with_generated_words(name):
     meaning = real.meaning[np.random.default_rng(0).integers(len(real.meaning), size=len(data.table))]
     with scratch_folder() as root:
         (root / "photos").mkdir()
-        data = worded(replace(data, root=root), real.info.text_encoder, meaning, real.vocabulary)
+        data = with_word_embeddings(
+            replace(data, root=root), real.info.text_encoder, meaning, real.vocabulary
+        )
         return save_dataset(data, True).name
 
 
@@ -166,7 +168,7 @@ def redraws(data, visits=60):
 
     Users and items are drawn by their photos, so the large ones come up most.
     """
-    fold, rng = Fold.of(data, split_photos(data, 0), TEST), np.random.default_rng(0)
+    fold, rng = Fold.from_split(data, split_photos(data, 0), TEST), np.random.default_rng(0)
     settings = Taste.schema.parse({"blend": 0.3, "meaning": 0.6})
     (step,) = Taste.fit(fold, settings, 0, "cpu")
     ranker = Ranker(Taste(settings, step.build()), fold)

@@ -8,13 +8,13 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as cache:
         # Numba keeps no assembly for a kernel that it loads from its cache.
         os.environ["NUMBA_CACHE_DIR"] = cache
-        from whyrec.purchases.features.facts import RICH
+        from whyrec.purchases.features.facts import CONTINUOUS_KEYS
         from whyrec.purchases.features.inputs import Features
         from whyrec.purchases.models.points.tsetlin import Tsetlin
         from whyrec.tsetlin.kernels import feedback, scoring
 
         Tsetlin.warm_up("cpu")
-        Features.warm_up("facts", RICH)
+        Features.warm_up("facts", CONTINUOUS_KEYS)
         for kernel in (
             feedback.train_bank,
             scoring.vote,

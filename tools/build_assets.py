@@ -15,8 +15,8 @@ from whyrec.importers.photos.image_decoding import open_photo
 from whyrec.importers.photos.photo_table import read_photo_table
 from whyrec.importers.photos.phrase_table import DEFAULT_VOCABULARY, read_phrases
 from whyrec.importers.read_purchases import read_purchases
-from whyrec.photos.encoder import encoder_of
-from whyrec.photos.words.add_words import worded
+from whyrec.photos.image_encoder import load_dataset_encoder
+from whyrec.photos.words.add_words import with_word_embeddings
 from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER, load_text_encoder
 from whyrec.store.builtin_datasets import ASSETS, NAMES, builtin_info, builtin_vocabulary, load_builtin_photos
 from whyrec.store.dataset_saving import write_purchases
@@ -38,7 +38,7 @@ def embed_photos(name: str) -> None:
     root = ASSETS / name
     table = read_photo_table(root / "photos.csv", None)[0].table
     images = [open_photo(root / photo) for photo in table["photo"]]
-    subject, style = map(shortened, encoder_of(builtin_info(name)).embed(images))
+    subject, style = map(shortened, load_dataset_encoder(builtin_info(name)).embed(images))
     np.savez_compressed(root / "embeddings.npz", subject=subject, style=style)
     meaning = load_text_encoder(DEFAULT_TEXT_ENCODER, "cpu").embed(images)
     np.savez_compressed(root / "meaning.npz", meaning=shortened(meaning))
@@ -59,7 +59,9 @@ def summarise(name: str) -> None:
         counts = {"photos": len(table), "users": table["user"].nunique(), "items": table["item"].nunique()}
         data = load_builtin_photos(replace(info, text_encoder=DEFAULT_TEXT_ENCODER))
         info = replace(info, fingerprint=fingerprint(table, data.subject, data.style), counts=counts)
-        info = worded(replace(data, info=info), DEFAULT_TEXT_ENCODER, data.meaning, builtin_vocabulary()).info
+        info = with_word_embeddings(
+            replace(data, info=info), DEFAULT_TEXT_ENCODER, data.meaning, builtin_vocabulary()
+        ).info
     write_json(root / "dataset.json", asdict(info))
     print(info)
 

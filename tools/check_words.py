@@ -9,7 +9,7 @@ import whyrec
 from benchmarks.common import empty_store
 from whyrec.importers.photos.image_decoding import open_photo
 from whyrec.photos.whitening import unit
-from whyrec.photos.words.text_encoder import text_encoder_of
+from whyrec.photos.words.text_encoder import load_dataset_text_encoder
 from whyrec.store.datasets import dataset_info, open_photos
 
 
@@ -27,7 +27,7 @@ if __name__ == "__main__":
         # An import reads its own copies of the photos, which are compressed once more.
         for view in ("subject", "style", "meaning"):
             check(f"imported {view}", getattr(data, view), getattr(shipped, view)[table.index], 0.9)
-        encoder, words = text_encoder_of(data.info), shipped.vocabulary
+        encoder, words = load_dataset_text_encoder(data.info), shipped.vocabulary
         photos = [open_photo(shipped.file(row)) for row in range(4)]
         check("meaning", encoder.embed(photos), shipped.meaning[:4], 0.999)
         check(

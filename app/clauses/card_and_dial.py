@@ -24,7 +24,7 @@ def show_card(context: Context, run: PurchaseRun, customer: str, item: str) -> N
         context.names[item],
         ranking.get_loc(item) + 1,
     )
-    st.html(card.of_run(run, customer, item, as_of))
+    st.html(card.card_html(run, customer, item, as_of))
     if len(run.cases):
         text.note(
             "For {} in 100 returning customers in the test window, its first suggestion was bought. Its "

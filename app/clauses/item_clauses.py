@@ -90,7 +90,7 @@ def _show_filters(
             bank: f"{words}: {text.signed(shares[bank])}" for bank, words in BANKS.items() if bank in shares
         }
         # A plain model's own rules are what is particular to the item.
-        first = "own" if item_clauses.features.is_plain and "own" in banks else None
+        first = "own" if item_clauses.features.has_basket and "own" in banks else None
         first = next(iter(table.loc[table["clause"] == selection.peek("clause"), "bank"]), first)
         bank = selection.switch("Bank, with its part of the score", "bank", banks, first)
         which = selection.switch(

@@ -75,7 +75,7 @@ def _show_training(configs: list[RunConfig], priority: int, slot: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         show_progress(config.label, status)
         # A user's own code may never end.
-        if config.model_class.origin:
+        if config.is_plugged_in:
             _cancel_button(status, slot)
     more = f"{text.count(len(configs) - 1, 'more model')} to come. " if len(configs) > 1 else ""
     st.caption(f"{more}Each model trains once, on this machine. This fills in by itself.")

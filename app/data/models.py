@@ -12,7 +12,7 @@ import streamlit as st
 from app.common import plots, tables, text
 from app.common.selection import Selection
 from app.data import training_form
-from app.importing.summary import account
+from app.importing.summary import show_reading
 from whyrec import (
     DatasetInfo,
     StoreError,
@@ -72,7 +72,7 @@ def show(selection: Selection) -> None:
     text.lead("<b>{}</b> has {}.", info.name, text.count(len(runs), "stored run"))
     text.about(info)
     with st.expander("What its import kept and left out"):
-        account(info)
+        show_reading(info)
     if runs:
         _show_runs(info, runs)
         for reason in dict.fromkeys(filter(None, mine["problem"])):

@@ -55,6 +55,6 @@ def show(selection: Selection) -> None:
 
 
 def _render(*choices: Any) -> str:
-    from whyrec.report.gather_runs import document
+    from whyrec.render.report.write_report import document
 
     return document(*choices)

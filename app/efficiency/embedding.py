@@ -7,13 +7,13 @@ import streamlit as st
 
 from app.common import text, waiting
 from whyrec import DatasetInfo, RunSummary, is_read_only, jobs
-from whyrec.experiments import embedding_cost
+from whyrec.experiments import stored_embedding_cost
 from whyrec.render import costs
 
 
 def show(info: DatasetInfo, results: list[RunSummary]) -> None:
     """Show what embedding the photos cost, or offer to measure it."""
-    cost = embedding_cost.embedding_cost(info)
+    cost = stored_embedding_cost(info)
     text.note("<b>{}</b>", costs.embedding_note(results, cost))
     if cost:
         text.note("{}", costs.embedding_sample_note(cost))

@@ -16,10 +16,10 @@ from whyrec.experiments import (
     ComparisonGroup,
     Series,
     default_models,
-    embedding_cost,
     list_races,
     plan_race,
     race_table,
+    stored_embedding_cost,
     verdict,
 )
 from whyrec.render import costs
@@ -147,9 +147,7 @@ def _show_snapshot(
         st.subheader("What each model cost", anchor=False)
         numbers = race_table(snapshot.results)
         numbers = numbers.assign(co2_grams=numbers["kwh"] * price, note=metering)
-        tables.show(
-            costs.cost_table(snapshot.results, price, embedding_cost.embedding_cost(info)), "costs", numbers
-        )
+        tables.show(costs.cost_table(snapshot.results, price, stored_embedding_cost(info)), "costs", numbers)
         text.note("{} {}", costs.WHAT_COUNTS, costs.caveats(snapshot.results))
 
 

@@ -22,7 +22,7 @@ def photo() -> None:
         st.html(
             text.fill(
                 '<div class="wr-stack"><div>{}</div>{}<div>{}</div></div>',
-                photo_reasons.why(reasons, label, user, item),
+                photo_reasons.pick_sentence(reasons, label, user, item),
                 photo_gallery.card(run.data, pick, f"For {user}", item, style="wr-first"),
                 photo_gallery.gallery(own, 64, f"{user} photographs these"),
             )

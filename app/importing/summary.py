@@ -35,7 +35,7 @@ def show_counts(info: DatasetInfo) -> None:
     st.html(text.cards(panels, 320))
 
 
-def account(info: DatasetInfo) -> None:
+def show_reading(info: DatasetInfo) -> None:
     """Show what an import kept and left out, and the column that played each role."""
     show_counts(info)
     if reading := info.reading:

@@ -9,7 +9,7 @@ import streamlit as st
 from app.common import plots, remedies, tables, text, waiting
 from app.common.purchase_pickers import Context
 from app.importing.files import TYPES, fail, linked_job, uploaded
-from app.importing.summary import account
+from app.importing.summary import show_reading
 from whyrec import DataError, PurchaseRun, UnknownNameError, changes, is_read_only, jobs
 from whyrec.render.charts import campaigns
 from whyrec.render.formats import day_date, day_words
@@ -89,7 +89,7 @@ def _show_upload_form(context: Context) -> None:
     elif status and status.state == "done":
         st.success("The file was read. Whatever the dataset had already was not added again.")
         with st.expander("What the latest addition kept and left out"):
-            account(context.info)
+            show_reading(context.info)
 
 
 def _show_overall_changes(items: pd.DataFrame, rules: pd.DataFrame) -> None:

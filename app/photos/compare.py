@@ -26,7 +26,7 @@ def _picks_column(run: PhotoRun, photos: list[str], user: str, heading: str, ite
         return text.fill(
             '<div>{}<p class="wr-note">Every photo here is their own.</p></div>', text.label(heading)
         )
-    why = photo_reasons.briefly(run.reasons(user, photos[0]), "their") if run.data.vocabulary else ""
+    why = photo_reasons.short_reason(run.reasons(user, photos[0]), "their") if run.data.vocabulary else ""
     next_best = photo_gallery.gallery(
         (photo_gallery.tile(run.data, photo, str(place)) for place, photo in enumerate(photos[1:], 2)), cell
     )

@@ -41,7 +41,7 @@ def _show_feed(run: PhotoRun, user: Any, cell: int, whose: str) -> None:
             row.photo,
             f"Match {row.Index + 1} of {len(feed):,}",
             row.item,
-            photo_reasons.briefly(run.reasons(user, row.photo), whose) if run.data.vocabulary else "",
+            photo_reasons.short_reason(run.reasons(user, row.photo), whose) if run.data.vocabulary else "",
             style=text.only_if(row.Index == 0, "wr-first"),
         )
         for row in feed[(page - 1) * PAGE_SIZE : page * PAGE_SIZE].itertuples()

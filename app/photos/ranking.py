@@ -50,7 +50,7 @@ def show(context: Context, controls: Any) -> None:
     )
     if data.vocabulary:
         reasons = run.reasons(target, best)
-        text.lead("{}", photo_reasons.why(reasons, label, user, item))
+        text.lead("{}", photo_reasons.pick_sentence(reasons, label, user, item))
         beside = photo_reasons.reason_list(data, reasons, label) + about_user
     else:
         text.lead("{} picks this photo of <b>{}</b> for <b>{}</b>.", label, item, user)

@@ -27,7 +27,7 @@ from .purchases.campaigns.saved_policy import save_policy as save_policy
 from .purchases.run import PurchaseRun as PurchaseRun
 from .purchases.what_if.clause_edits import ClauseEdit as ClauseEdit
 from .purchases.what_if.customer_edits import Edit as Edit
-from .report.gather_runs import report as report
+from .render.report.write_report import report as report
 from .runs.config import RunConfig as RunConfig
 from .runs.run import RunSummary as RunSummary
 from .store.datasets import dataset_info as dataset_info

@@ -8,7 +8,7 @@ from tests.support.own_models import Saved
 from tests.support.pages import figures, lead, markup
 from tests.support.samples import TEST_START
 from whyrec.experiments import default_models
-from whyrec.report.gather_runs import document
+from whyrec.render.report.write_report import document
 from whyrec.training.registry import run_config
 
 

@@ -42,7 +42,7 @@ def test_a_card_that_cannot_be_used_gets_the_command_for_what_is_missing(monkeyp
     assert "torch" in about(doctor._device_findings(seen("1 x RTX")), "mlp").command
 
     monkeypatch.setattr(doctor, "gpu_obstacle", lambda: "")
-    monkeypatch.setattr(doctor.cuda, "obstacle", lambda: "CuPy is not installed")
+    monkeypatch.setattr(doctor.cuda, "why_unavailable", lambda: "CuPy is not installed")
     findings = list(doctor._device_findings(seen("1 x RTX")))
     assert about(findings, "mlp").finding.startswith("On the GPU")
     assert "[cuda]" in about(findings, "tsetlin-paper").command and not about(findings, "gbdt").command

@@ -5,7 +5,7 @@ import pytest
 import whyrec
 from tests.support import samples
 from whyrec.experiments import scoring_cost
-from whyrec.experiments.embedding_cost import embedding_cost, measure_embedding
+from whyrec.experiments.embedding_cost import measure_embedding, stored_embedding_cost
 from whyrec.experiments.races import list_races
 from whyrec.experiments.studies import STUDIES
 from whyrec.render.charts.studies import study_charts
@@ -70,7 +70,7 @@ def test_the_catalogue_study_gives_times_against_the_smallest(data):
 
 def test_the_cost_of_embedding_is_kept_apart(album):
     measure_embedding(info := dataset_info("album"))
-    assert embedding_cost(info).sample == 48 and embedding_cost(info).seconds > 0
+    assert stored_embedding_cost(info).sample == 48 and stored_embedding_cost(info).seconds > 0
     with pytest.raises(whyrec.DataError, match="ready embeddings"):
         measure_embedding(dataset_info("gallery"))
 

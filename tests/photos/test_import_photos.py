@@ -8,7 +8,7 @@ import whyrec
 from tests.support import samples
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.importers.photos.image_decoding import open_photo
-from whyrec.photos import encoder as encoders
+from whyrec.photos import image_encoder as encoders
 from whyrec.store import builtin_datasets
 from whyrec.store.datasets import dataset_info, open_dataset
 
@@ -60,7 +60,7 @@ def test_photos_open_upright_and_on_white(tmp_path):
 
 
 def test_an_interrupted_embedding_resumes(store, tmp_path, encoder, monkeypatch):
-    table, embed, calls = samples.write_album(tmp_path), encoders.Encoder.embed, []
+    table, embed, calls = samples.write_album(tmp_path), encoders.ImageEncoder.embed, []
 
     def counted(self, images):
         calls.append(len(images))
@@ -69,7 +69,7 @@ def test_an_interrupted_embedding_resumes(store, tmp_path, encoder, monkeypatch)
         return embed(self, images)
 
     monkeypatch.setattr(encoders, "_CHUNK", 20)
-    monkeypatch.setattr(encoders.Encoder, "embed", counted)
+    monkeypatch.setattr(encoders.ImageEncoder, "embed", counted)
     with pytest.raises(KeyboardInterrupt):
         whyrec.import_photos("mine", table, encoder=encoder)
     assert whyrec.import_photos("mine", table, encoder=encoder).counts["photos"] == 48
@@ -92,7 +92,7 @@ def test_subject_is_timms_own_embedding_and_the_mean_of_its_cells(tmp_path, arch
     import torch
 
     folder = samples.write_encoder(tmp_path, architecture)
-    encoder = encoders.Encoder(folder, "cpu")
+    encoder = encoders.ImageEncoder(folder, "cpu")
     network = timm.create_model(f"local-dir:{folder}", pretrained=True).eval()
     network.reset_classifier(0)
     transform = timm.data.create_transform(**encoder.config | {"crop_pct": 1, "interpolation": "bicubic"})
@@ -112,13 +112,15 @@ def test_a_stored_dataset_keeps_its_reading_for_uploads(store, tmp_path):
     info = whyrec.import_photos("mine", samples.write_album(tmp_path, 2, 2), encoder=folder)
     # An earlier release's summary has no such field.
     earlier = DatasetInfo(**{key: value for key, value in asdict(info).items() if key != "pooled"})
-    now, before = (encoders.encoder_of(one).embed([Image.new("RGB", (9, 9))])[0] for one in (info, earlier))
+    now, before = (
+        encoders.load_dataset_encoder(one).embed([Image.new("RGB", (9, 9))])[0] for one in (info, earlier)
+    )
     assert (now.shape[1], open_dataset(info).subject.shape[1], before.shape[1]) == (256, 256, 64)
 
 
 def test_an_unknown_encoder_gets_the_nearest_names():
     with pytest.raises(whyrec.UnknownNameError, match=r"resnet50\.a1_in1k"):
-        encoders.Encoder("resnot50.a1_in1k", "cpu")
+        encoders.ImageEncoder("resnot50.a1_in1k", "cpu")
 
 
 def test_built_in_datasets_are_whole_credited_and_small():

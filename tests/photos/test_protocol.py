@@ -61,7 +61,7 @@ def test_the_bootstrap_resamples_people_and_not_cases():
 
 def gallery_fold():
     data = open_dataset(dataset_info("gallery"))
-    return Fold.of(data, split_photos(data, 0), TEST)
+    return Fold.from_split(data, split_photos(data, 0), TEST)
 
 
 def pairs_of(batches):

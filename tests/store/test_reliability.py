@@ -23,7 +23,7 @@ from tests.support import samples
 from whyrec.store import paths
 from whyrec import import_purchases
 from whyrec import train
-from whyrec.data.library import dataset_info, open_dataset
+from whyrec.store.datasets import dataset_info, open_dataset
 from whyrec.metering import meter
 
 how, work = sys.argv[1:]

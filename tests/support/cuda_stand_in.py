@@ -43,4 +43,4 @@ def install(monkeypatch, kernel, free_bytes=1 << 30):
     )
     monkeypatch.setitem(sys.modules, "cupy", cupy)
     monkeypatch.setattr(cuda, "_kernel", lambda: kernel)
-    monkeypatch.setattr(cuda, "obstacle", lambda: "")
+    monkeypatch.setattr(cuda, "why_unavailable", lambda: "")

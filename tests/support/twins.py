@@ -3,7 +3,7 @@
 import numpy as np
 
 from whyrec.tsetlin.kernels import reference
-from whyrec.tsetlin.machine import multi_class_lesson
+from whyrec.tsetlin.machine import multi_class_sampler
 from whyrec.tsetlin.packing import pack_rows, unpack_bits
 
 
@@ -13,7 +13,7 @@ def task(seed, rows, features, classes=3):
     labels = np.where(
         rng.random(rows) < 0.1, rng.integers(classes, size=rows), bits[:, :2].sum(axis=1) % classes
     )
-    return bits, multi_class_lesson(np.arange(rows), labels, classes)
+    return bits, multi_class_sampler(np.arange(rows), labels, classes)
 
 
 def assert_matches_twin(machine, rows, epochs, banks=(1,)):

@@ -7,8 +7,8 @@ import pytest
 import whyrec
 from tests.support import samples
 from whyrec import ClauseEdit
-from whyrec.purchases.features.feature_mapping import carried
-from whyrec.purchases.models.points.refit import moved
+from whyrec.purchases.features.feature_mapping import map_features
+from whyrec.purchases.models.points.update_points import map_model
 
 CUT = samples.FIRST_DAY + pd.Timedelta(days=165)
 NUMBERS = count()
@@ -70,8 +70,8 @@ def test_rules_mean_the_same_on_later_data(shop):
     run = whyrec.train(name, "tsetlin", validation=False, own_lasso=0.0)
     add()
     data = whyrec.train(name, "popularity").data
-    features = carried(run.recommender.features, data, data.items.index.get_indexer(run.catalogue))
-    kept = type(run.recommender)(moved(run.recommender.model, features), 0)
+    features = map_features(run.recommender.features, data, data.items.index.get_indexer(run.catalogue))
+    kept = type(run.recommender)(map_model(run.recommender.model, features), 0)
     texts = [kept.clauses(item).table()["text"].tolist() for item in run.catalogue]
     assert texts == [run.clauses(item)["text"].tolist() for item in run.catalogue]
     assert "region" in str(texts) and "whose department" in str(texts)

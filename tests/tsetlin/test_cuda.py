@@ -23,7 +23,7 @@ from whyrec.tsetlin.packing import pack_rows
 @pytest.fixture(scope="module")
 def gpu(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        if cuda.obstacle():
+        if cuda.why_unavailable():
             if not shutil.which("g++") or sys.platform != "linux":
                 pytest.skip("Needs a GPU, or g++ on Linux")
             cuda_stand_in.install(patch, cuda_stand_in.compile_kernel(tmp_path_factory.mktemp("kernel")))
@@ -87,7 +87,7 @@ def test_a_gpu_run_is_the_cpus_model_and_opens_without_a_gpu(gpu, store, model, 
 
 
 def test_asking_for_a_missing_engine_says_what_is_missing(monkeypatch):
-    monkeypatch.setattr(cuda, "obstacle", lambda: "CuPy is not installed")
+    monkeypatch.setattr(cuda, "why_unavailable", lambda: "CuPy is not installed")
     with pytest.raises(whyrec.SettingError, match=r"cannot train on a GPU: CuPy.*'cpu'"):
         whyrec.train("shop", "tsetlin", device="cuda")
 

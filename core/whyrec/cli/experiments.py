@@ -22,7 +22,7 @@ def race(
 ) -> None:
     """Train models afresh, and say what each cost and bought. The dashboard can replay it."""
     from whyrec.experiments.default_models import ENTRANTS
-    from whyrec.experiments.embedding_cost import embedding_cost
+    from whyrec.experiments.embedding_cost import stored_embedding_cost
     from whyrec.experiments.series import open_series
     from whyrec.metering.carbon import grams_per_kwh
     from whyrec.metering.usage import provenance
@@ -32,7 +32,7 @@ def race(
     with progress_bar() as progress:
         ended = whyrec.race(dataset, models or ENTRANTS[info.kind], repeats, device, progress=progress)
     results = list(filter(None, open_series(ended.id).results()))
-    embedding = embedding_cost(info)
+    embedding = stored_embedding_cost(info)
     before = embedding_note(results, embedding) if info.kind == "photos" else ""
     note = " ".join(filter(None, [before, provenance([result.manifest for result in results]), info.caveat]))
     if as_json:

@@ -34,7 +34,7 @@ Stock = Annotated[
 Output = Annotated[Path, Option("--output", "-o", help="The .csv or .parquet file to write.")]
 TemplatesFile = Annotated[Path | None, Option(help="A TOML file with other wording for the reasons.")]
 Wide = Annotated[bool, Option("--wide", help="One row for each customer, for a mail merge.")]
-Voice = Annotated[str, Option(help="Write the reasons for the shopper, or for an analyst.")]
+ShopperWording = Annotated[str, Option(help="Write the reasons for the shopper, or for an analyst.")]
 
 
 def parse_pairs(texts: list[str] | None) -> dict[str, Any]:

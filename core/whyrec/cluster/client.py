@@ -13,7 +13,7 @@ from whyrec.cluster import hosts
 from whyrec.cluster.hosts import Identity
 from whyrec.errors import SettingError
 from whyrec.metering.usage import EnergyUsage, Measurement, Sources
-from whyrec.tsetlin.machine import spread_over
+from whyrec.tsetlin.machine import train_on_cluster
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
@@ -138,7 +138,7 @@ class Cluster:
         before = {host: self._run_on(workers, time.process_time) for host, workers in helpers.items()}
         began = time.perf_counter()
         try:
-            with spread_over(self):
+            with train_on_cluster(self):
                 yield
         finally:
             seconds = time.perf_counter() - began

@@ -1,6 +1,6 @@
 """What a later export adds to a purchase dataset, and the dataset with its additions.
 
-A version that was made by appending stores only its `Addition`. Stored runs point into the result of `joined`
+A version that was made by appending stores only its `PurchaseAddition`. Stored runs point into the result of `apply_additions`
 by position, so what it gives must never change.
 """
 
@@ -20,7 +20,7 @@ _TABLES = ("purchases", "customers", "items", "marks")
 
 
 @dataclass(frozen=True)
-class Addition:
+class PurchaseAddition:
     """What one later export adds to a purchase dataset.
 
     `purchases` is [customer, item, date] by id. `customers` and `items` have the new and the changed rows.
@@ -155,7 +155,9 @@ def _order_of_appearance(size: int, *groups: np.ndarray) -> tuple[np.ndarray, np
     return order, order.argsort().astype(np.int32)
 
 
-def joined(info: DatasetInfo, first: PurchaseData, additions: Sequence[Addition]) -> PurchaseData:
+def apply_additions(
+    info: DatasetInfo, first: PurchaseData, additions: Sequence[PurchaseAddition]
+) -> PurchaseData:
     """Return the dataset `first` with its additions, in the orders that `PurchaseData` promises.
 
     Only the days that an addition touches are sorted again.

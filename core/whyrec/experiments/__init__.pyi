@@ -1,5 +1,4 @@
 from . import default_models as default_models
-from . import embedding_cost as embedding_cost
 from . import published_figures as published_figures
 from .comparison import obstacle as obstacle
 from .comparison_groups import COMPARISON_GROUPS as COMPARISON_GROUPS
@@ -8,6 +7,7 @@ from .comparison_groups import ComparisonGroup as ComparisonGroup
 from .comparison_groups import comparison_group_of as comparison_group_of
 from .comparison_groups import race_table as race_table
 from .comparison_groups import split_by_group as split_by_group
+from .embedding_cost import stored_embedding_cost as stored_embedding_cost
 from .external import external_runs as external_runs
 from .external.compare_runs import Comparison as Comparison
 from .races import list_races as list_races

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from whyrec.arguments import Name, Progress, as_list, no_progress, public
 from whyrec.data.dataset_info import DatasetInfo, Kind
-from whyrec.experiments.embedding_cost import embedding_cost, measure_embedding
+from whyrec.experiments.embedding_cost import measure_embedding, stored_embedding_cost
 from whyrec.experiments.races import ModelChoice, list_races, plan_race
 from whyrec.metering.recorder import reporting_to
-from whyrec.photos.encoder import encoder_of
-from whyrec.photos.words.text_encoder import text_encoder_of
+from whyrec.photos.image_encoder import load_dataset_encoder
+from whyrec.photos.words.text_encoder import load_dataset_text_encoder
 from whyrec.runs.config import RunConfig
 from whyrec.store.builtin_datasets import NAMES as BUILT_IN_DATASETS
 from whyrec.store.datasets import dataset_info
@@ -102,8 +102,8 @@ def prepare(
     for info in infos:
         if info.encoder:
             progress(f"{info.name}: Fetching the encoder", 0)
-            encoder_of(info)
+            load_dataset_encoder(info)
             if info.text_encoder:
-                text_encoder_of(info)
-            if embedding_cost(info) is None:
+                load_dataset_text_encoder(info)
+            if stored_embedding_cost(info) is None:
                 measure_embedding(info, device)

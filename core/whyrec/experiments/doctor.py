@@ -132,7 +132,7 @@ def _training_device(model: type[Model], gpu_name: str | None) -> tuple[str, str
         return "On the CPU: they have no use for a GPU.", ""
     if problem := gpu_obstacle():
         return f"On the CPU, by whyrec’s Tsetlin engine. Its GPU kernel cannot run: {problem}.", ""
-    if problem := cuda.obstacle():
+    if problem := cuda.why_unavailable():
         return f"On the CPU. The GPU kernel cannot run: {problem}.", f'{_PIP} ".[cuda]"'
     if model.device_for("auto") == "cuda":
         return "On the GPU, by whyrec’s own kernel.", ""

@@ -12,7 +12,7 @@ from whyrec.errors import DataError
 from whyrec.importers.photos.image_decoding import open_photo
 from whyrec.metering.meter import Meter
 from whyrec.metering.usage import Measurement
-from whyrec.photos.encoder import encoder_of
+from whyrec.photos.image_encoder import load_dataset_encoder
 from whyrec.photos.words.text_encoder import load_text_encoder
 from whyrec.store.datasets import open_photos
 from whyrec.store.experiments import read_embedding_cost, write_embedding_cost
@@ -31,7 +31,7 @@ class EmbeddingCost(Measurement):
     words: Measurement | None = None
 
 
-def embedding_cost(info: DatasetInfo) -> EmbeddingCost | None:
+def stored_embedding_cost(info: DatasetInfo) -> EmbeddingCost | None:
     """Return the stored cost of embedding a dataset's photos, or None if it has not been measured."""
     return read_embedding_cost(info, _parse_cost)
 
@@ -56,7 +56,7 @@ def measure_embedding(info: DatasetInfo, device: str = "auto") -> None:
         return meter.reading("embedding", scale)
 
     with enough_memory(device), training_lock():
-        image = measured(encoder_of(info, device).embed)
+        image = measured(load_dataset_encoder(info, device).embed)
         if info.text_encoder:
             words = measured(load_text_encoder(info.text_encoder, device).embed)
     cost = EmbeddingCost(**dict(image), sample=len(files), words=words)

@@ -106,7 +106,7 @@ def _run_trial(
     `plan` is the configuration, and the names of the settings to report.
     """
     (config, searched), device = plan, resolve_device(device)
-    folds = [Fold.of(data, split_photos(data, seed), VALIDATION) for seed in seeds]
+    folds = [Fold.from_split(data, split_photos(data, seed), VALIDATION) for seed in seeds]
     stopping = EarlyStopping(dict(config.settings)["patience"])
     fits = [config.model_class.fit(fold, config.settings, seed, device) for fold, seed in zip(folds, seeds)]
     with enough_memory(device):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from whyrec.arguments import Flag, Name, Text, public
-from whyrec.data.appended_purchases import Addition
+from whyrec.data.appended_purchases import PurchaseAddition
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.dates import day_text
 from whyrec.data.fingerprint import fingerprint
@@ -66,14 +66,14 @@ def append_purchases(
     options = import_options_like(like, columns, dayfirst=dayfirst, encoding=encoding, keep=as_statuses(keep))
     later = read_purchases(dataset, table, items, customers, options, lines)
 
-    def extend(old: PurchaseData) -> tuple[DatasetInfo, Addition]:
-        addition = Addition.of(old, later)
+    def extend(old: PurchaseData) -> tuple[DatasetInfo, PurchaseAddition]:
+        addition = PurchaseAddition.of(old, later)
         return _info_after_append(old, later, addition), addition
 
     return save_addition(dataset, extend)
 
 
-def _info_after_append(old: PurchaseData, later: PurchaseData, addition: Addition) -> DatasetInfo:
+def _info_after_append(old: PurchaseData, later: PurchaseData, addition: PurchaseAddition) -> DatasetInfo:
     """Return the summary of `old` with the addition, which warns of a gap between the two exports."""
     window = ProtocolSettings.parse(old.info.settings).window
     reading, earlier = later.info.reading, old.info.reading

@@ -13,8 +13,8 @@ from whyrec.devices import enough_memory, resolve_device
 from whyrec.importers.photos.image_decoding import open_photo
 from whyrec.jobs.job import Job, Result
 from whyrec.metering.recorder import Listener
-from whyrec.photos.encoder import encoder_of
-from whyrec.photos.explain.regions import Cells
+from whyrec.photos.explain.regions import CellEmbeddings
+from whyrec.photos.image_encoder import load_dataset_encoder
 from whyrec.photos.words.text_encoder import load_text_encoder
 from whyrec.store.jobs import JobRecord
 
@@ -42,12 +42,14 @@ class _Encode(Job[Result]):
                 self.image.save(path, compress_level=1)
 
 
-class EncodePhoto(_Encode[Cells]):
+class EncodePhoto(_Encode[CellEmbeddings]):
     """Give the image encoder's output for each region of a photo."""
 
     def work(self, record: JobRecord, listener: Listener) -> None:
         with enough_memory(device := resolve_device("auto")):
-            subject, style = encoder_of(self.dataset, device).regions([open_photo(record.path / _PHOTO)])
+            subject, style = load_dataset_encoder(self.dataset, device).regions(
+                [open_photo(record.path / _PHOTO)]
+            )
         record.write_result(subject=subject[0], style=style[0])
 
     def read_result(self, record: JobRecord) -> Any:

@@ -28,7 +28,7 @@ from whyrec.importers.photos.image_lookup import open_images
 from whyrec.importers.photos.photo_table import copy_images, read_embeddings, read_photo_table
 from whyrec.importers.photos.phrase_table import DEFAULT_VOCABULARY, read_phrases
 from whyrec.importers.tables.sources import Source
-from whyrec.photos.encoder import DEFAULT_ENCODER, load_encoder, model_source
+from whyrec.photos.image_encoder import DEFAULT_ENCODER, load_encoder, resolve_pretrained_name
 from whyrec.photos.words.add_words import embed_for_words
 from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER, download_size
 from whyrec.store.checkpoints import checkpoint_folder, delete_checkpoints
@@ -105,7 +105,7 @@ def import_photos(
     usable, rows = read_photo_table(table, columns, encoding)
     beside = Path(table).expanduser().parent if isinstance(table, str | Path) else Path()
     place = beside if images is None else Path(images).expanduser()
-    encoder, reader = model_source(encoder), chosen_text_encoder(text_encoder, encoder, embeddings)
+    encoder, reader = resolve_pretrained_name(encoder), chosen_text_encoder(text_encoder, encoder, embeddings)
     if reader is None and vocabulary is not None:
         raise SettingError("A vocabulary needs a text encoder. Name one, or leave the vocabulary out.")
     phrases = read_phrases(DEFAULT_VOCABULARY if vocabulary is None else vocabulary) if reader else None
@@ -155,4 +155,4 @@ def chosen_text_encoder(given: str | Path | None, encoder: str, embeddings: obje
     """Return the text encoder that an import uses, or None for no words, settling what "auto" means."""
     if given == "auto":
         return DEFAULT_TEXT_ENCODER if embeddings is None and not Path(encoder).is_dir() else None
-    return model_source(given) if given else None
+    return resolve_pretrained_name(given) if given else None

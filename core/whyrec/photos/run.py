@@ -13,7 +13,7 @@ from whyrec.photos import metrics
 from whyrec.photos.embeddings import PhotoEmbeddings
 from whyrec.photos.explain.audience import Audience, describe_group
 from whyrec.photos.explain.phrase_reasons import describe_user, explain_photo
-from whyrec.photos.explain.regions import Cells, region_scores
+from whyrec.photos.explain.regions import CellEmbeddings, region_scores
 from whyrec.photos.explain.score_details import ScoreDetails, score_details
 from whyrec.photos.explain.similar_photos import most_typical_photo, rank_own_photos_by_similarity
 from whyrec.photos.models.explainer import PhotoExplainer
@@ -25,7 +25,7 @@ from whyrec.runs.run import Run
 from whyrec.store.datasets import open_photos
 
 User = str | int | Iterable[Any] | Mapping[str, Any]
-_Cells = Annotated[Cells, Expected("the encoder's output for the photo", tuple)]
+_Cells = Annotated[CellEmbeddings, Expected("the encoder's output for the photo", tuple)]
 _Meaning = Annotated[np.ndarray, Expected("the text encoder's output", np.ndarray)]
 
 
@@ -52,7 +52,7 @@ class PhotoRun(Run):
     def ranker(self) -> Ranker:
         """The fitted model with its training fold, which works by row. It is not part of the API."""
         model = self.config.model_class(self.config.settings, self._arrays("model"))
-        return Ranker(model, Fold.of(self.data, self._arrays("context")["split"], TEST))
+        return Ranker(model, Fold.from_split(self.data, self._arrays("context")["split"], TEST))
 
     @property
     def explainer(self) -> PhotoExplainer:

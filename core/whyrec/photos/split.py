@@ -37,7 +37,7 @@ class Fold:
     held_out: np.ndarray
 
     @classmethod
-    def of(cls, data: PhotoData, split: np.ndarray, part: int) -> "Fold":
+    def from_split(cls, data: PhotoData, split: np.ndarray, part: int) -> "Fold":
         """Build the fold that holds out `part` of a split, and trains on the parts before it."""
         return cls(data, np.flatnonzero(split < part), np.flatnonzero(split == part))
 

@@ -15,9 +15,9 @@ from whyrec.data.photo_data import PhotoData
 from whyrec.errors import DataError, SettingError, unknown
 from whyrec.importers.photos.image_decoding import open_photo
 from whyrec.photos.embeddings import PhotoEmbeddings
-from whyrec.photos.encoder import encoder_of
+from whyrec.photos.image_encoder import load_dataset_encoder
 from whyrec.photos.ranker import Ranker
-from whyrec.photos.words.text_encoder import text_encoder_of
+from whyrec.photos.words.text_encoder import load_dataset_text_encoder
 from whyrec.photos.words.wishes import Wish, parse_wishes, wish_vectors
 
 _WISH_KEYS = ("likes", "dislikes", "photos", "user")
@@ -147,7 +147,7 @@ def embed_photo(data: PhotoData, photo: Any) -> PhotoEmbeddings:
     names_a_file = str(photo) not in data.photos and Path(str(photo)).is_file()
     if isinstance(photo, Image.Image | Path) or names_a_file:
         image = open_photo(photo)
-        subject, style = encoder_of(data.info).embed([image])
-        meaning = None if data.meaning is None else text_encoder_of(data.info).embed([image])[0]
+        subject, style = load_dataset_encoder(data.info).embed([image])
+        meaning = None if data.meaning is None else load_dataset_text_encoder(data.info).embed([image])[0]
         return PhotoEmbeddings.from_new_photo(subject[0], style[0], meaning)
     return PhotoEmbeddings.from_rows(data, np.array([data.photo(photo)]))

@@ -22,7 +22,7 @@ from whyrec.photos.models import MODELS as PHOTO_MODELS
 from whyrec.plugins.discovery import PURCHASE_MODELS, check_model_name
 from whyrec.plugins.list_metrics import evaluate_lists
 from whyrec.plugins.missing_plugin import ImportedLists, class_for_origin
-from whyrec.purchases.evaluation.metrics import LIST, summarise
+from whyrec.purchases.evaluation.metrics import LIST_LENGTH, summarise
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.run import PurchaseRun
 from whyrec.runs.config import RunConfig
@@ -152,7 +152,7 @@ def _evaluate(name: str, read: RankedLists, task: PredictionTask, day: int) -> t
         "test customers": len(cases),
         "test customers with no list": int((~has_list).sum()),
         "test customers with a short list": int(
-            (cases["top"].map(len)[has_list] < min(LIST, len(task.catalogue))).sum()
+            (cases["top"].map(len)[has_list] < min(LIST_LENGTH, len(task.catalogue))).sum()
         ),
         "unknown customers": len(read.unknown["customer"]),
         "unknown items": len(read.unknown["item"]),
@@ -198,7 +198,7 @@ def _warnings(
         )
     if short := counts["test customers with a short list"]:
         found.append(
-            f"Test customers with under {LIST} such best sellers in their list: {short:,}. The empty places "
+            f"Test customers with under {LIST_LENGTH} such best sellers in their list: {short:,}. The empty places "
             "count as misses, so export longer lists."
         )
     if (age := task.start - day) > 1:

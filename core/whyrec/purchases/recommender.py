@@ -11,9 +11,7 @@ from whyrec.arguments import Customer, as_list
 from whyrec.data.dates import as_date, day_number
 from whyrec.data.time_windows import Window
 from whyrec.errors import SettingError, UnknownNameError
-from whyrec.purchases.campaigns.policy import Policy
-from whyrec.purchases.campaigns.policy_filter import PolicyFilter
-from whyrec.purchases.campaigns.prospects import Chances
+from whyrec.purchases.campaigns.prospects import PurchaseChanceModel
 from whyrec.purchases.evaluation.metrics import evaluate_window
 from whyrec.purchases.explain.analyst_sentences import reasons_table
 from whyrec.purchases.explain.attribution import Attribution
@@ -69,7 +67,7 @@ class Recommender:
         """Return a customer, given by id or as a dict, as a record that can be edited."""
         if isinstance(customer, Mapping):
             return CustomerRecord.parse(self.features, customer, self.day(as_of), whole=as_of is None)
-        return CustomerRecord.of(self.features, self.data.customer(customer), self.day(as_of))
+        return CustomerRecord.from_dataset(self.features, self.data.customer(customer), self.day(as_of))
 
     def histories(self, customers: Customers, as_of: Any) -> Histories:
         """Return what some customers, given by id or as dicts, had bought before a date."""
@@ -78,15 +76,7 @@ class Recommender:
             return as_histories([self.record(one, as_of) for one in people])
         return Histories.of(self.data, self.numbers(people), self.day(as_of))
 
-    def limits(self, policy: Policy, top: int, only_new: bool = False) -> PolicyFilter:
-        return PolicyFilter(policy, self.data, self.features.catalogue, top, only_new)
-
-    def share_of_sales(self, count: int) -> float:
-        """Return the share of the newest window's sales that the catalogue's first so many items make."""
-        sold = self.data.sales(self.model.task.start, self.data.last_day + 1)
-        return float(sold[self.features.catalogue[:count]].sum() / sold.sum())
-
-    def apart(
+    def repeats_and_new(
         self, customer: Customer, top: int, as_of: Any, among: pd.Series | None = None
     ) -> dict[str, pd.DataFrame]:
         """Split a customer's ranking into the best repeats and new items, each as [item, rank, score].
@@ -103,12 +93,6 @@ class Recommender:
         is_repeat = np.isin(best["place"], self.features.bought_before(history).indices)
         lists = {BUY_AGAIN: table[is_repeat][:top], NEW_TO_THEM: table[~is_repeat][:top]}
         return {heading: rows for heading, rows in lists.items() if len(rows)}
-
-    def ranking(self, record: CustomerRecord) -> pd.DataFrame:
-        """Rank the whole catalogue for a record, as [item, score]."""
-        scores = self.model.score(self.features.inputs(as_histories([record])))[0]
-        order = np.argsort(-scores, kind="stable")
-        return pd.DataFrame({"item": self.catalogue[order], "score": scores[order]})
 
     def attribution(self, customers: Customers, item: str, as_of: Any) -> Attribution:
         place, histories = self.place(item), self.histories(customers, as_of)
@@ -159,10 +143,10 @@ class Recommender:
         return Cascade(require_clauses(self.model))
 
     @cached_property
-    def chances(self) -> Chances:
+    def chances(self) -> PurchaseChanceModel:
         """The calibration from scores to chances, fitted on the newest window that the model learned from."""
         self.model.require_edits()
-        return Chances(self.model, self.model.learned_task.earlier())
+        return PurchaseChanceModel(self.model, self.model.learned_task.earlier())
 
     @cached_property
     def validation_window(self) -> Window:

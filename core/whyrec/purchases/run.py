@@ -170,8 +170,8 @@ class PurchaseRun(Run):
         if not self.manifest.cases:
             found.append("No returning customer bought in the test window, so the run has no scores.")
         if self.trained and not self.config.edits:
-            found += validation.behind(model_class.label, self.manifest.validation)
-        return found + validation.outgrown(self.manifest.validation)
+            found += validation.baseline_warnings(model_class.label, self.manifest.validation)
+        return found + validation.retrain_warnings(self.manifest.validation)
 
     # Test figures
 
@@ -295,7 +295,7 @@ class PurchaseRun(Run):
             `[item, rank, score]` under "Buy again" and under "New to them". An empty part is left out.
         """
         items = None if among is None else pd.Series(as_list("among", among, Id))
-        return self.recommender.apart(customer, top, as_of, items)
+        return self.recommender.repeats_and_new(customer, top, as_of, items)
 
     @public
     def lists(
@@ -423,7 +423,7 @@ class PurchaseRun(Run):
         Returns:
             The `customer` table of `whyrec.changes`.
         """
-        return run_changes.of_customer(earlier.recommender.model, self.recommender.model, str(customer))
+        return run_changes.customer_changes(earlier.recommender.model, self.recommender.model, str(customer))
 
     @public
     def prospects(self, item: Id, top: Count = 100, as_of: Date = None) -> pd.DataFrame:
@@ -657,7 +657,7 @@ class PurchaseRun(Run):
             `[rules, kept, map@12]`. Training with that value of `rules` gives a model of `kept` shared rules.
             `map@12` is on the validation window, from the fit that did not see it.
         """
-        return validation.path(self.recommender.model, self.manifest.validation)
+        return validation.rule_path(self.recommender.model, self.manifest.validation)
 
     @public
     def evidence(self, item: Id) -> Evidence:
@@ -811,7 +811,9 @@ class PurchaseRun(Run):
             stores one, under the same id.
         """
         edits = as_list("edits", edits, CheckedClauseEdit)
-        model = clause_edits.apply(require_clauses(self.recommender.model), edits, self.recommender.place)
+        model = clause_edits.apply_clause_edits(
+            require_clauses(self.recommender.model), edits, self.recommender.place
+        )
         config = self.config.after(*((REWEIGHT, *clause_edits.stored_fields(edit)) for edit in edits))
         edited = PurchaseRun(self.path, config, self.manifest)
         edited.id = f"{edited.config.key}-{self.device}"

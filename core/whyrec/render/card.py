@@ -5,7 +5,7 @@ from typing import Any
 from markupsafe import Markup
 
 from whyrec.purchases.explain.card import CONVENTIONS
-from whyrec.purchases.features.readable.basket import LATELY
+from whyrec.purchases.features.readable.basket import RECENT_DAYS
 from whyrec.purchases.run import PurchaseRun
 from whyrec.render.markup import fill, join, note_html, number, only_if, sentence, signed
 
@@ -31,7 +31,7 @@ def _box_html(title: str, rows: list[tuple[str, float, bool]], footer: str, styl
     )
 
 
-def of_run(run: PurchaseRun, customer: str, item: str, as_of: Any) -> Markup:
+def card_html(run: PurchaseRun, customer: str, item: str, as_of: Any) -> Markup:
     """Return a run's card as HTML, with one customer's bands lit and added up to one item's score."""
     sheet, name = run.card(customer, item, as_of), run.data.items["name"][item]
     own = run.clauses(item, customer, as_of).query("bank == 'own'")
@@ -47,7 +47,7 @@ def of_run(run: PurchaseRun, customer: str, item: str, as_of: Any) -> Markup:
     rules = [
         (products[row.clause].removeprefix("Bought "), row.weight, row.fires) for row in own.itertuples()
     ]
-    footer = f"Add each that they bought in the last {LATELY} days, once." if rules else "It has none."
+    footer = f"Add each that they bought in the last {RECENT_DAYS} days, once." if rules else "It has none."
     boxes.append(_box_html("Products that go with it", rules, footer))
     parts.append(own.loc[own["fires"], "weight"].sum())
 

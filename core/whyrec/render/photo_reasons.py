@@ -36,7 +36,7 @@ def _granted_wishes(reasons: pd.DataFrame) -> list[str]:
     return [reason for reason, part, kind, _ in reasons.to_numpy() if kind == "wish" and part > 0]
 
 
-def why(reasons: pd.DataFrame, model: str, user: str, item: str) -> Markup:
+def pick_sentence(reasons: pd.DataFrame, model: str, user: str, item: str) -> Markup:
     """Say in one sentence why a model picks a photo of an item for a user, from a table of reasons."""
     start = fill("{} picks this photo of {} for {}", model, item, user)
     wish = (
@@ -54,7 +54,7 @@ def why(reasons: pd.DataFrame, model: str, user: str, item: str) -> Markup:
     return fill("{}, for a likeness to their own photos that no phrase captures.", start)
 
 
-def briefly(reasons: pd.DataFrame, whose: str) -> Markup:
+def short_reason(reasons: pd.DataFrame, whose: str) -> Markup:
     """Say in a few words, for a card at any rank, why a photo is there. `whose` is "their" or "your"."""
     parts = (
         [fill("Raised by {} wish for {}.", whose, _bold_list(granted))]

@@ -45,6 +45,11 @@ class RunConfig:
         return self.model_class.name
 
     @property
+    def is_plugged_in(self) -> bool:
+        """Whether its model came through the plugin interface, or is imported lists."""
+        return bool(self.model_class.origin)
+
+    @property
     def is_imported(self) -> bool:
         """Whether it is another system's lists, which were not trained here and have no cost."""
         return "as_of" in self.model_class.origin

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from whyrec.data.appended_purchases import Addition
+from whyrec.data.appended_purchases import PurchaseAddition
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
@@ -29,7 +29,7 @@ from whyrec.store.paths import atomic_folder, folder, store_lock
 
 
 def save_addition(
-    dataset: str, extend: Callable[[PurchaseData], tuple[DatasetInfo, Addition]]
+    dataset: str, extend: Callable[[PurchaseData], tuple[DatasetInfo, PurchaseAddition]]
 ) -> DatasetInfo:
     """Store what `extend` adds to a dataset as it now stands, and return the summary that it gives."""
     with store_lock():

@@ -16,7 +16,7 @@ import pandas as pd
 from pydantic import InstanceOf
 
 from whyrec.arguments import Expected, Name, public
-from whyrec.data.appended_purchases import Addition, joined
+from whyrec.data.appended_purchases import PurchaseAddition, apply_additions
 from whyrec.data.dataset_info import DatasetInfo, Kind
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
@@ -176,7 +176,9 @@ def _load(store: Path, info: DatasetInfo) -> Dataset:
         first, *later = map(content_folder, bases)
         for base in (first, *later):
             verify(base)
-        return joined(info, _read_purchases(first, info), [Addition.load(one) for one in (*later, root)])
+        return apply_additions(
+            info, _read_purchases(first, info), [PurchaseAddition.load(one) for one in (*later, root)]
+        )
 
 
 def _read_purchases(root: Path, info: DatasetInfo) -> PurchaseData:

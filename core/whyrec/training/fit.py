@@ -91,7 +91,7 @@ def fit_photos(config: RunConfig, data: PhotoData, device: str, recorder: Traini
     """Validate, fit and test a photo model. Early stopping sets the final fit's epochs."""
     model_class, settings = config.model_class, config.settings
     split = split_photos(data, config.seed)
-    trial, final = Fold.of(data, split, VALIDATION), Fold.of(data, split, TEST)
+    trial, final = Fold.from_split(data, split, VALIDATION), Fold.from_split(data, split, TEST)
     if not len(trial.rows):
         raise DataError("No photo is in the training split. Mark some rows as 'train'.")
     stopping = EarlyStopping(getattr(settings, "patience", 0))
@@ -176,4 +176,4 @@ def _validate(steps: Iterator[Step], trial: PredictionTask, recorder: TrainingRe
     """Run the fit that holds the validation window out, and return its figures beside the obvious models'."""
     window, scores = trial.sample(trial.catalogue), EarlyStopping(0)
     model = _run_steps(steps, recorder, lambda model: validation.quality(model, window), scores)
-    return validation.figures(model, scores.quality, trial, window) if scores.epochs else {}
+    return validation.validation_scores(model, scores.quality, trial, window) if scores.epochs else {}

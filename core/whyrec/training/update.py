@@ -9,12 +9,12 @@ from whyrec.arguments import Id, Progress, public
 from whyrec.data.time_windows import PredictionTask
 from whyrec.errors import SettingError
 from whyrec.metering.recorder import Listener, reporting_to
-from whyrec.purchases.campaigns.run_changes import Changes, of_customer, of_items, of_rules
+from whyrec.purchases.campaigns.run_changes import Changes, customer_changes, item_share_changes, rule_changes
 from whyrec.purchases.evaluation import validation
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.models.clause_model import ClauseModel
 from whyrec.purchases.models.points.points_model import PointsModel
-from whyrec.purchases.models.points.refit import Refit
+from whyrec.purchases.models.points.update_points import Refit
 from whyrec.purchases.recommender import Recommender
 from whyrec.purchases.run import PurchaseRun
 from whyrec.purchases.what_if import clause_edits
@@ -95,7 +95,7 @@ def produce_update(run: PurchaseRun, listener: Listener) -> PurchaseRun:
 
     def compare_with_fresh() -> dict[str, float]:
         wider = refit().with_more_rules()
-        return validation.against_fresh(refit().model, wider, task) if wider else {}
+        return validation.compare_with_more_rules(refit().model, wider, task) if wider else {}
 
     revision = Revision(
         lambda: _apply_edits_again(refit().model, config), "Refitting the points", twin, compare_with_fresh
@@ -130,7 +130,7 @@ def _apply_edits_again(model: ClauseModel, config: RunConfig) -> ClauseModel:
         return any(clause.name == edit.clause for clause in clauses)
 
     edits = list(filter(applies, (ClauseEdit(*fields) for kind, *fields in config.edits if kind == REWEIGHT)))
-    return clause_edits.apply(model, edits, recommender.place) if edits else model
+    return clause_edits.apply_clause_edits(model, edits, recommender.place) if edits else model
 
 
 @public
@@ -151,5 +151,5 @@ def changes(run: AnyPurchaseRun, new: AnyPurchaseRun, customer: Id | None = None
         >>> risers = whyrec.changes(run, whyrec.update(run)).items.head()
     """
     before, after = run.recommender.model, new.recommender.model
-    theirs = None if customer is None else of_customer(before, after, str(customer))
-    return Changes(of_rules(before, after), of_items(before, after), theirs)
+    theirs = None if customer is None else customer_changes(before, after, str(customer))
+    return Changes(rule_changes(before, after), item_share_changes(before, after), theirs)

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from whyrec.errors import DataError, SettingError
 from whyrec.tsetlin.automata import Sampler
-from whyrec.tsetlin.machine import Machine, multi_class_lesson
+from whyrec.tsetlin.machine import Machine, multi_class_sampler
 from whyrec.tsetlin.packing import Columns, pack_rows
 from whyrec.tsetlin.shapley import shapley_values
 
@@ -169,7 +169,7 @@ class TsetlinClassifier(ClassifierMixin, BaseEstimator):
         y = column_or_1d(y, warn=True)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
-        return multi_class_lesson(np.arange(len(labels)), labels, len(self.classes_))
+        return multi_class_sampler(np.arange(len(labels)), labels, len(self.classes_))
 
     def _multi_label_sampler(self, labels: np.ndarray) -> Sampler:
         """Set `classes_` from a label matrix, and return a sampler that shows each bank every row."""

@@ -34,7 +34,7 @@ def _kernel() -> Any:
 
 
 @cache
-def obstacle() -> str:
+def why_unavailable() -> str:
     """Return why the GPU engine cannot run here, or "" if it can."""
     if not find_spec("cupy"):
         return "CuPy is not installed (pip install '.[cuda]' in the checkout)"

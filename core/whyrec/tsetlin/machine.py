@@ -22,7 +22,7 @@ _cluster: ContextVar[Any] = ContextVar("cluster", default=None)
 
 
 @contextmanager
-def spread_over(cluster: Any) -> Iterator[None]:
+def train_on_cluster(cluster: Any) -> Iterator[None]:
     """Send groups of banks to `cluster` to be trained, while the `with` block lasts.
 
     `cluster` has a `size`, and a `map` that yields (index, result).
@@ -87,7 +87,7 @@ class Machine(Hyperparameters):
         return read()
 
 
-def shuffled(
+def shuffle_with_labels(
     positives: np.ndarray, negatives: np.ndarray, stream: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the positive and negative rows in random order, with a label for each."""
@@ -95,7 +95,7 @@ def shuffled(
     return np.concatenate([positives, negatives])[order], order < len(positives)
 
 
-def multi_class_lesson(rows: np.ndarray, labels: np.ndarray, classes: int) -> Sampler:
+def multi_class_sampler(rows: np.ndarray, labels: np.ndarray, classes: int) -> Sampler:
     """Return the standard multi-class sampler: each row trains its own class and one other.
 
     `rows[i]` is a positive for class `labels[i]`. Each class draws its share of the other examples as
@@ -111,7 +111,7 @@ def multi_class_lesson(rows: np.ndarray, labels: np.ndarray, classes: int) -> Sa
         count = stream.binomial(others, 1 / max(classes - 1, 1))
         picks = stream.choice(others, count, replace=False, shuffle=False)
         picks[picks >= start] += stop - start
-        return shuffled(sorted_rows[start:stop], sorted_rows[picks], stream)
+        return shuffle_with_labels(sorted_rows[start:stop], sorted_rows[picks], stream)
 
     return sampler
 
@@ -119,4 +119,4 @@ def multi_class_lesson(rows: np.ndarray, labels: np.ndarray, classes: int) -> Sa
 def warm_up(device: str) -> None:
     """Compile the training kernels for `device`, by training a tiny machine."""
     rows, machine = np.arange(2), Machine(2, 2, 1, 2.0, device=device)
-    machine.fit(pack_rows(np.eye(2, dtype=bool)), multi_class_lesson(rows, rows, 2), range(2), 1)
+    machine.fit(pack_rows(np.eye(2, dtype=bool)), multi_class_sampler(rows, rows, 2), range(2), 1)

@@ -17,7 +17,7 @@ from whyrec.tsetlin.rules import Rules
 _ROWS_PER_THREAD = 256
 
 
-class Explainer:
+class ClauseShapley:
     """A calculator of exact Shapley values for the sum of some clauses, against one background.
 
     Features are grouped into `count` players, and feature f belongs to `players[f]`.
@@ -56,7 +56,7 @@ def shapley_values(
     rules: Rules, bits: np.ndarray, background: np.ndarray, players: np.ndarray, count: int
 ) -> np.ndarray:
     """Return the exact Shapley values [rows, count] of `bits`, with feature f in player `players[f]`."""
-    return Explainer(rules, background, players, count)(bits)
+    return ClauseShapley(rules, background, players, count)(bits)
 
 
 def warm_up() -> None:

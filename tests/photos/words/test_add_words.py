@@ -7,7 +7,7 @@ import pytest
 import whyrec
 from tests.support import samples
 from whyrec.importers.photos.phrase_table import DEFAULT_VOCABULARY, read_phrases
-from whyrec.photos import encoder as encoders
+from whyrec.photos import image_encoder as encoders
 from whyrec.photos.import_photos import chosen_text_encoder
 from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER, TextEncoder
 from whyrec.store.datasets import open_photos

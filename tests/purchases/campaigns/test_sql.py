@@ -121,7 +121,7 @@ def test_every_condition_that_a_rule_could_have_is_translated(warehouse, as_of):
     own = {(literal + size * negated,): 1 + literal + negated for literal in about_them for negated in (0, 1)}
     own |= {
         (size + basket.feature(kind, NEVER, size),): 7 + kind
-        for kind in range(len(basket.products), basket.things)
+        for kind in range(len(basket.products), basket.antecedent_count)
     }
     own |= {(size + basket.feature(3, 90, size),): 100, (size + basket.feature(4, NEVER, size),): 200}
     arrays = Rules.from_lists([shared], facts).to_arrays("shared") | Rules.from_lists([own], size).to_arrays(

@@ -13,7 +13,7 @@ from whyrec.importers.read_purchases import read_purchases
 from whyrec.purchases.features import als
 from whyrec.purchases.features.attributes import Attribute
 from whyrec.purchases.features.encoding import Encoding
-from whyrec.purchases.features.facts import RICH, Facts
+from whyrec.purchases.features.facts import CONTINUOUS_KEYS, Facts
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.paper_input import PaperInput
 from whyrec.purchases.features.shop_sales import ShopSales
@@ -45,7 +45,7 @@ def tiny():
 
 def test_facts_worked_out_in_full():
     data, ann = tiny()
-    facts = Facts(data, np.arange(3), RICH)
+    facts = Facts(data, np.arange(3), CONTINUOUS_KEYS)
     values = facts.values(ann, ShopSales(data, np.arange(3), 100), np.array([0, 3]), np.arange(3))
     found = dict(zip((attribute.name for attribute in facts.attributes), values))
     fade = {age: 0.5 ** (age / 60) for age in (100, 40, 10, 5)}
@@ -157,11 +157,11 @@ def test_conditions_in_words():
     assert words(2) + words(1, 9) == ["Size is at least 3", "Size is 2"]
 
 
-@given(st.permutations(RICH), st.integers(1, len(RICH)))
+@given(st.permutations(CONTINUOUS_KEYS), st.integers(1, len(CONTINUOUS_KEYS)))
 def test_a_fact_has_the_same_values_in_any_company_and_order(keys, count):
     data, ann = tiny()
     asked = ann, ShopSales(data, np.arange(3), 100), np.array([0, 3]), np.arange(3)
-    every, some = Facts(data, np.arange(3), RICH), Facts(data, np.arange(3), keys[:count])
+    every, some = Facts(data, np.arange(3), CONTINUOUS_KEYS), Facts(data, np.arange(3), keys[:count])
     expected = every.values(*asked)[[every.rows[fact.key] for fact in some.attributes]]
     np.testing.assert_array_equal(some.values(*asked), expected)
 

@@ -12,7 +12,7 @@ from whyrec.errors import DataError, SettingError
 from whyrec.experiments.comparison import obstacle
 from whyrec.intervals import bootstrap_mean
 from whyrec.purchases.evaluation import group_audit
-from whyrec.purchases.evaluation.metrics import LIST
+from whyrec.purchases.evaluation.metrics import LIST_LENGTH
 from whyrec.purchases.run import PurchaseRun
 
 AnyPurchaseRun = Annotated[
@@ -80,7 +80,7 @@ def compare(current: AnyPurchaseRun, candidate: AnyPurchaseRun) -> Comparison:
     gap, groups = bootstrap_mean(pairs["gap"], pairs["customer"]), _gaps_by_group(current, pairs)
     sentences = [
         _switch_sentence(labels, pairs, gap),
-        f"Their top {LIST}s share {pairs['shared'].mean():.1f} items on average.",
+        f"Their top {LIST_LENGTH}s share {pairs['shared'].mean():.1f} items on average.",
         *_group_sentences(labels, groups),
         *_short_list_sentences(pairs, labels, ours, theirs),
     ]

@@ -7,13 +7,13 @@ from whyrec.errors import DataError, SettingError
 from whyrec.importers.photos.image_decoding import open_photo
 from whyrec.model import quoted_names
 from whyrec.photos.embeddings import PhotoEmbeddings
-from whyrec.photos.encoder import encoder_of
+from whyrec.photos.image_encoder import load_dataset_encoder
 from whyrec.photos.models import MODELS
 from whyrec.photos.models.base import PhotoModel
 from whyrec.photos.target_user import TargetUser
 
 # The encoder's subject and style for each cell of one photo, both [grid * grid, n].
-Cells = tuple[np.ndarray, np.ndarray]
+CellEmbeddings = tuple[np.ndarray, np.ndarray]
 
 
 def models_with_regions() -> list[type[PhotoModel]]:
@@ -21,7 +21,7 @@ def models_with_regions() -> list[type[PhotoModel]]:
     return [model for model in MODELS.values() if model.explainer.region_scorer()]
 
 
-def region_scores(target: TargetUser, row: int, cells: Cells | None) -> np.ndarray:
+def region_scores(target: TargetUser, row: int, cells: CellEmbeddings | None) -> np.ndarray:
     """Return each cell's part of the score of the photo in `row`, [grid, grid].
 
     Meaning and wishes are about the whole photo, so their part is spread evenly.
@@ -46,9 +46,9 @@ def region_scores(target: TargetUser, row: int, cells: Cells | None) -> np.ndarr
     return scores.reshape(side, side) / len(subject)
 
 
-def _encode_cells(data: PhotoData, row: int) -> Cells:
+def _encode_cells(data: PhotoData, row: int) -> CellEmbeddings:
     """Run the dataset's image encoder on a stored photo, and return its cells' embeddings."""
     if (file := data.file(row)) is None:
         raise DataError(f"Photo {data.photos[row]!r} has no pixels. Import the dataset with its images.")
-    subject, style = encoder_of(data.info).regions([open_photo(file)])
+    subject, style = load_dataset_encoder(data.info).regions([open_photo(file)])
     return subject[0], style[0]

@@ -16,7 +16,7 @@ from whyrec.devices import enough_memory, resolve_device
 from whyrec.errors import DataError, SettingError
 from whyrec.importers.photos.phrase_table import DEFAULT_VOCABULARY, read_phrases
 from whyrec.importers.tables.sources import Source
-from whyrec.photos.encoder import embed_in_chunks, model_source
+from whyrec.photos.image_encoder import embed_in_chunks, resolve_pretrained_name
 from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER, download_size, load_text_encoder
 from whyrec.store import builtin_datasets
 from whyrec.store.checkpoints import checkpoint_folder, delete_checkpoints
@@ -67,7 +67,7 @@ def add_words(
         phrases = data.vocabulary.table
     else:
         phrases = read_phrases(DEFAULT_VOCABULARY if vocabulary is None else vocabulary)
-    source = model_source(text_encoder or info.text_encoder or DEFAULT_TEXT_ENCODER)
+    source = resolve_pretrained_name(text_encoder or info.text_encoder or DEFAULT_TEXT_ENCODER)
     checkpoints = checkpoint_folder(name)
     data = embed_for_words(data, source, phrases, device, checkpoints, progress or no_progress)
     with scratch_folder() as root:
@@ -112,10 +112,12 @@ def embed_for_words(
         else:
             progress("Reading the vocabulary", 0)
             vocabulary = Vocabulary(phrases, encoder.embed_texts(phrases["prompt"].tolist()))
-    return worded(data, source, meaning, vocabulary)
+    return with_word_embeddings(data, source, meaning, vocabulary)
 
 
-def worded(data: PhotoData, source: str, meaning: np.ndarray, vocabulary: Vocabulary) -> PhotoData:
+def with_word_embeddings(
+    data: PhotoData, source: str, meaning: np.ndarray, vocabulary: Vocabulary
+) -> PhotoData:
     """Return the dataset with these embeddings of its photos and phrases, under a new fingerprint."""
     content = fingerprint(data.info.fingerprint.encode(), meaning, vocabulary.table, vocabulary.vectors)
     info = replace(data.info, fingerprint=content, text_encoder=source)

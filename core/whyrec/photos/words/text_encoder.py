@@ -93,7 +93,7 @@ def load_text_encoder(name: str, device: str) -> TextEncoder:
     return TextEncoder(name, device)
 
 
-def text_encoder_of(info: DatasetInfo) -> TextEncoder:
+def load_dataset_text_encoder(info: DatasetInfo) -> TextEncoder:
     """Load a dataset's text encoder on the CPU, or raise if the dataset has no words."""
     if info.text_encoder is None:
         raise no_words_error(info)

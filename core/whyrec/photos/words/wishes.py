@@ -13,7 +13,7 @@ from whyrec.arguments import Expected, as_list
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.errors import SettingError
 from whyrec.photos.words.phrase_tagger import PhraseTagger
-from whyrec.photos.words.text_encoder import text_encoder_of
+from whyrec.photos.words.text_encoder import load_dataset_text_encoder
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def wish_vectors(wishes: list[Wish], tagger: PhraseTagger, info: DatasetInfo) ->
     for wish in wishes:
         meaning = tagger.phrase_meaning(wish.text) if wish.meaning is None else wish.meaning
         if meaning is None:
-            meaning = text_encoder_of(info).embed_wish(wish.text)
+            meaning = load_dataset_text_encoder(info).embed_wish(wish.text)
         if meaning.shape != tagger.centre.shape:
             raise SettingError(f"The meaning of {wish.text!r} must come from the dataset's text encoder.")
         meaning = meaning.astype(np.float32)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
-from whyrec.purchases.campaigns.shopper_reasons import Voice
+from whyrec.purchases.campaigns.shopper_reasons import ShopperWording
 from whyrec.purchases.explain.analyst_sentences import list_line
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models.base import PurchaseModel
@@ -21,7 +21,7 @@ def with_reasons(
     customers: np.ndarray,
     day: int,
     choose: Chooser,
-    voice: Voice | None,
+    voice: ShopperWording | None,
     seed: int,
     bare: bool,
 ) -> Iterator[pd.DataFrame]:

@@ -11,7 +11,7 @@ from whyrec.errors import SettingError, unknown
 from whyrec.purchases.campaigns import batch_lists
 from whyrec.purchases.campaigns.policy import Policy
 from whyrec.purchases.campaigns.policy_filter import make_chooser
-from whyrec.purchases.campaigns.shopper_reasons import Voice
+from whyrec.purchases.campaigns.shopper_reasons import ShopperWording
 from whyrec.purchases.campaigns.shopper_templates import Templates
 from whyrec.purchases.models.base import PurchaseModel
 
@@ -47,7 +47,7 @@ class ListOptions:
             model,
             day=self.day,
             choose=make_chooser(model, self.top, self.exclude_bought, self.policy),
-            voice=None if templates is None else Voice(model, self.policy or Policy(), templates),
+            voice=None if templates is None else ShopperWording(model, self.policy or Policy(), templates),
             seed=self.seed,
             bare=self.voice == "none",
         )

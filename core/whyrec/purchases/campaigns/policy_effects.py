@@ -8,7 +8,7 @@ from whyrec.intervals import bootstrap_mean
 from whyrec.purchases.campaigns.policy import Policy
 from whyrec.purchases.campaigns.policy_filter import PolicyFilter, excluded_by, out_of_stock
 from whyrec.purchases.campaigns.shopper_templates import in_words
-from whyrec.purchases.evaluation.metrics import LIST, average_precision
+from whyrec.purchases.evaluation.metrics import LIST_LENGTH, average_precision
 from whyrec.purchases.features.attributes import spoken
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models.base import PurchaseModel
@@ -61,13 +61,13 @@ def measure_cost(
 
     `baseline` is `evaluate_window` for that window, with no policy.
     """
-    policy_filter = PolicyFilter(policy, model.features.data, model.features.catalogue, LIST)
-    hits = np.zeros((len(baseline), LIST), bool)
+    policy_filter = PolicyFilter(policy, model.features.data, model.features.catalogue, LIST_LENGTH)
+    hits = np.zeros((len(baseline), LIST_LENGTH), bool)
     if len(baseline):
         best = policy_filter.best(model, Histories.of(policy_filter.data, window.customers, window.start))
         rows, places = best["row"].to_numpy(), best["place"].to_numpy()
         hits[rows, best.groupby("row").cumcount()] = window.bought[rows, places] > 0
-    after = pd.Series(average_precision(hits, baseline["bought"].to_numpy(), LIST))
+    after = pd.Series(average_precision(hits, baseline["bought"].to_numpy(), LIST_LENGTH))
     gap = bootstrap_mean(after - baseline["map@12"], baseline["customer"])
     return {
         "before": float(baseline["map@12"].mean()),

@@ -68,7 +68,7 @@ def out_of_stock(policy: Policy, data: PurchaseData) -> np.ndarray:
     return ~data.items.index.isin(stocked)
 
 
-def barred(policy: Policy, data: PurchaseData) -> np.ndarray:
+def unlistable_items(policy: Policy, data: PurchaseData) -> np.ndarray:
     """Return a mask of the items that no list may hold, being excluded or out of stock."""
     return np.logical_or.reduce([out_of_stock(policy, data), *excluded_by(policy, data).values()])
 
@@ -86,7 +86,7 @@ class PolicyFilter:
     ) -> None:
         self.policy, self.data, self.catalogue = policy, data, catalogue
         self.top, self.only_new = top, only_new
-        self.allowed = ~barred(policy, data)[catalogue]
+        self.allowed = ~unlistable_items(policy, data)[catalogue]
         self.caps = [
             Cap(name, most, *pd.factorize(_item_column(data, name, data.items).iloc[catalogue]))
             for name, most in policy.at_most.items()
@@ -145,7 +145,7 @@ class PolicyFilter:
     def _bought_mask(self, histories: Histories) -> np.ndarray:
         """Return a mask [customers, catalogue] of what each customer bought."""
         bought = np.zeros((len(histories), len(self.data.items)), bool)
-        bought[histories.owners, histories.items] = True
+        bought[histories.customer_of, histories.items] = True
         return bought.take(self.catalogue, axis=1)
 
     def choose(self, scores: np.ndarray, before: np.ndarray) -> list[int]:

@@ -27,7 +27,7 @@ _CHUNK = 20_000
 def _activity_features(histories: Histories, first_day: int) -> np.ndarray:
     """Return a row for each customer of how recently and how much they have bought, on a log scale."""
     count, ages = len(histories), histories.ages
-    owners, is_visit = histories.owners, histories.opens_visit
+    owners, is_visit = histories.customer_of, histories.is_first_of_visit
     latest, earliest = np.full(count, histories.day - first_day), np.zeros(count)
     np.minimum.at(latest, owners, ages)
     np.maximum.at(earliest, owners, ages)
@@ -90,7 +90,7 @@ def _sample_window(model: PurchaseModel, task: PredictionTask) -> tuple[_PairFea
     return _PairFeatures.build(model, Histories.of(data, customers, task.start)), bought
 
 
-class Chances:
+class PurchaseChanceModel:
     """A logistic regression for the chance that a customer buys an item, fitted on `task`'s window."""
 
     def __init__(self, model: PurchaseModel, task: PredictionTask) -> None:

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 
 from whyrec.errors import SettingError
-from whyrec.purchases.evaluation.metrics import LIST
+from whyrec.purchases.evaluation.metrics import LIST_LENGTH
 from whyrec.purchases.explain.clauses import ItemClauses
-from whyrec.purchases.features.feature_mapping import carried
+from whyrec.purchases.features.feature_mapping import map_features
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.models import ranking
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.clause_model import require_clauses
 from whyrec.purchases.models.points.points_model import PointsModel
-from whyrec.purchases.models.points.refit import moved
+from whyrec.purchases.models.points.update_points import map_model
 from whyrec.purchases.what_if.customer_record import CustomerRecord, as_histories
 
 CAUSES = ("own_purchases", "shop_sales", "model")
@@ -48,14 +48,14 @@ def _largest_first(table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def of_rules(old: PurchaseModel, new: PurchaseModel) -> pd.DataFrame:
+def rule_changes(old: PurchaseModel, new: PurchaseModel) -> pd.DataFrame:
     """Return the shared rules whose points differ between two models.
 
     Rules are matched by their words, so two separate trainings can be compared too.
     """
     rows: dict[str, dict[str, object]] = {}
     for side, model in (("before", old), ("after", new)):
-        for clause in ItemClauses(require_clauses(model), 0).clauses if model.features.is_plain else ():
+        for clause in ItemClauses(require_clauses(model), 0).clauses if model.features.has_basket else ():
             if clause.bank == "shared":
                 rows.setdefault(clause.text, {"before": 0.0, "after": 0.0}).update(
                     {"clause": clause.name, "text": clause.text, side: clause.weight}
@@ -79,7 +79,7 @@ def _item_names(old: PurchaseModel, new: PurchaseModel, items: pd.Index) -> np.n
     return later.fillna(earlier).to_numpy()
 
 
-def of_items(old: PurchaseModel, new: PurchaseModel) -> pd.DataFrame:
+def item_share_changes(old: PurchaseModel, new: PurchaseModel) -> pd.DataFrame:
     """Return how the share of top 12s that hold each item differs between two models.
 
     Both rank for the same customers, each as they stood when that model's data ended.
@@ -90,7 +90,7 @@ def of_items(old: PurchaseModel, new: PurchaseModel) -> pd.DataFrame:
     people = people[np.random.default_rng(0).permutation(len(people))[:_CUSTOMERS]]
     counts = {
         side: _catalogue_ids(model)[
-            ranking.best(model, _latest_histories(model, people), LIST, False)["place"]
+            ranking.best(model, _latest_histories(model, people), LIST_LENGTH, False)["place"]
         ].value_counts()
         for side, model in (("before", old), ("after", new))
     }
@@ -99,7 +99,7 @@ def of_items(old: PurchaseModel, new: PurchaseModel) -> pd.DataFrame:
     return _largest_first(table.reset_index())
 
 
-def of_customer(old: PurchaseModel, new: PurchaseModel, customer: str) -> pd.DataFrame:
+def customer_changes(old: PurchaseModel, new: PurchaseModel, customer: str) -> pd.DataFrame:
     """Split the change in one customer's scores among their purchases, the shop's sales and the model.
 
     One thing changes at a time: their history, which also ages; then the shop's sales; then the points. An
@@ -115,8 +115,8 @@ def of_customer(old: PurchaseModel, new: PurchaseModel, customer: str) -> pd.Dat
     items = (
         _catalogue_ids(new).append(_catalogue_ids(old)).unique().intersection(data.items.index, sort=False)
     )
-    features = carried(old.features, data, data.items.index.get_indexer(items))
-    kept = moved(old, features)
+    features = map_features(old.features, data, data.items.index.get_indexer(items))
+    kept = map_model(old, features)
 
     def scores(model: PurchaseModel, histories: Histories) -> pd.Series:
         """Score the model's catalogue for one customer, by item id."""
@@ -131,13 +131,15 @@ def of_customer(old: PurchaseModel, new: PurchaseModel, customer: str) -> pd.Dat
         )
     # The old model and the new history, with the shop's sales stopped on the old run's last day.
     stopped = Features(data, features.slots, features.arrays, earlier.last_day)
-    steps = [scores(moved(old, stopped), now), scores(kept, now), after := scores(new, now)]
+    steps = [scores(map_model(old, stopped), now), scores(kept, now), after := scores(new, now)]
     start = before.combine_first(scores(kept, Histories.of(data, np.array([number]), earlier.last_day + 1)))
 
     ranks = [side.rank(method="first", ascending=False) for side in (before, after)]
     table = pd.DataFrame({"rank_before": ranks[0], "rank_after": ranks[1], "before": start, "after": after})
     for cause, first, second in zip(CAUSES, [start, *steps], steps):
         table[cause] = second - first
-    table = table[(table["rank_before"] <= LIST) | (table["rank_after"] <= LIST)].sort_values("rank_after")
+    table = table[(table["rank_before"] <= LIST_LENGTH) | (table["rank_after"] <= LIST_LENGTH)].sort_values(
+        "rank_after"
+    )
     table.insert(0, "name", _item_names(old, new, table.index))
     return table.astype({"rank_before": "Int64", "rank_after": "Int64"}).rename_axis("item").reset_index()

@@ -11,11 +11,11 @@ from dataclasses import replace
 import numpy as np
 
 from whyrec.purchases.campaigns.policy import Policy
-from whyrec.purchases.campaigns.policy_filter import barred
+from whyrec.purchases.campaigns.policy_filter import unlistable_items
 from whyrec.purchases.campaigns.shopper_templates import Templates
 from whyrec.purchases.features.attributes import spoken
 from whyrec.purchases.features.histories import Histories
-from whyrec.purchases.features.readable.traits import Traits
+from whyrec.purchases.features.readable.category_facts import Traits
 from whyrec.purchases.models.base import PurchaseModel
 
 # Against the shop's sales, what is particular to the shopper counts this many times as much.
@@ -24,7 +24,7 @@ _PERSONAL, _KIND = 10, 2
 _BEST, _POPULAR = 1 / 20, 1 / 4
 
 
-class Voice:
+class ShopperWording:
     """Words each item of a list for the shopper, from the points that the model's explainer gives."""
 
     def __init__(self, model: PurchaseModel, policy: Policy, templates: Templates) -> None:
@@ -40,7 +40,9 @@ class Voice:
         ).search
         names = data.items["name"]
         # Variants share a name, and an item with no name has only its id.
-        self._nameable = ~(names.isin(names[barred(policy, data)]) | (names == names.index)).to_numpy()
+        self._nameable = ~(
+            names.isin(names[unlistable_items(policy, data)]) | (names == names.index)
+        ).to_numpy()
         self._nameable &= np.array([not self._mentions(name) for name in self._names])
 
     def sentences(self, histories: Histories, rows: np.ndarray, places: np.ndarray) -> list[str]:

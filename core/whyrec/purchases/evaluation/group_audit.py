@@ -48,7 +48,7 @@ def groups(data: PurchaseData, customers: np.ndarray, day: int, attribute: str) 
 
 def _group_by_visits(histories: Histories) -> pd.Categorical:
     """Group customers as new, light or heavy buyers, by their number of visits."""
-    visits = np.bincount(histories.owners[histories.opens_visit], minlength=len(histories))
+    visits = np.bincount(histories.customer_of[histories.is_first_of_visit], minlength=len(histories))
     middle = int(np.median(visits[visits > 1])) if (visits > 1).any() else 2
     light = "2 visits" if middle == 2 else f"2 to {middle} visits"
     names = ["new (1 visit)", f"light ({light})", f"heavy ({middle + 1} or more visits)"]

@@ -10,7 +10,7 @@ from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.ranking import scores_in_batches, top_places
 
 CUTS = (1, 12, 100)
-LIST = 12
+LIST_LENGTH = 12
 
 
 def average_precision(hits: np.ndarray, bought: np.ndarray, k: int) -> np.ndarray:
@@ -31,20 +31,20 @@ def evaluate_cases(scores: np.ndarray, bought: np.ndarray, before: np.ndarray) -
     tops = top_places(scores, max(CUTS))
     hits, count = np.take_along_axis(bought, tops, 1), bought.sum(axis=1)
     cases = {f"map@{k}": average_precision(hits, count, k) for k in CUTS}
-    cases[f"recall@{LIST}"] = hits[:, :LIST].sum(axis=1) / count
+    cases[f"recall@{LIST_LENGTH}"] = hits[:, :LIST_LENGTH].sum(axis=1) / count
 
     repeats, new = bought & before, bought & ~before
-    cases[f"repeat_map@{LIST}"] = average_precision(
-        np.take_along_axis(repeats, tops, 1), repeats.sum(axis=1), LIST
+    cases[f"repeat_map@{LIST_LENGTH}"] = average_precision(
+        np.take_along_axis(repeats, tops, 1), repeats.sum(axis=1), LIST_LENGTH
     )
-    new_tops = top_places(np.where(before, -np.inf, scores), LIST)
-    cases[f"first_time_map@{LIST}"] = average_precision(
-        np.take_along_axis(new, new_tops, 1), new.sum(axis=1), LIST
+    new_tops = top_places(np.where(before, -np.inf, scores), LIST_LENGTH)
+    cases[f"first_time_map@{LIST_LENGTH}"] = average_precision(
+        np.take_along_axis(new, new_tops, 1), new.sum(axis=1), LIST_LENGTH
     )
 
     reciprocal = hits / np.arange(1, hits.shape[1] + 1)
     cases |= {f"paper_map@{k}": reciprocal[:, :k].sum(axis=1) / count for k in CUTS}
-    return pd.DataFrame(cases).assign(bought=count, top=list(tops[:, :LIST]))
+    return pd.DataFrame(cases).assign(bought=count, top=list(tops[:, :LIST_LENGTH]))
 
 
 def evaluate_window(model: PurchaseModel, window: Window) -> pd.DataFrame:
@@ -83,7 +83,7 @@ def summarise(cases: pd.DataFrame, catalogue_size: int) -> dict[str, float]:
         weights = _weights(cases, name)
         means[name] = float((cases[name] * weights).sum() / weights.sum()) if weights.any() else np.nan
     shown = len(np.unique(np.concatenate(cases["top"].tolist()))) if len(cases) else np.nan
-    return means | {f"coverage@{LIST}": shown / catalogue_size}
+    return means | {f"coverage@{LIST_LENGTH}": shown / catalogue_size}
 
 
 def report(cases: pd.DataFrame) -> pd.DataFrame:

@@ -26,7 +26,9 @@ def quality(model: PurchaseModel, window: Window) -> float:
     return float(evaluate_window(model, window)["map@12"].mean())
 
 
-def figures(model: PurchaseModel, own: float, task: PredictionTask, window: Window) -> dict[str, float]:
+def validation_scores(
+    model: PurchaseModel, own: float, task: PredictionTask, window: Window
+) -> dict[str, float]:
     """Return the validation MAP@12 of the model (given as `own`), its shorter models and the baselines."""
     found = {"map@12": own}
     found |= {f"{_CAP_PREFIX}{cap}": quality(shorter, window) for cap, shorter in model.shorter.items()}
@@ -37,7 +39,7 @@ def figures(model: PurchaseModel, own: float, task: PredictionTask, window: Wind
     }
 
 
-def path(model: PurchaseModel, validation: Mapping[str, float]) -> pd.DataFrame:
+def rule_path(model: PurchaseModel, validation: Mapping[str, float]) -> pd.DataFrame:
     """Return [rules, kept, map@12]: each cap on shared rules, how many it kept, and its validation MAP."""
     # A cap beyond the last that the validation fit needed gives that fit's whole model.
     rows = [
@@ -48,7 +50,7 @@ def path(model: PurchaseModel, validation: Mapping[str, float]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["rules", "kept", "map@12"])
 
 
-def behind(label: str, validation: Mapping[str, float]) -> list[str]:
+def baseline_warnings(label: str, validation: Mapping[str, float]) -> list[str]:
     """Return a warning for each baseline that beat the model called `label` in validation."""
     own = validation.get("map@12", np.nan)
     return [
@@ -59,7 +61,9 @@ def behind(label: str, validation: Mapping[str, float]) -> list[str]:
     ]
 
 
-def against_fresh(kept: PurchaseModel, wider: PurchaseModel, task: PredictionTask) -> dict[str, float]:
+def compare_with_more_rules(
+    kept: PurchaseModel, wider: PurchaseModel, task: PredictionTask
+) -> dict[str, float]:
     """Compare an updated model's MAP@12 on the newest window with that of one with more rules.
 
     "least gap" is the lower end of the 95% interval of the difference.
@@ -70,7 +74,7 @@ def against_fresh(kept: PurchaseModel, wider: PurchaseModel, task: PredictionTas
     return {"kept": own.mean(), "fresh": other.mean(), "least gap": gap["low"]} if len(own) else {}
 
 
-def outgrown(validation: Mapping[str, float]) -> list[str]:
+def retrain_warnings(validation: Mapping[str, float]) -> list[str]:
     """Return a warning if a fresh training would be clearly better than the update, or else none."""
     if validation.get("least gap", 0) <= 0 or validation["fresh"] < _CLEAR_RATIO * validation["kept"]:
         return []

@@ -137,7 +137,7 @@ def _fact_sentence(credit: Credit, cause: Conditions) -> str:
         return about.within(credit.low, credit.high) if is_ranged else credit.condition.text
     if not isinstance(about, ThresholdFeature) or about.group == "trait":
         return f"it does well where, as here, {credit.condition.text}"
-    words = about.praise(credit.value, credit.low, credit.high)
+    words = about.reason_sentence(credit.value, credit.low, credit.high)
     if about.topic == "trait":
         column = spoken(about.key.partition(":")[2])
         words = words.replace(f"its {column}", f"its {column} (“{cause.trait}”)", 1)

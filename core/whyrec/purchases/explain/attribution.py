@@ -1,7 +1,7 @@
 """Shapley values of one item's score as data, the background that they are against, and their sampling."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -47,10 +47,6 @@ class Attribution:
     def ranking(self) -> np.ndarray:
         """The attributes that move any score, most important first."""
         return np.argsort(-self.importance, kind="stable")[: np.count_nonzero(self.importance > 1e-9)]
-
-    def of_row(self, row: int) -> "Attribution":
-        """Return the attribution of one of its customers."""
-        return replace(self, table=self.table[row, None], values=self.values[row, None])
 
     def reasons(self, row: int = 0) -> pd.DataFrame:
         """List [attribute, reason, contribution] for each attribute that moved one score, upward first."""

@@ -61,7 +61,7 @@ class ItemClauses:
     def __init__(self, model: ClauseScorer, place: int) -> None:
         self.model, self.features, self.place = model, model.features, place
         self.attributes: list[Attribute] = model.features.attributes
-        if self.features.is_plain:
+        if self.features.has_basket:
             self._call_the_item_it()
         self.banks = {"shared": model.shared, "own": model.own_bank(place)}
         self.clauses = [
@@ -72,8 +72,8 @@ class ItemClauses:
         """Word the basket's condition on the item itself with "it", in place of its name."""
         basket, first = self.features.basket, len(self.features.facts.attributes)
         for product in np.flatnonzero(basket.products == self.features.catalogue[self.place]).tolist():
-            index = first + basket.first_thing + product
-            self.attributes[index] = basket.as_itself(product)
+            index = first + basket.first_antecedent + product
+            self.attributes[index] = basket.this_item_attribute(product)
 
     def _read_bank(self, bank: str, rules: Rules) -> list[Clause]:
         encoding, offset = self.encoding(bank)
@@ -94,9 +94,11 @@ class ItemClauses:
 
     def _news_first(self, conditions: list[Condition], weight: float) -> list[Condition]:
         """Order a readable rule's conditions so that its news leads, and what sets the scene follows."""
-        if not self.features.is_plain:
+        if not self.features.has_basket:
             return conditions
-        return sorted(conditions, key=lambda condition: condition.news(1 if weight > 0 else -1) is None)
+        return sorted(
+            conditions, key=lambda condition: condition.side_for_sign(1 if weight > 0 else -1) is None
+        )
 
     @property
     def name(self) -> str:
@@ -154,7 +156,7 @@ class ItemClauses:
             about = conditions[0].about
             parent = about.name if level == "literals" else about.section
             texts = [condition.text for condition in conditions]
-            brief = conditions[0].brief if level == "attributes" and self.features.is_plain else ""
+            brief = conditions[0].brief if level == "attributes" and self.features.has_basket else ""
             rows.append(
                 (
                     name,

@@ -118,7 +118,7 @@ class Evidence:
         # What is particular to this item comes before what holds for all.
         telling = (
             telling.sort_values("bank", ascending=False, kind="stable")
-            if self._item.features.is_plain
+            if self._item.features.has_basket
             else telling
         )
         chosen = [

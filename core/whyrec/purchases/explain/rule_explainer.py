@@ -43,7 +43,7 @@ class RuleExplainer(ClauseExplainer):
         features, own = self.model.features, self.model.own_bank(place)
         facts, encoding = len(features.facts.attributes), features.profile_encoding
         named = encoding.source[own.literals % len(encoding)] if own else np.zeros(0, int)
-        return np.union1d(np.arange(facts + features.basket.first_thing), facts + named)
+        return np.union1d(np.arange(facts + features.basket.first_antecedent), facts + named)
 
     def explain_item(self, histories: Histories, place: int) -> list[Explanation]:
         item, found = ItemClauses(self.model, place), []
@@ -91,7 +91,9 @@ def _by_topic(item: ItemClauses, fired: Iterable[Clause], values: np.ndarray, na
     reasons: list[Reason] = []
     for rule in fired:
         sign = 1 if rule.weight > 0 else -1
-        telling = [(condition, side) for condition in rule.conditions if (side := condition.news(sign))]
+        telling = [
+            (condition, side) for condition in rule.conditions if (side := condition.side_for_sign(sign))
+        ]
         if not telling:
             reasons.append((WholeRule(rule.name, rule.text), rule.weight))
         for (condition, (low, high)), points in zip(telling, _equal_shares(rule.weight, len(telling))):

@@ -8,7 +8,7 @@ from whyrec.purchases.explain.scorer import ClauseScorer
 from whyrec.purchases.features.attributes import Fact
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.readable.basket import THRESHOLDS
-from whyrec.purchases.features.readable.threshold_features import Place
+from whyrec.purchases.features.readable.threshold_features import SalesRank
 
 
 def total_fired_rules(
@@ -34,7 +34,7 @@ def _add_shared_rules(
     for clause in ItemClauses(model, 0).clauses:
         if clause.bank != "shared" or clause.weight <= 0:
             continue
-        news = [condition for condition in clause.conditions if condition.news(1)]
+        news = [condition for condition in clause.conditions if condition.side_for_sign(1)]
         for condition in news:
             about, points = condition.about, fired[clause.index] * (clause.weight / len(news))
             assert isinstance(about, Fact)
@@ -44,7 +44,7 @@ def _add_shared_rules(
             elif about.topic == "trait":
                 column = about.key.partition(":")[2]
                 totals.kinds[column] = totals.kinds.get(column, 0) + points
-            elif isinstance(about, Place):
+            elif isinstance(about, SalesRank):
                 totals.sales += points
                 np.minimum(totals.sales_rank, value, out=totals.sales_rank, where=fired[clause.index])
             else:
@@ -74,7 +74,7 @@ def _add_own_rules(
     clauses = np.arange(sizes.sum()) + (own.banks[banks] - sizes.cumsum() + sizes)[pairs]
 
     first, last = (own.literals[ends][clauses].astype(int) for ends in (own.starts[:-1], own.starts[1:] - 1))
-    thing = (first - (2 * len(encoding) - len(THRESHOLDS) * basket.things)) // len(THRESHOLDS)
+    thing = (first - (2 * len(encoding) - len(THRESHOLDS) * basket.antecedent_count)) // len(THRESHOLDS)
     kept = np.flatnonzero((thing >= 0) & (thing < len(basket.products)) & (own.weights[clauses] > 0))
     kept = kept[nameable[basket.products[thing[kept]]]]
     profile = basket.values(histories)

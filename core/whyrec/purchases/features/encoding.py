@@ -48,7 +48,7 @@ class Condition:
             return self.about.band(*self.range)
         return self.about.show(self.required[0]) if self.about.categories and self.required else ""
 
-    def news(self, sign: int) -> tuple[float, float] | None:
+    def side_for_sign(self, sign: int) -> tuple[float, float] | None:
         """Return the side of the range that favours an item, or counts against it if `sign` is negative.
 
         The result is None if no side does. An attribute without fixed thresholds keeps its whole range.

@@ -16,8 +16,8 @@ from whyrec.purchases.features.attribute_match_facts import AttributeMatchFacts
 from whyrec.purchases.features.attributes import UNREAD, Fact
 from whyrec.purchases.features.histories import CandidatePairs, Histories
 from whyrec.purchases.features.history_facts import HistoryFacts
+from whyrec.purchases.features.readable.category_facts import Traits
 from whyrec.purchases.features.readable.habit_facts import HabitFacts
-from whyrec.purchases.features.readable.traits import Traits
 from whyrec.purchases.features.shop_sales import THRESHOLD_FACTS, SalesFacts, ShopSales
 
 
@@ -49,9 +49,9 @@ _GROUP_OF = {key: group for group in _GROUPS for key in group.keys}
 # The facts that are the same on every dataset, by key.
 DECLARED = {fact.key: fact for fact in (*HistoryFacts.facts, *HabitFacts.facts, *SalesFacts.facts)}
 # The facts with fixed, round thresholds, which `card` and `tsetlin` read.
-PLAIN = (*HabitFacts.keys, *(fact.key for fact in THRESHOLD_FACTS), *Traits.keys)
+THRESHOLD_KEYS = (*HabitFacts.keys, *(fact.key for fact in THRESHOLD_FACTS), *Traits.keys)
 # A stored run that does not list its facts reads these, in this order. So this list never changes.
-RICH = (
+CONTINUOUS_KEYS = (
     "times_bought",
     "times_in_90_days",
     "faded_times",

@@ -7,7 +7,7 @@ from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import DataError
 from whyrec.purchases.features.attributes import categories_of
 from whyrec.purchases.features.inputs import Features
-from whyrec.purchases.features.readable.traits import Traits
+from whyrec.purchases.features.readable.category_facts import Traits
 
 
 def _cannot_keep_error(what: str) -> DataError:
@@ -28,7 +28,7 @@ def _find_items(data: PurchaseData, old: PurchaseData, items: np.ndarray) -> np.
     return found
 
 
-def carried(features: Features, data: PurchaseData, catalogue: np.ndarray) -> Features:
+def map_features(features: Features, data: PurchaseData, catalogue: np.ndarray) -> Features:
     """Return the same features over `data` and `catalogue`, with every literal keeping its number.
 
     Items and categories are found again by name.

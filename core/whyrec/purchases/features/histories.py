@@ -44,14 +44,14 @@ class Histories:
         return len(self.attributes)
 
     @property
-    def owners(self) -> np.ndarray:
+    def customer_of(self) -> np.ndarray:
         """Each purchase's customer, as a row of these histories."""
         return np.arange(len(self)).repeat(np.diff(self.bounds))
 
     @property
-    def opens_visit(self) -> np.ndarray:
+    def is_first_of_visit(self) -> np.ndarray:
         """A mask of the purchases that are their customer's first of the day."""
-        return (np.diff(self.owners, prepend=-1) != 0) | (np.diff(self.ages, prepend=-1) != 0)
+        return (np.diff(self.customer_of, prepend=-1) != 0) | (np.diff(self.ages, prepend=-1) != 0)
 
     def slice(self, start: int, stop: int) -> "Histories":
         """Return the histories of customers start:stop."""

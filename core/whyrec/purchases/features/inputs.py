@@ -17,12 +17,12 @@ from whyrec.purchases.features.attributes import Attribute, attribute_values
 from whyrec.purchases.features.encoding import Encoding
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.readable.basket import Basket
-from whyrec.purchases.features.readable.threshold_features import Place, ThresholdFeature
+from whyrec.purchases.features.readable.threshold_features import SalesRank, ThresholdFeature
 from whyrec.purchases.features.shop_sales import ShopSales
 
 InputKind = Literal["paper", "facts", "full"]
 # "plain" is the input of the points models: the threshold facts, and the basket.
-Reads = InputKind | Literal["plain"]
+AnyInputKind = InputKind | Literal["plain"]
 _BIN_PAIRS = 400_000
 
 
@@ -82,7 +82,7 @@ class Features:
         self.shop_sales = lru_cache(maxsize=3)(lambda day: ShopSales(data, self.catalogue, min(day, end)))
 
     @staticmethod
-    def warm_up(kind: Reads, fact_keys: Sequence[str]) -> None:
+    def warm_up(kind: AnyInputKind, fact_keys: Sequence[str]) -> None:
         """Import and compile what building features needs, so that neither counts as its cost."""
         Encoding.of([]).columns(np.zeros((1, 1)))
         if kind in ("paper", "full"):
@@ -91,7 +91,7 @@ class Features:
             facts.warm_up(fact_keys)
 
     @classmethod
-    def fit(cls, task: PredictionTask, kind: Reads, fact_keys: Sequence[str], seed: int) -> "Features":
+    def fit(cls, task: PredictionTask, kind: AnyInputKind, fact_keys: Sequence[str], seed: int) -> "Features":
         """Fit the features that a model of this input `kind` reads.
 
         ALS factors and quantile thresholds are fitted once, on the days before the earliest training window.
@@ -132,7 +132,7 @@ class Features:
             for row, fact in enumerate(self.threshold_features)
             for threshold in fact.thresholds
             # To be among the 50 best of 60 is no distinction.
-            if not isinstance(fact, Place) or threshold - 1 <= sold / 2
+            if not isinstance(fact, SalesRank) or threshold - 1 <= sold / 2
         ]
         self.arrays |= Encoding.of(thresholds).to_arrays("facts")
 
@@ -147,21 +147,21 @@ class Features:
         return "paper.source" in self.arrays
 
     @property
-    def is_plain(self) -> bool:
+    def has_basket(self) -> bool:
         """Whether this is the input of a points model: threshold facts, and the basket as profile."""
         return "basket.products" in self.arrays
 
     @property
     def has_profile(self) -> bool:
         """Whether the input has a profile of the customer, of either kind."""
-        return self.has_paper or self.is_plain
+        return self.has_paper or self.has_basket
 
     @cached_property
     def profile(self) -> paper_input.PaperInput | Basket:
         """The builder of customers' profiles: the basket, or the paper's input."""
         return (
             self.basket
-            if self.is_plain
+            if self.has_basket
             else paper_input.PaperInput(self.data, self.arrays["factors"], self.slots)
         )
 
@@ -185,7 +185,7 @@ class Features:
     @cached_property
     def profile_encoding(self) -> Encoding:
         """The fitted map from a profile to 0/1 features."""
-        return Encoding.from_arrays(self.arrays, "basket" if self.is_plain else "paper")
+        return Encoding.from_arrays(self.arrays, "basket" if self.has_basket else "paper")
 
     @cached_property
     def fact_encoding(self) -> Encoding:

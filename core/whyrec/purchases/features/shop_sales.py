@@ -11,7 +11,7 @@ from scipy import linalg, sparse
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.purchases.features.attributes import UNREAD, Fact
 from whyrec.purchases.features.histories import CandidatePairs, Histories
-from whyrec.purchases.features.readable.threshold_features import NEVER, Pace, Place
+from whyrec.purchases.features.readable.threshold_features import NEVER, Pace, SalesRank
 
 CONTINUOUS_FACTS = (
     Fact(
@@ -54,7 +54,7 @@ _RANK_THRESHOLDS = tuple(
     best + 1 for best in (3, 5, 10, 20, 50, 100, 200, 300, 500, 1000, 2000, 5000, 10_000)
 )
 THRESHOLD_FACTS = (
-    Place(
+    SalesRank(
         "Sales rank, last 7 days",
         "item",
         period="of the last 7 days",
@@ -65,7 +65,7 @@ THRESHOLD_FACTS = (
         better="less",
         recent=True,
     ),
-    Place(
+    SalesRank(
         "Sales rank, last 14 days",
         "item",
         period="of the last 14 days",
@@ -76,7 +76,7 @@ THRESHOLD_FACTS = (
         better="less",
         recent=True,
     ),
-    Place(
+    SalesRank(
         "Sales rank, usual week",
         "item",
         period="of a usual week",

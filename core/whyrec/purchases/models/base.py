@@ -12,8 +12,8 @@ from whyrec.model import Arrays, Model, Step
 from whyrec.purchases.explain.explainer import Explainer
 from whyrec.purchases.explain.model_agnostic import ModelAgnosticExplainer
 from whyrec.purchases.features.examples import Examples
-from whyrec.purchases.features.facts import RICH
-from whyrec.purchases.features.inputs import Features, InputKind, Inputs, Reads
+from whyrec.purchases.features.facts import CONTINUOUS_KEYS
+from whyrec.purchases.features.inputs import AnyInputKind, Features, InputKind, Inputs
 
 UNEQUAL_INPUTS = (
     "The network and the other rivals read only the paper’s input, unless marked “full inputs”. With those "
@@ -32,7 +32,7 @@ class PurchaseModel(Model):
 
     schema: ClassVar[type[ProtocolSettings]] = ProtocolSettings
     # The keys of the facts that a new run reads. A stored run has its own list.
-    facts: ClassVar[tuple[str, ...]] = RICH
+    facts: ClassVar[tuple[str, ...]] = CONTINUOUS_KEYS
     # Whether training reads `Examples.pairs` even on the paper's input.
     always_pairs: ClassVar[bool] = False
 
@@ -41,7 +41,7 @@ class PurchaseModel(Model):
         self.features = features
 
     @classmethod
-    def input_kind(cls, settings: Any) -> Reads:
+    def input_kind(cls, settings: Any) -> AnyInputKind:
         """Return which inputs it reads under these settings."""
         return getattr(settings, "inputs", "facts")
 

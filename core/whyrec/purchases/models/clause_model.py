@@ -51,7 +51,7 @@ class ClauseModel(PurchaseModel):
         """Keep "auto" to the CPU, which needs no CuPy, since both devices give the same clauses."""
         if requested != "cuda" or not cls.uses_machine:
             return super().device_for(requested)
-        if problem := cuda.obstacle() or gpu_obstacle():
+        if problem := cuda.why_unavailable() or gpu_obstacle():
             raise SettingError(f"{cls.name!r} cannot train on a GPU: {problem}. Use device 'cpu'.")
         return "cuda"
 
@@ -121,7 +121,7 @@ class ClauseModel(PurchaseModel):
         return scores
 
     def explainer(self, seed: int) -> Explainer:
-        return (RuleExplainer if self.features.is_plain else ClauseExplainer)(self, seed)
+        return (RuleExplainer if self.features.has_basket else ClauseExplainer)(self, seed)
 
 
 @cache

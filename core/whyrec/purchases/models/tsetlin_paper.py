@@ -12,7 +12,7 @@ from whyrec.model import Arrays, Step
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.inputs import InputKind
 from whyrec.purchases.models.clause_model import ClauseModel
-from whyrec.tsetlin.machine import Machine, multi_class_lesson
+from whyrec.tsetlin.machine import Machine, multi_class_sampler
 from whyrec.tsetlin.rules import Rules
 
 
@@ -73,5 +73,5 @@ def _train(
         device=device,
     )
     rows, labels = examples.bought.nonzero()
-    sampler = multi_class_lesson(rows, labels, examples.bought.shape[1])
+    sampler = multi_class_sampler(rows, labels, examples.bought.shape[1])
     return machine.train(encoding.rows(examples.profile), sampler, places, settings.epochs)

@@ -111,7 +111,7 @@ def _purchase_changes(model: PurchaseModel, record: CustomerRecord, place: int) 
 
 def related_items(model: PurchaseModel, place: int, day: int) -> np.ndarray:
     """Return the items whose purchase most lifts the item at `place`, best first, or else best sellers."""
-    if model.features.is_plain:
+    if model.features.has_basket:
         return _rewarded_products(model, place)
     if not isinstance(model, ClauseModel):
         return influences.best_single_purchases(model, place, day)
@@ -145,7 +145,7 @@ def _rewarded_products(model: PurchaseModel, place: int) -> np.ndarray:
     if own is None:
         return np.zeros(0, int)
     bought = own.literals >= own.features
-    things = encoding.source[own.literals[bought] - own.features] - basket.first_thing
+    things = encoding.source[own.literals[bought] - own.features] - basket.first_antecedent
     points = own.weights.repeat(np.diff(own.starts))[bought]
     is_product = (things >= 0) & (things < len(basket.products))
     worth = np.bincount(things[is_product], points[is_product])

@@ -74,7 +74,9 @@ def mutable_attributes(model: ClauseModel) -> list[str]:
     return list(dict.fromkeys([*(one.family for one in attributes), *(one.name for one in attributes)]))
 
 
-def apply(model: ClauseModel, edits: Sequence[ClauseEdit], place_of: Callable[[str], int]) -> ClauseModel:
+def apply_clause_edits(
+    model: ClauseModel, edits: Sequence[ClauseEdit], place_of: Callable[[str], int]
+) -> ClauseModel:
     """Return a copy of a model with the clause edits made. `place_of` finds an item in the catalogue."""
     present = {"shared": model.shared, "own": model.own}
     banks = {name: rules.with_fixed_numbers() for name, rules in present.items() if rules}
@@ -96,7 +98,7 @@ def apply(model: ClauseModel, edits: Sequence[ClauseEdit], place_of: Callable[[s
         weights[clause.bank][first + clause.index] = _round_weight(edit.weight)
     # The shorter models of its training know nothing of the edits.
     arrays = {name: array for name, array in model.arrays.items() if not name.startswith("path.")}
-    if model.features.is_plain and "unedited.banks" not in arrays:
+    if model.features.has_basket and "unedited.banks" not in arrays:
         # An update refits these, so that no rule learns to make up for a muted one.
         arrays |= banks["shared"].to_arrays("unedited")
     for name, rules in banks.items():

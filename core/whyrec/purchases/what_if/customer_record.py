@@ -64,7 +64,7 @@ class CustomerRecord:
         return self.day - self.seconds // _DAY
 
     @classmethod
-    def of(cls, features: Features, customer: int, day: int) -> "CustomerRecord":
+    def from_dataset(cls, features: Features, customer: int, day: int) -> "CustomerRecord":
         """Read the record of the dataset's `customer`-th customer, with their purchases before `day`."""
         data = features.data
         rows = np.arange(*data.customer_bounds[customer : customer + 2])

@@ -93,7 +93,7 @@ def find_obstacles(item_clauses: ItemClauses, record: CustomerRecord) -> Obstacl
     for clause, failing in zip(item_clauses.clauses, item_clauses.failing(as_histories([record]))):
         if clause.weight < 0 and clause.conditions and not failing:
             against.append(clause)
-        elif clause.weight > 0 and len(failing) == 1 and failing[0].news(1):
+        elif clause.weight > 0 and len(failing) == 1 and failing[0].side_for_sign(1):
             missed.append((clause, failing[0]))
     against.sort(key=lambda clause: clause.weight)
     missed.sort(key=lambda pair: -pair[0].weight)

@@ -30,7 +30,9 @@ def sweep(model: PurchaseModel, record: CustomerRecord, place: int, vary: str) -
         now, causes = item_clauses.named(vary).weight, ""
         values = sorted((now * np.arange(-4, 13) / 4).tolist())
         edits = (clause_edits.ClauseEdit(vary, value, "it") for value in values)
-        edited = (clause_edits.apply(require_clauses(model), [edit], lambda _: place) for edit in edits)
+        edited = (
+            clause_edits.apply_clause_edits(require_clauses(model), [edit], lambda _: place) for edit in edits
+        )
         scores = np.vstack([score_records(one, [record]) for one in edited])
     else:
         raise unknown("thing to vary", vary, [DAYS, TIMES, *record.data.customers.columns, *clauses])

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from whyrec.experiments import comparison_groups, verdicts
-from whyrec.experiments.embedding_cost import embedding_cost
+from whyrec.experiments.embedding_cost import stored_embedding_cost
 from whyrec.metering.carbon import grams_per_kwh
 from whyrec.photos.run import PhotoRun
 from whyrec.purchases.explain.attribution import sample_customers
@@ -99,7 +99,7 @@ def _photo_section(run: PhotoRun, user: str, item: str) -> Iterable[Markup]:
     pick = others["photo"].iloc[0]
     if data.vocabulary:
         reasons = run.reasons(user, pick)
-        yield lead_html("{}", photo_reasons.why(reasons, run.label, user, item))
+        yield lead_html("{}", photo_reasons.pick_sentence(reasons, run.label, user, item))
         first = photo_gallery.card(data, pick, f"For {user}", item, style="wr-first")
         yield fill(
             '<div class="wr-why">{}{}</div>', first, photo_reasons.reason_list(data, reasons, run.label)
@@ -112,7 +112,7 @@ def _photo_section(run: PhotoRun, user: str, item: str) -> Iterable[Markup]:
             row.photo,
             f"Number {place} of {len(others):,}",
             "",
-            photo_reasons.briefly(run.reasons(user, row.photo), "their") if data.vocabulary else "",
+            photo_reasons.short_reason(run.reasons(user, row.photo), "their") if data.vocabulary else "",
             only_if(place == 1, "wr-first"),
         )
         for place, row in enumerate(others[:5].itertuples(), 1)
@@ -148,7 +148,9 @@ def _product_section(run: PurchaseRun, runs: Sequence[PurchaseRun], customer: st
     yield note_html("The reasons are the rules that fired, and their points add up to the score.")
     for other in runs:
         if other.has_card:
-            yield fill("<h3>A whole recommender on one page</h3>{}", card.of_run(other, customer, item, None))
+            yield fill(
+                "<h3>A whole recommender on one page</h3>{}", card.card_html(other, customer, item, None)
+            )
 
     table, reading = run.clauses(item, customer), run.item_clauses(item)
     if len(table):
@@ -183,7 +185,7 @@ def _cost_section(runs: Sequence[AnyRun], others: Sequence[AnyRun], country: str
     if len(runs[0].cases):
         rows = [{"model": run.model, "label": run.label, **run.evaluate().loc[key]} for run in compared]
         yield _chart(scores.intervals(pd.DataFrame(rows), f"Leaderboard: {metric} on the test data", metric))
-    embedding = embedding_cost(info)
+    embedding = stored_embedding_cost(info)
     yield _table(costs.cost_table(compared, price, embedding))
     if info.kind == "photos":
         yield note_html("{}", costs.embedding_note(compared, embedding))

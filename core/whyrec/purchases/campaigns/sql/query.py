@@ -14,8 +14,8 @@ from whyrec.purchases.campaigns.sql import facts
 from whyrec.purchases.campaigns.sql.facts import Step, quote_name, quote_text
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.features.readable.basket import THRESHOLDS
+from whyrec.purchases.features.readable.category_facts import KEY, Traits, is_placeholder
 from whyrec.purchases.features.readable.threshold_features import NEVER
-from whyrec.purchases.features.readable.traits import KEY, Traits, is_placeholder
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.clause_model import require_clauses
 
@@ -25,7 +25,7 @@ _Term = tuple[str, str]
 
 def to_sql(model: PurchaseModel, dialect: str, as_of: str | None) -> str:
     """Write a model with plain rules as one query in `dialect`, which gives [customer, item, score]."""
-    if not model.features.is_plain:
+    if not model.features.has_basket:
         raise SettingError(
             f"Only plain rules can be written as SQL, and this run of {model.name!r} has none. Use 'card'."
         )
@@ -187,7 +187,7 @@ def _own_rule_steps(model: PurchaseModel) -> tuple[list[Step], _Tables]:
         literals, points = own.clause(index), int(weight) if weight.is_integer() else weight
         negated, feature = divmod(int(literals[0]), len(encoding))
         attribute, limit = int(encoding.source[feature]), float(encoding.low[feature])
-        if (thing := attribute - basket.first_thing) < 0:
+        if (thing := attribute - basket.first_antecedent) < 0:
             column, values = (
                 quote_name(data.customers.columns[attribute]),
                 basket.attributes[attribute].categories,

@@ -9,12 +9,12 @@ from whyrec.data.purchase_data import PurchaseData
 from whyrec.purchases.features.attributes import Attribute, categories_of, spoken
 from whyrec.purchases.features.encoding import MOST_CATEGORIES, Encoding, common_categories
 from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.readable.category_facts import Traits
 from whyrec.purchases.features.readable.threshold_features import NEVER, Recency
-from whyrec.purchases.features.readable.traits import Traits
 
-LATELY = 90
+RECENT_DAYS = 90
 # An antecedent's two features: they have not bought it in the last 90 days, and they have never bought it.
-THRESHOLDS = (LATELY + 1, NEVER)
+THRESHOLDS = (RECENT_DAYS + 1, NEVER)
 # The numbers of one digit, such as 0.5, 3 and 40.
 _ROUND_NUMBERS = np.array([float(f"{digit}e{power}") for power in range(-2, 10) for digit in range(1, 10)])
 
@@ -28,7 +28,10 @@ class Basket:
 
     def __init__(self, data: PurchaseData, products: np.ndarray, categories: np.ndarray) -> None:
         self.products, self._traits = products, Traits(data.item_attributes)
-        self.first_thing, self.things = data.customers.shape[1], len(products) + len(categories)
+        self.first_antecedent, self.antecedent_count = (
+            data.customers.shape[1],
+            len(products) + len(categories),
+        )
         self.attributes = [
             Attribute(
                 f"Customer: {spoken(name)}",
@@ -41,7 +44,7 @@ class Basket:
         ]
         names = data.items["name"].iloc[products]
         names = names.mask(names.duplicated(keep=False), names + " (" + names.index + ")")
-        self.attributes += [_thing(f"Bought “{name}”", f"“{name}”") for name in names]
+        self.attributes += [days_since_bought(f"Bought “{name}”", f"“{name}”") for name in names]
         self._product_of = np.full(len(data.items), -1)
         self._product_of[products] = np.arange(len(products))
 
@@ -50,7 +53,7 @@ class Basket:
         self._category_of = [np.full(len(values) + 1, -1) for _, values in columns]
         for antecedent, (trait, code) in enumerate(categories, len(products)):
             name, value = spoken(columns[trait][0]), columns[trait][1][code]
-            about = _thing(f"Bought {name} “{value}”", f"something whose {name} is “{value}”")
+            about = days_since_bought(f"Bought {name} “{value}”", f"something whose {name} is “{value}”")
             self.attributes.append(replace(about, group="trait", topic="trait"))
             self._category_of[trait][code] = antecedent
 
@@ -77,42 +80,44 @@ class Basket:
                     (index, cut, np.inf)
                     for cut in _ROUND_NUMBERS[(low < _ROUND_NUMBERS) & (high >= _ROUND_NUMBERS)][-12:]
                 ]
-        for index in range(self.first_thing, len(self.attributes)):
+        for index in range(self.first_antecedent, len(self.attributes)):
             features += [(index, threshold, np.inf) for threshold in THRESHOLDS]
         return Encoding.of(features)
 
-    def as_itself(self, product: int) -> Recency:
+    def this_item_attribute(self, product: int) -> Recency:
         """Return a product's attribute as that product's own rules word it, as "this item"."""
-        return _thing(self.attributes[self.first_thing + product].name, "this item")
+        return days_since_bought(self.attributes[self.first_antecedent + product].name, "this item")
 
     def feature(self, antecedent: int, days: int, size: int) -> int:
         """Return the feature that says that they have not bought an antecedent within `days` (or NEVER).
 
         `size` is the number of features in the profile's encoding.
         """
-        return int(size - len(THRESHOLDS) * (self.things - antecedent) + (days == NEVER))
+        return int(size - len(THRESHOLDS) * (self.antecedent_count - antecedent) + (days == NEVER))
 
     def _purchases(self, histories: Histories) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the antecedent, customer and age of each purchase of an antecedent."""
         bought = self._traits.bought(histories)
         antecedents = np.stack([self._product_of[histories.items], *map(np.take, self._category_of, bought)])
         _, purchases = known = np.nonzero(antecedents >= 0)
-        customers = histories.owners
+        customers = histories.customer_of
         return antecedents[known], customers[purchases], histories.ages[purchases]
 
     def values(self, histories: Histories) -> np.ndarray:
         """Return these customers' profiles, float32 [attributes, customers]."""
         values = np.full((len(self.attributes), len(histories)), NEVER, np.float32)
-        values[: self.first_thing] = histories.attributes.T
+        values[: self.first_antecedent] = histories.attributes.T
         antecedents, customers, ages = self._purchases(histories)
-        np.minimum.at(values, (self.first_thing + antecedents, customers), ages.astype(np.float32))
+        np.minimum.at(values, (self.first_antecedent + antecedents, customers), ages.astype(np.float32))
         return values
 
     def bought(self, histories: Histories) -> sparse.csr_array:
         """Return whether each customer has ever bought each antecedent, 0/1 [customers, antecedents]."""
         antecedents, customers, _ = self._purchases(histories)
         ones = np.ones(len(antecedents), np.float32)
-        return sparse.csr_array((ones, (customers, antecedents)), (len(histories), self.things)).sign()
+        return sparse.csr_array(
+            (ones, (customers, antecedents)), (len(histories), self.antecedent_count)
+        ).sign()
 
 
 class _DaysSinceBought(Recency):
@@ -123,7 +128,7 @@ class _DaysSinceBought(Recency):
         return -values
 
 
-def _thing(name: str, what: str) -> Recency:
+def days_since_bought(name: str, what: str) -> Recency:
     """Return the attribute `name`, for the days since a customer bought `what`."""
     return _DaysSinceBought(
         name, "product", what=what, key=name, topic="companions", thresholds=THRESHOLDS, better="less"

@@ -33,7 +33,7 @@ class ThresholdFeature(Fact):
         """Return the range low <= value < high in a few words, to stand under the fact's name."""
         raise NotImplementedError
 
-    def praise(self, value: float, low: float, high: float) -> str:
+    def reason_sentence(self, value: float, low: float, high: float) -> str:
         """Return the sentence to give as a reason for an item, for a `value` in a favourable range."""
         return self.within(low, high)
 
@@ -83,7 +83,7 @@ class Count(ThresholdFeature):
         """Format a count for display. A missing one is 0."""
         return super().show(np.nan_to_num(value))
 
-    def praise(self, value: float, low: float, high: float) -> str:
+    def reason_sentence(self, value: float, low: float, high: float) -> str:
         """Return the exact count in a sentence, as the reason for an item."""
         return self.statement(value)
 
@@ -135,7 +135,7 @@ class Recency(ThresholdFeature):
             return f"they have never bought {self.what}"
         return f"they last bought {self.what} {self.show(value)} ago"
 
-    def praise(self, value: float, low: float, high: float) -> str:
+    def reason_sentence(self, value: float, low: float, high: float) -> str:
         """Return the exact number of days in a sentence, as the reason for an item."""
         return self.statement(value)
 
@@ -184,7 +184,7 @@ class Share(ThresholdFeature):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Place(ThresholdFeature):
+class SalesRank(ThresholdFeature):
     """An item's rank among all the shop's by purchases in a `period`, or NEVER if it had none.
 
     Items that sold equally share the best of their ranks.

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from whyrec.purchases.models.points.rule_grammar import RuleGrammar
-from whyrec.tsetlin.machine import Machine, shuffled
+from whyrec.tsetlin.machine import Machine, shuffle_with_labels
 from whyrec.tsetlin.packing import pack_rows
 from whyrec.tsetlin.selection.forward_selection import Literals
 from whyrec.tsetlin.selection.softmax_loss import Evaluation, RankingLists
@@ -47,7 +47,7 @@ def propose_with_machines(
 
     def sampler(team: int, stream: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         chosen = stream.choice(len(missed), count, replace=False)
-        return shuffled(chosen, len(missed) + chosen, stream)
+        return shuffle_with_labels(chosen, len(missed) + chosen, stream)
 
     pool, encoding = Pool(), grammar.encoding
     usable = np.unique(grammar.usable % len(encoding))

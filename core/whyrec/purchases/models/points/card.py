@@ -9,7 +9,7 @@ from pydantic import Field
 from whyrec.data.time_windows import ProtocolSettings
 from whyrec.model import Step
 from whyrec.purchases.features.examples import Examples
-from whyrec.purchases.features.readable.basket import LATELY
+from whyrec.purchases.features.readable.basket import RECENT_DAYS
 from whyrec.purchases.models.points import product_rules
 from whyrec.purchases.models.points.points_model import PointsModel
 from whyrec.purchases.models.points.product_rules import ProductRuleKind
@@ -51,7 +51,7 @@ class Card(PointsModel):
     def product_rule_kinds(cls, settings: CardSettings) -> list[ProductRuleKind]:
         """Return the card's one kind of product rule, about the last 90 days, unless it has none."""
         count = settings.product_rules
-        return [ProductRuleKind(count, LATELY, only_new=False)] if count else []
+        return [ProductRuleKind(count, RECENT_DAYS, only_new=False)] if count else []
 
     @classmethod
     def fit(cls, examples: Examples, settings: CardSettings, seed: int, device: str) -> Iterator[Step]:

@@ -6,8 +6,8 @@ import numpy as np
 
 from whyrec.model import Arrays
 from whyrec.purchases.features.examples import Examples
-from whyrec.purchases.features.facts import PLAIN
-from whyrec.purchases.features.inputs import Features, Reads
+from whyrec.purchases.features.facts import THRESHOLD_KEYS
+from whyrec.purchases.features.inputs import AnyInputKind, Features
 from whyrec.purchases.models.clause_model import ClauseModel
 from whyrec.purchases.models.points import product_rules
 from whyrec.purchases.models.points.product_rules import ProductRuleKind
@@ -20,12 +20,12 @@ from whyrec.tsetlin.selection.softmax_loss import warm_up
 class PointsModel(ClauseModel):
     """A model that scores in whole points, from rules over threshold facts and the customer's basket."""
 
-    facts = PLAIN
+    facts = THRESHOLD_KEYS
     # So many points multiply the odds of a purchase by e.
     points_per_logit: ClassVar[int]
 
     @classmethod
-    def input_kind(cls, settings: Any) -> Reads:
+    def input_kind(cls, settings: Any) -> AnyInputKind:
         return "plain"
 
     @classmethod

@@ -105,7 +105,7 @@ def refit_weights(
     It is NaN for a clause that names no product.
     """
     shop_sales, basket = _sales_of_named_products(features, day), features.basket
-    first = 2 * len(features.profile_encoding) - len(THRESHOLDS) * basket.things
+    first = 2 * len(features.profile_encoding) - len(THRESHOLDS) * basket.antecedent_count
     source, threshold = np.divmod(own.literals[own.starts[:-1]].astype(int) - first, len(THRESHOLDS))
     place, strength = places.repeat(np.diff(own.banks)), np.full(len(source), np.nan)
     for some, found in shop_sales.ease(places, ridge):

@@ -54,7 +54,7 @@ def _customer_literals(examples: Examples) -> tuple[np.ndarray, sparse.csr_array
     """Return the literals about a customer's attributes, and 0/1 [rows, literals] for where they hold."""
     features = examples.features
     size = len(features.profile_encoding)
-    own = features.profile_encoding.only(np.arange(size - len(THRESHOLDS) * features.basket.things))
+    own = features.profile_encoding.only(np.arange(size - len(THRESHOLDS) * features.basket.antecedent_count))
     bits = np.vstack([own.bits(examples.histories(window).attributes.T) for window in examples.windows])
     is_number = np.isinf(own.high)
     literals = np.r_[np.arange(len(own)), size + np.flatnonzero(is_number)]
@@ -64,7 +64,7 @@ def _customer_literals(examples: Examples) -> tuple[np.ndarray, sparse.csr_array
 def _category_literals(examples: Examples) -> tuple[np.ndarray, sparse.csr_array]:
     """Return the literals "has bought this category", and 0/1 [rows, literals] for where they hold."""
     basket, size = examples.features.basket, len(examples.features.profile_encoding)
-    categories = np.arange(len(basket.products), basket.things)
+    categories = np.arange(len(basket.products), basket.antecedent_count)
     bought = [basket.bought(examples.histories(window))[:, categories] for window in examples.windows]
     literals = [size + basket.feature(category, NEVER, size) for category in categories.tolist()]
     return np.array(literals), sparse.vstack(bought, "csr")

@@ -9,7 +9,7 @@ from pydantic import Field
 from whyrec.data.time_windows import ProtocolSettings
 from whyrec.model import Arrays, Step
 from whyrec.purchases.features.examples import Examples
-from whyrec.purchases.features.readable.basket import LATELY
+from whyrec.purchases.features.readable.basket import RECENT_DAYS
 from whyrec.purchases.features.readable.threshold_features import NEVER
 from whyrec.purchases.models.points import candidate_rules, product_rules, trait_rules
 from whyrec.purchases.models.points.points_model import PointsModel
@@ -74,7 +74,7 @@ class Tsetlin(PointsModel):
         if settings.inputs == "facts":
             return []
         first_purchase = ProductRuleKind(settings.own_clauses, NEVER, only_new=settings.own_literals > 1)
-        return [ProductRuleKind(settings.own_clauses // 2, LATELY, only_new=False), first_purchase]
+        return [ProductRuleKind(settings.own_clauses // 2, RECENT_DAYS, only_new=False), first_purchase]
 
     @classmethod
     def fit(cls, examples: Examples, settings: TsetlinSettings, seed: int, device: str) -> Iterator[Step]:

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from whyrec.purchases.models.base import InputSettings
-from whyrec.purchases.models.rivals.trees import TreeModel
+from whyrec.purchases.models.rivals.lightgbm_model import TreeModel
 
 
 class GbdtSettings(InputSettings):

@@ -30,7 +30,7 @@ _MAPS, _DEVIATION_MAPS = 5, 3
 _CHUNK = 128
 
 
-class Encoder:
+class ImageEncoder:
     """A pretrained timm model, given by name or folder, that embeds images."""
 
     def __init__(self, name: str, device: str, pooled: bool = True) -> None:
@@ -190,18 +190,18 @@ def embed_in_chunks(
     return list(map(np.concatenate, zip(*chunks)))
 
 
-def model_source(given: str | Path) -> str:
+def resolve_pretrained_name(given: str | Path) -> str:
     """Return a pretrained model's absolute path if `given` is a folder, or else its name."""
     return str(Path(given).resolve()) if Path(given).is_dir() else str(given)
 
 
 @lru_cache(maxsize=2)
-def load_encoder(name: str, device: str = "cpu", pooled: bool = False) -> Encoder:
+def load_encoder(name: str, device: str = "cpu", pooled: bool = False) -> ImageEncoder:
     """Load an image encoder, or return the one that is already in memory."""
-    return Encoder(name, device, pooled)
+    return ImageEncoder(name, device, pooled)
 
 
-def encoder_of(info: DatasetInfo, device: str = "cpu") -> Encoder:
+def load_dataset_encoder(info: DatasetInfo, device: str = "cpu") -> ImageEncoder:
     """Load the image encoder that embedded a dataset, or raise if it came with ready embeddings."""
     if info.encoder is None:
         raise DataError(

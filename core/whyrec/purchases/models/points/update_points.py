@@ -6,7 +6,7 @@ import numpy as np
 
 from whyrec.data.time_windows import PredictionTask
 from whyrec.purchases.features.examples import Examples
-from whyrec.purchases.features.feature_mapping import carried
+from whyrec.purchases.features.feature_mapping import map_features
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.models.points import product_rules
 from whyrec.purchases.models.points.points_model import PointsModel
@@ -17,8 +17,8 @@ from whyrec.tsetlin.rules import Rules
 _LEAST_GAIN = 0.03
 
 
-def moved(model: PointsModel, features: Features) -> PointsModel:
-    """Return the same model over `features`, which `carried` mapped to another version of the dataset.
+def map_model(model: PointsModel, features: Features) -> PointsModel:
+    """Return the same model over `features`, which `map_features` mapped to another version of the dataset.
 
     An item that is no longer ranked loses its own rules.
     """
@@ -60,8 +60,8 @@ class Refit:
     """
 
     def __init__(self, earlier: PointsModel, task: PredictionTask, catalogue: np.ndarray, seed: int) -> None:
-        features, settings = carried(earlier.features, task.data, catalogue), earlier.settings
-        kept = moved(earlier, features)
+        features, settings = map_features(earlier.features, task.data, catalogue), earlier.settings
+        kept = map_model(earlier, features)
         name = "unedited" if "unedited.banks" in kept.arrays else "shared"
         shared = Rules.from_arrays(kept.arrays, name).with_fixed_numbers()
         terms = kept.fitted_terms(shared)
