@@ -62,9 +62,9 @@ def in_own_process(work, *args):
 def train_defaults():
     """Train what a first launch would, so that no worker competes for the cores later."""
     for kind, dataset in default_models.DATASET.items():
-        for model in default_models.RIVALS[kind]:
+        for model in default_models.SIDE_BY_SIDE_MODELS[kind]:
             whyrec.train(dataset, model)
-    whyrec.train(default_models.DATASET["purchases"], default_models.SENDER, **FOR_SENDING)
+    whyrec.train(default_models.DATASET["purchases"], default_models.MAILING_MODEL, **FOR_SENDING)
 
 
 def gap(run, rival):

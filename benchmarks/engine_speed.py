@@ -107,7 +107,7 @@ def same_epochs(python, name, task, *settings):
 
 def our_curve(task, clauses, threshold, specificity, epochs):
     """Return our seconds and accuracies after each epoch, as `green_curve` does, set-up included."""
-    columns, points, seconds, start = Columns.of(task["test"]), [], 0, time.process_time()
+    columns, points, seconds, start = Columns.from_bits(task["test"]), [], 0, time.process_time()
     machine = Machine(task["X"].shape[1], clauses, threshold, specificity, seed=1)
     sampler = multi_class_sampler(np.arange(len(task["y"])), task["y"], 10)
     for _, read in machine.train(pack_rows(task["X"]), sampler, range(10), epochs):

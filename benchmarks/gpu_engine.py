@@ -72,7 +72,7 @@ def ours(name, machine, task):
     on_gpu = replace(machine, device="cuda")
     gpu, rules = timed_fit(on_gpu, task)
     np.testing.assert_equal(vars(rules), vars(expected))
-    accuracy = (rules.scores(Columns.of(task["test"])).argmax(axis=1) == task["answers"]).mean()
+    accuracy = (rules.scores(Columns.from_bits(task["test"])).argmax(axis=1) == task["answers"]).mean()
     print(
         f"{name} | whyrec: 2 threads {two:.2f} s, {cores} threads {cpu:.2f} s, GPU {gpu:.2f} s, of which "
         f"the kernel {kernel_seconds(on_gpu, task):.3f} s; the same clauses; accuracy {accuracy:.3f}",

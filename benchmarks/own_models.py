@@ -34,10 +34,10 @@ def bare(name, task):
     """Time one fit and one scoring of the test customers, with the tables already made."""
     data, model = task.data, PURCHASE_MODELS[name].kind()
     past, _ = purchases_table(
-        data, Histories.of(data, np.arange(data.customers_before(task.start)), task.start)
+        data, Histories.before(data, np.arange(data.customers_before(task.start)), task.start)
     )
     test_table = purchases_table(
-        data, Histories.of(data, task.held_out(task.catalogue).customers, task.start)
+        data, Histories.before(data, task.held_out(task.catalogue).customers, task.start)
     )
     with processor_time() as watch:
         model.fit(past, data.items.index[task.catalogue])
@@ -70,7 +70,7 @@ def overhead():
 
 def long_histories(data, day):
     """Return long customer histories, each cut down to the 100 items bought most recently."""
-    everyone = Histories.of(data, np.arange(data.customers_before(day)), day)
+    everyone = Histories.before(data, np.arange(data.customers_before(day)), day)
     for row in np.flatnonzero(np.diff(everyone.matrix(len(data.items)).indptr) >= ITEMS)[:CASES]:
         history = everyone.slice(row, row + 1)
         _, from_the_end = np.unique(history.items[::-1], return_index=True)

@@ -24,8 +24,8 @@ def _queue_defaults(store: str | None) -> None:
     for kind, model in default_models.MODEL.items():
         jobs.submit(jobs.Train(config=run_config(datasets[kind], model)))
     for dataset in reversed(datasets.values()):
-        for config in default_models.rivals(dataset_info(dataset)):
+        for config in default_models.side_by_side_configs(dataset_info(dataset)):
             jobs.submit(jobs.Train(config=config), BACKGROUND)
     for dataset in datasets.values():
-        for config in default_models.entrants(dataset_info(dataset)):
+        for config in default_models.race_configs(dataset_info(dataset)):
             jobs.submit(jobs.Train(config=config), RACE_ONLY)

@@ -47,7 +47,9 @@ def _submit(selection: Selection, kind: Any, form: Form) -> None:
         files = {argument: uploaded(sent) for argument, sent in form.files.items() if sent}
         options = {key: value for key, value in form.options.items() if value is not None}
         try:
-            job = jobs.ImportUpload.of(kind, name, files, uploaded(form.images), replace=replace, **options)
+            job = jobs.ImportUpload.from_files(
+                kind, name, files, uploaded(form.images), replace=replace, **options
+            )
             status = jobs.submit(job)
         except DataError as error:
             fail(remedies.error_text(error))

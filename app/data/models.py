@@ -26,7 +26,7 @@ from whyrec import (
     list_runs,
     open_dataset,
 )
-from whyrec.experiments import default_models, obstacle, verdict
+from whyrec.experiments import default_models, verdict, why_not_comparable
 from whyrec.render import costs
 from whyrec.render.charts import training
 from whyrec.render.formats import WORLD, grams_per_kwh
@@ -61,7 +61,7 @@ def show(selection: Selection) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         with st.container(width=280):
             info = selection.dataset(None, default_models.DATASET["purchases"])
-        if info.name not in default_models.BUILT_IN_DATASETS:
+        if not info.is_builtin:
             what = f"the dataset “{info.name}”, with its runs, scenarios, races and studies"
             _delete_button("Delete this dataset", "dataset", what, partial(delete_dataset, info.name))
     stored = list_runs()
@@ -131,7 +131,7 @@ def _show_runs(info: DatasetInfo, runs: dict[str, Any]) -> None:
             what = f"{text.count(len(chosen), 'run')}, with any scenarios saved on them: {listed}"
             _delete_button("Delete them", "runs", what, partial(_delete_runs, chosen))
     picked = [runs[run_id] for run_id in chosen]
-    if reason := obstacle(picked):
+    if reason := why_not_comparable(picked):
         st.warning(reason)
     elif len(picked) > 1:
         st.html(text.bullets(verdict(picked)))

@@ -40,7 +40,9 @@ def show(selection: Selection) -> None:
         country = Selection("efficiency", beside=selection).choose(
             "Electricity grid", "country", countries, WORLD
         )
-    configs = [config for info in (photos, purchases) if info for config in default_models.rivals(info)]
+    configs = [
+        config for info in (photos, purchases) if info for config in default_models.side_by_side_configs(info)
+    ]
     runs = waiting.runs_for(configs)
     st.download_button(
         "Download the report",

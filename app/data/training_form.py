@@ -14,7 +14,7 @@ def show(selection: Selection, info: DatasetInfo) -> None:
     """Show a form for a model's settings that trains it, and the dataset's trainings in progress."""
     st.subheader("Train a model", anchor=False)
     model = selection.choose(
-        "Model", "model", default_models.labels(info.kind), default_models.MODEL[info.kind], width=280
+        "Model", "model", default_models.model_labels(info.kind), default_models.MODEL[info.kind], width=280
     )
     text.note("{}", list_models(info.kind)[model].summary)
     default = run_config(info.name, model).settings

@@ -14,7 +14,7 @@ from whyrec import DatasetInfo, RunConfig, is_read_only, jobs
 from whyrec.experiments import (
     COMPARISON_GROUPS,
     ComparisonGroup,
-    Series,
+    TrainingSeries,
     default_models,
     list_races,
     plan_race,
@@ -29,13 +29,13 @@ STORED_RUNS = "stored"
 _REPLAY_SECONDS = 20
 
 
-def running_race() -> Series | None:
+def running_race() -> TrainingSeries | None:
     """Return the race that is waiting or under way, if there is one."""
     active = {status.id for status in jobs.unfinished(jobs.RunSeries)}
     return next((series for series in list_races() if series.id in active), None)
 
 
-def choose_race(selection: Selection, info: DatasetInfo) -> Series | None:
+def choose_race(selection: Selection, info: DatasetInfo) -> TrainingSeries | None:
     """Show a picker of races, which starts on the latest that is running or whole.
 
     The result is None if the visitor chose the dataset's stored runs.
@@ -56,7 +56,7 @@ def choose_race(selection: Selection, info: DatasetInfo) -> Series | None:
     return races.get(choice)
 
 
-def take_snapshot(series: Series | None, info: DatasetInfo) -> Snapshot:
+def take_snapshot(series: TrainingSeries | None, info: DatasetInfo) -> Snapshot:
     """Take a snapshot of a race, or of the dataset's stored runs if there is no race."""
     return snapshots.race_snapshot(series) if series else snapshots.default_runs_snapshot(info)
 
@@ -73,8 +73,8 @@ def _start(selection: Selection, info: DatasetInfo, configs: list[RunConfig], re
 
 def _show_start_controls(selection: Selection, info: DatasetInfo) -> None:
     """Show the choice of models and repeats, and the button that starts a race."""
-    options = {config.label: config for config in default_models.everyone(info)}
-    default_labels = [config.label for config in default_models.entrants(info)]
+    options = {config.label: config for config in default_models.all_configs(info)}
+    default_labels = [config.label for config in default_models.race_configs(info)]
     busy = running_race() is not None
     with st.container(horizontal=True, vertical_alignment="center"):
         button, key = st.container(width="content"), f"entrants-{info.kind}"
@@ -90,7 +90,7 @@ def _show_start_controls(selection: Selection, info: DatasetInfo) -> None:
         st.rerun()
 
 
-def show(selection: Selection, info: DatasetInfo, series: Series | None, price: float) -> None:
+def show(selection: Selection, info: DatasetInfo, series: TrainingSeries | None, price: float) -> None:
     """Show a race, live, replayed or ended. `price` is the grams of CO2 for a kWh."""
     live_charts.load()
     if not is_read_only():
@@ -121,7 +121,7 @@ def _choose_group(selection: Selection, snapshot: Snapshot) -> ComparisonGroup:
 
 
 def _show_snapshot(
-    info: DatasetInfo, series: Series | None, group: ComparisonGroup, price: float, live: bool
+    info: DatasetInfo, series: TrainingSeries | None, group: ComparisonGroup, price: float, live: bool
 ) -> None:
     """Show the runs' state now, with their charts and their table of costs."""
     snapshot, metric = take_snapshot(series, info), costs.metric_name(info)
@@ -203,7 +203,7 @@ def _show_queue(snapshot: Snapshot, metric: str) -> None:
     text.note("Still to finish: {}.", "; ".join(config.label for config in snapshot.pending) or "nothing")
 
 
-def _show_outcome(snapshot: Snapshot, series: Series | None, group: ComparisonGroup) -> None:
+def _show_outcome(snapshot: Snapshot, series: TrainingSeries | None, group: ComparisonGroup) -> None:
     """Show any failures and the verdict of runs that have ended, with a button to replay a race."""
     for name, job in snapshot.jobs:
         waiting.show_ended(name, job, "ended")

@@ -5,7 +5,7 @@ from typing import Any
 
 from app.common import first_launch
 from whyrec import DatasetInfo, RunConfig, RunSummary, is_read_only
-from whyrec.experiments import ComparisonGroup, Series, comparison_group_of, default_models
+from whyrec.experiments import ComparisonGroup, TrainingSeries, comparison_group_of, default_models
 from whyrec.jobs import RunSeries, Status, Train, find, submit
 from whyrec.render.charts.training import Curve
 
@@ -59,8 +59,8 @@ class Snapshot:
 def default_runs_snapshot(info: DatasetInfo) -> Snapshot:
     """Take a snapshot of the default race's models as stored runs, and queue any that the store lacks."""
     snapshot = Snapshot()
-    shown = {config.key for config in default_models.rivals(info)}
-    for config in default_models.entrants(info):
+    shown = {config.key for config in default_models.side_by_side_configs(info)}
+    for config in default_models.race_configs(info):
         job = Train(config=config)
         if is_read_only():
             snapshot.add(config, job.immediate_result(), [])
@@ -72,17 +72,17 @@ def default_runs_snapshot(info: DatasetInfo) -> Snapshot:
     return snapshot
 
 
-def start_series(series: Series) -> None:
+def start_series(series: TrainingSeries) -> None:
     """Store a race or a study, and have the worker carry it out."""
     submit(RunSeries(series=series.save()), again=True)
 
 
-def series_status(series: Series) -> Status[None] | None:
+def series_status(series: TrainingSeries) -> Status[None] | None:
     """Return the status of a race's or a study's job, if it has one. A read-only dashboard shows none."""
     return None if is_read_only() else find(RunSeries(series=series))
 
 
-def race_snapshot(series: Series) -> Snapshot:
+def race_snapshot(series: TrainingSeries) -> Snapshot:
     """Take a snapshot of a race, running or ended."""
     snapshot, status = Snapshot(), series_status(series)
     events = status.events() if status and status.active else []

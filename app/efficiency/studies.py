@@ -7,7 +7,7 @@ import streamlit as st
 from app.common import tables, text, waiting
 from app.efficiency import live_charts, snapshots
 from whyrec import DatasetInfo, RunSummary, is_read_only, jobs
-from whyrec.experiments import Series, Study
+from whyrec.experiments import Study, TrainingSeries
 from whyrec.render import study_findings
 from whyrec.render.charts.studies import MODEL_LABELS, study_charts
 
@@ -39,7 +39,7 @@ def show(study: Study, info: DatasetInfo, country: str) -> None:
     text.live(partial(_show_findings, study, series, country), 3 if live else None)
 
 
-def _ended_runs(series: Series) -> list[RunSummary]:
+def _ended_runs(series: TrainingSeries) -> list[RunSummary]:
     """Return the study's runs that have ended. A stored run counts, unless the study times its scoring."""
     found = []
     for config, result in zip(series.configs, series.results()):
@@ -48,7 +48,7 @@ def _ended_runs(series: Series) -> list[RunSummary]:
     return list(filter(None, found))
 
 
-def _show_findings(study: Study, series: Series, country: str) -> None:
+def _show_findings(study: Study, series: TrainingSeries, country: str) -> None:
     """Show a study's findings so far, as a sentence, charts and a table."""
     results = _ended_runs(series)
     progress = f"{len(results)} of {text.count(len(series.configs), 'run')} done."

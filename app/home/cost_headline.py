@@ -13,7 +13,7 @@ from whyrec.render.formats import WORLD, grams_per_kwh
 
 def show() -> None:
     """Show the default purchase models' hit rates and CO2, with what readable rules cost."""
-    configs = default_models.entrants(dataset_info(default_models.DATASET["purchases"]))
+    configs = default_models.race_configs(dataset_info(default_models.DATASET["purchases"]))
     place = st.container(key="home-cost")
     if not (runs := [run for run in waiting.runs_for(configs, first_launch.RACE_ONLY, "cost") if run]):
         return

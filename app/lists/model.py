@@ -15,10 +15,12 @@ BEST_SELLERS = 400
 
 def pick_run(context: Context, controls: Any) -> PurchaseRun | None:
     """Show the model's pickers, and return its run, or None while that is trained or updated."""
-    info, selection, models = context.info, context.selection, default_models.labels("purchases")
+    info, selection, models = context.info, context.selection, default_models.model_labels("purchases")
     with controls:
         # Its own key, so that the model of the other pages does not follow the visitor here.
-        choice = selection.choose("Model", "sender", waiting.choices(info, models), default_models.SENDER)
+        choice = selection.choose(
+            "Model", "sender", waiting.choices(info, models), default_models.MAILING_MODEL
+        )
         sizes = {"all": "The whole catalogue", str(BEST_SELLERS): f"The {BEST_SELLERS} best sellers"}
         size = selection.choose("Ranks", "ranks", sizes, "all") if choice in models else ""
     if choice not in models:

@@ -80,7 +80,9 @@ def _show_upload_form(context: Context) -> None:
     elif pressed:
         try:
             sent = {argument: uploaded(file) for argument, file in files.items() if file}
-            selection.set("job", jobs.submit(jobs.ImportUpload.of("purchases", name, sent, append=True)).id)
+            selection.set(
+                "job", jobs.submit(jobs.ImportUpload.from_files("purchases", name, sent, append=True)).id
+            )
             st.rerun()
         except DataError as error:
             fail(remedies.error_text(error))

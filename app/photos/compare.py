@@ -66,7 +66,9 @@ def show_models(context: Context, controls: Any) -> None:
     """Draw each model's pick for one user and item, side by side."""
     with controls:
         user, item = context.user(), context.item()
-    if not (runs := [run for run in waiting.runs_for(default_models.rivals(context.info)) if run]):
+    if not (
+        runs := [run for run in waiting.runs_for(default_models.side_by_side_configs(context.info)) if run]
+    ):
         return
     best = [_top_photos(run, user, item) for run in runs]
     picks = {photos[0] for photos in best if photos}

@@ -48,7 +48,7 @@ class Context:
         return self.selection.choose(
             "Model",
             "model",
-            waiting.choices(self.info, default_models.labels("photos")),
+            waiting.choices(self.info, default_models.model_labels("photos")),
             default_models.MODEL["photos"],
         )
 

@@ -15,7 +15,7 @@ from whyrec.render.charts.theme import plain
 
 def show(context: Context, controls: Any) -> None:
     """Draw the Scores view, with its pickers in `controls`."""
-    info, labels, selection = context.info, default_models.labels("photos"), context.selection
+    info, labels, selection = context.info, default_models.model_labels("photos"), context.selection
     with controls:
         k = int(
             selection.choose(
@@ -25,7 +25,7 @@ def show(context: Context, controls: Any) -> None:
         city = selection.choose(
             "The paper’s city", "city", {city: city for city in published_figures.BRIE_TABLES}, "Barcelona"
         )
-    if not (runs := [run for run in waiting.runs_for(default_models.everyone(info)) if run]):
+    if not (runs := [run for run in waiting.runs_for(default_models.all_configs(info)) if run]):
         return
     if runs[0].cases.empty:
         st.info(

@@ -231,11 +231,13 @@ def _show_history(
 def show_models(context: Context, controls: Any) -> None:
     """Show one customer's list from each model, side by side."""
     customer, _, only_new = _show_pickers(context, controls, with_model=False)
-    if not (runs := [run for run in waiting.runs_for(default_models.rivals(context.info)) if run]):
+    if not (
+        runs := [run for run in waiting.runs_for(default_models.side_by_side_configs(context.info)) if run]
+    ):
         return
     as_of, policy = context.as_of(runs[0]), _pick_policy(context)
     if as_of == runs[0].test_start:
-        runs += [run for run in external_runs.comparable(context.info, jobs.shared_run) if run.imported]
+        runs += [run for run in external_runs.list_comparable(context.info, jobs.shared_run) if run.imported]
     bought = set(_bought_next(runs[0], customer, as_of)["item"])
     text.lead(
         "What each model offers customer <b>{}</b> {}.{}",

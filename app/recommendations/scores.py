@@ -34,11 +34,11 @@ def show(context: Context, controls: Any) -> None:
         metric = context.selection.choose("Metric", "metric", names, "map@12")
     if not (
         runs := [
-            run for run in waiting.runs_for(default_models.everyone(info), first_launch.BACKGROUND) if run
+            run for run in waiting.runs_for(default_models.all_configs(info), first_launch.BACKGROUND) if run
         ]
     ):
         return
-    runs += external_runs.comparable(info, jobs.shared_run)
+    runs += external_runs.list_comparable(info, jobs.shared_run)
     table = leaderboard.ranked(leaderboard.reports(runs), metric)
     if not table["cases"][0]:
         st.info("No customer in the test window counts toward this metric.")
@@ -77,7 +77,7 @@ def show(context: Context, controls: Any) -> None:
     )
     tables.show(pd.DataFrame(rows), "leaderboard", height="content", column_config=formats)
     st.html(text.label("Published, on H&M’s data"))
-    leaderboard.published(published_figures.TSETLIN_TABLE, default_models.labels("purchases"), names, 4)
+    leaderboard.published(published_figures.TSETLIN_TABLE, default_models.model_labels("purchases"), names, 4)
     text.note(
         "From {}. Other data and another protocol, so the two tables do not compare directly.",
         published_figures.TSETLIN_PAPER,

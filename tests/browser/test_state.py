@@ -12,7 +12,7 @@ import whyrec
 from tests.support import samples
 from tests.support.browser import dashboard, visit
 from tests.support.polling import until
-from whyrec.experiments.default_models import RIVALS, entrants
+from whyrec.experiments.default_models import SIDE_BY_SIDE_MODELS, race_configs
 from whyrec.store.datasets import dataset_info
 
 SHOP, GALLERY = "dataset=shop", "dataset=gallery"
@@ -34,10 +34,10 @@ VIEWS = [
 def address(album):
     """A server that trains only what a page asks for."""
     for dataset, kind in (("shop", "purchases"), ("gallery", "photos")):
-        for model in RIVALS[kind]:
+        for model in SIDE_BY_SIDE_MODELS[kind]:
             whyrec.train(dataset, model)
     # Or Efficiency would train them in the background, while a later test counts the runs.
-    for config in entrants(dataset_info("shop")):
+    for config in race_configs(dataset_info("shop")):
         whyrec.train("shop", config.model, **config.changed)
     whyrec.train("album", "taste")
     whyrec.train("shop", "card", final=True, catalogue="all")

@@ -10,7 +10,7 @@ from scipy import stats
 import whyrec
 from whyrec.experiments import comparison, verdicts
 from whyrec.metering.carbon import grams_per_kwh
-from whyrec.metering.usage import provenance
+from whyrec.metering.usage import describe_metering
 from whyrec.runs.manifest import Manifest
 from whyrec.runs.run import RunSummary
 from whyrec.training.registry import restore_config, run_config
@@ -81,12 +81,14 @@ def test_a_gap_within_noise_is_called_so(gaps, noisy):
 def test_costs_from_different_hardware_are_not_compared():
     results = [result("elvis", 0.6, SLOW, processor="B"), result("brie", 0.7, FAST)]
     assert "not compared" in verdicts.quality_and_cost_verdict(results)[1]
-    assert "do not compare" in provenance([one.manifest for one in results])
+    assert "do not compare" in describe_metering([one.manifest for one in results])
 
 
 def test_the_frontier_drops_what_a_cheaper_model_matches():
     results = [result("elvis", 0.6, SLOW), result("brie", 0.7, FAST), result("taste", 0.65, {1: 0.6})]
-    assert comparison.pareto_frontier(comparison.standings(results), "seconds")["model"].tolist() == [
+    assert comparison.pareto_frontier(comparison.quality_and_cost_table(results), "seconds")[
+        "model"
+    ].tolist() == [
         "taste",
         "brie",
     ]
@@ -94,7 +96,9 @@ def test_the_frontier_drops_what_a_cheaper_model_matches():
 
 def test_a_projection_worked_out_in_full():
     # 6 s at 36 W is 6e-5 kWh, features add 1e-5, and a request takes 2e-6 / 100.
-    year = whyrec.project(comparison.standings([result("brie", 0.7, FAST)]), 1000, 5, "france").iloc[0]
+    year = whyrec.project(
+        comparison.quality_and_cost_table([result("brie", 0.7, FAST)]), 1000, 5, "france"
+    ).iloc[0]
     assert (year["training_kwh"], year["serving_kwh"]) == pytest.approx((73 * 7e-5, 365_000 * 2e-8))
     assert year["co2_grams"] == pytest.approx(0.01241 * grams_per_kwh("France"))
     assert year["litres_boiled"] == pytest.approx(0.01241 / 0.093, rel=1e-3)
@@ -110,5 +114,5 @@ def test_only_repeats_share_a_label():
     other_data = config.changed(dataset=replace(config.dataset, fingerprint="earlier"))
     no_curve = config.changed(settings=config.settings | {"validation": False})
     results = [usual, variant(device="cuda"), variant(config=other_data), variant(config=no_curve)]
-    table = comparison.standings([*results, result("brie", 0.7, FAST, seed=1)])
+    table = comparison.quality_and_cost_table([*results, result("brie", 0.7, FAST, seed=1)])
     assert table["label"].is_unique and table["runs"].tolist() == [2, 1, 1, 1]

@@ -35,7 +35,7 @@ def result(model, quality, seconds, kwh=1e-5, dataset="shop", seed=0, inputs=Non
 
 def test_the_default_race_has_two_groups_of_like_inputs():
     names = {group: set() for group in comparison_groups.COMPARISON_GROUPS}
-    for config in default_models.entrants(dataset_info("shop")):
+    for config in default_models.race_configs(dataset_info("shop")):
         names[comparison_groups.comparison_group_of(config)].add((config.model, config.changed.get("inputs")))
     assert names[comparison_groups.PAPER_INPUT_GROUP] == {("tsetlin-paper", None), ("mlp", None)}
     assert {("gbdt", "full"), ("mlp", "full"), ("tsetlin", None), ("card", None)} < names[

@@ -86,7 +86,7 @@ def test_the_commands_remedies_are_its_own_flags_and_they_work(store, tmp_path, 
 def test_the_pages_remedies_are_its_controls(store, monkeypatch):
     monkeypatch.setattr(queue, "ensure_worker", lambda lane: None)
     parts = [Upload("a.csv", part.to_csv(index=False).encode()) for part in (plain()[:9], plain()[9:])]
-    jobs.submit(jobs.ImportUpload.of("purchases", "sent", {"table": parts}, window=90))
+    jobs.submit(jobs.ImportUpload.from_files("purchases", "sent", {"table": parts}, window=90))
     work_off("import")
     info = dataset_info("sent")
     assert info.counts["purchases"] == 36

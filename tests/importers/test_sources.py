@@ -147,7 +147,7 @@ def test_paths_from_the_browser_reach_no_other_file(store, tmp_path, monkeypatch
     sent = [Upload("a.zip", zipped(photos))] if as_zip else [Upload(*pair) for pair in photos.items()]
     files = {"table": Upload("../../t.csv", table), "embeddings": Upload("v.npy", vectors.getvalue())}
 
-    jobs.submit(jobs.ImportUpload.of("photos", "sent", files, sent))
+    jobs.submit(jobs.ImportUpload.from_files("photos", "sent", files, sent))
     work_off("import")
 
     stored = open_dataset(dataset_info("sent")).table

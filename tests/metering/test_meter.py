@@ -11,7 +11,7 @@ import whyrec
 from tests.support import samples
 from whyrec.metering import meter, sensors
 from whyrec.metering.carbon import WORLD, grid_intensities
-from whyrec.metering.usage import Cost, EnergyUsage, provenance
+from whyrec.metering.usage import Cost, EnergyUsage, describe_metering
 
 
 @pytest.fixture
@@ -57,8 +57,8 @@ def test_a_run_beside_a_busy_process_is_marked():
             busy.kill()
     reading = running.reading("training")
     assert reading.other_cores * reading.seconds > 0.45
-    assert "keeping up to 1.0 cores busy" in provenance([reading.changed(other_cores=1.0)])
-    assert "disturbed" not in provenance([reading.changed(other_cores=0.1)])
+    assert "keeping up to 1.0 cores busy" in describe_metering([reading.changed(other_cores=1.0)])
+    assert "disturbed" not in describe_metering([reading.changed(other_cores=0.1)])
 
 
 def test_a_runs_own_work_and_idle_time_disturb_nothing(monkeypatch):

@@ -14,7 +14,7 @@ import whyrec
 from whyrec.metering import sensors
 from whyrec.metering.meter import Meter
 from whyrec.metering.sensors import EnergySensor, MeterSettings
-from whyrec.metering.usage import provenance
+from whyrec.metering.usage import describe_metering
 
 # These name or direct an output, and every output is off.
 HARMLESS = {
@@ -80,13 +80,13 @@ def test_codecarbons_own_settings_change_nothing(machine, monkeypatch, tmp_path)
 def test_our_settings_count_and_are_shown_and_such_costs_do_not_compare(machine, monkeypatch):
     machine("A chip of the future")
     plain = metered()
-    assert "only a default" in provenance([plain]) and "WHYREC_CPU_WATTS" in provenance([plain])
+    assert "only a default" in describe_metering([plain]) and "WHYREC_CPU_WATTS" in describe_metering([plain])
     for name, value in {"PUE": "1.5", "CPU_WATTS": "200", "MEMORY_WATTS": "3"}.items():
         monkeypatch.setenv(f"WHYREC_{name}", value)
-    said = provenance([given := metered()])
+    said = describe_metering([given := metered()])
     assert "assumes 200 W for the processor at full load and 3 W for memory" in said
     assert "PUE of 1.5" in said and "default" not in said
-    assert "do not compare" in provenance([plain, given])
+    assert "do not compare" in describe_metering([plain, given])
 
 
 def test_a_run_keeps_the_settings(store, monkeypatch):
@@ -150,4 +150,4 @@ def test_a_thread_limit_that_binds_only_the_rivals_is_recorded(monkeypatch, numb
         patch.setenv("NUMBA_NUM_THREADS", numba)
         meter = Meter("cpu")
         meter.hardware = EnergySensor("cpu", MeterSettings()).hardware
-    assert ("OMP_NUM_THREADS holds" in provenance([meter.provenance])) == warned
+    assert ("OMP_NUM_THREADS holds" in describe_metering([meter.provenance])) == warned

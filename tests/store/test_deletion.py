@@ -30,7 +30,7 @@ def import_shop(seed, name="mine", **options):
 def upload(name):
     sales = samples.shop_tables(customers=5)[0].to_csv(index=False).encode()
     return jobs.submit(
-        jobs.ImportUpload.of("purchases", name, {"table": Upload("sales.csv", sales)}, replace=True)
+        jobs.ImportUpload.from_files("purchases", name, {"table": Upload("sales.csv", sales)}, replace=True)
     )
 
 

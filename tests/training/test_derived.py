@@ -55,11 +55,11 @@ def test_a_preview_is_judged_as_the_stored_run_is(run):
 
 def test_an_edited_run_is_no_repeat_of_its_original(run):
     runs = [run, *(whyrec.edit_clauses(run, mute(run, rank)) for rank in range(2))]
-    table = comparison.standings(runs)
+    table = comparison.quality_and_cost_table(runs)
     assert table["runs"].tolist() == [1, 1, 1] and table["label"].is_unique
     assert sorted(table["quality"]) == sorted(one.quality for one in runs)
-    assert len({one.title for one in runs}) == 3 and not comparison.obstacle(runs)
-    assert "catalogue" in comparison.obstacle([run, whyrec.remove_item(run, "i02")])
+    assert len({one.title for one in runs}) == 3 and not comparison.why_not_comparable(runs)
+    assert "catalogue" in comparison.why_not_comparable([run, whyrec.remove_item(run, "i02")])
 
 
 def test_an_id_stays_with_its_clause_in_every_derived_run(run):

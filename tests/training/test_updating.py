@@ -76,9 +76,7 @@ def test_rules_mean_the_same_on_later_data(shop):
     assert texts == [run.clauses(item)["text"].tolist() for item in run.catalogue]
     assert "region" in str(texts) and "whose department" in str(texts)
     for customer in ("c001", "c002", "c003"):
-        assert kept.ranking(kept.record(customer, CUT)).equals(
-            run.recommender.ranking(run.recommender.record(customer, CUT))
-        )
+        assert kept.ranking(kept.record(customer, CUT)).equals(run.recommend(customer, 100, CUT))
 
 
 def test_a_customers_change_is_split_into_causes_that_add_up(shop):

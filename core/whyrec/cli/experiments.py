@@ -21,20 +21,22 @@ def race(
     as_json: Json = False,
 ) -> None:
     """Train models afresh, and say what each cost and bought. The dashboard can replay it."""
-    from whyrec.experiments.default_models import ENTRANTS
+    from whyrec.experiments.default_models import RACE_MODELS
     from whyrec.experiments.embedding_cost import stored_embedding_cost
     from whyrec.experiments.series import open_series
     from whyrec.metering.carbon import grams_per_kwh
-    from whyrec.metering.usage import provenance
+    from whyrec.metering.usage import describe_metering
     from whyrec.render.costs import cost_table, embedding_note
 
     price, info = grams_per_kwh(country), whyrec.dataset_info(dataset)
     with progress_bar() as progress:
-        ended = whyrec.race(dataset, models or ENTRANTS[info.kind], repeats, device, progress=progress)
+        ended = whyrec.race(dataset, models or RACE_MODELS[info.kind], repeats, device, progress=progress)
     results = list(filter(None, open_series(ended.id).results()))
     embedding = stored_embedding_cost(info)
     before = embedding_note(results, embedding) if info.kind == "photos" else ""
-    note = " ".join(filter(None, [before, provenance([result.manifest for result in results]), info.caveat]))
+    note = " ".join(
+        filter(None, [before, describe_metering([result.manifest for result in results]), info.caveat])
+    )
     if as_json:
         rows = ended.table.assign(co2_grams=ended.table["kwh"] * price).to_dict("records")
         show({"id": ended.id, "verdict": ended.verdict, "table": rows, "note": note}, True)

@@ -1,7 +1,7 @@
 """What a later export adds to a purchase dataset, and the dataset with its additions.
 
-A version that was made by appending stores only its `PurchaseAddition`. Stored runs point into the result of `apply_additions`
-by position, so what it gives must never change.
+A version that was made by appending stores only its `PurchaseAddition`. Stored runs point into the result of
+`apply_additions` by position, so what it gives must never change.
 """
 
 from collections.abc import Sequence
@@ -42,11 +42,11 @@ class PurchaseAddition:
             table.to_parquet(folder / f"added-{name}.parquet")
 
     @classmethod
-    def load(cls, folder: Path) -> "Addition":
+    def load(cls, folder: Path) -> "PurchaseAddition":
         return cls(*(pd.read_parquet(folder / f"added-{name}.parquet") for name in _TABLES))
 
     @classmethod
-    def of(cls, old: PurchaseData, later: PurchaseData) -> "Addition":
+    def between(cls, old: PurchaseData, later: PurchaseData) -> "PurchaseAddition":
         """Return what `later`, read from files of its own, has that `old` lacks."""
         people = _match_email_case(old.customers.index, later.customers.index)
         _check_id_spelling("customer", old.customers.index, people[: later.customer_of[-1] + 1])

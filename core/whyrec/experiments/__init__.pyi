@@ -1,6 +1,6 @@
 from . import default_models as default_models
 from . import published_figures as published_figures
-from .comparison import obstacle as obstacle
+from .comparison import why_not_comparable as why_not_comparable
 from .comparison_groups import COMPARISON_GROUPS as COMPARISON_GROUPS
 from .comparison_groups import FULL_INPUT_GROUP as FULL_INPUT_GROUP
 from .comparison_groups import ComparisonGroup as ComparisonGroup
@@ -12,7 +12,7 @@ from .external import external_runs as external_runs
 from .external.compare_runs import Comparison as Comparison
 from .races import list_races as list_races
 from .races import plan_race as plan_race
-from .series import Series as Series
+from .series import TrainingSeries as TrainingSeries
 from .studies import STUDIES as STUDIES
 from .studies import Study as Study
 from .verdicts import readability_verdict as readability_verdict

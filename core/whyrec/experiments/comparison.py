@@ -64,14 +64,14 @@ def group_repeats(results: Sequence[RunSummary]) -> list[RepeatedRuns]:
     return sorted(models.values(), key=lambda repeats: np.nan_to_num(-repeats.quality, nan=np.inf))
 
 
-def obstacle(results: Sequence[RunSummary]) -> str:
+def why_not_comparable(results: Sequence[RunSummary]) -> str:
     """Return why the scores of these runs cannot be compared, or "" if they can."""
     if len({result.config.contest for result in results}) > 1:
         return "These runs differ in their data, catalogue or test window, so their scores do not compare."
     return ""
 
 
-def standings(results: Sequence[RunSummary]) -> pd.DataFrame:
+def quality_and_cost_table(results: Sequence[RunSummary]) -> pd.DataFrame:
     """Return each model's mean test `quality` and costs, best first, with deviations between its repeats.
 
     The feature costs are a part of the other costs. `request_seconds` and `request_kwh` are for one test

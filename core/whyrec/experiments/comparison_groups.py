@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from whyrec.experiments.comparison import standings
+from whyrec.experiments.comparison import quality_and_cost_table
 from whyrec.runs.config import RunConfig
 from whyrec.runs.run import RunSummary
 
@@ -52,6 +52,7 @@ def split_by_group(results: Sequence[RunSummary]) -> dict[ComparisonGroup, list[
 def race_table(results: Sequence[RunSummary]) -> pd.DataFrame:
     """Return each model's mean quality and costs, group by group, with the group's key as `contest`."""
     tables = [
-        standings(members).assign(contest=group.key) for group, members in split_by_group(results).items()
+        quality_and_cost_table(members).assign(contest=group.key)
+        for group, members in split_by_group(results).items()
     ]
     return pd.concat(tables, ignore_index=True)

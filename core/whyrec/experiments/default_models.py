@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 from whyrec.arguments import Name, Progress, as_list, no_progress, public
-from whyrec.data.dataset_info import DatasetInfo, Kind
+from whyrec.data.dataset_info import BUILTIN_NAMES, DatasetInfo, Kind
 from whyrec.experiments.embedding_cost import measure_embedding, stored_embedding_cost
 from whyrec.experiments.races import ModelChoice, list_races, plan_race
 from whyrec.metering.recorder import reporting_to
 from whyrec.photos.image_encoder import load_dataset_encoder
 from whyrec.photos.words.text_encoder import load_dataset_text_encoder
 from whyrec.runs.config import RunConfig
-from whyrec.store.builtin_datasets import NAMES as BUILT_IN_DATASETS
 from whyrec.store.datasets import dataset_info
 from whyrec.training.driver import produce_run
 from whyrec.training.registry import MODELS, list_models, run_config
@@ -18,16 +17,16 @@ from whyrec.training.weekly import FOR_SENDING
 
 DATASET: dict[Kind, str] = {"photos": "restaurants", "purchases": "giftshop"}
 # The model that makes the lists which are sent to shoppers.
-SENDER = "card"
+MAILING_MODEL = "card"
 MODEL: dict[Kind, str] = {"photos": "taste", "purchases": "tsetlin"}
 # The models that pages set side by side, in the order in which they train.
-RIVALS: dict[Kind, tuple[str, ...]] = {
+SIDE_BY_SIDE_MODELS: dict[Kind, tuple[str, ...]] = {
     "photos": ("taste", "brie", "elvis", "mf-elvis", "centroid"),
     "purchases": ("tsetlin", "card", "tsetlin-paper", "mlp", "buy-again", "popularity"),
 }
 # The default race. Its models meet only those that read as much as they do: see comparison_groups.py.
-ENTRANTS: dict[Kind, tuple[ModelChoice, ...]] = {
-    "photos": RIVALS["photos"],
+RACE_MODELS: dict[Kind, tuple[ModelChoice, ...]] = {
+    "photos": SIDE_BY_SIDE_MODELS["photos"],
     "purchases": (
         "tsetlin",
         "card",
@@ -42,26 +41,26 @@ ENTRANTS: dict[Kind, tuple[ModelChoice, ...]] = {
 }
 
 
-def entrants(info: DatasetInfo) -> list[RunConfig]:
+def race_configs(info: DatasetInfo) -> list[RunConfig]:
     """Return the configurations of a dataset's default race."""
-    return list(plan_race(info.name, ENTRANTS[info.kind], 1).configs)
+    return list(plan_race(info.name, RACE_MODELS[info.kind], 1).configs)
 
 
-def rivals(info: DatasetInfo) -> list[RunConfig]:
+def side_by_side_configs(info: DatasetInfo) -> list[RunConfig]:
     """Return the configurations of the models that pages set side by side on a dataset."""
-    return [run_config(info.name, model) for model in RIVALS[info.kind]]
+    return [run_config(info.name, model) for model in SIDE_BY_SIDE_MODELS[info.kind]]
 
 
-def everyone(info: DatasetInfo) -> list[RunConfig]:
+def all_configs(info: DatasetInfo) -> list[RunConfig]:
     """Return a configuration for every model, then for each variant that it or the default race names."""
     models = MODELS[info.kind]
     configs = [run_config(info.name, name) for name in models]
     for name, model in models.items():
         configs += [run_config(info.name, name, **settings) for settings in model.variants()]
-    return list({config.key: config for config in configs + entrants(info)}.values())
+    return list({config.key: config for config in configs + race_configs(info)}.values())
 
 
-def labels(kind: Kind, ability: str = "") -> dict[str, str]:
+def model_labels(kind: Kind, ability: str = "") -> dict[str, str]:
     """Return each model's label by its name. An `ability`, such as "has_clauses", keeps those with it."""
     return {
         name: model.label
@@ -72,7 +71,7 @@ def labels(kind: Kind, ability: str = "") -> dict[str, str]:
 
 @public
 def prepare(
-    datasets: str | Sequence[str] = BUILT_IN_DATASETS, device: Name = "auto", progress: Progress | None = None
+    datasets: str | Sequence[str] = BUILTIN_NAMES, device: Name = "auto", progress: Progress | None = None
 ) -> None:
     """Train and download all that a demo needs, so that the dashboard then runs offline and read-only.
 
@@ -91,13 +90,13 @@ def prepare(
     progress = progress or no_progress
     for info in infos:
         listener = reporting_to(lambda stage, done: progress(f"{info.name}: {stage}", done))  # noqa: B023
-        races = list_races(info) or [plan_race(info.name, ENTRANTS[info.kind], 1).save()]
+        races = list_races(info) or [plan_race(info.name, RACE_MODELS[info.kind], 1).save()]
         if not any(all(series.results()) for series in races):
             races[0].run(device, listener)
-        for config in everyone(info):
+        for config in all_configs(info):
             produce_run(config, device, False, listener)
         if info.kind == "purchases":
-            produce_run(run_config(info.name, SENDER, **FOR_SENDING), device, False, listener)
+            produce_run(run_config(info.name, MAILING_MODEL, **FOR_SENDING), device, False, listener)
     # Last, because only this needs the network.
     for info in infos:
         if info.encoder:

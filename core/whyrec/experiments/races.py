@@ -13,7 +13,7 @@ from whyrec.arguments import Count, Expected, Name, Progress, as_list, public
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.errors import SettingError, StoreError, UnknownNameError
 from whyrec.experiments.comparison_groups import race_table
-from whyrec.experiments.series import Series, open_series
+from whyrec.experiments.series import TrainingSeries, open_series
 from whyrec.experiments.verdicts import verdict
 from whyrec.metering.recorder import reporting_to
 from whyrec.store.experiments import series_ids
@@ -50,7 +50,7 @@ _CheckedModelChoice = Annotated[
 ]
 
 
-def plan_race(dataset: str, models: Sequence[ModelChoice], repeats: int) -> Series:
+def plan_race(dataset: str, models: Sequence[ModelChoice], repeats: int) -> TrainingSeries:
     """Plan a race of these models, without running or storing it.
 
     Repeat n has seed n. The models take turns, so that a slow spell of the machine falls on all alike.
@@ -66,7 +66,7 @@ def plan_race(dataset: str, models: Sequence[ModelChoice], repeats: int) -> Seri
         raise SettingError("A race needs at least one model.")
     seeds = range(repeats)
     runs = tuple(config.with_seed(seed) for seed in seeds for config in configs.values())
-    return Series(f"race-{secrets.token_hex(4)}", runs, afresh=True)
+    return TrainingSeries(f"race-{secrets.token_hex(4)}", runs, afresh=True)
 
 
 @public
@@ -107,7 +107,7 @@ def race(
     return Race(series.id, race_table(results), verdict(results))
 
 
-def list_races(info: DatasetInfo | None = None) -> list[Series]:
+def list_races(info: DatasetInfo | None = None) -> list[TrainingSeries]:
     """Return the stored races, of one dataset or of all, newest first."""
     found = []
     for series_id in series_ids():

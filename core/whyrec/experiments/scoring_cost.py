@@ -23,7 +23,7 @@ def _one_pass(run: PhotoRun | PurchaseRun) -> Callable[[], object]:
         return lambda: evaluate_cases(Ranker(run.ranker.model, run.ranker.fold))
     model = run.recommender.model
     window = model.test_window()
-    histories = Histories.of(run.data, window.customers, window.start)
+    histories = Histories.before(run.data, window.customers, window.start)
     return lambda: sum(len(scores) for _, scores in scores_in_batches(model, histories))
 
 

@@ -30,7 +30,7 @@ from whyrec.training.stored_runs import open_run
 
 
 @dataclass(frozen=True)
-class Series:
+class TrainingSeries:
     """The runs of a race or a study, which are carried out in order and can be resumed.
 
     `afresh` trains even what is stored. `scoring` times each run's test cases at least so many times.
@@ -48,7 +48,7 @@ class Series:
     def dataset(self) -> DatasetInfo:
         return self.configs[0].dataset
 
-    def save(self) -> "Series":
+    def save(self) -> "TrainingSeries":
         """Store the plan, with the time now and how long each run last took, and return it as stored."""
 
         def last_time(config: RunConfig) -> float | None:
@@ -160,12 +160,12 @@ def _parse_result(fields: dict[str, Any], path: Path) -> RunSummary:
     return RunSummary(restore_config(manifest, "This run"), manifest, pd.DataFrame(fields["history"]))
 
 
-def _parse_series(fields: dict[str, Any], path: Path) -> Series:
+def _parse_series(fields: dict[str, Any], path: Path) -> TrainingSeries:
     configs = tuple(restore_config(config, str(path)) for config in fields.pop("recipes"))
     expected = tuple(fields.pop("expected"))
-    return Series(**fields, configs=configs, expected=expected)
+    return TrainingSeries(**fields, configs=configs, expected=expected)
 
 
-def open_series(series_id: str) -> Series:
+def open_series(series_id: str) -> TrainingSeries:
     """Open a stored race or study by its id."""
     return read_series(series_id, _parse_series)

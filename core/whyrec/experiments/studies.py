@@ -13,7 +13,7 @@ from whyrec.data.dataset_info import DatasetInfo, Kind
 from whyrec.data.fingerprint import fingerprint
 from whyrec.data.time_windows import PredictionTask
 from whyrec.errors import SettingError, unknown
-from whyrec.experiments.series import Series
+from whyrec.experiments.series import TrainingSeries
 from whyrec.metering.carbon import WORLD, grams_per_kwh
 from whyrec.metering.recorder import reporting_to
 from whyrec.metering.usage import Provenance
@@ -48,7 +48,9 @@ class Study:
     rows: Callable[[RunSummary], list[Row]]
     scoring: int = 0
 
-    def series(self, dataset: str, settings: Mapping[str, Any] | None = None, seed: int = 0) -> Series:
+    def series(
+        self, dataset: str, settings: Mapping[str, Any] | None = None, seed: int = 0
+    ) -> TrainingSeries:
         """Plan the study's runs on a dataset.
 
         A setting goes to each model that has it, unless the study itself sets it.
@@ -66,7 +68,7 @@ class Study:
             for model, fixed in plan
         )
         keys = json.dumps([config.key for config in configs]).encode()
-        return Series(f"{self.name}-{fingerprint(keys)[:12]}", configs, scoring=self.scoring)
+        return TrainingSeries(f"{self.name}-{fingerprint(keys)[:12]}", configs, scoring=self.scoring)
 
     def provenance(self, result: RunSummary) -> Provenance:
         """Return where the work ran whose energy the table gives: scoring for "inference", else training."""

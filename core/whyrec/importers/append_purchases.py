@@ -67,7 +67,7 @@ def append_purchases(
     later = read_purchases(dataset, table, items, customers, options, lines)
 
     def extend(old: PurchaseData) -> tuple[DatasetInfo, PurchaseAddition]:
-        addition = PurchaseAddition.of(old, later)
+        addition = PurchaseAddition.between(old, later)
         return _info_after_append(old, later, addition), addition
 
     return save_addition(dataset, extend)

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, InstanceOf, PlainSerializer
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.errors import DamagedError
 from whyrec.experiments.embedding_cost import measure_embedding
-from whyrec.experiments.series import Series, open_series
+from whyrec.experiments.series import TrainingSeries, open_series
 from whyrec.jobs.job import Job, StoredRun
 from whyrec.metering.recorder import Listener
 from whyrec.runs.config import RunConfig
@@ -89,7 +89,7 @@ class RunSeries(Job[None]):
 
     lane = "train"
     series: Annotated[
-        InstanceOf[Series],
+        InstanceOf[TrainingSeries],
         BeforeValidator(lambda one: open_series(one) if isinstance(one, str) else one),
         PlainSerializer(lambda series: series.id),
     ]

@@ -81,7 +81,7 @@ class ImportUpload(Job[None]):
     """Import a browser's files under the dataset's `name`.
 
     `files` and `options` are arguments of the importer, and `images` is one zip, or the photos themselves.
-    The files reach the worker in the job's folder, at `paths`. Make one with `of`, which checks them.
+    The files reach the worker in the job's folder, at `paths`. Make one with `from_files`, which checks them.
     """
 
     lane = "import"
@@ -93,7 +93,9 @@ class ImportUpload(Job[None]):
     contents: dict[str, bytes] = Field({}, exclude=True, repr=False)
 
     @classmethod
-    def of(cls, kind: Kind, name: str, files: Files, images: Sequence[Upload] = (), **options: Any) -> Self:
+    def from_files(
+        cls, kind: Kind, name: str, files: Files, images: Sequence[Upload] = (), **options: Any
+    ) -> Self:
         """Check the name and the uploads, and return the job that imports them."""
         check_name(name)
         archives = [upload for upload in images if upload.suffix.lower() == ".zip"]

@@ -179,7 +179,7 @@ class EnergyUsage(Provenance):
         return fields | {"cost": cost, "counts_features": True}
 
 
-def provenance(records: Sequence[Provenance]) -> str:
+def describe_metering(records: Sequence[Provenance]) -> str:
     """Describe what was measured and what was estimated, and on which hardware."""
     if not records:
         return "Time is measured. Energy is codecarbon’s estimate, unless this machine has power counters."

@@ -75,7 +75,7 @@ class PluginModel(PurchaseModel):
                 **own, **({"seed": seed} if "seed" in constructor_arguments(cls.kind) else {})
             )
         model = cls(settings, {}, Features(data, settings.history, {"catalogue": task.catalogue}))
-        everyone = Histories.of(data, np.arange(data.customers_before(task.start)), task.start)
+        everyone = Histories.before(data, np.arange(data.customers_before(task.start)), task.start)
         purchases, _ = purchases_table(data, everyone)
 
         def fit() -> PluginModel:
@@ -93,7 +93,7 @@ class PluginModel(PurchaseModel):
         """Find out whether it scores a history or an id, and that its own influences add up."""
         data = self.features.data
         known = np.arange(min(_PROBED, data.customers_before(day)))
-        histories = Histories.of(data, known, day)
+        histories = Histories.before(data, known, day)
         scores = self._scores(histories)
         try:
             by_id = not nearly_equal(scores, self._scores(replace(histories, numbers=None)))
@@ -188,7 +188,7 @@ class PluginModel(PurchaseModel):
         if histories.numbers is None:
             self.require_edits()
         elif len(once := np.unique(histories.numbers)) < len(histories):
-            scores = self._scores(Histories.of(self.features.data, once, histories.day))
+            scores = self._scores(Histories.before(self.features.data, once, histories.day))
             return scores[np.ix_(np.searchsorted(once, histories.numbers), inputs.places)]
         return self._scores(histories)[:, inputs.places]
 

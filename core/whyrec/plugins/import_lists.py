@@ -198,8 +198,8 @@ def _warnings(
         )
     if short := counts["test customers with a short list"]:
         found.append(
-            f"Test customers with under {LIST_LENGTH} such best sellers in their list: {short:,}. The empty places "
-            "count as misses, so export longer lists."
+            f"Test customers with under {LIST_LENGTH} such best sellers in their list: {short:,}. The "
+            "empty places count as misses, so export longer lists."
         )
     if (age := task.start - day) > 1:
         found.append(f"The lists were made {age:,} days before the test window, so the models know more.")

@@ -12,7 +12,7 @@ from whyrec.purchases.models.ranking import scores_in_batches
 
 def evaluate_lists(model: PurchaseModel, window: Window) -> pd.DataFrame:
     """Score imported lists on a held-out window. An item that is not listed counts as a miss."""
-    histories = Histories.of(model.features.data, window.customers, window.start)
+    histories = Histories.before(model.features.data, window.customers, window.start)
     before, size = model.features.bought_before(histories), len(model.features.catalogue)
 
     def padded(table: np.ndarray) -> np.ndarray:

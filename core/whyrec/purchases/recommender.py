@@ -74,7 +74,7 @@ class Recommender:
         people = as_list("customers", customers, Customer)
         if any(isinstance(one, Mapping) for one in people):
             return as_histories([self.record(one, as_of) for one in people])
-        return Histories.of(self.data, self.numbers(people), self.day(as_of))
+        return Histories.before(self.data, self.numbers(people), self.day(as_of))
 
     def repeats_and_new(
         self, customer: Customer, top: int, as_of: Any, among: pd.Series | None = None

@@ -215,11 +215,6 @@ class PurchaseRun(Run):
         """
         return metrics.report(self.cases)
 
-    @property
-    def audit_attributes(self) -> list[str]:
-        """The attributes by which `audit` can group the customers."""
-        return group_audit.attributes(self.data)
-
     @public
     def audit(self, attribute: Name = "buyers") -> pd.DataFrame:
         """Return the test quality for each group of customers. A final run gives its twin's.

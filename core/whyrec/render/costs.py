@@ -9,7 +9,7 @@ from whyrec.data.dataset_info import DatasetInfo
 from whyrec.experiments import comparison
 from whyrec.experiments.comparison_groups import split_by_group
 from whyrec.experiments.embedding_cost import EmbeddingCost
-from whyrec.metering.usage import disturbance_warning, provenance
+from whyrec.metering.usage import describe_metering, disturbance_warning
 from whyrec.render.charts.theme import model_colour
 from whyrec.render.markup import BYTES, GRAMS, KWH, SECONDS, amount, count, fill, join, label
 from whyrec.runs.run import HEADLINE, RunSummary, is_measured, usages
@@ -34,7 +34,7 @@ def estimate_mark(results: Sequence[RunSummary]) -> str:
 
 def metering_note(results: Sequence[RunSummary]) -> str:
     """Say what was measured and what was estimated for these runs, and on which hardware."""
-    return provenance(usages(results))
+    return describe_metering(usages(results))
 
 
 def disturbance_note(results: Sequence[RunSummary]) -> str:
@@ -59,7 +59,7 @@ def cost_table(
     rows, groups = [], split_by_group(results)
     for group, members in groups.items():
         for row, repeats in zip(
-            comparison.standings(members).itertuples(), comparison.group_repeats(members)
+            comparison.quality_and_cost_table(members).itertuples(), comparison.group_repeats(members)
         ):
             quality = "no cases" if pd.isna(row.quality) else f"{row.quality:.3f}"
             time = amount(row.seconds, SECONDS)
@@ -106,7 +106,7 @@ def embedding_note(results: Sequence[RunSummary], embedding: EmbeddingCost | Non
         f" Taste and the words also need the text encoder, which takes "
         f"{amount(embedding.words.seconds, SECONDS)} more."
     )
-    slowest = max(comparison.standings(results).itertuples(), key=lambda row: row.seconds)
+    slowest = max(comparison.quality_and_cost_table(results).itertuples(), key=lambda row: row.seconds)
     return (
         f"Before any model trains, embedding the {info.counts['photos']:,} photos takes "
         f"{amount(embedding.seconds, SECONDS)} and {energy}, once for all models. The slowest of them, "
@@ -116,7 +116,7 @@ def embedding_note(results: Sequence[RunSummary], embedding: EmbeddingCost | Non
 
 def embedding_sample_note(embedding: EmbeddingCost) -> str:
     """Say how many photos an embedding cost was measured on, and how its energy is known."""
-    return f"That is scaled up from {count(embedding.sample, 'photo')}. {provenance([embedding])}"
+    return f"That is scaled up from {count(embedding.sample, 'photo')}. {describe_metering([embedding])}"
 
 
 def scorecard(results: Sequence[RunSummary], grams_per_kwh: float) -> Markup:

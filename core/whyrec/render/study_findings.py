@@ -5,7 +5,7 @@ import pandas as pd
 from whyrec.experiments.comparison import group_repeats
 from whyrec.experiments.studies import Study
 from whyrec.experiments.verdicts import catch_up_sentences, quality_and_cost_verdict
-from whyrec.metering.usage import provenance
+from whyrec.metering.usage import describe_metering
 from whyrec.render.charts.studies import MODEL_LABELS
 from whyrec.render.markup import SECONDS, amount, count
 from whyrec.runs.run import RunSummary
@@ -40,4 +40,4 @@ def finding(study: Study, table: pd.DataFrame, results: list[RunSummary]) -> str
 
 def metering_note(study: Study, results: list[RunSummary]) -> str:
     """Say how the energy in a study's table is known, and on which hardware."""
-    return provenance([study.provenance(result) for result in results])
+    return describe_metering([study.provenance(result) for result in results])

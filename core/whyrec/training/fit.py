@@ -159,7 +159,7 @@ def fit_purchases(
         # What the whole shop's sales say on a day is worked out once, and is no part of serving a customer.
         if model.features.has_facts:
             with recorder.meter.charging("features"):
-                model.features.inputs(Histories.of(data, np.arange(1), task.start))
+                model.features.inputs(Histories.before(data, np.arange(1), task.start))
         with recorder.meter.charging("testing"):
             cases = purchase_metrics.evaluate_test(model)
         metrics = purchase_metrics.summarise(cases, len(model.features.catalogue))

@@ -12,7 +12,7 @@ from whyrec.training.stored_runs import shared_runs
 from whyrec.training.update import first_run_id, produce_update
 
 # The settings of a model whose lists are sent.
-FOR_SENDING = {"final": True, "catalogue": "all"}
+FOR_SENDING: dict[str, Any] = {"final": True, "catalogue": "all"}
 
 
 def weekly_config(dataset: str, model: str, settings: Mapping[str, Any] | None = None) -> RunConfig:

@@ -119,7 +119,7 @@ class TsetlinClassifier(ClassifierMixin, BaseEstimator):
         Returns:
             The sums [rows, classes]. With two classes, [rows]: the second's sum minus the first's.
         """
-        columns = Columns.of(self._checked_bits(X))
+        columns = Columns.from_bits(self._checked_bits(X))
         return self._difference_if_binary(self.rules_.scores(columns).astype(np.float64))
 
     def predict(self, X: Any) -> np.ndarray:

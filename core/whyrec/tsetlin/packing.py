@@ -58,7 +58,7 @@ class Columns:
     rows: int
 
     @classmethod
-    def of(cls, bits: np.ndarray) -> "Columns":
+    def from_bits(cls, bits: np.ndarray) -> "Columns":
         """Pack bool `bits` [rows, features], with their negations."""
         rows, features = bits.shape
         blocks = blocks_for(rows)

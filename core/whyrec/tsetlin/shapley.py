@@ -62,8 +62,8 @@ def shapley_values(
 def warm_up() -> None:
     """Compile the kernels that score and explain rules, so that no page waits for them."""
     bits, rules = np.eye(2, dtype=bool), Rules.from_lists([{(0,): 1}], 2)
-    rules.scores(Columns.of(bits))
-    rules.fired(Columns.of(bits))
+    rules.scores(Columns.from_bits(bits))
+    rules.fired(Columns.from_bits(bits))
     shapley_values(rules, bits, bits, np.arange(2), 2)
 
 

@@ -92,7 +92,7 @@ def assert_equal_scores(rows, model, day):
 
     data = model.features.data
     scores = model.score(
-        model.features.inputs(Histories.of(data, pd.RangeIndex(len(data.customers)).to_numpy(), day))
+        model.features.inputs(Histories.before(data, pd.RangeIndex(len(data.customers)).to_numpy(), day))
     )
     expected = pd.DataFrame(scores, data.customers.index, data.items.index[model.features.catalogue]).stack()
     assert expected.nunique() > 5

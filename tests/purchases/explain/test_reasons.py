@@ -78,8 +78,8 @@ def test_a_quiet_fortnight_is_never_the_reason_for_a_staple(store, model):
 def test_repeats_and_new_items_are_listed_apart():
     run = whyrec.train("shop", "tsetlin")
     whole, bought = run.recommend("c002", 100)["item"], set(run.data.purchases_of("c002")["item"])
-    again, new = run.recommender.apart("c002", 3, None).values()
+    again, new = run.repeats_and_new("c002", 3, None).values()
     assert again["item"].tolist() == whole[whole.isin(bought)][:3].tolist()
     assert new["item"].tolist() == run.recommend("c002", 3, exclude_bought=True)["item"].tolist()
     assert whole[new["rank"] - 1].tolist() == new["item"].tolist()
-    assert list(run.recommender.apart({}, 3, None)) == ["New to them"]
+    assert list(run.repeats_and_new({}, 3, None)) == ["New to them"]

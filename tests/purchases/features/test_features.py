@@ -40,7 +40,7 @@ def tiny():
     data = read_purchases(
         "tiny", sales.assign(date=pd.Timestamp(0) + pd.to_timedelta(sales["date"], "D")), items
     )
-    return data, Histories.of(data, np.array([0]), 100)
+    return data, Histories.before(data, np.array([0]), 100)
 
 
 def test_facts_worked_out_in_full():
@@ -97,7 +97,7 @@ def test_affinity_is_ridge_regression_from_the_other_items():
     day = data.last_day
     shop_sales, bought = (
         ShopSales(data, np.arange(30), day),
-        Histories.of(data, np.arange(160), day).matrix(31).toarray(),
+        Histories.before(data, np.arange(160), day).matrix(31).toarray(),
     )
     others = np.delete(np.arange(30), 7)
     expected = Ridge(300, fit_intercept=False).fit(bought[:, others], bought[:, 7]).coef_
@@ -134,7 +134,7 @@ def test_both_packings_hold_the_same_bits():
     assert ENCODING.low.tolist() == [1, 2, 3, 4, 0, 1, 2]
     np.testing.assert_array_equal(
         ENCODING.columns(VALUES).words[..., 0] & 0xFFFFFF,
-        Columns.of(ENCODING.bits(VALUES)).words[..., 0] & 0xFFFFFF,
+        Columns.from_bits(ENCODING.bits(VALUES)).words[..., 0] & 0xFFFFFF,
     )
 
 

@@ -41,7 +41,7 @@ def test_counters_stop_at_both_ends_like_the_twins():
     machine, rows = Machine(4, 6, 500, 2.0, max_weight=1), pack_rows(bits)
     counters, weights = reference.train(machine, bits, sampler, 0, 8)
     assert (counters.min(), counters.max()) == (0, 255)
-    scores = machine.fit(rows, sampler, [0], 8).scores(Columns.of(bits))[:, 0]
+    scores = machine.fit(rows, sampler, [0], 8).scores(Columns.from_bits(bits))[:, 0]
     np.testing.assert_array_equal(scores, reference.scores(counters >= 128, weights, bits))
 
 
@@ -51,13 +51,13 @@ def test_scores_match_the_twin(seed, rows, features, literals):
     included, weights, rules = random_rules(rng, 25, features, literals)
     bits = rng.random((rows, features)) < 0.5
     expected = reference.scores(included, weights, bits)
-    np.testing.assert_array_equal(rules.scores(Columns.of(bits))[:, 0], expected)
-    np.testing.assert_array_equal(rules.weights @ rules.fired(Columns.of(bits)), expected)
+    np.testing.assert_array_equal(rules.scores(Columns.from_bits(bits))[:, 0], expected)
+    np.testing.assert_array_equal(rules.weights @ rules.fired(Columns.from_bits(bits)), expected)
 
 
 def test_a_bank_depends_on_neither_threads_nor_other_banks_nor_memory(monkeypatch):
     bits, sampler = task(1, 300, 20)
-    machine, rows, columns = Machine(20, 10, 15, 4.0), pack_rows(bits), Columns.of(bits)
+    machine, rows, columns = Machine(20, 10, 15, 4.0), pack_rows(bits), Columns.from_bits(bits)
     results = []
     for count, budget in ((1, 1 << 29), (5, 1 << 29), (2, 1)):
         monkeypatch.setattr(threads, "thread_count", lambda count=count: count)
@@ -75,7 +75,7 @@ def test_kernels_are_safe_from_many_threads():
 
     def work(_):
         return np.c_[
-            rules.scores(Columns.of(bits)), shapley_values(rules, bits, bits[:20], np.arange(40), 40)
+            rules.scores(Columns.from_bits(bits)), shapley_values(rules, bits, bits[:20], np.arange(40), 40)
         ]
 
     with ThreadPoolExecutor(8) as pool:

@@ -35,7 +35,7 @@ def contest(seed, count=2000):
     scores = fired(bits, TRUTH) @ list(TRUTH.values()) + offsets
     winners = (scores + rng.gumbel(size=len(scores))).reshape(count, SIZE).argmax(axis=1)
     targets = np.eye(SIZE, dtype=np.float32)[winners].ravel()
-    return RankingLists(bits, Columns.of(bits), SIZE * np.arange(count + 1), targets, offsets)
+    return RankingLists(bits, Columns.from_bits(bits), SIZE * np.arange(count + 1), targets, offsets)
 
 
 def loss(lists, clauses, weights):
@@ -96,7 +96,7 @@ def test_a_rare_clause_that_nearly_always_wins_does_not_run_away():
     bits[:, 0], targets[:150, 0], targets[150:, 1] = True, 1, 1
     bits = bits.reshape(-1, 1)
     lists = RankingLists(
-        bits, Columns.of(bits), 400 * np.arange(201), targets.ravel(), np.zeros(len(bits), np.float32)
+        bits, Columns.from_bits(bits), 400 * np.arange(201), targets.ravel(), np.zeros(len(bits), np.float32)
     )
     selector, pool = ClauseSelector(lists, np.random.default_rng(0)), [Candidate((0,), 1, 1.0, 0.01)]
     weights = selector.select(pool, selector.select(pool, {}, 1), 1)

@@ -128,7 +128,7 @@ class _ModelChecks:
     def _scores(self, customers: np.ndarray, model: PurchaseModel | None = None) -> np.ndarray:
         """Return these customers' scores for every item, from `model` or else the model being checked."""
         model = model or self.model
-        return model.score(model.features.inputs(Histories.of(self.data, customers, self.day)))
+        return model.score(model.features.inputs(Histories.before(self.data, customers, self.day)))
 
     def _beats_chance(self) -> None:
         """Check that its MAP@12 is more than 1.5 times that of random scores."""
@@ -192,7 +192,7 @@ class _ModelChecks:
         if self.model.refuses_edits:
             return "It cannot be explained."
         history, places = (
-            Histories.of(self.data, self.sample[-1:], self.day),
+            Histories.before(self.data, self.sample[-1:], self.day),
             np.argsort(-self.scores[-1])[:12],
         )
         found = self.model.explainer(0).influences(history, places, orders=1)

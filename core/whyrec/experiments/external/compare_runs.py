@@ -9,7 +9,7 @@ import pandas as pd
 from whyrec.arguments import Expected, public
 from whyrec.data.time_windows import PredictionTask
 from whyrec.errors import DataError, SettingError
-from whyrec.experiments.comparison import obstacle
+from whyrec.experiments.comparison import why_not_comparable
 from whyrec.intervals import bootstrap_mean
 from whyrec.purchases.evaluation import group_audit
 from whyrec.purchases.evaluation.metrics import LIST_LENGTH
@@ -63,7 +63,7 @@ def compare(current: AnyPurchaseRun, candidate: AnyPurchaseRun) -> Comparison:
         >>> current, candidate = whyrec.train("shop", "popularity"), whyrec.train("shop", "buy-again")
         >>> sentences = whyrec.compare(current, candidate).verdict
     """
-    if reason := obstacle([current, candidate]):
+    if reason := why_not_comparable([current, candidate]):
         raise SettingError(reason)
     ours, theirs, data = current.cases, candidate.cases, current.data
     if ours.empty:

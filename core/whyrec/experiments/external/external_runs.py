@@ -12,7 +12,7 @@ from whyrec.training.registry import MODELS, run_config
 from whyrec.training.stored_runs import open_run
 
 
-def stored(info: DatasetInfo, load: Callable[[str], Any] = open_run) -> list[PurchaseRun]:
+def list_stored(info: DatasetInfo, load: Callable[[str], Any] = open_run) -> list[PurchaseRun]:
     """Return the runs of imported lists and of absent plugins on this version of a dataset, oldest first."""
     known, found = {name for models in MODELS.values() for name in models}, []
     for run_id in run_ids():
@@ -22,9 +22,9 @@ def stored(info: DatasetInfo, load: Callable[[str], Any] = open_run) -> list[Pur
     return sorted(found, key=lambda run: run.manifest.created)
 
 
-def comparable(info: DatasetInfo, load: Callable[[str], Any] = open_run) -> list[PurchaseRun]:
+def list_comparable(info: DatasetInfo, load: Callable[[str], Any] = open_run) -> list[PurchaseRun]:
     """Return the newest external run of each name, among those tested as the built-in models are."""
     if info.kind != "purchases":
         return []
     contest = run_config(info.name, "popularity").contest
-    return list({run.model: run for run in stored(info, load) if run.config.contest == contest}.values())
+    return list({run.model: run for run in list_stored(info, load) if run.config.contest == contest}.values())

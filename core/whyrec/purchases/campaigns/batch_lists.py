@@ -32,7 +32,7 @@ def with_reasons(
     data, catalogue = model.features.data, model.features.catalogue
     for start in range(0, len(customers), CUSTOMERS):
         batch = customers[start : start + CUSTOMERS]
-        histories = Histories.of(data, batch, day)
+        histories = Histories.before(data, batch, day)
         best = choose(histories)
         owners, names = batch[best["row"]], data.items["name"].iloc[catalogue[best["place"]]]
         table = pd.DataFrame(

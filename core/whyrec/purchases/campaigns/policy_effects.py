@@ -64,7 +64,7 @@ def measure_cost(
     policy_filter = PolicyFilter(policy, model.features.data, model.features.catalogue, LIST_LENGTH)
     hits = np.zeros((len(baseline), LIST_LENGTH), bool)
     if len(baseline):
-        best = policy_filter.best(model, Histories.of(policy_filter.data, window.customers, window.start))
+        best = policy_filter.best(model, Histories.before(policy_filter.data, window.customers, window.start))
         rows, places = best["row"].to_numpy(), best["place"].to_numpy()
         hits[rows, best.groupby("row").cumcount()] = window.bought[rows, places] > 0
     after = pd.Series(average_precision(hits, baseline["bought"].to_numpy(), LIST_LENGTH))

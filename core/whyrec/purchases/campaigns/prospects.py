@@ -87,7 +87,7 @@ def _sample_window(model: PurchaseModel, task: PredictionTask) -> tuple[_PairFea
         raise DataError("No returning customer bought in the held-out window, so no chance can be measured.")
     bought = np.zeros((len(customers), len(catalogue)), bool)
     bought[np.searchsorted(customers, window.customers[sampled])] = window.bought[sampled].toarray()
-    return _PairFeatures.build(model, Histories.of(data, customers, task.start)), bought
+    return _PairFeatures.build(model, Histories.before(data, customers, task.start)), bought
 
 
 class PurchaseChanceModel:
@@ -131,7 +131,7 @@ class PurchaseChanceModel:
         parts = [
             self._predict(
                 _PairFeatures.build(
-                    self.model, Histories.of(data, customers[start : start + _CHUNK], day), place
+                    self.model, Histories.before(data, customers[start : start + _CHUNK], day), place
                 )
             )[:, 0]
             for start in range(0, len(customers), _CHUNK)

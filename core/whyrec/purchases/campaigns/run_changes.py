@@ -70,7 +70,7 @@ def _catalogue_ids(model: PurchaseModel) -> pd.Index:
 def _latest_histories(model: PurchaseModel, customers: pd.Index) -> Histories:
     """Return the histories of some customers, by id, at the end of the model's data."""
     data = model.features.data
-    return Histories.of(data, data.customers.index.get_indexer(customers), data.last_day + 1)
+    return Histories.before(data, data.customers.index.get_indexer(customers), data.last_day + 1)
 
 
 def _item_names(old: PurchaseModel, new: PurchaseModel, items: pd.Index) -> np.ndarray:
@@ -122,7 +122,7 @@ def customer_changes(old: PurchaseModel, new: PurchaseModel, customer: str) -> p
         """Score the model's catalogue for one customer, by item id."""
         return pd.Series(model.score(model.features.inputs(histories))[0], _catalogue_ids(model), float)
 
-    now = Histories.of(data, np.array([number]), day)
+    now = Histories.before(data, np.array([number]), day)
     if customer in earlier.customers.index:
         before = scores(old, _latest_histories(old, pd.Index([customer])))
     else:
@@ -132,7 +132,9 @@ def customer_changes(old: PurchaseModel, new: PurchaseModel, customer: str) -> p
     # The old model and the new history, with the shop's sales stopped on the old run's last day.
     stopped = Features(data, features.slots, features.arrays, earlier.last_day)
     steps = [scores(map_model(old, stopped), now), scores(kept, now), after := scores(new, now)]
-    start = before.combine_first(scores(kept, Histories.of(data, np.array([number]), earlier.last_day + 1)))
+    start = before.combine_first(
+        scores(kept, Histories.before(data, np.array([number]), earlier.last_day + 1))
+    )
 
     ranks = [side.rank(method="first", ascending=False) for side in (before, after)]
     table = pd.DataFrame({"rank_before": ranks[0], "rank_after": ranks[1], "before": start, "after": after})

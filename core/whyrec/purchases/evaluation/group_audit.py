@@ -30,7 +30,7 @@ def groups(data: PurchaseData, customers: np.ndarray, day: int, attribute: str) 
     if attribute not in attributes(data):
         raise unknown("attribute of the customers", attribute, attributes(data))
     if attribute not in data.customers:
-        return _group_by_visits(Histories.of(data, customers, day))
+        return _group_by_visits(Histories.before(data, customers, day))
     column = data.customers[attribute].iloc[customers]
     if column.dtype == float and column.nunique() > 6:
         found = _group_by_quartile(column)

@@ -49,7 +49,7 @@ def evaluate_cases(scores: np.ndarray, bought: np.ndarray, before: np.ndarray) -
 
 def evaluate_window(model: PurchaseModel, window: Window) -> pd.DataFrame:
     """Score a held-out window, and return a row of metrics for each `customer` in it."""
-    histories = Histories.of(model.features.data, window.customers, window.start)
+    histories = Histories.before(model.features.data, window.customers, window.start)
     before = model.features.bought_before(histories)
     parts = [
         evaluate_cases(scores, window.bought[rows].toarray() > 0, before[rows].toarray() > 0)

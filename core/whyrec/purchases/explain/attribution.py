@@ -87,7 +87,7 @@ def sample_customers(data: PurchaseData, day: int, count: int, seed: int) -> np.
 
 def background_histories(data: PurchaseData, day: int, seed: int) -> Histories:
     """Return the histories of the customers whom Shapley values are measured against."""
-    return Histories.of(data, sample_customers(data, day, BACKGROUND, seed), day)
+    return Histories.before(data, sample_customers(data, day, BACKGROUND, seed), day)
 
 
 def sample_shapley_values(

@@ -47,7 +47,10 @@ class ClauseExplainer(ModelAgnosticExplainer):
                 encoding = (features.profile_encoding if first else features.fact_encoding).only(used)
                 encoding = replace(encoding, source=first * len(background.facts) + encoding.source)
                 parts.append(
-                    (encoding, shapley.Explainer(rules, encoding.bits(table), encoding.source, len(table)))
+                    (
+                        encoding,
+                        shapley.ClauseShapley(rules, encoding.bits(table), encoding.source, len(table)),
+                    )
                 )
 
         def values_of(inputs: Inputs) -> np.ndarray:
@@ -68,7 +71,7 @@ class ClauseExplainer(ModelAgnosticExplainer):
         found: dict[int, Explanation] = {}
         for place in np.unique(places).tolist():
             pairs = np.flatnonzero(places == place)
-            buyers = Histories.of(self.model.features.data, histories.numbers[rows[pairs]], histories.day)
+            buyers = Histories.before(self.model.features.data, histories.numbers[rows[pairs]], histories.day)
             found.update(zip(pairs.tolist(), self.explain_item(buyers, place)))
         return [found[pair] for pair in range(len(places))]
 

@@ -43,7 +43,7 @@ class Evidence:
         self._is_new = np.ones(len(window.customers), bool)
         self._fired = np.zeros((len(item.clauses), 0), bool)
         if len(window.customers):
-            histories = Histories.of(data, window.customers, window.start)
+            histories = Histories.before(data, window.customers, window.start)
             self._fired = item.fired(histories)
             self._is_new = item.features.bought_before(histories)[:, [item.place]].toarray()[:, 0] == 0
         self.base_rate = float(self._bought.mean()) if len(self._bought) else np.nan

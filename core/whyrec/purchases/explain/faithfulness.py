@@ -30,7 +30,7 @@ def measure_faithfulness(
     """
     model.require_edits()
     data, rng = model.features.data, np.random.default_rng(0)
-    everyone = Histories.of(data, np.arange(data.customers_before(day)), day)
+    everyone = Histories.before(data, np.arange(data.customers_before(day)), day)
     eligible = np.flatnonzero(np.diff(everyone.matrix(len(data.items)).indptr) >= FEWEST_ITEMS)
     # The sample ignores the run's seed, so that every model is tried on the same customers.
     chosen, falls = rng.permutation(eligible)[:count], []

@@ -122,10 +122,10 @@ class Encoding:
                 cuts = np.quantile(above, levels, method="lower") if len(above) else known[:1]
                 rounded = {float(f"{cut:.2g}") if abs(cut) < 100 else float(f"{cut:.3g}") for cut in cuts}
                 features += [(index, cut, np.inf) for cut in sorted(rounded)]
-        return cls.of(features)
+        return cls.from_ranges(features)
 
     @classmethod
-    def of(cls, features: Sequence[tuple[int, float, float]]) -> "Encoding":
+    def from_ranges(cls, features: Sequence[tuple[int, float, float]]) -> "Encoding":
         """Build an encoding from each feature's (source, low, high)."""
         source, low, high = np.array(features or [(0, np.inf, np.inf)]).T
         return cls(source.astype(np.int64), low.astype(np.float32), high.astype(np.float32))

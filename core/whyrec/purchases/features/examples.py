@@ -70,7 +70,7 @@ class Examples:
 
     def histories(self, window: Window) -> Histories:
         """Return the histories of a window's customers, as they stood on its first day."""
-        return Histories.of(self.features.data, window.customers, window.start)
+        return Histories.before(self.features.data, window.customers, window.start)
 
     @cached_property
     def profile(self) -> np.ndarray:
@@ -83,7 +83,7 @@ def _sample_pairs(
 ) -> tuple[np.ndarray, ...]:
     """Sample about `budget` pairs from a window whose first row is `offset`, as the fields of `Pairs`."""
     chosen = np.sort(rng.permutation(len(window.customers))[: max(1, budget // _DRAWS)])
-    histories = Histories.of(features.data, window.customers[chosen], window.start)
+    histories = Histories.before(features.data, window.customers[chosen], window.start)
     bought = window.bought[chosen]
     drawn, chances = features.sample_candidates(histories, _DRAWS, rng)
     marks = _DRAWN * drawn + _BOUGHT_BEFORE * features.bought_before(histories) + _BOUGHT_NEXT * bought

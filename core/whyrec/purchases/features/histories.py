@@ -28,7 +28,7 @@ class Histories:
     numbers: np.ndarray | None = None
 
     @classmethod
-    def of(cls, data: PurchaseData, customers: np.ndarray, day: int) -> "Histories":
+    def before(cls, data: PurchaseData, customers: np.ndarray, day: int) -> "Histories":
         """Collect what the dataset's `customers`, given by position, bought before `day`."""
         starts = data.customer_bounds[customers]
         sizes = data.customer_bounds[customers + 1] - starts

@@ -84,7 +84,7 @@ class Features:
     @staticmethod
     def warm_up(kind: AnyInputKind, fact_keys: Sequence[str]) -> None:
         """Import and compile what building features needs, so that neither counts as its cost."""
-        Encoding.of([]).columns(np.zeros((1, 1)))
+        Encoding.from_ranges([]).columns(np.zeros((1, 1)))
         if kind in ("paper", "full"):
             import implicit.cpu.als  # noqa: F401
         if kind != "paper":
@@ -100,9 +100,9 @@ class Features:
         features = cls(data, task.settings.history, {"catalogue": task.catalogue})
         rng = np.random.default_rng(seed)
         known = np.arange(data.customers_before(earliest))
-        sample = Histories.of(data, rng.permutation(known)[:5000], earliest)
+        sample = Histories.before(data, rng.permutation(known)[:5000], earliest)
         if kind in ("paper", "full"):
-            bought = Histories.of(data, known, earliest).matrix(data.items_known_before(earliest))
+            bought = Histories.before(data, known, earliest).matrix(data.items_known_before(earliest))
             features.arrays["factors"] = fit_item_factors(bought, seed)
             values = features.profile.values(sample)
             encoding = Encoding.fit(features.profile.attributes, values, paper_input.LEVELS)
@@ -134,7 +134,7 @@ class Features:
             # To be among the 50 best of 60 is no distinction.
             if not isinstance(fact, SalesRank) or threshold - 1 <= sold / 2
         ]
-        self.arrays |= Encoding.of(thresholds).to_arrays("facts")
+        self.arrays |= Encoding.from_ranges(thresholds).to_arrays("facts")
 
     @property
     def has_facts(self) -> bool:
@@ -179,7 +179,7 @@ class Features:
     def facts(self) -> facts.Facts:
         """The table of the facts that this run reads."""
         listed = self.arrays.get("facts.keys")
-        keys = facts.RICH if listed is None else listed.tobytes().decode().split()
+        keys = facts.CONTINUOUS_KEYS if listed is None else listed.tobytes().decode().split()
         return facts.Facts(self.data, self.catalogue, keys)
 
     @cached_property

@@ -169,7 +169,7 @@ class ShopSales:
     @cached_property
     def _counts(self) -> sparse.csr_array:
         """How often each customer has bought each item, [customers, items]."""
-        everyone = Histories.of(self.data, np.arange(self.data.customers_before(self.day)), self.day)
+        everyone = Histories.before(self.data, np.arange(self.data.customers_before(self.day)), self.day)
         return everyone.counts(len(self.data.items))
 
     @cached_property

@@ -133,7 +133,7 @@ def _frontier_chart(results: Sequence[RunSummary], metric: str, grams_per_kwh: f
     )
     traces = []
     if results:
-        table = comparison.standings(results)
+        table = comparison.quality_and_cost_table(results)
         best, labels = comparison.pareto_frontier(table, cost), list(zip(table["model"], table["label"]))
         line = {"color": "gray", "width": 1.5, "shape": "hv"}
         traces.append(

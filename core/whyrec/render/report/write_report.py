@@ -61,7 +61,7 @@ def report(
     grams_per_kwh(country)
     _check_ids(infos, {"photos": {"user": user, "item": item}, "purchases": {"customer": customer}})
 
-    configs = [config for info in infos.values() for config in default_models.rivals(info)]
+    configs = [config for info in infos.values() for config in default_models.side_by_side_configs(info)]
     runs = [produce_run(config, device, False, reporting_to(progress)) for config in configs]
     page, target = document(runs, user, item, customer, country), Path(path).expanduser()
     try:
@@ -81,9 +81,9 @@ def document(
 ) -> str:
     """Return the HTML report on these runs. Its leaderboards also have the datasets' other stored models."""
     infos = dict.fromkeys(run.config.dataset for run in runs)
-    stored = [config.stored_run_id() for info in infos for config in default_models.everyone(info)]
+    stored = [config.stored_run_id() for info in infos for config in default_models.all_configs(info)]
     others = [open_run(run_id) for run_id in stored if run_id]
-    others += [run for info in infos for run in external_runs.comparable(info)]
+    others += [run for info in infos for run in external_runs.list_comparable(info)]
     photo_runs = [run for run in runs if isinstance(run, PhotoRun)]
     purchase_runs = [run for run in runs if isinstance(run, PurchaseRun)]
     return assemble_report(photo_runs, purchase_runs, others, user, item, customer, country)

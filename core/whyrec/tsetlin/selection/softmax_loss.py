@@ -111,7 +111,7 @@ class RankingLists:
         points = before + rng.random(count) * (cumulative[stop - 1] - before)
         second = np.searchsorted(cumulative, points).clip(start, stop - 1)
         one, other = in_threads(
-            lambda rows: rules.fired_words(Columns.of(self.bits.take(rows, 0))), (first, second)
+            lambda rows: rules.fired_words(Columns.from_bits(self.bits.take(rows, 0))), (first, second)
         )
         return SampledHessian(one & ~other, other & ~one, cumulative[-1] / (2 * count))
 
@@ -140,7 +140,7 @@ class SampledHessian:
 def warm_up() -> None:
     """Compile the kernels of the loss and its derivatives."""
     bits, one = np.eye(2, dtype=bool), np.ones(2, np.float32)
-    lists = RankingLists(bits, Columns.of(bits), np.array([0, 2]), one, one)
+    lists = RankingLists(bits, Columns.from_bits(bits), np.array([0, 2]), one, one)
     rules = Rules.from_lists([{(0,): 1}], 2)
     evaluation = lists.evaluate(lists.scores(rules))
     lists.negative_gradient(rules, evaluation)

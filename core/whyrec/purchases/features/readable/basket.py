@@ -82,7 +82,7 @@ class Basket:
                 ]
         for index in range(self.first_antecedent, len(self.attributes)):
             features += [(index, threshold, np.inf) for threshold in THRESHOLDS]
-        return Encoding.of(features)
+        return Encoding.from_ranges(features)
 
     def this_item_attribute(self, product: int) -> Recency:
         """Return a product's attribute as that product's own rules word it, as "this item"."""
