@@ -28,14 +28,12 @@ from whyrec.purchases.what_if.customer_record import CustomerRecord, as_historie
 
 Customers = Customer | Iterable[Customer]
 
-BUY_AGAIN, NEW_TO_THEM = "Buy again", "New to them"
-
 
 class Recommender:
     """Turns ids into places and dates into days for a fitted model, and caches what several calls share."""
 
     def __init__(self, model: PurchaseModel, seed: int) -> None:
-        self.model, self.features, self.data, self.seed = model, model.features, model.features.data, seed
+        self.model, self.features, self.data = model, model.features, model.features.data
         self.catalogue: pd.Index = self.data.items.index[self.features.catalogue]
         self.explainer: Explainer = model.explainer(seed)
         self._clauses: Callable[[int], ItemClauses] = lru_cache(32)(
@@ -77,12 +75,9 @@ class Recommender:
         return Histories.before(self.data, self.numbers(people), self.day(as_of))
 
     def repeats_and_new(
-        self, customer: Customer, top: int, as_of: Any, among: pd.Series | None = None
+        self, customer: Customer, top: int, as_of: Any, among: pd.Series | None
     ) -> dict[str, pd.DataFrame]:
-        """Split a customer's ranking into the best repeats and new items, each as [item, rank, score].
-
-        A list with no rows is left out. `rank` is in the whole ranking, or in the list `among`.
-        """
+        """Return the tables of `PurchaseRun.repeats_and_new`. `rank` is in the catalogue, or in `among`."""
         history = self.histories(customer, as_of)
         best = ranking.best(self.model, history, len(self.catalogue), exclude_bought=False)
         if among is not None:
@@ -91,7 +86,7 @@ class Recommender:
             {"item": self.catalogue[best["place"]], "rank": best.index + 1, "score": best["score"]}
         )
         is_repeat = np.isin(best["place"], self.features.bought_before(history).indices)
-        lists = {BUY_AGAIN: table[is_repeat][:top], NEW_TO_THEM: table[~is_repeat][:top]}
+        lists = {"Buy again": table[is_repeat][:top], "New to them": table[~is_repeat][:top]}
         return {heading: rows for heading, rows in lists.items() if len(rows)}
 
     def attribution(self, customers: Customers, item: str, as_of: Any) -> Attribution:
@@ -109,9 +104,8 @@ class Recommender:
         found = self.explainer.influences(self.histories(customer, as_of), np.array([self.place(item)]))
         order = found.strongest(0)
         names = self.data.items["name"].iloc[found.items[order]]
-        table = pd.DataFrame(
-            {"item": names.index, "name": names.array, "contribution": found.values[order, 0]}
-        )
+        lifts = found.values[order, 0]
+        table = pd.DataFrame({"item": names.index, "name": names.array, "contribution": lifts})
         table.attrs = {"exact": found.exact, "base": float(found.base[0])}
         return table
 
@@ -120,7 +114,6 @@ class Recommender:
         return reasons_table(self.explainer.contrast(history, *places))
 
     def card(self, customer: Customer | None = None, item: str = "", as_of: Any = None) -> pd.DataFrame:
-        """Tabulate a card's lines and bands, with those of any customer and item lit."""
         if not isinstance(self.model, ClauseModel) or (bands := self.model.bands) is None:
             raise SettingError(f"{self.model.name!r} has no card. Use 'card'.")
         if customer is None:

@@ -32,16 +32,13 @@ from whyrec.data.time_windows import PredictionTask
 from whyrec.errors import SettingError, StoreError, unknown
 from whyrec.model import Arrays
 from whyrec.purchases.campaigns import batch_lists, policy_effects, run_changes
-from whyrec.purchases.campaigns.cluster_lists import lists_on_cluster
-from whyrec.purchases.campaigns.list_options import ListOptions
 from whyrec.purchases.campaigns.policy import AnyPolicy
 from whyrec.purchases.campaigns.policy_filter import PolicyFilter, make_chooser
 from whyrec.purchases.campaigns.shopper_templates import TemplateByKind
-from whyrec.purchases.campaigns.write_lists import write_lists
 from whyrec.purchases.evaluation import group_audit, metrics, validation
 from whyrec.purchases.evaluation.overview import Overview
-from whyrec.purchases.explain import cohorts
 from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.explain.cohorts import sample_cohorts
 from whyrec.purchases.explain.evidence import Evidence
 from whyrec.purchases.explain.explainer import Explainer
 from whyrec.purchases.explain.faithfulness import measure_faithfulness
@@ -178,11 +175,9 @@ class PurchaseRun(Run):
     @cached_property
     def cases(self) -> pd.DataFrame:
         """A row for each customer in the test window."""
-        return (
-            metrics.evaluate_test(self.recommender.model)
-            if self._tests_itself
-            else read_table(self.path, "cases")
-        )
+        if self._tests_itself:
+            return metrics.evaluate_test(self.recommender.model)
+        return read_table(self.path, "cases")
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -335,12 +330,12 @@ class PurchaseRun(Run):
                 raise SettingError("lists takes customers' ids. For a record, use recommend and reasons.")
             numbers = self.recommender.numbers(ids)
         day = self.recommender.day(as_of)
-        options = ListOptions(top, day, exclude_bought, policy, voice, templates, self.seed)
+        options = batch_lists.ListOptions(top, day, exclude_bought, policy, voice, templates, self.seed)
         # This is prepared even for a cluster, so that a mistake or a warning comes at once, to the caller.
-        parts = options.list_maker(model)(numbers)
+        parts = batch_lists.ListMaker(model, options)(numbers)
         if scheduler:
             build = partial(_build_model, self.config, self.data, model.features.arrays, model.arrays)
-            parts = lists_on_cluster(build, options, numbers, scheduler)
+            parts = batch_lists.lists_on_cluster(build, options, numbers, scheduler)
         return (batch_lists.wide(part, top) for part in parts) if wide else parts
 
     @public
@@ -358,8 +353,8 @@ class PurchaseRun(Run):
         Examples:
             >>> path = whyrec.train("shop", "card").write_lists("emails.csv", voice="shopper", wide=True)
         """
-        total = len(self.data.customers)
-        return write_lists(Path(path).expanduser(), self.lists, options, total, progress or no_progress)
+        target, total = Path(path).expanduser(), len(self.data.customers)
+        return batch_lists.write_lists(target, self.lists, options, total, progress or no_progress)
 
     @public
     def left_out(
@@ -536,8 +531,7 @@ class PurchaseRun(Run):
         Returns:
             Customers' ids by the group's name, "Everyone" first.
         """
-        groups = cohorts.cohorts(self.data, self.data.item(item), self.recommender.day(as_of))
-        return {name: cohorts.crowd(self.data, group, count, self.seed) for name, group in groups.items()}
+        return sample_cohorts(self.data, self.data.item(item), self.recommender.day(as_of), count, self.seed)
 
     @public
     def influences(self, customer: Customer, item: Id, as_of: Date = None) -> pd.DataFrame:
@@ -678,7 +672,6 @@ class PurchaseRun(Run):
         return Overview(self.recommender.model, self.cases)
 
     def _require_held_out(self) -> None:
-        """Raise if this is a final run, which has no unseen window."""
         if self.config.is_final:
             raise SettingError(
                 "A final run has learned from the test window, so nothing is left to check its rules on. "
@@ -714,9 +707,8 @@ class PurchaseRun(Run):
         Returns:
             An object that ranks the catalogue for them, takes edits, and suggests some.
         """
-        recommender = self.recommender
-        record = recommender.record(customer, as_of)
-        return WhatIf(record, recommender.model, recommender.place, recommender.clauses)
+        record = self.recommender.record(customer, as_of)
+        return WhatIf(record, self.recommender.model, self.recommender.place, self.recommender.clauses)
 
     @public
     def counterfactuals(
@@ -806,9 +798,8 @@ class PurchaseRun(Run):
             stores one, under the same id.
         """
         edits = as_list("edits", edits, CheckedClauseEdit)
-        model = clause_edits.apply_clause_edits(
-            require_clauses(self.recommender.model), edits, self.recommender.place
-        )
+        unedited = require_clauses(self.recommender.model)
+        model = clause_edits.apply_clause_edits(unedited, edits, self.recommender.place)
         config = self.config.after(*((REWEIGHT, *clause_edits.stored_fields(edit)) for edit in edits))
         edited = PurchaseRun(self.path, config, self.manifest)
         edited.id = f"{edited.config.key}-{self.device}"

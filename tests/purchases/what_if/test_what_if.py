@@ -13,7 +13,6 @@ import whyrec
 from tests.purchases.models.test_models import CLAUSE_MODELS, fitted
 from tests.support import samples
 from whyrec import ClauseEdit, Edit
-from whyrec.purchases.explain.cohorts import cohorts
 from whyrec.purchases.what_if import candidate_edits, counterfactuals
 
 customers = st.integers(0, 159).map("c{:03}".format)
@@ -275,8 +274,7 @@ def test_each_zoom_of_the_heatmap_covers_the_same_clauses(model):
 
 
 def test_cohorts_divide_the_customers():
-    data = fitted("tsetlin").data
-    groups = cohorts(data, data.item("i01"), data.last_day + 1)
+    groups = fitted("tsetlin").cohorts("i01", count=1000)
     assert (
         len(groups["Bought it before"])
         == samples.shop_tables()[0].query("item == 'i01'")["customer"].nunique()

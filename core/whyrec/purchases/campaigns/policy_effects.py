@@ -26,8 +26,7 @@ def explain_left_out(model: PurchaseModel, history: Histories, policy: Policy, t
     chosen = policy_filter.choose(allowed, before)
     excluded, lacking = excluded_by(policy, data), out_of_stock(policy, data)
 
-    def why(place: int) -> str:
-        """Say which part of the policy kept this item out."""
+    def why_left_out(place: int) -> str:
         item = policy_filter.catalogue[place]
         for name in (name for name, mask in excluded.items() if mask[item]):
             if name in ("item", "name"):
@@ -48,9 +47,8 @@ def explain_left_out(model: PurchaseModel, history: Histories, policy: Policy, t
         if place not in chosen and scores[0, place] > -np.inf:
             item = data.items.iloc[policy_filter.catalogue[place]]
             standing = _ORDINALS[rank - 1] if rank <= len(_ORDINALS) else f"number {rank}"
-            rows.append(
-                (rank, item.name, item["name"], f"{standing} by score, left out because {why(place)}")
-            )
+            reason = f"{standing} by score, left out because {why_left_out(place)}"
+            rows.append((rank, item.name, item["name"], reason))
     return pd.DataFrame(rows, columns=["rank", "item", "name", "reason"])
 
 

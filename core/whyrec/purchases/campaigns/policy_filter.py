@@ -46,10 +46,9 @@ def excluded_by(policy: Policy, data: PurchaseData) -> dict[str, np.ndarray]:
     masks = {}
     for name, texts in policy.exclude.items():
         column = _item_column(data, name, ["item", *data.items])
-        values = (
-            pd.to_numeric(pd.Series(texts), errors="coerce") if column.dtype == float else pd.Series(texts)
-        )
-        for text in pd.Series(texts)[~values.isin(column.dropna())]:
+        given = pd.Series(texts)
+        values = pd.to_numeric(given, errors="coerce") if column.dtype == float else given
+        for text in given[~values.isin(column.dropna())]:
             raise unknown(name, text, column.dropna().astype("str").unique())
         masks[name] = column.isin(values).to_numpy()
     return masks
@@ -115,9 +114,8 @@ class PolicyFilter:
         """A warning if the policy keeps every list shorter than `top`, and otherwise empty text."""
         if self.longest == min(self.top, len(self.catalogue)):
             return ""
-        return (
-            f"The policy allows lists of only {self.longest}, not {self.top}. Raise a cap, or exclude less."
-        )
+        advice = "Raise a cap, or exclude less."
+        return f"The policy allows lists of only {self.longest}, not {self.top}. {advice}"
 
     def best(self, model: PurchaseModel, histories: Histories) -> pd.DataFrame:
         """Return each customer's best list under the policy, as [row, place, score]."""
@@ -150,8 +148,7 @@ class PolicyFilter:
 
     def choose(self, scores: np.ndarray, before: np.ndarray) -> list[int]:
         """Return the places of one customer's list, best first, from their rows of `mask_scores`."""
-        wanted = self.policy.new_at_least
-        if wanted:
+        if wanted := self.policy.new_at_least:
             wanted = min(wanted, int(np.count_nonzero((scores > -np.inf) & ~before)))
         size = _SHORTLIST * self.top
         while True:

@@ -99,9 +99,8 @@ class PurchaseChanceModel:
         self.model = model
         pairs, bought = _sample_window(model, task)
         rate = min(1.0, _MISSES / bought.size)
-        rows, columns = np.nonzero(
-            bought | (np.random.default_rng(0).random(bought.shape, np.float32) < rate)
-        )
+        is_sampled = np.random.default_rng(0).random(bought.shape, np.float32) < rate
+        rows, columns = np.nonzero(bought | is_sampled)
         self._knots = np.unique(np.quantile(pairs.scores[rows, columns], _KNOTS))
         table, labels = pairs.table(rows, columns, self._knots), bought[rows, columns]
         if labels.all():
@@ -122,21 +121,14 @@ class PurchaseChanceModel:
         return chances.reshape(pairs.scores.shape)
 
     def prospects(self, place: int, top: int, day: int) -> pd.DataFrame:
-        """Return the `top` likeliest buyers of an item, as [customer, chance, expected_revenue].
-
-        The revenue is for one unit at the item's usual price.
-        """
+        """Return the `top` likeliest buyers of an item, as [customer, chance, expected_revenue]."""
         data = self.model.features.data
         customers = np.arange(data.customers_before(day))
-        parts = [
-            self._predict(
-                _PairFeatures.build(
-                    self.model, Histories.before(data, customers[start : start + _CHUNK], day), place
-                )
-            )[:, 0]
-            for start in range(0, len(customers), _CHUNK)
-        ]
-        chances = np.concatenate([np.zeros(0), *parts])
+        parts = [np.zeros(0)]
+        for start in range(0, len(customers), _CHUNK):
+            histories = Histories.before(data, customers[start : start + _CHUNK], day)
+            parts.append(self._predict(_PairFeatures.build(self.model, histories, place))[:, 0])
+        chances = np.concatenate(parts)
         best = np.argsort(-chances, kind="stable")[:top]
         revenue = chances[best] * data.prices.iat[self.model.features.catalogue[place]]
         return pd.DataFrame(
@@ -153,7 +145,6 @@ class PurchaseChanceModel:
             if (inside := tenths == tenth).any():
                 totals = np.column_stack([(inside & bought).sum(axis=1), inside.sum(axis=1)])
                 low, high = ratio_interval(totals[totals[:, 1] > 0])
-                rows.append(
-                    (tenth + 1, inside.sum(), float(chances[inside].mean()), bought[inside].mean(), low, high)
-                )
+                predicted = float(chances[inside].mean())
+                rows.append((tenth + 1, inside.sum(), predicted, bought[inside].mean(), low, high))
         return pd.DataFrame(rows, columns=["tenth", "pairs", "predicted", "observed", "low", "high"])

@@ -43,9 +43,8 @@ class Changes:
 def _largest_first(table: pd.DataFrame) -> pd.DataFrame:
     """Add the column `change`, and keep the rows that changed, the largest change first."""
     table = table.assign(change=table["after"] - table["before"])
-    return table[table["change"] != 0].sort_values(
-        "change", key=abs, ascending=False, kind="stable", ignore_index=True
-    )
+    changed = table[table["change"] != 0]
+    return changed.sort_values("change", key=abs, ascending=False, kind="stable", ignore_index=True)
 
 
 def rule_changes(old: PurchaseModel, new: PurchaseModel) -> pd.DataFrame:
@@ -88,12 +87,10 @@ def item_share_changes(old: PurchaseModel, new: PurchaseModel) -> pd.DataFrame:
     if people.empty:
         raise SettingError("These runs have no customer in common, so their lists cannot be compared.")
     people = people[np.random.default_rng(0).permutation(len(people))[:_CUSTOMERS]]
-    counts = {
-        side: _catalogue_ids(model)[
-            ranking.best(model, _latest_histories(model, people), LIST_LENGTH, False)["place"]
-        ].value_counts()
-        for side, model in (("before", old), ("after", new))
-    }
+    counts = {}
+    for side, model in (("before", old), ("after", new)):
+        best = ranking.best(model, _latest_histories(model, people), LIST_LENGTH, False)
+        counts[side] = _catalogue_ids(model)[best["place"]].value_counts()
     table = pd.DataFrame(counts).fillna(0).rename_axis("item") / len(people)
     table.insert(0, "name", _item_names(old, new, table.index))
     return _largest_first(table.reset_index())
@@ -112,9 +109,8 @@ def customer_changes(old: PurchaseModel, new: PurchaseModel, customer: str) -> p
         )
     earlier, data = old.features.data, new.features.data
     number, day = data.customer(customer), data.last_day + 1
-    items = (
-        _catalogue_ids(new).append(_catalogue_ids(old)).unique().intersection(data.items.index, sort=False)
-    )
+    ranked = _catalogue_ids(new).append(_catalogue_ids(old)).unique()
+    items = ranked.intersection(data.items.index, sort=False)
     features = map_features(old.features, data, data.items.index.get_indexer(items))
     kept = map_model(old, features)
 
@@ -124,24 +120,21 @@ def customer_changes(old: PurchaseModel, new: PurchaseModel, customer: str) -> p
 
     now = Histories.before(data, np.array([number]), day)
     if customer in earlier.customers.index:
-        before = scores(old, _latest_histories(old, pd.Index([customer])))
+        then = _latest_histories(old, pd.Index([customer]))
     else:
-        before = scores(
-            old, as_histories([CustomerRecord.parse(old.features, {}, earlier.last_day + 1, whole=True)])
-        )
+        then = as_histories([CustomerRecord.parse(old.features, {}, earlier.last_day + 1, whole=True)])
+    before = scores(old, then)
     # The old model and the new history, with the shop's sales stopped on the old run's last day.
     stopped = Features(data, features.slots, features.arrays, earlier.last_day)
     steps = [scores(map_model(old, stopped), now), scores(kept, now), after := scores(new, now)]
-    start = before.combine_first(
-        scores(kept, Histories.before(data, np.array([number]), earlier.last_day + 1))
-    )
+    then_in_new_data = Histories.before(data, np.array([number]), earlier.last_day + 1)
+    start = before.combine_first(scores(kept, then_in_new_data))
 
     ranks = [side.rank(method="first", ascending=False) for side in (before, after)]
     table = pd.DataFrame({"rank_before": ranks[0], "rank_after": ranks[1], "before": start, "after": after})
     for cause, first, second in zip(CAUSES, [start, *steps], steps):
         table[cause] = second - first
-    table = table[(table["rank_before"] <= LIST_LENGTH) | (table["rank_after"] <= LIST_LENGTH)].sort_values(
-        "rank_after"
-    )
+    is_listed = (table["rank_before"] <= LIST_LENGTH) | (table["rank_after"] <= LIST_LENGTH)
+    table = table[is_listed].sort_values("rank_after")
     table.insert(0, "name", _item_names(old, new, table.index))
     return table.astype({"rank_before": "Int64", "rank_after": "Int64"}).rename_axis("item").reset_index()

@@ -5,7 +5,6 @@ customer is, and names nothing that the policy excludes.
 """
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -32,18 +31,13 @@ class ShopperWording:
         data = model.features.data
         self.model, self.data, self.templates = model, data, templates
         self._names, self._traits = data.items["name"].tolist(), Traits(data.item_attributes)
-        words = [
-            re.escape(word) for name, given in policy.exclude.items() if name != "item" for word in given
-        ]
-        self._mentions: Callable[[str], object] = re.compile(
-            "|".join(rf"(?<!\w){word}(?!\w)" for word in words) or "(?!)", re.IGNORECASE
-        ).search
+        words = [word for name, given in policy.exclude.items() if name != "item" for word in given]
+        pattern = "|".join(rf"(?<!\w){re.escape(word)}(?!\w)" for word in words) or "(?!)"
+        self._mentions = re.compile(pattern, re.IGNORECASE).search
         names = data.items["name"]
         # Variants share a name, and an item with no name has only its id.
-        self._nameable = ~(
-            names.isin(names[unlistable_items(policy, data)]) | (names == names.index)
-        ).to_numpy()
-        self._nameable &= np.array([not self._mentions(name) for name in self._names])
+        is_hidden = names.isin(names[unlistable_items(policy, data)]) | (names == names.index)
+        self._nameable = ~is_hidden.to_numpy() & np.array([not self._mentions(name) for name in self._names])
 
     def sentences(self, histories: Histories, rows: np.ndarray, places: np.ndarray) -> list[str]:
         """Word a reason for each pair of a customer in `rows`, which ascend, and an item in `places`."""
@@ -53,19 +47,16 @@ class ShopperWording:
         found = self.model.explainer(0).selling_points(histories, rows, places, self._nameable)
         times = histories.counts(len(names))[rows, items].astype(int)
         sold = np.count_nonzero(self.data.sales(self.data.first_day, histories.day))
+        kinds = [
+            ("same_kind", column, _KIND * points * self._bought_others(column, histories, rows, items, times))
+            for column, points in found.kinds.items()
+        ]
         options = [
             ("other", "", np.full(len(rows), 1e-9)),
             ("repeat", "", _PERSONAL * found.habit * (times > 1)),
             ("once", "", _PERSONAL * found.habit * (times == 1)),
             ("goes_with", "", _PERSONAL * found.goes_with * (found.product != items)),
-            *(
-                (
-                    "same_kind",
-                    column,
-                    _KIND * points * self._bought_others(column, histories, rows, items, times),
-                )
-                for column, points in found.kinds.items()
-            ),
+            *kinds,
             ("best_seller", "", found.sales * (found.sales_rank <= _BEST * sold)),
             ("popular", "", found.sales * (found.sales_rank <= _POPULAR * sold)),
             ("rising", "", found.rising),

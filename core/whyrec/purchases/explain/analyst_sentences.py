@@ -4,18 +4,8 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from whyrec.purchases.explain.reasons import (
-    AttributeValue,
-    Cause,
-    Conditions,
-    Credit,
-    Differences,
-    Explanation,
-    HeadStart,
-    LatentTaste,
-    Purchase,
-    WholeRule,
-)
+from whyrec.purchases.explain import reasons
+from whyrec.purchases.explain.reasons import Cause, Conditions, Credit, Explanation, HeadStart, Purchase
 from whyrec.purchases.features.attributes import spoken
 from whyrec.purchases.features.readable.threshold_features import Count, Recency, ThresholdFeature
 
@@ -31,10 +21,8 @@ _TASTES = {
 
 def reasons_table(explanation: Explanation) -> pd.DataFrame:
     """Word an explanation's main reasons as the table [reason, contribution]."""
-    rows = [
-        (sentence(cause, points, explanation.is_contrast), points)
-        for cause, points in explanation.main_reasons()
-    ]
+    main = explanation.main_reasons()
+    rows = [(sentence(cause, points, explanation.is_contrast), points) for cause, points in main]
     return pd.DataFrame(rows, columns=["reason", "contribution"])
 
 
@@ -47,9 +35,8 @@ def list_line(explanation: Explanation) -> str:
     """Word what speaks for an item as one line, for a list."""
     start, start_points = explanation.reasons[0] if explanation.reasons else (None, 0)
     if start != HeadStart(empty_history=True):
-        rows = [
-            (sentence(cause, points), points) for cause, points in explanation.main_reasons() if points > 0
-        ]
+        main = explanation.main_reasons()
+        rows = [(sentence(cause, points), points) for cause, points in main if points > 0]
         return "; ".join(in_favour(rows)[:_IN_A_LIST])
     strongest = sorted(explanation.reasons, key=lambda reason: -reason[1])
     lifting = [cause for cause, points in strongest if isinstance(cause, Purchase) and points > 1e-9][:2]
@@ -67,16 +54,16 @@ def sentence(cause: Cause, points: float, is_contrast: bool = False) -> str:
     match cause:
         case Conditions():
             return _conditions_sentence(cause)
-        case WholeRule(name, text):
+        case reasons.WholeRule(name, text):
             return f"rule {name} ({text})"
-        case Differences(facts):
+        case reasons.Differences(facts):
             return "; ".join(
                 f"{fact.name[0].lower()}{fact.name[1:]}: {fact.show(first)} against {fact.show(second)}"
                 for fact, first, second in facts
             )
-        case AttributeValue(attribute, value):
+        case reasons.AttributeValue(attribute, value):
             return attribute.statement(value) + (f", which suits {side} better" if is_contrast else "")
-        case LatentTaste(group):
+        case reasons.LatentTaste(group):
             return f"it {'suits' if is_for else 'does not suit'} {_TASTES[group]}"
         case Purchase(name, times, is_this_item):
             words = f"they bought “{name}”"

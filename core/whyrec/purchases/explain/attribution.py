@@ -52,24 +52,17 @@ class Attribution:
         """List [attribute, reason, contribution] for each attribute that moved one score, upward first."""
         moved = [index for index in np.argsort(-self.values[row], kind="stable") if self.values[row, index]]
         reasons = [(self.attributes[i].name, self.attributes[i].statement(self.table[row, i])) for i in moved]
-        return pd.DataFrame(reasons, columns=["attribute", "reason"]).assign(
-            contribution=self.values[row, moved]
-        )
+        table = pd.DataFrame(reasons, columns=["attribute", "reason"])
+        return table.assign(contribution=self.values[row, moved])
 
     def to_shap(self) -> "shap.Explanation":
         """Convert it to the shap library's own type, which its plots take."""
         import shap
 
-        shown = [
-            [attribute.show(value) for attribute, value in zip(self.attributes, row)] for row in self.table
-        ]
-        return shap.Explanation(
-            self.values,
-            np.full(len(self.values), self.base),
-            self.table,
-            np.array(shown, object),
-            feature_names=[attribute.name for attribute in self.attributes],
-        )
+        shown = [[about.show(value) for about, value in zip(self.attributes, row)] for row in self.table]
+        bases = np.full(len(self.values), self.base)
+        names = [attribute.name for attribute in self.attributes]
+        return shap.Explanation(self.values, bases, self.table, np.array(shown, object), feature_names=names)
 
 
 def purchase_attributes(data: PurchaseData, items: np.ndarray) -> list[Attribute]:

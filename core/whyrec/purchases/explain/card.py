@@ -23,9 +23,8 @@ def card_table(
     """
     features, shared = model.features, model.shared
     assert shared is not None
-    points = {
-        tuple(shared.clause(index)): _int_if_whole(weight) for index, weight in enumerate(shared.weights)
-    }
+    weights = [int(weight) if weight.is_integer() else weight for weight in map(float, shared.weights)]
+    points = {tuple(shared.clause(index)): weight for index, weight in enumerate(weights)}
     values = None if history is None else features.inputs(history, np.array([place])).pair_facts[:, 0]
     rows = []
     for band in bands:
@@ -46,7 +45,3 @@ def card_table(
     by_line = table.groupby("line")["points"]
     table["reach"] = by_line.transform("min") - by_line.transform("max")
     return table.sort_values(["reach", "line", "order"], ignore_index=True)[columns]
-
-
-def _int_if_whole(weight: float) -> float:
-    return int(weight) if float(weight).is_integer() else float(weight)

@@ -46,12 +46,8 @@ class ClauseExplainer(ModelAgnosticExplainer):
                 rules, used = bank.compact()
                 encoding = (features.profile_encoding if first else features.fact_encoding).only(used)
                 encoding = replace(encoding, source=first * len(background.facts) + encoding.source)
-                parts.append(
-                    (
-                        encoding,
-                        shapley.ClauseShapley(rules, encoding.bits(table), encoding.source, len(table)),
-                    )
-                )
+                bank_values = shapley.ClauseShapley(rules, encoding.bits(table), encoding.source, len(table))
+                parts.append((encoding, bank_values))
 
         def values_of(inputs: Inputs) -> np.ndarray:
             rows = np.concatenate([inputs.pair_facts, inputs.profile])
@@ -88,9 +84,8 @@ class ClauseExplainer(ModelAgnosticExplainer):
     def contrast(self, history: Histories, first: int, second: int) -> Explanation:
         one, other = self.attribution(history, first), self.attribution(history, second)
         reasons: list[Reason] = [(HeadStart(empty_history=False), one.base - other.base)]
-        for about, mine, theirs, gap in zip(
-            one.attributes, one.table[0], other.table[0], one.values[0] - other.values[0]
-        ):
+        gaps = one.values[0] - other.values[0]
+        for about, mine, theirs, gap in zip(one.attributes, one.table[0], other.table[0], gaps):
             if about.group in ("customer and item", "item"):
                 if about.show(mine) != about.show(theirs):
                     reasons.append((Differences([(about, mine, theirs)]), gap))

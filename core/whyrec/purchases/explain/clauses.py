@@ -96,9 +96,8 @@ class ItemClauses:
         """Order a readable rule's conditions so that its news leads, and what sets the scene follows."""
         if not self.features.has_basket:
             return conditions
-        return sorted(
-            conditions, key=lambda condition: condition.side_for_sign(1 if weight > 0 else -1) is None
-        )
+        sign = 1 if weight > 0 else -1
+        return sorted(conditions, key=lambda condition: condition.side_for_sign(sign) is None)
 
     @property
     def name(self) -> str:
@@ -120,9 +119,8 @@ class ItemClauses:
         features, inputs = self.features, self.features.inputs(histories, np.array([self.place]))
         parts = [np.empty((0, len(histories)), bool)]
         if shared := self.banks["shared"]:
-            parts.append(
-                shared.fired(features.fact_encoding.columns(inputs.pair_facts))[shared.heaviest_first()]
-            )
+            columns = features.fact_encoding.columns(inputs.pair_facts)
+            parts.append(shared.fired(columns)[shared.heaviest_first()])
         if own := self.banks["own"]:
             parts.append(own.fired(features.profile_encoding.columns(inputs.profile))[own.heaviest_first()])
         return np.vstack(parts)
@@ -157,17 +155,8 @@ class ItemClauses:
             parent = about.name if level == "literals" else about.section
             texts = [condition.text for condition in conditions]
             brief = conditions[0].brief if level == "attributes" and self.features.has_basket else ""
-            rows.append(
-                (
-                    name,
-                    column,
-                    parent,
-                    orders[column],
-                    _cell_kind(conditions, level == "literals"),
-                    texts,
-                    brief,
-                )
-            )
+            kind = _cell_kind(conditions, level == "literals")
+            rows.append((name, column, parent, orders[column], kind, texts, brief))
         return pd.DataFrame(rows, columns=["clause", "column", "parent", "order", "kind", "text", "brief"])
 
     def _grid_cells(self, clause: Clause, level: str) -> Iterator[tuple[str, float, Condition]]:
@@ -182,11 +171,8 @@ class ItemClauses:
             feature = literal % len(encoding)
             source = offset + encoding.source[feature]
             column = encoding.condition([feature], source, self.attributes).label
-            yield (
-                column,
-                source + feature / len(encoding),
-                encoding.condition([literal], source, self.attributes),
-            )
+            order = source + feature / len(encoding)
+            yield column, order, encoding.condition([literal], source, self.attributes)
 
     def named(self, name: str) -> Clause:
         """Return the clause with this id, or raise with the nearest ids."""

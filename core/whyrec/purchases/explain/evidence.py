@@ -18,12 +18,8 @@ from whyrec.store.exports import to_csv
 # A clause that fires for fewer customers than this has a rate that is mostly chance.
 ENOUGH = 20
 
-OtherEvidence = Annotated[
-    "Evidence",
-    Expected(
-        "another item's run.evidence(item)", Annotated[Any, where(lambda one: isinstance(one, Evidence))]
-    ),
-]
+_IS_EVIDENCE: Any = Annotated[Any, where(lambda one: isinstance(one, Evidence))]
+OtherEvidence = Annotated["Evidence", Expected("another item's run.evidence(item)", _IS_EVIDENCE)]
 
 
 class Evidence:
@@ -112,25 +108,18 @@ class Evidence:
             clause.bank == "own" or any(c.about.group == "customer and item" for c in clause.conditions)
             for clause in self._item.clauses
         ]
-        telling = table[
-            np.array(specific, bool) & (table["customers"] >= least) & (table["coverage"] <= 0.9)
-        ].sort_values("weight", kind="stable")
+        is_telling = np.array(specific, bool) & (table["customers"] >= least) & (table["coverage"] <= 0.9)
+        telling = table[is_telling].sort_values("weight", kind="stable")
         # What is particular to this item comes before what holds for all.
-        telling = (
-            telling.sort_values("bank", ascending=False, kind="stable")
-            if self._item.features.has_basket
-            else telling
-        )
-        chosen = [
-            *telling[telling["weight"] > 0].index[::-1][:count],
-            *telling[telling["weight"] < 0].index[:1],
-        ]
+        if self._item.features.has_basket:
+            telling = telling.sort_values("bank", ascending=False, kind="stable")
+        weights = telling["weight"]
+        chosen = [*telling.index[weights > 0][::-1][:count], *telling.index[weights < 0][:1]]
         sentences = []
         for index, row in zip(chosen, table.loc[chosen].itertuples()):
             # What a clause asks of the item itself holds for all of these customers.
-            who = " and ".join(
-                c.text for c in self._item.clauses[index].conditions if c.about.group != "item"
-            )
+            conditions = self._item.clauses[index].conditions
+            who = " and ".join(c.text for c in conditions if c.about.group != "item")
             rate, whom = peers(self, row.clause)
             sentences.append(
                 f"It scores {'higher' if row.weight > 0 else 'lower'} when {who}. "
@@ -162,9 +151,8 @@ class Evidence:
             return pd.DataFrame(rows, columns=["attribute", "pull"]).groupby("attribute")["pull"].sum()
 
         table = pd.concat([pull(self), pull(other)], axis=1, keys=["first", "second"]).astype(float).fillna(0)
-        return table.loc[
-            (table["first"] - table["second"]).abs().sort_values(ascending=False, kind="stable").index
-        ]
+        gaps = (table["first"] - table["second"]).abs()
+        return table.loc[gaps.sort_values(ascending=False, kind="stable").index]
 
     @public
     def to_csv(self) -> str:
@@ -184,18 +172,16 @@ class Evidence:
         """
         rows = json.loads(self.table.to_json(orient="records", double_precision=15))
         for row, clause in zip(rows, self._item.clauses):
-            row["conditions"] = [_spelled(condition) for condition in clause.conditions] or None
+            row["conditions"] = [_condition_as_json(condition) for condition in clause.conditions] or None
         return json.dumps({"item": self.item, "clauses": rows}, indent=1, ensure_ascii=False)
 
 
-def _spelled(condition: Condition) -> dict[str, object]:
-    """Return a condition as the fields that `to_json` exports."""
+def _condition_as_json(condition: Condition) -> dict[str, object]:
     about = condition.about
     if about.categories is None:
         parts = {"at_least": condition.required, "under": condition.forbidden}
-        return {"attribute": about.name} | {
-            key: float(f"{bounds[0]:.7g}") for key, bounds in parts.items() if bounds
-        }
+        limits = {key: float(f"{bounds[0]:.7g}") for key, bounds in parts.items() if bounds}
+        return {"attribute": about.name, **limits}
     key, codes = ("is", condition.required) if condition.required else ("is_not", condition.forbidden)
     return {"attribute": about.name, key: [about.show(code) for code in codes]}
 

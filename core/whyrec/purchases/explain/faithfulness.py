@@ -36,9 +36,8 @@ def measure_faithfulness(
     chosen, falls = rng.permutation(eligible)[:count], []
     for done, number in enumerate(chosen):
         progress("Removing purchases", done / len(chosen))
-        falls += [
-            (number, *fall) for fall in _falls(model, explainer, everyone.slice(number, number + 1), rng)
-        ]
+        history = everyone.slice(number, number + 1)
+        falls += [(number, *fall) for fall in _falls(model, explainer, history, rng)]
     rows = []
     for keys, group in pd.DataFrame(falls, columns=["customer", *_KEYS, "fall"]).groupby(_KEYS):
         mean = bootstrap_mean(group["fall"], group["customer"])

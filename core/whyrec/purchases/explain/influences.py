@@ -56,14 +56,10 @@ def histories_with_only(history: Histories, kept: np.ndarray) -> Histories:
     _, player = np.unique(history.items, return_inverse=True)
     stays = kept[:, player]
     _, rows = stays.nonzero()
-    return Histories(
-        history.day,
-        history.attributes.repeat(len(kept), axis=0),
-        np.r_[0, stays.sum(axis=1).cumsum()],
-        history.items[rows],
-        history.ages[rows],
-        None if history.traits is None else history.traits[rows],
-    )
+    attributes = history.attributes.repeat(len(kept), axis=0)
+    bounds = np.r_[0, stays.sum(axis=1).cumsum()]
+    traits = None if history.traits is None else history.traits[rows]
+    return Histories(history.day, attributes, bounds, history.items[rows], history.ages[rows], traits)
 
 
 def scores_with_only(
@@ -103,12 +99,9 @@ def measure_influences(
     # Both walks of one order are every order of two players.
     is_exact = len(items) <= 2
     orders = 1 if is_exact else int(np.clip(_BUDGET // (len(items) * len(history.items)), 1, orders))
+    none, every = np.zeros((1, len(items))), np.ones((1, len(items)))
     values = sample_shapley_values(
-        lambda kept: scores_with_only(model, history, kept > 0, places),
-        np.zeros((1, len(items))),
-        np.ones((1, len(items))),
-        orders,
-        seed,
+        lambda kept: scores_with_only(model, history, kept > 0, places), none, every, orders, seed
     )
     return Influences(items, times, values.reshape(len(items), len(places)), base, average, is_exact)
 
@@ -117,10 +110,8 @@ def measure_influences(
 def best_single_purchases(model: Scorer, place: int, day: int) -> np.ndarray:
     """Return the best sellers that would lift an item as someone's only purchase, strongest first."""
     items, width = model.features.catalogue[:_TRIED_ALONE], model.features.data.customers.shape[1]
-    unknown, bounds = (
-        np.full((len(items) + 1, width), np.nan, np.float32),
-        np.r_[0, np.arange(len(items) + 1)],
-    )
+    unknown = np.full((len(items) + 1, width), np.nan, np.float32)
+    bounds = np.r_[0, np.arange(len(items) + 1)]
     histories = Histories(day, unknown, bounds, items.astype(np.int32), np.ones(len(items), np.int32))
     scores = model.score(model.features.inputs(histories, np.array([place])))[:, 0]
     lifts = scores[1:] - scores[0]

@@ -172,8 +172,5 @@ def _against_background(
     model = explainer.model
     sample = background_histories(model.features.data, day, explainer.seed)
     background = model.features.inputs(sample, np.array([place]))
-    return (
-        explainer.shapley_function(background),
-        float(model.score(background).mean(dtype=float)),
-        len(sample),
-    )
+    values_of = explainer.shapley_function(background)
+    return values_of, float(model.score(background).mean(dtype=float)), len(sample)

@@ -21,7 +21,7 @@ from whyrec.purchases.explain.reasons import (
     SellingPoints,
     WholeRule,
 )
-from whyrec.purchases.explain.rule_selling_points import total_fired_rules
+from whyrec.purchases.explain.rule_selling_points import add_own_rules, add_shared_rules
 from whyrec.purchases.features.attributes import Attribute
 from whyrec.purchases.features.encoding import Condition
 from whyrec.purchases.features.histories import Histories
@@ -67,7 +67,10 @@ class RuleExplainer(ClauseExplainer):
     def selling_points(
         self, histories: Histories, rows: np.ndarray, places: np.ndarray, nameable: np.ndarray
     ) -> SellingPoints:
-        return total_fired_rules(self.model, histories, rows, places, nameable)
+        totals = SellingPoints.zeros(len(rows))
+        add_shared_rules(totals, self.model, histories, rows, places)
+        add_own_rules(totals, self.model, histories, rows, places, nameable)
+        return totals
 
 
 def _topic(condition: Condition) -> Hashable:
@@ -91,9 +94,7 @@ def _by_topic(item: ItemClauses, fired: Iterable[Clause], values: np.ndarray, na
     reasons: list[Reason] = []
     for rule in fired:
         sign = 1 if rule.weight > 0 else -1
-        telling = [
-            (condition, side) for condition in rule.conditions if (side := condition.side_for_sign(sign))
-        ]
+        telling = [(one, side) for one in rule.conditions if (side := one.side_for_sign(sign))]
         if not telling:
             reasons.append((WholeRule(rule.name, rule.text), rule.weight))
         for (condition, (low, high)), points in zip(telling, _equal_shares(rule.weight, len(telling))):

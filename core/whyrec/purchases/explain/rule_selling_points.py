@@ -1,4 +1,7 @@
-"""Totalling the fired rules of many pairs at once, by what a shopper could be told of them."""
+"""Totalling the fired rules of many pairs at once, by what a shopper could be told of them.
+
+A pair is a customer in `rows`, which ascend, and an item in `places`.
+"""
 
 import numpy as np
 
@@ -11,17 +14,7 @@ from whyrec.purchases.features.readable.basket import THRESHOLDS
 from whyrec.purchases.features.readable.threshold_features import SalesRank
 
 
-def total_fired_rules(
-    model: ClauseScorer, histories: Histories, rows: np.ndarray, places: np.ndarray, nameable: np.ndarray
-) -> SellingPoints:
-    """Total the fired rules' points for the customers in `rows`, which ascend, and their `places`."""
-    totals = SellingPoints.zeros(len(rows))
-    _add_shared_rules(totals, model, histories, rows, places)
-    _add_own_rules(totals, model, histories, rows, places, nameable)
-    return totals
-
-
-def _add_shared_rules(
+def add_shared_rules(
     totals: SellingPoints, model: ClauseScorer, histories: Histories, rows: np.ndarray, places: np.ndarray
 ) -> None:
     """Add each fired shared rule's points to the totals, shared among its conditions that are good news."""
@@ -52,7 +45,7 @@ def _add_shared_rules(
                 totals.rising += points * (condition.range[0] > 100)
 
 
-def _add_own_rules(
+def add_own_rules(
     totals: SellingPoints,
     model: ClauseScorer,
     histories: Histories,

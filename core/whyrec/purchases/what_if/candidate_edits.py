@@ -22,11 +22,8 @@ _CHANGES = 60
 
 def lockable(data: PurchaseData) -> list[str]:
     """Return the names of all that a search can be told to leave unchanged."""
-    return list(
-        dict.fromkeys(
-            [*data.customers.columns, *data.item_attributes.columns, NEW_PURCHASES, PAST_PURCHASES, ITSELF]
-        )
-    )
+    attributes = [*data.customers.columns, *data.item_attributes.columns]
+    return list(dict.fromkeys([*attributes, NEW_PURCHASES, PAST_PURCHASES, ITSELF]))
 
 
 def single_edits(
@@ -87,16 +84,11 @@ def _purchase_changes(model: PurchaseModel, record: CustomerRecord, place: int) 
     changes = [
         (slot, column, wanted[column]) for slot in range(1, min(slots, 3) + 1) for column in range(len(kinds))
     ]
-    if (
-        features.has_paper
-        and isinstance(model, ClauseModel)
-        and (own := require_clauses(model).own_bank(place))
-    ):
+    if features.has_paper and isinstance(model, ClauseModel) and (own := model.own_bank(place)):
         encoding, attributes = features.profile_encoding, features.profile.attributes
         first = {attribute.slot: index for index, attribute in reversed(list(enumerate(attributes)))}
-        stakes = np.bincount(
-            own.literals % own.features, np.abs(own.weights).repeat(np.diff(own.starts)), own.features
-        )
+        weights = np.abs(own.weights).repeat(np.diff(own.starts))
+        stakes = np.bincount(own.literals % own.features, weights, own.features)
         for feature in np.argsort(-stakes, kind="stable")[: np.count_nonzero(stakes)]:
             slot = attributes[encoding.source[feature]].slot
             if 0 < slot <= slots and (column := encoding.source[feature] - first[slot]) < len(kinds):
@@ -128,21 +120,14 @@ def _added_purchases(model: PurchaseModel, record: CustomerRecord, place: int) -
     companions = related_items(model, place, record.day)
     wanted = [*((item, 1) for item in companions[:_RELATED_ITEMS]), *((target, ago) for ago in _DAYS_AGO)]
     bought = set(zip(record.items.tolist(), record.ages.tolist()))
-    return [
-        Edit("add", ids[item], day_text(record.day - ago))
-        for item, ago in wanted
-        if (item, ago) not in bought
-    ]
+    new = [purchase for purchase in wanted if purchase not in bought]
+    return [Edit("add", ids[item], day_text(record.day - ago)) for item, ago in new]
 
 
 def _rewarded_products(model: PurchaseModel, place: int) -> np.ndarray:
     """Return the products whose purchase an item's own rules reward, best first."""
-    basket, encoding, own = (
-        model.features.basket,
-        model.features.profile_encoding,
-        require_clauses(model).own_bank(place),
-    )
-    if own is None:
+    basket, encoding = model.features.basket, model.features.profile_encoding
+    if (own := require_clauses(model).own_bank(place)) is None:
         return np.zeros(0, int)
     bought = own.literals >= own.features
     things = encoding.source[own.literals[bought] - own.features] - basket.first_antecedent
@@ -160,9 +145,8 @@ def _forget_hindering_items(
         return []
     pulls = model.explainer(0).quick_influences(as_histories([record]), np.array([place, *others]))
     harm, ids = pulls[:, 1:].mean(axis=1) - pulls[:, 0], record.data.items.index[np.unique(record.items)]
-    return [
-        Edit("forget", ids[row]) for row in np.argsort(-harm, kind="stable")[:_RELATED_ITEMS] if harm[row] > 0
-    ]
+    worst = np.argsort(-harm, kind="stable")[:_RELATED_ITEMS]
+    return [Edit("forget", ids[row]) for row in worst if harm[row] > 0]
 
 
 def _removed_or_moved_purchases(record: CustomerRecord, place: int, rivals: Sequence[int]) -> list[Edit]:
@@ -170,10 +154,7 @@ def _removed_or_moved_purchases(record: CustomerRecord, place: int, rivals: Sequ
     features = record.features
     latest = np.arange(len(record.items))[::-1]
     own = latest[record.items[latest] == features.catalogue[place]][:1]
-    moves = [
-        Edit("redate", *record.purchase(row), value=day_text(record.day - 1))
-        for row in own
-        if record.ages[row] > 1
-    ]
+    yesterday = day_text(record.day - 1)
+    moves = [Edit("redate", *record.purchase(row), value=yesterday) for row in own if record.ages[row] > 1]
     of_rivals = latest[np.isin(record.items[latest], features.catalogue[list(rivals)])][:_REMOVALS]
     return moves + [Edit("remove", *record.purchase(row)) for row in (*latest[: features.slots], *of_rivals)]

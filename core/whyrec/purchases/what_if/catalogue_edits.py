@@ -9,7 +9,6 @@ from whyrec.tsetlin.rules import Rules
 
 
 def _with_catalogue(features: Features, catalogue: np.ndarray) -> Features:
-    """Return the same features over another catalogue."""
     return Features(features.data, features.slots, features.arrays | {"catalogue": catalogue})
 
 
@@ -44,14 +43,11 @@ def with_item(model: ClauseModel, item: int, seed: int) -> ClauseModel:
     """Return the model with an item added at the end of the catalogue. Only its own bank is trained."""
     task, place = model.learned_task, len(model.features.catalogue)
     features = _with_catalogue(model.features, np.append(model.features.catalogue, item))
-    windows = [
-        task.window(window.start, features.catalogue, task.settings.train_customers)
-        for window in task.training
-    ]
+    customers = task.settings.train_customers
+    windows = [task.window(window.start, features.catalogue, customers) for window in task.training]
     owners, banks = _bank_owners(model), [model.own] if model.own else []
-    if bank := model.train_bank(
-        Examples.build(features, task, windows, seed, features.has_facts), place, seed
-    ):
+    examples = Examples.build(features, task, windows, seed, features.has_facts)
+    if bank := model.train_bank(examples, place, seed):
         banks.append(bank)
         owners = np.append(owners, place)
     return _with_banks(model, features, banks, owners)

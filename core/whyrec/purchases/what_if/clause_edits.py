@@ -61,7 +61,6 @@ def stored_fields(edit: ClauseEdit) -> tuple[str, float, str, str]:
 
 
 def _round_weight(weight: float) -> float:
-    """Round a weight to the step in which weights are stored."""
     return round(weight / QUANTUM) * QUANTUM
 
 

@@ -70,17 +70,11 @@ def _resulting_purchase(edit: Edit) -> tuple[str, object]:
 
 
 def find_counterfactuals(
-    model: PurchaseModel,
-    record: CustomerRecord,
-    place: int,
-    top: int,
-    locked: Collection[str],
-    count: int,
-    budget: int = BUDGET,
+    model: PurchaseModel, record: CustomerRecord, place: int, top: int, locked: Collection[str], count: int
 ) -> Counterfactuals:
     """Find up to `count` smallest sets of edits that lift the item at `place` into the `top`.
 
-    Every set of one size is tried while the `budget` of scored sets allows. After that, only the most
+    Every set of one size is tried while the `BUDGET` of scored sets allows. After that, only the most
     promising sets are extended.
     """
     start = score_records(model, [record])
@@ -91,7 +85,7 @@ def find_counterfactuals(
     # To lose among the contenders is to lose among all, so only a win needs the whole catalogue.
     places = np.union1d(leaders, [place])
     column = int(np.searchsorted(places, place))
-    budget = max(len(edits), budget * 300 // max(len(record.items), 300))
+    budget = max(len(edits), BUDGET * 300 // max(len(record.items), 300))
 
     found: list[EditSet] = []
     parents: dict[EditSet, CustomerRecord] = {(): record}
@@ -143,9 +137,8 @@ def _larger_sets(
 
 def _interleave_kinds(winners: np.ndarray, choices: list[EditSet], edits: list[Edit]) -> list[int]:
     """Reorder the winning sets for variety: the best of each mix of edit kinds, then each second best."""
-    mixes = pd.Series(
-        [str(sorted((edits[i].kind, edits[i].name) for i in choices[row])) for row in winners], dtype="str"
-    )
+    kinds = [str(sorted((edits[i].kind, edits[i].name) for i in choices[row])) for row in winners]
+    mixes = pd.Series(kinds, dtype="str")
     return winners[np.argsort(mixes.groupby(mixes).cumcount().to_numpy(), kind="stable")].tolist()
 
 

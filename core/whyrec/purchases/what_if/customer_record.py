@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Annotated, Any
 
 import numpy as np
@@ -24,19 +25,13 @@ _DAY = 86_400
 _BATCH, _PAIRS = 256, 1 << 18
 _VALUES: Any = Mapping[Any, SCALAR] | pd.Series
 _Attributes = Annotated[Any, Expected("a dict with one value for each attribute", _VALUES)]
-_Purchases = Annotated[
-    Any, Expected("a list of (item, date) pairs", Annotated[Any, where(lambda value: not is_one(value))])
+_SEVERAL: Any = Annotated[Any, where(lambda value: not is_one(value))]
+_Purchases = Annotated[Any, Expected("a list of (item, date) pairs", _SEVERAL)]
+_PAIR_OR_TRIPLE: Any = Annotated[
+    tuple[SCALAR, SCALAR] | tuple[SCALAR, SCALAR, _VALUES],
+    BeforeValidator(lambda value: tuple(value) if isinstance(value, list) else value),
 ]
-_Purchase = Annotated[
-    Any,
-    Expected(
-        "(item, date), or (item, date, {attribute: value})",
-        Annotated[
-            tuple[SCALAR, SCALAR] | tuple[SCALAR, SCALAR, _VALUES],
-            BeforeValidator(lambda value: tuple(value) if isinstance(value, list) else value),
-        ],
-    ),
-]
+_Purchase = Annotated[Any, Expected("(item, date), or (item, date, {attribute: value})", _PAIR_OR_TRIPLE)]
 
 
 @dataclass(frozen=True)
@@ -71,9 +66,8 @@ class CustomerRecord:
         rows = rows[data.day_of[rows] < day]
         seconds = data.purchases["date"].to_numpy()[rows].astype("datetime64[s]").astype(np.int64)
         attributes = attribute_values(data.customers.iloc[[customer]], np.float64)[0]
-        return cls(
-            features, day, attributes, data.item_of[rows], seconds, features.item_traits[data.item_of[rows]]
-        )
+        items = data.item_of[rows]
+        return cls(features, day, attributes, items, seconds, features.item_traits[items])
 
     @classmethod
     def parse(
@@ -114,21 +108,14 @@ class CustomerRecord:
         usual = self.features.item_traits[self.items]
         changed = (self.traits != usual) & ~(np.isnan(self.traits) & np.isnan(usual))
         moments = np.datetime_as_string(self.seconds.astype("datetime64[s]")).tolist()
-        for item, moment, traits, differs in zip(
-            self.data.items.index[self.items].tolist(), moments, self.traits, changed
-        ):
-            changes = {
-                items.columns[i]: decode_value(items.dtypes.iloc[i], traits[i])
-                for i in np.flatnonzero(differs)
-            }
+        ids = self.data.items.index[self.items].tolist()
+        for item, moment, traits, differs in zip(ids, moments, self.traits, changed):
+            columns = np.flatnonzero(differs)
+            changes = {items.columns[i]: decode_value(items.dtypes.iloc[i], traits[i]) for i in columns}
             purchases.append((item, moment, changes) if changes else (item, moment))
-        kinds = self.data.customers.dtypes
-        return {
-            "attributes": {
-                name: decode_value(kind, code) for (name, kind), code in zip(kinds.items(), self.attributes)
-            },
-            "purchases": purchases,
-        }
+        kinds = self.data.customers.dtypes.items()
+        attributes = {name: decode_value(kind, code) for (name, kind), code in zip(kinds, self.attributes)}
+        return {"attributes": attributes, "purchases": purchases}
 
     def purchase(self, row: int) -> tuple[str, str]:
         """Return the item's id and the date, by which an edit names the purchase in `row`."""
@@ -136,10 +123,7 @@ class CustomerRecord:
 
     def edited(self, edits: Iterable[Edit]) -> "CustomerRecord":
         """Return the record after several edits, made in order."""
-        record = self
-        for edit in edits:
-            record = record.apply(edit)
-        return record
+        return reduce(CustomerRecord.apply, edits, self)
 
     def apply(self, edit: Edit) -> "CustomerRecord":
         """Return the record after one edit, or raise if the edit cannot be made."""
@@ -197,10 +181,7 @@ class CustomerRecord:
         return moment
 
     def _select_purchases(self, rows: np.ndarray) -> "CustomerRecord":
-        """Return a copy of the record with only these rows of its purchases."""
-        return CustomerRecord(
-            self.features, self.day, self.attributes, self.items[rows], self.seconds[rows], self.traits[rows]
-        )
+        return replace(self, items=self.items[rows], seconds=self.seconds[rows], traits=self.traits[rows])
 
     def _normalised(self) -> "CustomerRecord":
         """Sort the purchases by time and id, keep one for each item and day, and drop any from `day` on."""

@@ -24,12 +24,10 @@ def suggest_edits(model: PurchaseModel, record: CustomerRecord) -> list[Edit]:
     order = top_places(score_records(model, [record]), len(catalogue))[0]
     items = catalogue[order]
     is_repeat, just_bought = np.isin(items, record.items), np.isin(items, record.items[record.ages == 1])
+    repeats = items[1:][(is_repeat & ~just_bought)[1:]]
     groups = [
         [Edit("forget", ids[item]) for item in items[is_repeat][:3]],
-        [
-            Edit("add", ids[item], yesterday)
-            for item in items[1:][(is_repeat & ~just_bought)[1:]][:_TOP_SHOWN]
-        ],
+        [Edit("add", ids[item], yesterday) for item in repeats[:_TOP_SHOWN]],
         [Edit("add", ids[item], yesterday) for item in items[~is_repeat][:3]],
         [Edit("blank")],
     ]
@@ -62,7 +60,6 @@ def find_ways_to_lift(
     """
 
     def search(*locks: str, count: int = 2) -> Counterfactuals:
-        """Search with some more things locked."""
         return find_counterfactuals(model, record, place, top, [*locked, *locks], count)
 
     history = [name for name in lockable(record.data) if name not in (NEW_PURCHASES, ITSELF)]

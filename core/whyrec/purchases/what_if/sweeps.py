@@ -9,7 +9,7 @@ from whyrec.errors import unknown
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.clause_model import ClauseModel, require_clauses
-from whyrec.purchases.what_if import clause_edits
+from whyrec.purchases.what_if.clause_edits import ClauseEdit, apply_clause_edits
 from whyrec.purchases.what_if.counterfactuals import rank_of
 from whyrec.purchases.what_if.customer_edits import Edit
 from whyrec.purchases.what_if.customer_record import CustomerRecord, as_histories, decode_value, score_records
@@ -20,7 +20,7 @@ _MOST_DAYS, _MOST_TIMES, _VALUES = 200, 20, 12
 
 def sweep(model: PurchaseModel, record: CustomerRecord, place: int, vary: str) -> pd.DataFrame:
     """Return [value, score, rank, cause, now] for the item at `place`, as the thing called `vary` varies."""
-    item_clauses = ItemClauses(require_clauses(model), place) if isinstance(model, ClauseModel) else None
+    item_clauses = ItemClauses(model, place) if isinstance(model, ClauseModel) else None
     clauses = [clause.name for clause in item_clauses.clauses] if item_clauses else []
     if vary in (DAYS, TIMES, *record.data.customers.columns):
         records, now = _records_by_value(record, record.features.catalogue[place], vary)
@@ -29,10 +29,8 @@ def sweep(model: PurchaseModel, record: CustomerRecord, place: int, vary: str) -
     elif item_clauses and vary in clauses:
         now, causes = item_clauses.named(vary).weight, ""
         values = sorted((now * np.arange(-4, 13) / 4).tolist())
-        edits = (clause_edits.ClauseEdit(vary, value, "it") for value in values)
-        edited = (
-            clause_edits.apply_clause_edits(require_clauses(model), [edit], lambda _: place) for edit in edits
-        )
+        edits = (ClauseEdit(vary, value, "it") for value in values)
+        edited = (apply_clause_edits(require_clauses(model), [edit], lambda _: place) for edit in edits)
         scores = np.vstack([score_records(one, [record]) for one in edited])
     else:
         raise unknown("thing to vary", vary, [DAYS, TIMES, *record.data.customers.columns, *clauses])
