@@ -22,7 +22,6 @@ class PhotoEmbeddings:
 
     @classmethod
     def from_rows(cls, data: PhotoData, rows: np.ndarray) -> "PhotoEmbeddings":
-        """Gather the embeddings of the dataset's photos in `rows`."""
         style, meaning = (
             None if view is None else np.asarray(view[rows], np.float32)
             for view in (data.style, data.meaning)

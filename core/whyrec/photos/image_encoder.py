@@ -50,6 +50,7 @@ class ImageEncoder:
             ) from error
         self.name, self.device, self.pooled = name, device, pooled
         self.network = network.eval().to(device)
+        self._channels_last = getattr(network, "output_fmt", "NCHW") == "NHWC"
         # timm wraps transformers to expose their feature maps, and the wrapper has no configuration.
         self.config = timm.data.resolve_model_data_config(getattr(network, "model", network))
 
@@ -58,16 +59,10 @@ class ImageEncoder:
         import torch
 
         _, height, width = self.config["input_size"]
-        pixels = np.stack(
-            [np.asarray(image.resize((width, height), Image.Resampling.BICUBIC)) for image in images]
-        )
+        resized = [image.resize((width, height), Image.Resampling.BICUBIC) for image in images]
+        pixels = np.stack([np.asarray(image) for image in resized])
         scaled = (pixels / np.float32(255) - np.float32(self.config["mean"])) / np.float32(self.config["std"])
         return torch.from_numpy(scaled).to(self.device).permute(0, 3, 1, 2)
-
-    @property
-    def _channels_last(self) -> bool:
-        """Whether the network's feature maps have their channels on the last axis."""
-        return getattr(self.network, "output_fmt", "NCHW") == "NHWC"
 
     def _feature_maps(self, pixels: "Tensor") -> tuple["Tensor", list["Tensor"]]:
         """Run the network, and return the input of its head and up to five feature maps.
@@ -120,11 +115,10 @@ class ImageEncoder:
 
         with torch.inference_mode():
             final, (*early, last) = self._feature_maps(self._to_tensor(images))
-            subject = (
-                self._subject_cells(final, last.shape[2:], grid)
-                if self.pooled
-                else _pool_to_cells(last, grid)
-            )
+            if self.pooled:
+                subject = self._subject_cells(final, last.shape[2:], grid)
+            else:
+                subject = _pool_to_cells(last, grid)
         style = [_pool_to_cells(layer, grid) for layer in early or [last]]
         for layer in early[:_DEVIATION_MAPS]:
             # A deviation is the mean of squared differences divided by itself, so it splits over cells too.
@@ -135,9 +129,8 @@ class ImageEncoder:
     def embed(self, images: Sequence[Image.Image]) -> tuple[np.ndarray, np.ndarray]:
         """Return the subject and style embeddings of images, both float16 [photos, n]."""
         size = 64 if self.device == "cuda" else 8
-        batches = [
-            self.regions(images[start : start + size], grid=1) for start in range(0, len(images), size)
-        ]
+        starts = range(0, len(images), size)
+        batches = [self.regions(images[start : start + size], grid=1) for start in starts]
         subject, style = (
             np.concatenate(part)[:, 0].clip(-6e4, 6e4).astype(np.float16) for part in zip(*batches)
         )
@@ -148,9 +141,8 @@ class ImageEncoder:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Embed image files as `embed` does, saving checkpoints so that an interrupted call resumes."""
         reader = f"{'pooled ' if self.pooled else ''}{self.name}"
-        subject, style = embed_in_chunks(
-            self.embed, reader, files, checkpoints, partial(progress, "Embedding photos")
-        )
+        report = partial(progress, "Embedding photos")
+        subject, style = embed_in_chunks(self.embed, reader, files, checkpoints, report)
         return subject, style
 
 
@@ -197,7 +189,6 @@ def resolve_pretrained_name(given: str | Path) -> str:
 
 @lru_cache(maxsize=2)
 def load_encoder(name: str, device: str = "cpu", pooled: bool = False) -> ImageEncoder:
-    """Load an image encoder, or return the one that is already in memory."""
     return ImageEncoder(name, device, pooled)
 
 

@@ -5,20 +5,8 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from whyrec.arguments import (
-    PATH,
-    ColumnByRole,
-    Expected,
-    FilePath,
-    Flag,
-    Name,
-    Progress,
-    Text,
-    is_one,
-    no_progress,
-    public,
-    where,
-)
+from whyrec import arguments
+from whyrec.arguments import PATH, ColumnByRole, Expected, FilePath, Flag, Name, Progress, Text, public, where
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.fingerprint import fingerprint
 from whyrec.data.photo_data import PhotoData
@@ -37,16 +25,13 @@ from whyrec.store.paths import scratch_folder
 
 Embeddings = Annotated[
     str | Path | np.ndarray,
-    Expected("an array or a .npy file", PATH | Annotated[Any, where(lambda value: not is_one(value))]),
-]
-TextEncoderName = Annotated[str | Path, Expected("a model's name or folder, or None", PATH)]
-WordPair = Annotated[
-    tuple[str, str],
     Expected(
-        "two words, such as ('diner', 'restaurant')",
-        Annotated[list[str] | tuple[str, ...], where(lambda words: len(words) <= 2)],
+        "an array or a .npy file", PATH | Annotated[Any, where(lambda value: not arguments.is_one(value))]
     ),
 ]
+TextEncoderName = Annotated[str | Path, Expected("a model's name or folder, or None", PATH)]
+_AtMostTwoWords = Annotated[list[str] | tuple[str, ...], where(lambda words: len(words) <= 2)]
+WordPair = Annotated[tuple[str, str], Expected("two words, such as ('diner', 'restaurant')", _AtMostTwoWords)]
 
 
 @public
@@ -101,7 +86,7 @@ def import_photos(
         {'photos': 2, 'users': 2, 'items': 1}
     """
     check_name(name)
-    progress = progress or no_progress
+    progress = progress or arguments.no_progress
     usable, rows = read_photo_table(table, columns, encoding)
     beside = Path(table).expanduser().parent if isinstance(table, str | Path) else Path()
     place = beside if images is None else Path(images).expanduser()

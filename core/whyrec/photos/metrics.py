@@ -68,13 +68,9 @@ def case_values(cases: pd.DataFrame, k: int = 10) -> pd.DataFrame:
     above, level = cases["above"].to_numpy()[:, None], cases["level"].to_numpy()[:, None]
     chances = ((ranks >= above) & (ranks <= above + level)) / (level + 1)
     counted = (cases["rivals"] + 1 >= MIN_PHOTOS_FOR_TOP_K) & (cases["history"] >= MIN_PHOTOS_FOR_TOP_K)
-    return pd.DataFrame(
-        {
-            "mauc": auc(cases),
-            f"recall@{k}": np.where(counted, chances.sum(axis=1), np.nan),
-            f"ndcg@{k}": np.where(counted, chances @ (1 / np.log2(ranks + 2)), np.nan),
-        }
-    )
+    recall = np.where(counted, chances.sum(axis=1), np.nan)
+    ndcg = np.where(counted, chances @ (1 / np.log2(ranks + 2)), np.nan)
+    return pd.DataFrame({"mauc": auc(cases), f"recall@{k}": recall, f"ndcg@{k}": ndcg})
 
 
 def summarise(cases: pd.DataFrame) -> dict[str, float]:
@@ -86,9 +82,8 @@ def summarise(cases: pd.DataFrame) -> dict[str, float]:
 def metrics_with_intervals(cases: pd.DataFrame, k: int = 10) -> pd.DataFrame:
     """Return [value, low, high, cases] for each metric, with a 95% interval from resampling users."""
     values = case_values(cases, k)
-    return pd.DataFrame(
-        [bootstrap_mean(values[name], cases["user"]) for name in values], index=values.columns
-    )
+    rows = [bootstrap_mean(values[name], cases["user"]) for name in values]
+    return pd.DataFrame(rows, index=values.columns)
 
 
 def by_activity(cases: pd.DataFrame, largest: int = 100) -> pd.DataFrame:

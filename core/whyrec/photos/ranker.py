@@ -59,7 +59,6 @@ class Ranker:
         return self.profile_from(self.vectors(user_photos)) if stored is None else stored
 
     def scores(self, profile: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """Score the photos in `rows` for the user with this profile."""
         return self.model.score(profile, self.vectors(rows)).astype(float)
 
     @cached_property
@@ -69,7 +68,6 @@ class Ranker:
 
     @cached_property
     def _tagger_vectors(self) -> np.ndarray:
-        """The model's vectors of the photos that the tagger was calibrated on."""
         return self.vectors(self.tagger.rows)
 
     def phrase_directions(self, phrases: np.ndarray, without: np.ndarray) -> np.ndarray:
@@ -92,18 +90,16 @@ class Ranker:
     def best_photo_of_each_item(self, scorer: Scorer, own: np.ndarray) -> pd.DataFrame:
         """Return [row, score] for each item's best photo outside the rows in `own`, best first."""
         parts = 1 + len(self.all_vectors) // 16384
-        chunks = zip(
-            np.array_split(np.arange(len(self.all_vectors)), parts), np.array_split(self.all_vectors, parts)
-        )
+        row_chunks = np.array_split(np.arange(len(self.all_vectors)), parts)
+        chunks = zip(row_chunks, np.array_split(self.all_vectors, parts))
         scores = np.concatenate([scorer(rows, vectors) for rows, vectors in chunks])
         scores[own] = -np.inf
         best = np.maximum.reduceat(scores, self.data.item_bounds[:-1])
         rows = np.flatnonzero((scores == best[self.data.item_of]) & np.isfinite(scores))
         _, first_of_each_item = np.unique(self.data.item_of[rows], return_index=True)
         rows = rows[first_of_each_item]
-        return pd.DataFrame({"row": rows, "score": scores[rows]}).sort_values(
-            "score", ascending=False, kind="stable"
-        )
+        table = pd.DataFrame({"row": rows, "score": scores[rows]})
+        return table.sort_values("score", ascending=False, kind="stable")
 
     def rank_item_photos(self, scorer: Scorer, item: int) -> pd.DataFrame:
         """Return [row, score] for every photo of an item, best first."""

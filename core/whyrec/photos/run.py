@@ -61,7 +61,6 @@ class PhotoRun(Run):
 
     @cached_property
     def _audience(self) -> Callable[[int], Audience]:
-        """A function from an item's position to its audience, which remembers the last eight."""
         return lru_cache(8)(partial(Audience, self.ranker))
 
     @public
@@ -83,13 +82,8 @@ class PhotoRun(Run):
         target = self._target(user)
         ranking = self.ranker.rank_item_photos(target.scores, self.data.item(item))
         rows = ranking["row"].to_numpy()
-        return pd.DataFrame(
-            {
-                "photo": self.data.photos[rows],
-                "score": ranking["score"],
-                "own": np.isin(rows, target.own_rows),
-            }
-        )
+        own = np.isin(rows, target.own_rows)
+        return pd.DataFrame({"photo": self.data.photos[rows], "score": ranking["score"], "own": own})
 
     @public
     def feed(self, user: User) -> pd.DataFrame:
@@ -311,12 +305,7 @@ class PhotoRun(Run):
         return rank_own_photos_by_similarity(self.ranker, self._target(user), self.data.photo(photo))
 
     @public
-    def regions(
-        self,
-        user: User,
-        photo: Id,
-        cells: _Cells | None = None,
-    ) -> np.ndarray:
+    def regions(self, user: User, photo: Id, cells: _Cells | None = None) -> np.ndarray:
         """Split a photo's score among its regions, for `brie` and `taste`.
 
         It needs the dataset's image encoder. For `taste`, the whole photo's lengths and weights are held
@@ -407,7 +396,6 @@ class PhotoRun(Run):
         return metrics.by_activity(self.cases)
 
     def _target(self, user: Any) -> TargetUser:
-        """Resolve an id, a list of photos or a wish into the user to rank for."""
         return TargetUser.parse(self.ranker, user)
 
     def _with_ids(self, rows: pd.Series, figures: pd.DataFrame) -> pd.DataFrame:

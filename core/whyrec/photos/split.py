@@ -48,7 +48,6 @@ class Fold:
 
     @cached_property
     def photo_counts(self) -> np.ndarray:
-        """The number of training photos of each user."""
         return np.bincount(self.data.user_of[self.rows], minlength=len(self.data.users))
 
     @cached_property

@@ -92,16 +92,14 @@ class TargetUser:
             target = cls.from_photos(ranker, photos)
         elif wishes:
             nothing = np.empty(0, int)
-            target = cls(
-                ranker, None, nothing, [], ranker.sample_vectors[:0], ranker.tagger.meanings(nothing)
-            )
+            meanings = ranker.tagger.meanings(nothing)
+            target = cls(ranker, None, nothing, [], ranker.sample_vectors[:0], meanings)
         else:
             raise SettingError("A wish needs some words in 'likes' or 'dislikes', or some 'photos'.")
         if not wishes:
             return target
-        spread = (
-            1 if target.profile is None else ranker.model.score(target.profile, ranker.sample_vectors).std()
-        )
+        profile = target.profile
+        spread = 1 if profile is None else ranker.model.score(profile, ranker.sample_vectors).std()
         scaled = (spread or 1) * wish_vectors(wishes, ranker.tagger, ranker.data.info)
         return replace(target, wishes=wishes, wish_vectors=scaled.astype(np.float32))
 
@@ -122,9 +120,8 @@ class TargetUser:
         if not self.wishes:
             return np.zeros((len(rows), 0))
         tagger = self.ranker.tagger
-        return (tagger.meanings(rows) @ self.wish_vectors.T - tagger.centre @ self.wish_vectors.T).astype(
-            float
-        )
+        scores = tagger.meanings(rows) @ self.wish_vectors.T - tagger.centre @ self.wish_vectors.T
+        return scores.astype(float)
 
     def scores(self, rows: np.ndarray, vectors: np.ndarray) -> np.ndarray:
         """Score the photos in `rows`, which have `vectors`: the model's score, plus that of the wishes."""

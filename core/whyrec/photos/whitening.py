@@ -51,10 +51,11 @@ def fit_view(fold: Fold, name: str, dimensions: int, whitening: float, rng: np.r
     kept = max(1, min(dimensions, len(rows) // 4, centred.shape[1]))
     _, spread, components = randomized_svd(centred * scale, kept, n_iter=2, random_state=0)
     matrix = scale[:, None] * components.T / np.maximum(spread, 1e-3 * spread[0] + 1e-12) ** whitening
-    return {
-        f"{name}.matrix": matrix.astype(np.float32),
-        f"{name}.centres": (centres @ matrix).astype(np.float32),
-    }
+    return _view_arrays(name, matrix, centres @ matrix)
+
+
+def _view_arrays(name: str, matrix: np.ndarray, centres: np.ndarray) -> Arrays:
+    return {f"{name}.matrix": matrix.astype(np.float32), f"{name}.centres": centres.astype(np.float32)}
 
 
 def lean_view(arrays: Arrays, name: str, fold: Fold, lean: float, rng: np.random.Generator) -> Arrays:
@@ -74,10 +75,7 @@ def lean_view(arrays: Arrays, name: str, fold: Fold, lean: float, rng: np.random
     others = (group_sums(vectors, owners, len(counts))[owners] - vectors) / (counts[owners, None] - 1)
     agreement, axes = np.linalg.eigh(vectors.T @ others)
     turn = axes * np.sqrt(1 - lean + lean * agreement.clip(0) / max(agreement[-1], 1e-12))
-    return {
-        f"{name}.matrix": (matrix @ turn).astype(np.float32),
-        f"{name}.centres": (centres @ turn).astype(np.float32),
-    }
+    return _view_arrays(name, matrix @ turn, centres @ turn)
 
 
 def project(arrays: Arrays, name: str, photos: PhotoEmbeddings) -> np.ndarray:

@@ -10,25 +10,15 @@ from whyrec.purchases.run import PurchaseRun
 from whyrec.render.markup import fill, join, note_html, number, only_if, sentence, signed
 
 
-def _box_html(title: str, rows: list[tuple[str, float, bool]], footer: str, style: str = "") -> Markup:
+def _box_html(title: str, rows: list[tuple[str, float, bool]], footer: str) -> Markup:
     """Return one line of the card as a box. Each row is (words, points, whether it is lit)."""
+    line = '<li class="{}"><span>{}{}</span><span>{}</span></li>'
     lines = (
-        fill(
-            '<li class="{}"><span>{}{}</span><span>{}</span></li>',
-            only_if(lit, "wr-lit"),
-            only_if(lit, "✓ "),
-            words,
-            signed(points),
-        )
+        fill(line, only_if(lit, "wr-lit"), only_if(lit, "✓ "), words, signed(points))
         for words, points, lit in rows
     )
-    return fill(
-        '<section class="{}"><h4>{}</h4><ul class="wr-list">{}</ul>{}</section>',
-        style,
-        title,
-        join(lines),
-        note_html("{}", footer),
-    )
+    box = '<section class=""><h4>{}</h4><ul class="wr-list">{}</ul>{}</section>'
+    return fill(box, title, join(lines), note_html("{}", footer))
 
 
 def card_html(run: PurchaseRun, customer: str, item: str, as_of: Any) -> Markup:
@@ -52,15 +42,7 @@ def card_html(run: PurchaseRun, customer: str, item: str, as_of: Any) -> Markup:
     parts.append(own.loc[own["fires"], "weight"].sum())
 
     working = " ".join(f"{'−' if part < 0 else '+'} {number(abs(part))}" for part in parts).removeprefix("+ ")
-    total = fill(
-        '<p class="wr-sum"><span>{}</span><span>{} = <b>{} points</b></span></p>',
-        heading,
-        working or 0,
-        number(sum(parts)),
-    )
-    return fill(
-        '<div class="wr-sheet">{}<div class="wr-lines">{}</div>{}</div>',
-        total,
-        join(boxes),
-        note_html("{}", CONVENTIONS),
-    )
+    sum_line = '<p class="wr-sum"><span>{}</span><span>{} = <b>{} points</b></span></p>'
+    total = fill(sum_line, heading, working or 0, number(sum(parts)))
+    page = '<div class="wr-sheet">{}<div class="wr-lines">{}</div>{}</div>'
+    return fill(page, total, join(boxes), note_html("{}", CONVENTIONS))

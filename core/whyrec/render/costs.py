@@ -58,9 +58,8 @@ def cost_table(
     info, mark = results[0].config.dataset, estimate_mark(results)
     rows, groups = [], split_by_group(results)
     for group, members in groups.items():
-        for row, repeats in zip(
-            comparison.quality_and_cost_table(members).itertuples(), comparison.group_repeats(members)
-        ):
+        table = comparison.quality_and_cost_table(members)
+        for row, repeats in zip(table.itertuples(), comparison.group_repeats(members)):
             quality = "no cases" if pd.isna(row.quality) else f"{row.quality:.3f}"
             time = amount(row.seconds, SECONDS)
             if row.runs > 1:
@@ -73,19 +72,14 @@ def cost_table(
             cells |= {f"Test {metric_name(info)}": quality, "Training time": time}
             if info.kind == "purchases":
                 cells["Of which features"] = amount(row.feature_seconds, SECONDS)
-            cells |= {
-                f"Energy{mark}": amount(row.kwh, KWH),
-                f"CO₂{mark}": amount(row.kwh * grams_per_kwh, GRAMS),
-            }
+            cells[f"Energy{mark}"] = amount(row.kwh, KWH)
+            cells[f"CO₂{mark}"] = amount(row.kwh * grams_per_kwh, GRAMS)
             if embedding:
-                cells["Embedding first"] = (
-                    f"{amount(embedding.seconds, SECONDS)}, {amount(embedding.kwh, KWH)}"
-                )
-            cells |= {
-                "Peak memory": amount(row.peak_bytes, BYTES),
-                "Parameters": "not known" if pd.isna(row.parameters) else f"{row.parameters:,.0f}",
-                "Size on disk": amount(row.bytes, BYTES),
-            }
+                embedding_time = amount(embedding.seconds, SECONDS)
+                cells["Embedding first"] = f"{embedding_time}, {amount(embedding.kwh, KWH)}"
+            cells["Peak memory"] = amount(row.peak_bytes, BYTES)
+            cells["Parameters"] = "not known" if pd.isna(row.parameters) else f"{row.parameters:,.0f}"
+            cells["Size on disk"] = amount(row.bytes, BYTES)
             rows.append(cells)
     return pd.DataFrame(rows)
 

@@ -18,7 +18,6 @@ TERMS = {
 
 
 def terms_in(words: str) -> list[str]:
-    """Return the glossary terms that a text mentions."""
     return [term for term in TERMS if term.casefold() in words.casefold()]
 
 

@@ -26,7 +26,6 @@ def join(parts: Iterable[Any], separator: str = "") -> Markup:
 
 
 def only_if(condition: Any, words: str) -> str:
-    """Return `words` if the condition holds, and otherwise ""."""
     return words if condition else ""
 
 
@@ -37,10 +36,8 @@ def label(value: str) -> Markup:
 
 def rows(entries: Any) -> Markup:
     """Return an HTML list with a line for each (left, right) pair."""
-    return fill(
-        '<ul class="wr-list">{}</ul>',
-        join(fill("<li><span>{}</span><span>{}</span></li>", *entry) for entry in entries),
-    )
+    lines = (fill("<li><span>{}</span><span>{}</span></li>", *entry) for entry in entries)
+    return fill('<ul class="wr-list">{}</ul>', join(lines))
 
 
 def cards(parts: Any, width: int) -> Markup:
@@ -109,27 +106,19 @@ def about_html(info: DatasetInfo) -> Markup:
 
 def reason_rows(reasons: pd.DataFrame, total: str = "Score") -> Markup:
     """Return an HTML list of reasons with their contributions, ending in their sum, labelled `total`."""
-    lines = (
+    line = '<li class="{}"><span>{}</span><span>{}</span></li>'
+    lines = [
         fill(
-            '<li class="{}"><span>{}</span><span>{}</span></li>',
-            only_if(row.reason == REMAINDER, "wr-rest"),
-            sentence(row.reason),
-            signed(row.contribution),
+            line, only_if(row.reason == REMAINDER, "wr-rest"), sentence(row.reason), signed(row.contribution)
         )
         for row in reasons.itertuples()
-    )
-    summed = number(round(reasons["contribution"].sum(), 6))
-    return fill(
-        '<ul class="wr-list">{}<li class="wr-total"><span>{}</span><span>{}</span></li></ul>',
-        join(lines),
-        total,
-        summed,
-    )
+    ]
+    lines.append(fill(line, "wr-total", total, number(round(reasons["contribution"].sum(), 6))))
+    return fill('<ul class="wr-list">{}</ul>', join(lines))
 
 
 def panel(heading: str, name: Any, body: Markup, first: bool = False) -> Markup:
     """Return an HTML card with a small heading, a name and a body. A `first` card is highlighted."""
     inside = fill('{}<p class="wr-name">{}</p>{}', label(heading), name, body)
-    return fill(
-        '<div class="wr-card {}"><div class="wr-body">{}</div></div>', only_if(first, "wr-first"), inside
-    )
+    style = only_if(first, "wr-first")
+    return fill('<div class="wr-card {}"><div class="wr-body">{}</div></div>', style, inside)

@@ -26,7 +26,6 @@ _THUMBNAIL = 200
 
 
 def _data_uri(image: Image.Image) -> str:
-    """Encode an image as a JPEG data URI."""
     encoded = io.BytesIO()
     image.save(encoded, "JPEG", quality=82)
     return "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
@@ -84,12 +83,10 @@ def open_upload(name: str, content: bytes) -> tuple[Image.Image, Markup]:
 
 def frame(image: Markup, badge: str = "", caption: str = "", marked: bool = False) -> Markup:
     """Wrap an image in a tile, with a badge, a caption and a highlight if wanted."""
+    over = badge and fill('<span class="wr-badge">{}</span>', badge)
+    under = caption and fill("<figcaption>{}</figcaption>", caption)
     return fill(
-        '<figure class="wr-tile {}">{}{}{}</figure>',
-        only_if(marked, "wr-marked"),
-        image,
-        badge and fill('<span class="wr-badge">{}</span>', badge),
-        caption and fill("<figcaption>{}</figcaption>", caption),
+        '<figure class="wr-tile {}">{}{}{}</figure>', only_if(marked, "wr-marked"), image, over, under
     )
 
 
@@ -100,12 +97,8 @@ def tile(data: PhotoData, photo: str, badge: str = "", caption: str = "", marked
 
 def gallery(tiles: Iterable[Markup], cell: int = 110, heading: str = "") -> Markup:
     """Lay tiles or cards out in a grid whose cells are at least `cell` pixels wide."""
-    return fill(
-        '{}<div class="wr-grid" style="--cell:{}px">{}</div>',
-        heading and label(heading),
-        cell,
-        join(tiles),
-    )
+    title = heading and label(heading)
+    return fill('{}<div class="wr-grid" style="--cell:{}px">{}</div>', title, cell, join(tiles))
 
 
 def card(
@@ -118,16 +111,12 @@ def card(
     image: Markup | None = None,
 ) -> Markup:
     """Render a photo large, with a heading, a name and its credit. `image` replaces its pixels."""
-    return fill(
-        '<div class="wr-card {}">{}<div class="wr-body">{}<p class="wr-name">{}</p>{}'
-        '<p class="wr-note">{}</p></div></div>',
-        style,
-        image or picture(data, photo, square=False),
-        label(heading),
-        name,
-        detail and fill("<div>{}</div>", detail),
-        credit(data, photo),
+    image = image or picture(data, photo, square=False)
+    words = fill(
+        '{}<p class="wr-name">{}</p>{}', label(heading), name, detail and fill("<div>{}</div>", detail)
     )
+    body = fill('<div class="wr-body">{}<p class="wr-note">{}</p></div>', words, credit(data, photo))
+    return fill('<div class="wr-card {}">{}{}</div>', style, image, body)
 
 
 def heat_overlay(image: Image.Image, regions: np.ndarray) -> Markup:

@@ -27,7 +27,6 @@ def _bold_list(phrases: Sequence[str]) -> Markup:
 
 
 def _reasons_of_kind(reasons: pd.DataFrame, kind: str) -> list[str]:
-    """Return the texts of the rows of one kind in a table of reasons."""
     return [reason for reason, _, its_kind, _ in reasons.to_numpy() if its_kind == kind]
 
 
@@ -39,11 +38,8 @@ def _granted_wishes(reasons: pd.DataFrame) -> list[str]:
 def pick_sentence(reasons: pd.DataFrame, model: str, user: str, item: str) -> Markup:
     """Say in one sentence why a model picks a photo of an item for a user, from a table of reasons."""
     start = fill("{} picks this photo of {} for {}", model, item, user)
-    wish = (
-        fill(" The wish for {} raises it too.", _bold_list(granted))
-        if (granted := _granted_wishes(reasons))
-        else ""
-    )
+    granted = _granted_wishes(reasons)
+    wish = fill(" The wish for {} raises it too.", _bold_list(granted)) if granted else ""
     if phrases := _reasons_of_kind(reasons, "reason"):
         return fill("{} because, like their own photos, it shows {}.{}", start, _bold_list(phrases), wish)
     if phrases := _reasons_of_kind(reasons, "description"):
@@ -56,11 +52,8 @@ def pick_sentence(reasons: pd.DataFrame, model: str, user: str, item: str) -> Ma
 
 def short_reason(reasons: pd.DataFrame, whose: str) -> Markup:
     """Say in a few words, for a card at any rank, why a photo is there. `whose` is "their" or "your"."""
-    parts = (
-        [fill("Raised by {} wish for {}.", whose, _bold_list(granted))]
-        if (granted := _granted_wishes(reasons))
-        else []
-    )
+    granted = _granted_wishes(reasons)
+    parts = [fill("Raised by {} wish for {}.", whose, _bold_list(granted))] if granted else []
     if phrases := _reasons_of_kind(reasons, "reason"):
         parts.append(fill("Chosen for {}, as in {} photos.", _bold_list(phrases), whose))
     elif phrases := _reasons_of_kind(reasons, "description"):
@@ -72,56 +65,39 @@ def _phrase_row(
     data: PhotoData, words: str, figure: str, share: float, photos: Sequence[str], style: str = ""
 ) -> Markup:
     """Render one line of a list: a phrase, its figure, a bar of length `share`, and example photos."""
-    return fill(
-        '<li class="{}"><div><p><span>{}</span><span>{}</span></p>{}</div>'
-        '<div class="wr-evidence">{}</div></li>',
-        style,
-        sentence(words),
-        figure,
-        fill(
-            '<i class="wr-bar {}" style="width:{}%"></i>',
-            only_if(share < 0, "wr-against"),
-            round(100 * abs(share)),
-        ),
-        join(
-            photo_gallery.picture(data, photo, True)
-            for photo in photos[:_EVIDENCE_PHOTOS]
-            if photo in data.photos
-        ),
-    )
+    side = only_if(share < 0, "wr-against")
+    bar = fill('<i class="wr-bar {}" style="width:{}%"></i>', side, round(100 * abs(share)))
+    phrase = fill("<div><p><span>{}</span><span>{}</span></p>{}</div>", sentence(words), figure, bar)
+    stored = [photo for photo in photos[:_EVIDENCE_PHOTOS] if photo in data.photos]
+    evidence = join(photo_gallery.picture(data, photo, True) for photo in stored)
+    return fill('<li class="{}">{}<div class="wr-evidence">{}</div></li>', style, phrase, evidence)
 
 
 def _signed(value: float) -> str:
-    """Format a number with its sign and three decimals."""
     return f"{value:+.3f}".replace("-", "−")
 
 
 def reason_list(data: PhotoData, reasons: pd.DataFrame, model: str) -> Markup:
     """Render each reason with its part of the lead and the user's photos that show it, then the total."""
-    is_description = bool(_reasons_of_kind(reasons, "description"))
-    lead, longest = reasons["contribution"].sum(), reasons["contribution"].abs().max() or 1
-    lines = [
-        _phrase_row(data, row.reason, f"in {len(row.photos)} of theirs", 0, row.photos)
-        if row.kind == "description"
-        else _phrase_row(
-            data,
-            only_if(row.kind == "wish", "the wish for ") + row.reason,
-            _signed(row.contribution),
-            row.contribution / longest,
-            row.photos,
-            only_if(row.kind == "remainder", "wr-rest"),
-        )
-        for row in reasons.itertuples()
-        if not is_description or row.kind == "description"
-    ]
-    if is_description:
+    rows = list(reasons.itertuples())
+    if described := [row for row in rows if row.kind == "description"]:
         heading = "What it shares with their photos"
+        lines = [
+            _phrase_row(data, row.reason, f"in {len(row.photos)} of theirs", 0, row.photos)
+            for row in described
+        ]
         note = note_html("A description, not {}’s reason. Taste is the model that gives its reasons.", model)
     else:
         heading = "Why this photo"
-        lines.append(
-            _phrase_row(data, "Its lead over the average photo here", _signed(lead), 0, [], "wr-total")
-        )
+        lead, longest = reasons["contribution"].sum(), reasons["contribution"].abs().max() or 1
+        lines = []
+        for row in rows:
+            words = only_if(row.kind == "wish", "the wish for ") + row.reason
+            style = only_if(row.kind == "remainder", "wr-rest")
+            share = row.contribution / longest
+            lines.append(_phrase_row(data, words, _signed(row.contribution), share, row.photos, style))
+        total = _phrase_row(data, "Its lead over the average photo here", _signed(lead), 0, [], "wr-total")
+        lines.append(total)
         note = note_html(
             "The parts add up to its lead in {}’s score. Beside a phrase are their own photos that show it. "
             "A model reads the phrases from the photos, and can be wrong.",
@@ -194,7 +170,6 @@ def regions_caption(regions: np.ndarray, details: ScoreDetails) -> str:
 
 
 def _first_numbers(vector: np.ndarray) -> str:
-    """Write a vector's first three numbers, as in "(0.120, 0.004, 1.500, …)"."""
     return f"({', '.join(f'{number:.3f}' for number in vector[:3])}, …)"
 
 
@@ -259,13 +234,9 @@ def trial_card(
     else:
         verdict = f"It would be no {noun}’s first photo."
         detail = fill("It comes closest for {}, as number {}.", *trial.iloc[0][["user", "position"]])
-    return fill(
-        '<div class="wr-candidate">{}<div><p class="wr-name">{}</p><div>{}{}</div></div></div>',
-        photo_gallery.frame(picture, marked=True),
-        verdict,
-        fill("It shows {}. ", _bold_list(shows)) if shows else "",
-        detail,
-    )
+    caption = fill("It shows {}. ", _bold_list(shows)) if shows else ""
+    template = '<div class="wr-candidate">{}<div><p class="wr-name">{}</p><div>{}{}</div></div></div>'
+    return fill(template, photo_gallery.frame(picture, marked=True), verdict, caption, detail)
 
 
 def metrics_sentence(cases: pd.Series, k: int, noun: str) -> str:

@@ -54,7 +54,6 @@ def chart(before: pd.DataFrame, after: pd.DataFrame, names: pd.Series, followed:
 
 
 def _move_badge(places: int) -> Markup:
-    """Return an arrow with the number of places that an item rose or fell, or nothing if it stayed."""
     if not places:
         return Markup()
     style, arrow = ("", "▲") if places > 0 else ("wr-down", "▼")

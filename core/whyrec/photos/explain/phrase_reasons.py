@@ -51,14 +51,10 @@ def explain_photo(target: TargetUser, row: int) -> pd.DataFrame:
     ]
     if target.profile is None:
         return pd.DataFrame(reasons, columns=_REASON_COLUMNS)
+    phrases, minimum = shared_phrases(target, row), _MIN_SHARE * scores.std()
+    find_directions = partial(ranker.phrase_directions, without=np.r_[target.own_rows, row])
     for phrase, part in explainer.phrase_contributions(
-        ranker.model,
-        target.profile,
-        vectors,
-        index,
-        shared_phrases(target, row),
-        partial(ranker.phrase_directions, without=np.r_[target.own_rows, row]),
-        _MIN_SHARE * scores.std(),
+        ranker.model, target.profile, vectors, index, phrases, find_directions, minimum
     ):
         reasons.append((tagger.phrases[phrase], part, explainer.phrase_kind, target.photos_showing(phrase)))
     rest = scores[index] - scores.mean() - np.nansum([part for _, part, _, _ in reasons])

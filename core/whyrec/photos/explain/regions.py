@@ -17,7 +17,6 @@ CellEmbeddings = tuple[np.ndarray, np.ndarray]
 
 
 def models_with_regions() -> list[type[PhotoModel]]:
-    """Return the photo models whose explainer can split a score among regions."""
     return [model for model in MODELS.values() if model.explainer.region_scorer()]
 
 
@@ -47,7 +46,6 @@ def region_scores(target: TargetUser, row: int, cells: CellEmbeddings | None) ->
 
 
 def _encode_cells(data: PhotoData, row: int) -> CellEmbeddings:
-    """Run the dataset's image encoder on a stored photo, and return its cells' embeddings."""
     if (file := data.file(row)) is None:
         raise DataError(f"Photo {data.photos[row]!r} has no pixels. Import the dataset with its images.")
     subject, style = load_dataset_encoder(data.info).regions([open_photo(file)])

@@ -25,7 +25,6 @@ class ScoreDetails:
 
 
 def score_details(target: TargetUser, row: int) -> ScoreDetails:
-    """Gather the numbers behind the user's score for the photo in `row`."""
     ranker, model = target.ranker, target.ranker.model
     (vector,) = ranker.vectors(np.array([row]))
     factors = None if target.profile is None else model.explainer.score_factors(target.profile, vector)

@@ -31,7 +31,6 @@ def most_typical_photo(data: PhotoData, item: int, own: np.ndarray) -> int | Non
 
 @lru_cache(maxsize=8)
 def _rows_by_typicality(data: PhotoData, item: int) -> np.ndarray:
-    """Return the rows of an item's photos, the nearest to their mean embedding first."""
     rows = data.item_rows(item)
     vectors = unit(np.asarray(data.subject[rows], np.float32))
     return rows[np.argsort(-(vectors @ vectors.mean(axis=0)), kind="stable")]

@@ -9,13 +9,5 @@ from whyrec.photos.models.random import Random
 from whyrec.photos.models.taste import Taste
 
 MODELS: dict[str, type[PhotoModel]] = {
-    model.name: model
-    for model in (
-        Random,
-        Centroid,
-        Elvis,
-        MfElvis,
-        Brie,
-        Taste,
-    )
+    model.name: model for model in (Random, Centroid, Elvis, MfElvis, Brie, Taste)
 }

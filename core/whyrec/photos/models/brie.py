@@ -30,7 +30,6 @@ class BrieExplainer(DotProductExplainer):
     """BRIE's explainer. The score is linear in the embedding, so a region is scored like a whole photo."""
 
     def region_scorer(self) -> RegionScorer:
-        """Return the function that scores each region of a photo."""
         return lambda model, profile, photo, cells: model.score(profile, model.encode(cells))
 
 
@@ -55,7 +54,6 @@ class Brie(FactorModel):
 
     @classmethod
     def loss(cls, pairs: "PairTensors", settings: BrieSettings) -> "Tensor":
-        """Return the Bayesian pairwise ranking loss of a batch, with dropout."""
         from torch.nn.functional import softplus
 
         user, own, other = pairs.vectors()

@@ -14,9 +14,7 @@ class Centroid(PhotoModel):
     summary = "The nearer a photo's embedding is to the mean of the user's own, the higher it scores."
 
     def encode(self, photos: PhotoEmbeddings) -> np.ndarray:
-        """Return the subject embeddings as they are."""
         return photos.subject
 
     def score(self, profile: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-        """Return minus each photo's Euclidean distance from the profile."""
         return -np.linalg.norm(vectors - profile, axis=1)

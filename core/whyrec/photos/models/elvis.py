@@ -29,12 +29,10 @@ class Elvis(FactorModel):
 
     @classmethod
     def extra_shapes(cls, d: int) -> dict[str, tuple[int, ...]]:
-        """Return the shapes of the hidden and output layers' weights."""
         return {"hidden": (2 * d, d), "hidden_bias": (d,), "output": (d, 1), "output_bias": (1,)}
 
     @classmethod
     def loss(cls, pairs: "PairTensors", settings: ElvisSettings) -> "Tensor":
-        """Return the cross-entropy of telling the users' own photos from the negatives, with dropout."""
         import torch
 
         weights, (user, own, other) = pairs.weights, pairs.vectors()
@@ -57,6 +55,5 @@ class Elvis(FactorModel):
         return self._hidden(profile, vectors) @ self.arrays["output"][:, 0] + self.arrays["output_bias"]
 
     def score_gradients(self, profile: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-        """Return the gradient of each photo's score with respect to the profile, [photos, d]."""
         active = (self._hidden(profile, vectors) > 0) * self.arrays["output"][:, 0]
         return active @ self.arrays["hidden"][: len(profile)].T * (profile > 0)

@@ -50,7 +50,6 @@ class DotProductExplainer(PhotoExplainer):
     """The explainer of a model whose score is the dot product of a stored profile and a photo's vector."""
 
     def score_factors(self, profile: np.ndarray, vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the profile and the photo's vector, whose dot product is the score."""
         return profile, vector
 
 

@@ -1,6 +1,7 @@
 """The base class of BRIE, ELVis and MF-ELVis."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -68,29 +69,16 @@ class FactorModel(PhotoModel):
         if np.count_nonzero(fold.photo_counts) < 2:
             raise DataError(f"{cls.label} needs training photos by two users or more.")
         rng, d = np.random.default_rng(seed), settings.d
-        shapes = {
-            "users": (len(fold.data.users), d),
-            "projection": (fold.data.subject.shape[1], d),
-            "bias": (d,),
-        }
+        users, inputs = len(fold.data.users), fold.data.subject.shape[1]
+        shapes = {"users": (users, d), "projection": (inputs, d), "bias": (d,), **cls.extra_shapes(d)}
+        loss = partial(cls.loss, settings=settings)
         epochs = cls.epochs(fold, settings, rng)
-        yield from train_weights(
-            fold,
-            shapes | cls.extra_shapes(d),
-            lambda pairs: cls.loss(pairs, settings),
-            epochs,
-            settings.epochs,
-            settings.lr,
-            rng,
-            device,
-        )
+        yield from train_weights(fold, shapes, loss, epochs, settings.epochs, settings.lr, rng, device)
 
     def encode(self, photos: PhotoEmbeddings) -> np.ndarray:
-        """Project the subject embeddings to the model's vectors, [photos, d]."""
         return photos.subject @ self.arrays["projection"] + self.arrays["bias"]
 
     def stored_profile(self, user: int) -> np.ndarray:
-        """Return the user's row of the learned table."""
         return self.arrays["users"][user]
 
     def score_gradients(self, profile: np.ndarray, vectors: np.ndarray) -> np.ndarray:
@@ -125,10 +113,8 @@ def make_sampler(
         unit_vectors = np.concatenate(
             [unit(project(view, "subject", PhotoEmbeddings.from_rows(fold.data, rows))) for rows in chunks]
         )
-    data = fold.data
-    return NegativeSampler(
-        data.user_of[fold.rows], data.item_of[fold.rows], rng, unit_vectors=unit_vectors, **scheme
-    )
+    users, items = fold.data.user_of[fold.rows], fold.data.item_of[fold.rows]
+    return NegativeSampler(users, items, rng, unit_vectors=unit_vectors, **scheme)
 
 
 def authorship_loss(positive: "Tensor", negative: "Tensor") -> "Tensor":

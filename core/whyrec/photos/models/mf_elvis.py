@@ -22,11 +22,8 @@ class MfElvis(FactorModel):
 
     @classmethod
     def loss(cls, pairs: "PairTensors", settings: FactorSettings) -> "Tensor":
-        """Return the cross-entropy of telling the users' own photos from the negatives."""
         # With no dropout, a photo's 20 copies score alike, so it is scored once.
         own = (pairs.users * pairs.photos).sum(dim=1).index_select(0, pairs.positives)
-        user, other = (
-            pairs.users.index_select(0, pairs.positives),
-            pairs.photos.index_select(0, pairs.negatives),
-        )
+        user = pairs.users.index_select(0, pairs.positives)
+        other = pairs.photos.index_select(0, pairs.negatives)
         return authorship_loss(own, (user * other).sum(dim=1))

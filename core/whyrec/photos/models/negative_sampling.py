@@ -88,9 +88,8 @@ class NegativeSampler:
             means = self.means[self.users[tile]][positives]
             for _ in range(_CANDIDATES - 1):
                 others, usable = self._draw_negatives(tile, positives, same, low, span)
-                less_alike = (
-                    np.einsum("ij,ij->i", means, self.unit_vectors[others] - self.unit_vectors[negatives]) < 0
-                )
+                difference = self.unit_vectors[others] - self.unit_vectors[negatives]
+                less_alike = np.einsum("ij,ij->i", means, difference) < 0
                 negatives = np.where(usable & (less_alike | ~valid), others, negatives)
                 valid |= usable
         photos, places = np.unique(np.concatenate([tile, negatives[valid]]), return_inverse=True)

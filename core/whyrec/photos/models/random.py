@@ -21,7 +21,6 @@ class Random(PhotoModel):
 
     @classmethod
     def fit(cls, fold: Fold, settings: Any, seed: int, device: str) -> Iterator[Step]:
-        """Store the seed, which is all that this model keeps."""
         yield Step(1.0, lambda: {"seed": np.array([seed])})
 
     @property
@@ -34,7 +33,6 @@ class Random(PhotoModel):
         return np.array([zlib.crc32(row.tobytes()) for row in photos.subject], float).reshape(-1, 1)
 
     def score(self, profile: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-        """Return a repeatable random score from 0 to 1 for each photo."""
         # A random affine map of each photo's checksum, so that a score is the same in any company.
         rng = np.random.default_rng([self.arrays["seed"][0], int(profile[0])])
         factor, shift = rng.integers(1 << 63, size=2, dtype=np.uint64)

@@ -51,7 +51,6 @@ class TasteSettings(TasteVersion1Settings):
     @field_validator("meaning")
     @classmethod
     def _check_shares_fit(cls, share: float | None, others: ValidationInfo) -> float | None:
-        """Reject a share for meaning that, with the subject's `blend`, adds up to more than 1."""
         if (share or 0) + (others.data.get("blend") or 0) > 1 + 1e-9:
             raise PydanticCustomError("share", "at most 1 less blend")
         return share
@@ -72,13 +71,11 @@ class TasteExplainer(PhotoExplainer):
         find_directions: Callable[[np.ndarray], np.ndarray],
         minimum: float,
     ) -> list[tuple[int, float]]:
-        """Choose the phrases that carry most of a photo's lead over the mean photo, each with its part."""
         profiles = model.effective_profiles(profile, vectors)
         parts = split_lead_by_direction(find_directions(phrases), vectors, profiles, index, minimum)
         return [(phrases[chosen], part) for chosen, part in parts]
 
     def region_scorer(self) -> RegionScorer:
-        """Return the function that scores each region of a photo."""
         return _score_cells
 
 
@@ -104,7 +101,6 @@ class TasteVersion1(PhotoModel):
 
     @property
     def shares(self) -> dict[str, float]:
-        """The subject's and the style's shares of a score."""
         blend = float(self.arrays["blend"][0])
         return {"subject": blend, "style": 1 - blend} if "style.matrix" in self.arrays else {"subject": 1.0}
 
@@ -117,7 +113,6 @@ class TasteVersion1(PhotoModel):
         return self.join_views([unit(project(self.arrays, name, photos)) for name in self.shares])
 
     def profile(self, own: np.ndarray, others: np.ndarray) -> np.ndarray:
-        """Return the user's own photo vectors, which are the whole profile."""
         return own
 
     def score(self, profile: np.ndarray, vectors: np.ndarray) -> np.ndarray:
@@ -157,7 +152,6 @@ class Taste(TasteVersion1):
 
     @property
     def shares(self) -> dict[str, float]:
-        """Each view's share of a score, by the view's name."""
         views = [name for name in VIEWS if f"{name}.matrix" in self.arrays]
         return dict(zip(views, self.arrays["shares"].tolist()))
 

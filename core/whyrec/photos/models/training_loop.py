@@ -17,10 +17,7 @@ _DENSE_USER_LIMIT = 1 << 18
 
 
 class Dropout:
-    """Dropout with cheap masks.
-
-    Masks are slices of one pre-drawn pool: on a CPU, drawing them afresh costs more than the model.
-    """
+    """Dropout whose masks are slices of one pool: on a CPU, fresh ones cost more than the model."""
 
     def __init__(self, rng: np.random.Generator, device: str) -> None:
         self.rng, self.device = rng, device
@@ -80,9 +77,8 @@ def train_weights(
     """
     embeddings = torch.empty((len(fold.rows), fold.data.subject.shape[1]), device=device)
     for start in range(0, len(fold.rows), 8192):
-        embeddings[start : start + 8192] = torch.from_numpy(
-            fold.data.subject[fold.rows[start : start + 8192]]
-        )
+        chunk = slice(start, start + 8192)
+        embeddings[chunk] = torch.from_numpy(fold.data.subject[fold.rows[chunk]])
     owners = fold.data.user_of[fold.rows]
     weights = {
         name: torch.from_numpy(xavier_weights(shape, rng)).to(device).requires_grad_()
@@ -90,9 +86,8 @@ def train_weights(
     }
     table = weights["users"]
     lazy = table.numel() > _DENSE_USER_LIMIT
-    optimisers: list[torch.optim.Optimizer] = [
-        torch.optim.Adam([w for w in weights.values() if not (lazy and w is table)], rate, fused=True)
-    ]
+    dense = [weight for weight in weights.values() if not (lazy and weight is table)]
+    optimisers: list[torch.optim.Optimizer] = [torch.optim.Adam(dense, rate, fused=True)]
     if lazy:
         optimisers.append(torch.optim.SparseAdam([table], rate))
     dropout = Dropout(rng, device)
@@ -110,10 +105,8 @@ def train_weights(
             torch.index_select(embeddings, 0, on_device(batch.photos), out=gathered.resize_(0))
             photos = torch.addmm(weights["bias"], gathered, weights["projection"])
             users = torch.nn.functional.embedding(on_device(owners[batch.photos]), table, sparse=lazy)
-            pairs = PairTensors(
-                users, photos, on_device(batch.positives), on_device(batch.negatives), weights, dropout
-            )
-            loss(pairs).backward()
+            positives, negatives = on_device(batch.positives), on_device(batch.negatives)
+            loss(PairTensors(users, photos, positives, negatives, weights, dropout)).backward()
             for optimiser in optimisers:
                 optimiser.step()
                 optimiser.zero_grad()

@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -68,10 +69,10 @@ def add_words(
     else:
         phrases = read_phrases(DEFAULT_VOCABULARY if vocabulary is None else vocabulary)
     source = resolve_pretrained_name(text_encoder or info.text_encoder or DEFAULT_TEXT_ENCODER)
-    checkpoints = checkpoint_folder(name)
-    data = embed_for_words(data, source, phrases, device, checkpoints, progress or no_progress)
+    progress = progress or no_progress
+    data = embed_for_words(data, source, phrases, device, checkpoint_folder(name), progress)
     with scratch_folder() as root:
-        (progress or no_progress)("Storing", 0)
+        progress("Storing", 0)
         shutil.copytree(data.root / "photos", root / "photos")
         info = save_dataset(replace(data, info=replace(data.info, name=name), root=root), name == dataset)
     delete_checkpoints(name)
@@ -99,12 +100,9 @@ def embed_for_words(
     with enough_memory(device := resolve_device(device)):
         encoder = load_text_encoder(source, device)
         if meaning is None:
+            report = partial(progress, "Reading the photos for words")
             (meaning,) = embed_in_chunks(
-                lambda images: (encoder.embed(images),),
-                f"meaning {source}",
-                files,
-                checkpoints,
-                lambda done: progress("Reading the photos for words", done),
+                lambda images: (encoder.embed(images),), f"meaning {source}", files, checkpoints, report
             )
         usual = builtin_datasets.builtin_vocabulary()
         if source == DEFAULT_TEXT_ENCODER and usual.table.equals(phrases):

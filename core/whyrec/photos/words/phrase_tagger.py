@@ -46,9 +46,8 @@ class PhraseTagger:
     def phrase_meaning(self, text: str) -> np.ndarray | None:
         """Return the embedding of a text that is in the vocabulary, ignoring case, or else None."""
         wanted = text.strip().casefold()
-        return next(
-            (one for one, phrase in zip(self.vectors, self.phrases) if phrase.casefold() == wanted), None
-        )
+        matches = (one for one, phrase in zip(self.vectors, self.phrases) if phrase.casefold() == wanted)
+        return next(matches, None)
 
     def z_scores(self, meanings: np.ndarray) -> np.ndarray:
         """Return each photo's similarity to each phrase, in deviations from the dataset's mean."""

@@ -78,7 +78,6 @@ class TextEncoder:
         return self.embed_texts([PROMPT + text])[0]
 
     def _in_batches(self, features: Callable[[Any], Any], inputs: Sequence[Any]) -> np.ndarray:
-        """Apply `features` to the inputs a batch at a time, and return float16 unit vectors."""
         import torch
 
         size = 64 if self.device == "cuda" else 8
@@ -89,7 +88,6 @@ class TextEncoder:
 
 @lru_cache(maxsize=1)
 def load_text_encoder(name: str, device: str) -> TextEncoder:
-    """Load a text encoder, or return the one that is already in memory."""
     return TextEncoder(name, device)
 
 
@@ -101,7 +99,6 @@ def load_dataset_text_encoder(info: DatasetInfo) -> TextEncoder:
 
 
 def no_words_error(info: DatasetInfo) -> DataError:
-    """Return the error that says a dataset has no words, and how to add them."""
     return DataError(
         f"This run knows {info.name!r} without words. Add them with whyrec.add_words or `whyrec import "
         "words`, which need the photos themselves, and train again."

@@ -29,9 +29,8 @@ def _wrap_name(text: str, texts: list[str], width: int, lines: int) -> list[str]
     spaces = (place for place in range(len(first), alike) if text[place] == " ")
     for start in (0, *spaces, max(len(first), alike - _DISTINCT_LETTERS)):
         kept = textwrap.wrap(f"{first}…{text[start:]}" if start else text, width, break_on_hyphens=False)
-        if len("".join(kept[lines:]).replace(" ", "")) <= len(
-            text[alike + _DISTINCT_LETTERS :].replace(" ", "")
-        ):
+        lost = "".join(kept[lines:]).replace(" ", "")
+        if len(lost) <= len(text[alike + _DISTINCT_LETTERS :].replace(" ", "")):
             break
     if len(kept) > lines:
         kept[lines - 1 :] = [" ".join(kept[lines - 1 :])[: width - 1].rstrip() + "…"]

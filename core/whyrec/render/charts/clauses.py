@@ -4,7 +4,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from whyrec.render.charts.axis_labels import fitted
-from whyrec.render.charts.theme import BOTH, DOWN, GRID, UP, figure, plain
+from whyrec.render.charts.theme import BOTH, DOWN, GRID, UP, figure, plain, row_axis
 from whyrec.render.markup import signed
 
 _KINDS = {
@@ -27,7 +27,6 @@ _SHORTER = {
 
 
 def _shortened(brief: str) -> str:
-    """Shorten a condition's words with signs, to fit in a cell."""
     for words, sign in _SHORTER.items():
         brief = brief.replace(words, sign)
     return brief
@@ -47,7 +46,7 @@ def inclusion(clauses: pd.DataFrame, cells: pd.DataFrame, chosen: str) -> go.Fig
     worded = len(columns) <= 16 and (cells["brief"] != "").any()
     if worded:
         pitch = 24
-    ticks = pd.Series(range(len(columns)), columns)
+    ticks = column_of
     if crowded:
         # There is no room to name each column, so the group or attribute that holds it is named once.
         ticks = cells["column"].map(column_of).groupby(cells["parent"]).median()
@@ -60,12 +59,8 @@ def inclusion(clauses: pd.DataFrame, cells: pd.DataFrame, chosen: str) -> go.Fig
             textposition="middle right",
             textfont_size=11,
             cliponaxis=False,
-            name=_KINDS[kind][0],
-            marker={
-                "color": _KINDS[kind][1],
-                "symbol": _KINDS[kind][2],
-                "size": 6 if crowded or worded else pitch * 0.68,
-            },
+            name=label,
+            marker={"color": colour, "symbol": symbol, "size": 6 if crowded or worded else pitch * 0.68},
             customdata=part["clause"].tolist(),
             hovertext=[
                 f"<b>{name}</b><br>{'<br>'.join(map(plain, lines))}"
@@ -73,75 +68,44 @@ def inclusion(clauses: pd.DataFrame, cells: pd.DataFrame, chosen: str) -> go.Fig
             ],
             hovertemplate="%{hovertext}<extra></extra>",
         )
-        for kind in _KINDS
+        for kind, (label, colour, symbol) in _KINDS.items()
         if len(part := cells[cells["kind"] == kind])
     ]
-    traces.append(
-        go.Bar(
-            x=clauses["weight"],
-            y=clauses.index,
-            xaxis="x2",
-            orientation="h",
-            showlegend=False,
-            text=[signed(weight) if worded else "" for weight in clauses["weight"]],
-            textangle=0,
-            cliponaxis=False,
-            constraintext="none",
-            textfont_size=11,
-            marker_color=[_FIRED if fires else "rgba(128,128,128,0.4)" for fires in clauses["fires"]],
-            customdata=clauses["clause"].tolist(),
-            hovertemplate="<b>%{customdata}</b><br>weight %{x:+.3g}<extra></extra>",
-        )
+    weights = go.Bar(
+        x=clauses["weight"],
+        y=clauses.index,
+        xaxis="x2",
+        orientation="h",
+        showlegend=False,
+        text=[signed(weight) if worded else "" for weight in clauses["weight"]],
+        textangle=0,
+        cliponaxis=False,
+        constraintext="none",
+        textfont_size=11,
+        marker_color=[_FIRED if fires else "rgba(128,128,128,0.4)" for fires in clauses["fires"]],
+        customdata=clauses["clause"].tolist(),
+        hovertemplate="<b>%{customdata}</b><br>weight %{x:+.3g}<extra></extra>",
     )
     split = int((clauses["weight"] > 0).sum())
+    across = {"xref": "paper", "x0": 0, "x1": 1}
 
     def band(row: int, **style: object) -> dict[str, object]:
-        """Return a rectangle behind one clause's row."""
-        return {
-            "type": "rect",
-            "xref": "paper",
-            "x0": 0,
-            "x1": 1,
-            "y0": row - 0.5,
-            "y1": row + 0.5,
-            "layer": "below",
-            **style,
-        }
+        return {"type": "rect", **across, "y0": row - 0.5, "y1": row + 0.5, "layer": "below", **style}
 
-    shapes = [
-        band(row, fillcolor="rgba(18,133,119,0.13)", line_width=0) for row in clauses.index[clauses["fires"]]
-    ]
+    fired = clauses.index[clauses["fires"]]
+    shapes = [band(row, fillcolor="rgba(18,133,119,0.13)", line_width=0) for row in fired]
     shapes += [band(row_of[chosen], line={"color": "#E69F00", "width": 2})] if chosen in row_of else []
-    shapes.append(
-        {
-            "type": "line",
-            "xref": "paper",
-            "x0": 0,
-            "x1": 1,
-            "y0": split - 0.5,
-            "y1": split - 0.5,
-            "line_color": "gray",
-        }
-    )
+    shapes.append({"type": "line", **across, "y0": split - 0.5, "y1": split - 0.5, "line_color": "gray"})
+    at_right = {"xref": "paper", "x": 1, "xanchor": "left", "textangle": 90, "showarrow": False}
     sides = [
-        {
-            "text": f"<b>{words}</b>",
-            "xref": "paper",
-            "x": 1,
-            "xanchor": "left",
-            "y": (first + last - 1) / 2,
-            "textangle": 90,
-            "showarrow": False,
-        }
+        {"text": f"<b>{words}</b>", "y": (first + last - 1) / 2, **at_right}
         for words, first, last in (("For", 0, split), ("Against", split, len(clauses)))
         if last > first
     ]
+    names = [f"✓ {name}" if fires else name for name, fires in zip(clauses["clause"], clauses["fires"])]
+    height = 260 + pitch * max(len(clauses), 6)
     chart = figure(
-        traces,
-        "What each clause asks for",
-        "",
-        "Clause (✓ and shaded if it fires)",
-        260 + pitch * max(len(clauses), 6),
+        [*traces, weights], "What each clause asks for", "", "Clause (✓ and shaded if it fires)", height
     )
     return chart.update_layout(
         margin={"t": 170, "r": 30},
@@ -167,9 +131,7 @@ def inclusion(clauses: pd.DataFrame, cells: pd.DataFrame, chosen: str) -> go.Fig
         },
         yaxis={
             "tickvals": clauses.index,
-            "ticktext": [
-                f"✓ {name}" if fires else name for name, fires in zip(clauses["clause"], clauses["fires"])
-            ],
+            "ticktext": names,
             "tickfont_size": 11 if pitch > 12 else 9,
             "range": [len(clauses) - 0.5, -0.5],
             "gridcolor": GRID,
@@ -197,12 +159,5 @@ def bars(
         )
         for index, (name, (_, column)) in enumerate(zip(fitted(table.columns, 40, 1), table.items()))
     ]
-    ticks = {
-        "tickvals": list(range(len(table))),
-        "ticktext": fitted(table.index),
-        "autorange": "reversed",
-        "zeroline": False,
-    }
-    return figure(
-        traces, title, axis, "", 160 + 34 * len(table), yaxis=ticks, barmode=mode, showlegend=len(traces) > 1
-    )
+    chart = figure(traces, title, axis, "", 160 + 34 * len(table), barmode=mode, showlegend=len(traces) > 1)
+    return chart.update_yaxes(row_axis(fitted(table.index), zeroline=False))

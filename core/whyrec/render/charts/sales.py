@@ -6,13 +6,12 @@ import plotly.graph_objects as go
 
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.render.charts.axis_labels import fitted
-from whyrec.render.charts.theme import UP, figure, plain
+from whyrec.render.charts.theme import UP, figure, plain, row_axis
 
 _HEIGHT = 320
 
 
 def sales_by_week(data: PurchaseData) -> go.Figure:
-    """Draw a bar for the number of purchases in each week."""
     # Day 4 was a Monday.
     monday = data.first_day - (data.first_day - 4) % 7
     counts = np.bincount((data.day_of - monday) // 7)
@@ -27,7 +26,6 @@ def sales_by_week(data: PurchaseData) -> go.Figure:
 
 
 def best_sellers(data: PurchaseData, top: int = 8) -> go.Figure:
-    """Draw a bar for the number of purchases of each of the `top` best-selling items."""
     counts = np.bincount(data.item_of, minlength=len(data.items))
     best = np.argsort(-counts, kind="stable")[: min(top, np.count_nonzero(counts))]
     names, prices = data.items["name"].iloc[best], data.prices.iloc[best]
@@ -35,15 +33,14 @@ def best_sellers(data: PurchaseData, top: int = 8) -> go.Figure:
         f"{plain(name)} ({plain(item)})" + ("" if np.isnan(price) else f"<br>Usual price {price:,.2f}")
         for (item, name), price in zip(names.items(), prices)
     ]
-    places = list(range(len(best)))
     bars = go.Bar(
         x=counts[best].tolist(),
-        y=places,
+        y=list(range(len(best))),
         orientation="h",
         marker_color=UP,
         customdata=about,
         hovertemplate="%{customdata}<br>%{x:,} purchases<extra></extra>",
     )
-    labels = fitted(names, 28, 1)
-    chart = figure([bars], "Best sellers", "Purchases", "", _HEIGHT)
-    return chart.update_yaxes(tickvals=places, ticktext=labels, autorange="reversed", showgrid=False)
+    return figure(
+        [bars], "Best sellers", "Purchases", "", _HEIGHT, yaxis=row_axis(fitted(names, 28, 1), showgrid=False)
+    )

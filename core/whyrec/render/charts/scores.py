@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from whyrec.purchases.features.attributes import spoken
 from whyrec.render.charts.axis_labels import fitted
-from whyrec.render.charts.theme import figure, model_colour, model_marks, plain
+from whyrec.render.charts.theme import GUIDE_LINE, figure, model_colour, model_marks, plain
 
 
 def intervals(table: pd.DataFrame, title: str, metric: str, chance: float | None = None) -> go.Figure:
@@ -32,16 +32,10 @@ def intervals(table: pd.DataFrame, title: str, metric: str, chance: float | None
         )
         for row in table.itertuples()
     ]
-    result = figure(
-        traces,
-        title,
-        f"{metric}, with 95% interval<br>(higher is better)",
-        "",
-        max(340, 130 + 26 * len(table)),
-        showlegend=False,
-    )
+    axis = f"{metric}, with 95% interval<br>(higher is better)"
+    result = figure(traces, title, axis, "", max(340, 130 + 26 * len(table)), showlegend=False)
     if chance is not None:
-        result.add_vline(chance, line={"dash": "dot", "color": "gray", "width": 1}, annotation_text="chance")
+        result.add_vline(chance, line=GUIDE_LINE, annotation_text="chance")
     return result
 
 
@@ -81,22 +75,11 @@ def gaps(
         for side, (name, marker) in looks.items()
         if len(rows := table[table["winner"] == side])
     ]
-    chart = figure(
-        traces,
-        "Who gains and who loses by the switch",
-        "Change in MAP@12,<br>with 95% interval",
-        "",
-        185 + 34 * len(table),
-        showlegend=True,
-        xaxis_rangemode="tozero",
-        yaxis={
-            "tickvals": table.index,
-            "ticktext": names,
-            "range": [len(table) - 0.5, -0.5],
-            "zeroline": False,
-        },
-    )
-    return chart.add_vline(0, line={"dash": "dot", "color": "gray", "width": 1})
+    title = "Who gains and who loses by the switch"
+    chart = figure(traces, title, "Change in MAP@12,<br>with 95% interval", "", 185 + 34 * len(table))
+    chart.update_layout(showlegend=True, xaxis_rangemode="tozero")
+    chart.update_yaxes(tickvals=table.index, ticktext=names, range=[len(table) - 0.5, -0.5], zeroline=False)
+    return chart.add_vline(0, line=GUIDE_LINE)
 
 
 def by_activity(tables: Mapping[tuple[str, str], pd.DataFrame], user_word: str) -> go.Figure:
@@ -105,17 +88,15 @@ def by_activity(tables: Mapping[tuple[str, str], pd.DataFrame], user_word: str) 
     `tables` has [minimum, median_percentile, cases] for each (model, label).
     """
     counts = next(iter(tables.values()))
-    traces = [
-        go.Bar(
-            x=counts["minimum"],
-            y=counts["cases"],
-            yaxis="y2",
-            name="Test cases",
-            marker_color="rgba(128,128,128,0.16)",
-            hovertemplate="%{y:,} cases<extra></extra>",
-        )
-    ]
-    traces += [
+    bars = go.Bar(
+        x=counts["minimum"],
+        y=counts["cases"],
+        yaxis="y2",
+        name="Test cases",
+        marker_color="rgba(128,128,128,0.16)",
+        hovertemplate="%{y:,} cases<extra></extra>",
+    )
+    lines = [
         go.Scatter(
             x=table["minimum"],
             y=table["median_percentile"],
@@ -126,22 +107,10 @@ def by_activity(tables: Mapping[tuple[str, str], pd.DataFrame], user_word: str) 
         ).update(marker_maxdisplayed=10)
         for (model, label), table in tables.items()
     ]
-    return figure(
-        traces,
-        "Does knowing more photos help?",
-        f"Fewest training photos by the {user_word}",
-        "Median percentile (lower is better)",
-        400,
-        hovermode="x unified",
-        yaxis_rangemode="tozero",
-        yaxis2={
-            "title": "Test cases",
-            "overlaying": "y",
-            "side": "right",
-            "showgrid": False,
-            "tickmode": "auto",
-        },
-    )
+    axes = f"Fewest training photos by the {user_word}", "Median percentile (lower is better)"
+    cases = {"title": "Test cases", "overlaying": "y", "side": "right", "showgrid": False, "tickmode": "auto"}
+    chart = figure([bars, *lines], "Does knowing more photos help?", *axes, 400)
+    return chart.update_layout(hovermode="x unified", yaxis_rangemode="tozero", yaxis2=cases)
 
 
 def rule_path(
@@ -165,17 +134,14 @@ def rule_path(
     ]
     marks = model_marks(model)
     marks["marker"]["size"] = [15 if cap == chosen else 7 for cap in path["rules"]]
-    traces.append(
-        go.Scatter(
-            x=path["kept"].tolist(),
-            y=path["map@12"].tolist(),
-            name="Plain rules",
-            mode="lines+markers",
-            customdata=[str(cap) for cap in path["rules"]],
-            hovertemplate="%{x} rules: %{y:.3f}<extra></extra>",
-            **marks,
-        )
+    curve = go.Scatter(
+        x=path["kept"].tolist(),
+        y=path["map@12"].tolist(),
+        name="Plain rules",
+        mode="lines+markers",
+        customdata=[str(cap) for cap in path["rules"]],
+        hovertemplate="%{x} rules: %{y:.3f}<extra></extra>",
+        **marks,
     )
-    return figure(
-        traces, "What more rules buy", "Shared rules", "Validation MAP@12", 400, xaxis_rangemode="tozero"
-    )
+    chart = figure([*traces, curve], "What more rules buy", "Shared rules", "Validation MAP@12", 400)
+    return chart.update_xaxes(rangemode="tozero")

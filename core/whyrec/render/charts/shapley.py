@@ -7,7 +7,16 @@ import plotly.graph_objects as go
 from whyrec.purchases.explain.attribution import Attribution
 from whyrec.purchases.explain.faithfulness import FEWEST_ITEMS, NAMED, RANDOM, RECENT
 from whyrec.render.charts.axis_labels import fitted
-from whyrec.render.charts.theme import DOWN, UP, figure, model_colour, model_marks, plain
+from whyrec.render.charts.theme import (
+    DOWN,
+    GUIDE_LINE,
+    UP,
+    figure,
+    model_colour,
+    model_marks,
+    plain,
+    row_axis,
+)
 
 # The faithfulness test takes only customers who had bought this many different items.
 FEWEST_ITEMS_TESTED = FEWEST_ITEMS
@@ -46,26 +55,16 @@ def beeswarm(
             f"<b>{plain(name)}</b><br>{plain(attribute.name)}: {words.get(value, 'missing')}"
             for name, value in zip(customers, raw)
         ]
-        parts.append(
-            pd.DataFrame(
-                {
-                    "x": values,
-                    "y": row + _swarm_offsets(values, span),
-                    "level": level if attribute.categories is None else np.nan,
-                    "hover": hover,
-                    "customer": customers,
-                }
-            )
-        )
+        part = pd.DataFrame({"x": values, "y": row + _swarm_offsets(values, span), "customer": customers})
+        parts.append(part.assign(level=level if attribute.categories is None else np.nan, hover=hover))
     dots = pd.concat(parts)
 
     def trace(rows: pd.DataFrame, **style: object) -> go.Scatter:
-        template = "%{hovertext}<br>moves the score by %{x:+.3f}<extra></extra>"
         return go.Scatter(
             x=rows["x"],
             y=rows["y"],
             hovertext=rows["hover"].to_numpy(),
-            hovertemplate=template,
+            hovertemplate="%{hovertext}<br>moves the score by %{x:+.3f}<extra></extra>",
             customdata=rows["customer"].to_numpy(),
             mode="markers",
             **style,
@@ -80,63 +79,35 @@ def beeswarm(
         "len": 0.6,
         "outlinewidth": 0,
     }
+    scale = {"colorscale": _SCALE, "cmin": 0, "cmax": 1, "colorbar": bar}
+    grey = {"color": "rgba(128,128,128,0.55)", "size": 5, "symbol": "diamond"}
     traces = [
+        trace(dots[dots["level"].isna()], name="A category, or missing", showlegend=True, marker=grey),
         trace(
-            dots[dots["level"].isna()],
-            name="A category, or missing",
-            showlegend=True,
-            marker={"color": "rgba(128,128,128,0.55)", "size": 5, "symbol": "diamond"},
-        ),
-        trace(
-            numeric,
-            showlegend=False,
-            marker={
-                "color": numeric["level"],
-                "colorscale": _SCALE,
-                "cmin": 0,
-                "cmax": 1,
-                "size": 5,
-                "opacity": 0.85,
-                "colorbar": bar,
-            },
+            numeric, showlegend=False, marker={"color": numeric["level"], "size": 5, "opacity": 0.85, **scale}
         ),
     ]
     names = fitted(result.attributes[index].name for index in shown)
-    return figure(
-        traces,
-        title,
-        f"{axis} (score points)",
-        "",
-        150 + 38 * len(shown),
-        xaxis={"zeroline": True, "zerolinecolor": "gray"},
-        yaxis={
-            "tickvals": list(range(len(shown))),
-            "ticktext": names,
-            "range": [len(shown) - 0.4, -0.6],
-            "zeroline": False,
-        },
+    chart = figure(traces, title, f"{axis} (score points)", "", 150 + 38 * len(shown))
+    chart.update_xaxes(zeroline=True, zerolinecolor="gray")
+    return chart.update_yaxes(
+        tickvals=list(range(len(shown))), ticktext=names, range=[len(shown) - 0.4, -0.6], zeroline=False
     )
 
 
 def importance(result: Attribution, shown: np.ndarray, model: str) -> go.Figure:
     """Draw a bar for the mean size of each `shown` attribute's Shapley value."""
-    names, places = [result.attributes[index].name for index in shown], list(range(len(shown)))
+    names = [result.attributes[index].name for index in shown]
     bars = go.Bar(
-        y=places,
+        y=list(range(len(shown))),
         hovertext=[plain(name) for name in names],
         x=result.importance[shown],
         orientation="h",
         marker_color=model_colour(model),
         hovertemplate="%{hovertext}<br>moves the score by %{x:.3f} on average<extra></extra>",
     )
-    return figure(
-        [bars],
-        "Importance",
-        "Mean size of the Shapley<br>value (score points)",
-        "",
-        _HEIGHT,
-        yaxis={"tickvals": places, "ticktext": fitted(names), "autorange": "reversed", "showgrid": False},
-    )
+    chart = figure([bars], "Importance", "Mean size of the Shapley<br>value (score points)", "", _HEIGHT)
+    return chart.update_yaxes(row_axis(fitted(names), showgrid=False))
 
 
 def waterfall(result: Attribution, title: str, rows: int = 9, start: str = "average") -> go.Figure:
@@ -150,11 +121,9 @@ def waterfall(result: Attribution, title: str, rows: int = 9, start: str = "aver
     hover = [plain(result.attributes[index].statement(result.table[0, index])) for index in shown]
     steps = values[shown].tolist()
     if len(rest):
-        names, hover, steps = (
-            [*names, f"{len(rest)} more"],
-            [*hover, "all the others"],
-            [*steps, values[rest].sum()],
-        )
+        names.append(f"{len(rest)} more")
+        hover.append("all the others")
+        steps.append(values[rest].sum())
     trace = go.Waterfall(
         orientation="h",
         y=list(range(len(steps))),
@@ -168,24 +137,11 @@ def waterfall(result: Attribution, title: str, rows: int = 9, start: str = "aver
         connector_line={"color": "gray", "width": 1},
         cliponaxis=False,
     )
-    chart = figure(
-        [trace],
-        title,
-        "Score",
-        "",
-        _HEIGHT,
-        yaxis={
-            "tickvals": list(range(len(steps))),
-            "ticktext": names,
-            "autorange": "reversed",
-            "zeroline": False,
-        },
-        margin_t=60,
-    )
+    chart = figure([trace], title, "Score", "", _HEIGHT, yaxis=row_axis(names, zeroline=False), margin_t=60)
     path = result.base + np.cumsum([0, *steps])
     margin = 0.2 * (np.ptp(path) or 1)
     for score, words in ((path[0], start), (path[-1], "their score")):
-        chart.add_vline(score, line={"dash": "dot", "color": "gray", "width": 1})
+        chart.add_vline(score, line=GUIDE_LINE)
         chart.add_annotation(
             text=f"{words} {score:.2f}", x=score, y=1, yref="paper", yanchor="bottom", showarrow=False
         )
@@ -202,34 +158,23 @@ def faithfulness_chart(table: pd.DataFrame, title: str, model: str) -> go.Figure
     traces = []
     for removed, (name, marks) in looks.items():
         rows = table[table["removed"] == removed]
-        spread = {
-            "array": rows["high"] - rows["fall"],
-            "arrayminus": rows["fall"] - rows["low"],
-            "thickness": 1,
-        }
+        spread = {"array": rows["high"] - rows["fall"], "arrayminus": rows["fall"] - rows["low"]}
         traces.append(
             go.Scatter(
                 x=rows["k"],
                 y=rows["fall"],
-                error_y=spread | {"color": marks["line"]["color"]},
+                error_y=spread | {"color": marks["line"]["color"], "thickness": 1},
                 name=name,
                 mode="lines+markers",
                 hovertemplate="%{y:.1f} places",
                 **marks,
             )
         )
-    return figure(
-        traces,
-        title,
-        "Products removed from their history",
-        "Mean fall (places)",
-        380,
-        xaxis_tickvals=table["k"].unique(),
-        yaxis_rangemode="tozero",
-        hovermode="x unified",
+    chart = figure(traces, title, "Products removed from their history", "Mean fall (places)", 380)
+    return chart.update_layout(
+        xaxis_tickvals=table["k"].unique(), yaxis_rangemode="tozero", hovermode="x unified"
     )
 
 
 def _grey_marks(dash: str, symbol: str) -> dict[str, dict[str, str]]:
-    """Return the grey line and marker of a baseline's trace."""
     return {"line": {"color": "gray", "dash": dash}, "marker": {"color": "gray", "symbol": symbol}}

@@ -32,7 +32,6 @@ def _line_chart(
 
 
 def _bar_chart(table: pd.DataFrame, y: str, title: str, axis: str) -> go.Figure:
-    """Draw column `y` as a bar for each model."""
     bars = go.Bar(
         x=table["model"].map(MODEL_LABELS).tolist(),
         y=table[y].tolist(),
@@ -43,7 +42,6 @@ def _bar_chart(table: pd.DataFrame, y: str, title: str, axis: str) -> go.Figure:
 
 
 def study_charts(study: str, table: pd.DataFrame) -> list[go.Figure]:
-    """Draw the charts of the named study from its table."""
     table = table.assign(mg=1000 * table["co2_grams"])
     co2 = energy_axis_title("CO₂ (mg)", (table["energy"] == "measured").all())
     if study == "training":

@@ -14,17 +14,11 @@ def sweep_chart(table: pd.DataFrame, title: str, axis: str) -> go.Figure:
     x = table["value"] if is_number else table["value"].map(lambda value: plain(value, 24))
     line = {"mode": "lines" if is_number else "markers", "line_shape": "hv", "showlegend": False, "x": x}
     caused, now = table["cause"] != "", table["now"]
+    score_hover = "%{x}: score %{y}<extra></extra>"
+    rank_hover = "%{x}: number %{y}<extra></extra>"
     traces = [
-        go.Scatter(
-            y=table["score"], line_color=_SCORE, hovertemplate="%{x}: score %{y}<extra></extra>", **line
-        ),
-        go.Scatter(
-            y=table["rank"],
-            yaxis="y2",
-            line_color=UP,
-            hovertemplate="%{x}: number %{y}<extra></extra>",
-            **line,
-        ),
+        go.Scatter(y=table["score"], line_color=_SCORE, hovertemplate=score_hover, **line),
+        go.Scatter(y=table["rank"], yaxis="y2", line_color=UP, hovertemplate=rank_hover, **line),
         go.Scatter(
             x=x[caused],
             y=table["score"][caused],

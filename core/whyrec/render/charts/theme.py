@@ -8,63 +8,37 @@ import plotly.graph_objects as go
 
 UP, DOWN, BOTH = "#2A7FC1", "#D55E00", "#9467BD"
 GRID = "rgba(128,128,128,0.18)"
+GUIDE_LINE = {"color": "gray", "dash": "dot", "width": 1}
 
-# Paul Tol's and Okabe and Ito's colour-blind-safe hues.
-_COLOURS = (
-    "#128577",
-    "#E69F00",
-    "#CC79A7",
-    "#56B4E9",
-    "#999933",
-    "#D55E00",
-    "#2A7FC1",
-    "#AA4499",
-    "#8C8C8C",
-    "#7A5195",
-    "#44AA99",
-    "#CC6677",
-)
-_SYMBOLS = (
-    "circle",
-    "square",
-    "diamond",
-    "triangle-up",
-    "cross",
-    "x",
-    "triangle-down",
-    "star",
-    "hexagon",
-    "square-open",
-    "diamond-open",
-    "star-open",
-)
-# These keep their colours whatever other models are added.
-_MODEL_ORDER = (
-    ("taste", "brie", "mf-elvis", "elvis", "centroid", "random"),
-    (
-        "tsetlin",
-        "gbdt",
-        "tree",
-        "svm",
-        "logistic",
-        "mlp",
-        "tsetlin-paper",
-        "buy-again",
-        "popularity",
-        "card",
-        "als",
-        "ease",
-    ),
-)
-_STYLE_INDEX = {name: place for names in _MODEL_ORDER for place, name in enumerate(names)}
+# Paul Tol's and Okabe and Ito's colour-blind-safe hues. These models keep them whatever others are added.
+_STYLES = {
+    "taste": ("#128577", "circle"),
+    "brie": ("#E69F00", "square"),
+    "mf-elvis": ("#CC79A7", "diamond"),
+    "elvis": ("#56B4E9", "triangle-up"),
+    "centroid": ("#999933", "cross"),
+    "random": ("#D55E00", "x"),
+    "tsetlin": ("#128577", "circle"),
+    "gbdt": ("#E69F00", "square"),
+    "tree": ("#CC79A7", "diamond"),
+    "svm": ("#56B4E9", "triangle-up"),
+    "logistic": ("#999933", "cross"),
+    "mlp": ("#D55E00", "x"),
+    "tsetlin-paper": ("#2A7FC1", "triangle-down"),
+    "buy-again": ("#AA4499", "star"),
+    "popularity": ("#8C8C8C", "hexagon"),
+    "card": ("#7A5195", "square-open"),
+    "als": ("#44AA99", "diamond-open"),
+    "ease": ("#CC6677", "star-open"),
+}
 _OTHER_COLOURS = ("#6A5ACD", "#882255", "#117733", "#997700")
 _OTHER_SYMBOLS = ("pentagon", "bowtie", "hourglass", "triangle-left", "triangle-right")
 
 
 def _colour_and_symbol(model: str) -> tuple[str, str]:
     """Return a model's colour and marker symbol. Those of a user's own model come from a hash of its name."""
-    if model in _STYLE_INDEX:
-        return _COLOURS[_STYLE_INDEX[model]], _SYMBOLS[_STYLE_INDEX[model]]
+    if model in _STYLES:
+        return _STYLES[model]
     number = zlib.crc32(model.encode())
     return _OTHER_COLOURS[number % len(_OTHER_COLOURS)], _OTHER_SYMBOLS[number % len(_OTHER_SYMBOLS)]
 
@@ -77,10 +51,7 @@ def model_colour(model: str) -> str:
 def model_marks(model: str) -> dict[str, Any]:
     """Return a model's Plotly `line` and `marker` styles. Its symbol sets it apart, as its colour does."""
     colour, symbol = _colour_and_symbol(model)
-    return {
-        "line": {"color": colour, "width": 2},
-        "marker": {"color": colour, "symbol": symbol, "size": 7},
-    }
+    return {"line": {"color": colour, "width": 2}, "marker": {"color": colour, "symbol": symbol, "size": 7}}
 
 
 def plain(value: object, longest: int | None = None) -> str:
@@ -91,22 +62,21 @@ def plain(value: object, longest: int | None = None) -> str:
     return html.escape(words, quote=False)
 
 
+def row_axis(labels: list[str], **style: Any) -> dict[str, Any]:
+    """Return an axis that names rows 0, 1, 2 and so on, from the top down."""
+    return {"tickvals": list(range(len(labels))), "ticktext": labels, "autorange": "reversed", **style}
+
+
 def figure(traces: list[Any], title: str, x: str, y: str, height: int, **layout: Any) -> go.Figure:
     """Build a Plotly figure in the shared style. `x` and `y` are the titles of its axes."""
+    legend: dict[str, Any] = {"orientation": "h", "x": 0, "tracegroupgap": 0}
     usual = {
         "title": {"text": title, "font": {"size": 15}, "y": 1 - 12 / height, "yanchor": "top"},
         "height": height,
         "margin": {"l": 10, "r": 10, "t": 45, "b": 10},
         "xaxis": {"title": {"text": x}, "automargin": True, "gridcolor": GRID},
         "yaxis": {"title": {"text": y}, "automargin": True, "gridcolor": GRID},
-        "legend": {
-            "orientation": "h",
-            "yref": "container",
-            "y": 0,
-            "yanchor": "bottom",
-            "x": 0,
-            "tracegroupgap": 0,
-        },
+        "legend": legend | {"y": 0, "yanchor": "bottom", "yref": "container"},
         "hoverlabel": {"align": "left"},
         # Whoever shows the figure themes it, and copying a whole template is most of the time to build one.
         "template": {"layout": {"hovermode": "closest"}},

@@ -14,7 +14,6 @@ from whyrec.runs.config import RunConfig
 from whyrec.runs.run import RunSummary, is_measured
 
 TIME_AXIS = "Training time (s)"
-_HEIGHT = 370
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,6 @@ class Curve:
 
     @classmethod
     def from_events(cls, config: RunConfig, events: Sequence[Event]) -> "Curve":
-        """Return the curve so far of a run that is still training."""
         return cls(config.model, config.label, history_table(events))
 
 
@@ -76,17 +74,16 @@ def _curve_traces(curves: Sequence[Curve], points: Sequence[tuple[Any, Any]], ho
             marks["line"]["dash"] = "dot"
         if len(x) > 40:
             marks["marker"]["maxdisplayed"] = 12
-        name = {
-            "name": plain(curve.label),
-            "legendgroup": curve.label,
-            "showlegend": curve.label not in named,
-        }
         hint = "%{y:.3f}, with no training" if curve.is_untrained else hover
-        traces.append(
-            go.Scatter(x=list(x), y=list(y), mode="lines+markers", hovertemplate=hint, **name, **marks)
-        )
+        trace = go.Scatter(x=list(x), y=list(y), mode="lines+markers", hovertemplate=hint, **marks)
+        trace.update(name=plain(curve.label), legendgroup=curve.label, showlegend=curve.label not in named)
+        traces.append(trace)
         named.add(curve.label)
     return traces
+
+
+def _cost_figure(traces: list[go.Scatter], title: str, x: str, y: str) -> go.Figure:
+    return figure(traces, title, x, y, 370, xaxis_rangemode="tozero", showlegend=True)
 
 
 def _quality_chart(
@@ -102,9 +99,7 @@ def _quality_chart(
         for curve, table in zip(curves, tables)
     ]
     traces = _curve_traces(curves, points, f"{metric} %{{y:.3f}}<br>{axis}: %{{x:.3g}}")
-    return figure(
-        traces, title, axis, f"Validation {metric}", _HEIGHT, xaxis_rangemode="tozero", showlegend=True
-    )
+    return _cost_figure(traces, title, axis, f"Validation {metric}")
 
 
 def _time_chart(curves: Sequence[Curve], column: str, scale: float, axis: str, title: str) -> go.Figure:
@@ -114,16 +109,7 @@ def _time_chart(curves: Sequence[Curve], column: str, scale: float, axis: str, t
     start = [0] if column == "kwh" else []
     points = [([*start, *t["seconds"]], [*start, *scale * t[column]]) if len(t) else ([], []) for t in tables]
     traces = _curve_traces(trained, points, f"{axis}: %{{y:.3g}}<br>after %{{x:.3g}} s")
-    return figure(
-        traces,
-        title,
-        TIME_AXIS,
-        axis,
-        _HEIGHT,
-        xaxis_rangemode="tozero",
-        yaxis_rangemode="tozero",
-        showlegend=True,
-    )
+    return _cost_figure(traces, title, TIME_AXIS, axis).update_yaxes(rangemode="tozero")
 
 
 def _frontier_chart(results: Sequence[RunSummary], metric: str, grams_per_kwh: float) -> go.Figure:
@@ -136,16 +122,10 @@ def _frontier_chart(results: Sequence[RunSummary], metric: str, grams_per_kwh: f
         table = comparison.quality_and_cost_table(results)
         best, labels = comparison.pareto_frontier(table, cost), list(zip(table["model"], table["label"]))
         line = {"color": "gray", "width": 1.5, "shape": "hv"}
-        traces.append(
-            go.Scatter(
-                x=(scale * best[cost]).tolist(),
-                y=best["quality"].tolist(),
-                mode="lines",
-                line=line,
-                name="Frontier",
-                hoverinfo="skip",
-            )
-        )
+        costs, qualities = (scale * best[cost]).tolist(), best["quality"].tolist()
+        traces = [
+            go.Scatter(x=costs, y=qualities, mode="lines", line=line, name="Frontier", hoverinfo="skip")
+        ]
         traces += [
             go.Scatter(
                 x=[scale * row[cost]],
@@ -159,15 +139,7 @@ def _frontier_chart(results: Sequence[RunSummary], metric: str, grams_per_kwh: f
             )
             for row in table.to_dict("records")
         ]
-    return figure(
-        traces,
-        "The best quality for each cost",
-        axis,
-        f"Test {metric}",
-        _HEIGHT,
-        xaxis_rangemode="tozero",
-        showlegend=True,
-    )
+    return _cost_figure(traces, "The best quality for each cost", axis, f"Test {metric}")
 
 
 def cost_charts(
@@ -205,13 +177,5 @@ def yearly_emissions_chart(projection: pd.DataFrame, grams_per_kwh: float, measu
         for column, name, hatch in (("training_kwh", "Retraining", ""), ("serving_kwh", "Serving", "/"))
     ]
     axis, height = energy_axis_title("CO₂ (g a year)", measured), 170 + 36 * len(projection)
-    return figure(
-        traces,
-        "A year’s projected emissions",
-        axis,
-        "",
-        height,
-        barmode="stack",
-        yaxis_autorange="reversed",
-        bargap=0.4,
-    )
+    chart = figure(traces, "A year’s projected emissions", axis, "", height)
+    return chart.update_layout(barmode="stack", yaxis_autorange="reversed", bargap=0.4)

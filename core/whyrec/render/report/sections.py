@@ -39,8 +39,7 @@ _PAGE = """<!doctype html>
 
 
 def assemble_report(
-    photo_runs: Sequence[PhotoRun],
-    purchase_runs: Sequence[PurchaseRun],
+    runs: Sequence[AnyRun],
     others: Sequence[AnyRun],
     user: str | None,
     item: str | None,
@@ -52,29 +51,23 @@ def assemble_report(
     The first run of each kind is explained, and all the runs are compared. `others` join only the tables.
     """
     parts: list[Markup] = []
-    if photo_runs:
+    if photo_runs := [run for run in runs if isinstance(run, PhotoRun)]:
         usual_user, _, usual_item = example_visit(photo_runs[0].data)
-        parts += [
-            *_photo_section(photo_runs[0], user or usual_user, item or usual_item),
-            *_cost_section(photo_runs, others, country),
-        ]
-    if purchase_runs:
+        parts += _photo_section(photo_runs[0], user or usual_user, item or usual_item)
+        parts += _cost_section(photo_runs, others, country)
+    if purchase_runs := [run for run in runs if isinstance(run, PurchaseRun)]:
         run = purchase_runs[0]
         customer = customer or example_customer(run.data)
-        parts += [
-            *_product_section(run, purchase_runs, customer),
-            *own_model_section(purchase_runs, others, customer),
-            *_cost_section(purchase_runs, others, country),
-        ]
+        parts += _product_section(run, purchase_runs, customer)
+        parts += own_model_section(purchase_runs, others, customer)
+        parts += _cost_section(purchase_runs, others, country)
     styles = markup.STYLE.read_text("utf-8") + Path(__file__).with_name("report.css").read_text("utf-8")
-    made = note_html(
-        "Made by whyrec on {}. The charts answer to hovering and zooming.", f"{date.today():%d %B %Y}"
-    )
+    today = f"{date.today():%d %B %Y}"
+    made = note_html("Made by whyrec on {}. The charts answer to hovering and zooming.", today)
     return fill(_PAGE, Markup(styles), Markup(get_plotlyjs()), made, join(parts))
 
 
 def _chart(figure: go.Figure) -> Markup:
-    """Return a figure as HTML, on a clear background."""
     clear = "rgba(0,0,0,0)"
     figure.update_layout(
         template="plotly_white", paper_bgcolor=clear, plot_bgcolor=clear, font_family="inherit"
@@ -84,7 +77,6 @@ def _chart(figure: go.Figure) -> Markup:
 
 
 def _table(table: pd.DataFrame) -> Markup:
-    """Return a table as escaped HTML that scrolls sideways."""
     return Markup(f'<div class="wr-scroll">{table.to_html(index=False, border=0, escape=True)}</div>')
 
 
@@ -101,32 +93,24 @@ def _photo_section(run: PhotoRun, user: str, item: str) -> Iterable[Markup]:
         reasons = run.reasons(user, pick)
         yield lead_html("{}", photo_reasons.pick_sentence(reasons, run.label, user, item))
         first = photo_gallery.card(data, pick, f"For {user}", item, style="wr-first")
-        yield fill(
-            '<div class="wr-why">{}{}</div>', first, photo_reasons.reason_list(data, reasons, run.label)
-        )
+        why = photo_reasons.reason_list(data, reasons, run.label)
+        yield fill('<div class="wr-why">{}{}</div>', first, why)
     else:
         yield lead_html("At <b>{}</b>, {} shows <b>{}</b> the first of these.", item, run.label, user)
-    best = (
-        photo_gallery.card(
-            data,
-            row.photo,
-            f"Number {place} of {len(others):,}",
-            "",
-            photo_reasons.short_reason(run.reasons(user, row.photo), "their") if data.vocabulary else "",
-            only_if(place == 1, "wr-first"),
-        )
-        for place, row in enumerate(others[:5].itertuples(), 1)
-        if place > 1 or not data.vocabulary
-    )
+    best = []
+    for place, photo in enumerate(others["photo"].iloc[:5], 1):
+        if place > 1 or not data.vocabulary:
+            heading = f"Number {place} of {len(others):,}"
+            detail = photo_reasons.short_reason(run.reasons(user, photo), "their") if data.vocabulary else ""
+            best.append(photo_gallery.card(data, photo, heading, "", detail, only_if(place == 1, "wr-first")))
     yield photo_gallery.gallery(best, 230)
     own = run.closest(user, pick)["photo"][:_PHOTOS].tolist()
     if data.vocabulary:
         # Each photo that stands beside a phrase is here too, with its credit.
         own = list(dict.fromkeys([*own, *(photo for photos in reasons["photos"] for photo in photos[:3])]))
     tiles = (photo_gallery.tile(data, photo, caption=photo_gallery.credit(data, photo)) for photo in own)
-    yield fill(
-        "<div>{}</div>", photo_gallery.gallery(tiles, 160, f"{user}’s own photos, the most like it first")
-    )
+    heading = f"{user}’s own photos, the most like it first"
+    yield fill("<div>{}</div>", photo_gallery.gallery(tiles, 160, heading))
 
 
 def _product_section(run: PurchaseRun, runs: Sequence[PurchaseRun], customer: str) -> Iterable[Markup]:
@@ -148,9 +132,8 @@ def _product_section(run: PurchaseRun, runs: Sequence[PurchaseRun], customer: st
     yield note_html("The reasons are the rules that fired, and their points add up to the score.")
     for other in runs:
         if other.has_card:
-            yield fill(
-                "<h3>A whole recommender on one page</h3>{}", card.card_html(other, customer, item, None)
-            )
+            sheet = card.card_html(other, customer, item, None)
+            yield fill("<h3>A whole recommender on one page</h3>{}", sheet)
 
     table, reading = run.clauses(item, customer), run.item_clauses(item)
     if len(table):
@@ -160,9 +143,8 @@ def _product_section(run: PurchaseRun, runs: Sequence[PurchaseRun], customer: st
         fired = count(int(table["fires"].sum()), "clause")
         summary = "The {} heaviest of {}. {} fire for this customer, and their weights add up to the score."
         yield note_html(summary, len(rows), count(len(table), "clause"), fired)
-    customers = run.data.customers.index[
-        sample_customers(run.data, run.data.last_day + 1, _CUSTOMERS, run.seed + 1)
-    ].tolist()
+    sample = sample_customers(run.data, run.data.last_day + 1, _CUSTOMERS, run.seed + 1)
+    customers = run.data.customers.index[sample].tolist()
     result = run.recommender.attribution(customers, item, None)
     if len(result.ranking):
         swarm = shapley.beeswarm(result, customers, result.ranking[:12], "How each attribute moves the score")
@@ -190,11 +172,7 @@ def _cost_section(runs: Sequence[AnyRun], others: Sequence[AnyRun], country: str
     if info.kind == "photos":
         yield note_html("{}", costs.embedding_note(compared, embedding))
     yield note_html("{} {}", costs.WHAT_COUNTS, costs.caveats(compared))
-    yield fill(
-        "<div>{}{}</div>",
-        markup.label("The verdict"),
-        markup.bullets(verdicts.verdict(compared)),
-    )
+    yield fill("<div>{}{}</div>", markup.label("The verdict"), markup.bullets(verdicts.verdict(compared)))
     groups = comparison_groups.split_by_group(runs)
     for group, members in groups.items():
         if len(groups) > 1:

@@ -84,9 +84,7 @@ def document(
     stored = [config.stored_run_id() for info in infos for config in default_models.all_configs(info)]
     others = [open_run(run_id) for run_id in stored if run_id]
     others += [run for info in infos for run in external_runs.list_comparable(info)]
-    photo_runs = [run for run in runs if isinstance(run, PhotoRun)]
-    purchase_runs = [run for run in runs if isinstance(run, PurchaseRun)]
-    return assemble_report(photo_runs, purchase_runs, others, user, item, customer, country)
+    return assemble_report(runs, others, user, item, customer, country)
 
 
 def _check_ids(infos: dict[Kind, DatasetInfo], wanted: dict[Kind, dict[str, Any]]) -> None:
