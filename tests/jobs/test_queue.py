@@ -10,8 +10,9 @@ from tests.support.browser import stop_workers
 from tests.support.jobs import training
 from tests.support.polling import until
 from whyrec import jobs
+from whyrec.errors import StoreError
 from whyrec.jobs import queue
-from whyrec.store.jobs import list_jobs
+from whyrec.store.jobs import delete_jobs, list_jobs
 from whyrec.training.registry import MODELS, run_config
 
 
@@ -90,3 +91,18 @@ def test_a_job_that_an_earlier_release_left_is_asked_for_afresh(configs, store, 
     old = {"id": configs[0].key, "lane": "train", "request": {"task": "train"}, "state": "failed"}
     (folder / "job.json").write_text(json.dumps({"format": 1, "owner": 1, "submitted": 0} | old))
     assert training(configs[0]).state == "queued"
+
+
+def test_asking_again_restarts_a_job_whose_worker_has_died(configs, monkeypatch):
+    monkeypatch.setattr(queue, "ensure_worker", lambda lane: None)
+    training(configs[0]).record.save(state="running")
+    assert training(configs[0], again=True).state == "queued"
+
+
+def test_a_late_result_does_not_bring_a_deleted_job_back(configs, monkeypatch):
+    monkeypatch.setattr(queue, "ensure_worker", lambda lane: None)
+    record = training(configs[0]).record
+    delete_jobs(lambda job: True)
+    with pytest.raises(StoreError):
+        record.write_result(values=[1])
+    assert not record.path.exists()

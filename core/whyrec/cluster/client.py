@@ -200,7 +200,6 @@ class _PickledWork:
 
 
 def _apply(sealed: _PickledWork, piece: _OpaqueValue) -> tuple[Identity, Any]:
-    """Do one piece of work on a worker, and return that worker's identity with the result."""
     return hosts.identity(), sealed.work(piece.value)
 
 

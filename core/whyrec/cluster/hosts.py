@@ -32,7 +32,6 @@ class Identity:
 
 @cache
 def identity() -> Identity:
-    """Return this process's host name, its machine's id and a hash of its whyrec."""
     name = socket.gethostname()
     machine = _BOOT_ID.read_text("ascii") if _BOOT_ID.exists() else name
     # A wheel also holds the dashboard, and git on Windows changes line endings.

@@ -74,8 +74,7 @@ def why_not_comparable(results: Sequence[RunSummary]) -> str:
 def quality_and_cost_table(results: Sequence[RunSummary]) -> pd.DataFrame:
     """Return each model's mean test `quality` and costs, best first, with deviations between its repeats.
 
-    The feature costs are a part of the other costs. `request_seconds` and `request_kwh` are for one test
-    case.
+    The feature costs are a part of the other costs. The `request_` costs are for one test case.
     """
     rows = []
     for repeats in group_repeats(results):
@@ -87,7 +86,6 @@ def quality_and_cost_table(results: Sequence[RunSummary]) -> pd.DataFrame:
 
 
 def _quality_and_costs(result: RunSummary) -> dict[str, float | None]:
-    """Return one run's test quality and costs. Imported lists have None for every cost."""
     manifest = result.manifest
     figures: dict[str, float | None] = {"quality": result.quality}
     figures |= {name: result.cost[name] for name in COSTS}

@@ -34,25 +34,21 @@ COMPARISON_GROUPS = (FULL_INPUT_GROUP, PAPER_INPUT_GROUP)
 
 def comparison_group_of(config: RunConfig) -> ComparisonGroup:
     """Return the group that a run is compared in. All photo models are in one."""
-    is_paper = (
-        config.dataset.kind == "purchases" and config.model_class.input_kind(config.settings) == "paper"
-    )
-    return PAPER_INPUT_GROUP if is_paper else FULL_INPUT_GROUP
+    if config.dataset.kind == "purchases" and config.model_class.input_kind(config.settings) == "paper":
+        return PAPER_INPUT_GROUP
+    return FULL_INPUT_GROUP
 
 
 def split_by_group(results: Sequence[RunSummary]) -> dict[ComparisonGroup, list[RunSummary]]:
     """Sort runs into their comparison groups, with the paper's last, and leave out an empty group."""
-    members = {
-        group: [one for one in results if comparison_group_of(one.config) is group]
-        for group in COMPARISON_GROUPS
-    }
+    members: dict[ComparisonGroup, list[RunSummary]] = {group: [] for group in COMPARISON_GROUPS}
+    for result in results:
+        members[comparison_group_of(result.config)].append(result)
     return {group: found for group, found in members.items() if found}
 
 
 def race_table(results: Sequence[RunSummary]) -> pd.DataFrame:
     """Return each model's mean quality and costs, group by group, with the group's key as `contest`."""
-    tables = [
-        quality_and_cost_table(members).assign(contest=group.key)
-        for group, members in split_by_group(results).items()
-    ]
+    groups = split_by_group(results)
+    tables = [quality_and_cost_table(members).assign(contest=group.key) for group, members in groups.items()]
     return pd.concat(tables, ignore_index=True)

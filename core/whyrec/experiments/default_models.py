@@ -42,12 +42,10 @@ RACE_MODELS: dict[Kind, tuple[ModelChoice, ...]] = {
 
 
 def race_configs(info: DatasetInfo) -> list[RunConfig]:
-    """Return the configurations of a dataset's default race."""
     return list(plan_race(info.name, RACE_MODELS[info.kind], 1).configs)
 
 
 def side_by_side_configs(info: DatasetInfo) -> list[RunConfig]:
-    """Return the configurations of the models that pages set side by side on a dataset."""
     return [run_config(info.name, model) for model in SIDE_BY_SIDE_MODELS[info.kind]]
 
 
@@ -62,11 +60,8 @@ def all_configs(info: DatasetInfo) -> list[RunConfig]:
 
 def model_labels(kind: Kind, ability: str = "") -> dict[str, str]:
     """Return each model's label by its name. An `ability`, such as "has_clauses", keeps those with it."""
-    return {
-        name: model.label
-        for name, model in list_models(kind).items()
-        if not ability or getattr(model, ability)
-    }
+    models = list_models(kind)
+    return {name: model.label for name, model in models.items() if not ability or getattr(model, ability)}
 
 
 @public

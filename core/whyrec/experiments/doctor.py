@@ -61,12 +61,9 @@ def doctor() -> pd.DataFrame:
     command = [sys.executable, "-P", "-m", __name__]
     ended = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
     if ended.returncode:
-        cause = (
-            ended.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"code {ended.returncode}"
-        )
-        raise SettingError(
-            f"whyrec's libraries do not start here ({cause}). Install whyrec in a new environment."
-        )
+        last_line = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        problem = f"whyrec's libraries do not start here ({last_line or f'code {ended.returncode}'})."
+        raise SettingError(f"{problem} Install whyrec in a new environment.")
     return pd.DataFrame(json.loads(ended.stdout.splitlines()[-1]), columns=Finding._fields)
 
 
@@ -86,12 +83,10 @@ def examine_machine() -> list[Finding]:
 
 
 def _set_variable_command(name: str, value: str) -> str:
-    """Return the command that sets an environment variable in this system's shell."""
     return f"$env:{name} = '{value}'" if platform.system() == "Windows" else f"export {name}={value}"
 
 
 def _machine_findings(provenance: Provenance) -> Iterator[Finding]:
-    """Describe the operating system, Python and the processor."""
     system, hardware = platform.system(), provenance.hardware
     words = f"{system} on {platform.machine()}, with Python {platform.python_version()}."
     yield Finding("Machine", "System", words + ("" if system == "Linux" else " whyrec is untried on it."))
@@ -100,7 +95,6 @@ def _machine_findings(provenance: Provenance) -> Iterator[Finding]:
 
 
 def _device_findings(provenance: Provenance) -> Iterator[Finding]:
-    """Say on which device each model trains, and why."""
     gpu_name = provenance.hardware.gpu_model
     groups: dict[tuple[str, str], list[str]] = {}
     for models in MODELS.values():
@@ -140,12 +134,9 @@ def _training_device(model: type[Model], gpu_name: str | None) -> tuple[str, str
 
 
 def _energy_findings(provenance: Provenance) -> Iterator[Finding]:
-    """Say whether each part's energy is measured or estimated, and how busy the machine is."""
     if not provenance.assumptions:
-        words = (
-            "codecarbon does not start, so energy is not measured. Look for a fault in .codecarbon.config."
-        )
-        yield Finding("Energy", "The meter", words)
+        words = "codecarbon does not start, so energy is not measured."
+        yield Finding("Energy", "The meter", f"{words} Look for a fault in .codecarbon.config.")
         return
     (assumed,) = provenance.assumptions
     words, command = "Measured, by its power counters.", ""
@@ -182,7 +173,6 @@ def _energy_findings(provenance: Provenance) -> Iterator[Finding]:
 
 
 def _store_findings() -> Iterator[Finding]:
-    """Say how much room the store has, and whether it can be written to."""
     store = home()
     nearest = next(path for path in (store, *store.parents) if path.exists())
     free = shutil.disk_usage(nearest).free
@@ -196,7 +186,6 @@ def _store_findings() -> Iterator[Finding]:
 
 
 def _is_downloaded(encoder: str) -> bool:
-    """Return whether an encoder's weights are in a local folder or the model hub's cache."""
     from huggingface_hub import try_to_load_from_cache
 
     if Path(encoder).is_dir():
@@ -204,18 +193,15 @@ def _is_downloaded(encoder: str) -> bool:
     name = encoder.rpartition(":")[2]
     # timm's own models are named without their owner.
     repository = name if "/" in name else f"timm/{name}"
+    files = "model.safetensors", "pytorch_model.bin"
     try:
-        found = [
-            try_to_load_from_cache(repository, file) for file in ("model.safetensors", "pytorch_model.bin")
-        ]
+        return any(isinstance(try_to_load_from_cache(repository, file), str) for file in files)
     except ValueError:
         # It is no name on the hub, so it was a folder.
         return False
-    return any(isinstance(path, str) for path in found)
 
 
 def _encoder_findings() -> Iterator[Finding]:
-    """Say whether each encoder that a photo dataset needs is on this machine."""
     users: dict[str, list[str]] = {}
     for info in list_datasets("photos"):
         for encoder in filter(None, (info.encoder, info.text_encoder)):
@@ -232,7 +218,6 @@ def _encoder_findings() -> Iterator[Finding]:
 
 
 def _library_findings() -> Iterator[Finding]:
-    """Say whether LightGBM loads, and whether Dask is installed."""
     try:
         yield Finding("Libraries", "LightGBM", f"Version {import_module('lightgbm').__version__} loads.")
     except OSError:

@@ -32,7 +32,6 @@ class EmbeddingCost(Measurement):
 
 
 def stored_embedding_cost(info: DatasetInfo) -> EmbeddingCost | None:
-    """Return the stored cost of embedding a dataset's photos, or None if it has not been measured."""
     return read_embedding_cost(info, _parse_cost)
 
 

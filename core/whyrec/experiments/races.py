@@ -56,16 +56,14 @@ def plan_race(dataset: str, models: Sequence[ModelChoice], repeats: int) -> Trai
     Repeat n has seed n. The models take turns, so that a slow spell of the machine falls on all alike.
     """
     configs = {}
-    for choice in as_list(
-        "models", list(models) if isinstance(models, Mapping) else models, _CheckedModelChoice
-    ):
+    choices = list(models) if isinstance(models, Mapping) else models
+    for choice in as_list("models", choices, _CheckedModelChoice):
         name, settings = (choice, {}) if isinstance(choice, str) else choice
         config = make_config(dataset, name, 0, settings)
         configs[config.key] = config
     if not configs:
         raise SettingError("A race needs at least one model.")
-    seeds = range(repeats)
-    runs = tuple(config.with_seed(seed) for seed in seeds for config in configs.values())
+    runs = tuple(config.with_seed(seed) for seed in range(repeats) for config in configs.values())
     return TrainingSeries(f"race-{secrets.token_hex(4)}", runs, afresh=True)
 
 

@@ -82,9 +82,8 @@ def tune(
         raise unknown("search space", space, SPACES)
     rng, plans = np.random.default_rng(seed), []
     for _ in range(trials):
-        drawn = {
-            name: value for name, value in _draw_settings(space, rng).items() if name in dict(base.settings)
-        }
+        drawn = _draw_settings(space, rng)
+        drawn = {name: value for name, value in drawn.items() if name in dict(base.settings)}
         config = run_config(dataset, model, seed, **{"epochs": 100, "patience": 5} | drawn | fixed)
         plans.append((config, [name for name in drawn | fixed if name != "patience"]))
     seeds = range(seed, seed + splits)

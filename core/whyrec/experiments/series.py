@@ -1,6 +1,6 @@
 """A list of runs that is carried out in order and can be resumed: what a race and a study are made of."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -59,13 +59,11 @@ class TrainingSeries:
             "recipes": [config.to_json() for config in self.configs],
             "created": datetime.now(UTC).isoformat(timespec="milliseconds"),
             "expected": [last_time(config) for config in self.configs],
+            "id": self.id,
+            "afresh": self.afresh,
+            "scoring": self.scoring,
         }
-        write_series_file(
-            self.dataset,
-            self.id,
-            "series",
-            content | {"id": self.id, "afresh": self.afresh, "scoring": self.scoring},
-        )
+        write_series_file(self.dataset, self.id, "series", content)
         return open_series(self.id)
 
     def results(self) -> list[RunSummary | None]:
@@ -88,9 +86,8 @@ class TrainingSeries:
         if scheduler:
             pending = self._train_on_cluster(pending, device, listener, scheduler)
         for index in pending:
-            self._store_result(
-                index, produce_run(self.configs[index], device, self.afresh, partial(relay, index)), relay
-            )
+            report = partial(relay, index)
+            self._store_result(index, produce_run(self.configs[index], device, self.afresh, report), report)
         return list(filter(None, self.results()))
 
     def _train_on_cluster(
@@ -105,45 +102,34 @@ class TrainingSeries:
             for count, (place, outcome) in enumerate(outcomes, 1):
                 listener({"stage": "Training on the cluster", "done": count / len(absent)})
                 run = open_run(save_run(configs[place], *outcome))
-                self._store_result(absent[place], run, lambda index, event: None)
+                self._store_result(absent[place], run, ignore_event)
         return [index for index in pending if index not in absent]
 
-    def _store_result(
-        self, index: int, run: PhotoRun | PurchaseRun, relay: Callable[[int, Event], None]
-    ) -> None:
+    def _store_result(self, index: int, run: PhotoRun | PurchaseRun, listener: Listener) -> None:
         """Keep the series' own copy of a run's figures, after timing its scoring if the series asks."""
         manifest = run.manifest
         if self.scoring:
-            relay(index, {"stage": "Timing its predictions", "done": 0.95})
+            listener({"stage": "Timing its predictions", "done": 0.95})
             manifest = manifest.changed(scoring=scoring_cost(run, self.scoring))
-        write_series_file(
-            self.dataset,
-            self.id,
-            index,
-            {"manifest": manifest.model_dump(), "history": run.history.to_dict("list")},
-        )
+        content = {"manifest": manifest.model_dump(), "history": run.history.to_dict("list")}
+        write_series_file(self.dataset, self.id, index, content)
 
     def seconds_left(self, events: Sequence[Event]) -> float | None:
         """Estimate the seconds to go, from how long each model took before, or else from the current pace."""
         results = self.results()
-        seconds_by_label = {
-            config.label: seconds for config, seconds in zip(self.configs, self.expected) if seconds
-        }
+        labels = [config.label for config in self.configs]
+        seconds_by_label = {label: seconds for label, seconds in zip(labels, self.expected) if seconds}
         seconds_by_label |= {result.label: result.manifest.elapsed for result in results if result}
         shares = {index: 1.0 for index, result in enumerate(results) if result is None}
         if events and (index := events[-1]["index"]) in shares:
             began, now = next(event for event in events if event["index"] == index), events[-1]
             shares[index] -= now["part"]
             if now["part"] > 0.1:
-                seconds_by_label.setdefault(
-                    self.configs[index].label, (now["time"] - began["time"]) / now["part"]
-                )
+                seconds_by_label.setdefault(labels[index], (now["time"] - began["time"]) / now["part"])
         if not seconds_by_label:
             return None
         usual = sum(seconds_by_label.values()) / len(seconds_by_label)
-        return sum(
-            share * seconds_by_label.get(self.configs[index].label, usual) for index, share in shares.items()
-        )
+        return sum(share * seconds_by_label.get(labels[index], usual) for index, share in shares.items())
 
 
 def _train_on_worker(
@@ -167,5 +153,4 @@ def _parse_series(fields: dict[str, Any], path: Path) -> TrainingSeries:
 
 
 def open_series(series_id: str) -> TrainingSeries:
-    """Open a stored race or study by its id."""
     return read_series(series_id, _parse_series)

@@ -94,13 +94,11 @@ class Study:
 
 
 def _scoring_cost(result: RunSummary) -> ScoringCost:
-    """Return the stored cost of scoring the test cases, for a run whose study timed that."""
     assert result.manifest.scoring is not None
     return result.manifest.scoring
 
 
 def _training_rows(result: RunSummary) -> list[Row]:
-    """Return a row for each validation score in a run's history, with the cost so far."""
     points = result.history.dropna(subset="quality").itertuples()
     return [
         {"step": step, "validation_mauc": point.quality, "seconds": point.seconds, "kwh": point.kwh}
@@ -109,31 +107,24 @@ def _training_rows(result: RunSummary) -> list[Row]:
 
 
 def _inference_rows(result: RunSummary) -> list[Row]:
-    """Return one row with the cost of scoring a run's test cases."""
     cost = _scoring_cost(result)
     return [{"cases": result.manifest.cases, "passes": cost.passes, "seconds": cost.seconds, "kwh": cost.kwh}]
 
 
 def _factor_rows(result: RunSummary) -> list[Row]:
-    """Return one row with a run's number of factors, its test MAUC and its cost."""
     costs = {name: result.cost[name] for name in ("parameters", "seconds", "kwh")}
     return [{"d": result.settings["d"], "mauc": result.quality} | costs]
 
 
 def _catalogue_plan(info: DatasetInfo) -> Plan:
-    """List each purchase model of the catalogue study at each size of catalogue."""
     sizes = [*(size for size in _CATALOGUES if size < info.counts["items"]), "all"]
     # Ten epochs each, as in the paper. Our own model keeps its defaults.
     models = {"tsetlin-paper": {"epochs": 10}, "mlp": {"epochs": 10}, "tsetlin": {}}
-    return [
-        (model, {"catalogue": size, "validation": False, **fixed})
-        for size in sizes
-        for model, fixed in models.items()
-    ]
+    shared = [{"catalogue": size, "validation": False} for size in sizes]
+    return [(model, settings | own) for settings in shared for model, own in models.items()]
 
 
 def _catalogue_rows(result: RunSummary) -> list[Row]:
-    """Return one row with a run's catalogue size, its quality, and its training and test times."""
     data = open_purchases(result.config.dataset)
     items = PredictionTask.test(data, result.config.protocol).catalogue
     purchases = int(data.sales(data.first_day, data.last_day + 1)[items].sum())
@@ -154,15 +145,12 @@ def _catalogue_rows(result: RunSummary) -> list[Row]:
 
 
 def _default_plan(info: DatasetInfo) -> Plan:
-    """List the trained photo models with their default settings."""
     return [(model, {}) for model in (*_FACTOR_MODELS, "taste")]
 
 
 def _factor_plan(info: DatasetInfo) -> Plan:
-    """List each factor model at each number of factors, from 4 to 1,024."""
-    return [
-        (model, {"d": 2**power, "validation": False}) for power in range(2, 11) for model in _FACTOR_MODELS
-    ]
+    sizes = [2**power for power in range(2, 11)]
+    return [(model, {"d": d, "validation": False}) for d in sizes for model in _FACTOR_MODELS]
 
 
 STUDIES = {

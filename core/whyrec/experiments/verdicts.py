@@ -38,11 +38,9 @@ def quality_and_cost_verdict(results: Sequence[RunSummary]) -> list[str]:
     models = group_repeats([result for result in results if not np.isnan(result.quality)])
     if not models:
         return ["This dataset has no test case, so only costs can be compared."]
-    sentences = [_winner_sentence(models)]
     # An edited run has its original's curve, which says nothing of the edit.
-    sentences += catch_up_sentences(
-        [repeats for repeats in models if repeats.first.trained and not repeats.first.config.edits]
-    )
+    with_curves = [repeats for repeats in models if repeats.first.trained and not repeats.first.config.edits]
+    sentences = [_winner_sentence(models), *catch_up_sentences(with_curves)]
     if len(models) > 1 and any(len(repeats.results) == 1 for repeats in models):
         sentences.append("With one run of a model, a small difference may be noise.")
     return sentences
@@ -63,7 +61,6 @@ def _metric_name(repeats: RepeatedRuns) -> str:
 
 
 def _winner_sentence(models: list[RepeatedRuns]) -> str:
-    """Name the first model as the best, with its score beside that of the runner-up."""
     best, score = models[0], f"{models[0].quality:.3f}"
     if len(best.results) > 1:
         score += f" as the mean of {len(best.results)} runs"
@@ -72,10 +69,8 @@ def _winner_sentence(models: list[RepeatedRuns]) -> str:
     if not best.first.trained and not best.first.config.is_imported:
         score += ", with no training"
     second = models[1]
-    sentence = (
-        f"{best.label} has the highest test {_metric_name(best)}, {score}, against {second.quality:.3f} for "
-        f"{second.label}."
-    )
+    runner_up = f"{second.quality:.3f} for {second.label}"
+    sentence = f"{best.label} has the highest test {_metric_name(best)}, {score}, against {runner_up}."
     if _is_within_noise([one.quality - other.quality for one, other in best.paired_with(second)]):
         sentence += " That gap is within the noise between repeats."
     return sentence
@@ -118,7 +113,6 @@ def _catch_up_sentence(ours: RepeatedRuns, theirs: RepeatedRuns, measured: bool)
 
 
 def _is_readable(result: RunSummary) -> bool:
-    """Return whether the model is made of rules that a person can read."""
     return issubclass(result.config.model_class, ClauseModel)
 
 
@@ -133,8 +127,7 @@ def _runs_to_mention(results: Sequence[RunSummary]) -> list[RunSummary]:
 def readability_verdict(results: Sequence[RunSummary]) -> list[str]:
     """Say what the models with readable rules give up against the best trained model that has none.
 
-    Their costs are set against the quickest such model that scores as well, so that a wasteful one flatters
-    none.
+    Costs are set against the quickest such model that scores as well, so a wasteful one flatters none.
     """
     models = group_repeats([result for result in results if result.trained and result.quality > 0])
     readable = [repeats for repeats in models if _is_readable(repeats.first)]
@@ -145,15 +138,13 @@ def readability_verdict(results: Sequence[RunSummary]) -> list[str]:
     matching = [rival for rival in rivals if rival.quality >= best.quality] or [leader]
     cheapest = min(matching, key=lambda rival: _mean_costs(rival)[0])
 
-    _, metric = HEADLINE[best.first.config.dataset.kind]
+    metric = _metric_name(best)
     loss = 1 - best.quality / leader.quality
     price = f"{loss:.1%} of {metric}" if loss >= 0.0005 else f"no {metric}"
     if _is_within_noise([one.quality - other.quality for one, other in best.paired_with(leader)]):
         price += ", a gap within the noise between repeats"
-    headline = (
-        f"Readable rules cost {price}: {best.label} scores {best.quality:.3f}, against {leader.quality:.3f} "
-        f"for {leader.label}."
-    )
+    scores = f"{best.label} scores {best.quality:.3f}, against {leader.quality:.3f} for {leader.label}"
+    headline = f"Readable rules cost {price}: {scores}."
     if (spent := _relative_cost(best, cheapest)) and cheapest is leader:
         headline += f" {best.label} trains {spent}."
     elif spent:
@@ -163,9 +154,8 @@ def readability_verdict(results: Sequence[RunSummary]) -> list[str]:
         spent = _relative_cost(repeats, cheapest)
         costs = f", and trains {spent}" if spent else ""
         change = f"{repeats.quality / cheapest.quality - 1:+.1%}".replace("-", "−")
-        sentences.append(
-            f"Against {cheapest.label}, {repeats.label} scores {repeats.quality:.3f} ({change}){costs}."
-        )
+        score = f"{repeats.quality:.3f} ({change})"
+        sentences.append(f"Against {cheapest.label}, {repeats.label} scores {score}{costs}.")
     return sentences
 
 

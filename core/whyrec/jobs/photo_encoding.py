@@ -47,9 +47,8 @@ class EncodePhoto(_Encode[CellEmbeddings]):
 
     def work(self, record: JobRecord, listener: Listener) -> None:
         with enough_memory(device := resolve_device("auto")):
-            subject, style = load_dataset_encoder(self.dataset, device).regions(
-                [open_photo(record.path / _PHOTO)]
-            )
+            encoder = load_dataset_encoder(self.dataset, device)
+            subject, style = encoder.regions([open_photo(record.path / _PHOTO)])
         record.write_result(subject=subject[0], style=style[0])
 
     def read_result(self, record: JobRecord) -> Any:

@@ -41,7 +41,6 @@ class Status(Generic[Result]):
 
     @property
     def state(self) -> State:
-        """One of "queued", "running", "done", "failed" and "cancelled"."""
         return self.record.state if self.record else "done"
 
     @property
@@ -54,7 +53,6 @@ class Status(Generic[Result]):
 
     @property
     def error(self) -> WhyrecError | None:
-        """Why it failed, if it did."""
         return WhyrecError.from_json(self.record.error) if self.record and self.record.error else None
 
     def events(self) -> list[dict[str, Any]]:
@@ -118,7 +116,6 @@ def unfinished(kind: type[Job[Result]]) -> list[Status[Result]]:
 
 
 def job_of(record: JobRecord) -> Job[Any]:
-    """Rebuild the typed job that a record holds."""
     return getattr(jobs, record.kind).model_validate(record.fields)
 
 
@@ -134,6 +131,8 @@ def _enqueue(job: Job[Any], priority: int, again: bool) -> JobRecord:
     """Write a job's record unless one stands, move it up if `priority` is sooner, and see to its worker."""
     with writing(records.lane_folder(job.lane)), records.queue_lock():
         record = records.read_job(job.lane, job.id)
+        if again and record and record.state == "running" and not records.has_worker(job.lane):
+            record = fail_abandoned(record)
         stale = record and record.state in ("failed", "cancelled") and not psutil.pid_exists(record.owner)
         if record is None or stale or (again and not record.active):
             kind, fields = type(job).__name__, job.model_dump(mode="json")

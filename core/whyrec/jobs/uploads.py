@@ -51,11 +51,8 @@ LIST_ROLES = ranked_lists.ROLES
 
 def _uploads_by_argument(files: Files) -> list[tuple[str, Upload]]:
     """List every upload, each with the name of the importer's argument that it is for."""
-    return [
-        (argument, one)
-        for argument, sent in files.items()
-        for one in (sent if isinstance(sent, list) else [sent])
-    ]
+    as_lists = {argument: sent if isinstance(sent, list) else [sent] for argument, sent in files.items()}
+    return [(argument, one) for argument, sent in as_lists.items() for one in sent]
 
 
 def preview_table(upload: Upload, roles: Sequence[str], encoding: str) -> pd.DataFrame:
@@ -129,6 +126,7 @@ class ImportUpload(Job[None]):
     def write_inputs(self, record: JobRecord) -> None:
         for path, content in self.contents.items():
             with record.new_file(record.uploads / path) as file:
+                file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_bytes(content)
 
     def work(self, record: JobRecord, listener: Listener) -> None:

@@ -28,7 +28,6 @@ class Worker:
         self.current: JobRecord | None = None
 
     def serve(self) -> None:
-        """Take the queued jobs in order, until none has come for a while."""
         records.delete_old_jobs(self.lane, _DAY)
         with queue_lock():
             for record in records.list_jobs(self.lane):
@@ -47,7 +46,6 @@ class Worker:
                 busy = time.monotonic()
 
     def _work_on(self, record: JobRecord) -> None:
-        """Do one job, and record how it ended."""
         try:
             record.clear_progress()
             queue.job_of(record).work(record, record.add_event)

@@ -9,17 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from whyrec.devices import synchronise
+from whyrec.metering import usage
 from whyrec.metering.sensors import BackgroundLoad, EnergySensor, MeterSettings, PeakMemory
-from whyrec.metering.usage import (
-    Assumptions,
-    Cost,
-    EnergyUsage,
-    Hardware,
-    Measurement,
-    Provenance,
-    Sources,
-    TrainingCost,
-)
 
 TICK_SECONDS = 0.5
 _MEMORY_SAMPLES_PER_TICK = 10
@@ -50,9 +41,9 @@ class Meter:
 
     def __init__(self, device: str, on_tick: Callable[[], None] = lambda: None) -> None:
         self.device, self.on_tick = device, on_tick
-        self.hardware, self.sources = Hardware(), Sources()
+        self.hardware, self.sources = usage.Hardware(), usage.Sources()
         self._settings = MeterSettings.from_environment()
-        self._assumptions: tuple[Assumptions, ...] = ()
+        self._assumptions: tuple[usage.Assumptions, ...] = ()
         self._other_cores: float | None = None
         self.watts: float | None = None
         self._accounts: dict[str, _Account] = defaultdict(_Account)
@@ -103,17 +94,16 @@ class Meter:
             running = time.perf_counter() - self._opened_at if self._open_account in accounts else 0
             return sum(self._accounts[account].seconds for account in accounts) + running
 
-    def cost(self, *accounts: str) -> Cost:
+    def cost(self, *accounts: str) -> usage.Cost:
         """Return the seconds and kWh charged to these accounts, as of the latest energy reading."""
         with self._lock:
             charged = [self._accounts[account] for account in accounts]
             kwh = sum(account.read_kwh for account in charged) if self._working else None
-            return Cost(seconds=sum(account.read_seconds for account in charged), kwh=kwh)
+            return usage.Cost(seconds=sum(account.read_seconds for account in charged), kwh=kwh)
 
     @property
-    def provenance(self) -> Provenance:
-        """Where the work ran, and how its energy is known."""
-        return Provenance(
+    def provenance(self) -> usage.Provenance:
+        return usage.Provenance(
             device=self.device,
             energy=self.sources,
             hardware=self.hardware,
@@ -121,17 +111,17 @@ class Meter:
             other_cores=self._other_cores,
         )
 
-    def reading(self, account: str, scale: float = 1.0) -> Measurement:
+    def reading(self, account: str, scale: float = 1.0) -> usage.Measurement:
         """Return an account's cost times `scale`, with where the work ran."""
         cost = self.cost(account)
         kwh = None if cost.kwh is None else cost.kwh * scale
-        return Measurement(seconds=cost.seconds * scale, kwh=kwh, **dict(self.provenance))
+        return usage.Measurement(seconds=cost.seconds * scale, kwh=kwh, **dict(self.provenance))
 
-    def usage(self, overlapped: bool) -> EnergyUsage:
+    def usage(self, overlapped: bool) -> usage.EnergyUsage:
         """Return all that a training run cost. `overlapped` says that other whyrec work ran beside it."""
-        return EnergyUsage(
+        return usage.EnergyUsage(
             **dict(self.provenance.changed(overlapped=overlapped)),
-            cost=TrainingCost(**dict(self.cost(*COST_ACCOUNTS)), peak_bytes=self._memory.bytes),
+            cost=usage.TrainingCost(**dict(self.cost(*COST_ACCOUNTS)), peak_bytes=self._memory.bytes),
             feature_cost=self.cost("features"),
             counts_features=True,
             test_cost=self.cost("testing"),
@@ -139,7 +129,6 @@ class Meter:
         )
 
     def _sample_memory(self) -> None:
-        """Sample the process's memory, if the work in hand is part of a model's cost."""
         if self._open_account in COST_ACCOUNTS:
             self._memory.sample()
 
@@ -153,7 +142,12 @@ class Meter:
 
     def _take_reading(self, again: bool) -> None:
         """Read the energy, and share it among the accounts. With `again`, start the next interval."""
-        kwh = self._energy_since_last_reading(again)
+        kwh = 0.0
+        if self._working:
+            with self._surviving_failure():
+                kwh = self._sensor.stop()
+                if again:
+                    self._sensor.start()
         with self._lock:
             now = time.perf_counter()
             interval = now - self._read_at
@@ -164,16 +158,6 @@ class Meter:
             self.watts = 3.6e6 * kwh / interval if self._working else None
             self._read_at = now
 
-    def _energy_since_last_reading(self, again: bool) -> float:
-        """Return the kWh since the last reading, or 0 if the sensor failed. With `again`, restart it."""
-        kwh = 0.0
-        if self._working:
-            with self._surviving_failure():
-                kwh = self._sensor.stop()
-                if again:
-                    self._sensor.start()
-        return kwh
-
     @contextmanager
     def _surviving_failure(self) -> Iterator[None]:
         """Log any error from the energy sensor, and carry on with energy marked as not measured."""
@@ -182,4 +166,4 @@ class Meter:
         except Exception:
             log.warning("The energy meter failed, so this run's energy is not measured.", exc_info=True)
             self._working = False
-            self.sources, self._assumptions = Sources(), ()
+            self.sources, self._assumptions = usage.Sources(), ()

@@ -38,18 +38,13 @@ class TrainingRecorder:
         self.note()
 
     def note(self, **values: float | None) -> None:
-        """Record an event with the current stage, progress and seconds, and these further values."""
-        event = {
-            "stage": self._stage,
-            "done": self._done,
-            "seconds": self.meter.seconds(*COST_ACCOUNTS),
-        } | values
+        seconds = self.meter.seconds(*COST_ACCOUNTS)
+        event = {"stage": self._stage, "done": self._done, "seconds": seconds} | values
         with self._lock:
             self.events.append(event)
             self.listener(event)
 
     def note_energy(self) -> None:
-        """Record an event with the meter's latest reading."""
         cost = self.meter.cost(*COST_ACCOUNTS)
         self.note(seconds=cost.seconds, kwh=cost.kwh, watts=self.meter.watts)
 

@@ -40,7 +40,6 @@ class MeterSettings:
 
     @classmethod
     def from_environment(cls) -> "MeterSettings":
-        """Read WHYREC_PUE, WHYREC_CPU_WATTS and WHYREC_MEMORY_WATTS, and raise if one is out of range."""
         return cls(
             _number_from_environment("WHYREC_PUE", 1, 10) or 1.0,
             _number_from_environment("WHYREC_CPU_WATTS", 0.1, 10_000),
@@ -49,7 +48,6 @@ class MeterSettings:
 
 
 def _number_from_environment(variable: str, least: float, most: float) -> float | None:
-    """Return the number in an environment variable, or None if it is unset. Raise if it is out of range."""
     if not (text := os.environ.get(variable, "").strip()):
         return None
     try:
@@ -126,7 +124,6 @@ def _full_load_watts(tracker: Any) -> float | None:
 
 @cache
 def _is_known_processor(model: str) -> bool:
-    """Return whether codecarbon's table of processors has a wattage for this model."""
     from codecarbon.core.cpu import TDP
 
     return bool(TDP()._get_cpu_power_from_registry(model))
@@ -156,7 +153,6 @@ class EnergySensor:
 
     @property
     def assumptions(self) -> Assumptions:
-        """The wattages and the PUE that its estimates rest on."""
         settings, memory = self.settings, _hardware_part(self._tracker, "RAM")
         origin: Origin | None = None
         if watts := _full_load_watts(self._tracker):
@@ -172,7 +168,6 @@ class EnergySensor:
 
     @property
     def sources(self) -> Sources:
-        """Whether each part's energy is measured or estimated."""
         gpu: Source = "not measured" if _hardware_part(self._tracker, "GPU") is None else "measured"
         return Sources(
             cpu="estimated" if _full_load_watts(self._tracker) else "measured",
@@ -206,7 +201,6 @@ class PeakMemory:
         self.bytes = 0
 
     def sample(self) -> None:
-        """Look at the process's memory now, and raise `bytes` if it is a new peak."""
         self.bytes = max(self.bytes, self._process.memory_info().rss - self._start)
 
 

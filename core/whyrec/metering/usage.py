@@ -19,7 +19,6 @@ class StoredModel(BaseModel):
     model_config = ConfigDict(frozen=True, extra="allow", serialize_by_alias=True)
 
     def changed(self, **fields: Any) -> Self:
-        """Return a copy with these fields replaced."""
         return self.model_copy(update=fields)
 
 
@@ -54,7 +53,6 @@ class Hardware(StoredModel):
 
     @property
     def thread_limit_warning(self) -> str:
-        """A warning that some models had fewer threads than others, or "" if they did not."""
         if not self.openmp_threads:
             return ""
         return (
@@ -87,7 +85,6 @@ class Assumptions(StoredModel):
 
     @property
     def sentences(self) -> list[str]:
-        """The sentences that tell a reader what the estimate assumes."""
         parts, sentences = [], []
         if self.cpu_watts:
             parts.append(f"{self.cpu_watts:g} W for the processor at full load")
@@ -183,14 +180,12 @@ def describe_metering(records: Sequence[Provenance]) -> str:
     """Describe what was measured and what was estimated, and on which hardware."""
     if not records:
         return "Time is measured. Energy is codecarbon’s estimate, unless this machine has power counters."
-    sources = {
-        f"{words} {getattr(record.energy, part)}" for record in records for part, words in _PARTS.items()
-    }
+    energies = [record.energy for record in records]
+    sources = {f"{words} {getattr(energy, part)}" for energy in energies for part, words in _PARTS.items()}
     listed = ", ".join(sorted(sources - {"GPU unused"}, reverse=True))
     sentences = ["Time is measured.", f"Energy, by codecarbon for the whole machine: {listed}."]
-    sentences += dict.fromkeys(
-        sentence for record in records for host in record.assumptions for sentence in host.sentences
-    )
+    hosts = [host for record in records for host in record.assumptions]
+    sentences += dict.fromkeys(sentence for host in hosts for sentence in host.sentences)
     machines = sorted({record.machine for record in records})
     if len(machines) == 1:
         sentences.append(f"On {machines[0]}.")

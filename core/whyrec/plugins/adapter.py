@@ -58,7 +58,6 @@ class PluginModel(PurchaseModel):
 
     @classmethod
     def who(cls) -> str:
-        """Return how a message names this model."""
         return f"Model {cls.name!r}"
 
     @classmethod
@@ -71,9 +70,8 @@ class PluginModel(PurchaseModel):
         data, settings = task.data, task.settings
         own = {key: value for key, value in settings if key not in ProtocolSettings.model_fields}
         with as_model_error(cls.who(), "in __init__"):
-            instance = cls.kind(
-                **own, **({"seed": seed} if "seed" in constructor_arguments(cls.kind) else {})
-            )
+            seeding = {"seed": seed} if "seed" in constructor_arguments(cls.kind) else {}
+            instance = cls.kind(**own, **seeding)
         model = cls(settings, {}, Features(data, settings.history, {"catalogue": task.catalogue}))
         everyone = Histories.before(data, np.arange(data.customers_before(task.start)), task.start)
         purchases, _ = purchases_table(data, everyone)
@@ -142,9 +140,8 @@ class PluginModel(PurchaseModel):
         with as_model_error(self.who(), "in load"):
             loaded = self.kind.load(folder)
         if not callable(getattr(loaded, "score", None)):
-            raise ModelError(
-                f"{self.who()} returned {describe_value(loaded)} from load. It must return the model."
-            )
+            found = describe_value(loaded)
+            raise ModelError(f"{self.who()} returned {found} from load. It must return the model.")
         return loaded
 
     @property
@@ -170,10 +167,8 @@ class PluginModel(PurchaseModel):
     def limits(self) -> list[str]:
         if self.refuses_edits or _TOKEN not in self.arrays:
             return super().limits
-        return [
-            f"{self.who()} lacks save or load, so it lasts only as long as this process. Its figures are "
-            "kept."
-        ]
+        limit = f"{self.who()} lacks save or load, so it lasts only as long as this process."
+        return [f"{limit} Its figures are kept."]
 
     @property
     def parameters(self) -> int:
@@ -193,7 +188,6 @@ class PluginModel(PurchaseModel):
         return self._scores(histories)[:, inputs.places]
 
     def _scores(self, histories: Histories) -> np.ndarray:
-        """Call the user's `score` for some histories, and check what it returns."""
         purchases, customers = purchases_table(self.features.data, histories)
         with self._turn:
             instance = self.instance
@@ -215,9 +209,8 @@ class PluginModel(PurchaseModel):
                 "DataFrame with one row for each item that was bought, under that item's id."
             )
         bought = data.items.index[np.unique(history.items)]
-        return checked_scores(
-            result.reindex(bought, fill_value=0), bought, items, self.who(), "influences", "purchase"
-        )
+        result = result.reindex(bought, fill_value=0)
+        return checked_scores(result, bought, items, self.who(), "influences", "purchase")
 
 
 def adapt(name: str, kind: Any, source: str) -> type[PluginModel]:

@@ -35,7 +35,6 @@ class Als:
             self.als = AlternatingLeastSquares(factors, ridge, iterations=epochs, random_state=seed)
 
     def _confidences(self, purchases: pd.DataFrame, customers: pd.Index) -> sparse.csr_matrix:
-        """Return implicit's confidence for each customer and known item, from their faded purchases."""
         matrix = decayed_counts(purchases, customers, self.known, self.half_life)
         matrix.data = 1 + self.confidence * matrix.data
         return matrix
@@ -65,9 +64,8 @@ class Als:
 
     def save(self, folder: Path) -> None:
         settings = [self.als.regularization, self.confidence, self.half_life, self.ranked]
-        np.savez(
-            folder / "als", factors=self.als.item_factors, known=self.known.to_numpy(str), settings=settings
-        )
+        known = self.known.to_numpy(str)
+        np.savez(folder / "als", factors=self.als.item_factors, known=known, settings=settings)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

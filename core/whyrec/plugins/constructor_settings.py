@@ -15,7 +15,6 @@ _OF_TRAIN = ("dataset", "model", "seed", "device", "force", "scheduler", "progre
 
 
 def constructor_arguments(kind: type) -> dict[str, Parameter]:
-    """Return the named arguments of a class's constructor."""
     found = signature(kind).parameters
     # An annotation that is text may name something which only a type checker imports.
     with suppress(NameError):

@@ -97,7 +97,6 @@ class ModelRegistry(UserDict[str, type[PurchaseModel]]):
             self._files.add(file)
 
     def _load_plugins(self) -> None:
-        """Load the models of installed packages, and of the files that WHYREC_PLUGINS names."""
         for point in entry_points(group=GROUP):
             package = point.dist.name if point.dist else point.module
             try:
@@ -113,7 +112,6 @@ class ModelRegistry(UserDict[str, type[PurchaseModel]]):
                 self._leave_out(file, error)
 
     def _leave_out(self, name: str, error: WhyrecError) -> None:
-        """Note and log why a plugin could not be loaded."""
         self.broken[name] = str(error)
         logging.getLogger("whyrec").warning(str(error))
 

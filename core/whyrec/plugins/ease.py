@@ -29,9 +29,8 @@ class Ease:
     # the setting `repeat`.
     def fit(self, purchases: pd.DataFrame, items: pd.Index) -> None:
         self.sources, self.items = purchases["item"].value_counts().index[: self.products], items
-        bought = decayed_counts(
-            purchases, pd.Index(purchases["customer"].unique()), self.sources, np.inf
-        ).sign()
+        customers = pd.Index(purchases["customer"].unique())
+        bought = decayed_counts(purchases, customers, self.sources, np.inf).sign()
         inverse = np.linalg.inv((bought.T @ bought).toarray() + self.ridge * np.eye(len(self.sources)))
         weights = -inverse / inverse.diagonal()
         np.fill_diagonal(weights, self.repeat)
@@ -40,15 +39,12 @@ class Ease:
         self.parameters = self.weights.size
 
     def score(self, purchases: pd.DataFrame, customers: pd.Index) -> np.ndarray:
-        return (
-            decayed_counts(purchases, customers, self.sources, self.half_life).astype(np.float32)
-            @ self.weights
-        )
+        counts = decayed_counts(purchases, customers, self.sources, self.half_life)
+        return counts.astype(np.float32) @ self.weights
 
     def influences(self, purchases: pd.DataFrame, items: pd.Index) -> pd.DataFrame:
-        row = decayed_counts(
-            purchases, pd.Index(purchases["customer"].unique()), self.sources, self.half_life
-        )
+        customer = pd.Index(purchases["customer"].unique())
+        row = decayed_counts(purchases, customer, self.sources, self.half_life)
         weights = self.weights[np.ix_(row.indices, self.items.get_indexer(items))]
         return pd.DataFrame(row.data[:, None] * weights, self.sources[row.indices], items)
 

@@ -11,7 +11,7 @@ from whyrec.arguments import ColumnByRole, Date, Flag, Name, Text, public
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.dates import as_date, day_date, day_number, day_text
 from whyrec.data.fingerprint import fingerprint
-from whyrec.data.time_windows import PredictionTask, ProtocolSettings
+from whyrec.data.time_windows import PredictionTask, ProtocolSettings, Window
 from whyrec.errors import DataError, Remedy, SettingError, StoreError, UnknownNameError, quote_names
 from whyrec.importers.ranked_lists import RankedLists, read_lists
 from whyrec.importers.tables.sources import Sources
@@ -20,10 +20,11 @@ from whyrec.metering.recorder import history_table
 from whyrec.model import Arrays
 from whyrec.photos.models import MODELS as PHOTO_MODELS
 from whyrec.plugins.discovery import PURCHASE_MODELS, check_model_name
-from whyrec.plugins.list_metrics import evaluate_lists
 from whyrec.plugins.missing_plugin import ImportedLists, class_for_origin
-from whyrec.purchases.evaluation.metrics import LIST_LENGTH, summarise
+from whyrec.purchases.evaluation.metrics import CUTS, LIST_LENGTH, evaluate_cases, summarise
+from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features
+from whyrec.purchases.models.ranking import scores_in_batches
 from whyrec.purchases.run import PurchaseRun
 from whyrec.runs.config import RunConfig
 from whyrec.runs.manifest import read_manifest
@@ -104,7 +105,6 @@ def import_lists(
 
 
 def imported_run_ids(info: DatasetInfo, name: str) -> list[str]:
-    """List the runs that are a dataset's imported lists of this name."""
     found = []
     for run_id in run_ids(name):
         with suppress(StoreError, UnknownNameError):
@@ -130,7 +130,6 @@ def _day_made(as_of: Any, task: PredictionTask) -> int:
 
 
 def _evaluate(name: str, read: RankedLists, task: PredictionTask, day: int) -> tuple[RunConfig, Fitted]:
-    """Test the lists, and return them as a run's configuration and its fitted model."""
     data, settings, window = task.data, task.settings, task.held_out(task.catalogue)
     if not len(window.customers):
         raise DataError("No returning customer bought in the test window, so there is nothing to judge by.")
@@ -141,19 +140,18 @@ def _evaluate(name: str, read: RankedLists, task: PredictionTask, day: int) -> t
     arrays = _ranks(rows[rows["place"] >= 0], len(data.customers))
     features = Features(data, settings.history, {"catalogue": task.catalogue})
     model = ImportedLists(settings, arrays, features)
-    cases = evaluate_lists(model, window)
+    cases = _test_cases(model, window)
 
     has_list = np.isin(window.customers, rows["customer"])
     if not has_list.any():
         raise DataError("No customer who bought in the test window has a list. Export everyone's lists.")
+    is_short = cases["top"].map(len)[has_list] < min(LIST_LENGTH, len(task.catalogue))
     counts = {
         "rows": len(read.rows) + sum(read.left_out.values()),
         "customers with a list": rows["customer"].nunique(),
         "test customers": len(cases),
         "test customers with no list": int((~has_list).sum()),
-        "test customers with a short list": int(
-            (cases["top"].map(len)[has_list] < min(LIST_LENGTH, len(task.catalogue))).sum()
-        ),
+        "test customers with a short list": int(is_short.sum()),
         "unknown customers": len(read.unknown["customer"]),
         "unknown items": len(read.unknown["item"]),
         "items outside the catalogue": rows.loc[(rows["item"] >= 0) & (rows["place"] < 0), "item"].nunique(),
@@ -167,6 +165,23 @@ def _evaluate(name: str, read: RankedLists, task: PredictionTask, day: int) -> t
     }
     config = RunConfig(data.info, class_for_origin(name, origin, settings.model_dump()), settings, 0)
     return config, Fitted(arrays, 0, features.arrays, cases, summarise(cases, len(task.catalogue)))
+
+
+def _test_cases(model: ImportedLists, window: Window) -> pd.DataFrame:
+    """Score lists, which end where a model's ranking would go on. An unlisted item counts as a miss."""
+    histories = Histories.before(model.features.data, window.customers, window.start)
+    before, size = model.features.bought_before(histories), len(model.features.catalogue)
+
+    def padded(table: np.ndarray) -> np.ndarray:
+        """With items that no one buys, and that rank between the listed ones and the rest."""
+        return np.pad(table, ((0, 0), (0, max(CUTS))))
+
+    parts = []
+    for rows, scores in scores_in_batches(model, histories):
+        bought = padded(window.bought[rows].toarray() > 0)
+        parts.append(evaluate_cases(padded(scores), bought, padded(before[rows].toarray() > 0)))
+    cases = pd.concat(parts, ignore_index=True).assign(customer=window.customers)
+    return cases.assign(top=[top[top < size] for top in cases["top"]])
 
 
 def _ranks(rows: pd.DataFrame, customers: int) -> Arrays:

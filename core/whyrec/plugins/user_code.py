@@ -26,11 +26,8 @@ def as_model_error(who: str, what: str) -> Iterator[None]:
         raise
     # A call of exit, or a panic in a Rust extension, is no Exception.
     except BaseException as error:
-        theirs = [
-            frame
-            for frame in traceback.extract_tb(error.__traceback__)[2:]
-            if not frame.filename.startswith("<frozen")
-        ]
+        frames = traceback.extract_tb(error.__traceback__)[2:]
+        theirs = [frame for frame in frames if not frame.filename.startswith("<frozen")]
         where = f" ({Path(theirs[0].filename).name}, line {theirs[0].lineno})" if theirs else ""
         words = " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")[:300]
         raise ModelError(f"{who} failed {what}{where}: {words}") from error
@@ -45,15 +42,10 @@ def purchases_table(data: PurchaseData, histories: Histories) -> tuple[pd.DataFr
         customers = pd.Index([f"(what if {row})" for row in range(len(histories))], dtype="str")
     else:
         customers = data.customers.index[histories.numbers]
-    days = (histories.day - histories.ages).astype("datetime64[D]")
-    table = pd.DataFrame(
-        {
-            "customer": customers.array.take(np.arange(len(customers)).repeat(np.diff(histories.bounds))),
-            "item": data.items.index.array.take(histories.items),
-            "date": days.astype("datetime64[us]"),
-        },
-        copy=False,
-    )
+    days = (histories.day - histories.ages).astype("datetime64[D]").astype("datetime64[us]")
+    buyers = customers.array.take(np.arange(len(customers)).repeat(np.diff(histories.bounds)))
+    items = data.items.index.array.take(histories.items)
+    table = pd.DataFrame({"customer": buyers, "item": items, "date": days}, copy=False)
     table.attrs["as_of"] = day_text(histories.day)
     return table, customers
 

@@ -15,6 +15,8 @@ from whyrec.store.runs import find_run_id
 REWEIGHT, ADD_ITEM, REMOVE_ITEM = "reweight", "add item", "remove item"
 # (UPDATE, the run that was updated, the run that its line of updates began with). A run has at most one.
 UPDATE = "update"
+# The settings that a label does not give as "name value".
+_PHRASES = {"inputs": "{} inputs", "final": "final (held-out twin’s scores)", "validation": "no validation"}
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,6 @@ class RunConfig:
         return replace(self, settings=self.settings.model_copy(update={"final": False}), edits=())
 
     def after(self, *edits: tuple[Any, ...]) -> "RunConfig":
-        """Return the configuration with some further edits."""
         return replace(self, edits=self.edits + edits)
 
     @property
@@ -116,13 +117,8 @@ class RunConfig:
             return self.dataset.fingerprint
         protocol = self.protocol
         catalogue_edits = tuple(edit for edit in self.edits if edit[0] not in (REWEIGHT, "clauses", UPDATE))
-        return (
-            self.dataset.fingerprint,
-            protocol.catalogue,
-            catalogue_edits,
-            protocol.window,
-            protocol.test_customers,
-        )
+        test_cases = protocol.window, protocol.test_customers
+        return self.dataset.fingerprint, protocol.catalogue, catalogue_edits, *test_cases
 
     @property
     def changed(self) -> dict[str, Any]:
@@ -133,16 +129,7 @@ class RunConfig:
     @property
     def differences(self) -> list[str]:
         """What sets it and its repeats apart from the model's defaults, in words."""
-        words = []
-        for name, value in self.changed.items():
-            if name == "inputs":
-                words.append(f"{value} inputs")
-            elif name == "final":
-                words.append("final (held-out twin’s scores)")
-            elif name == "validation":
-                words.append("no validation")
-            else:
-                words.append(f"{name} {value}")
+        words = [_PHRASES.get(name, name + " {}").format(value) for name, value in self.changed.items()]
         if self.edits:
             words.append(f"{'edit' if self.user_edits else 'update'} {self.digest[:6]}")
         return words

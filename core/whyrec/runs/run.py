@@ -135,7 +135,6 @@ class Run(RunSummary):
 
 
 def usages(runs: Sequence[RunSummary]) -> list[Manifest]:
-    """Return the energy usage of those runs that were made here. Imported lists have none."""
     return [run.manifest for run in runs if not run.config.is_imported]
 
 

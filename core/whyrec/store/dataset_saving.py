@@ -13,16 +13,7 @@ from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import DamagedError, DataError, Remedy
-from whyrec.store import builtin_datasets, windows
-from whyrec.store.datasets import (
-    PURCHASE_TABLES,
-    Dataset,
-    bases_of,
-    dataset_info,
-    dataset_names,
-    name_file,
-    open_purchases,
-)
+from whyrec.store import builtin_datasets, datasets, windows
 from whyrec.store.deletion import delete_unused_content
 from whyrec.store.files import write_json
 from whyrec.store.paths import atomic_folder, folder, store_lock
@@ -33,14 +24,14 @@ def save_addition(
 ) -> DatasetInfo:
     """Store what `extend` adds to a dataset as it now stands, and return the summary that it gives."""
     with store_lock():
-        earlier = dataset_info(dataset)
-        info, addition = extend(open_purchases(earlier))
+        earlier = datasets.dataset_info(dataset)
+        info, addition = extend(datasets.open_purchases(earlier))
         if info.fingerprint != earlier.fingerprint:
             with atomic_folder(folder("datasets") / info.fingerprint) as draft:
                 addition.save(draft)
-                bases = [*bases_of(earlier.fingerprint), earlier.fingerprint]
+                bases = [*datasets.bases_of(earlier.fingerprint), earlier.fingerprint]
                 write_json(draft / "layout.json", {"bases": bases})
-            write_json(name_file(info.name), asdict(info))
+            write_json(datasets.name_file(info.name), asdict(info))
     return info
 
 
@@ -53,14 +44,13 @@ def check_name(name: str) -> None:
     if name.casefold() in builtin_datasets.NAMES:
         raise DataError(f"{name!r} is a built-in dataset. Choose another name.")
     # Many file systems ignore letter case, and would overwrite the other name's file.
-    for other in dataset_names():
+    for other in datasets.dataset_names():
         if other != name and other.casefold() == name.casefold():
-            raise DataError(
-                f"{name!r} differs from dataset {other!r} only in letter case. Choose another name."
-            )
+            clash = f"{name!r} differs from dataset {other!r} only in letter case."
+            raise DataError(f"{clash} Choose another name.")
 
 
-def save_dataset(data: Dataset, replace: bool) -> DatasetInfo:
+def save_dataset(data: PhotoData | PurchaseData, replace: bool) -> DatasetInfo:
     """Store an imported dataset under its name, and delete what it replaces unless a run needs that."""
     info = data.info
     # Of two imports under one new name, the second finds the first.
@@ -68,7 +58,7 @@ def save_dataset(data: Dataset, replace: bool) -> DatasetInfo:
         check_name(info.name)
         # Reading the old entry also refuses to overwrite one from a newer whyrec.
         with suppress(DamagedError):
-            earlier = dataset_info(info.name) if info.name in dataset_names() else info
+            earlier = datasets.dataset_info(info.name) if info.name in datasets.dataset_names() else info
             if earlier.fingerprint != info.fingerprint and not replace:
                 exists = f"Dataset {info.name!r} exists. Choose another name, or "
                 raise DataError(exists, Remedy("replace", True), ".")
@@ -97,8 +87,7 @@ def _write_photos(data: PhotoData, target: Path) -> None:
 
 
 def write_purchases(data: PurchaseData, target: Path) -> None:
-    """Write a purchase dataset's tables into a folder."""
-    for name in PURCHASE_TABLES:
+    for name in datasets.PURCHASE_TABLES:
         getattr(data, name).to_parquet(target / f"{name}.parquet")
     if data.paid is not None:
         np.save(target / "prices.npy", data.paid)

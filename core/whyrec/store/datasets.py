@@ -109,7 +109,6 @@ def open_purchases(info: DatasetInfo) -> PurchaseData:
 
 
 def content_folder(fingerprint: str) -> Path:
-    """Return the folder of one version of a dataset."""
     return home() / "datasets" / fingerprint
 
 
@@ -146,7 +145,6 @@ def dataset_lock(info: DatasetInfo) -> Iterator[None]:
 
 
 def forget_loaded() -> None:
-    """Drop the datasets that this process holds in memory."""
     _load.cache_clear()
 
 
@@ -176,9 +174,8 @@ def _load(store: Path, info: DatasetInfo) -> Dataset:
         first, *later = map(content_folder, bases)
         for base in (first, *later):
             verify(base)
-        return apply_additions(
-            info, _read_purchases(first, info), [PurchaseAddition.load(one) for one in (*later, root)]
-        )
+        additions = [PurchaseAddition.load(one) for one in (*later, root)]
+        return apply_additions(info, _read_purchases(first, info), additions)
 
 
 def _read_purchases(root: Path, info: DatasetInfo) -> PurchaseData:

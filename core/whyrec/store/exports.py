@@ -36,9 +36,8 @@ def to_csv(table: pd.DataFrame, header: bool = True) -> str:
 def check_export(path: Path) -> None:
     """Raise unless `path` names a CSV or Parquet file in a folder that exists."""
     if path.suffix.lower() not in ("", ".csv", ".txt", ".parquet"):
-        raise SettingError(
-            f"The table is written as CSV or Parquet. Name the file {path.with_suffix('.csv').name!r}."
-        )
+        better = path.with_suffix(".csv").name
+        raise SettingError(f"The table is written as CSV or Parquet. Name the file {better!r}.")
     if path.is_dir() or not path.parent.is_dir():
         raise SettingError(f"Cannot write {str(path)!r}. Name a file in a folder that exists.")
 

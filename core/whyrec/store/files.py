@@ -129,7 +129,6 @@ def _inode(path: Path) -> int | None:
 
 
 def _compare(root: Path, only: str | None) -> None:
-    """Raise `DamagedError` for the first file whose checksum differs from the sealed one."""
     with reading(root / CHECKSUMS):
         expected = dict(read_json(root / CHECKSUMS)["crc32"])
     for name in [only] if only else expected:

@@ -90,7 +90,6 @@ class JobRecord:
             progress.write(json.dumps(event | {"time": time.time()}) + "\n")
 
     def events(self) -> list[dict[str, Any]]:
-        """Read the progress that the worker has reported so far."""
         try:
             text = (self.path / "progress.jsonl").read_text("utf-8")
             # The last piece is empty, or a line that the worker is still writing.
@@ -100,9 +99,8 @@ class JobRecord:
 
     @contextmanager
     def new_file(self, name: str | Path) -> Iterator[Path]:
-        """Yield a path in the job's folder, to which the block writes an input or a result."""
+        """Yield a path in the job's folder for the block to write. It fails if the job has been deleted."""
         with writing(path := self.path / name):
-            path.parent.mkdir(parents=True, exist_ok=True)
             yield path
 
     def write_result(self, **arrays: Any) -> None:

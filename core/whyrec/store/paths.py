@@ -22,7 +22,6 @@ BUNDLE = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.p
 
 
 def home() -> Path:
-    """Return the store's folder: WHYREC_HOME, or the user's data folder."""
     return _opened(Path(os.environ.get("WHYREC_HOME") or user_data_path("whyrec")).expanduser().absolute())
 
 

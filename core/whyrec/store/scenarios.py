@@ -19,12 +19,10 @@ def _content_id(fields: dict[str, Any]) -> str:
 
 
 def scenario_files() -> dict[str, Path]:
-    """Return each saved scenario's file, by its id."""
     return {path.stem: path for path in sorted(home().glob("scenarios/*.json"))}
 
 
 def write_scenario(dataset: DatasetInfo, fields: dict[str, Any]) -> str:
-    """Store a scenario's fields, and return its id."""
     with dataset_lock(dataset):
         # The run may have been deleted since it was opened.
         run_folder(fields["run"])

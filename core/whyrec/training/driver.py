@@ -55,7 +55,8 @@ def produce_run(
     data, twin = open_dataset(config.dataset), revision.figures_of if revision else None
     if revision and (original := revision.cost_of):
         # Nothing is trained, so there is nothing to meter, and no other run to wait for.
-        fitted = _fit(config, data, TrainingRecorder("cpu", listener), twin, revision)
+        assert not isinstance(data, PhotoData)
+        fitted = fit_purchases(config, data, "cpu", TrainingRecorder("cpu", listener), twin, revision)
         return open_run(save_run(config, fitted, original.manifest, original.history))
     if config.is_final and twin is None:
         twin = produce_run(config.twin, device, force, listener, scheduler)
@@ -96,22 +97,13 @@ def fit_under_meter(
         config.model_class.warm_up_inputs(config.settings)
         with cluster.training_banks() if cluster else nullcontext(), recorder.meter:
             started = time.time()
-            fitted = _fit(config, data, recorder, twin, revision)
+            if isinstance(data, PhotoData):
+                fitted = fit_photos(config, data, device, recorder)
+            else:
+                fitted = fit_purchases(config, data, device, recorder, twin, revision)
     recorder.note_energy()
     usage = recorder.meter.usage(overlapped=unmetered_work_since(started))
     return fitted, cluster.with_other_hosts(usage) if cluster else usage, history_table(recorder.events)
-
-
-def _fit(
-    config: RunConfig,
-    data: Dataset,
-    recorder: TrainingRecorder,
-    twin: PurchaseRun | None,
-    revision: Revision | None,
-) -> Fitted:
-    if isinstance(data, PhotoData):
-        return fit_photos(config, data, recorder.meter.device, recorder)
-    return fit_purchases(config, data, recorder.meter.device, recorder, twin, revision)
 
 
 def log_warnings(run: Any) -> Any:

@@ -147,9 +147,8 @@ def fit_purchases(
         model = _run_steps(start_fit(task, "Learning from the newest window too", 0, 1), recorder)
     else:
         if config.protocol.validation and (trial := task.earlier()).training:
-            validated = _validate(
-                start_fit(trial, "Training, with validation held out", 0, 0.47), trial, recorder
-            )
+            steps = start_fit(trial, "Training, with validation held out", 0, 0.47)
+            validated = _validate(steps, trial, recorder)
         model = _run_steps(start_fit(task, "Final fit", 0.47, 0.94), recorder)
 
     if twin:

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, get_args
+from typing import Any
 
 from whyrec.arguments import Name, Seed, public
-from whyrec.data.dataset_info import Kind
 from whyrec.errors import ModelError, NewerError, SettingError, WhyrecError, unknown
 from whyrec.model import Model
 from whyrec.photos.models import MODELS as PHOTO_MODELS
@@ -16,7 +15,7 @@ from whyrec.runs.config import RunConfig
 from whyrec.runs.manifest import Manifest, StoredConfig
 from whyrec.store.datasets import dataset_info
 
-MODELS: dict[Kind, Mapping[str, type[Model]]] = {"photos": PHOTO_MODELS, "purchases": PURCHASE_MODELS}
+MODELS: dict[str, Mapping[str, type[Model]]] = {"photos": PHOTO_MODELS, "purchases": PURCHASE_MODELS}
 
 
 @dataclass(frozen=True)
@@ -46,18 +45,13 @@ def list_models(kind: Name) -> dict[str, ModelInfo]:
     Returns:
         Each model's `ModelInfo`, by its name.
     """
-    for known, models in MODELS.items():
-        if kind == known:
-            return {
-                name: ModelInfo(
-                    model.label,
-                    model.summary,
-                    issubclass(model, ClauseModel),
-                    bool(model.origin) and name not in PURCHASE_MODELS.built_in,
-                )
-                for name, model in models.items()
-            }
-    raise unknown("kind of dataset", kind, get_args(Kind))
+    if kind not in MODELS:
+        raise unknown("kind of dataset", kind, tuple(MODELS))
+    infos = {}
+    for name, model in MODELS[kind].items():
+        is_plugin = bool(model.origin) and name not in PURCHASE_MODELS.built_in
+        infos[name] = ModelInfo(model.label, model.summary, issubclass(model, ClauseModel), is_plugin)
+    return infos
 
 
 @public
@@ -88,9 +82,8 @@ def make_config(dataset: str, model: str, seed: int, settings: Mapping[str, Any]
         if model in PURCHASE_MODELS.broken:
             raise ModelError(PURCHASE_MODELS.broken[model])
         raise unknown("model", model, models)
-    return RunConfig(
-        info, models[model], models[model].schema.parse(info.settings | dict(settings or {})), int(seed)
-    )
+    parsed = models[model].schema.parse(info.settings | dict(settings or {}))
+    return RunConfig(info, models[model], parsed, int(seed))
 
 
 def restore_config(stored: Manifest | Mapping[str, Any], holder: str) -> RunConfig:
@@ -125,7 +118,9 @@ def with_current_model(config: RunConfig) -> RunConfig:
 
 
 def require_current_model(config: RunConfig, action: str) -> None:
-    """Raise if a run is of an earlier version of its model, for which the training code is gone."""
+    """Raise if a run's model is absent, or is an earlier version for which the training code is gone."""
+    if config.model_class.absence:
+        raise ModelError(config.model_class.absence)
     if config.model_class.version != MODELS[config.dataset.kind][config.model].version:
         raise SettingError(
             f"This run is of version {config.model_class.version} of {config.model!r}, which cannot "

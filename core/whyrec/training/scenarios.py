@@ -75,10 +75,8 @@ def open_scenario(scenario_id: Id) -> Scenario:
     """
 
     def build(edits: list[Any], clause_edits: list[Any], **fields: Any) -> Scenario:
-        return Scenario(
-            **fields,
-            edits=tuple(Edit(**edit) for edit in edits),
-            clause_edits=tuple(ClauseEdit(**edit) for edit in clause_edits),
-        )
+        fields["edits"] = tuple(Edit(**edit) for edit in edits)
+        fields["clause_edits"] = tuple(ClauseEdit(**edit) for edit in clause_edits)
+        return Scenario(**fields)
 
     return read_scenario(scenario_id, build)

@@ -11,20 +11,9 @@ from whyrec.training.registry import run_config
 
 # With a model of whyrec's own, an editor knows which kind of run it gets.
 _PhotoModel = Literal["random", "centroid", "elvis", "mf-elvis", "brie", "taste"]
-_PurchaseModel = Literal[
-    "popularity",
-    "buy-again",
-    "tsetlin-paper",
-    "mlp",
-    "logistic",
-    "svm",
-    "tree",
-    "gbdt",
-    "als",
-    "ease",
-    "card",
-    "tsetlin",
-]
+_ClauseModel = Literal["tsetlin-paper", "card", "tsetlin"]
+_Classifier = Literal["mlp", "logistic", "svm", "tree", "gbdt"]
+_PurchaseModel = Literal["popularity", "buy-again", "als", "ease", _Classifier, _ClauseModel]
 
 
 @overload

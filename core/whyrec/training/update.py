@@ -86,10 +86,8 @@ def produce_update(run: PurchaseRun, listener: Listener) -> PurchaseRun:
         return open_purchase_run(stored)
     # Where a final run's twin has been deleted, the driver trains another.
     twin = produce_update(run.twin, listener) if run.manifest.twin in run_ids() else None
-    earlier, task = (
-        run.recommender.model,
-        PredictionTask.learned(open_purchases(config.dataset), config.protocol),
-    )
+    earlier = run.recommender.model
+    task = PredictionTask.learned(open_purchases(config.dataset), config.protocol)
     assert isinstance(earlier, PointsModel)
     refit = cache(lambda: Refit(earlier, task, _updated_catalogue(config, task), config.seed))
 

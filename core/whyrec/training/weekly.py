@@ -16,7 +16,6 @@ FOR_SENDING: dict[str, Any] = {"final": True, "catalogue": "all"}
 
 
 def weekly_config(dataset: str, model: str, settings: Mapping[str, Any] | None = None) -> RunConfig:
-    """Return the configuration of a model whose lists are to be sent."""
     return make_config(dataset, model, 0, FOR_SENDING | dict(settings or {}))
 
 

@@ -45,24 +45,17 @@ def check_model(cls: type[Any] | str, **settings: Any) -> pd.DataFrame:
     """
     if isinstance(cls, str) and cls not in PURCHASE_MODELS:
         raise unknown("model", cls, PURCHASE_MODELS)
-    model_class = (
-        PURCHASE_MODELS[cls] if isinstance(cls, str) else adapt(getattr(cls, "__name__", "?"), cls, "")
-    )
+    model = PURCHASE_MODELS[cls] if isinstance(cls, str) else adapt(getattr(cls, "__name__", "?"), cls, "")
     shop = _generate_shop()
-    checker = _ModelChecks(
-        RunConfig(shop.info, model_class, model_class.schema.parse({"catalogue": _ITEMS - 10} | settings), 0),
-        shop,
-    )
+    config = RunConfig(shop.info, model, model.schema.parse({"catalogue": _ITEMS - 10} | settings), 0)
     results, failures = [], []
-    for name, check in checker.checks().items():
+    for name, check in _ModelChecks(config, shop).checks().items():
         try:
             results.append((name, check() or PASSED))
         except ModelError as error:
             failures.append(f"“{name}”: {error}")
     if failures:
-        raise ModelError(
-            f"Model {model_class.name!r} failed {len(failures)} of its checks. {' '.join(failures)}"
-        )
+        raise ModelError(f"Model {model.name!r} failed {len(failures)} of its checks. {' '.join(failures)}")
     return pd.DataFrame(results, columns=["check", "result"])
 
 
@@ -87,17 +80,10 @@ def _generate_shop() -> PurchaseData:
     return PurchaseData(info, purchases, customers, pd.DataFrame({"name": ids}, ids), len(ids))
 
 
-def _require(holds: bool, fault: str) -> None:
-    """Raise `ModelError` with the message `fault`, unless a condition holds."""
-    if not holds:
-        raise ModelError(fault)
-
-
 class _ModelChecks:
     """A fitted model, and the checks to run on it.
 
-    A check raises `ModelError` if it fails. Otherwise it returns None, or a sentence about a limit of the
-    model.
+    A check raises `ModelError` if it fails. Otherwise it may return a sentence about the model's limits.
     """
 
     def __init__(self, config: RunConfig, data: PurchaseData) -> None:
@@ -106,7 +92,6 @@ class _ModelChecks:
         self.scores = self._scores(self.sample)
 
     def checks(self) -> dict[str, Callable[[], str | None]]:
-        """Return each check by the sentence that names it."""
         return {
             "It ranks better than chance": self._beats_chance,
             "A customer scores the same in any company": self._ignores_other_customers,
@@ -118,7 +103,6 @@ class _ModelChecks:
         }
 
     def _fit(self, config: RunConfig) -> PurchaseModel:
-        """Fit a model on the generated shop, with the test window held out."""
         task = PredictionTask.test(self.data, config.protocol)
         *_, last = config.model_class.start_training(task, config.seed, "cpu")
         if isinstance(model := last.build(), PluginModel):
@@ -126,59 +110,47 @@ class _ModelChecks:
         return model
 
     def _scores(self, customers: np.ndarray, model: PurchaseModel | None = None) -> np.ndarray:
-        """Return these customers' scores for every item, from `model` or else the model being checked."""
         model = model or self.model
         return model.score(model.features.inputs(Histories.before(self.data, customers, self.day)))
 
     def _beats_chance(self) -> None:
-        """Check that its MAP@12 is more than 1.5 times that of random scores."""
         bought = self.model.test_window().bought.toarray() > 0
-        chance = evaluate_cases(np.random.default_rng(0).random(bought.shape), bought, bought)[
-            "map@12"
-        ].mean()
+        random_scores = np.random.default_rng(0).random(bought.shape)
+        chance = evaluate_cases(random_scores, bought, bought)["map@12"].mean()
         own = evaluate_test(self.model)["map@12"].mean()
-        _require(
-            own > 1.5 * chance,
-            f"Its MAP@12 is {own:.3f}, and chance gives {chance:.3f}. Check that a higher score is better, "
-            "and that the columns follow items.",
-        )
+        if not own > 1.5 * chance:
+            raise ModelError(
+                f"Its MAP@12 is {own:.3f}, and chance gives {chance:.3f}. Check that a higher score is "
+                "better, and that the columns follow items."
+            )
 
     def _ignores_other_customers(self) -> None:
-        """Check that a customer's scores do not depend on who else is in the batch."""
         one_by_one = np.vstack([self._scores(self.sample[[row]]) for row in range(3)])
-        _require(
-            nearly_equal(self.scores[::-1], self._scores(self.sample[::-1]))
-            and nearly_equal(self.scores[:3], one_by_one),
-            "Its scores change with the order or the number of customers. Its rows must follow customers.",
-        )
+        backwards = self._scores(self.sample[::-1])
+        if not (nearly_equal(self.scores[::-1], backwards) and nearly_equal(self.scores[:3], one_by_one)):
+            fault = "Its scores change with the order or the number of customers."
+            raise ModelError(f"{fault} Its rows must follow customers.")
 
     def _is_repeatable(self) -> None:
-        """Check that a second fit with the same seed gives the same scores."""
-        again = self._scores(self.sample, self._fit(self.config))
-        _require(
-            nearly_equal(self.scores, again), "A second fit differs. Take seed in __init__, and draw from it."
-        )
+        if not nearly_equal(self.scores, self._scores(self.sample, self._fit(self.config))):
+            raise ModelError("A second fit differs. Take seed in __init__, and draw from it.")
 
     def _survives_saving(self) -> str | None:
-        """Check that it scores the same after it is saved and loaded."""
         model = self.model
         if isinstance(model, PluginModel):
             if not model.can_save:
                 return "It lacks save or load, so it lasts for one process, and the dashboard cannot ask it."
             model.prepare_to_store()
         loaded = type(model)(model.settings, dict(model.arrays), model.features)
-        _require(
-            nearly_equal(self.scores, self._scores(self.sample, loaded)), "Its scores differ after load."
-        )
+        if not nearly_equal(self.scores, self._scores(self.sample, loaded)):
+            raise ModelError("Its scores differ after load.")
         return None
 
     def _ranks_unsold_item(self) -> None:
-        """Check that it fits and scores a catalogue with an item that has never sold."""
         settings = self.config.settings.model_copy(update={"catalogue": "all"})
         self._scores(self.sample, self._fit(replace(self.config, settings=settings)))
 
     def _scores_newcomers(self) -> str | None:
-        """Check that it scores a customer with no purchases, and one who bought an item that it never saw."""
         if self.model.refuses_edits:
             return self.model.refuses_edits
         unseen, attributes = np.array([_ITEMS], np.int32), np.zeros((2, 0), np.float32)
@@ -188,13 +160,11 @@ class _ModelChecks:
         return None
 
     def _influences_add_up(self) -> str | None:
-        """Check that the influences of a customer's purchases add up to the score."""
         if self.model.refuses_edits:
             return "It cannot be explained."
-        history, places = (
-            Histories.before(self.data, self.sample[-1:], self.day),
-            np.argsort(-self.scores[-1])[:12],
-        )
+        history = Histories.before(self.data, self.sample[-1:], self.day)
+        places = np.argsort(-self.scores[-1])[:12]
         found = self.model.explainer(0).influences(history, places, orders=1)
-        _require(nearly_equal(self.scores[-1, places], found.scores), "They leave a remainder.")
+        if not nearly_equal(self.scores[-1, places], found.scores):
+            raise ModelError("They leave a remainder.")
         return None

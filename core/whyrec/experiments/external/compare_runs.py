@@ -68,9 +68,7 @@ def compare(current: AnyPurchaseRun, candidate: AnyPurchaseRun) -> Comparison:
     ours, theirs, data = current.cases, candidate.cases, current.data
     if ours.empty:
         raise DataError("No returning customer bought in the test window, so there is nothing to compare.")
-    pairs = pd.DataFrame(
-        {"customer": ours["customer"], "current": ours["map@12"], "candidate": theirs["map@12"]}
-    )
+    pairs = ours[["customer"]].assign(current=ours["map@12"], candidate=theirs["map@12"])
     pairs["gap"] = pairs["candidate"] - pairs["current"]
     pairs["shared"] = [
         len(set(one.tolist()) & set(other.tolist())) for one, other in zip(ours["top"], theirs["top"])
@@ -90,7 +88,6 @@ def compare(current: AnyPurchaseRun, candidate: AnyPurchaseRun) -> Comparison:
 
 
 def _gaps_by_group(run: PurchaseRun, pairs: pd.DataFrame) -> pd.DataFrame:
-    """Return the gap in MAP@12, with its interval and its winner, for each large group of customers."""
     start, rows = PredictionTask.test(run.data, run.config.protocol).start, []
     for attribute in group_audit.attributes(run.data):
         labels = group_audit.groups(run.data, pairs["customer"].to_numpy(), start, attribute)
@@ -99,14 +96,12 @@ def _gaps_by_group(run: PurchaseRun, pairs: pd.DataFrame) -> pd.DataFrame:
                 gap = bootstrap_mean(own["gap"], own["customer"])
                 winner = "candidate" if gap["low"] > 0 else "current" if gap["high"] < 0 else "neither"
                 means = own["current"].mean(), own["candidate"].mean()
-                rows.append(
-                    (attribute, group, len(own), *means, gap["value"], gap["low"], gap["high"], winner)
-                )
+                interval = gap["value"], gap["low"], gap["high"]
+                rows.append((attribute, group, len(own), *means, *interval, winner))
     return pd.DataFrame(rows, columns=_GROUP_COLUMNS)
 
 
 def _switch_sentence(labels: tuple[str, str], pairs: pd.DataFrame, gap: dict[str, float]) -> str:
-    """Say whether the switch gains, loses or makes no clear difference, and by how much."""
     switching = f"Switching from {labels[0]} to {labels[1]}"
     before, after = pairs["current"].mean(), pairs["candidate"].mean()
     if not pairs["gap"].any():
@@ -119,14 +114,11 @@ def _switch_sentence(labels: tuple[str, str], pairs: pd.DataFrame, gap: dict[str
 
 
 def _group_sentences(labels: tuple[str, str], groups: pd.DataFrame) -> list[str]:
-    """Say in how many groups of customers each run is clearly better."""
     if groups.empty:
         return []
     first, second = ((groups["winner"] == side).sum() for side in ("current", "candidate"))
-    return [
-        f"Of {len(groups)} groups of customers, {labels[0]} is clearly better in {first} and {labels[1]} in "
-        f"{second}."
-    ]
+    wins = f"{labels[0]} is clearly better in {first} and {labels[1]} in {second}"
+    return [f"Of {len(groups)} groups of customers, {wins}."]
 
 
 def _short_list_sentences(pairs: pd.DataFrame, labels: tuple[str, str], *cases: pd.DataFrame) -> list[str]:
@@ -140,7 +132,6 @@ def _short_list_sentences(pairs: pd.DataFrame, labels: tuple[str, str], *cases: 
         if short := (~is_whole).sum():
             gap = f"{pairs['gap'][is_whole].mean():+.3f}".replace("-", "−")
             rest = f" On the rest the gap is {gap}." if is_whole.any() else ""
-            sentences.append(
-                f"{label} has a short list or none for {short:,} of {len(own):,} customers.{rest}"
-            )
+            share = f"{short:,} of {len(own):,} customers"
+            sentences.append(f"{label} has a short list or none for {share}.{rest}")
     return sentences
