@@ -56,7 +56,6 @@ class Message(str):
     parts: list[str | Remedy]
 
     def __new__(cls, *parts: str | Sequence[Any]) -> "Message":
-        """Join the parts, wording each remedy as an argument."""
         flat = [one for part in parts for one in (part.parts if isinstance(part, Message) else [part])]
         typed = [part if isinstance(part, str) else Remedy(*part) for part in flat]
         message = super().__new__(cls, _join(typed, as_argument))

@@ -10,22 +10,8 @@ from typer import Argument, Option
 
 import whyrec
 from whyrec.arguments import check
-from whyrec.cli.options import (
-    AsOf,
-    Dataset,
-    Device,
-    Json,
-    Model,
-    Output,
-    Scheduler,
-    Seed,
-    Settings,
-    ShopperWording,
-    Stock,
-    TemplatesFile,
-    Wide,
-    parse_pairs,
-)
+from whyrec.cli import options
+from whyrec.cli.options import parse_pairs
 from whyrec.cli.terminal import progress_bar, show
 from whyrec.cli.train_and_rank import train_or_open
 from whyrec.errors import SettingError
@@ -66,29 +52,27 @@ def read_templates(path: Path | None) -> dict[str, str] | None:
     try:
         given = tomllib.loads(path.read_text("utf-8-sig")) if path else {}
     except ValueError as error:
-        raise SettingError(
-            f'{path} must be UTF-8 text with lines such as once = "Hello again": {error}.'
-        ) from None
+        example = 'once = "Hello again"'
+        raise SettingError(f"{path} must be UTF-8 text with lines such as {example}: {error}.") from None
     check(str(path), given, TemplateByKind)
     Templates(given)
     return given or None
 
 
 def policy(
-    dataset: Dataset,
+    dataset: options.Dataset,
     exclude: Exclude = None,
     at_most: AtMost = None,
     new_at_least: NewAtLeast = None,
     not_bought_in: NotBoughtIn = None,
-    stock: Stock = None,
+    stock: options.Stock = None,
     clear: Annotated[bool, Option("--clear", help="Start from an empty policy.")] = False,
-    as_json: Json = False,
+    as_json: options.Json = False,
 ) -> None:
     """Print a dataset's saved policy, after adding to it whatever the options say."""
     saved = whyrec.open_policy(dataset)
-    new = amend_policy(
-        whyrec.Policy() if clear else saved, exclude, at_most, new_at_least, not_bought_in, stock
-    )
+    start = whyrec.Policy() if clear else saved
+    new = amend_policy(start, exclude, at_most, new_at_least, not_bought_in, stock)
     if new != saved:
         whyrec.save_policy(dataset, new)
     stocked = "any" if new.in_stock is None else f"{len(new.in_stock):,} items"
@@ -96,23 +80,23 @@ def policy(
 
 
 def lists(
-    dataset: Dataset,
-    model: Model,
-    output: Output,
+    dataset: options.Dataset,
+    model: options.Model,
+    output: options.Output,
     top: int = 12,
-    voice: ShopperWording = "shopper",
-    templates: TemplatesFile = None,
-    wide: Wide = False,
+    voice: options.ShopperWording = "shopper",
+    templates: options.TemplatesFile = None,
+    wide: options.Wide = False,
     exclude: Exclude = None,
     at_most: AtMost = None,
     new_at_least: NewAtLeast = None,
     not_bought_in: NotBoughtIn = None,
-    stock: Stock = None,
-    as_of: AsOf = None,
-    settings: Settings = None,
-    seed: Seed = 0,
-    device: Device = "auto",
-    scheduler: Scheduler = None,
+    stock: options.Stock = None,
+    as_of: options.AsOf = None,
+    settings: options.Settings = None,
+    seed: options.Seed = 0,
+    device: options.Device = "auto",
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Write everyone's lists, under the saved policy and these options.
 
@@ -124,48 +108,48 @@ def lists(
     check_export(output)
     rules = amend_policy(whyrec.open_policy(dataset), exclude, at_most, new_at_least, not_bought_in, stock)
     wording = read_templates(templates)
-    options = {"top": top, "voice": voice, "templates": wording, "wide": wide, "policy": rules}
+    layout = {"top": top, "voice": voice, "templates": wording, "wide": wide, "policy": rules}
     usual = [f"{name}={value}" for name, value in FOR_SENDING.items()]
     run = train_or_open(dataset, model, seed, device, [*usual, *(settings or [])], "purchases")
     with progress_bar() as progress:
-        run.write_lists(output, progress=progress, as_of=as_of, scheduler=scheduler, **options)
+        run.write_lists(output, progress=progress, as_of=as_of, scheduler=scheduler, **layout)
     show({"run": run.id, "lists": output}, False)
 
 
 def prospects(
-    dataset: Dataset,
-    model: Model,
+    dataset: options.Dataset,
+    model: options.Model,
     item: str,
     top: int = 100,
-    settings: Settings = None,
-    seed: Seed = 0,
-    as_json: Json = False,
+    settings: options.Settings = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
 ) -> None:
     """List who is most likely to buy an item. This predicts purchases, not the effect of an email."""
     show(train_or_open(dataset, model, seed, "auto", settings, "purchases").prospects(item, top), as_json)
 
 
 def audit(
-    dataset: Dataset,
-    model: Model,
+    dataset: options.Dataset,
+    model: options.Model,
     attribute: Annotated[
         str, Argument(help="Of the customers, or buyers for new, light and heavy.")
     ] = "buyers",
-    settings: Settings = None,
-    seed: Seed = 0,
-    as_json: Json = False,
+    settings: options.Settings = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
 ) -> None:
     """Print the test quality for each group of customers."""
     show(train_or_open(dataset, model, seed, "auto", settings, "purchases").audit(attribute), as_json)
 
 
 def sql(
-    dataset: Dataset,
+    dataset: options.Dataset,
     model: Annotated[str, Argument(help="card or tsetlin.")] = "card",
     dialect: Annotated[str, Option(help="One of SQLGlot's, such as postgres.")] = "duckdb",
-    as_of: AsOf = None,
-    settings: Settings = None,
-    seed: Seed = 0,
+    as_of: options.AsOf = None,
+    settings: options.Settings = None,
+    seed: options.Seed = 0,
 ) -> None:
     """Print a model as one SQL query."""
     print(train_or_open(dataset, model, seed, "auto", settings, "purchases").to_sql(dialect, as_of))

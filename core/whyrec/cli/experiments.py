@@ -34,9 +34,8 @@ def race(
     results = list(filter(None, open_series(ended.id).results()))
     embedding = stored_embedding_cost(info)
     before = embedding_note(results, embedding) if info.kind == "photos" else ""
-    note = " ".join(
-        filter(None, [before, describe_metering([result.manifest for result in results]), info.caveat])
-    )
+    metering = describe_metering([result.manifest for result in results])
+    note = " ".join(filter(None, [before, metering, info.caveat]))
     if as_json:
         rows = ended.table.assign(co2_grams=ended.table["kwh"] * price).to_dict("records")
         show({"id": ended.id, "verdict": ended.verdict, "table": rows, "note": note}, True)

@@ -41,9 +41,8 @@ def influences(
     as_json: Json = False,
 ) -> None:
     """Say which of a customer's own purchases lifted an item."""
-    table = train_or_open(dataset, model, seed, device, settings, "purchases").influences(
-        customer, item, as_of
-    )
+    run = train_or_open(dataset, model, seed, device, settings, "purchases")
+    table = run.influences(customer, item, as_of)
     if as_json:
         show(table.attrs | {"influences": table.to_dict("records")}, True)
     else:
@@ -52,12 +51,7 @@ def influences(
         show(table, False)
 
 
-def card(
-    dataset: Dataset,
-    settings: Settings = None,
-    seed: Seed = 0,
-    as_json: Json = False,
-) -> None:
+def card(dataset: Dataset, settings: Settings = None, seed: Seed = 0, as_json: Json = False) -> None:
     """Print the points of the one-page card."""
     show(train_or_open(dataset, "card", seed, "auto", settings, "purchases").card(), as_json)
 

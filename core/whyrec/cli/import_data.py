@@ -7,18 +7,8 @@ import typer
 from typer import Argument, Option
 
 import whyrec
-from whyrec.cli.options import (
-    ENCODING_HELP,
-    Columns,
-    DayFirst,
-    Device,
-    Encoding,
-    Json,
-    Keep,
-    Replace,
-    confirm_if_interactive,
-    parse_pairs,
-)
+from whyrec.cli import options
+from whyrec.cli.options import confirm_if_interactive, parse_pairs
 from whyrec.cli.remedies import as_flags
 from whyrec.cli.terminal import dataset_record, progress_bar, show
 from whyrec.errors import DataError
@@ -30,7 +20,6 @@ Vocabulary = Annotated[Path | None, Option(help="A table of phrases, in place of
 
 
 def _announce_download(text_encoder: str | None, advice: str = "") -> None:
-    """Say on standard error how large a download the text encoder is, if that is known."""
     from whyrec.photos.words.text_encoder import download_size
 
     if text_encoder and (size := download_size(text_encoder)):
@@ -48,7 +37,6 @@ def _may_replace(name: str, replace: bool) -> bool:
 
 
 def _print_summary(info: Any, as_json: bool, dry_run: bool = False) -> None:
-    """Print what an import stored, how it read the files, what it left out, and its warnings."""
     if as_json:
         show(dataset_record(info), True)
         return
@@ -58,9 +46,8 @@ def _print_summary(info: Any, as_json: bool, dry_run: bool = False) -> None:
     if reading:
         lines += [("dates", f"{reading.first} to {reading.last}"), ("rows read", reading.rows)]
         lines += [(f"other lines: {what}", count) for what, count in reading.other_lines.items()]
-        lines += [
-            (f"column for {role}", f"{name!r}. {reading.why[role]}") for role, name in reading.columns.items()
-        ]
+        for role, name in reading.columns.items():
+            lines.append((f"column for {role}", f"{name!r}. {reading.why[role]}"))
     for reason, count in info.left_out.items():
         lines.append((f"left out: rows {reason}", count))
         lines += [("", example) for example in (reading.examples.get(reason, ()) if reading else ())]
@@ -76,29 +63,27 @@ def photos(
     table: Annotated[Path, Argument(help="A table with user, item, photo and optionally split.")],
     images: Annotated[Path | None, Option(help="A folder or zip. By default the table's folder.")] = None,
     embeddings: Annotated[Path | None, Option(help="A .npy file with a row for each photo.")] = None,
-    column: Columns = None,
-    encoding: Annotated[str, Option(help=ENCODING_HELP)] = "utf-8",
+    column: options.Columns = None,
+    encoding: Annotated[str, Option(help=options.ENCODING_HELP)] = "utf-8",
     encoder: Annotated[str, Option(help="A timm model's name, or its folder.")] = "resnet50.a1_in1k",
     text_encoder: Annotated[str, Option(help=_TEXT_ENCODER)] = "auto",
     no_words: Annotated[bool, Option("--no-text-encoder", help="Do not describe photos in words.")] = False,
     vocabulary: Vocabulary = None,
     words: Annotated[tuple[str, str], Option(help="What pages call a user and an item.")] = ("user", "item"),
-    device: Device = "auto",
-    replace: Replace = False,
-    as_json: Json = False,
+    device: options.Device = "auto",
+    replace: options.Replace = False,
+    as_json: options.Json = False,
 ) -> None:
     """Import users' photos of items."""
     from whyrec.photos.import_photos import chosen_text_encoder
 
     reader = chosen_text_encoder(None if no_words else text_encoder, encoder, embeddings)
     _announce_download(reader, " --no-text-encoder leaves words out.")
-    options: dict[str, Any] = {"images": images, "encoding": encoding, "encoder": encoder, "words": words}
-    options |= {"device": device, "replace": _may_replace(name, replace)}
-    options |= {"text_encoder": reader, "vocabulary": vocabulary}
+    given: dict[str, Any] = {"images": images, "encoding": encoding, "encoder": encoder, "words": words}
+    given |= {"device": device, "replace": _may_replace(name, replace)}
+    given |= {"text_encoder": reader, "vocabulary": vocabulary}
     with progress_bar() as progress:
-        info = whyrec.import_photos(
-            name, table, embeddings, parse_pairs(column), progress=progress, **options
-        )
+        info = whyrec.import_photos(name, table, embeddings, parse_pairs(column), progress=progress, **given)
     _print_summary(info, as_json)
 
 
@@ -108,8 +93,8 @@ def words(
     text_encoder: Annotated[str | None, Option(help="A SigLIP or CLIP model's name, or its folder.")] = None,
     vocabulary: Vocabulary = None,
     name: Annotated[str | None, Option(help="Store the result under this new name.")] = None,
-    device: Device = "auto",
-    as_json: Json = False,
+    device: options.Device = "auto",
+    as_json: options.Json = False,
 ) -> None:
     """Add words to a stored dataset of photos, or give it another vocabulary."""
     from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER
@@ -129,28 +114,28 @@ def purchases(
     lines: Annotated[Path | None, Option(help="The orders' lines, where TABLE has only the orders.")] = None,
     items: Annotated[Path | None, Option(help="A table of item attributes.")] = None,
     customers: Annotated[Path | None, Option(help="A table of customer attributes.")] = None,
-    column: Columns = None,
-    dayfirst: DayFirst = None,
-    keep: Keep = None,
+    column: options.Columns = None,
+    dayfirst: options.DayFirst = None,
+    keep: options.Keep = None,
     guests: Annotated[str | None, Option(metavar="ID", help="The id that all guests share, or ''.")] = None,
     keep_outliers: Annotated[bool, Option("--keep-outliers", help="Keep dates far from the rest.")] = False,
     like: Annotated[str | None, Option(metavar="DATASET", help="Read the files as for this one.")] = None,
-    encoding: Encoding = None,
+    encoding: options.Encoding = None,
     window: Annotated[
         str | None, Option(metavar="DAYS|auto", help="A window's length; 30 by default.")
     ] = None,
     history: Annotated[
         int | None, Option(help="Latest purchases in the paper's input; 10 by default.")
     ] = None,
-    replace: Replace = False,
+    replace: options.Replace = False,
     dry_run: DryRun = False,
-    as_json: Json = False,
+    as_json: options.Json = False,
 ) -> None:
     """Import customers' purchases."""
-    options: dict[str, Any] = {"encoding": encoding, "window": window, "history": history, "like": like}
-    options |= {"lines": lines, "keep": keep or None, "guests": guests, "keep_outliers": keep_outliers}
-    options |= {"dry_run": dry_run, "replace": dry_run or _may_replace(name, replace)}
-    info = whyrec.import_purchases(name, table, items, customers, parse_pairs(column), dayfirst, **options)
+    given: dict[str, Any] = {"encoding": encoding, "window": window, "history": history, "like": like}
+    given |= {"lines": lines, "keep": keep or None, "guests": guests, "keep_outliers": keep_outliers}
+    given |= {"dry_run": dry_run, "replace": dry_run or _may_replace(name, replace)}
+    info = whyrec.import_purchases(name, table, items, customers, parse_pairs(column), dayfirst, **given)
     _print_summary(info, as_json, dry_run)
 
 
@@ -160,9 +145,9 @@ def hm(
     folder: Annotated[
         Path, Argument(help="It holds transactions_train.csv, articles.csv and customers.csv.")
     ],
-    replace: Replace = False,
+    replace: options.Replace = False,
     dry_run: DryRun = False,
-    as_json: Json = False,
+    as_json: options.Json = False,
 ) -> None:
     """Import H&M's data, which the Tsetlin paper uses."""
     info = whyrec.import_hm(name, folder, replace=dry_run or _may_replace(name, replace), dry_run=dry_run)
@@ -174,8 +159,8 @@ def brie(
     name: str,
     folder: Annotated[Path, Argument(help="A city's folder, such as data/gijon.")],
     trust_pickle: Annotated[bool, Option("--trust-pickle", help="Let its files run code.")] = False,
-    replace: Replace = False,
-    as_json: Json = False,
+    replace: options.Replace = False,
+    as_json: options.Json = False,
 ) -> None:
     """Import one of the BRIE authors' cities, with their splits."""
     from whyrec.importers.paper_datasets import read_city

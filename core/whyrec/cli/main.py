@@ -60,7 +60,7 @@ for command in (
     store.runs,
     store.delete,
 ):
-    app.command()(plugins.with_plugins(command))
+    app.command()(plugins.with_plugin_option(command))
 
 
 def main() -> None:

@@ -16,8 +16,7 @@ Words = Annotated[list[str] | None, Option(metavar="WORDS", help="A phrase or an
 _LISTED = 3
 
 
-def _photo_run(dataset: str, model: str) -> Any:
-    """Return a photo model's run with its default settings, trained first if none is stored."""
+def _default_run(dataset: str, model: str) -> Any:
     return train_or_open(dataset, model, 0, "auto", None, "photos")
 
 
@@ -35,13 +34,13 @@ def _print_table(table: Any, as_json: bool) -> None:
 @commands.command()
 def describe(dataset: Dataset, user: str, model: Model = "taste", as_json: Json = False) -> None:
     """Say what sets a user's photos apart."""
-    _print_table(_photo_run(dataset, model).describe(user), as_json)
+    _print_table(_default_run(dataset, model).describe(user), as_json)
 
 
 @commands.command()
 def reasons(dataset: Dataset, user: str, photo: str, model: Model = "taste", as_json: Json = False) -> None:
     """Split a photo's lead among phrases and a remainder."""
-    _print_table(_photo_run(dataset, model).reasons(user, photo), as_json)
+    _print_table(_default_run(dataset, model).reasons(user, photo), as_json)
 
 
 @commands.command()
@@ -55,7 +54,7 @@ def wish(
     as_json: Json = False,
 ) -> None:
     """Give each item's best photo for a wish, or one item's ranking."""
-    run, request = _photo_run(dataset, model), {"likes": likes, "dislikes": dislikes, "user": user}
+    run, request = _default_run(dataset, model), {"likes": likes, "dislikes": dislikes, "user": user}
     _print_table(run.feed(request) if item is None else run.rank(request, item), as_json)
 
 
@@ -68,11 +67,11 @@ def audience(
     as_json: Json = False,
 ) -> None:
     """See which of an item's photos win whom."""
-    run = _photo_run(dataset, model)
+    run = _default_run(dataset, model)
     _print_table(run.audience(item) if candidate is None else run.try_photo(candidate, item), as_json)
 
 
 @commands.command()
 def shortlist(dataset: Dataset, item: str, model: Model = "taste", as_json: Json = False) -> None:
     """Find the few photos of an item that serve nearly everyone."""
-    _print_table(_photo_run(dataset, model).shortlist(item), as_json)
+    _print_table(_default_run(dataset, model).shortlist(item), as_json)

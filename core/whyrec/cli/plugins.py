@@ -10,17 +10,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import whyrec
-from whyrec.cli.options import (
-    ENCODING_HELP,
-    Columns,
-    Dataset,
-    Device,
-    Json,
-    Seed,
-    Settings,
-    parse_pairs,
-    parse_settings,
-)
+from whyrec.cli import options
+from whyrec.cli.options import parse_pairs, parse_settings
 from whyrec.cli.terminal import show
 from whyrec.cli.train_and_rank import train_or_open
 
@@ -40,13 +31,12 @@ def load(plugin: Plugins = None) -> None:
         os.environ[VARIABLE] = os.pathsep.join(filter(None, files))
 
 
-def with_plugins(command: Callable[..., None]) -> Callable[..., None]:
-    """Return the same command with a `--plugin` option added."""
+def with_plugin_option(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
-    def run(*, plugin: list[Path] | None, **options: Any) -> None:
+    def run(*, plugin: list[Path] | None, **arguments: Any) -> None:
         load(plugin)
-        command(**options)
+        command(**arguments)
 
     shape = signature(command)
     added = Parameter("plugin", Parameter.KEYWORD_ONLY, default=None, annotation=Plugins)
@@ -57,38 +47,30 @@ def with_plugins(command: Callable[..., None]) -> Callable[..., None]:
 
 def check(
     model: Annotated[str, Argument(help="The name that its plugin registers.")],
-    settings: Settings = None,
-    as_json: Json = False,
+    settings: options.Settings = None,
+    as_json: options.Json = False,
 ) -> None:
     """Try a purchase model on the checks that whyrec's own pass."""
     show(whyrec.check_model(model, **parse_settings(settings, whyrec.check_model)), as_json)
 
 
 def lists(
-    dataset: Dataset,
+    dataset: options.Dataset,
     name: Annotated[str, Argument(help="What the leaderboard calls them.")],
     table: Annotated[list[Path], Argument(help="A table with customer, item, and rank or score.")],
     as_of: Annotated[
         str | None, Option(metavar="YYYY-MM-DD", help="Required. They saw only purchases before this day.")
     ] = None,
-    column: Columns = None,
-    encoding: Annotated[str, Option(help=ENCODING_HELP)] = "utf-8",
+    column: options.Columns = None,
+    encoding: Annotated[str, Option(help=options.ENCODING_HELP)] = "utf-8",
     replace: Annotated[bool, Option("--replace", help="Replace other lists of the same name.")] = False,
-    settings: Settings = None,
-    as_json: Json = False,
+    settings: options.Settings = None,
+    as_json: options.Json = False,
 ) -> None:
     """Judge the lists that another recommender made, and store them as a run."""
     given = parse_settings(settings, whyrec.import_lists)
-    run = whyrec.import_lists(
-        dataset,
-        name,
-        table,
-        as_of=as_of,
-        columns=parse_pairs(column),
-        encoding=encoding,
-        replace=replace,
-        **given,
-    )
+    given |= {"as_of": as_of, "encoding": encoding, "replace": replace}
+    run = whyrec.import_lists(dataset, name, table, columns=parse_pairs(column), **given)
     if as_json:
         show({"id": run.id, "metrics": run.metrics, **run.imported, "warnings": run.warnings}, True)
         return
@@ -98,12 +80,12 @@ def lists(
 
 
 def compare(
-    dataset: Dataset,
+    dataset: options.Dataset,
     current: Annotated[str, Argument(help="A model, imported lists, or a run's id.")],
     candidate: Annotated[str, Argument(help="What might replace it.")] = "card",
-    seed: Seed = 0,
-    device: Device = "auto",
-    as_json: Json = False,
+    seed: options.Seed = 0,
+    device: options.Device = "auto",
+    as_json: options.Json = False,
 ) -> None:
     """Say what would be lost or gained by switching from one recommender to another."""
     from whyrec.store.runs import run_ids

@@ -1,5 +1,6 @@
 """The commands that list what is stored, and delete it."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 from typer import Argument, Option
@@ -37,16 +38,12 @@ def delete(
 
     if name not in (known := [*run_ids(), *whyrec.dataset_names()]):
         raise unknown("run or dataset", name, known)
-    is_run = name in run_ids()
-    what = (
-        f"run {name} with its scenarios"
-        if is_run
-        else f"dataset {name!r} with its runs, scenarios, races and studies"
-    )
+    remove: Callable[[str], None]
+    if name in run_ids():
+        what, remove = f"run {name} with its scenarios", whyrec.delete_run
+    else:
+        what, remove = f"dataset {name!r} with its runs, scenarios, races and studies", whyrec.delete_dataset
     if not (yes or confirm_if_interactive(f"Delete {what}?")):
         raise SettingError(f"This would delete {what}. Pass --yes to go ahead.")
-    if is_run:
-        whyrec.delete_run(name)
-    else:
-        whyrec.delete_dataset(name)
+    remove(name)
     show({"deleted": name}, False)

@@ -25,9 +25,8 @@ from whyrec.store.files import atomic_file
 def progress_bar() -> Iterator[Callable[[str, float], None]]:
     """Yield a progress function that draws a bar on standard error, if that is a terminal."""
     console = Console(stderr=True)
-    with Progress(
-        console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
-    ) as bar:
+    hidden = not console.is_terminal
+    with Progress(console=console, transient=True, redirect_stdout=False, disable=hidden) as bar:
         task = bar.add_task("Starting", total=1)
         yield lambda stage, done: bar.update(task, description=escape(stage), completed=done)
 
@@ -64,8 +63,7 @@ def csv_writer(path: Path | None) -> Iterator[Callable[[Any], None]]:
         yield write
 
 
-def _cell(value: Any) -> Text:
-    """Format a value for a table's cell, with a dash for a missing one."""
+def _format_cell(value: Any) -> Text:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return Text("–")
     text = f"{value:.4g}" if isinstance(value, float) else str(value)
@@ -90,12 +88,10 @@ def show(result: Any, as_json: bool) -> None:
         return
     result = list(result.items()) if isinstance(result, dict) else result
     is_pairs = isinstance(result, list)
-    headers = ("", "") if is_pairs else result.columns
-    table = Table(
-        *(Column(header, overflow="fold") for header in headers), box=None, show_header=not is_pairs
-    )
+    columns = [Column(header, overflow="fold") for header in (("", "") if is_pairs else result.columns)]
+    table = Table(*columns, box=None, show_header=not is_pairs)
     for row in result if is_pairs else result.itertuples(index=False):
-        table.add_row(*map(_cell, row))
+        table.add_row(*map(_format_cell, row))
     console = Console()
     if not console.is_terminal:
         # A file or a pipe gets whole lines.
@@ -105,14 +101,10 @@ def show(result: Any, as_json: bool) -> None:
 
 def show_findings(findings: Any) -> None:
     """Print `doctor`'s table under headings, with each command on a line of its own, to be copied."""
+    wrapper = textwrap.TextWrapper(100, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False)
     for topic, rows in findings.groupby("topic", sort=False):
         print(topic)
         for row in rows.itertuples():
-            line = _cell(f"{row.subject}: {row.finding}").plain
-            print(
-                textwrap.fill(
-                    line, 100, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False
-                )
-            )
+            print(wrapper.fill(_format_cell(f"{row.subject}: {row.finding}").plain))
             if row.command:
-                print(f"      {_cell(row.command).plain}")
+                print(f"      {_format_cell(row.command).plain}")

@@ -50,18 +50,8 @@ def train(
     run = train_or_open(dataset, model, seed, device, settings, force=force, scheduler=scheduler)
     energy, caveat = run.manifest.energy.model_dump(), run.config.dataset.caveat
     if as_json:
-        show(
-            {
-                "id": run.id,
-                "settings": run.settings,
-                "metrics": run.metrics,
-                "cost": run.cost,
-                "energy": energy,
-                "note": caveat,
-                "warnings": getattr(run, "warnings", []),
-            },
-            True,
-        )
+        record = {"id": run.id, "settings": run.settings, "metrics": run.metrics, "cost": run.cost}
+        show(record | {"energy": energy, "note": caveat, "warnings": getattr(run, "warnings", [])}, True)
     else:
         sources = ", ".join(f"{part} {source}" for part, source in energy.items())
         lines = {"run": run.id, **run.metrics, **run.cost, "energy": sources}
@@ -83,19 +73,9 @@ def tune(
     as_json: Json = False,
 ) -> None:
     """Search a photo model's settings at random, by validation MAUC."""
+    given = parse_settings(settings, whyrec.tune) | {"scheduler": scheduler}
     with progress_bar() as progress:
-        table = whyrec.tune(
-            dataset,
-            model,
-            trials,
-            splits,
-            space,
-            seed,
-            device,
-            scheduler=scheduler,
-            progress=progress,
-            **parse_settings(settings, whyrec.tune),
-        )
+        table = whyrec.tune(dataset, model, trials, splits, space, seed, device, progress=progress, **given)
     flags = [
         " ".join(f"--set {name}={value}" for name, value in chosen.items()) for chosen in table["settings"]
     ]

@@ -8,23 +8,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import whyrec
+from whyrec.cli import options
 from whyrec.cli.campaigns import amend_policy, read_templates
-from whyrec.cli.options import (
-    Columns,
-    Dataset,
-    DayFirst,
-    Encoding,
-    Json,
-    Keep,
-    Output,
-    Settings,
-    ShopperWording,
-    Stock,
-    TemplatesFile,
-    Wide,
-    parse_pairs,
-    parse_settings,
-)
+from whyrec.cli.options import parse_pairs, parse_settings
 from whyrec.cli.remedies import as_flags
 from whyrec.cli.terminal import progress_bar, show
 from whyrec.errors import DataError, SettingError
@@ -36,16 +22,16 @@ Lines = Annotated[Path | None, Option(help="The orders' lines, where the sales h
 
 
 def append(
-    dataset: Dataset,
+    dataset: options.Dataset,
     sales: Sales,
     items: Items = None,
     customers: Customers = None,
     lines: Lines = None,
-    column: Columns = None,
-    dayfirst: DayFirst = None,
-    keep: Keep = None,
-    encoding: Encoding = None,
-    as_json: Json = False,
+    column: options.Columns = None,
+    dayfirst: options.DayFirst = None,
+    keep: options.Keep = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
 ) -> None:
     """Add a later export to a dataset. Purchases that it has already are not added again."""
     tables = {"items": items, "customers": customers, "lines": lines}
@@ -54,11 +40,11 @@ def append(
 
 
 def _append_and_count(
-    dataset: str, sales: list[Path], column: list[str] | None, keep: list[str] | None, **options: Any
+    dataset: str, sales: list[Path], column: list[str] | None, keep: list[str] | None, **reading: Any
 ) -> dict[str, Any]:
     """Append the sales, print any warnings, and return the counts of what was added and left out."""
     before = whyrec.dataset_info(dataset).counts
-    info = whyrec.append_purchases(dataset, sales, columns=parse_pairs(column), keep=keep or None, **options)
+    info = whyrec.append_purchases(dataset, sales, columns=parse_pairs(column), keep=keep or None, **reading)
     for warning in info.reading.worded_warnings(as_flags) if info.reading else ():
         print(f"Warning: {warning}", file=sys.stderr)
     added = {f"new {name}": count - before[name] for name, count in info.counts.items()}
@@ -66,27 +52,27 @@ def _append_and_count(
 
 
 def weekly(
-    dataset: Dataset,
+    dataset: options.Dataset,
     sales: Sales,
-    output: Output,
+    output: options.Output,
     model: Annotated[str, Option(help="Its last run is updated, or the first is trained.")] = "card",
     run: Annotated[str | None, Option(metavar="ID", help="Follow this run, with its edits, instead.")] = None,
     fresh: Annotated[bool, Option("--fresh", help="Train new rules, and follow them from now on.")] = False,
     max_age: Annotated[int | None, Option(metavar="DAYS", help="Fail if the last purchase is older.")] = None,
-    stock: Stock = None,
+    stock: options.Stock = None,
     top: int = 12,
-    voice: ShopperWording = "shopper",
-    templates: TemplatesFile = None,
-    wide: Wide = False,
+    voice: options.ShopperWording = "shopper",
+    templates: options.TemplatesFile = None,
+    wide: options.Wide = False,
     items: Items = None,
     customers: Customers = None,
     lines: Lines = None,
-    column: Columns = None,
-    dayfirst: DayFirst = None,
-    keep: Keep = None,
-    encoding: Encoding = None,
-    settings: Settings = None,
-    as_json: Json = False,
+    column: options.Columns = None,
+    dayfirst: options.DayFirst = None,
+    keep: options.Keep = None,
+    encoding: options.Encoding = None,
+    settings: options.Settings = None,
+    as_json: options.Json = False,
 ) -> None:
     """Do the week: add the sales, update the model, and write the lists under the saved policy.
 
@@ -103,7 +89,7 @@ def weekly(
     check_export(output)
     rules = amend_policy(whyrec.open_policy(dataset), stock=stock)
     wording = read_templates(templates)
-    options = {"top": top, "voice": voice, "templates": wording, "wide": wide, "policy": rules}
+    layout = {"top": top, "voice": voice, "templates": wording, "wide": wide, "policy": rules}
     followed, given = open_purchase_run(run) if run else None, parse_settings(settings, whyrec.train)
     if followed and (followed.dataset != dataset or fresh or given):
         raise SettingError(f"--run must name a run on {dataset!r}, and cannot go with --fresh or --set.")
@@ -117,7 +103,7 @@ def weekly(
     config = weekly_config(dataset, model, given)
     with progress_bar() as progress:
         new = produce_weekly_run(config, reporting_to(progress), followed, fresh)
-        new.write_lists(output, progress=progress, **options)
+        new.write_lists(output, progress=progress, **layout)
     for warning in new.warnings:
         print(f"Warning: {warning}", file=sys.stderr)
     twin = {"held-out twin's map@12" if new.config.is_final else "map@12": new.quality}
@@ -130,7 +116,7 @@ def changes(
         str | None, Argument(help="The later run's. By default the earlier one is updated.")
     ] = None,
     customer: Annotated[str | None, Option(help="Split the change in this customer's list.")] = None,
-    as_json: Json = False,
+    as_json: options.Json = False,
 ) -> None:
     """Say which rules moved between two runs, and which items rose and fell."""
     from whyrec.training.stored_runs import open_purchase_run

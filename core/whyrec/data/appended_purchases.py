@@ -34,7 +34,6 @@ class PurchaseAddition:
 
     @property
     def tables(self) -> list[pd.DataFrame]:
-        """The four tables, in the order of the fields."""
         return [getattr(self, name) for name in _TABLES]
 
     def save(self, folder: Path) -> None:
@@ -73,9 +72,8 @@ class PurchaseAddition:
         marks["paid"] = marks["paid"].fillna(_item_marks(later)["paid"])
         moved = _is_new_or_changed(old.items, items) | _is_new_or_changed(_item_marks(old), marks)
         customers = _overlay_attributes(old.customers, later.customers.set_axis(people))
-        return cls(
-            purchases, customers[_is_new_or_changed(old.customers, customers)], items[moved], marks[moved]
-        )
+        customers = customers[_is_new_or_changed(old.customers, customers)]
+        return cls(purchases, customers, items[moved], marks[moved])
 
 
 def _match_email_case(known: pd.Index, ids: pd.Index) -> pd.Index:
@@ -92,9 +90,8 @@ def _check_id_spelling(role: str, known: pd.Index, ids: pd.Index) -> None:
     """
     strangers = ids[positions_in(known, ids) < 0]
     alike = positions_in(known.str.lstrip("0").str.lower(), strangers.str.lstrip("0").str.lower())
-    if 2 * np.count_nonzero(alike >= 0) > len(ids) or (
-        len(ids) >= 20 and len(strangers) == len(ids) and role == "item"
-    ):
+    all_items_new = role == "item" and len(ids) >= 20 and len(strangers) == len(ids)
+    if 2 * np.count_nonzero(alike >= 0) > len(ids) or all_items_new:
         first = int(alike.argmax())
         raise DataError(
             f"Nothing was added: the file has {role} ids such as {strangers[first]!r}, and the dataset "
@@ -141,9 +138,8 @@ def _apply_changes(first: pd.DataFrame, changes: Sequence[pd.DataFrame]) -> pd.D
     """Return a table with each id's last row among `first` and `changes`, in order of first appearance."""
     rows = pd.concat([_categories_as_text(first), *changes])
     table = rows[~rows.index.duplicated(keep="last")].reindex(rows.index.unique())
-    return table.astype(dict.fromkeys(first.select_dtypes("category"), "category")).rename_axis(
-        first.index.name
-    )
+    categories = dict.fromkeys(first.select_dtypes("category"), "category")
+    return table.astype(categories).rename_axis(first.index.name)
 
 
 def _order_of_appearance(size: int, *groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -177,18 +173,15 @@ def apply_additions(
     ranks = customers.index.argsort().argsort()[customer[late]], items.index.argsort().argsort()[item[late]]
     late = late[np.lexsort((*ranks, dates[late]))]
     is_listed = marks["listed"].to_numpy(bool)
-    people, person_at = _order_of_appearance(
-        len(customers), np.arange(first.customers_before(since)), customer[late]
-    )
-    things, thing_at = _order_of_appearance(
-        len(items), np.flatnonzero(is_listed), np.arange(first.items_known_before(since)), item[late]
-    )
+    earlier_customers = np.arange(first.customers_before(since))
+    people, person_at = _order_of_appearance(len(customers), earlier_customers, customer[late])
+    known_items = np.r_[np.flatnonzero(is_listed), np.arange(first.items_known_before(since))]
+    things, thing_at = _order_of_appearance(len(items), known_items, item[late])
     rows = np.r_[early, late]
     rows = rows[np.argsort(person_at[customer[rows]], kind="stable")]
     purchases = pd.DataFrame(
         {"customer": person_at[customer[rows]], "item": thing_at[item[rows]], "date": dates[rows]}
     )
     paid = marks["paid"].to_numpy(float)[things] if marks["paid"].notna().any() else None
-    return PurchaseData(
-        info, purchases, customers.iloc[people], items.iloc[things], int(is_listed.sum()), paid
-    )
+    listed = int(is_listed.sum())
+    return PurchaseData(info, purchases, customers.iloc[people], items.iloc[things], listed, paid)

@@ -84,9 +84,8 @@ def normalize_name(name: str) -> str:
 
 def columns_named_like(header: Sequence[str], family: str) -> list[str]:
     """Return the columns with one of the usual names of `family`, such as "date", the likeliest first."""
-    found = (
-        name for pattern in _PATTERNS[family] for name in header if pattern.fullmatch(normalize_name(name))
-    )
+    patterns = _PATTERNS[family]
+    found = (name for pattern in patterns for name in header if pattern.fullmatch(normalize_name(name)))
     return list(dict.fromkeys(found))
 
 

@@ -26,17 +26,14 @@ def as_date(value: Any) -> pd.Timestamp:
 
 
 def day_number(date: pd.Timestamp) -> int:
-    """Return a date as a count of days since 1970."""
     return int(np.datetime64(date.date(), "D").astype(int))
 
 
 def day_date(day: int) -> pd.Timestamp:
-    """Return the date that lies `day` days after 1 January 1970."""
     return pd.Timestamp(np.datetime64(int(day), "D"))
 
 
 def day_text(day: int) -> str:
-    """Return a count of days since 1970 as YYYY-MM-DD."""
     return str(np.datetime64(int(day), "D"))
 
 

@@ -17,9 +17,6 @@ def position(ids: pd.Index, wanted: object, kind: str) -> int:
 
 
 def positions_in(ids: pd.Index | pd.Series, wanted: pd.Index | pd.Series) -> np.ndarray:
-    """Return where each of `wanted` stands in `ids`, or -1.
-
-    Unlike `get_indexer`, it makes no Python strings.
-    """
+    """Return the positions of `wanted` in `ids`, or -1. Unlike `get_indexer`, it makes no Python strings."""
     known, sought = (pa.array(values.astype("str").array, pa.large_string()) for values in (ids, wanted))
     return np.asarray(compute.index_in(sought, known).fill_null(-1))

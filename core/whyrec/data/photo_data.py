@@ -87,7 +87,6 @@ class PhotoData:
         return position(self.photos, name, "photo")
 
     def item_rows(self, item: int) -> np.ndarray:
-        """Return the rows of the photos of the item at this position."""
         return np.arange(*self.item_bounds[item : item + 2])
 
     def file(self, row: int) -> Path | None:

@@ -16,7 +16,6 @@ class PurchaseData:
     """A purchase dataset in memory.
 
     `purchases` has `customer` and `item` (positions in the other two tables) and `date`.
-
     It is sorted by customer, time and item id, with one row for each customer, item and day. Customers stand
     in order of first purchase. The first `listed` items are those of the items table, and the rest follow in
     order of first sale. So no position depends on a later purchase. `items` has `name`, then attributes.
@@ -111,7 +110,6 @@ class PurchaseData:
 
     @cached_property
     def _first_days(self) -> np.ndarray:
-        """The day of each buyer's first purchase."""
         return self.day_of[self.customer_bounds[: self.customer_of[-1] + 1]]
 
     def sales(self, start: int, stop: int) -> np.ndarray:

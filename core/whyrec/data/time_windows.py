@@ -65,10 +65,7 @@ class PredictionTask:
 
     @cached_property
     def catalogue(self) -> np.ndarray:
-        """The items to rank, by purchases before `start`, most first, then by id.
-
-        Equal scores rank in this order.
-        """
+        """The items to rank, by purchases before `start`, most first, then by id. Ties rank in this order."""
         data = self.data
         known = data.items_known_before(self.start)
         by_id = data.items.index[:known].argsort()
@@ -105,9 +102,8 @@ class PredictionTask:
         rows = np.flatnonzero(during & (data.customer_of < with_history) & (places[data.item_of] >= 0))
         customers, buyers = np.unique(data.customer_of[rows], return_inverse=True)
         shape = (len(customers), len(catalogue))
-        bought = sparse.csr_array(
-            (np.ones(len(rows), np.float32), (buyers, places[data.item_of[rows]])), shape
-        )
+        columns = places[data.item_of[rows]]
+        bought = sparse.csr_array((np.ones(len(rows), np.float32), (buyers, columns)), shape)
         bought.data[:] = 1
         # The sample ignores the run's seed, so that every model is tested on the same customers.
         kept = np.sort(np.random.default_rng(0).permutation(len(customers))[:most])
@@ -132,6 +128,5 @@ class PredictionTask:
         return None
 
     def check(self) -> None:
-        """Raise `DataError` if the purchases leave nothing to train on."""
         if obstacle := self.obstacle():
             raise DataError(" ".join(obstacle))

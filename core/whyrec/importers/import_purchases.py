@@ -15,7 +15,7 @@ from whyrec.data.time_windows import ProtocolSettings
 from whyrec.errors import DataError
 from whyrec.importers.paper_datasets import read_hm
 from whyrec.importers.read_purchases import read_purchases
-from whyrec.importers.sales.import_options import ATTRIBUTE_ROLES, OPTIONAL_ROLES, SALES_ROLES, ImportOptions
+from whyrec.importers.sales.import_options import ALL_ROLES, ImportOptions
 from whyrec.importers.sales.trainability import training_problems
 from whyrec.importers.tables.sources import Sources
 from whyrec.store.dataset_saving import check_name, save_dataset
@@ -131,52 +131,39 @@ def read_and_check_purchases(
 
     `options` are fields of `ImportOptions`, or None.
     """
-    earlier_columns, _, settings = _stored_reading(like) if like is not None else ({}, {}, {})
+    earlier_columns, _, settings = _stored_reading(like)
     given = {"window": None if window == "auto" else window, "history": history}
-    chosen = ProtocolSettings.parse(
-        settings | {key: value for key, value in given.items() if value is not None}
-    )
+    given = {key: value for key, value in given.items() if value is not None}
+    chosen = ProtocolSettings.parse(settings | given)
     data = read_purchases(name, table, items, customers, import_options_like(like, columns, **options), lines)
     settings = chosen.model_dump(exclude_defaults=True)
-    if (
-        window == "auto"
-        and like is None
-        and (quarter := (data.last_day - data.first_day + 1) // 4) < chosen.window
-    ):
+    quarter = (data.last_day - data.first_day + 1) // 4
+    if window == "auto" and like is None and quarter < chosen.window:
         settings["window"] = max(1, quarter)
     if like is not None and (reading := data.info.reading):
-        reading.why.update(
-            {
-                role: f"As in {like!r}."
-                for role in reading.why
-                if role in earlier_columns.keys() - (columns or {})
-            }
-        )
+        for role in reading.why.keys() & (earlier_columns.keys() - (columns or {})):
+            reading.why[role] = f"As in {like!r}."
     return _with_training_warnings(data, settings)
 
 
 def as_statuses(keep: Any) -> list[str] | None:
-    """Turn the `keep` argument, which is one status, several or None, into a list of text or None."""
     return None if keep is None else list(map(str, keep if is_list_like(keep) else [keep]))
 
 
 def import_options_like(like: str | None, columns: Mapping[str, Any] | None, **options: Any) -> ImportOptions:
     """Return the options with which the dataset `like` was read, if any, overridden by those given."""
-    earlier, usual, _ = _stored_reading(like) if like is not None else ({}, {}, {})
+    earlier, usual, _ = _stored_reading(like)
     # A later items table may come without names. A column with a usual name is found if it is there.
-    earlier = {
-        role: one
-        for role, one in earlier.items()
-        if role != "name" or not columns_named_like([str(one)], role)
-    }
-    roles = parse_role_columns(
-        earlier | dict(columns or {}), (*SALES_ROLES, *OPTIONAL_ROLES, *ATTRIBUTE_ROLES)
-    )
+    if "name" in earlier and columns_named_like([str(earlier["name"])], "name"):
+        earlier = {role: one for role, one in earlier.items() if role != "name"}
+    roles = parse_role_columns(earlier | dict(columns or {}), ALL_ROLES)
     return ImportOptions(roles, **usual | {key: value for key, value in options.items() if value is not None})
 
 
-def _stored_reading(name: str) -> tuple[dict[str, Any], dict[str, Any], dict[str, int]]:
+def _stored_reading(name: str | None) -> tuple[dict[str, Any], dict[str, Any], dict[str, int]]:
     """Return the columns, options and settings with which a dataset was read."""
+    if name is None:
+        return {}, {}, {}
     info = dataset_info(name)
     if not (reading := info.reading):
         raise DataError(
@@ -202,9 +189,8 @@ def import_hm(name: Name, folder: FilePath, *, replace: Flag = False, dry_run: F
         >>> info = whyrec.import_hm("hm", "~/Downloads/hm")  # doctest: +SKIP
     """
     check_name(name)
-    data = _with_training_warnings(
-        read_hm(name, Path(folder).expanduser(), SAMPLE_ROWS if dry_run else None), {}
-    )
+    data = read_hm(name, Path(folder).expanduser(), SAMPLE_ROWS if dry_run else None)
+    data = _with_training_warnings(data, {})
     return data.info if dry_run else save_dataset(data, replace)
 
 
@@ -215,10 +201,8 @@ def _with_training_warnings(data: PurchaseData, settings: dict[str, int]) -> Pur
     """
     reading = data.info.reading
     assert reading
-    caveat, warnings = (
-        ("", []) if reading.sample else training_problems(data, ProtocolSettings.parse(settings))
-    )
+    protocol = ProtocolSettings.parse(settings)
+    caveat, warnings = ("", []) if reading.sample else training_problems(data, protocol)
     reading = dataclasses.replace(reading, warnings=[*warnings, *reading.warnings])
-    return dataclasses.replace(
-        data, info=dataclasses.replace(data.info, settings=settings, caveat=caveat, reading=reading)
-    )
+    info = dataclasses.replace(data.info, settings=settings, caveat=caveat, reading=reading)
+    return dataclasses.replace(data, info=info)

@@ -1,6 +1,7 @@
 """Reading the two papers' own data, H&M's sales and BRIE's cities, from the files that their authors had."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,6 @@ _CUSTOMER_COLUMNS = ("FN", "Active", "club_member_status", "fashion_news_frequen
 
 
 def _hm_file(folder: Path, stem: str) -> Path:
-    """Return the path of one of H&M's three tables, in whichever format the folder has it."""
     for suffix in (".csv", ".csv.gz", ".csv.zip", ".zip", ".parquet"):
         if (path := folder / f"{stem}{suffix}").is_file():
             return path
@@ -34,24 +34,12 @@ def _hm_file(folder: Path, stem: str) -> Path:
 
 def read_hm(name: str, folder: Path, max_rows: int | None = None) -> PurchaseData:
     """Read H&M's files, with the paper's five article attributes and every customer one but the postcode."""
-    sales, articles, customers = (
-        _hm_file(folder, stem) for stem in ("transactions_train", "articles", "customers")
-    )
-    return build_dataset(
-        name,
-        sales,
-        AttributeTable(
-            "item",
-            articles,
-            _article_ids,
-            _column_picker("item", *_ARTICLE_COLUMNS, "colour_group_name"),
-            _prepare_articles,
-        ),
-        AttributeTable(
-            "customer", customers, as_ids, _column_picker("customer", *_CUSTOMER_COLUMNS), _prepare_customers
-        ),
-        ImportOptions(max_rows=max_rows),
-    )
+    sales = _hm_file(folder, "transactions_train")
+    wanted = partial(_wanted_columns, "item", [*_ARTICLE_COLUMNS, "colour_group_name"])
+    articles = AttributeTable("item", _hm_file(folder, "articles"), _article_ids, wanted, _prepare_articles)
+    wanted = partial(_wanted_columns, "customer", _CUSTOMER_COLUMNS)
+    customers = AttributeTable("customer", _hm_file(folder, "customers"), as_ids, wanted, _prepare_customers)
+    return build_dataset(name, sales, articles, customers, ImportOptions(max_rows=max_rows))
 
 
 def _article_ids(ids: pd.Series) -> pd.Series:
@@ -59,18 +47,10 @@ def _article_ids(ids: pd.Series) -> pd.Series:
     return as_ids(ids).str.zfill(10)
 
 
-def _column_picker(role: str, *attributes: str) -> Callable[[pd.DataFrame], list[str]]:
-    """Return a function that picks from a table's header the id of `role`, the name and `attributes`."""
-
-    def wanted(head: pd.DataFrame) -> list[str]:
-        header = list(head)
-        return [
-            *columns_named_like(header, role)[:1],
-            *columns_named_like(header, "name")[:1],
-            *head.columns.intersection(attributes),
-        ]
-
-    return wanted
+def _wanted_columns(role: str, attributes: Sequence[str], head: pd.DataFrame) -> list[str]:
+    """Pick from a table's header the id of `role`, the name and `attributes`."""
+    ids, names = columns_named_like(list(head), role), columns_named_like(list(head), "name")
+    return [*ids[:1], *names[:1], *head.columns.intersection(attributes)]
 
 
 def _prepare_articles(articles: pd.DataFrame) -> pd.DataFrame:

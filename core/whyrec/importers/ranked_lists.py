@@ -106,16 +106,10 @@ def _choose_columns(table: Table, given: Mapping[str, list[str]]) -> dict[str, s
         if not is_settled and (free := [name for name in usual[role] if name not in chosen.values()]):
             chosen[role] = free[0]
         if role in ROLES[:2] and role not in chosen:
-            among = (
-                "in its first line, which holds data"
-                if table.headless
-                else f"among {quote_names(table.header)}"
-            )
-            raise DataError(
-                f"{table.label} names no {role} column {among}. To name it, ",
-                Remedy("columns", {role: None}),
-                ".",
-            )
+            among = f"among {quote_names(table.header)}"
+            where = "in its first line, which holds data" if table.headless else among
+            fault = f"{table.label} names no {role} column {where}."
+            raise DataError(f"{fault} To name it, ", Remedy("columns", {role: None}), ".")
     if "rank" in chosen:
         chosen.pop("score", None)
     return chosen
@@ -160,12 +154,6 @@ def _match_ids(ids: pd.Index, values: pd.Series) -> np.ndarray:
     if (places >= 0).all():
         return places
     bare = pd.Series(ids.str.lstrip("0"))
-    loose = positions_in(
-        bare.mask(bare.duplicated(keep=False), "\0"),
-        _without_decimal_zero(values).str.lstrip("0").fillna("\1"),
-    )
+    wanted = as_ids(values).str.replace(r"^(\d+)\.0$", r"\1", regex=True).str.lstrip("0")
+    loose = positions_in(bare.mask(bare.duplicated(keep=False), "\0"), wanted.fillna("\1"))
     return np.where(places >= 0, places, loose)
-
-
-def _without_decimal_zero(values: pd.Series) -> pd.Series:
-    return as_ids(values).str.replace(r"^(\d+)\.0$", r"\1", regex=True)

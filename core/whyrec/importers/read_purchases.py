@@ -13,13 +13,7 @@ from whyrec.errors import DataError
 from whyrec.importers.sales.attribute_tables import AttributeTable
 from whyrec.importers.sales.column_roles import choose_columns
 from whyrec.importers.sales.export_layouts import read_sales
-from whyrec.importers.sales.import_options import (
-    ATTRIBUTE_ROLES,
-    OPTIONAL_ROLES,
-    SALES_ROLES,
-    ImportLog,
-    ImportOptions,
-)
+from whyrec.importers.sales.import_options import ALL_ROLES, ImportLog, ImportOptions
 from whyrec.importers.sales.prices import median_prices
 from whyrec.importers.sales.row_filters import ParsedSales, select_purchases
 from whyrec.importers.sales.rows import SalesRows
@@ -37,14 +31,8 @@ def read_purchases(
     lines: Sources | None = None,
 ) -> PurchaseData:
     """Read a user's sales, and any tables of items and customers, into a dataset that is not yet stored."""
-    return build_dataset(
-        name,
-        source,
-        AttributeTable("item", items),
-        AttributeTable("customer", customers),
-        options or ImportOptions(),
-        lines,
-    )
+    item_table, customer_table = AttributeTable("item", items), AttributeTable("customer", customers)
+    return build_dataset(name, source, item_table, customer_table, options or ImportOptions(), lines)
 
 
 def build_dataset(
@@ -85,23 +73,24 @@ def build_dataset(
     keys.sort()
     customer, order = (keys >> 32).astype(np.int32), keys & 0xFFFFFFFF
     item = positions_in(item_table.index, sold)[sales.pop("item").to_numpy()[order]]
-    purchases = pd.DataFrame(
-        {"customer": customer, "item": item, "date": sales.pop("date").to_numpy()[order]}, copy=False
-    )
+    date = sales.pop("date").to_numpy()[order]
+    purchases = pd.DataFrame({"customer": customer, "item": item, "date": date}, copy=False)
     del keys, order
     if paid is not None:
         paid = np.append(paid, np.nan)[positions_in(sold, item_table.index)]
+    tables = purchases, customer_table.reset_index(), item_table.reset_index()
+    content = fingerprint(*tables, np.array([listed]), paid)
+    counts = {"purchases": len(purchases), "customers": len(customer_table), "items": len(item_table)}
+    reading = _summarise_reading(table, rows, options, log, purchases["date"])
     info = DatasetInfo(
         name,
         "purchases",
-        fingerprint(
-            purchases, customer_table.reset_index(), item_table.reset_index(), np.array([listed]), paid
-        ),
-        {"purchases": len(purchases), "customers": len(customer_table), "items": len(item_table)},
+        content,
+        counts,
         log.left_out,
         user_word="customer",
         notes=log.notes,
-        reading=_summarise_reading(table, rows, options, log, purchases["date"]),
+        reading=reading,
     )
     return PurchaseData(info, purchases, customer_table, item_table, listed, paid)
 
@@ -113,7 +102,6 @@ def _rows_for_ids(table: pd.DataFrame, ids: pd.Index, name: str) -> pd.DataFrame
 
 
 def _commonest_item_names(parsed: ParsedSales) -> pd.Series:
-    """Return each item's most common name in the sales, where they have a column of names."""
     if parsed.names is None:
         return pd.Series(dtype="str")
     sales = pd.DataFrame({"item": parsed.item, "item_name": parsed.names})[parsed.rows.kept]
@@ -170,8 +158,7 @@ def _sort_and_merge_purchases(
 def _summarise_reading(
     table: Table, rows: int, options: ImportOptions, log: ImportLog, dates: pd.Series
 ) -> Reading:
-    """Return the record of how the sales were read, which is stored with the dataset."""
-    roles = [role for role in (*SALES_ROLES, *OPTIONAL_ROLES, *ATTRIBUTE_ROLES) if role in log.columns]
+    roles = [role for role in ALL_ROLES if role in log.columns]
     given = {"encoding": options.encoding, "keep": options.keep, "keep_outliers": options.keep_outliers}
     sample = f"This is a sample of the first {rows:,} rows. The counts and dates are for those alone."
     return Reading(

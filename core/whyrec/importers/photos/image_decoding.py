@@ -26,8 +26,6 @@ if Image.MAX_IMAGE_PIXELS is not None:
 class PhotoTooLargeError(DataError):
     """A photo with more pixels or bytes than whyrec opens."""
 
-    pass
-
 
 def open_photo(source: str | Path | IO[bytes] | Image.Image) -> Image.Image:
     """Open a photo as upright sRGB of at most `STORED_SIDE`, with any transparency laid on white.
@@ -56,16 +54,12 @@ def open_photo(source: str | Path | IO[bytes] | Image.Image) -> Image.Image:
 
 
 def _convert_to_srgb(image: Image.Image, profile: bytes) -> Image.Image:
-    """Convert an image to sRGB with alpha, by way of its embedded colour profile.
-
-    A profile that is damaged or does not fit is ignored, as viewers do.
-    """
+    """Convert an image to sRGB with alpha. A damaged or unfitting profile is ignored, as viewers do."""
     plain = image.convert("RGBA")
     colours = image.convert({"CMYK": "CMYK", "L": "L", "LA": "L"}.get(image.mode, "RGB"))
     try:
-        converted = ImageCms.profileToProfile(
-            colours, io.BytesIO(profile), ImageCms.createProfile("sRGB"), outputMode="RGB"
-        )
+        srgb = ImageCms.createProfile("sRGB")
+        converted = ImageCms.profileToProfile(colours, io.BytesIO(profile), srgb, outputMode="RGB")
     except ImageCms.PyCMSError:
         return plain
     assert converted is not None

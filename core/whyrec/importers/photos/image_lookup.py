@@ -19,15 +19,11 @@ ImageFinder = Callable[[str], Path | IO[bytes] | None]
 
 
 def _fold_case(name: str) -> str:
-    """Return a file's name without letter case, and with its accents spelled in one way.
-
-    Windows and macOS find a file whatever its letter case, and macOS spells accents its own way.
-    """
+    """Ignore letter case, as Windows and macOS do, and macOS's own way of spelling accents."""
     return unicodedata.normalize("NFC", name).casefold()
 
 
 def _path_parts(name: str) -> tuple[str, ...]:
-    """Split a path at either kind of slash, into parts without letter case."""
     return tuple(part for part in _fold_case(name).replace("\\", "/").split("/") if part not in ("", "."))
 
 
@@ -35,7 +31,7 @@ def _path_parts(name: str) -> tuple[str, ...]:
 def open_images(place: Path) -> Iterator[ImageFinder]:
     """Open a folder or a zip, and yield a function that finds an image in it by name."""
     if place.is_dir():
-        yield _folder_finder(place)
+        yield _caseless_folder_finder(place)
         return
     try:
         archive = zipfile.ZipFile(place)
@@ -47,8 +43,7 @@ def open_images(place: Path) -> Iterator[ImageFinder]:
         yield _zip_finder(archive)
 
 
-def _folder_finder(base: Path) -> ImageFinder:
-    """Return a function that finds an image by its path from `base`, in any letter case."""
+def _caseless_folder_finder(base: Path) -> ImageFinder:
 
     @cache
     def listing(folder: Path) -> dict[str, Path]:
@@ -68,7 +63,6 @@ def _zip_finder(archive: zipfile.ZipFile) -> ImageFinder:
     """Return a function that reads an image from a zip, by its path or the end of its path.
 
     Nothing is unpacked, so no name in the table or in the zip is ever used as a path on this machine.
-
     The zip may have folders above the table's paths, or the table's paths may have folders above the zip's.
     """
     whole = {_path_parts(member.filename): member for member in archive.infolist() if not member.is_dir()}

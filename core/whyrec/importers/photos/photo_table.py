@@ -6,32 +6,26 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from whyrec.data.column_names import (
-    RoleColumns,
-    candidate_columns,
-    missing_column_error,
-    parse_role_columns,
-    require_columns,
-)
+from whyrec.data import column_names
 from whyrec.data.photo_data import ROW_ORDER, SPLITS
 from whyrec.errors import DataError
 from whyrec.importers.photos.image_decoding import SUFFIXES, PhotoTooLargeError, open_photo
 from whyrec.importers.photos.image_lookup import ImageFinder
-from whyrec.importers.tables.dropped_rows import FilteredTable
 from whyrec.importers.tables.header_detection import ExpectedHeader
 from whyrec.importers.tables.sources import Source
-from whyrec.importers.tables.table import read_table
+from whyrec.importers.tables.table import FilteredTable, read_table
 from whyrec.importers.tables.value_parsing import as_ids
 
 PHOTO_ROLES = ("user", "item", "photo")
 _SPLIT_NAMES = {"training": "train", "val": "validation", "valid": "validation", "dev": "validation"}
 
 
-def photo_columns(header: list[str], given: RoleColumns, label: str) -> dict[str, str]:
+def photo_columns(header: list[str], given: column_names.RoleColumns, label: str) -> dict[str, str]:
     """Return {role: column} for the roles that a photo table has, as `given` or by their usual names."""
-    named = {role: require_columns(names, header, label) for role, names in given.items()}
+    named = {role: column_names.require_columns(names, header, label) for role, names in given.items()}
     free = [name for name in header if [name] not in named.values()]
-    options = {role: named.get(role, candidate_columns(free, role)) for role in (*PHOTO_ROLES, "split")}
+    roles = (*PHOTO_ROLES, "split")
+    options = {role: named.get(role, column_names.candidate_columns(free, role)) for role in roles}
     return {role: names[0] for role, names in options.items() if names}
 
 
@@ -40,12 +34,12 @@ def read_photo_table(
 ) -> tuple[FilteredTable, int]:
     """Return a photo table's usable rows, and the number of its filled rows, among which they are indexed."""
     roles = PHOTO_ROLES
-    given = parse_role_columns(columns, (*roles, "split"))
+    given = column_names.parse_role_columns(columns, (*roles, "split"))
     file = read_table(source, ExpectedHeader(roles, given), encoding)
     found = photo_columns(file.header, given, file.label)
     for role in roles:
         if role not in found:
-            raise missing_column_error(file.label, role, file.header, file.headless)
+            raise column_names.missing_column_error(file.label, role, file.header, file.headless)
     if len(set(found.values())) < len(found):
         raise DataError(f"{file.label}: one column cannot play two roles ({found}). Name each role's column.")
     table = file.texts(found)
@@ -75,12 +69,8 @@ def read_embeddings(source: str | Path | np.ndarray, rows: int, kept: np.ndarray
     except (OSError, ValueError, EOFError) as error:
         name = Path(source).name if isinstance(source, str | Path) else "the embeddings"
         raise DataError(f"Cannot read {name} as a .npy array. Write it with numpy.save.") from error
-    if (
-        not isinstance(array, np.ndarray)
-        or array.ndim != 2
-        or array.dtype.kind not in "fiub"
-        or not array.size
-    ):
+    is_matrix = isinstance(array, np.ndarray) and array.ndim == 2
+    if not is_matrix or array.dtype.kind not in "fiub" or not array.size:
         raise DataError("Embeddings must be one array of numbers, with a row for each photo.")
     if len(array) != rows:
         raise DataError(

@@ -6,23 +6,16 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from whyrec.data.column_names import (
-    candidate_columns,
-    columns_named_like,
-    find_columns,
-    missing_column_error,
-    normalize_name,
-    require_columns,
-)
+from whyrec.data import column_names
+from whyrec.data.column_names import columns_named_like, normalize_name, require_columns
 from whyrec.data.ids import positions_in
 from whyrec.errors import DataError, Message, Remedy
 from whyrec.importers.sales.column_roles import combine_columns
 from whyrec.importers.sales.export_layouts import fill_within_groups
 from whyrec.importers.sales.import_options import ImportLog, ImportOptions
-from whyrec.importers.tables.dropped_rows import FilteredTable
 from whyrec.importers.tables.header_detection import ExpectedHeader
 from whyrec.importers.tables.sources import Sources
-from whyrec.importers.tables.table import Table, read_table
+from whyrec.importers.tables.table import FilteredTable, Table, read_table
 from whyrec.importers.tables.value_parsing import as_attribute, as_ids
 
 # Columns that tell apart the variants of one product.
@@ -47,12 +40,9 @@ class AttributeTable:
         if self.source is None:
             return pd.DataFrame(index=pd.Index([], dtype="str"))
         role = self.role
-        own = options.columns.get(f"{role}s_id") or [
-            name for name in log.columns[role] if not name.isdecimal()
-        ]
-        file = read_table(
-            self.source, ExpectedHeader([role], {role: own}), options.encoding, self.wanted, options.max_rows
-        )
+        named = [name for name in log.columns[role] if not name.isdecimal()]
+        expected = ExpectedHeader([role], {role: options.columns.get(f"{role}s_id") or named})
+        file = read_table(self.source, expected, options.encoding, self.wanted, options.max_rows)
         log.warnings += file.all_warnings
         key, ids = self._choose_id_column(file, sold, options, log)
         roles = self._choose_name_column(file, key, options, log)
@@ -67,9 +57,7 @@ class AttributeTable:
         typed = {
             name: table[name].astype("str") if name in roles else as_attribute(table[name]) for name in table
         }
-        return pd.DataFrame(
-            {name: typed[name] for name in sorted(typed, key=str.casefold)}, index=table.index
-        )
+        return pd.DataFrame({name: typed[name] for name in sorted(typed, key=str.casefold)}, table.index)
 
     def _choose_id_column(
         self, file: Table, sold: pd.Index, options: ImportOptions, log: ImportLog
@@ -80,14 +68,16 @@ class AttributeTable:
         if options.columns.get(id_role):
             keys, why = [require_columns(options.columns[id_role], file.header, file.label)], "You named it."
         else:
-            same = [find_columns(name, header) for name in log.columns[role] if not name.isdecimal()]
+            same = [
+                column_names.find_columns(name, header) for name in log.columns[role] if not name.isdecimal()
+            ]
             keys = [[found[0] for found in same]] if same and all(same) else []
-            keys += [[name] for name in candidate_columns(header, role) if [name] not in keys]
+            keys += [[name] for name in column_names.candidate_columns(header, role) if [name] not in keys]
             spare = [[name] for name in header if normalize_name(name) in ("id", "handle")]
             spare += [[name] for name in columns_named_like(header, "name")]
             why = "Its values match the ids in the sales."
         if not keys + spare or (file.headless and not options.columns.get(id_role)):
-            raise missing_column_error(file.label, id_role, file.header, file.headless)
+            raise column_names.missing_column_error(file.label, id_role, file.header, file.headless)
         # A column of row numbers may match by chance, so it is tried only where no likelier one does.
         for tried in filter(None, (keys, spare)):
             id_columns = [
@@ -99,12 +89,13 @@ class AttributeTable:
                 break
         if not max(matches) and not file.cut:
             lines = Message(" If it holds the orders' lines, ", Remedy("lines"), ".")
+            has_orders = any("order" in normalize_name(name) for name in columns_named_like(header, "order"))
             raise DataError(
                 f"No id in {(keys + spare)[0][0]!r} of {file.label} matches the sales, which have ids "
                 f"such as {sold[0]!r}. Check letter case and leading zeros. To name another column, ",
                 Remedy("columns", {id_role: None}),
                 ".",
-                lines if _has_order_column(header) else "",
+                lines if has_orders else "",
             )
         best = next(place for place, count in enumerate(matches) if 2 * count >= max(matches))
         log.choose(id_role, tried[best], why)
@@ -125,9 +116,8 @@ class AttributeTable:
         if self.role != "item":
             return {}
         if "name" in options.columns:
-            log.choose(
-                "name", require_columns(options.columns["name"], file.header, file.label)[:1], "You named it."
-            )
+            found = require_columns(options.columns["name"], file.header, file.label)
+            log.choose("name", found[:1], "You named it.")
         elif found := [name for name in columns_named_like(list(file.cells), "name") if name not in key]:
             log.choose("name", found[:1], "It is named like a product's name.")
         names = log.columns.get("name")
@@ -139,20 +129,14 @@ class AttributeTable:
         rows.drop(rows.table[role].isna(), f"of the {role}s table with no id")
         if rows.table[role].duplicated().any():
             rows.drop(rows.table.duplicated(), f"of the {role}s table repeating another")
-            rows.drop(
-                rows.table[role].duplicated(), f"of the {role}s table that conflict with an id's first row"
-            )
+            conflicts = rows.table[role].duplicated()
+            rows.drop(conflicts, f"of the {role}s table that conflict with an id's first row")
         totals = rows.table[role].str.fullmatch(r"(grand )?totals?:?", case=False)
         if totals.any():
-            rows.drop(
-                totals & (positions_in(sold, rows.table[role]) < 0), f"of the {role}s table holding a total"
-            )
+            totals &= positions_in(sold, rows.table[role]) < 0
+            rows.drop(totals, f"of the {role}s table holding a total")
         log.left_out |= rows.left_out
         return rows.table.sort_values(role).set_index(role).dropna(axis=1, how="all")
-
-
-def _has_order_column(header: list[str]) -> bool:
-    return any("order" in normalize_name(name) for name in columns_named_like(header, "order"))
 
 
 def _fill_variants_from_product(cells: pd.DataFrame, log: ImportLog) -> pd.DataFrame:
@@ -168,14 +152,12 @@ def _fill_variants_from_product(cells: pd.DataFrame, log: ImportLog) -> pd.DataF
         variants = ~named & product.isin(product[named])
         if product[named].dropna().is_unique and 2 * variants.sum() > (~named).sum():
             log.note(variants.sum(), f"variants that take their product's fields, by {column!r}")
-            own = [
-                name
-                for name in cells
-                if cells[name][variants].isna().all() and "variant" not in normalize_name(name)
-            ]
-            return cells.assign(
-                **{name: fill_within_groups(cells[name], product).astype(cells[name].dtype) for name in own}
-            )
+            empty = [name for name in cells if cells[name][variants].isna().all()]
+            own = [name for name in empty if "variant" not in normalize_name(name)]
+            filled = {
+                name: fill_within_groups(cells[name], product).astype(cells[name].dtype) for name in own
+            }
+            return cells.assign(**filled)
     return cells
 
 

@@ -66,10 +66,7 @@ def is_line_number(column: pd.Series, basket: pd.Series) -> bool:
 
 
 def sole_code_by_group(groups: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """Return for each group the one code that its rows have, or -1 if they have none or several.
-
-    Group -1 gets -1.
-    """
+    """Return each group's one code, or -1 if its rows have none or several. Group -1 gets -1."""
     known = (groups >= 0) & (codes >= 0)
     only = np.full(int(groups.max(initial=-1)) + 2, -1, np.int32)
     groups, codes = groups[known], codes[known]

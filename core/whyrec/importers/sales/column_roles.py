@@ -3,16 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from whyrec.data.column_names import (
-    RoleColumns,
-    candidate_columns,
-    columns_named_like,
-    missing_column_error,
-    normalize_name,
-    require_columns,
-)
+from whyrec.data import column_names
+from whyrec.data.column_names import RoleColumns, candidate_columns, columns_named_like, normalize_name
 from whyrec.errors import DataError, Message, Remedy
 from whyrec.importers.sales import column_contents, order_statuses, prices
+from whyrec.importers.sales.column_contents import agreement, share_distinct, share_filled, share_matching
 from whyrec.importers.sales.export_layouts import EMAIL, fill_within_groups
 from whyrec.importers.sales.import_options import OPTIONAL_ROLES, SALES_ROLES, ImportLog
 from whyrec.importers.sales.product_column import choose_item
@@ -28,7 +23,8 @@ def choose_columns(table: Table, given: RoleColumns, log: ImportLog) -> None:
     """Log each role's column, as `given` or as guessed, and raise if a required one is missing."""
     for role in (*SALES_ROLES, *OPTIONAL_ROLES):
         if role in given and role not in log.columns:
-            log.choose(role, require_columns(given[role], table.header, table.label), "You named it.")
+            columns = column_names.require_columns(given[role], table.header, table.label)
+            log.choose(role, columns, "You named it.")
     taken = [name for role, names in log.columns.items() if role not in _SUPPORTING for name in names]
     if twice := [name for name in taken if taken.count(name) > 1]:
         raise DataError(f"{table.label}: {twice[0]!r} cannot play two roles. Name each role's own column.")
@@ -53,10 +49,9 @@ def choose_columns(table: Table, given: RoleColumns, log: ImportLog) -> None:
     for role in SALES_ROLES:
         if not log.columns.get(role):
             apart = log.columns.get("order") and (role == "item" or not log.columns.get("date"))
-            hint = Message(
-                " If the orders and their lines are two tables, add the other: ", Remedy("lines"), "."
-            )
-            raise missing_column_error(table.label, role, table.header, table.headless, hint if apart else "")
+            advice = " If the orders and their lines are two tables, add the other: "
+            hint = Message(advice, Remedy("lines"), ".") if apart else ""
+            raise column_names.missing_column_error(table.label, role, table.header, table.headless, hint)
 
 
 def combine_columns(cells: pd.DataFrame, columns: list[str], between: str = " / ") -> pd.Series:
@@ -65,12 +60,10 @@ def combine_columns(cells: pd.DataFrame, columns: list[str], between: str = " / 
     for name in columns[1:]:
         (left, lefts), (right, rights) = factorize(key), factorize(cells[name])
         codes, pairs = pd.factorize(left.astype(np.int64) * (len(rights) + 1) + right + 1)
+        left_places, right_places = np.divmod(pairs, len(rights) + 1)
         first, second = (
             pd.Series(values.astype("str").str.removesuffix(".0").array.take(places, allow_fill=True))
-            for values, places in (
-                (lefts, pairs // (len(rights) + 1)),
-                (rights, pairs % (len(rights) + 1) - 1),
-            )
+            for values, places in ((lefts, left_places), (rights, right_places - 1))
         )
         key = from_codes(codes, first + (between + second).fillna(""))
     return key
@@ -82,18 +75,16 @@ class _ColumnGuesser:
     def __init__(self, cells: pd.DataFrame, log: ImportLog) -> None:
         self.cells, self.log = cells, log
 
-    def _columns_of(self, *roles: str) -> list[str]:
-        """Return the columns that have been chosen for these roles so far."""
+    def _chosen_for(self, *roles: str) -> list[str]:
         return list(dict.fromkeys(name for role in roles for name in self.log.columns.get(role, ())))
 
     def _free_columns(self) -> list[str]:
-        """Return the columns that no role has taken for itself yet."""
-        taken = self._columns_of(*(role for role in self.log.columns if role not in _SUPPORTING))
+        taken = self._chosen_for(*(role for role in self.log.columns if role not in _SUPPORTING))
         return [name for name in self.cells if name not in taken]
 
     def _basket_numbers(self) -> pd.Series:
         """Return a number for each of the first rows, by its order or else by its customer and date."""
-        columns = self._columns_of("order") or self._columns_of("customer", "date") or list(self.cells)[:1]
+        columns = self._chosen_for("order") or self._chosen_for("customer", "date") or list(self.cells)[:1]
         return column_contents.basket_numbers(self.cells, columns)
 
     def guess_date(self) -> None:
@@ -115,29 +106,22 @@ class _ColumnGuesser:
             dates = [
                 name
                 for name in free
-                if column_contents.share_matching(self.cells[name], r"\d+[-./]\d+[-./]\d.*")
-            ]
-            dates = [
-                name
-                for name in dates
-                if not order_statuses.is_cancellation_flag(self.cells[name])
+                if share_matching(self.cells[name], r"\d+[-./]\d+[-./]\d.*")
+                and not order_statuses.is_cancellation_flag(self.cells[name])
                 and "birth" not in normalize_name(name)
             ]
             if len(dates) == 1 and share_of_dates(self.cells[dates[0]]) > 0.9:
                 self.log.choose("date", dates, "It is the only column of dates.")
 
     def guess_order(self) -> None:
-        """Choose the column of order numbers, each of which has one date."""
         named = columns_named_like(self._free_columns(), "order")
         # A line's own number is an order's too, but one that joins no lines.
-        named.sort(
-            key=lambda name: (column_contents.share_distinct(self.cells[name]) == 1, self.cells[name].hasnans)
-        )
+        named.sort(key=lambda name: (share_distinct(self.cells[name]) == 1, self.cells[name].hasnans))
         for name in named:
             column = self.cells[name]
-            numbered = column_contents.share_matching(column, r"\S*\d\S*") > 0.9
-            dates = [self.cells[date] for date in self._columns_of("date")[:1]]
-            if numbered and all(column_contents.agreement(column, date) > 0.95 for date in dates):
+            numbered = share_matching(column, r"\S*\d\S*") > 0.9
+            dates = [self.cells[date] for date in self._chosen_for("date")[:1]]
+            if numbered and all(agreement(column, date) > 0.95 for date in dates):
                 self.log.choose("order", [name], "It holds order numbers, each with one date.")
                 return
 
@@ -146,7 +130,7 @@ class _ColumnGuesser:
         cells, free = self.cells, self._free_columns()
         named = columns_named_like(free, "customer")
         if not named:
-            emails = [name for name in free if column_contents.share_matching(cells[name], EMAIL) > 0.9]
+            emails = [name for name in free if share_matching(cells[name], EMAIL) > 0.9]
             if len(emails) == 1:
                 self.log.choose("customer", emails, "It is the only column of email addresses.")
             return
@@ -159,7 +143,7 @@ class _ColumnGuesser:
         self.log.choose("customer", named[:1], f"It is named like a customer.{passed}")
         for other in named[1:2]:
             pair = cells[named[0]], cells[other]
-            if not columns_named_like([other], "email") and column_contents.agreement(*pair) < 0.9:
+            if not columns_named_like([other], "email") and agreement(*pair) < 0.9:
                 self.log.warn(
                     f"{other!r} could be the customer too, and splits some customers of {named[0]!r} into "
                     "several. To use it, ",
@@ -169,28 +153,21 @@ class _ColumnGuesser:
 
     def _customer_faults(self, named: list[str]) -> dict[str, str]:
         """Return why each of the `named` columns that cannot be the customer cannot, such as "is empty"."""
-        cells, order = self.cells, self._columns_of("order")
-        fill = {
-            name: column_contents.share_filled(
-                fill_within_groups(cells[name], cells[order[0]]) if order else cells[name]
-            )
-            for name in named
-        }
-        visits = [cells[name] for name in self._columns_of("date")[:1]]
+        cells, order = self.cells, self._chosen_for("order")
+        whole = (fill_within_groups(cells[name], cells[order[0]]) if order else cells[name] for name in named)
+        fill = dict(zip(named, map(share_filled, whole)))
+        visits = [cells[name] for name in self._chosen_for("date")[:1]]
         # Some systems give each order a customer id of its own, beside the person's.
-        once = {
-            name for name in named for visit in visits if column_contents.agreement(cells[name], visit) == 1
-        }
-        returning = [
-            name for name in named if name not in once and not column_contents.is_constant(cells[name])
-        ]
+        once = {name for name in named for visit in visits if agreement(cells[name], visit) == 1}
+        varied = [name for name in named if not column_contents.is_constant(cells[name])]
+        returning = [name for name in varied if name not in once]
         emails = columns_named_like(named, "email")
         faults = {}
         for name in named:
             completed = name not in emails and fill[name] and any(fill[email] for email in emails)
             if fill[name] < max(fill.values()) / 2 and not completed:
                 faults[name] = "is mostly empty" if fill[name] else "is empty"
-            elif column_contents.is_constant(cells[name]):
+            elif name not in varied:
                 faults[name] = "is the same in every row"
             elif name in once and any(self._is_person(other, name) for other in returning):
                 faults[name] = "never comes back on another date"
@@ -199,32 +176,25 @@ class _ColumnGuesser:
     def _is_person(self, name: str, than: str) -> bool:
         """Return whether column `name` joins many customers of column `than`, not just a few namesakes."""
         return (
-            not normalize_name(name).endswith("name")
-            or column_contents.agreement(self.cells[name], self.cells[than]) < 0.5
+            not normalize_name(name).endswith("name") or agreement(self.cells[name], self.cells[than]) < 0.5
         )
 
     def guess_email(self) -> None:
-        """Choose the column of emails, which tells apart guests who have no id or share one."""
         for name in columns_named_like(self._free_columns(), "email"):
-            if column_contents.share_matching(self.cells[name], EMAIL) > 0.5:
+            if share_matching(self.cells[name], EMAIL) > 0.5:
                 self.log.choose("email", [name], "It tells apart customers who have no id of their own.")
                 return
 
     def guess_item_name(self) -> None:
-        """Choose the column of product names, which stand in for missing item ids."""
         for name in columns_named_like(self._free_columns(), "item_name"):
             column = self.cells[name]
-            if (
-                column_contents.share_filled(column)
-                and column_contents.share_matching(column, r"mrs?\.?|ms\.?|miss|dr\.?") < 0.5
-            ):
+            if share_filled(column) and share_matching(column, r"mrs?\.?|ms\.?|miss|dr\.?") < 0.5:
                 self.log.choose("item_name", [name], "It is named like a product's name.")
                 return
 
     def guess_item(self) -> None:
-        """Choose the column that identifies the product."""
         if len(self.cells.columns):
-            names = next(iter(self._columns_of("item_name")), None)
+            names = next(iter(self._chosen_for("item_name")), None)
             free = [name for name in self.cells if name in self._free_columns() or name == names]
             choose_item(self.cells[free], names, self._basket_numbers(), self.log)
 
@@ -234,35 +204,29 @@ class _ColumnGuesser:
         Such a column may as well be the order's or the customer's.
         """
         for name in (name for name in self._free_columns() if normalize_name(name) == "name"):
-            pairs = [(self.cells[item], self.cells[name]) for item in self._columns_of("item")]
-            if pairs and all(
-                min(column_contents.agreement(a, b), column_contents.agreement(b, a)) > 0.9 for a, b in pairs
-            ):
-                is_text = column_contents.share_matching(self.cells[name], r".*\pL.*") > 0.9
-                if is_text and column_contents.share_distinct(self.cells[name]) < 1:
+            pairs = [(self.cells[item], self.cells[name]) for item in self._chosen_for("item")]
+            if pairs and all(min(agreement(a, b), agreement(b, a)) > 0.9 for a, b in pairs):
+                is_text = share_matching(self.cells[name], r".*\pL.*") > 0.9
+                if is_text and share_distinct(self.cells[name]) < 1:
                     self.log.choose("item_name", [name], "Each item has one of its values.")
 
     def guess_quantity(self) -> None:
-        """Choose a column that is named like a quantity, and holds numbers."""
         for name in columns_named_like(self._free_columns(), "quantity"):
-            if column_contents.share_matching(self.cells[name], prices.AMOUNT) >= 0.5:
+            if share_matching(self.cells[name], prices.AMOUNT) >= 0.5:
                 self.log.choose("quantity", [name], "It is named like a quantity, and holds numbers.")
                 return
 
     def guess_price(self) -> None:
-        """Choose a column that is named like a price, holds amounts, and is not a whole order's total."""
         for name in candidate_columns(self._free_columns(), "price"):
             column = self.cells[name]
-            if column_contents.share_matching(column, prices.AMOUNT) < 0.8:
+            if share_matching(column, prices.AMOUNT) < 0.8:
                 continue
-            if not columns_named_like([name], "total") or not prices.is_order_total(
-                column, self._basket_numbers()
-            ):
+            is_total = columns_named_like([name], "total")
+            if not is_total or not prices.is_order_total(column, self._basket_numbers()):
                 self.log.choose("price", [name], "It is named like a price, and holds amounts.")
                 return
 
     def guess_status(self) -> None:
-        """Choose the columns that say what became of each row, such as paid or cancelled."""
-        free = [name for name in self._free_columns() if name not in self._columns_of(*_SUPPORTING)]
+        free = [name for name in self._free_columns() if name not in self._chosen_for(*_SUPPORTING)]
         if found := order_statuses.status_columns(self.cells[free]):
             self.log.choose("status", found, "It says what became of each row.")

@@ -8,13 +8,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from whyrec.data.column_names import (
-    RoleColumns,
-    candidate_columns,
-    columns_named_like,
-    find_columns,
-    normalize_name,
-)
+from whyrec.data import column_names
+from whyrec.data.column_names import RoleColumns, candidate_columns, columns_named_like, normalize_name
 from whyrec.errors import DataError, Remedy, quote_names
 from whyrec.importers.sales import column_contents, order_statuses
 from whyrec.importers.sales.import_options import OPTIONAL_ROLES, SALES_ROLES, ImportLog, ImportOptions
@@ -32,10 +27,8 @@ def read_sales(source: Sources, lines: Sources | None, options: ImportOptions, l
     """Read the sales as one table with a row for each item of an order, joining any table of `lines`."""
 
     def read(source: Sources, roles: Sequence[str], max_rows: int | None) -> Table:
-        expected = ExpectedHeader(roles, options.columns)
-        return read_table(
-            source, expected, options.encoding, partial(_columns_worth_reading, options.columns), max_rows
-        )
+        wanted = partial(_columns_worth_reading, options.columns)
+        return read_table(source, ExpectedHeader(roles, options.columns), options.encoding, wanted, max_rows)
 
     if lines is None:
         table = read(source, SALES_ROLES, options.max_rows)
@@ -48,40 +41,33 @@ def read_sales(source: Sources, lines: Sources | None, options: ImportOptions, l
 def _columns_worth_reading(given: RoleColumns, head: pd.DataFrame) -> list[str]:
     """Return the columns that might play a role. The rest of a large export is never held in memory."""
     header = list(head)
-    names = {column for names in given.values() for name in names for column in find_columns(name, header)}
+    asked = [name for names in given.values() for name in names]
+    names = {column for name in asked for column in column_names.find_columns(name, header)}
     roles = (*SALES_ROLES, *OPTIONAL_ROLES, "cancelled")
 
     def might_serve(name: str) -> bool:
-        if name in names or any(candidate_columns([name, _split_number(name)[0]], role) for role in roles):
+        stem = _split_number(name)[0]
+        if name in names or any(candidate_columns([name, stem], role) for role in roles):
             return True
-        if normalize_name(name) in ("year", "month") or any(
-            _split_number(name)[0] in named for named in given.values()
-        ):
+        if normalize_name(name) in ("year", "month") or stem in asked:
             return True
         column = head[name].iloc[:1000].astype("str")
         is_date = column.str.contains(r"\d[-./]\d+[-./]\d").any() and share_of_dates(column) > 0.9
-        return (
-            is_date
-            or column.str.fullmatch(EMAIL).mean() > 0.5
-            or order_statuses.share_of_known_statuses(column) > 0
-        )
+        is_email = column.str.fullmatch(EMAIL).mean() > 0.5
+        return is_date or is_email or order_statuses.share_of_known_statuses(column) > 0
 
     return list(filter(might_serve, header))
 
 
 def _join_orders_and_lines(first: Table, second: Table, given: RoleColumns, log: ImportLog) -> Table:
     """Return each line with its order's columns. Either table may be the one that holds the orders."""
-    keys = [_order_columns(table, given) for table in (first, second)]
+    keys = [_candidate_order_columns(table, given) for table in (first, second)]
     pairs = [(one, other) for one in keys[0] for other in keys[1]]
     for pair in sorted(pairs, key=lambda pair: normalize_name(pair[0]) != normalize_name(pair[1])):
         sides = [(table, key, as_text(table.cells[key], as_ids)) for table, key in zip((first, second), pair)]
         if not factorize(sides[0][2])[1].isin(factorize(sides[1][2])[1]).any():
             continue
-        sides.sort(
-            key=lambda side: (
-                bool(candidate_columns(side[0].header, "item")) - bool(_has_date_and_customer(side[0]))
-            )
-        )
+        sides.sort(key=lambda side: _likeness_to_lines(side[0].header))
         (orders, key, ids), (lines, line_key, line_ids) = sides
         break
     else:
@@ -93,10 +79,8 @@ def _join_orders_and_lines(first: Table, second: Table, given: RoleColumns, log:
         )
     cells = orders.cells.assign(**{key: ids}).dropna(subset=key).drop_duplicates()
     if (twice := cells[key].duplicated()).any():
-        order = cells[key][twice].iloc[0]
-        raise DataError(
-            f"{orders.place(twice.idxmax())} repeats order {order!r} with other values. Keep one."
-        )
+        place, order = orders.place(twice.idxmax()), cells[key][twice].iloc[0]
+        raise DataError(f"{place} repeats order {order!r} with other values. Keep one.")
     codes, values = factorize(line_ids)
     rows = np.append(pd.Index(cells[key].astype("str")).get_indexer(values), -1)[codes]
     log.note(len(cells) - len(np.unique(rows[rows >= 0])), "orders with no line, which hold no purchase")
@@ -116,13 +100,14 @@ def _join_orders_and_lines(first: Table, second: Table, given: RoleColumns, log:
     )
 
 
-def _has_date_and_customer(table: Table) -> bool:
-    return bool(candidate_columns(table.header, "date") and candidate_columns(table.header, "customer"))
+def _likeness_to_lines(header: list[str]) -> int:
+    has_date_and_customer = candidate_columns(header, "date") and candidate_columns(header, "customer")
+    return bool(candidate_columns(header, "item")) - bool(has_date_and_customer)
 
 
-def _order_columns(table: Table, given: RoleColumns) -> list[str]:
-    """Return the columns that may hold a table's order numbers, as `given` or by their usual names."""
-    named = [column for name in given.get("order", ()) for column in find_columns(name, table.header)]
+def _candidate_order_columns(table: Table, given: RoleColumns) -> list[str]:
+    asked = given.get("order", ())
+    named = [column for name in asked for column in column_names.find_columns(name, table.header)]
     return named or columns_named_like(list(table.cells), "order")
 
 
@@ -142,23 +127,16 @@ def _unfold_numbered_columns(table: Table, given: RoleColumns, log: ImportLog) -
             families.setdefault(stem, {})[number] = name
     stems = [stem for stem in families if len(families[stem]) > 1 or candidate_columns([stem], "item")]
     if "item" in given:
-        things = [
-            stem for name in given["item"] if name not in table.header for stem in stems if stem == name
-        ]
+        things = [name for name in given["item"] if name not in table.header and name in stems]
+    elif columns_named_like(table.header, "item"):
+        return table
     else:
-        things = (
-            []
-            if columns_named_like(table.header, "item")
-            else [*columns_named_like(stems, "item"), *columns_named_like(stems, "item_name")]
-        )
+        things = [*columns_named_like(stems, "item"), *columns_named_like(stems, "item_name")]
     if not things:
         return table
     named = {name for role in _LINE_ROLES for name in given.get(role, ())}
-    stems = [
-        stem
-        for stem in families
-        if stem in named or any(candidate_columns([stem], role) for role in _LINE_ROLES)
-    ]
+    named |= {stem for role in _LINE_ROLES for stem in candidate_columns(list(families), role)}
+    stems = [stem for stem in families if stem in named]
     numbers = sorted({number for stem in things for number in families[stem]})
     parts = []
     for number in numbers:

@@ -19,14 +19,12 @@ def read_customer_ids(rows: SalesRows) -> pd.Series:
     Guests are told apart by email. With no email column, the rows of the id that they share are dropped.
     """
     log, guests = rows.log, rows.options.guests
-    ids, merged = _merge_email_cases(
-        as_text(rows.fill_from_order(rows.column("customer"), "customer"), as_ids)
-    )
+    written = rows.fill_from_order(rows.column("customer"), "customer")
+    ids, merged = _merge_email_cases(as_text(written, as_ids))
     log.note(merged, "customers whose email comes in several letter cases")
     if rows.has("email"):
-        emails = as_text(
-            rows.fill_from_order(rows.column("email"), "email"), lambda values: values.str.lower()
-        )
+        written = rows.fill_from_order(rows.column("email"), "email")
+        emails = as_text(written, lambda values: values.str.lower())
         shared = _placeholder_ids(ids, emails) if guests is None else [guests] if guests else []
         ids, count = _fill_missing_ids(_blank_out(ids, shared), emails)
         which = f"the shared id {quote_names(shared)} or none" if shared else "no customer id"
@@ -99,7 +97,6 @@ def _shared_guest_id(ids: pd.Series) -> str | None:
 
 
 def _blank_out(ids: pd.Series, unreal: list[str]) -> pd.Series:
-    """Return `ids`, with those in `unreal` made missing."""
     codes, values = factorize(ids)
     return from_codes(codes, values.mask(values.isin(unreal))) if unreal else ids
 
@@ -115,6 +112,5 @@ def _fill_missing_ids(ids: pd.Series, others: pd.Series) -> tuple[pd.Series, int
         return ids, 0
     known = column_contents.sole_code_by_group(other, codes)[other]
     codes = np.where(lacking, np.where(known >= 0, known, other.astype(np.int32) + len(values)), codes)
-    return from_codes(codes, pd.concat([values, other_values.mask(is_blank(other_values))])), int(
-        lacking.sum()
-    )
+    values = pd.concat([values, other_values.mask(is_blank(other_values))])
+    return from_codes(codes, values), int(lacking.sum())

@@ -10,6 +10,7 @@ from whyrec.errors import Message, Remedy
 SALES_ROLES = ("customer", "item", "date")
 OPTIONAL_ROLES = ("item_name", "quantity", "price", "status", "order", "email")
 ATTRIBUTE_ROLES = ("items_id", "name", "customers_id")
+ALL_ROLES = (*SALES_ROLES, *OPTIONAL_ROLES, *ATTRIBUTE_ROLES)
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,9 @@ class ImportLog:
     warnings: list[str] = field(default_factory=list)
 
     def choose(self, role: str, columns: Sequence[str], why: str) -> None:
-        """Record the columns that play a role, and the reason."""
         self.columns[role], self.why[role] = list(columns), why
 
     def warn(self, *parts: str | Remedy) -> None:
-        """Record a warning, made of text and remedies."""
         self.warnings.append(Message(*parts))
 
     def note(self, count: int, what: str) -> None:

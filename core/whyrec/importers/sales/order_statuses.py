@@ -35,22 +35,21 @@ _WORDS = {
 _PATTERNS = {meaning: re.compile(f"(wc)?({words})") for meaning, words in _WORDS.items()}
 _YES, _NO = r"true|yes|y|t|x|1(\.0)?", r"false|no|n|f|0(\.0)?|0000-00-00.*"
 _DATE = r".*\d\W\w+\W\d.*|\d{8,}"
+_PLAIN_NAME = "(order|payment|financial|transaction|bestell)?status|event(type)?"
 MOST_VALUES = 60
 
 
 def status_meaning(value: str) -> str | None:
     """Return what a status means: "bought", "undone", "browsed", or None for a word that is not known."""
-    return next(
-        (name for name, pattern in _PATTERNS.items() if pattern.fullmatch(normalize_name(value))), None
-    )
+    word = normalize_name(value)
+    return next((name for name, pattern in _PATTERNS.items() if pattern.fullmatch(word)), None)
 
 
 def _share_by_meaning(column: pd.Series) -> pd.Series:
     """Return the share of a column's filled rows whose value has each meaning, such as "bought"."""
     codes, values = column_contents.sample_codes(column)
-    rows = pd.Series(np.bincount(codes[codes >= 0], minlength=len(values)))[
-        (values != "") & ~is_blank(values)
-    ]
+    rows = pd.Series(np.bincount(codes[codes >= 0], minlength=len(values)))
+    rows = rows[(values != "") & ~is_blank(values)]
     if not 0 < len(rows) <= MOST_VALUES:
         return pd.Series(dtype=float)
     return rows.groupby(values[rows.index].map(status_meaning)).sum() / rows.sum()
@@ -66,10 +65,8 @@ def is_cancellation_flag(column: pd.Series) -> bool:
         return False
     # A library's books all have a date of return.
     dates = "" if "return" in normalize_name(str(column.name)) else f"|{_DATE}"
-    return (
-        column.isna().all()
-        or column_contents.share_matching(column, rf"{_YES}|{_NO}|null|na|n/a|\\n{dates}") > 0.9
-    )
+    marks = rf"{_YES}|{_NO}|null|na|n/a|\\n{dates}"
+    return column.isna().all() or column_contents.share_matching(column, marks) > 0.9
 
 
 def status_columns(cells: pd.DataFrame) -> list[str]:
@@ -88,19 +85,12 @@ def status_columns(cells: pd.DataFrame) -> list[str]:
         if is_status:
             found[name] = shares.sum()
     # With no known word, a column that is plainly called a status is still shown to the user.
-    unknown = [
-        name
-        for name in named
-        if re.fullmatch(
-            "(order|payment|financial|transaction|bestell)?status|event(type)?", normalize_name(name)
-        )
-        and 0 < len(column_contents.sample_codes(cells[name])[1]) <= MOST_VALUES
-    ]
+    plain = [name for name in named if re.fullmatch(_PLAIN_NAME, normalize_name(name))]
+    unknown = [name for name in plain if 0 < len(column_contents.sample_codes(cells[name])[1]) <= MOST_VALUES]
     flags = [name for name, column in cells.items() if is_cancellation_flag(column)]
     # Whether an order was paid says more than whether it was sent.
-    ranked = sorted(
-        found, key=lambda name: (bool(re.search("fulfil|ship|deliver", normalize_name(name))), -found[name])
-    )
+    shipping = {name for name in found if re.search("fulfil|ship|deliver", normalize_name(name))}
+    ranked = sorted(found, key=lambda name: (name in shipping, -found[name]))
     return [*(ranked or unknown[:1]), *flags]
 
 
@@ -111,7 +101,7 @@ def row_statuses(columns: Sequence[pd.Series]) -> pd.Series:
     )
     for other in others:
         (codes, values), (other_codes, other_values) = factorize(status), factorize(other)
-        overruled = _is_no_purchase(other) & ~_is_no_purchase(status)
+        overruled = _is_undone_or_browsed(other) & ~_is_undone_or_browsed(status)
         codes = np.where(overruled, other_codes.astype(np.int32) + len(values), codes)
         status = from_codes(codes, pd.concat([values.astype("str"), other_values.astype("str")]))
     codes, values = factorize(status)
@@ -130,12 +120,10 @@ def _flag_as_status(column: pd.Series) -> pd.Series:
     return from_codes(map_distinct(column, is_set).fillna(False).to_numpy(np.int8) - 1, pd.Series([word]))
 
 
-def _is_no_purchase(column: pd.Series) -> np.ndarray:
-    """Return a mask of the rows whose status means undone or only browsed."""
+def _is_undone_or_browsed(column: pd.Series) -> np.ndarray:
     codes, values = factorize(column)
-    return np.array([*(status_meaning(str(value)) in ("undone", "browsed") for value in values), False])[
-        codes
-    ]
+    is_none = [status_meaning(str(value)) in ("undone", "browsed") for value in values]
+    return np.array([*is_none, False])[codes]
 
 
 def default_kept_statuses(values: Sequence[str]) -> list[str]:

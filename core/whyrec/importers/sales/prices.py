@@ -19,11 +19,7 @@ AMOUNT = f"({_PLAIN}|{_EXPONENT})"
 
 
 class AmbiguousCommaError(ValueError):
-    """A column of numbers in which the comma, as in `example`, could mark decimals or thousands."""
-
-    def __init__(self, example: str) -> None:
-        super().__init__(example)
-        self.example = example
+    """A column of numbers whose commas could mark decimals or thousands. Its text is one of them."""
 
 
 def parse_amounts(values: pd.Series) -> pd.Series:
@@ -72,21 +68,16 @@ def unit_prices(
         units = None if quantity is None else row_amounts(quantity)
     except AmbiguousCommaError as error:
         log.warnings.append(
-            f"No prices were read, since the comma in {error.example!r} could mark decimals or thousands. "
+            f"No prices were read, since the comma in {str(error)!r} could mark decimals or thousands. "
             "Save prices and quantities with a decimal point and no thousands separator."
         )
         return None
     written = column_contents.sample_codes(column)[1]
-    signs = written[written.str.fullmatch(_PLAIN)].str.replace(
-        r"[\d\s.,'’()+−\x{a0}\x{202f}-]", "", regex=True
-    )
+    written = written[written.str.fullmatch(_PLAIN)]
+    signs = written.str.replace(r"[\d\s.,'’()+−\x{a0}\x{202f}-]", "", regex=True)
     if len(currencies := sorted(set(signs) - {""})) > 1:
-        log.warn(
-            f"{name!r} mixes currencies ({quote_names(currencies, 4)}), which are not converted. "
-            "To read no prices, ",
-            Remedy("columns", {"price": ""}),
-            ".",
-        )
+        fault = f"{name!r} mixes currencies ({quote_names(currencies, 4)}), which are not converted."
+        log.warn(f"{fault} To read no prices, ", Remedy("columns", {"price": ""}), ".")
     if units is None:
         return prices
     each = prices / np.abs(np.where(units == 0, np.nan, units))

@@ -7,6 +7,7 @@ import pandas as pd
 from whyrec.data.column_names import columns_named_like, normalize_name
 from whyrec.errors import DataError, Remedy
 from whyrec.importers.sales import column_contents
+from whyrec.importers.sales.column_contents import agreement, is_constant, is_line_number, share_distinct
 from whyrec.importers.sales.import_options import ImportLog
 
 _SAME = 0.98
@@ -34,26 +35,24 @@ def choose_item(cells: pd.DataFrame, names: str | None, basket: pd.Series, log: 
 
     if len(fill) > 1:
         named = cells[names] if names else None
-        varied = named is not None and not column_contents.is_constant(named)
-        repeating = named is not None and varied and column_contents.share_distinct(named) < 0.5
+        varied = named is not None and not is_constant(named)
+        repeating = named is not None and varied and share_distinct(named) < 0.5
         rule_out("is empty", lambda name: not fill[name], bool(names))
         rule_out(
             "is a line's place in its order",
             lambda name: (
                 might_be_line_number(name)
-                and column_contents.is_line_number(cells[name], basket)
-                and (named is None or not varied or column_contents.agreement(cells[name], named) < _SAME)
+                and is_line_number(cells[name], basket)
+                and (named is None or not varied or agreement(cells[name], named) < _SAME)
             ),
             varied,
         )
-        rule_out("is the same in every row", lambda name: column_contents.is_constant(cells[name]), False)
-        lowest = min((column_contents.share_distinct(cells[name]) for name in fill if name in ids), default=1)
+        rule_out("is the same in every row", lambda name: is_constant(cells[name]), False)
+        lowest = min((share_distinct(cells[name]) for name in fill if name in ids), default=1)
         rule_out(
             "never repeats, so it names a line and not a product",
             lambda name: (
-                column_contents.share_distinct(cells[name]) == 1
-                and fill[name] > 0.5
-                and (repeating or lowest < 0.8)
+                share_distinct(cells[name]) == 1 and fill[name] > 0.5 and (repeating or lowest < 0.8)
             ),
             repeating,
         )
@@ -62,34 +61,18 @@ def choose_item(cells: pd.DataFrame, names: str | None, basket: pd.Series, log: 
         if named is not None and varied:
             rule_out(
                 f"does not agree with {names!r}",
-                lambda name: (
-                    max(
-                        column_contents.agreement(cells[name], named),
-                        column_contents.agreement(named, cells[name]),
-                    )
-                    < 0.7
-                ),
+                lambda name: max(agreement(cells[name], named), agreement(named, cells[name])) < 0.7,
                 repeating and (fullest < 0.5 or normalize_name(str(names)) not in ("description", "title")),
             )
-    if (
-        len(fill) == 1
-        and ids
-        and might_be_line_number(ids[0])
-        and column_contents.is_line_number(cells[ids[0]], basket)
-    ):
-        log.warn(
-            f"{ids[0]!r} counts 1, 2, 3 within each order, so it may be a line's place and not a product. "
-            "To name the item, ",
-            Remedy("columns", {"item": None}),
-            ".",
-        )
+    if len(fill) == 1 and ids and might_be_line_number(ids[0]) and is_line_number(cells[ids[0]], basket):
+        fault = f"{ids[0]!r} counts 1, 2, 3 within each order, so it may be a line's place and not a product."
+        log.warn(f"{fault} To name the item, ", Remedy("columns", {"item": None}), ".")
     if ids:
         _check_rival_columns(cells, ids, log)
         log.choose("item", ids[:1], "It is named like a product, and its values fit." + "".join(passed_over))
     elif names:
-        log.choose(
-            "item", [names], "No column of ids serves, so the name is the item." + "".join(passed_over)
-        )
+        why = "No column of ids serves, so the name is the item."
+        log.choose("item", [names], why + "".join(passed_over))
 
 
 def _check_rival_columns(cells: pd.DataFrame, ids: list[str], log: ImportLog) -> None:
@@ -99,26 +82,14 @@ def _check_rival_columns(cells: pd.DataFrame, ids: list[str], log: ImportLog) ->
     """
     best = ids[0]
     for other in ids[1:]:
-        coarser, finer = (
-            column_contents.agreement(cells[a], cells[b]) >= _SAME for a, b in ((best, other), (other, best))
-        )
+        coarser = agreement(cells[best], cells[other]) >= _SAME
+        finer = agreement(cells[other], cells[best]) >= _SAME
         if coarser and finer:
             continue
+        use_best, use_other = (Remedy("columns", {"item": name}) for name in (best, other))
         if not coarser and not finer:
-            raise DataError(
-                f"Both {best!r} and {other!r} could be the item, and they differ. To settle it, ",
-                Remedy("columns", {"item": best}),
-                ", or ",
-                Remedy("columns", {"item": other}),
-                ".",
-            )
-        how = (
-            f"splits some items of {best!r} into several"
-            if finer
-            else f"joins some items of {best!r} into one"
-        )
-        log.warn(
-            f"{other!r} could be the item too, and {how}. To use it, ",
-            Remedy("columns", {"item": other}),
-            ".",
-        )
+            fault = f"Both {best!r} and {other!r} could be the item, and they differ."
+            raise DataError(f"{fault} To settle it, ", use_best, ", or ", use_other, ".")
+        verb, result = ("splits", "several") if finer else ("joins", "one")
+        how = f"{verb} some items of {best!r} into {result}"
+        log.warn(f"{other!r} could be the item too, and {how}. To use it, ", use_other, ".")

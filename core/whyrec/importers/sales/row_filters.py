@@ -34,23 +34,17 @@ def select_purchases(rows: SalesRows, item_ids: Callable[[pd.Series], pd.Series]
     _drop_by_status(rows)
     names = as_text(rows.column("item_name")) if rows.has("item_name") else None
     customer, item = read_customer_ids(rows), read_item_ids(rows, names, item_ids)
-    sales = ParsedSales(
-        rows, customer, item, names, _drop_returns_and_refunds(rows, item), read_purchase_dates(rows)
-    )
+    price, date = _drop_returns_and_refunds(rows, item), read_purchase_dates(rows)
     _report_losses(rows, customer, item)
-    return sales
+    return ParsedSales(rows, customer, item, names, price, date)
 
 
 def _drop_by_status(rows: SalesRows) -> None:
-    """Count the rows of each status, and drop those whose status is not that of a purchase."""
     log, keep = rows.log, rows.options.keep
     if not rows.has("status"):
         if keep:
-            raise DataError(
-                "No status column was found to keep rows by. To name it, ",
-                Remedy("columns", {"status": None}),
-                ".",
-            )
+            fault = "No status column was found to keep rows by."
+            raise DataError(f"{fault} To name it, ", Remedy("columns", {"status": None}), ".")
         return
     columns = [rows.table.cells[name] for name in log.columns["status"]]
     if (order := rows.order) is not None:
@@ -62,24 +56,17 @@ def _drop_by_status(rows: SalesRows) -> None:
     counts = pd.Series(np.bincount(codes[codes >= 0], minlength=len(values)), values)
     counts = counts[counts > 0].sort_index().sort_values(ascending=False, kind="stable")
     if len(counts) > order_statuses.MOST_VALUES:
-        raise DataError(
-            f"{columns[0].name!r} has {len(counts):,} different values, so it is no status. To read none, ",
-            Remedy("columns", {"status": ""}),
-            ".",
-        )
+        fault = f"{columns[0].name!r} has {len(counts):,} different values, so it is no status."
+        raise DataError(f"{fault} To read none, ", Remedy("columns", {"status": ""}), ".")
     log.statuses = {value: int(count) for value, count in counts.items()}
-    kept = _kept_statuses(rows, list(counts.index))
-    log.kept_statuses = kept
-    for value in counts.index.difference(kept, sort=False):
+    log.kept_statuses = _kept_statuses(rows, list(counts.index))
+    for value in counts.index.difference(log.kept_statuses, sort=False):
         rows.drop(codes == pd.Index(values).get_loc(value), f"with the status {value!r}")
     if not order_statuses.is_cancellation_flag(columns[0]):
         log.note((codes < 0).sum(), "rows with no status, which were taken for purchases")
     if not rows.kept.any() and len(rows.kept):
-        raise DataError(
-            f"No row has a status that means a purchase: {quote_names(counts.index)}. To say which do, ",
-            Remedy("keep"),
-            ".",
-        )
+        fault = f"No row has a status that means a purchase: {quote_names(counts.index)}."
+        raise DataError(f"{fault} To say which do, ", Remedy("keep"), ".")
 
 
 def _kept_statuses(rows: SalesRows, values: list[str]) -> list[str]:
@@ -89,29 +76,18 @@ def _kept_statuses(rows: SalesRows, values: list[str]) -> list[str]:
         kept = [value for value in values if (normalize_name(value) or value) in wanted]
         if values and keep and not kept:
             raise DataError(str(unknown("status", keep[0], values)))
-        unsure = [
-            value
-            for value in values
-            if value not in kept and order_statuses.status_meaning(value) == "bought"
-        ]
-        if unsure:
-            rows.log.warn(
-                f"Left out, though they sound like purchases: {quote_names(unsure)}. To count them too, ",
-                Remedy("keep", [*kept, *unsure]),
-                ".",
-            )
+        others = [value for value in values if value not in kept]
+        if unsure := [value for value in others if order_statuses.status_meaning(value) == "bought"]:
+            doubt = f"Left out, though they sound like purchases: {quote_names(unsure)}."
+            rows.log.warn(f"{doubt} To count them too, ", Remedy("keep", [*kept, *unsure]), ".")
         return kept
     kept = order_statuses.default_kept_statuses(values)
     if strange := [value for value in values if not order_statuses.status_meaning(value)]:
         counted = ", ".join(f"{value!r} ({rows.log.statuses[value]:,})" for value in strange[:12])
         fate = "kept" if strange[0] in kept else "left out"
         known = [value for value in kept if value not in strange]
-        rows.log.warn(
-            f"It is not known whether these statuses mean a purchase, and their rows were {fate}: "
-            f"{counted}. To say which statuses do, ",
-            Remedy("keep", known or None),
-            ".",
-        )
+        doubt = f"It is not known whether these statuses mean a purchase, and their rows were {fate}"
+        rows.log.warn(f"{doubt}: {counted}. To say which statuses do, ", Remedy("keep", known or None), ".")
     return kept
 
 
@@ -122,10 +98,8 @@ def _drop_returns_and_refunds(rows: SalesRows, item: pd.Series) -> np.ndarray | 
         positive = map_distinct(quantity, is_positive)
         rows.drop(positive.isna(), "with an unreadable quantity")
         rows.drop(~positive.fillna(True), "returned, or with a quantity of zero")
-    if (
-        not rows.has("price")
-        or (price := unit_prices(rows.column("price"), quantity, item, rows.log)) is None
-    ):
+    price = unit_prices(rows.column("price"), quantity, item, rows.log) if rows.has("price") else None
+    if price is None:
         return None
     refunds = (price < 0) & rows.kept
     # A ledger writes every payment as a negative amount.

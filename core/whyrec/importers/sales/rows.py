@@ -34,18 +34,13 @@ class SalesRows:
         shown = {name for names in self.log.columns.values() for name in names}
         cells = self.table.cells[[name for name in self.table.cells if name in shown]]
         self.log.left_out[reason] = len(places)
-        self.log.examples[reason] = [
-            f"{self.table.place(row)}: "
-            + ", ".join(
-                " ".join(str(cells[name].iloc[row]).split())[:60]
-                for name in cells
-                if pd.notna(cells[name].iloc[row])
-            )
-            for row in places[:_EXAMPLES].tolist()
-        ]
+        self.log.examples[reason] = []
+        for row in places[:_EXAMPLES].tolist():
+            values = (cells[name].iloc[row] for name in cells)
+            texts = (" ".join(str(value).split())[:60] for value in values if pd.notna(value))
+            self.log.examples[reason].append(f"{self.table.place(row)}: {', '.join(texts)}")
 
     def has(self, role: str) -> bool:
-        """Return whether a column plays this role."""
         return bool(self.log.columns.get(role))
 
     def column(self, role: str) -> pd.Series:
@@ -59,9 +54,8 @@ class SalesRows:
         if self.order is None:
             return column
         whole = fill_within_groups(column, self.order)
-        self.log.note(
-            whole.notna().sum() - column.notna().sum(), f"rows that take their {what} from their order"
-        )
+        filled = whole.notna().sum() - column.notna().sum()
+        self.log.note(filled, f"rows that take their {what} from their order")
         return whole
 
     def _continued_orders(self) -> pd.Series | None:

@@ -46,7 +46,6 @@ def training_problems(data: PurchaseData, settings: ProtocolSettings) -> tuple[s
 
 
 def _with_advice(fault: str, advice: str, remedy: Remedy | None) -> Message:
-    """Join a fault, the advice and any remedy into one warning."""
     return Message(f"{fault} {advice}: ", remedy, ".") if remedy else Message(f"{fault} {advice}.")
 
 
@@ -63,9 +62,8 @@ def _better_window(data: PurchaseData, settings: ProtocolSettings) -> tuple[str,
     def merit(window: int) -> tuple[bool, bool, bool]:
         if days <= 2 * window:
             return False, False, False
-        learners, cases = _count_customers(
-            PredictionTask.test(data, settings.model_copy(update={"window": window}))
-        )
+        task = PredictionTask.test(data, settings.model_copy(update={"window": window}))
+        learners, cases = _count_customers(task)
         return learners > 0, learners > 0 and cases > 0, learners >= _FEW
 
     longest = min(3650, (days - 1) // 2)

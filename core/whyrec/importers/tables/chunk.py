@@ -11,7 +11,6 @@ class Chunk:
     """Some consecutive rows of one file, and where they stand in it.
 
     `lines` has each row's number in its file, in `unit`s. `strays` are lines with a stray quote.
-
     The columns of a `headless` file are named by position. `above` counts the lines before the first row.
     """
 

@@ -41,7 +41,6 @@ class _Dialect:
         return _UNIT if self.separator == "::" else self.separator
 
     def with_delimiter(self, text: str) -> str:
-        """Return the text with its separator replaced by `delimiter`."""
         return text.replace("::", _UNIT) if self.separator == "::" else text
 
     def row(self, lines: Iterator[str]) -> tuple[list[str], int]:
@@ -52,7 +51,6 @@ class _Dialect:
         return next(reader, []), reader.line_num
 
     def cells(self, line: str) -> list[str]:
-        """Split one line into its cells."""
         return self.row(iter([line.rstrip("\n")]))[0]
 
 
@@ -148,17 +146,12 @@ class _RowByRowParser:
 
     def _lines_from(self, at: int) -> Iterator[str]:
         """Yield the lines from index `at` on, reading beyond the block for as long as they are asked for."""
-        while at < len(self.lines) or self._read_another_line():
-            yield self.lines[at]
-            at += 1
+        yield from (self.lines[place] for place in range(at, len(self.lines)))
+        while line := self.file.readline():
+            self.lines.append(line)
+            yield line
         # Only a quote that is never closed asks for this line.
         yield "\n"
-
-    def _read_another_line(self) -> bool:
-        """Add the file's next line to the block, and return whether there was one."""
-        if line := self.file.readline():
-            self.lines.append(line)
-        return bool(line)
 
     def _parse_row(self, at: int) -> tuple[list[str], int]:
         """Return the cells of the row that starts at index `at`, and the number of lines that it takes."""
@@ -183,9 +176,8 @@ class _RowByRowParser:
     def _cells_despite_stray_quote(self, line: str) -> list[str] | None:
         """Return a line's cells with one quote taken for text, or None if that makes no whole row."""
         for quote in reversed([*re.finditer('"', line)][:50]):
-            cells, taken = self.dialect.row(
-                iter([line[: quote.start()] + _QUOTE + line[quote.end() :], "\n"])
-            )
+            mended = line[: quote.start()] + _QUOTE + line[quote.end() :]
+            cells, taken = self.dialect.row(iter([mended, "\n"]))
             if taken == 1 and len(cells) == self.width:
                 return [cell.replace(_QUOTE, '"') for cell in cells]
         return None

@@ -18,12 +18,7 @@ _COMPACT = (
     (r"[23]\d{9}", "%y%m%d%H%M"),
 )
 # Unix times, and a spreadsheet's count of days.
-_COUNTS = (
-    ("9,10", "s", "unix"),
-    ("12,13", "ms", "unix"),
-    ("16", "us", "unix"),
-    ("5", "D", "1899-12-30"),
-)
+_COUNTS = (("9,10", "s", "unix"), ("12,13", "ms", "unix"), ("16", "us", "unix"), ("5", "D", "1899-12-30"))
 
 
 def read_dates(column: pd.Series, dayfirst: bool | None) -> tuple[pd.Series, bool | None]:

@@ -43,9 +43,8 @@ def read_chunks(file: File, expected: ExpectedHeader, encoding: str) -> Iterator
                 yield from _read_workbook(stream, expected, file.name)
             else:
                 raw: Any = gzip.GzipFile(fileobj=stream) if name.endswith(".gz") else stream
-                text = io.TextIOWrapper(
-                    raw, "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
-                )
+                codec = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
+                text = io.TextIOWrapper(raw, codec)
                 is_json = name.removesuffix(".gz").endswith(JSON)
                 yield from _read_json(text) if is_json else read_delimited(text, expected)
     except DataError:
@@ -100,7 +99,6 @@ def _flatten_records(records: list[tuple[int, Any]], unit: str) -> Chunk:
 
 
 def _is_list_of_items(value: Any) -> bool:
-    """Return whether a JSON value is a list of objects that name an item or a quantity."""
     keys = list(value[0]) if isinstance(value, list) and value and isinstance(value[0], dict) else []
     return bool(keys and (candidate_columns(keys, "item") or columns_named_like(keys, "quantity")))
 
@@ -122,10 +120,7 @@ def _read_workbook(stream: IO[bytes], expected: ExpectedHeader, name: str) -> It
             tables[title] = Chunk(rows, range(above + 1, len(cells) + 1), f"{title} row", not header, above)
     if not tables:
         raise ValueError("it is empty.")
-    fits = {
-        title: (expected.fit(list(table.cells))[0], expected.suits_title(title))
-        for title, table in tables.items()
-    }
+    fits = {title: expected.table_fit(list(table.cells), title) for title, table in tables.items()}
     best = [title for title in tables if fits[title] == max(fits.values())]
     if not fits[best[0]][0]:
         best = best[:1]

@@ -4,13 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from whyrec.data.column_names import (
-    RoleColumns,
-    candidate_columns,
-    columns_named_like,
-    find_columns,
-    normalize_name,
-)
+from whyrec.data import column_names
 
 TITLE_LINES = 30
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ TZ+-]*")
@@ -25,29 +19,29 @@ class ExpectedHeader:
     """The roles that a header should name, by their usual names or as the user has `given` them."""
 
     roles: Sequence[str]
-    given: RoleColumns = field(default_factory=dict)
+    given: column_names.RoleColumns = field(default_factory=dict)
 
     def columns_by_role(self, cells: Sequence[str]) -> dict[str, str]:
         """Return the normalized name of the cell that names each role, for the roles that `cells` name."""
         found = {}
         for role in self.roles:
             names = [name for name in self.given.get(role, ()) if not name.isdecimal()]
-            columns = [column for name in names for column in find_columns(name, cells)] or candidate_columns(
-                cells, role
-            )
+            columns = [column for name in names for column in column_names.find_columns(name, cells)]
+            columns = columns or column_names.candidate_columns(cells, role)
             if role == "item" and len(self.roles) > 1:
-                columns = columns or columns_named_like(cells, "item_name")
+                columns = columns or column_names.columns_named_like(cells, "item_name")
             if columns:
-                found[role] = normalize_name(columns[0])
+                found[role] = column_names.normalize_name(columns[0])
         return found
 
-    def suits_title(self, title: str) -> bool:
-        """Return whether a sheet's or a file's title starts with the name of the one expected role.
+    def table_fit(self, header: Sequence[str], title: str) -> tuple[int, bool]:
+        """Score a sheet or a file: the roles that it names, and whether its title starts with the one role.
 
         An attribute table's one role is in the sales too, so only its title tells it from them.
         """
-        starts = [normalize_name(title)[:length] for length in range(3, 12)]
-        return len(self.roles) == 1 and bool(candidate_columns(starts, self.roles[0]))
+        starts = [column_names.normalize_name(title)[:length] for length in range(3, 12)]
+        titled = len(self.roles) == 1 and bool(column_names.candidate_columns(starts, self.roles[0]))
+        return self.fit(header)[0], titled
 
     def fit(self, cells: Sequence[str]) -> tuple[int, int]:
         """Score a row as the header: return how many roles it names, and how many of its cells are filled."""

@@ -25,7 +25,6 @@ class Table:
     """The cells of a user's table, from all of its files.
 
     `cells` has the filled rows, with text trimmed and categorical. `header` also names unread columns.
-
     `place` words where a row stands. `other_lines` counts the lines that are no rows. A table that is `cut`
     holds only the first rows. `strays` are the lines with a stray quote.
     """
@@ -42,7 +41,6 @@ class Table:
 
     @property
     def all_warnings(self) -> list[str]:
-        """The warnings, with one more if any line has a stray quote."""
         more = f" and {len(self.strays) - 3:,} more" if len(self.strays) > 3 else ""
         quotes = f'A quote (") that is never closed was read as text: {", ".join(self.strays[:3])}{more}.'
         return [*self.warnings, quotes] if self.strays else self.warnings
@@ -52,6 +50,28 @@ class Table:
         cells = self.cells.astype(dict.fromkeys(self.cells.select_dtypes("category"), "str"))
         displaced = {role: f"{role} (column)" for role, name in roles.items() if role != name}
         return cells.rename(columns=displaced | {name: role for role, name in roles.items()})
+
+
+class FilteredTable:
+    """A table whose dropped rows are counted by reason, so that nothing is left out silently."""
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        self.table = table
+        self.left_out: dict[str, int] = {}
+        self.notes: dict[str, int] = {}
+
+    def note(self, count: int, what: str) -> None:
+        """Count something that was kept but is incomplete, unless the count is 0."""
+        if count:
+            self.notes[what] = int(count)
+
+    def drop(self, rows: pd.Series, reason: str) -> None:
+        if count := int(rows.sum()):
+            self.left_out[reason] = count
+            self.table = self.table[~rows]
+
+    def explanation(self) -> str:
+        return "; ".join(f"{count:,} {reason}" for reason, count in self.left_out.items()) or "it has no rows"
 
 
 def read_table(
@@ -92,17 +112,14 @@ def read_table(
             places.append((f"{label} {chunk.unit}", lines))
             # One chunk is made compact while the next is parsed, and no more wait in memory.
             wait(parts[-1][1].values() if parts else ())
-            parts.append(
-                (len(cells), {name: pool.submit(_compact, column) for name, column in cells.items()})
-            )
+            compact = {name: pool.submit(_compact, column) for name, column in cells.items()}
+            parts.append((len(cells), compact))
             rows += len(cells)
-        columns = dict.fromkeys(name for _, part in parts for name in part)
-        whole = {
-            name: pool.submit(
+        whole = {}
+        for name in dict.fromkeys(name for _, part in parts for name in part):
+            whole[name] = pool.submit(
                 _concatenate, [part.pop(name).result() if name in part else length for length, part in parts]
             )
-            for name in columns
-        }
     joined = {name: column.result() for name, column in whole.items()}
     table.cells = pd.DataFrame(joined, pd.RangeIndex(rows), copy=False)
     return table
@@ -117,10 +134,7 @@ def _select_files(
         found = list_table_files(source)
         if len(found) > 1:
             heads = (next(read_chunks(file, expected, encoding)).cells for file in found)
-            fits = [
-                (expected.fit(list(head))[0], expected.suits_title(file.name))
-                for head, file in zip(heads, found)
-            ]
+            fits = [expected.table_fit(list(head), file.name) for head, file in zip(heads, found)]
             if others := [file.name for file, fit in zip(found, fits) if fit < max(fits)]:
                 warnings.append(f"Not read, since they have other columns: {quote_names(others, 5)}.")
             found = [file for file, fit in zip(found, fits) if fit == max(fits)]
@@ -174,10 +188,7 @@ def _is_text(column: pd.Series) -> bool:
 
 
 def _filled_rows(cells: pd.DataFrame) -> np.ndarray:
-    """Return a mask of the rows that have any value.
-
-    Most rows are settled by their first column, so each column is asked only about the rest.
-    """
+    """Return a mask of the rows with any value. The first column settles most, so others see the rest."""
     filled = np.zeros(len(cells), bool)
     for place in range(cells.shape[1]):
         if not len(rest := np.flatnonzero(~filled)):
@@ -192,7 +203,6 @@ def _dictionary_encode(column: pd.Series) -> pa.Array:
 
 
 def _compact(column: pd.Series) -> pa.Array | pd.Series:
-    """Dictionary-encode a column of text to save memory, and return any other as it is."""
     return _dictionary_encode(column) if _is_text(column) else column
 
 
@@ -203,18 +213,15 @@ def _concatenate(pieces: list[pa.Array | pd.Series | int]) -> pd.Series:
     pieces = [
         pd.Series(index=range(piece), dtype="str") if isinstance(piece, int) else piece for piece in pieces
     ]
-    whole = pa.chunked_array(
-        [_dictionary_encode(piece) if isinstance(piece, pd.Series) else piece for piece in pieces]
-    )
-    whole = whole.unify_dictionaries().combine_chunks()
+    arrays = [_dictionary_encode(piece) if isinstance(piece, pd.Series) else piece for piece in pieces]
+    whole = pa.chunked_array(arrays).unify_dictionaries().combine_chunks()
     values = whole.dictionary.to_pandas()
     return from_codes(whole.indices.fill_null(-1).to_numpy(), values.str.strip().replace("", None))
 
 
 def first_rows(sources: Sources, expected: ExpectedHeader, encoding: str) -> pd.DataFrame:
     """Return the first five filled rows as text, under the first file's own column names."""
-    cells = next(read_chunks(_select_files(sources, expected, encoding, [])[0], expected, encoding)).cells[
-        :100
-    ]
+    file = _select_files(sources, expected, encoding, [])[0]
+    cells = next(read_chunks(file, expected, encoding)).cells[:100]
     cells = cells.loc[:, ~cells.columns.duplicated() & (cells.columns != "")]
     return cells[_filled_rows(cells)][:5].astype("str").fillna("")
