@@ -34,6 +34,11 @@ class Hyperparameters:
     depth: int = 1
     seed: int = 0
 
+    @property
+    def limits(self) -> tuple[int, int, int, bool]:
+        """The last arguments of both engines' training kernels."""
+        return self.threshold, self.max_literals, self.max_weight, self.boost
+
     def noise_pool(self, words: int) -> np.ndarray:
         """Return packed random bits, each set with chance 1 / specificity, to cut feedback masks from."""
         draws = np.random.default_rng(self.seed).random(8 * POOL_OFFSETS + 64 * words)
@@ -67,7 +72,6 @@ class Automata:
         raise NotImplementedError
 
     def rules(self) -> Rules:
-        """Return the clauses that the automata now include, with their weights."""
         raise NotImplementedError
 
     def _next_sample(self, index: int, sampler: Sampler) -> tuple[np.ndarray, np.ndarray, np.uint64]:
@@ -97,12 +101,9 @@ class CpuAutomata(Automata):
 
     @classmethod
     def budget(cls) -> int:
-        """Return the bytes of automata to hold in memory at once."""
         return STATE_BUDGET
 
     def epoch(self, sampler: Sampler) -> None:
-        """Train every bank for one epoch, sharing the banks among threads."""
-        settings = self.settings
         # Every counter starts below the top plane.
         start = np.zeros(self._low.shape[2:], np.uint64)
         start[:, self.start_planes] = self.real[: self._top.shape[2]].reshape(-1, 1, LANE)
@@ -113,20 +114,9 @@ class CpuAutomata(Automata):
                 if self._fresh:
                     self._low[index] = start
                 order, targets, seed = self._next_sample(index, sampler)
+                bank = self._low[index], self._top[index], self.weights[index]
                 train_bank(
-                    self._low[index],
-                    self._top[index],
-                    self.weights[index],
-                    self._rows,
-                    order,
-                    targets,
-                    self.real,
-                    self.pool,
-                    seed,
-                    settings.threshold,
-                    settings.max_literals,
-                    settings.max_weight,
-                    settings.boost,
+                    *bank, self._rows, order, targets, self.real, self.pool, seed, *self.settings.limits
                 )
 
         in_threads(train_span, spans(len(self.banks)))

@@ -92,11 +92,10 @@ class TsetlinClassifier(ClassifierMixin, BaseEstimator):
         X, y = validate_data(self, X, y, accept_sparse=True, multi_output=True)
         bits = _as_bits(X, "X")
         self.multi_label_ = y.ndim == 2 and y.shape[1] > 1
-        sampler = (
-            self._multi_label_sampler(_as_bits(y, "A label matrix"))
-            if self.multi_label_
-            else self._multi_class_sampler(y)
-        )
+        if self.multi_label_:
+            sampler = self._multi_label_sampler(_as_bits(y, "A label matrix"))
+        else:
+            sampler = self._multi_class_sampler(y)
         machine = Machine(
             bits.shape[1],
             int(self.clauses),
@@ -150,17 +149,14 @@ class TsetlinClassifier(ClassifierMixin, BaseEstimator):
         bits, others = self._checked_bits(X), self._checked_bits(background)
         players = np.arange(bits.shape[1])
         banks = map(self.rules_.bank, range(len(self.classes_)))
-        return self._difference_if_binary(
-            np.dstack([shapley_values(b, bits, others, players, len(players)) for b in banks])
-        )
+        by_class = [shapley_values(bank, bits, others, players, len(players)) for bank in banks]
+        return self._difference_if_binary(np.dstack(by_class))
 
     def _difference_if_binary(self, by_class: np.ndarray) -> np.ndarray:
-        """Return the second class's values minus the first's if there are two, and otherwise all."""
         binary = len(self.classes_) == 2 and not self.multi_label_
         return by_class[..., 1] - by_class[..., 0] if binary else by_class
 
     def _checked_bits(self, X: Any) -> np.ndarray:
-        """Check `X` against the fitted classifier, and return it as a bool array."""
         check_is_fitted(self)
         return _as_bits(validate_data(self, X, accept_sparse=True, reset=False), "X")
 
@@ -182,7 +178,6 @@ class TsetlinClassifier(ClassifierMixin, BaseEstimator):
         return sampler
 
     def _check_settings(self) -> None:
-        """Raise unless each numeric hyperparameter is of the right type and within its range."""
         floors = {"clauses": 2, "threshold": 1, "epochs": 1, "specificity": 1}
         floors |= {name: 1 for name in ("max_literals", "max_weight") if getattr(self, name) is not None}
         for name, floor in floors.items():

@@ -25,7 +25,6 @@ _MOST_BYTES = 1 << 31
 
 @cache
 def _kernel() -> Any:
-    """Compile and return the CUDA training kernel."""
     import cupy
 
     kernel = cupy.RawKernel(SOURCE.read_text(encoding="utf-8"), "train_banks")
@@ -71,27 +70,23 @@ class CudaAutomata(Automata):
         return min(free // 2, _MOST_BYTES)
 
     def epoch(self, sampler: Sampler) -> None:
-        """Train every bank for one epoch, in one launch of the kernel."""
         import cupy
 
         settings, banks = self.settings, len(self.banks)
         orders, targets, seeds = zip(*(self._next_sample(index, sampler) for index in range(banks)))
         bounds = np.cumsum([0, *map(len, orders)], dtype=np.int64)
-        samples = map(
-            cupy.asarray, (np.concatenate(orders), np.concatenate(targets), bounds, np.array(seeds))
-        )
+        on_host = np.concatenate(orders), np.concatenate(targets), bounds, np.array(seeds)
+        samples = map(cupy.asarray, on_host)
         arrays = (self.state, self.weights, self._verdicts, self._rows, *samples, self._real, self._pool)
         # The kernel counts a row's length in pieces of two words.
         width = self.shape[-1] // 2
-        limits = (settings.threshold, settings.max_literals, settings.max_weight, settings.boost)
-        numbers = map(np.int32, (settings.clauses, width, *limits))
+        numbers = map(np.int32, (settings.clauses, width, *settings.limits))
         warps = -(-settings.clauses * _TEAM // _WARP)
         _kernel()((banks,), (min(warps * _WARP, MOST_THREADS),), (*arrays, *numbers))
         # A launch returns at once, and whoever times the epoch means its work.
         cupy.cuda.runtime.deviceSynchronize()
 
     def rules(self) -> Rules:
-        """Copy the included literals and the weights from the GPU, and return them as rules."""
         import cupy
 
         return self._as_rules(cupy.asnumpy(self.state[:, -1]), cupy.asnumpy(self.weights))

@@ -42,7 +42,6 @@ class Machine(Hyperparameters):
 
     @property
     def engine(self) -> type[Automata]:
-        """The class that holds and updates the automata on this device."""
         return CudaAutomata if self.device == "cuda" else CpuAutomata
 
     def train(
@@ -74,7 +73,6 @@ class Machine(Hyperparameters):
         yield 1.0, lambda: rules
 
     def _fit_group(self, rows: np.ndarray, sampler: Sampler, epochs: int, banks: Sequence[int]) -> Rules:
-        """Train some of the banks for all epochs, and return their rules."""
         automata = self.engine(self, banks, rows)
         for _ in range(epochs):
             automata.epoch(sampler)

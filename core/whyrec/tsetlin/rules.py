@@ -21,7 +21,6 @@ def _offsets(sizes: Iterable[int] | np.ndarray) -> np.ndarray:
 
 
 def _literal_type(features: int) -> type:
-    """Return the smallest unsigned type that can number the literals of so many features."""
     return np.uint16 if 2 * features <= 1 << 16 else np.uint32
 
 
@@ -81,7 +80,6 @@ class Rules:
 
     @classmethod
     def stack(cls, parts: Sequence["Rules"]) -> "Rules":
-        """Concatenate the banks of several sets of rules over the same features."""
         any_fixed = any(part.fixed_numbers is not None for part in parts)
         return cls(
             parts[0].features,
@@ -94,13 +92,11 @@ class Rules:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], name: str) -> "Rules":
-        """Read the rules that `to_arrays` stored under the prefix `name`."""
         parts = {part: arrays[f"{name}.{part}"] for part in ("banks", "starts", "literals", "weights")}
         features, fixed_numbers = int(arrays[f"{name}.features"][0]), arrays.get(f"{name}.fixed_numbers")
         return cls(features, **parts, fixed_numbers=fixed_numbers)
 
     def to_arrays(self, name: str) -> dict[str, np.ndarray]:
-        """Return the arrays to store, each named with the prefix `name`."""
         parts = {part: value for part, value in vars(self).items() if value is not None}
         return {f"{name}.{part}": np.atleast_1d(value) for part, value in parts.items()}
 
@@ -114,7 +110,6 @@ class Rules:
         return len(self.literals) + len(self.weights)
 
     def clause(self, index: int) -> np.ndarray:
-        """Return the literals of the clause at `index`."""
         return self.literals[self.starts[index] : self.starts[index + 1]].astype(np.int64)
 
     def heaviest_first(self) -> np.ndarray:
@@ -149,7 +144,6 @@ class Rules:
         )
 
     def bank(self, index: int) -> "Rules":
-        """Return the bank at `index` as rules of its own."""
         return self.slice(index, index + 1)
 
     def compact(self) -> tuple["Rules", np.ndarray]:

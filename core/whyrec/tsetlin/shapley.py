@@ -30,9 +30,8 @@ class ClauseShapley:
         shares = np.zeros((len(sizes) + 1, len(sizes) + 1))
         shares[1:] = np.cumprod(np.c_[1 / sizes, sizes / (sizes[:, None] + sizes)], axis=1)
         rows, words = np.ascontiguousarray(background), len(sizes) // 64 + 1
-        summary = _summarise_background(
-            *self._clauses, rules.weights, rows, players.astype(np.int64), count, words
-        )
+        players = players.astype(np.int64)
+        summary = _summarise_background(*self._clauses, rules.weights, rows, players, count, words)
         self._background_summary = *summary, shares / len(background)
 
     def __call__(self, bits: np.ndarray) -> np.ndarray:
@@ -41,9 +40,8 @@ class ClauseShapley:
 
         def explain(span: tuple[int, int]) -> None:
             rows = slice(*span)
-            _accumulate(
-                *self._clauses, np.ascontiguousarray(bits[rows]), *self._background_summary, values[rows]
-            )
+            part = np.ascontiguousarray(bits[rows])
+            _accumulate(*self._clauses, part, *self._background_summary, values[rows])
 
         if len(bits) <= _ROWS_PER_THREAD:
             explain((0, len(bits)))

@@ -35,9 +35,8 @@ def groups(data: PurchaseData, customers: np.ndarray, day: int, attribute: str) 
     if column.dtype == float and column.nunique() > 6:
         found = _group_by_quartile(column)
     else:
-        names = (
-            column.map("{:g}".format, na_action="ignore") if column.dtype == float else column.astype("str")
-        )
+        is_number = column.dtype == float
+        names = column.map("{:g}".format, na_action="ignore") if is_number else column.astype("str")
         common = names.value_counts().index.tolist()
         if len(common) > _MOST_GROUPS:
             common = [*common[: _MOST_GROUPS - 1], "(all others)"]
@@ -47,7 +46,6 @@ def groups(data: PurchaseData, customers: np.ndarray, day: int, attribute: str) 
 
 
 def _group_by_visits(histories: Histories) -> pd.Categorical:
-    """Group customers as new, light or heavy buyers, by their number of visits."""
     visits = np.bincount(histories.customer_of[histories.is_first_of_visit], minlength=len(histories))
     middle = int(np.median(visits[visits > 1])) if (visits > 1).any() else 2
     light = "2 visits" if middle == 2 else f"2 to {middle} visits"
@@ -70,9 +68,8 @@ def audit(data: PurchaseData, cases: pd.DataFrame, catalogue: int, day: int, att
     catalogue has its best sellers first.
     """
     rows = []
-    for group, own in cases.groupby(
-        groups(data, cases["customer"].to_numpy(), day, attribute), observed=True
-    ):
+    group_of = groups(data, cases["customer"].to_numpy(), day, attribute)
+    for group, own in cases.groupby(group_of, observed=True):
         quality, places = bootstrap_mean(own["map@12"], own["customer"]), np.concatenate(own["top"].tolist())
         places = places[(places >= 0) & (places < catalogue)]
         leading = np.count_nonzero(places < np.ceil(BEST_SELLERS * catalogue)) / max(1, len(places))

@@ -33,14 +33,11 @@ def evaluate_cases(scores: np.ndarray, bought: np.ndarray, before: np.ndarray) -
     cases = {f"map@{k}": average_precision(hits, count, k) for k in CUTS}
     cases[f"recall@{LIST_LENGTH}"] = hits[:, :LIST_LENGTH].sum(axis=1) / count
 
-    repeats, new = bought & before, bought & ~before
-    cases[f"repeat_map@{LIST_LENGTH}"] = average_precision(
-        np.take_along_axis(repeats, tops, 1), repeats.sum(axis=1), LIST_LENGTH
-    )
     new_tops = top_places(np.where(before, -np.inf, scores), LIST_LENGTH)
-    cases[f"first_time_map@{LIST_LENGTH}"] = average_precision(
-        np.take_along_axis(new, new_tops, 1), new.sum(axis=1), LIST_LENGTH
-    )
+    repeats, new = bought & before, bought & ~before
+    for name, wanted, lists in (("repeat", repeats, tops), ("first_time", new, new_tops)):
+        found = np.take_along_axis(wanted, lists, 1)
+        cases[f"{name}_map@{LIST_LENGTH}"] = average_precision(found, wanted.sum(axis=1), LIST_LENGTH)
 
     reciprocal = hits / np.arange(1, hits.shape[1] + 1)
     cases |= {f"paper_map@{k}": reciprocal[:, :k].sum(axis=1) / count for k in CUTS}
@@ -62,12 +59,10 @@ def evaluate_window(model: PurchaseModel, window: Window) -> pd.DataFrame:
 
 
 def evaluate_test(model: PurchaseModel) -> pd.DataFrame:
-    """Return a row of metrics for each customer in the model's test window."""
     return evaluate_window(model, model.test_window())
 
 
 def _metric_names(cases: pd.DataFrame) -> list[str]:
-    """Return the columns of `cases` that are metrics."""
     return [name for name in cases if "@" in name]
 
 

@@ -41,9 +41,8 @@ class Overview:
         banks = map(require_clauses(self._model).own_bank, range(len(catalogue)))
         counts = [np.bincount(_polarities(own), minlength=4) if own else np.zeros(4, int) for own in banks]
         table = pd.DataFrame(counts, self._features.data.items.index[catalogue], POLARITIES)
-        table.insert(
-            0, "predicted", np.bincount([top[0] for top in self._cases["top"]], minlength=len(catalogue))
-        )
+        predicted = np.bincount([top[0] for top in self._cases["top"]], minlength=len(catalogue))
+        table.insert(0, "predicted", predicted)
         return table.sort_values("predicted", ascending=False, kind="stable")
 
     @cached_property
@@ -54,26 +53,20 @@ class Overview:
             if rules is None:
                 continue
             encoding = features.fact_encoding if bank == "shared" else features.profile_encoding
-            attributes = (
-                list[Attribute](features.facts.attributes)
-                if bank == "shared"
-                else features.profile.attributes
+            attributes = list[Attribute](
+                (features.facts if bank == "shared" else features.profile).attributes
             )
             counts = np.zeros(4 * len(encoding), int)
             for start in range(0, rules.bank_count, 500):
                 part = rules.slice(start, min(start + 500, rules.bank_count))
-                counts += np.bincount(
-                    4 * (part.literals.astype(int) % len(encoding)) + _polarities(part), minlength=len(counts)
-                )
+                feature_of = part.literals.astype(int) % len(encoding)
+                counts += np.bincount(4 * feature_of + _polarities(part), minlength=len(counts))
             names = [
                 encoding.condition([feature], source, attributes).text
                 for feature, source in enumerate(encoding.source)
             ]
-            about = {
-                "feature": names,
-                "bank": bank,
-                "kind": [_attribute_kind(attributes[source]) for source in encoding.source],
-            }
+            kinds = [_attribute_kind(attributes[source]) for source in encoding.source]
+            about = {"feature": names, "bank": bank, "kind": kinds}
             parts.append(pd.DataFrame(about | dict(zip(POLARITIES, counts.reshape(-1, 4).T))))
         table = pd.concat(parts, ignore_index=True)
         table["total"] = table[list(POLARITIES)].sum(axis=1)
@@ -82,9 +75,8 @@ class Overview:
     @property
     def inclusion_by_kind(self) -> pd.DataFrame:
         """The own banks' categorical and latent `features`, and their `mean` inclusions."""
-        return (
-            self.inclusions.query("bank == 'own'").groupby("kind")["total"].agg(features="size", mean="mean")
-        )
+        own = self.inclusions.query("bank == 'own'")
+        return own.groupby("kind")["total"].agg(features="size", mean="mean")
 
     @cached_property
     def first_layer(self) -> pd.Series:

@@ -38,16 +38,13 @@ class AttributeMatchFacts:
 
     def fill(self, pairs: CandidatePairs, sales: ShopSales, rows: Sequence[int], out: np.ndarray) -> None:
         """Write each attribute's match, for every pair, into the consecutive `rows` of `out`."""
-        history_bounds, bought = (
-            pairs.histories.bounds.astype(np.int64),
-            self._purchased_traits(pairs.histories),
-        )
+        history_bounds = pairs.histories.bounds.astype(np.int64)
+        bought = self._purchased_traits(pairs.histories)
         own_rows = out[rows[0] : rows[-1] + 1]
         _compute(history_bounds, bought, pairs.bounds, pairs.items, self.traits, self.sizes, own_rows)
 
     @staticmethod
     def warm_up() -> None:
-        """Compile the kernel."""
         bounds, none, table = np.zeros(1, np.int64), np.zeros(0, np.int64), np.zeros((1, 1), np.float32)
         _compute(bounds, table, bounds, none, table, none, table)
 
@@ -72,7 +69,6 @@ class AttributeMatchFacts:
 
 
 def _declare_fact(column: str, is_category: bool) -> Fact:
-    """Return the fact, with its wording, for one item attribute."""
     name, key = spoken(column), f"{KEY}:{column}"
     if is_category:
         phrase = f"{{}} of their purchases share its {name}"

@@ -76,13 +76,11 @@ class Attribute:
         return self.say(f"{self._number(low)} to {self.show(high - 1)}")
 
     def _below(self, limit: float) -> str:
-        """Return the words for any value below `limit`, such as "at most 2 times"."""
         if not self.whole:
             return f"under {self.show(limit)}"
         return self.show(0) if limit == 1 else f"at most {self.show(limit - 1)}"
 
     def _number(self, value: float) -> str:
-        """Format a number without its unit: whole if it is a count or large, else to three figures."""
         return f"{value:,.0f}" if self.whole or abs(value) >= 100 else f"{value:.3g}"
 
 
@@ -98,6 +96,14 @@ class Fact(Attribute):
     topic: Topic
 
 
+def continuous_fact(
+    group: Group, topic: Topic, key: str, name: str, phrase: str, unit: str = "", absent: str = ""
+) -> Fact:
+    """Declare a fact without fixed thresholds. One in times, days or visits is a count."""
+    whole = unit in (" times", " days", " visits")
+    return Fact(name, group, phrase, unit, whole, absent, key=key, topic=topic)
+
+
 def attribute_values(table: pd.DataFrame, dtype: type = np.float32) -> np.ndarray:
     """Convert a table to an array [rows, columns], with categories as codes and NaN where missing."""
     values = np.empty(table.shape, dtype)
@@ -111,10 +117,8 @@ def attribute_values(table: pd.DataFrame, dtype: type = np.float32) -> np.ndarra
 
 
 def categories_of(column: pd.Series) -> tuple[str, ...] | None:
-    """Return a column's categories, or None if it is not categorical."""
     return tuple(column.cat.categories) if isinstance(column.dtype, pd.CategoricalDtype) else None
 
 
 def spoken(column_name: str) -> str:
-    """Return a column's name as it reads in a sentence, with spaces for underscores."""
     return column_name.replace("_", " ")

@@ -64,7 +64,6 @@ class Condition:
 
     @cached_property
     def text(self) -> str:
-        """The condition as a sentence."""
         if self.about.categories is None:
             return self.about.within(*self.range)
         values = " or ".join(map(self.about.show, self.required or self.forbidden))
@@ -79,11 +78,9 @@ class Condition:
         return f"{self.about.name} {relation} {self.about.show(self.required[0])}"
 
     def holds(self, value: float) -> bool:
-        """Return whether this value of the attribute meets the condition."""
         is_set = operator.ge if self.about.categories is None else operator.eq
-        return all(is_set(value, bit) for bit in self.required) and not any(
-            is_set(value, bit) for bit in self.forbidden
-        )
+        is_forbidden = any(is_set(value, bit) for bit in self.forbidden)
+        return not is_forbidden and all(is_set(value, bit) for bit in self.required)
 
 
 @dataclass(frozen=True)
@@ -132,15 +129,12 @@ class Encoding:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, name: str) -> "Encoding":
-        """Read the encoding that `to_arrays` stored under the prefix `name`."""
         return cls(*(arrays[f"{name}.{part}"] for part in ("source", "low", "high")))
 
     def to_arrays(self, name: str) -> Arrays:
-        """Return the arrays to store, each named with the prefix `name`."""
         return {f"{name}.{part}": array for part, array in vars(self).items()}
 
     def only(self, features: np.ndarray) -> "Encoding":
-        """Return the encoding of only these features."""
         return Encoding(self.source[features], self.low[features], self.high[features])
 
     def __len__(self) -> int:
@@ -154,9 +148,8 @@ class Encoding:
             return np.logical_and(spread >= self.low, spread <= self.high, out=bits)
         for start in range(0, len(bits), _CACHED_ROWS):
             spread = np.ascontiguousarray(values[:, start : start + _CACHED_ROWS])[self.source]
-            bits[start : start + _CACHED_ROWS] = (
-                (spread >= self.low[:, None]) & (spread <= self.high[:, None])
-            ).T
+            in_range = (spread >= self.low[:, None]) & (spread <= self.high[:, None])
+            bits[start : start + _CACHED_ROWS] = in_range.T
         return bits
 
     def rows(self, values: np.ndarray) -> np.ndarray:
@@ -219,17 +212,13 @@ class Encoding:
 
         This encoding's attributes start at `attributes[offset]`.
         """
-        return [
-            self.condition(own, offset + index, attributes)
-            for index, own in (self.fold(literals) or {}).items()
-        ]
+        folded = self.fold(literals) or {}
+        return [self.condition(own, offset + index, attributes) for index, own in folded.items()]
 
     def condition(
         self, literals: Sequence[int], attribute: int, attributes: Sequence[Attribute]
     ) -> Condition:
-        """Return the condition that these literals, all about one attribute, put on it."""
         required = tuple(float(self.low[literal]) for literal in literals if literal < len(self))
-        forbidden = tuple(
-            float(self.low[literal - len(self)]) for literal in literals if literal >= len(self)
-        )
+        negated = [literal - len(self) for literal in literals if literal >= len(self)]
+        forbidden = tuple(float(self.low[feature]) for feature in negated)
         return Condition(attribute, attributes[attribute], required, forbidden)

@@ -60,16 +60,14 @@ class Examples:
             offset += len(window.customers)
         rows, places, labels, weights, facts = (np.concatenate(column, axis=-1) for column in zip(*parts))
         pairs = Pairs(rows, places, labels, (weights / weights.mean()).astype(np.float32), facts)
-        examples = cls(
-            features, task, windows, sparse.vstack([w.bought for w in windows], format="csr"), pairs
-        )
+        bought = sparse.vstack([window.bought for window in windows], format="csr")
+        examples = cls(features, task, windows, bought, pairs)
         if features.has_paper:
             # Now, so that it counts as building features.
             _ = examples.profile
         return examples
 
     def histories(self, window: Window) -> Histories:
-        """Return the histories of a window's customers, as they stood on its first day."""
         return Histories.before(self.features.data, window.customers, window.start)
 
     @cached_property
@@ -95,7 +93,6 @@ def _sample_pairs(
     weights = weights / np.diff(bought.indptr)[rows] ** 0.5
     facts = np.empty((0, marks.nnz), np.float32)
     if features.has_facts:
-        facts = features.facts.values(
-            histories, features.shop_sales(window.start), marks.indptr, marks.indices
-        )
+        sales = features.shop_sales(window.start)
+        facts = features.facts.values(histories, sales, marks.indptr, marks.indices)
     return offset + chosen[rows], marks.indices, marks.data >= _BOUGHT_NEXT, weights, facts

@@ -51,26 +51,12 @@ DECLARED = {fact.key: fact for fact in (*HistoryFacts.facts, *HabitFacts.facts, 
 # The facts with fixed, round thresholds, which `card` and `tsetlin` read.
 THRESHOLD_KEYS = (*HabitFacts.keys, *(fact.key for fact in THRESHOLD_FACTS), *Traits.keys)
 # A stored run that does not list its facts reads these, in this order. So this list never changes.
-CONTINUOUS_KEYS = (
-    "times_bought",
-    "times_in_90_days",
-    "faded_times",
-    "share_of_visits",
-    "faded_share_of_visits",
-    "days_since_bought",
-    "visits_since_bought",
-    "wait_against_gap",
-    "affinity",
-    "visits",
-    "days_since_visit",
-    "repeat_share",
-    "sales_in_14_days",
-    "sales_so_far",
-    "sales_in_5_days",
-    "sales_trend",
-    "repeat_buyers",
-    "trait_fits",
-)
+_CONTINUOUS = """
+    times_bought times_in_90_days faded_times share_of_visits faded_share_of_visits days_since_bought
+    visits_since_bought wait_against_gap affinity visits days_since_visit repeat_share
+    sales_in_14_days sales_so_far sales_in_5_days sales_trend repeat_buyers trait_fits
+"""
+CONTINUOUS_KEYS = tuple(_CONTINUOUS.split())
 
 
 class Facts:

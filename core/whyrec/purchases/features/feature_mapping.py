@@ -1,7 +1,6 @@
 """Mapping a points model's features to another version of its dataset, so that its rules keep their sense."""
 
 import numpy as np
-import pandas as pd
 
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import DataError
@@ -11,13 +10,12 @@ from whyrec.purchases.features.readable.category_facts import Traits
 
 
 def _cannot_keep_error(what: str) -> DataError:
-    """Return the error that says why the run's rules cannot be kept."""
     return DataError(f"The run's rules cannot be kept, since {what}. Train a new run.")
 
 
-def _column_types(table: pd.DataFrame) -> list[tuple[str, bool]]:
-    """Return each column's name, and whether it is categorical."""
-    return [(name, bool(categories_of(column))) for name, column in table.items()]
+def _column_types(data: PurchaseData) -> list[list[tuple[str, bool]]]:
+    tables = data.item_attributes, data.customers
+    return [[(name, bool(categories_of(column))) for name, column in table.items()] for table in tables]
 
 
 def _find_items(data: PurchaseData, old: PurchaseData, items: np.ndarray) -> np.ndarray:
@@ -34,10 +32,7 @@ def map_features(features: Features, data: PurchaseData, catalogue: np.ndarray) 
     Items and categories are found again by name.
     """
     old, arrays = features.data, dict(features.arrays)
-    if (_column_types(old.item_attributes), _column_types(old.customers)) != (
-        _column_types(data.item_attributes),
-        _column_types(data.customers),
-    ):
+    if _column_types(old) != _column_types(data):
         raise _cannot_keep_error("the dataset now has other attributes")
     arrays |= {"catalogue": catalogue, "basket.products": _find_items(data, old, arrays["basket.products"])}
 
@@ -50,13 +45,11 @@ def map_features(features: Features, data: PurchaseData, catalogue: np.ndarray) 
         value = old.customers[name].cat.categories[int(codes[feature])]
         codes[feature] = _find_category(value, tuple(data.customers[name].cat.categories))
     high = np.where(np.isfinite(arrays["basket.high"]), codes, arrays["basket.high"])
-    return Features(
-        data, features.slots, arrays | {"basket.kinds": kinds, "basket.low": codes, "basket.high": high}
-    )
+    arrays |= {"basket.kinds": kinds, "basket.low": codes, "basket.high": high}
+    return Features(data, features.slots, arrays)
 
 
 def _find_category(value: str, values: tuple[str, ...]) -> int:
-    """Return a category's code among `values`, or raise if it is gone."""
     if value not in values:
         raise _cannot_keep_error(f"nothing in the dataset has the value {value!r} any more")
     return values.index(value)

@@ -54,19 +54,12 @@ class Histories:
         return (np.diff(self.customer_of, prepend=-1) != 0) | (np.diff(self.ages, prepend=-1) != 0)
 
     def slice(self, start: int, stop: int) -> "Histories":
-        """Return the histories of customers start:stop."""
         bounds = self.bounds[start : stop + 1]
         rows = slice(bounds[0], bounds[-1])
         traits = None if self.traits is None else self.traits[rows]
-        return Histories(
-            self.day,
-            self.attributes[start:stop],
-            bounds - bounds[0],
-            self.items[rows],
-            self.ages[rows],
-            traits,
-            None if self.numbers is None else self.numbers[start:stop],
-        )
+        numbers = None if self.numbers is None else self.numbers[start:stop]
+        attributes, items = self.attributes[start:stop], self.items[rows]
+        return Histories(self.day, attributes, bounds - bounds[0], items, self.ages[rows], traits, numbers)
 
     def within(self, days: int) -> "Histories":
         """Return the same customers with only their purchases of the last so many days."""

@@ -6,125 +6,52 @@ the compiled kernel until this file changes, so the declarations must stay in it
 
 from collections import namedtuple
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from numba import njit
 
-from whyrec.purchases.features.attributes import UNREAD, Fact, Group
+from whyrec.purchases.features.attributes import UNREAD, Fact, continuous_fact
 from whyrec.purchases.features.histories import CandidatePairs
 from whyrec.purchases.features.shop_sales import ShopSales
 
 HALF_LIFE = 60.0
 
-_PAIR: Group = "customer and item"
+_habit = partial(continuous_fact, "customer and item", "habit")
+_companions = partial(continuous_fact, "customer and item", "companions")
+_visits = partial(continuous_fact, "customer", "visits")
 _NEVER = "they never bought it"
 FACTS = (
-    Fact(
-        "Times bought",
-        _PAIR,
-        "they have bought it {}",
-        " times",
-        whole=True,
-        key="times_bought",
-        topic="habit",
+    _habit("times_bought", "Times bought", "they have bought it {}", " times"),
+    _habit("times_in_90_days", "Times bought in 90 days", "they bought it {} in the last 90 days", " times"),
+    _habit("faded_times", "Times bought, faded by age", "their purchases of it, faded by age, come to {}"),
+    _habit("share_of_visits", "Share of visits with it", "it was in {} of their visits", "%"),
+    _habit(
+        "faded_share_of_visits", "Share of recent visits with it", "it was in {} of their recent visits", "%"
     ),
-    Fact(
-        "Times bought in 90 days",
-        _PAIR,
-        "they bought it {} in the last 90 days",
-        " times",
-        whole=True,
-        key="times_in_90_days",
-        topic="habit",
-    ),
-    Fact(
-        "Times bought, faded by age",
-        _PAIR,
-        "their purchases of it, faded by age, come to {}",
-        key="faded_times",
-        topic="habit",
-    ),
-    Fact(
-        "Share of visits with it",
-        _PAIR,
-        "it was in {} of their visits",
-        "%",
-        key="share_of_visits",
-        topic="habit",
-    ),
-    Fact(
-        "Share of recent visits with it",
-        _PAIR,
-        "it was in {} of their recent visits",
-        "%",
-        key="faded_share_of_visits",
-        topic="habit",
-    ),
-    Fact(
-        "Days since last bought",
-        _PAIR,
-        "they last bought it {} ago",
-        " days",
-        whole=True,
-        absent=_NEVER,
-        key="days_since_bought",
-        topic="habit",
-    ),
-    Fact(
+    _habit("days_since_bought", "Days since last bought", "they last bought it {} ago", " days", _NEVER),
+    _habit(
+        "visits_since_bought",
         "Visits since last bought",
-        _PAIR,
         "they have made {} since buying it",
         " visits",
-        whole=True,
-        absent=_NEVER,
-        key="visits_since_bought",
-        topic="habit",
+        _NEVER,
     ),
-    Fact(
+    _habit(
+        "wait_against_gap",
         "Wait against usual gap",
-        _PAIR,
         "they have waited {} their usual gap for it",
         "×",
         absent="they have not bought it twice",
-        key="wait_against_gap",
-        topic="habit",
     ),
-    Fact(
-        "Affinity with their purchases",
-        _PAIR,
-        "its affinity with their other purchases is {}",
-        key="affinity",
-        topic="companions",
+    _companions("affinity", "Affinity with their purchases", "its affinity with their other purchases is {}"),
+    _visits("visits", "Customer's visits", "they have made {}", " visits"),
+    _visits(
+        "days_since_visit", "Days since last visit", "their last visit was {} ago", " days", "they are new"
     ),
-    Fact(
-        "Customer's visits",
-        "customer",
-        "they have made {}",
-        " visits",
-        whole=True,
-        key="visits",
-        topic="visits",
-    ),
-    Fact(
-        "Days since last visit",
-        "customer",
-        "their last visit was {} ago",
-        " days",
-        whole=True,
-        absent="they are new",
-        key="days_since_visit",
-        topic="visits",
-    ),
-    Fact(
-        "Customer's repeat share",
-        "customer",
-        "{} of their purchases were repeats",
-        "%",
-        key="repeat_share",
-        topic="visits",
-    ),
+    _visits("repeat_share", "Customer's repeat share", "{} of their purchases were repeats", "%"),
 )
 
 # Where the kernel writes each fact: a row of its output, by the fact's key.
@@ -145,7 +72,6 @@ class HistoryFacts:
         self._item_count = len(items)
 
     def fill(self, pairs: CandidatePairs, sales: ShopSales, rows: Sequence[int], out: np.ndarray) -> None:
-        """Write each of this module's facts, for every pair, into its row of `out`."""
         # EASE is costly, so its weights are empty unless the run reads them.
         ease = np.full(self._item_count, -1), np.zeros((0, 0), np.float32)
         if rows[self.keys.index("affinity")] != UNREAD:
@@ -154,7 +80,6 @@ class HistoryFacts:
 
     @staticmethod
     def warm_up() -> None:
-        """Compile the kernel."""
         bounds, no_places, no_items = np.zeros(1, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int32)
         table, rows = np.zeros((1, 1), np.float32), Rows(*range(len(FACTS)))
         _compute(bounds, no_items, no_items, bounds, no_places, no_places, no_places, table, rows, table)

@@ -138,7 +138,6 @@ class Features:
 
     @property
     def has_facts(self) -> bool:
-        """Whether the input has facts."""
         return "facts.source" in self.arrays
 
     @property
@@ -153,21 +152,16 @@ class Features:
 
     @property
     def has_profile(self) -> bool:
-        """Whether the input has a profile of the customer, of either kind."""
         return self.has_paper or self.has_basket
 
     @cached_property
     def profile(self) -> paper_input.PaperInput | Basket:
-        """The builder of customers' profiles: the basket, or the paper's input."""
-        return (
-            self.basket
-            if self.has_basket
-            else paper_input.PaperInput(self.data, self.arrays["factors"], self.slots)
-        )
+        if self.has_basket:
+            return self.basket
+        return paper_input.PaperInput(self.data, self.arrays["factors"], self.slots)
 
     @cached_property
     def basket(self) -> Basket:
-        """The builder of a points model's profiles, over the products and categories that were fitted."""
         return Basket(self.data, self.arrays["basket.products"], self.arrays["basket.kinds"])
 
     @property
@@ -177,19 +171,16 @@ class Features:
 
     @cached_property
     def facts(self) -> facts.Facts:
-        """The table of the facts that this run reads."""
         listed = self.arrays.get("facts.keys")
         keys = facts.CONTINUOUS_KEYS if listed is None else listed.tobytes().decode().split()
         return facts.Facts(self.data, self.catalogue, keys)
 
     @cached_property
     def profile_encoding(self) -> Encoding:
-        """The fitted map from a profile to 0/1 features."""
         return Encoding.from_arrays(self.arrays, "basket" if self.has_basket else "paper")
 
     @cached_property
     def fact_encoding(self) -> Encoding:
-        """The fitted map from facts to 0/1 features."""
         return Encoding.from_arrays(self.arrays, "facts")
 
     @property
@@ -220,9 +211,8 @@ class Features:
         values, rows = np.empty((0, 0), np.float32), {}
         if self.has_facts:
             bounds, rows = len(places) * np.arange(count + 1), self.facts.rows
-            values = self.facts.values(
-                histories, self.shop_sales(histories.day), bounds, np.tile(places, count)
-            )
+            sales = self.shop_sales(histories.day)
+            values = self.facts.values(histories, sales, bounds, np.tile(places, count))
         by_pair = values.reshape(len(values), count, len(places))
         return Inputs(by_pair, self.profile_values(histories), places, rows, histories)
 

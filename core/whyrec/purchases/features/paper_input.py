@@ -1,5 +1,8 @@
 """The paper's input: a customer's attributes and factors, then those of their latest purchases."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 
 from whyrec.data.purchase_data import PurchaseData
@@ -46,30 +49,16 @@ class PaperInput:
         ]
         self.attributes += [Attribute(f"Customer: {style}", "customer", latent=True) for style in styles]
         columns = [(spoken(name), categories_of(column)) for name, column in items.items()]
+        columns += [(style, None) for style in styles]
         for slot in range(1, slots + 1):
             prefix = slot_name(slot)
+            about = partial(Attribute, group="purchase", absent="it is missing", slot=slot)
             self.attributes += [
-                Attribute(
-                    f"{prefix}: {name}",
-                    "purchase",
-                    absent="it is missing",
-                    categories=categories,
-                    slot=slot,
-                    latent=name in styles,
-                )
-                for name, categories in [*columns, *((style, None) for style in styles)]
+                about(f"{prefix}: {name}", categories=categories, latent=name in styles)
+                for name, categories in columns
             ]
-            self.attributes.append(
-                Attribute(
-                    f"{prefix}: days ago",
-                    "purchase",
-                    f"{prefix} was {{}} ago",
-                    " days",
-                    True,
-                    f"they have no {prefix.lower()}",
-                    slot=slot,
-                )
-            )
+            age = about(f"{prefix}: days ago", phrase=f"{prefix} was {{}} ago", unit=" days", whole=True)
+            self.attributes.append(replace(age, absent=f"they have no {prefix.lower()}"))
 
     def values(self, histories: Histories) -> np.ndarray:
         """Return the profiles, float32 [attributes, customers], with NaN in a short history's empty slots."""

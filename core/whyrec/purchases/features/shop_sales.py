@@ -1,7 +1,7 @@
 """What all customers' purchases before a day say about each item: sales facts, and EASE weights."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar
 
 import numpy as np
@@ -9,82 +9,38 @@ import pandas as pd
 from scipy import linalg, sparse
 
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.purchases.features.attributes import UNREAD, Fact
+from whyrec.purchases.features.attributes import UNREAD, Fact, continuous_fact
 from whyrec.purchases.features.histories import CandidatePairs, Histories
 from whyrec.purchases.features.readable.threshold_features import NEVER, Pace, SalesRank
 
+_sales_fact = partial(continuous_fact, "item", "sales")
 CONTINUOUS_FACTS = (
-    Fact(
-        "Item's sales in 14 days",
-        "item",
-        "it made {} of the last 14 days' sales",
-        "%",
-        key="sales_in_14_days",
-        topic="sales",
-    ),
-    Fact(
-        "Item's sales so far", "item", "it has made {} of all sales", "%", key="sales_so_far", topic="sales"
-    ),
-    Fact(
-        "Item's sales in 5 days",
-        "item",
-        "it made {} of the last 5 days' sales",
-        "%",
-        key="sales_in_5_days",
-        topic="sales",
-    ),
-    Fact(
-        "Item's sales trend",
-        "item",
-        "its sales are {} its 90-day pace",
-        "×",
-        key="sales_trend",
-        topic="sales",
-    ),
-    Fact(
-        "Item's repeat buyers",
-        "item",
-        "{} of its buyers bought it again",
-        "%",
-        key="repeat_buyers",
-        topic="sales",
-    ),
+    _sales_fact("sales_in_14_days", "Item's sales in 14 days", "it made {} of the last 14 days' sales", "%"),
+    _sales_fact("sales_so_far", "Item's sales so far", "it has made {} of all sales", "%"),
+    _sales_fact("sales_in_5_days", "Item's sales in 5 days", "it made {} of the last 5 days' sales", "%"),
+    _sales_fact("sales_trend", "Item's sales trend", "its sales are {} its 90-day pace", "×"),
+    _sales_fact("repeat_buyers", "Item's repeat buyers", "{} of its buyers bought it again", "%"),
 )
-_RANK_THRESHOLDS = tuple(
-    best + 1 for best in (3, 5, 10, 20, 50, 100, 200, 300, 500, 1000, 2000, 5000, 10_000)
+_TOPS = (3, 5, 10, 20, 50, 100, 200, 300, 500, 1000, 2000, 5000, 10_000)
+_sales_rank = partial(
+    SalesRank, group="item", topic="sales", thresholds=tuple(top + 1 for top in _TOPS), better="less"
 )
 THRESHOLD_FACTS = (
-    SalesRank(
-        "Sales rank, last 7 days",
-        "item",
-        period="of the last 7 days",
-        key="place_in_7_days",
-        meaning="Its place among all the shop’s items, by purchases in the last 7 days.",
-        topic="sales",
-        thresholds=_RANK_THRESHOLDS,
-        better="less",
-        recent=True,
+    *(
+        _sales_rank(
+            f"Sales rank, last {days} days",
+            period=f"of the last {days} days",
+            key=f"place_in_{days}_days",
+            meaning=f"Its place among all the shop’s items, by purchases in the last {days} days.",
+            recent=True,
+        )
+        for days in (7, 14)
     ),
-    SalesRank(
-        "Sales rank, last 14 days",
-        "item",
-        period="of the last 14 days",
-        key="place_in_14_days",
-        meaning="Its place among all the shop’s items, by purchases in the last 14 days.",
-        topic="sales",
-        thresholds=_RANK_THRESHOLDS,
-        better="less",
-        recent=True,
-    ),
-    SalesRank(
+    _sales_rank(
         "Sales rank, usual week",
-        "item",
         period="of a usual week",
         key="usual_place",
-        meaning=("Its place among all items, by the middle count of the 13 weeks up to yesterday."),
-        topic="sales",
-        thresholds=_RANK_THRESHOLDS,
-        better="less",
+        meaning="Its place among all items, by the middle count of the 13 weeks up to yesterday.",
     ),
     Pace(
         "Pace of sales",
@@ -153,7 +109,6 @@ class ShopSales:
         raise KeyError(key)
 
     def _sales(self, days: int) -> np.ndarray:
-        """Return each item's number of purchases in the last so many days."""
         return self.data.sales(self.day - days, self.day)
 
     @cached_property
@@ -179,7 +134,6 @@ class ShopSales:
 
     @cached_property
     def _repeat_buyers(self) -> np.ndarray:
-        """How many customers have bought each item more than once."""
         return np.bincount(self._counts.indices[self._counts.data > 1], minlength=len(self.data.items))
 
     @cached_property
@@ -227,7 +181,6 @@ class SalesFacts:
         pass
 
     def fill(self, pairs: CandidatePairs, sales: ShopSales, rows: Sequence[int], out: np.ndarray) -> None:
-        """Write each sales fact that the run reads, for every pair, into its row of `out`."""
         for key, row in zip(self.keys, rows):
             if row != UNREAD:
                 sales.fact(key).take(pairs.places, out=out[row], mode="clip")
@@ -238,7 +191,6 @@ class SalesFacts:
 
 
 def _sales_shares(sold: np.ndarray) -> np.ndarray:
-    """Return each item's percentage of all these sales."""
     return 100 * sold / max(sold.sum(), 1)
 
 

@@ -42,7 +42,6 @@ class PurchaseModel(Model):
 
     @classmethod
     def input_kind(cls, settings: Any) -> AnyInputKind:
-        """Return which inputs it reads under these settings."""
         return getattr(settings, "inputs", "facts")
 
     @classmethod
@@ -116,7 +115,6 @@ class PurchaseModel(Model):
         return self.unavailable
 
     def require_edits(self) -> None:
-        """Raise unless it can score a record or an edited history."""
         if self.refuses_edits:
             raise ModelError(self.refuses_edits)
 

@@ -91,12 +91,11 @@ class ClauseModel(PurchaseModel):
         if "path.caps" not in self.arrays:
             return {}
         path = Rules.from_arrays(self.arrays, "path")
-        return {
-            int(cap): type(self)(
-                self.settings, self.arrays | path.bank(bank).to_arrays("shared"), self.features
-            )
-            for bank, cap in enumerate(self.arrays["path.caps"])
-        }
+        shorter = {}
+        for bank, cap in enumerate(self.arrays["path.caps"]):
+            arrays = self.arrays | path.bank(bank).to_arrays("shared")
+            shorter[int(cap)] = type(self)(self.settings, arrays, self.features)
+        return shorter
 
     @property
     def parameters(self) -> int:
@@ -114,9 +113,8 @@ class ClauseModel(PurchaseModel):
         banks = self.bank_of[inputs.places]
         if self.own and (present := np.flatnonzero(banks >= 0)).size:
             first, last = banks[present].min(), banks[present].max()
-            sums = self.own.slice(first, last + 1).scores(
-                self.features.profile_encoding.columns(inputs.profile)
-            )
+            columns = self.features.profile_encoding.columns(inputs.profile)
+            sums = self.own.slice(first, last + 1).scores(columns)
             scores[:, present] += sums[:, banks[present] - first]
         return scores
 
@@ -138,7 +136,6 @@ def _earlier_version(name: str, label: str, version: int, settings: str) -> type
 
 
 def require_clauses(model: PurchaseModel) -> ClauseModel:
-    """Return the model as one with clauses, or raise if it has none."""
     if not isinstance(model, ClauseModel):
         raise SettingError(f"{model.name!r} has no clauses. Use 'tsetlin-paper' or 'card' or 'tsetlin'.")
     return model

@@ -45,7 +45,6 @@ def best(model: PurchaseModel, histories: Histories, k: int, exclude_bought: boo
         top_scores = np.take_along_axis(scores, places, 1)
         kept = np.isfinite(top_scores)
         batch_rows, _ = kept.nonzero()
-        parts.append(
-            pd.DataFrame({"row": rows.start + batch_rows, "place": places[kept], "score": top_scores[kept]})
-        )
+        found = {"row": rows.start + batch_rows, "place": places[kept], "score": top_scores[kept]}
+        parts.append(pd.DataFrame(found))
     return pd.concat(parts, ignore_index=True)

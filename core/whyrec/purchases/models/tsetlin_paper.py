@@ -42,7 +42,6 @@ class TsetlinPaper(ClauseModel):
     def fit(
         cls, examples: Examples, settings: TsetlinPaperSettings, seed: int, device: str
     ) -> Iterator[Step]:
-        """Train a bank for every catalogue item, yielding steps as the training goes."""
         places = np.arange(examples.bought.shape[1])
 
         def arrays(read: Callable[[], Rules]) -> Arrays:
@@ -52,7 +51,6 @@ class TsetlinPaper(ClauseModel):
             yield Step(done, partial(arrays, read) if read else None)
 
     def train_bank(self, examples: Examples, place: int, seed: int) -> Rules:
-        """Train the bank of one item that is being added to the catalogue."""
         *_, (_, read) = _train(examples, self.settings, seed, [place], "cpu")
         assert read is not None
         return read()
@@ -63,15 +61,8 @@ def _train(
 ) -> Iterator[tuple[float, Callable[[], Rules] | None]]:
     """Train the banks of these places, yielding the share done and a function that returns their rules."""
     encoding = examples.features.profile_encoding
-    machine = Machine(
-        len(encoding),
-        settings.clauses,
-        settings.threshold,
-        settings.specificity,
-        depth=settings.depth,
-        seed=seed,
-        device=device,
-    )
+    shape = settings.clauses, settings.threshold, settings.specificity
+    machine = Machine(len(encoding), *shape, depth=settings.depth, seed=seed, device=device)
     rows, labels = examples.bought.nonzero()
     sampler = multi_class_sampler(rows, labels, examples.bought.shape[1])
     return machine.train(encoding.rows(examples.profile), sampler, places, settings.epochs)

@@ -44,7 +44,6 @@ def _add_failures(so_far: Any, included: Any, false: np.ndarray, word: int) -> A
 
 @njit(inline="always")
 def _no_failures() -> Any:
-    """Return an empty set of failed literals for each of four rows."""
     return empty_lane(), empty_lane(), empty_lane(), empty_lane()
 
 

@@ -29,8 +29,6 @@ _MASK = ir.VectorType(ir.IntType(1), 64)
 class _Vector(types.Type):
     """The Numba type of an LLVM vector."""
 
-    pass
-
 
 bits_type, lane_type, floats_type = _Vector("512 bits"), _Vector("a lane"), _Vector("64 floats")
 _VECTORS = {bits_type: _BITS, lane_type: _LANE, floats_type: _FLOATS}
@@ -53,9 +51,8 @@ def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Any)
 def _splat(builder: Any, value: Any, vector: Any) -> Any:
     """Emit a vector that has `value` in every element."""
     first = builder.insert_element(ir.Constant(vector, None), value, ir.Constant(ir.IntType(32), 0))
-    return builder.shuffle_vector(
-        first, first, ir.Constant(ir.VectorType(ir.IntType(32), vector.count), None)
-    )
+    zero_indices = ir.Constant(ir.VectorType(ir.IntType(32), vector.count), None)
+    return builder.shuffle_vector(first, first, zero_indices)
 
 
 def _loader(kind: Any) -> Any:
@@ -87,25 +84,21 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 @intrinsic
 def no_bits(_: Any) -> Any:
-    """Return a vector of 512 zero bits."""
     return bits_type(), lambda *_: ir.Constant(_BITS, None)
 
 
 @intrinsic
 def empty_lane(_: Any) -> Any:
-    """Return a lane of zero bits."""
     return lane_type(), lambda *_: ir.Constant(_LANE, None)
 
 
 @intrinsic
 def no_floats(_: Any) -> Any:
-    """Return a vector of 64 zero floats."""
     return floats_type(), lambda *_: ir.Constant(_FLOATS, None)
 
 
 @intrinsic
 def any_bit(_: Any, bits: Any) -> Any:
-    """Return whether any bit of a vector is set."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         whole = builder.bitcast(args[0], ir.IntType(64 * args[0].type.count))
@@ -116,7 +109,6 @@ def any_bit(_: Any, bits: Any) -> Any:
 
 @intrinsic
 def popcount(_: Any, word: Any) -> Any:
-    """Return the number of set bits in a word."""
     return types.int64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 

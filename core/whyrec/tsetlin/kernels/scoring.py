@@ -5,29 +5,18 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from whyrec.tsetlin.kernels.lanes import (
-    BITS,
-    WORDS,
-    add_where,
-    any_bit,
-    between,
-    load_bits,
-    load_floats,
-    no_bits,
-    no_floats,
-    popcount,
-    store,
-)
+from whyrec.tsetlin.kernels import lanes
+from whyrec.tsetlin.kernels.lanes import BITS, WORDS
 
 
 @njit(inline="always")
 def _holds(literals: np.ndarray, start: int, stop: int, block: np.ndarray) -> Any:
     """Return a bit for each of a block's 512 rows: whether all of literals[start:stop] hold for it."""
-    rows = ~no_bits()
+    rows = ~lanes.no_bits()
     for first in range(start, stop, 8):
         for index in range(first, min(first + 8, stop)):
-            rows = rows & load_bits(block, WORDS * np.int64(literals[np.uint64(index)]))
-        if not any_bit(rows):
+            rows = rows & lanes.load_bits(block, WORDS * np.int64(literals[np.uint64(index)]))
+        if not lanes.any_bit(rows):
             break
     return rows
 
@@ -62,14 +51,14 @@ def vote(
             count = 0
             for clause in range(banks[bank], banks[bank + 1]):
                 holds = _holds(literals, starts[clause], starts[clause + 1], table)
-                store(fired, count * WORDS, holds)
+                lanes.store(fired, count * WORDS, holds)
                 votes[count] = weights[clause]
-                count += any_bit(holds)
+                count += lanes.any_bit(holds)
             for word in range(words):
-                total = no_floats()
+                total = lanes.no_floats()
                 for clause in range(count):
-                    total = add_where(total, fired[clause, word], votes[clause])
-                store(sums, bank * sums.shape[1] + block * BITS + 64 * word, total)
+                    total = lanes.add_where(total, fired[clause, word], votes[clause])
+                lanes.store(sums, bank * sums.shape[1] + block * BITS + 64 * word, total)
 
 
 @njit(nogil=True, cache=True)
@@ -79,7 +68,7 @@ def fire(starts: np.ndarray, literals: np.ndarray, columns: np.ndarray, fired: n
         table = columns[block]
         for clause in range(len(fired)):
             holds = _holds(literals, starts[clause], starts[clause + 1], table)
-            store(fired, clause * fired.shape[1] + block * WORDS, holds)
+            lanes.store(fired, clause * fired.shape[1] + block * WORDS, holds)
 
 
 @njit(nogil=True, cache=True)
@@ -95,7 +84,7 @@ def binarise(
         for feature in range(features):
             at = source[feature] * values.shape[1] + block * BITS
             for word in range(WORDS):
-                mask = between(load_floats(values, at + 64 * word), low[feature], high[feature])
+                mask = lanes.between(lanes.load_floats(values, at + 64 * word), low[feature], high[feature])
                 columns[block, feature, word] = mask
                 columns[block, features + feature, word] = ~mask
 
@@ -108,17 +97,18 @@ def sum_where_fired(
 
     The caller adds the parts up, which would take Numba seconds to compile.
     """
-    lanes = np.zeros((len(starts) - 1, 64), np.float32)
+    parts = np.zeros((len(starts) - 1, 64), np.float32)
     fired = np.empty(WORDS, np.uint64)
     for first in range(0, len(columns), 8):
-        for clause in range(len(lanes)):
-            sums = load_floats(lanes, 64 * clause)
+        for clause in range(len(parts)):
+            sums = lanes.load_floats(parts, 64 * clause)
             for block in range(first, min(first + 8, len(columns))):
-                store(fired, 0, _holds(literals, starts[clause], starts[clause + 1], columns[block]))
+                lanes.store(fired, 0, _holds(literals, starts[clause], starts[clause + 1], columns[block]))
                 for word in range(WORDS):
-                    sums = add_where(sums, fired[word], load_floats(values, block * BITS + 64 * word))
-            store(lanes, 64 * clause, sums)
-    return lanes
+                    addends = lanes.load_floats(values, block * BITS + 64 * word)
+                    sums = lanes.add_where(sums, fired[word], addends)
+            lanes.store(parts, 64 * clause, sums)
+    return parts
 
 
 @njit(nogil=True, cache=True)
@@ -134,7 +124,7 @@ def ternary_dot_products(ups: np.ndarray, downs: np.ndarray, others: np.ndarray)
         for column, other in enumerate(others):
             other_up, other_down, product = ups[other], downs[other], 0
             for word in range(len(up)):
-                product += popcount((up[word] & other_up[word]) | (down[word] & other_down[word]))
-                product -= popcount((up[word] & other_down[word]) | (down[word] & other_up[word]))
+                product += lanes.popcount((up[word] & other_up[word]) | (down[word] & other_down[word]))
+                product -= lanes.popcount((up[word] & other_down[word]) | (down[word] & other_up[word]))
             products[row, column] = product
     return products

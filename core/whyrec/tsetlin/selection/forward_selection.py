@@ -53,10 +53,9 @@ class QuadraticLoss:
         rng: np.random.Generator,
     ) -> None:
         self.pool = pool
-        self.signs, self.penalties, self.ridges = (
-            np.array([getattr(candidate, name) for candidate in pool], float)
-            for name in ("sign", "penalty", "ridge")
-        )
+        self.signs = np.array([candidate.sign for candidate in pool], float)
+        self.penalties = np.array([candidate.penalty for candidate in pool], float)
+        self.ridges = np.array([candidate.ridge for candidate in pool], float)
         rules = Rules.from_lists([{candidate.literals: 1.0 for candidate in pool}], lists.bits.shape[1])
         self._hessian = lists.hessian(rules, evaluation, rng)
         self.diagonal = self._hessian.diagonal + self.ridges
@@ -130,7 +129,6 @@ class QuadraticLoss:
 
 
 def _without(chosen: list[int], index: int) -> list[int]:
-    """Return a copy of `chosen` without the entry at `index`."""
     return chosen[:index] + chosen[index + 1 :]
 
 
@@ -147,22 +145,18 @@ class ClauseSelector:
         return self.lists.scores(Rules.from_lists([weights], self.lists.bits.shape[1]))
 
     def evaluate(self, weights: Weights) -> Evaluation:
-        """Return the softmax loss of these weighted clauses, and each row's expected target."""
         return self.lists.evaluate(self.scores(weights))
 
     def approximate(self, pool: Sequence[Candidate], weights: Weights) -> QuadraticLoss:
-        """Return the quadratic approximation of the loss around `weights`."""
         return QuadraticLoss(self.lists, pool, weights, self.evaluate(weights), self.rng)
 
-    def select(
-        self, pool: Sequence[Candidate], start: Weights, most: int, constraint: Constraint | None = None
-    ) -> Weights:
+    def select(self, pool: Sequence[Candidate], start: Weights, most: int) -> Weights:
         """Select the best `most` clauses or fewer, by the approximation around `start`, and refit them."""
         if not pool:
             return {}
         evaluation = self.evaluate(start)
         quadratic = QuadraticLoss(self.lists, pool, start, evaluation, self.rng)
-        proposal = quadratic.select(start, most, constraint)
+        proposal = quadratic.select(start, most)
         # For a rare clause that is often right, the approximation asks for many times the right weight.
         best, least = proposal, np.inf
         for step in _STEP_SIZES:

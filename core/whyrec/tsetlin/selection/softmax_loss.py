@@ -43,24 +43,19 @@ class RankingLists:
 
     @cached_property
     def _sizes(self) -> np.ndarray:
-        """The number of rows in each list."""
         return np.diff(self.bounds)
 
     @cached_property
     def _target_totals(self) -> np.ndarray:
-        """The sum of each list's targets."""
         return self.sum_by_list(self.targets)
 
     def sum_by_list(self, values: np.ndarray) -> np.ndarray:
-        """Sum `values` [rows] within each list."""
         return np.add.reduceat(values, self.bounds[:-1])
 
     def repeat_by_row(self, values: np.ndarray) -> np.ndarray:
-        """Repeat each of `values` [lists] for every row of its list."""
         return values.repeat(self._sizes)
 
     def with_offsets(self, scores: np.ndarray) -> "RankingLists":
-        """Return the same lists with `scores` added to the rows' offsets."""
         return replace(self, offsets=(self.offsets + scores).astype(np.float32))
 
     def with_row_weights(self, emphasis: np.ndarray) -> "RankingLists":

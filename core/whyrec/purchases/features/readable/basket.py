@@ -28,10 +28,8 @@ class Basket:
 
     def __init__(self, data: PurchaseData, products: np.ndarray, categories: np.ndarray) -> None:
         self.products, self._traits = products, Traits(data.item_attributes)
-        self.first_antecedent, self.antecedent_count = (
-            data.customers.shape[1],
-            len(products) + len(categories),
-        )
+        self.first_antecedent = data.customers.shape[1]
+        self.antecedent_count = len(products) + len(categories)
         self.attributes = [
             Attribute(
                 f"Customer: {spoken(name)}",
@@ -76,10 +74,8 @@ class Basket:
                 features += [(index, code, code) for code in common_categories(known)]
             elif len(known):
                 low, high = np.percentile(known, [5, 95])
-                features += [
-                    (index, cut, np.inf)
-                    for cut in _ROUND_NUMBERS[(low < _ROUND_NUMBERS) & (high >= _ROUND_NUMBERS)][-12:]
-                ]
+                cuts = _ROUND_NUMBERS[(low < _ROUND_NUMBERS) & (high >= _ROUND_NUMBERS)][-12:]
+                features += [(index, cut, np.inf) for cut in cuts]
         for index in range(self.first_antecedent, len(self.attributes)):
             features += [(index, threshold, np.inf) for threshold in THRESHOLDS]
         return Encoding.from_ranges(features)
@@ -100,8 +96,7 @@ class Basket:
         bought = self._traits.bought(histories)
         antecedents = np.stack([self._product_of[histories.items], *map(np.take, self._category_of, bought)])
         _, purchases = known = np.nonzero(antecedents >= 0)
-        customers = histories.customer_of
-        return antecedents[known], customers[purchases], histories.ages[purchases]
+        return antecedents[known], histories.customer_of[purchases], histories.ages[purchases]
 
     def values(self, histories: Histories) -> np.ndarray:
         """Return these customers' profiles, float32 [attributes, customers]."""
@@ -115,9 +110,8 @@ class Basket:
         """Return whether each customer has ever bought each antecedent, 0/1 [customers, antecedents]."""
         antecedents, customers, _ = self._purchases(histories)
         ones = np.ones(len(antecedents), np.float32)
-        return sparse.csr_array(
-            (ones, (customers, antecedents)), (len(histories), self.antecedent_count)
-        ).sign()
+        shape = len(histories), self.antecedent_count
+        return sparse.csr_array((ones, (customers, antecedents)), shape).sign()
 
 
 class _DaysSinceBought(Recency):
@@ -129,7 +123,6 @@ class _DaysSinceBought(Recency):
 
 
 def days_since_bought(name: str, what: str) -> Recency:
-    """Return the attribute `name`, for the days since a customer bought `what`."""
     return _DaysSinceBought(
         name, "product", what=what, key=name, topic="companions", thresholds=THRESHOLDS, better="less"
     )

@@ -18,24 +18,8 @@ from whyrec.purchases.features.shop_sales import ShopSales
 # One key stands for them all, since each dataset has its own attributes.
 KEY = "same_trait"
 # A value like these says that an item has no such trait, so two items that have it share nothing.
-_PLACEHOLDERS = {
-    "",
-    "-",
-    "?",
-    "0",
-    "false",
-    "misc",
-    "miscellaneous",
-    "n/a",
-    "na",
-    "no",
-    "none",
-    "other",
-    "others",
-    "undefined",
-    "unknown",
-    "unspecified",
-}
+_NO_TRAIT = "- ? 0 false misc miscellaneous n/a na no none other others undefined unknown unspecified"
+_PLACEHOLDERS = {"", *_NO_TRAIT.split()}
 
 
 class Traits:
@@ -78,13 +62,11 @@ class Traits:
 
     @staticmethod
     def warm_up() -> None:
-        """Compile the kernel."""
         bounds, codes = np.zeros(1, np.int64), np.zeros((1, 1), np.int64)
         _compute(bounds, codes, bounds, bounds, codes, 1, np.zeros((1, 1), np.float32))
 
 
 def _declare_fact(column: str) -> Count:
-    """Return the fact, with its wording, for one categorical item attribute."""
     name = spoken(column)
     return Count(
         f"Purchases with its {name}",

@@ -6,58 +6,50 @@ Numba keeps the compiled kernel until this file changes, so the declarations mus
 
 from collections import namedtuple
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from numba import njit
 
-from whyrec.purchases.features.attributes import Fact, Group
+from whyrec.purchases.features.attributes import Fact
 from whyrec.purchases.features.histories import CandidatePairs
 from whyrec.purchases.features.readable.threshold_features import NEVER, Count, Recency, Share
 from whyrec.purchases.features.shop_sales import ShopSales
 
-_PAIR: Group = "customer and item"
+_habit_count = partial(Count, group="customer and item", topic="habit", better="more")
 FACTS = (
-    Count(
+    _habit_count(
         "Times bought",
-        _PAIR,
-        "they bought it {} times",
+        phrase="they bought it {} times",
         none="they have never bought it",
         some="they have bought it before",
         key="bought",
         meaning="The number of days on which they have ever bought it.",
-        topic="habit",
         thresholds=(1, 2, 3, 4, 5, 7, 10, 15, 20),
-        better="more",
     ),
-    Count(
+    _habit_count(
         "Times bought in 90 days",
-        _PAIR,
-        "they bought it {} times in the last 90 days",
+        phrase="they bought it {} times in the last 90 days",
         none="they have not bought it in the last 90 days",
         some="they bought it in the last 90 days",
         key="bought_in_90_days",
         meaning="The days on which they bought it, among the last 90.",
-        topic="habit",
         thresholds=(2, 3, 5, 10),
-        better="more",
     ),
-    Count(
+    _habit_count(
         "Times in their last 10 visits",
-        _PAIR,
-        "they bought it in {} of their last 10 visits",
+        phrase="they bought it in {} of their last 10 visits",
         none="they did not buy it in their last 10 visits",
         some="they bought it in their last 10 visits",
         key="in_last_10_visits",
         meaning="How many of those visits held it. If they have made fewer, use them all.",
-        topic="habit",
         thresholds=(1, 2, 3, 5),
-        better="more",
     ),
     Share(
         "Share of visits with it",
-        _PAIR,
+        "customer and item",
         "it was in {} of their visits",
         key="in_share_of_visits",
         meaning="The visits that held it, out of all their visits.",
@@ -67,7 +59,7 @@ FACTS = (
     ),
     Recency(
         "Days since last bought",
-        _PAIR,
+        "customer and item",
         what="it",
         key="last_bought",
         meaning="Yesterday is 1 day ago.",
@@ -106,12 +98,10 @@ class HabitFacts:
         self._item_count = len(items)
 
     def fill(self, pairs: CandidatePairs, sales: ShopSales, rows: Sequence[int], out: np.ndarray) -> None:
-        """Write each of this module's facts, for every pair, into its row of `out`."""
         _compute(*pairs.purchases, pairs.bounds, pairs.items, self._item_count, Rows(*rows), out)
 
     @staticmethod
     def warm_up() -> None:
-        """Compile the kernel."""
         bounds, no_items, rows = np.zeros(1, np.int64), np.zeros(0, np.int32), Rows(*range(len(FACTS)))
         _compute(bounds, no_items, no_items, bounds, bounds, 0, rows, np.zeros((1, 1), np.float32))
 

@@ -60,7 +60,6 @@ class Count(ThresholdFeature):
     some: str
 
     def within(self, low: float, high: float) -> str:
-        """Return a sentence for a range of counts, such as "they bought it 3 to 4 times"."""
         if high == 1:
             return self.none
         if low == 1 and np.isinf(high):
@@ -70,11 +69,9 @@ class Count(ThresholdFeature):
         return self._say(_whole_range(low, high))
 
     def band(self, low: float, high: float) -> str:
-        """Return a range of counts in a few words, such as "5 or more"."""
         return _whole_range(low, high)
 
     def statement(self, value: float) -> str:
-        """Return a sentence that states this count, such as "they bought it twice"."""
         if np.isnan(value):
             return self.absent
         return self._say(f"{value:,.0f}") if value else self.none
@@ -84,7 +81,6 @@ class Count(ThresholdFeature):
         return super().show(np.nan_to_num(value))
 
     def reason_sentence(self, value: float, low: float, high: float) -> str:
-        """Return the exact count in a sentence, as the reason for an item."""
         return self.statement(value)
 
     def _say(self, number: str) -> str:
@@ -102,7 +98,6 @@ class Recency(ThresholdFeature):
     what: str
 
     def within(self, low: float, high: float) -> str:
-        """Return a sentence for a range of days, such as "they bought it in the last 30 days"."""
         if np.isinf(low):
             return f"they bought {self.what}" + ("" if high == NEVER else f" in the last {high - 1:.0f} days")
         if low == NEVER:
@@ -114,29 +109,23 @@ class Recency(ThresholdFeature):
         return f"they last bought {self.what} {low:.0f} to {high - 1:.0f} days ago"
 
     def band(self, low: float, high: float) -> str:
-        """Return a range of days in a few words, such as "8 to 14 days" or "never"."""
         if low == NEVER:
             return "never"
         if high == NEVER and np.isinf(low):
             return "ever"
-        return (
-            f"over {low - 1:.0f} days, or never"
-            if np.isinf(high)
-            else f"{_whole_range(max(low, 1), high)} days"
-        )
+        if np.isinf(high):
+            return f"over {low - 1:.0f} days, or never"
+        return f"{_whole_range(max(low, 1), high)} days"
 
     def show(self, value: float) -> str:
-        """Format a number of days for display, or "never"."""
         return "never" if value >= NEVER else super().show(value)
 
     def statement(self, value: float) -> str:
-        """Return a sentence that says how long ago they last bought it, or that they never have."""
         if value >= NEVER:
             return f"they have never bought {self.what}"
         return f"they last bought {self.what} {self.show(value)} ago"
 
     def reason_sentence(self, value: float, low: float, high: float) -> str:
-        """Return the exact number of days in a sentence, as the reason for an item."""
         return self.statement(value)
 
 
@@ -171,15 +160,12 @@ class Share(ThresholdFeature):
     unit: str = "%"
 
     def within(self, low: float, high: float) -> str:
-        """Return a sentence for a range of shares, such as "it was in at least half of their visits"."""
         return self.say(_range_in_words(low, high, _FRACTIONS))
 
     def band(self, low: float, high: float) -> str:
-        """Return a range of shares in a few words, such as "50% or more"."""
         return _range_in_figures(low, high, "%")
 
     def show(self, value: float) -> str:
-        """Format a share as a whole percentage, rounded down."""
         return f"{np.floor(value):.0f}%"
 
 
@@ -194,7 +180,6 @@ class SalesRank(ThresholdFeature):
     period: str
 
     def within(self, low: float, high: float) -> str:
-        """Return a sentence for a range of ranks, such as "it is among the 10 best sellers ..."."""
         if np.isinf(high):
             return f"it is not among {self._best_sellers(low - 1)}"
         if np.isinf(low):
@@ -202,21 +187,17 @@ class SalesRank(ThresholdFeature):
         return f"it is number {low:,.0f} to {high - 1:,.0f} among the best sellers {self.period}"
 
     def _best_sellers(self, count: float) -> str:
-        """Return words such as "the 10 best sellers of the last 7 days"."""
         return f"the {count:,.0f} best sellers {self.period}"
 
     def band(self, low: float, high: float) -> str:
-        """Return a range of ranks in a few words, such as "top 10"."""
         if np.isinf(high):
             return f"not in the top {low - 1:,.0f}"
         return f"top {high - 1:,.0f}" if np.isinf(low) else _whole_range(low, high)
 
     def show(self, value: float) -> str:
-        """Format a rank as "number 3", or as "no sales"."""
         return "no sales" if value >= NEVER else f"number {value:,.0f}"
 
     def statement(self, value: float) -> str:
-        """Return a sentence that states the item's rank among the best sellers."""
         if value >= NEVER:
             return f"it is not among the best sellers {self.period}"
         return f"it is {self.show(value)} among the best sellers {self.period}"
@@ -239,19 +220,15 @@ class Pace(ThresholdFeature):
     unit: str = "%"
 
     def within(self, low: float, high: float) -> str:
-        """Return a sentence for a range of paces, such as "it sold at least twice as much as usual ..."."""
         return self.say(_range_in_words(low, high, _MULTIPLES))
 
     def band(self, low: float, high: float) -> str:
-        """Return a range of paces in a few words, such as "2× or more"."""
         return _range_in_figures(low / 100, high / 100, "×")
 
     def show(self, value: float) -> str:
-        """Format a pace as a multiple, such as "1.5× usual"."""
         return f"{self._as_multiple(value)}× usual"
 
     def statement(self, value: float) -> str:
-        """Return a sentence that says how many times its usual sales the item has made."""
         return self.say(f"{self._as_multiple(value)} times")
 
     @staticmethod

@@ -40,9 +40,8 @@ def propose_with_machines(
     if not (residuals > 0).any() or not (residuals < 0).any() or not len(grammar.usable):
         return {}
     count = min(_ROWS_PER_CLASS, 4 * int(np.count_nonzero(lists.targets)))
-    missed, expected = (
-        lists.systematic_sample(side.clip(0), 4 * count, rng) for side in (residuals, -residuals)
-    )
+    missed = lists.systematic_sample(residuals.clip(0), 4 * count, rng)
+    expected = lists.systematic_sample((-residuals).clip(0), 4 * count, rng)
     bits = lists.bits[np.r_[missed, expected]]
 
     def sampler(team: int, stream: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -10,7 +10,6 @@ from whyrec.data.time_windows import ProtocolSettings
 from whyrec.model import Step
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.readable.basket import RECENT_DAYS
-from whyrec.purchases.models.points import product_rules
 from whyrec.purchases.models.points.points_model import PointsModel
 from whyrec.purchases.models.points.product_rules import ProductRuleKind
 from whyrec.purchases.models.points.rule_learner import RIDGE, RuleLearner
@@ -49,7 +48,6 @@ class Card(PointsModel):
 
     @classmethod
     def product_rule_kinds(cls, settings: CardSettings) -> list[ProductRuleKind]:
-        """Return the card's one kind of product rule, about the last 90 days, unless it has none."""
         count = settings.product_rules
         return [ProductRuleKind(count, RECENT_DAYS, only_new=False)] if count else []
 
@@ -63,25 +61,19 @@ class Card(PointsModel):
         learner = RuleLearner(examples, kinds, settings.own_ridge, settings.lasso, seed)
         yield Step(0.7)
         # Someone who has just bought an item may not need it yet.
-        dips = [
-            Candidate((literal,), 1, _REVERSAL_PENALTY * learner.penalty, RIDGE)
-            for literal in learner.grammar.cooldowns
-        ]
+        penalty = _REVERSAL_PENALTY * learner.penalty
+        dips = [Candidate((literal,), 1, penalty, RIDGE) for literal in learner.grammar.cooldowns]
         pool = learner.single_conditions + dips
         uncapped = learner.selector.select(pool, learner.weights, len(pool))
         pool = learner.blend_with_prior(pool, uncapped)
         steps = _select_lines(learner, pool, uncapped, settings) if pool else {}
         cuts, shared = _as_bands(learner, cls.to_points(steps))
 
-        places = product_rules.places_with_rules(examples)
-        banks = product_rules.learn_rules(
-            features, examples.task.start, places, kinds, learner.scales, settings.own_ridge
-        )
+        banks = learner.learn_product_rules()
         arrays = Rules.from_lists([shared], len(features.fact_encoding)).to_arrays("shared") | {"cuts": cuts}
         yield Step(1.0, lambda: arrays | cls.item_rule_arrays(features, banks, learner.scales))
 
     def select_within_limits(self, learner: RuleLearner, pool: list[Candidate], start: Weights) -> Weights:
-        """Select the best single conditions of `pool` that fit the card's lines and bands."""
         return _select_lines(learner, pool, start, self.settings)
 
     def fitted_terms(self, rules: Rules) -> Weights:

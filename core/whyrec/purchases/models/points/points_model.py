@@ -35,17 +35,14 @@ class PointsModel(ClauseModel):
 
     @classmethod
     def warm_up(cls, device: str) -> None:
-        """Compile the kernels of rule selection, beside those of any clause model."""
         super().warm_up(device)
         warm_up()
 
     @classmethod
     def to_points(cls, weights: Weights) -> Weights:
         """Round weights in log odds to whole points, and drop the rules that round to 0."""
-        rounded = {
-            literals: float(round(cls.points_per_logit * weight)) for literals, weight in weights.items()
-        }
-        return {literals: points for literals, points in rounded.items() if points}
+        rounded = {rule: float(round(cls.points_per_logit * weight)) for rule, weight in weights.items()}
+        return {rule: points for rule, points in rounded.items() if points}
 
     @classmethod
     def item_rule_arrays(cls, features: Features, banks: dict[int, Weights], scales: np.ndarray) -> Arrays:
@@ -74,7 +71,6 @@ class PointsModel(ClauseModel):
         return np.array([terms[tuple(rules.clause(index).tolist())] for index in range(len(rules.weights))])
 
     def train_bank(self, examples: Examples, place: int, seed: int) -> Rules | None:
-        """Learn the product rules of an item that is being added, or return None if it gets none."""
         return self.learn_product_banks(examples, np.array([place])).get(place)
 
     def learn_product_banks(self, examples: Examples, places: np.ndarray) -> dict[int, Rules]:

@@ -69,9 +69,8 @@ def _strengths(
     for kind in kinds:
         values = np.log1p(weights[: kind.count] / rates) if kind.only_new else weights[: kind.count]
         ranks, columns = values.nonzero()
-        strengths.append(
-            sparse.csr_array((values[ranks, columns], (sources[ranks, columns], columns)), shape)
-        )
+        entries = values[ranks, columns], (sources[ranks, columns], columns)
+        strengths.append(sparse.csr_array(entries, shape))
     return strengths
 
 
@@ -131,6 +130,7 @@ def out_of_fold_signals(examples: Examples, kinds: Sequence[ProductRuleKind], ri
     The result is float32 [kinds, pairs].
     """
     features, pairs = examples.features, examples.pairs
+    places = places_with_rules(examples)
     found, first = np.zeros((len(kinds), len(pairs.rows)), np.float32), 0
     if not kinds:
         return found
@@ -138,20 +138,15 @@ def out_of_fold_signals(examples: Examples, kinds: Sequence[ProductRuleKind], ri
         shop_sales, histories = features.shop_sales(window.start), examples.histories(window)
         in_window = np.arange(*np.searchsorted(pairs.rows, [first, first + len(histories)]))
         folds = np.arange(features.data.customers_before(window.start)) % _FOLDS
-        bought = [
-            histories.within(kind.days).matrix(len(features.data.items))[:, shop_sales.sources]
-            for kind in kinds
-        ]
+        item_count = len(features.data.items)
+        bought = [histories.within(kind.days).matrix(item_count)[:, shop_sales.sources] for kind in kinds]
         for fold in range(_FOLDS):
             others = np.flatnonzero(folds != fold)
-            strengths = _strengths(
-                shop_sales, places_with_rules(examples), kinds, ridge * (1 - 1 / _FOLDS), others
-            )
+            strengths = _strengths(shop_sales, places, kinds, ridge * (1 - 1 / _FOLDS), others)
             scored = in_window[folds[window.customers[pairs.rows[in_window] - first]] == fold]
+            rows = pairs.rows[scored] - first
             for signal, sources, strength in zip(found, bought, strengths):
-                signal[scored] = _product_entries(
-                    sources, strength, pairs.rows[scored] - first, pairs.places[scored]
-                )
+                signal[scored] = _product_entries(sources, strength, rows, pairs.places[scored])
         first += len(histories)
     is_new = pairs.facts[features.facts.rows["bought"]] == 0
     for signal, kind in zip(found, kinds):

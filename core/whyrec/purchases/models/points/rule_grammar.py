@@ -29,11 +29,8 @@ class RuleGrammar:
     """
 
     def __init__(self, features: Features, shares: np.ndarray) -> None:
-        self.encoding, threshold_features = features.fact_encoding, features.threshold_features
-        thresholds = [
-            (threshold_features[source], threshold)
-            for source, threshold in zip(self.encoding.source, self.encoding.low)
-        ]
+        self.encoding, facts = features.fact_encoding, features.threshold_features
+        thresholds = [(facts[source], low) for source, low in zip(self.encoding.source, self.encoding.low)]
         literals = [(fact, threshold, reached) for reached in (True, False) for fact, threshold in thresholds]
         self.facts: list[ThresholdFeature] = [fact for fact, _, _ in literals]
         self.shares = np.r_[shares, 1 - shares]
@@ -60,16 +57,14 @@ class RuleGrammar:
     def allowed_rule(self, literals: Iterable[int], sign: int) -> Literals:
         """Return the literals that a rule of this sign may keep, merged by fact, or () if no rule is left."""
         kept = [literal for literal in literals if self.polarity[literal] == sign or self.is_context[literal]]
-        if not any(
-            self.facts[literal].topic == "habit" and self.polarity[literal] == sign for literal in kept
-        ):
+        topics = {self.facts[literal].topic for literal in kept if self.polarity[literal] == sign}
+        if "habit" not in topics:
             # That they have not just bought it says something only of someone who buys it.
             kept = [literal for literal in kept if literal not in self.cooldowns]
         folded = tuple(literal for own in (self.encoding.fold(kept) or {}).values() for literal in own)
         return folded if sign in self.polarity[list(folded)] else ()
 
     def count_conditions(self, literals: Literals) -> int:
-        """Return the number of different facts that these literals test."""
         return len({self.facts[literal].key for literal in literals})
 
     def single_conditions(self) -> Iterator[tuple[Literals, int]]:

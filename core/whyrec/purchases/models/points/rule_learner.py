@@ -48,6 +48,7 @@ class RuleLearner:
         kept: Weights | None = None,
     ) -> None:
         self.examples, self.rng = examples, np.random.default_rng(seed)
+        self._kinds, self._ease_ridge = kinds, ease_ridge
         pairs, encoding = examples.pairs, examples.features.fact_encoding
         self.penalty = penalty * min(1.0, int(pairs.labels.sum()) / _FEW_PURCHASES)
         self._signals = product_rules.out_of_fold_signals(examples, kinds, ease_ridge)
@@ -59,9 +60,7 @@ class RuleLearner:
         self.grammar = RuleGrammar(examples.features, reached.round(5))
 
         self._prior_conditions = [
-            single
-            for single in self.single_conditions
-            if self.grammar.facts[single.literals[0]].key == _PRIOR_RANK_FACT
+            single for single in self.single_conditions if self._fact_key(single.literals) == _PRIOR_RANK_FACT
         ]
 
         self.weights: Weights = {}
@@ -72,17 +71,13 @@ class RuleLearner:
             self._weight_top_ranks()
 
     def _fit_initial_model(self) -> None:
-        """Select the single conditions, drop unstable facts, weight the lists' tops, and fit the scales."""
         # The loss is far from quadratic at first, so the choice is made twice before it says what is on top.
         for _ in range(2):
             self._select_single_conditions()
         if unstable := self._unstable_recent_facts():
             self.grammar.forbid(unstable)
-            self.weights = {
-                single.literals: self.weights[single.literals]
-                for single in self.single_conditions
-                if single.literals in self.weights
-            }
+            allowed = [single.literals for single in self.single_conditions]
+            self.weights = {rule: self.weights[rule] for rule in allowed if rule in self.weights}
             self._select_single_conditions()
         self._weight_top_ranks()
         self._select_single_conditions()
@@ -91,17 +86,18 @@ class RuleLearner:
     def candidate(self, literals: Literals, sign: int) -> Candidate:
         """Return a rule as a candidate for selection, with a penalty for each of its conditions."""
         conditions = self.grammar.count_conditions(literals)
-        return Candidate(
-            literals, sign, self.penalty * conditions, RIDGE if conditions == 1 else _CONJUNCTION_RIDGE
-        )
+        ridge = RIDGE if conditions == 1 else _CONJUNCTION_RIDGE
+        return Candidate(literals, sign, self.penalty * conditions, ridge)
 
     @property
     def single_conditions(self) -> list[Candidate]:
         """The candidate rules of one condition: one for each usable threshold."""
         return [self.candidate(*single) for single in self.grammar.single_conditions()]
 
+    def _fact_key(self, single_condition: Literals) -> str:
+        return self.grammar.facts[single_condition[0]].key
+
     def _select_single_conditions(self) -> None:
-        """Run one round of selection among the single conditions, from the present `weights`."""
         self.weights = self.selector.select(self.single_conditions, self.weights, len(self.single_conditions))
 
     def _weight_top_ranks(self) -> None:
@@ -133,16 +129,11 @@ class RuleLearner:
             return recent
         lists, evaluation = self.selector.lists, self.selector.evaluate(self.weights)
         rows = self.examples.pairs.rows[lists.bounds[:-1]]
-        window_of = np.searchsorted(
-            np.cumsum([len(window.customers) for window in windows]), rows, side="right"
-        )
+        ends = np.cumsum([len(window.customers) for window in windows])
+        window_of = np.searchsorted(ends, rows, side="right")
         unstable = []
         for key in recent:
-            own = {
-                rule: weight
-                for rule, weight in self.weights.items()
-                if self.grammar.facts[rule[0]].key == key
-            }
+            own = {rule: weight for rule, weight in self.weights.items() if self._fact_key(rule) == key}
             scores = lists.centred(self.selector.scores(own), evaluation)
             slopes = np.bincount(window_of, lists.sum_by_list((lists.targets - evaluation.expected) * scores))
             curvatures = np.bincount(window_of, lists.sum_by_list(evaluation.expected * scores**2))
@@ -169,14 +160,18 @@ class RuleLearner:
             )
             if turn == 0:
                 self.scales *= self._shrinkage
-            self.selector = ClauseSelector(
-                self._lists.with_offsets(self._product_scores(self.scales)), self.rng
-            )
+            with_products = self._lists.with_offsets(self._product_scores(self.scales))
+            self.selector = ClauseSelector(with_products, self.rng)
             weights = self.selector.refit(pool, weights, steps=1 if turn else 3)
         return weights
 
+    def learn_product_rules(self) -> dict[int, Weights]:
+        """Learn each place's product rules, at the fitted `scales`."""
+        features, day = self.examples.features, self.examples.task.start
+        places = product_rules.places_with_rules(self.examples)
+        return product_rules.learn_rules(features, day, places, self._kinds, self.scales, self._ease_ridge)
+
     def _product_scores(self, scales: np.ndarray) -> np.ndarray:
-        """Return each pair's score from its product rules, at these scales."""
         return scales.astype(np.float32) @ self._signals
 
     def blend_with_prior(self, pool: Sequence[Candidate], weights: Weights) -> list[Candidate]:
@@ -199,9 +194,8 @@ class RuleLearner:
     def actual_and_expected(self, weights: Weights) -> tuple[np.ndarray, np.ndarray]:
         """Return whether each pair was bought, and how many purchases these rules expected of it."""
         pairs = self.examples.pairs
-        odds = _items_stood_for(pairs, self._lists.bounds) * np.exp(
-            self.selector.scores(weights) + self._product_scores(self.scales)
-        )
+        scores = self.selector.scores(weights) + self._product_scores(self.scales)
+        odds = _items_stood_for(pairs, self._lists.bounds) * np.exp(scores)
         purchases = self._lists.sum_by_list(pairs.labels.astype(float))
         expected = odds * self._lists.repeat_by_row(purchases / self._lists.sum_by_list(odds))
         return pairs.labels.astype(float), expected
@@ -220,6 +214,5 @@ def _ranking_lists(examples: Examples) -> RankingLists:
     targets = np.where(pairs.labels, pairs.weights / pairs.weights[pairs.labels].mean(), 0)
     presence = _items_stood_for(pairs, bounds) * np.where(pairs.labels, _POSITIVE_COMPETITION, 1)
     offsets = np.log(presence).astype(np.float32)
-    return RankingLists(
-        encoding.bits(pairs.facts), encoding.columns(pairs.facts), bounds, targets.astype(np.float32), offsets
-    )
+    bits, columns = encoding.bits(pairs.facts), encoding.columns(pairs.facts)
+    return RankingLists(bits, columns, bounds, targets.astype(np.float32), offsets)

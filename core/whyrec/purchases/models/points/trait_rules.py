@@ -34,14 +34,12 @@ def learn_rules(
         observed, due = np.zeros((2, 2, len(literals), shape[1]), np.float32)
         for half in range(2):
             where = pairs.rows[halves == half], pairs.places[halves == half]
-            bought, predicted = (
-                sparse.csr_array((values[halves == half], where), shape) for values in (actual, expected)
-            )
+            bought = sparse.csr_array((actual[halves == half], where), shape)
+            predicted = sparse.csr_array((expected[halves == half], where), shape)
             observed[half] = (holds.T @ bought).toarray()
             # An item that sells more than expected to everyone has no audience of its own.
-            due[half] = (
-                (holds.T @ predicted).toarray() * (bought.sum(axis=0) + 1) / (predicted.sum(axis=0) + 1)
-            )
+            among_holders = (holds.T @ predicted).toarray()
+            due[half] = among_holders * (bought.sum(axis=0) + 1) / (predicted.sum(axis=0) + 1)
         z_scores = ((observed - due) / np.sqrt(due + 1)).min(axis=0)
         weights = np.log((observed.sum(axis=0) + _PRIOR) / (due.sum(axis=0) + _PRIOR))
         for place in np.flatnonzero(z_scores.max(axis=0) > deviations).tolist():

@@ -11,7 +11,7 @@ from whyrec.model import Arrays, Step
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.readable.basket import RECENT_DAYS
 from whyrec.purchases.features.readable.threshold_features import NEVER
-from whyrec.purchases.models.points import candidate_rules, product_rules, trait_rules
+from whyrec.purchases.models.points import candidate_rules, trait_rules
 from whyrec.purchases.models.points.points_model import PointsModel
 from whyrec.purchases.models.points.product_rules import ProductRuleKind
 from whyrec.purchases.models.points.rule_learner import RuleLearner
@@ -70,7 +70,6 @@ class Tsetlin(PointsModel):
 
     @classmethod
     def product_rule_kinds(cls, settings: TsetlinSettings) -> list[ProductRuleKind]:
-        """Return the kinds of product rule: recent purchases, and a first purchase of the item."""
         if settings.inputs == "facts":
             return []
         first_purchase = ProductRuleKind(settings.own_clauses, NEVER, only_new=settings.own_literals > 1)
@@ -88,30 +87,25 @@ class Tsetlin(PointsModel):
         learner = RuleLearner(examples, kinds, settings.own_ridge, settings.lasso, seed)
         yield Step(0.3)
         pool, weights = learner.single_conditions, learner.weights
+        most = max(settings.rules, PATH_CAPS[-1])
         shape = settings.clauses, settings.threshold, settings.specificity, settings.max_literals
         machine = Machine(len(features.fact_encoding), *shape, device=device)
         for number in range(0 if settings.pool == "ladders" else _ROUNDS):
             pool = _extend_pool(learner, pool, weights, machine, settings)
-            weights = learner.selector.select(pool, weights, max(settings.rules, PATH_CAPS[-1]))
+            weights = learner.selector.select(pool, weights, most)
             yield Step(0.3 + 0.5 * (number + 1) / _ROUNDS)
         weights = learner.fit_scales(pool, weights)
 
-        places = product_rules.places_with_rules(examples)
-        banks = product_rules.learn_rules(
-            features, examples.task.start, places, kinds, learner.scales, settings.own_ridge
-        )
+        banks = learner.learn_product_rules()
         if kinds:
-            by_trait = trait_rules.learn_rules(
-                examples, *learner.actual_and_expected(weights), settings.own_lasso
-            )
+            actual, expected = learner.actual_and_expected(weights)
+            by_trait = trait_rules.learn_rules(examples, actual, expected, settings.own_lasso)
             for place, found in by_trait.items():
                 banks[place] = banks.get(place, {}) | found
         own = cls.item_rule_arrays(features, banks, learner.scales)
 
         pool = learner.blend_with_prior(pool, weights)
-        weights = learner.selector.select(
-            pool, learner.selector.refit(pool, weights), max(settings.rules, PATH_CAPS[-1])
-        )
+        weights = learner.selector.select(pool, learner.selector.refit(pool, weights), most)
         path = {
             cap: cls.to_points(_drop_implied_conditions(learner, chosen))
             for cap, chosen in _rules_under_each_cap(learner, pool, weights, settings.rules, seed)
@@ -125,7 +119,6 @@ class Tsetlin(PointsModel):
         yield Step(1.0, arrays)
 
     def select_within_limits(self, learner: RuleLearner, pool: list[Candidate], start: Weights) -> Weights:
-        """Select the best shared rules of `pool`, up to the setting `rules`."""
         return learner.selector.select(pool, start, self.settings.rules)
 
 
@@ -171,9 +164,8 @@ def _drop_implied_conditions(learner: RuleLearner, weights: Weights) -> Weights:
     merged: Weights = {}
     for rule, weight in weights.items():
         for literal in rule if len(rule) > 1 else ():
-            shorter = grammar.allowed_rule(
-                (other for other in rule if other != literal), int(np.sign(weight))
-            )
+            rest = [other for other in rule if other != literal]
+            shorter = grammar.allowed_rule(rest, int(np.sign(weight)))
             if shorter and support(shorter) == support(rule):
                 rule = shorter
         merged[rule] = merged.get(rule, 0) + weight

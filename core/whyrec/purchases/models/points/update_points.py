@@ -27,18 +27,15 @@ def map_model(model: PointsModel, features: Features) -> PointsModel:
         old = model.features
         places = np.full(len(features.data.items), -1)
         places[features.catalogue] = np.arange(len(features.catalogue))
-        found = features.data.items.index.get_indexer(
-            old.data.items.index[old.catalogue[model.arrays["owners"]]]
-        )
+        ids = old.data.items.index[old.catalogue[model.arrays["owners"]]]
+        found = features.data.items.index.get_indexer(ids)
         owners, own = np.where(found < 0, -1, places[found]), model.own.with_fixed_numbers()
-        arrays |= _item_bank_arrays(
-            {place: own.bank(bank) for bank, place in enumerate(owners.tolist()) if place >= 0}
-        )
+        banks = {place: own.bank(bank) for bank, place in enumerate(owners.tolist()) if place >= 0}
+        arrays |= _item_bank_arrays(banks)
     return type(model)(model.settings, arrays, features)
 
 
 def _item_bank_arrays(banks: dict[int, Rules]) -> dict[str, np.ndarray]:
-    """Return the arrays that store these items' own banks, in order of place."""
     if not banks:
         return {}
     owners = sorted(banks)
@@ -77,9 +74,8 @@ class Refit:
 
         found = np.array([kept.points_per_logit * weights.get(literals, 0) for literals in terms])
         points = dict(zip(terms, _round_keeping_sign(found, np.array(list(terms.values())))))
-        shared = replace(
-            shared, weights=_round_keeping_sign(kept.clause_weights(shared, points), shared.weights)
-        )
+        clause_points = _round_keeping_sign(kept.clause_weights(shared, points), shared.weights)
+        shared = replace(shared, weights=clause_points)
         arrays = {name: array for name, array in kept.arrays.items() if not name.startswith("unedited.")}
         arrays |= shared.to_arrays("shared") | self._refit_item_rules(kept, examples)
         self.model = type(kept)(settings, arrays, features)
@@ -95,13 +91,9 @@ class Refit:
         banks = {}
         if own := kept.own:
             owners = kept.arrays["owners"]
-            weights = kept.points_per_logit * product_rules.refit_weights(
-                features, day, own, owners, *learned_with
-            )
-            own = replace(
-                own,
-                weights=_round_keeping_sign(np.where(np.isnan(weights), own.weights, weights), own.weights),
-            )
+            weights = product_rules.refit_weights(features, day, own, owners, *learned_with)
+            points = np.where(np.isnan(weights), own.weights, kept.points_per_logit * weights)
+            own = replace(own, weights=_round_keeping_sign(points, own.weights))
             banks = {place: own.bank(bank) for bank, place in enumerate(owners.tolist())}
         places = np.setdiff1d(product_rules.places_with_rules(examples), list(banks)).astype(int)
         if len(places):
@@ -112,9 +104,8 @@ class Refit:
         """Return a cheap estimate of a fresh training, or None if more conditions would add little."""
         learner, model = self._learner, self.model
         learner.selector = self._unblended_selector
-        pool = list(
-            {candidate.literals: candidate for candidate in learner.single_conditions + self._pool}.values()
-        )
+        by_rule = {candidate.literals: candidate for candidate in learner.single_conditions + self._pool}
+        pool = list(by_rule.values())
         weights = learner.selector.select(pool, self._weights, len(pool))
         none, kept, wider = (learner.selector.evaluate(one).loss for one in ({}, self._weights, weights))
         if kept - wider < _LEAST_GAIN * (none - kept):

@@ -24,9 +24,8 @@ class Tower(nn.Module):
         for layer in self.layers:
             # A sigmoid has a slope of 1/4, so hidden layers start four times wider than Xavier's.
             limit = 0 if layer is self.layers[-1] else 4 * np.sqrt(6 / sum(layer.weight.shape))
-            layer.weight.data = torch.from_numpy(
-                rng.uniform(-limit, limit, layer.weight.shape).astype(np.float32)
-            )
+            weights = rng.uniform(-limit, limit, layer.weight.shape)
+            layer.weight.data = torch.from_numpy(weights.astype(np.float32))
             layer.bias.data.zero_()
 
     def forward(self, bits: Tensor) -> Tensor:
@@ -45,7 +44,6 @@ class Tower(nn.Module):
 
 
 def _binary_loss(scores: Tensor, labels: Tensor, hinge: bool) -> Tensor:
-    """Return each score's squared hinge loss if `hinge`, and otherwise its logistic loss."""
     margins = scores * (2 * labels - 1)
     return (1 - margins).relu().square() if hinge else nn.functional.softplus(-margins)
 
@@ -70,9 +68,8 @@ def train(
         towers["paper"] = Tower(bits["paper"], (*hidden, item_count), rng)
         if not features.has_facts:
             rates = (examples.bought.sum(axis=0) + 0.5) / (row_count + 1)
-            towers["paper"].layers[-1].bias.data += torch.from_numpy(
-                2 * rates - 1 if hinge else np.log(rates)
-            )
+            biases = 2 * rates - 1 if hinge else np.log(rates)
+            towers["paper"].layers[-1].bias.data += torch.from_numpy(biases)
     network = nn.ModuleDict(towers).to(device)
 
     def on_device(array: np.ndarray) -> Tensor:
@@ -82,10 +79,8 @@ def train(
     bounds = np.searchsorted(pairs.rows, np.arange(row_count + 1))
 
     def class_loss(rows: np.ndarray) -> Tensor:
-        scores, bought = (
-            towers["paper"](tables["paper"][on_device(rows)]),
-            on_device(examples.bought[rows].toarray()),
-        )
+        scores = towers["paper"](tables["paper"][on_device(rows)])
+        bought = on_device(examples.bought[rows].toarray())
         # Summed over a row's purchases, this is the paper's loss with one training row for each purchase.
         losses = _binary_loss(scores, bought, hinge) if hinge else -bought * scores.log_softmax(dim=1)
         return losses.sum() * row_count / (examples.bought.nnz * len(rows))
@@ -96,9 +91,8 @@ def train(
         if features.has_paper:
             row_of_pair = np.arange(len(rows)).repeat(np.diff(bounds)[rows])
             by_item = towers["paper"](tables["paper"][on_device(rows)])
-            scores = (
-                scores + by_item[on_device(row_of_pair), on_device(pairs.places[chosen].astype(np.int64))]
-            )
+            places = on_device(pairs.places[chosen].astype(np.int64))
+            scores = scores + by_item[on_device(row_of_pair), places]
         losses = _binary_loss(scores, on_device(pairs.labels[chosen]).float(), hinge)
         return (losses * on_device(pairs.weights[chosen])).sum() * len(usable) / (positives * len(rows))
 

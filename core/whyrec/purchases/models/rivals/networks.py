@@ -1,4 +1,4 @@
-"""What `mlp`, `logistic` and `svm` share: dense layers over the same bits that the Tsetlin machines read.
+"""`mlp`, `logistic` and `svm`: dense layers over the same bits that the Tsetlin machines read.
 
 One tower maps the paper's input to a score for every item, and another maps a pair's facts to one score.
 With both inputs the two scores are added, as the two kinds of bank are in `tsetlin`.
@@ -60,5 +60,32 @@ class NetworkModel(PurchaseModel):
         return scores
 
     def first_layer(self) -> np.ndarray:
-        """Return the first layer's weights [units, bits] over the paper's input."""
         return self.arrays["paper.0.weight"] if self.features.has_paper else super().first_layer()
+
+
+class Mlp(NetworkModel):
+    """A multilayer perceptron with the paper's five hidden layers."""
+
+    name = "mlp"
+    label = "Neural network"
+    summary = "The paper's network: five sigmoid layers, then a score for each item."
+    schema = NetworkSettings.with_defaults(lr=3e-3, ridge=3e-5)
+    hidden = (120, 110, 90, 80, 70)
+
+
+class Logistic(NetworkModel):
+    """A network with no hidden layer, trained for likelihood."""
+
+    name = "logistic"
+    label = "Logistic regression"
+    summary = "A weighted sum of the input's bits, trained for likelihood."
+
+
+class Svm(NetworkModel):
+    """A linear support vector machine, one item against the rest, with the squared hinge loss."""
+
+    name = "svm"
+    label = "Linear SVM"
+    summary = "A weighted sum of the input's bits, trained for a wide margin."
+    schema = NetworkSettings.with_defaults(ridge=0.01, full_ridge=0.3)
+    hinge = True
