@@ -49,7 +49,7 @@ def test_lists_are_shown_and_compared_and_say_what_they_cannot_do(live, open_pag
     assert "has a MAP@12 of" in lead(open_page("data", view="lists", imported=live.id))
 
     del plugged["together"]
-    monkeypatch.setattr(default_models, "everyone", lambda info: [run_config("shop", "ease")])
+    monkeypatch.setattr(default_models, "all_configs", lambda info: [run_config("shop", "ease")])
     board = open_page("recommendations", dataset="shop", view="leaderboard").dataframe[0].value
     assert set(board["Model"]) == {"EASE", "live", "together"}
     (absent,) = whyrec.list_runs().query("model == 'together'")["id"]

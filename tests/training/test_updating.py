@@ -9,6 +9,7 @@ from tests.support import samples
 from whyrec import ClauseEdit
 from whyrec.purchases.features.feature_mapping import map_features
 from whyrec.purchases.models.points.update_points import map_model
+from whyrec.purchases.what_if.customer_record import score_records
 
 CUT = samples.FIRST_DAY + pd.Timedelta(days=165)
 NUMBERS = count()
@@ -76,7 +77,8 @@ def test_rules_mean_the_same_on_later_data(shop):
     assert texts == [run.clauses(item)["text"].tolist() for item in run.catalogue]
     assert "region" in str(texts) and "whose department" in str(texts)
     for customer in ("c001", "c002", "c003"):
-        assert kept.ranking(kept.record(customer, CUT)).equals(run.recommend(customer, 100, CUT))
+        both = run.recommender, kept
+        assert np.array_equal(*(score_records(one.model, [one.record(customer, CUT)]) for one in both))
 
 
 def test_a_customers_change_is_split_into_causes_that_add_up(shop):
