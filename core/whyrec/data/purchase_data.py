@@ -110,6 +110,7 @@ class PurchaseData:
 
     @cached_property
     def _first_days(self) -> np.ndarray:
+        """The day of each buying customer's first purchase, which ascends."""
         return self.day_of[self.customer_bounds[: self.customer_of[-1] + 1]]
 
     def sales(self, start: int, stop: int) -> np.ndarray:
