@@ -28,6 +28,7 @@ from whyrec.purchases.explain.rule_explainer import RuleExplainer
 from whyrec.purchases.features.encoding import Band
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.inputs import Inputs
+from whyrec.purchases.features.readable.basket_rules import BasketRules
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.tsetlin import cuda, machine, shapley
 from whyrec.tsetlin.rules import Rules
@@ -61,6 +62,7 @@ class ClauseModel(PurchaseModel):
             machine.warm_up(device)
         # Training needs only its scoring kernels, but a page would otherwise wait for the rest to compile.
         shapley.warm_up()
+        BasketRules.warm_up()
 
     @cached_property
     def shared(self) -> Rules | None:
@@ -77,6 +79,13 @@ class ClauseModel(PurchaseModel):
         if self.own:
             banks[self.arrays["owners"]] = np.arange(self.own.bank_count)
         return banks
+
+    @cached_property
+    def basket_rules(self) -> BasketRules | None:
+        """`own`, filed by the purchases that make a rule fire, if it reads a basket."""
+        if not self.own or not self.features.has_basket:
+            return None
+        return BasketRules(self.own, self.bank_of, self.features.basket, self.features.profile_encoding)
 
     def own_bank(self, place: int) -> Rules | None:
         return self.own.bank(self.bank_of[place]) if self.own and self.bank_of[place] >= 0 else None
@@ -111,7 +120,11 @@ class ClauseModel(PurchaseModel):
             columns = self.features.fact_encoding.columns(inputs.pair_facts)
             scores += self.shared.scores(columns).reshape(inputs.shape)
         banks = self.bank_of[inputs.places]
-        if self.own and (present := np.flatnonzero(banks >= 0)).size:
+        if self.basket_rules and inputs.histories is not None:
+            wanted = np.zeros(len(self.bank_of), bool)
+            wanted[inputs.places] = True
+            scores += self.basket_rules.points(inputs.histories, wanted)[:, inputs.places].toarray()
+        elif self.own and (present := np.flatnonzero(banks >= 0)).size:
             first, last = banks[present].min(), banks[present].max()
             columns = self.features.profile_encoding.columns(inputs.profile)
             sums = self.own.slice(first, last + 1).scores(columns)
