@@ -14,6 +14,7 @@ import pandas as pd
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.ids import positions_in
 from whyrec.data.purchase_data import PurchaseData
+from whyrec.data.returns import load_returns, merge_returns, save_returns
 from whyrec.errors import DataError
 
 _TABLES = ("purchases", "customers", "items", "marks")
@@ -25,12 +26,14 @@ class PurchaseAddition:
 
     `purchases` is [customer, item, date] by id. `customers` and `items` have the new and the changed rows.
     `marks` is [listed, paid] for the same items: whether an items table lists each, and its usual price.
+    `returns` has the new returns, like `purchases`.
     """
 
     purchases: pd.DataFrame
     customers: pd.DataFrame
     items: pd.DataFrame
     marks: pd.DataFrame
+    returns: pd.DataFrame
 
     @property
     def tables(self) -> list[pd.DataFrame]:
@@ -39,10 +42,12 @@ class PurchaseAddition:
     def save(self, folder: Path) -> None:
         for name, table in zip(_TABLES, self.tables):
             table.to_parquet(folder / f"added-{name}.parquet")
+        save_returns(self.returns, folder)
 
     @classmethod
     def load(cls, folder: Path) -> "PurchaseAddition":
-        return cls(*(pd.read_parquet(folder / f"added-{name}.parquet") for name in _TABLES))
+        tables = {name: pd.read_parquet(folder / f"added-{name}.parquet") for name in _TABLES}
+        return cls(**tables, returns=load_returns(folder))
 
     @classmethod
     def between(cls, old: PurchaseData, later: PurchaseData) -> "PurchaseAddition":
@@ -73,7 +78,14 @@ class PurchaseAddition:
         moved = _is_new_or_changed(old.items, items) | _is_new_or_changed(_item_marks(old), marks)
         customers = _overlay_attributes(old.customers, later.customers.set_axis(people))
         customers = customers[_is_new_or_changed(old.customers, customers)]
-        return cls(purchases, customers, items[moved], marks[moved])
+        return cls(purchases, customers, items[moved], marks[moved], _new_returns(old, later))
+
+
+def _new_returns(old: PurchaseData, later: PurchaseData) -> pd.DataFrame:
+    """Return the returns of `later` that `old` lacks, by id."""
+    senders = _match_email_case(old.customers.index, pd.Index(later.returns_by_id["customer"]))
+    both = merge_returns(old.returns_by_id, later.returns_by_id.assign(customer=senders))
+    return both[len(old.returns_by_id) :].reset_index(drop=True)
 
 
 def _match_email_case(known: pd.Index, ids: pd.Index) -> pd.Index:
@@ -184,4 +196,5 @@ def apply_additions(
     )
     paid = marks["paid"].to_numpy(float)[things] if marks["paid"].notna().any() else None
     listed = int(is_listed.sum())
-    return PurchaseData(info, purchases, customers.iloc[people], items.iloc[things], listed, paid)
+    returns = pd.concat([first.returns_by_id, *(one.returns for one in additions)], ignore_index=True)
+    return PurchaseData(info, purchases, customers.iloc[people], items.iloc[things], listed, paid, returns)

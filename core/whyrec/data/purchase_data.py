@@ -1,6 +1,6 @@
 """A purchase dataset: who bought which item when, and the attributes of both."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +8,8 @@ import pandas as pd
 
 from whyrec.data.column_names import columns_named_like
 from whyrec.data.dataset_info import DatasetInfo
-from whyrec.data.ids import position
+from whyrec.data.ids import position, positions_in
+from whyrec.data.returns import no_returns
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +21,7 @@ class PurchaseData:
     in order of first purchase. The first `listed` items are those of the items table, and the rest follow in
     order of first sale. So no position depends on a later purchase. `items` has `name`, then attributes.
     `paid` has each item's median unit price, where the sales had prices. It is no attribute, since it draws
-    on the test window too.
+    on the test window too. `returns_by_id` is what was sent back, as it is stored. Read it through `returns`.
     """
 
     info: DatasetInfo
@@ -29,6 +30,21 @@ class PurchaseData:
     items: pd.DataFrame
     listed: int
     paid: np.ndarray | None = None
+    returns_by_id: pd.DataFrame = field(default_factory=no_returns)
+
+    @cached_property
+    def returns(self) -> pd.DataFrame:
+        """What was sent back, as [customer, item, date] with positions, sorted by customer and time.
+
+        There is one row for each customer, item and day. An order line that is marked as returned has the
+        order's date, and is no purchase unless the import was told to keep it.
+        """
+        table = self.returns_by_id.assign(
+            customer=positions_in(self.customers.index, self.returns_by_id["customer"]),
+            item=positions_in(self.items.index, self.returns_by_id["item"]),
+        )
+        known = table[(table["customer"] >= 0) & (table["item"] >= 0)]
+        return known.sort_values(["customer", "date", "item"], ignore_index=True)
 
     @cached_property
     def prices(self) -> pd.Series:

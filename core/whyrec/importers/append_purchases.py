@@ -8,6 +8,7 @@ from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.dates import day_text
 from whyrec.data.fingerprint import fingerprint
 from whyrec.data.purchase_data import PurchaseData
+from whyrec.data.returns import fingerprint_with_returns
 from whyrec.data.time_windows import ProtocolSettings
 from whyrec.errors import DataError
 from whyrec.importers.import_purchases import ColumnsByRole, Statuses, as_statuses, import_options_like
@@ -33,9 +34,9 @@ def append_purchases(
 ) -> DatasetInfo:
     """Add a later export to a dataset, read in the way that the first was read.
 
-    A purchase that the dataset has already is not added again, so exports may overlap. No purchase is ever
-    removed, and an item keeps the usual price that it first had. Earlier runs and scenarios stay on the data
-    that they were made on.
+    A purchase or a return that the dataset has already is not added again, so exports may overlap. No
+    purchase is ever removed, and an item keeps the usual price that it first had. Earlier runs and scenarios
+    stay on the data that they were made on.
 
     Args:
         dataset: An imported dataset of purchases.
@@ -102,7 +103,7 @@ def _info_after_append(old: PurchaseData, later: PurchaseData, addition: Purchas
         content = fingerprint(content.encode(), *(table.reset_index() for table in addition.tables))
     return replace(
         old.info,
-        fingerprint=content,
+        fingerprint=fingerprint_with_returns(content, addition.returns),
         counts=counts,
         left_out=left_out,
         notes=later.info.notes,

@@ -9,6 +9,7 @@ from whyrec.data.dataset_info import DatasetInfo, Reading
 from whyrec.data.fingerprint import fingerprint
 from whyrec.data.ids import positions_in
 from whyrec.data.purchase_data import PurchaseData
+from whyrec.data.returns import fingerprint_with_returns, merge_returns
 from whyrec.errors import DataError
 from whyrec.importers.sales.attribute_tables import AttributeTable
 from whyrec.importers.sales.column_roles import choose_columns
@@ -51,6 +52,7 @@ def build_dataset(
     choose_columns(table, options.columns, log)
     parsed = select_purchases(SalesRows(table, options, log), items.ids)
     described = _commonest_item_names(parsed)
+    returns = _collect_returns(parsed)
     sales, buyers, sold, paid = _sort_and_merge_purchases(parsed)
     rows = len(table.cells)
     # The cells take more memory than all that follows.
@@ -78,21 +80,43 @@ def build_dataset(
     del keys, order
     if paid is not None:
         paid = np.append(paid, np.nan)[positions_in(sold, item_table.index)]
-    tables = purchases, customer_table.reset_index(), item_table.reset_index()
-    content = fingerprint(*tables, np.array([listed]), paid)
+    content = fingerprint_purchases(purchases, customer_table, item_table, listed, paid)
     counts = {"purchases": len(purchases), "customers": len(customer_table), "items": len(item_table)}
     reading = _summarise_reading(table, rows, options, log, purchases["date"])
     info = DatasetInfo(
         name,
         "purchases",
-        content,
+        fingerprint_with_returns(content, returns),
         counts,
         log.left_out,
         user_word="customer",
         notes=log.notes,
         reading=reading,
     )
-    return PurchaseData(info, purchases, customer_table, item_table, listed, paid)
+    return PurchaseData(info, purchases, customer_table, item_table, listed, paid, returns)
+
+
+def fingerprint_purchases(
+    purchases: pd.DataFrame,
+    customers: pd.DataFrame,
+    items: pd.DataFrame,
+    listed: int,
+    paid: np.ndarray | None,
+) -> str:
+    """Hash all of a purchase dataset but its returns."""
+    return fingerprint(purchases, customers.reset_index(), items.reset_index(), np.array([listed]), paid)
+
+
+def _collect_returns(parsed: ParsedSales) -> pd.DataFrame:
+    """Return what was sent back as [customer, item, date] by id, in order of time, and note how much."""
+    rows, log = np.flatnonzero(parsed.rows.returned), parsed.rows.log
+    customer, item = (ids.iloc[rows].astype("str").array for ids in (parsed.customer, parsed.item))
+    table = pd.DataFrame({"customer": customer, "item": item, "date": parsed.date[rows]})
+    table = table[table["customer"] != log.options["guests"]].dropna(subset=["customer", "item"])
+    returns = merge_returns(table.dropna().sort_values(["date", "customer", "item"]))
+    log.note(len(returns), "returns, remembered so that a shopper is not offered what they sent back")
+    log.note(table["date"].isna().sum(), "returns with an unreadable date, which are not remembered")
+    return returns
 
 
 def _rows_for_ids(table: pd.DataFrame, ids: pd.Index, name: str) -> pd.DataFrame:

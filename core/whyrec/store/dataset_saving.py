@@ -12,6 +12,7 @@ from whyrec.data.appended_purchases import PurchaseAddition
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
+from whyrec.data.returns import fingerprint_with_returns, save_returns
 from whyrec.errors import DamagedError, DataError, Remedy
 from whyrec.store import builtin_datasets, datasets, windows
 from whyrec.store.deletion import delete_unused_content
@@ -59,7 +60,7 @@ def save_dataset(data: PhotoData | PurchaseData, replace: bool) -> DatasetInfo:
         # Reading the old entry also refuses to overwrite one from a newer whyrec.
         with suppress(DamagedError):
             earlier = datasets.dataset_info(info.name) if info.name in datasets.dataset_names() else info
-            if earlier.fingerprint != info.fingerprint and not replace:
+            if not replace and not _is_same_import(earlier, data):
                 exists = f"Dataset {info.name!r} exists. Choose another name, or "
                 raise DataError(exists, Remedy("replace", True), ".")
         with atomic_folder(folder("datasets") / info.fingerprint) as draft:
@@ -70,6 +71,13 @@ def save_dataset(data: PhotoData | PurchaseData, replace: bool) -> DatasetInfo:
         write_json(folder("names") / f"{info.name}.json", asdict(info))
         delete_unused_content()
     return info
+
+
+def _is_same_import(earlier: DatasetInfo, data: PhotoData | PurchaseData) -> bool:
+    """Return whether `data` is the stored dataset, but for returns, which an earlier release dropped."""
+    if isinstance(data, PurchaseData) and earlier.fingerprint != data.info.fingerprint:
+        return fingerprint_with_returns(earlier.fingerprint, data.returns_by_id) == data.info.fingerprint
+    return earlier.fingerprint == data.info.fingerprint
 
 
 def _write_photos(data: PhotoData, target: Path) -> None:
@@ -89,6 +97,7 @@ def _write_photos(data: PhotoData, target: Path) -> None:
 def write_purchases(data: PurchaseData, target: Path) -> None:
     for name in datasets.PURCHASE_TABLES:
         getattr(data, name).to_parquet(target / f"{name}.parquet")
+    save_returns(data.returns_by_id, target)
     if data.paid is not None:
         np.save(target / "prices.npy", data.paid)
     write_json(target / "layout.json", {"listed": data.listed, "prices": data.paid is not None})

@@ -20,6 +20,7 @@ from whyrec.data.appended_purchases import PurchaseAddition, apply_additions
 from whyrec.data.dataset_info import DatasetInfo, Kind
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
+from whyrec.data.returns import load_returns
 from whyrec.data.vocabulary import Vocabulary
 from whyrec.errors import DamagedError, StoreError, unknown
 from whyrec.store import builtin_datasets, windows
@@ -182,7 +183,7 @@ def _read_purchases(root: Path, info: DatasetInfo) -> PurchaseData:
     layout = read_json(root / "layout.json")
     tables = {name: pd.read_parquet(root / f"{name}.parquet") for name in PURCHASE_TABLES}
     paid = np.load(root / "prices.npy") if layout.get("prices") else None
-    return PurchaseData(info, **tables, listed=layout["listed"], paid=paid)
+    return PurchaseData(info, **tables, listed=layout["listed"], paid=paid, returns_by_id=load_returns(root))
 
 
 def bases_of(fingerprint: str) -> list[str]:

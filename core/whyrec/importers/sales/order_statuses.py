@@ -4,7 +4,7 @@ The known words are English, with some German, French, Spanish and Portuguese on
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,11 @@ _WORDS = {
     "|fav|favou?rite|like|search|browse|visit|(begin|start|initiate)checkout|checkoutstarted|sessionstart",
 }
 _PATTERNS = {meaning: re.compile(f"(wc)?({words})") for meaning, words in _WORDS.items()}
+# Of the words for "undone", those for goods that went out and came back.
+_RETURNED = re.compile(
+    "(wc)?(order|payment|fully)?(refund(ed)?|return(ed)?|creditnote|erstattet|retoure|remboursee?|reembolsado"
+    "|devuelto)(by(the)?(customer|buyer|seller|admin|user))?"
+)
 _YES, _NO = r"true|yes|y|t|x|1(\.0)?", r"false|no|n|f|0(\.0)?|0000-00-00.*"
 _DATE = r".*\d\W\w+\W\d.*|\d{8,}"
 _PLAIN_NAME = "(order|payment|financial|transaction|bestell)?status|event(type)?"
@@ -120,10 +125,27 @@ def _flag_as_status(column: pd.Series) -> pd.Series:
     return from_codes(map_distinct(column, is_set).fillna(False).to_numpy(np.int8) - 1, pd.Series([word]))
 
 
-def _is_undone_or_browsed(column: pd.Series) -> np.ndarray:
+def _rows_where(column: pd.Series, holds: Callable[[str], bool]) -> np.ndarray:
     codes, values = factorize(column)
-    is_none = [status_meaning(str(value)) in ("undone", "browsed") for value in values]
-    return np.array([*is_none, False])[codes]
+    return np.array([*(holds(str(value)) for value in values), False])[codes]
+
+
+def _is_undone_or_browsed(column: pd.Series) -> np.ndarray:
+    return _rows_where(column, lambda value: status_meaning(value) in ("undone", "browsed"))
+
+
+def returned_and_cancelled(columns: Sequence[pd.Series]) -> tuple[np.ndarray, np.ndarray]:
+    """Return masks of the rows that some column calls returned or refunded, and no sale for another reason.
+
+    An order that was cancelled before it went out is often refunded too, and is then in both.
+    """
+    returned, cancelled = np.zeros((2, len(columns[0])), bool)
+    for column in columns:
+        status = _flag_as_status(column) if is_cancellation_flag(column) else column
+        came_back = _rows_where(status, lambda value: bool(_RETURNED.fullmatch(normalize_name(value))))
+        returned |= came_back
+        cancelled |= _is_undone_or_browsed(status) & ~came_back
+    return returned, cancelled
 
 
 def default_kept_statuses(values: Sequence[str]) -> list[str]:

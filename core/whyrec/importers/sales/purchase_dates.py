@@ -1,10 +1,12 @@
 """When each row was bought, and dates so far from the rest that they would set the windows amiss."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
 from whyrec.data.dates import day_number, day_text
-from whyrec.errors import Remedy, quote_names
+from whyrec.errors import DataError, Remedy, quote_names
 from whyrec.importers.sales.rows import SalesRows
 from whyrec.importers.tables.date_parsing import read_dates
 
@@ -12,12 +14,17 @@ _YEAR = 366
 
 
 def read_purchase_dates(rows: SalesRows) -> np.ndarray:
-    """Return each row's date, and drop the rows whose date is unreadable or far from all the others."""
+    """Return the date of each purchase and return, and drop purchases whose date is unreadable or far off."""
     column = rows.fill_from_order(rows.column("date"), "date")
     read, dayfirst = read_dates(column if rows.kept.all() else column.where(rows.kept), rows.options.dayfirst)
     rows.log.options["dayfirst"] = dayfirst
     rows.drop(read.isna(), "with an unreadable date")
     dates = read.to_numpy()
+    if (returns := rows.returned & ~rows.kept).any():
+        dates = dates.copy()
+        # The purchases alone settle how dates are written. Returns that do not fit stay without a date.
+        with suppress(DataError):
+            dates[returns] = read_dates(column[returns], dayfirst)[0]
     if not rows.kept.any():
         return dates
     days = dates.view(np.int64) // 86_400

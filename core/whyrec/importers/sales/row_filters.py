@@ -14,7 +14,14 @@ from whyrec.importers.sales.guests_and_ids import read_customer_ids, read_item_i
 from whyrec.importers.sales.prices import unit_prices
 from whyrec.importers.sales.purchase_dates import read_purchase_dates
 from whyrec.importers.sales.rows import SalesRows
-from whyrec.importers.tables.value_parsing import as_text, factorize, is_blank, is_positive, map_distinct
+from whyrec.importers.tables.value_parsing import (
+    as_text,
+    factorize,
+    is_blank,
+    is_negative,
+    is_positive,
+    map_distinct,
+)
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,9 @@ class ParsedSales:
 
 def select_purchases(rows: SalesRows, item_ids: Callable[[pd.Series], pd.Series]) -> ParsedSales:
     """Parse the sales' columns, and drop each row that is no purchase under the first reason that applies."""
-    _drop_by_status(rows)
+    statuses = _status_columns(rows)
+    _drop_by_status(rows, statuses)
+    _mark_returns(rows, statuses)
     names = as_text(rows.column("item_name")) if rows.has("item_name") else None
     customer, item = read_customer_ids(rows), read_item_ids(rows, names, item_ids)
     price, date = _drop_returns_and_refunds(rows, item), read_purchase_dates(rows)
@@ -39,19 +48,33 @@ def select_purchases(rows: SalesRows, item_ids: Callable[[pd.Series], pd.Series]
     return ParsedSales(rows, customer, item, names, price, date)
 
 
-def _drop_by_status(rows: SalesRows) -> None:
+def _status_columns(rows: SalesRows) -> list[pd.Series]:
+    """Return the columns of statuses, with an order's status on each of its lines."""
+    columns = [rows.table.cells[name] for name in rows.log.columns.get("status", ())]
+    if (order := rows.order) is None:
+        return columns
+    return [
+        fill_within_groups(one, order).rename(one.name) if is_written_once_per_group(one, order) else one
+        for one in columns
+    ]
+
+
+def _mark_returns(rows: SalesRows, statuses: list[pd.Series]) -> None:
+    """Mark the rows that were sent back, by their status or a negative quantity, unless they were cancelled."""
+    if rows.has("quantity"):
+        rows.returned |= map_distinct(rows.column("quantity"), is_negative).fillna(False).to_numpy(bool)
+    if statuses:
+        returned, cancelled = order_statuses.returned_and_cancelled(statuses)
+        rows.returned = (rows.returned | returned) & ~cancelled
+
+
+def _drop_by_status(rows: SalesRows, columns: list[pd.Series]) -> None:
     log, keep = rows.log, rows.options.keep
-    if not rows.has("status"):
+    if not columns:
         if keep:
             fault = "No status column was found to keep rows by."
             raise DataError(f"{fault} To name it, ", Remedy("columns", {"status": None}), ".")
         return
-    columns = [rows.table.cells[name] for name in log.columns["status"]]
-    if (order := rows.order) is not None:
-        columns = [
-            fill_within_groups(one, order).rename(one.name) if is_written_once_per_group(one, order) else one
-            for one in columns
-        ]
     codes, values = factorize(order_statuses.row_statuses(columns))
     counts = pd.Series(np.bincount(codes[codes >= 0], minlength=len(values)), values)
     counts = counts[counts > 0].sort_index().sort_values(ascending=False, kind="stable")

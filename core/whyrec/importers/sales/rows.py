@@ -12,7 +12,7 @@ _EXAMPLES = 3
 
 
 class SalesRows:
-    """A sales table's values by role, and a mask of the rows that are still `kept`.
+    """A sales table's values by role, and masks of the rows that are still `kept` or were `returned`.
 
     A row that is dropped stays in the table, so that its line in the file can be named.
     """
@@ -20,6 +20,7 @@ class SalesRows:
     def __init__(self, table: Table, options: ImportOptions, log: ImportLog) -> None:
         self.table, self.options, self.log = table, options, log
         self.kept = np.ones(len(table.cells), bool)
+        self.returned = np.zeros(len(table.cells), bool)
         self.order = self.column("order") if self.has("order") else None
         self.order = self._continued_orders()
 

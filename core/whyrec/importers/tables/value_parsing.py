@@ -81,6 +81,11 @@ def is_positive(column: pd.Series) -> pd.Series:
     return positive.astype("boolean").where(number)
 
 
+def is_negative(column: pd.Series) -> pd.Series:
+    """Return whether each value is a number below zero, or missing where it is no number."""
+    return ~is_positive(column) & column.astype("str").str.contains("[1-9]")
+
+
 def as_attribute(column: pd.Series) -> pd.Series:
     """Return a column as float64 if every value is a number, and otherwise as sorted categories.
 
