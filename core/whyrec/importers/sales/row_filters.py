@@ -60,7 +60,7 @@ def _status_columns(rows: SalesRows) -> list[pd.Series]:
 
 
 def _mark_returns(rows: SalesRows, statuses: list[pd.Series]) -> None:
-    """Mark the rows that were sent back, by their status or a negative quantity, unless they were cancelled."""
+    """Mark the rows that were sent back, by a status or a negative quantity. A cancelled order was not."""
     if rows.has("quantity"):
         rows.returned |= map_distinct(rows.column("quantity"), is_negative).fillna(False).to_numpy(bool)
     if statuses:

@@ -1,4 +1,4 @@
-"""What a shopper's list never offers: what they sent back, and what they own of things that are bought once."""
+"""What a shopper's list never offers: what they sent back, and what they own that is bought only once."""
 
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
@@ -13,16 +13,17 @@ from whyrec.purchases.features.histories import Histories
 SENT_BACK, BOUGHT_ONCE = 1, 2
 # A second order within so many days may be an exchange, or another size, and is no repeat.
 REORDER_DAYS = 21
-# An item is bought again if at least this share of its owners who shop again do so.
-LEAST_REPEAT_RATE = 0.1
+# An item is bought again if it has one repeat for four owners, or one for ten in a shop that lives on
+# repeats. Elsewhere, what few repeats a best seller has are mostly the same style in another colour.
+_SHOP_RATES, _LEAST_RATES = (0.1, 0.2), (0.25, 0.1)
 # An item, or a kind, counts as much as its prior once so many repeats are expected of it.
 _PRIOR_REPEATS = 2.0
 # A customer who kept an item in so many periods has a habit, whatever others do.
 _HABIT = 3
 _AGE_BITS = 18
 _OLDEST = (1 << _AGE_BITS) - 1
-# For each dataset in memory, the rates of the day that was last asked for.
-_latest_rates: WeakKeyDictionary[PurchaseData, tuple[int, np.ndarray]] = WeakKeyDictionary()
+# For each dataset in memory, `bought_again` on the day that was last asked for.
+_latest: WeakKeyDictionary[PurchaseData, tuple[int, np.ndarray]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -44,41 +45,46 @@ class _Ownership:
 def never_offered(data: PurchaseData, histories: Histories) -> sparse.csr_array:
     """Return why each customer is not to be offered an item, as [rows of `histories`, the dataset's items].
 
-    A value is `SENT_BACK`, unless they bought it again later and kept it, or `BOUGHT_ONCE`, if they own it and
-    neither they nor other people buy it again. Only what happened before the histories' day counts.
+    A value is `SENT_BACK`, unless they bought it again later and kept it, or `BOUGHT_ONCE`, if they own it
+    and neither they nor other people buy it again. Only what happened before the histories' day counts.
     """
     owned = _ownership(data, histories)
-    once = (repeat_rates(data, histories.day)[owned.item] < LEAST_REPEAT_RATE) & (owned.periods < _HABIT)
+    once = ~bought_again(data, histories.day)[owned.item] & (owned.periods < _HABIT)
     why = np.select([owned.sent_back, once], [SENT_BACK, BOUGHT_ONCE]).astype(np.int8)
     pairs = owned.customer[why > 0], owned.item[why > 0]
     return sparse.csr_array((why[why > 0], pairs), (len(histories), len(data.items)))
 
 
-def repeat_rates(data: PurchaseData, day: int) -> np.ndarray:
-    """Estimate for each item the share of its owners who buy and keep it again, among those who shop again.
+def bought_again(data: PurchaseData, day: int) -> np.ndarray:
+    """Return a mask of the items that people keep and buy again, by the purchases before `day`."""
+    known = _latest.get(data)
+    if known is None or known[0] != day:
+        shop, rates = repeat_rates(data, day)
+        known = _latest[data] = day, rates >= np.interp(shop, _SHOP_RATES, _LEAST_RATES)
+    return known[1]
+
+
+def repeat_rates(data: PurchaseData, day: int) -> tuple[float, np.ndarray]:
+    """Estimate the kept repeats for each owner who has shopped again: in the whole shop, and of each item.
 
     The shop's rate is scaled for each of the item's kinds, broadest first, and then for the item itself. Each
     scale is observed over expected repeats, shrunk toward 1: the posterior mean of a gamma-Poisson model.
     """
-    known = _latest_rates.get(data)
-    if known and known[0] == day:
-        return known[1]
     count, everyone = len(data.items), Histories.before(data, np.arange(data.customers_before(day)), day)
     owned, last_visit = _ownership(data, everyone), everyone.ages[everyone.bounds[1:] - 1]
     came_back = owned.age - last_visit[owned.customer] >= _period(data, day)
-    owners, repeats = (
-        np.bincount(owned.item[mask], minlength=count) for mask in (came_back, owned.periods > 1)
-    )
-    rates = np.full(count, repeats.sum() / max(owners.sum(), 1))
+    owners = np.bincount(owned.item[came_back], minlength=count)
+    repeats = np.bincount(owned.item, np.maximum(owned.periods - 1, 0), count)
+    shop = float(repeats.sum() / max(owners.sum(), 1))
+    rates = np.full(count, shop)
     kinds = [column.array.codes for _, column in data.item_attributes.select_dtypes("category").items()]
     # A column with a value for nearly every item would count the item's own evidence twice.
     kinds = sorted((codes for codes in kinds if 2 * int(codes.max()) < count), key=np.max)
     for codes in (*kinds, np.arange(count)):
         group = codes.astype(np.intp) + 1
         observed, expected = (np.bincount(group, each) + _PRIOR_REPEATS for each in (repeats, owners * rates))
-        rates = np.minimum(rates * np.where(group > 0, (observed / expected)[group], 1), 1)
-    _latest_rates[data] = day, rates
-    return rates
+        rates *= np.where(group > 0, (observed / expected)[group], 1)
+    return shop, rates
 
 
 def _period(data: PurchaseData, day: int) -> int:
