@@ -66,8 +66,14 @@ def group_repeats(results: Sequence[RunSummary]) -> list[RepeatedRuns]:
 
 def why_not_comparable(results: Sequence[RunSummary]) -> str:
     """Return why the scores of these runs cannot be compared, or "" if they can."""
+    if len({result.config.catalogue_only for result in results}) > 1:
+        return (
+            "A run from an earlier release was scored only on purchases of its catalogue, and a new run is "
+            "scored on every purchase, so their scores do not compare. Train the earlier one again."
+        )
     if len({result.config.contest for result in results}) > 1:
-        return "These runs differ in their data, catalogue or test window, so their scores do not compare."
+        what = "data, catalogue" if results[0].config.catalogue_only else "data"
+        return f"These runs differ in their {what} or test window, so their scores do not compare."
     return ""
 
 

@@ -67,8 +67,14 @@ class TrainingSeries:
         return open_series(self.id)
 
     def results(self) -> list[RunSummary | None]:
-        """Return each run's summary, or None if the run has not ended or its record is damaged."""
-        return [read_series_result(self.id, index, _parse_result) for index in range(len(self.configs))]
+        """Return each run's summary, or None if the run has not ended or its record is damaged.
+
+        Where an earlier release began the series and this one went on with it, only the new figures count.
+        """
+        found = [read_series_result(self.id, index, _parse_result) for index in range(len(self.configs))]
+        if any(result and not result.config.catalogue_only for result in found):
+            return [None if result and result.config.catalogue_only else result for result in found]
+        return found
 
     def run(self, device: str, listener: Listener, scheduler: str | None = None) -> list[RunSummary]:
         """Carry out the runs that have not ended, and return every run's summary.
@@ -76,7 +82,11 @@ class TrainingSeries:
         Each event has the `index` of its run, the share `done` of the whole series, and that run's own share
         as `part`.
         """
-        pending = [index for index, result in enumerate(self.results()) if result is None]
+        if all(results := self.results()):
+            return list(filter(None, results))
+        pending = [
+            index for index, result in enumerate(results) if not result or result.config.catalogue_only
+        ]
 
         def relay(index: int, event: Event) -> None:
             stage = f"{self.configs[index].label}: {event['stage']}"

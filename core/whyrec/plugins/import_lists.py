@@ -11,7 +11,7 @@ from whyrec.arguments import ColumnByRole, Date, Flag, Name, Text, public
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.dates import as_date, day_date, day_number, day_text
 from whyrec.data.fingerprint import fingerprint
-from whyrec.data.time_windows import PredictionTask, ProtocolSettings, Window
+from whyrec.data.time_windows import PredictionTask, ProtocolSettings
 from whyrec.errors import DataError, Remedy, SettingError, StoreError, UnknownNameError, quote_names
 from whyrec.importers.ranked_lists import RankedLists, read_lists
 from whyrec.importers.tables.sources import Sources
@@ -21,10 +21,9 @@ from whyrec.model import Arrays
 from whyrec.photos.models import MODELS as PHOTO_MODELS
 from whyrec.plugins.discovery import PURCHASE_MODELS, check_model_name
 from whyrec.plugins.missing_plugin import ImportedLists, class_for_origin
-from whyrec.purchases.evaluation.metrics import CUTS, LIST_LENGTH, evaluate_cases, summarise
-from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.evaluation.baselines import figures_beside_baselines
+from whyrec.purchases.evaluation.metrics import LIST_LENGTH, evaluate_window, summarise
 from whyrec.purchases.features.inputs import Features
-from whyrec.purchases.models.ranking import scores_in_batches
 from whyrec.purchases.run import PurchaseRun
 from whyrec.runs.config import RunConfig
 from whyrec.runs.manifest import read_manifest
@@ -73,8 +72,8 @@ def import_lists(
         columns: The column for "customer", "item", "rank" or "score", where its name does not say.
         encoding: The encoding of text files.
         replace: Replace other lists of this name.
-        **settings: `catalogue`, `window` and `test_customers`, to match the runs that they are to be
-            compared with.
+        **settings: `window` and `test_customers`, to match the runs that they are to be compared with.
+            `catalogue` keeps only so many recent best sellers in them.
 
     Returns:
         A run with metrics, whose every `cost` is None. Its `imported` counts what was missing or unknown.
@@ -140,7 +139,7 @@ def _evaluate(name: str, read: RankedLists, task: PredictionTask, day: int) -> t
     arrays = _ranks(rows[rows["place"] >= 0], len(data.customers))
     features = Features(data, settings.history, {"catalogue": task.catalogue})
     model = ImportedLists(settings, arrays, features)
-    cases = _test_cases(model, window)
+    cases = evaluate_window(model, window)
 
     has_list = np.isin(window.customers, rows["customer"])
     if not has_list.any():
@@ -164,24 +163,8 @@ def _evaluate(name: str, read: RankedLists, task: PredictionTask, day: int) -> t
         "warnings": _warnings(counts, read, task, day, cases["map@12"][has_list].mean()),
     }
     config = RunConfig(data.info, class_for_origin(name, origin, settings.model_dump()), settings, 0)
-    return config, Fitted(arrays, 0, features.arrays, cases, summarise(cases, len(task.catalogue)))
-
-
-def _test_cases(model: ImportedLists, window: Window) -> pd.DataFrame:
-    """Score lists, which end where a model's ranking would go on. An unlisted item counts as a miss."""
-    histories = Histories.before(model.features.data, window.customers, window.start)
-    before, size = model.features.bought_before(histories), len(model.features.catalogue)
-
-    def padded(table: np.ndarray) -> np.ndarray:
-        """With items that no one buys, and that rank between the listed ones and the rest."""
-        return np.pad(table, ((0, 0), (0, max(CUTS))))
-
-    parts = []
-    for rows, scores in scores_in_batches(model, histories):
-        bought = padded(window.bought[rows].toarray() > 0)
-        parts.append(evaluate_cases(padded(scores), bought, padded(before[rows].toarray() > 0)))
-    cases = pd.concat(parts, ignore_index=True).assign(customer=window.customers)
-    return cases.assign(top=[top[top < size] for top in cases["top"]])
+    metrics, figures = summarise(cases, len(task.catalogue)), figures_beside_baselines(cases, task)
+    return config, Fitted(arrays, 0, features.arrays, cases, metrics, figures=figures)
 
 
 def _ranks(rows: pd.DataFrame, customers: int) -> Arrays:
@@ -208,13 +191,13 @@ def _warnings(
             found.append(f"Unknown {kind}s, left out: {len(ids):,}, such as {quote_names(ids[:3])}.")
     if outside := counts["items outside the catalogue"]:
         found.append(
-            f"Items outside the {len(task.catalogue):,} best sellers that every model is judged on: "
-            f"{outside:,}. They were left out, and the rest moved up."
+            f"Items outside the catalogue of {len(task.catalogue):,}: {outside:,}. They were left out, and "
+            "the rest moved up."
         )
     if short := counts["test customers with a short list"]:
         found.append(
-            f"Test customers with under {LIST_LENGTH} such best sellers in their list: {short:,}. The "
-            "empty places count as misses, so export longer lists."
+            f"Test customers with under {LIST_LENGTH} items in their list: {short:,}. The empty places count "
+            "as misses, so export longer lists."
         )
     if (age := task.start - day) > 1:
         found.append(f"The lists were made {age:,} days before the test window, so the models know more.")

@@ -33,14 +33,19 @@ class RunConfig:
     edits: tuple[tuple[Any, ...], ...] = ()
 
     def to_json(self) -> dict[str, Any]:
-        return {
+        content = {
             "dataset": asdict(self.dataset),
             "model": self.model,
             "settings": self.settings.model_dump(),
             "seed": self.seed,
             "edits": self.edits,
             "version": self.model_class.version,
-        } | ({"origin": self.model_class.origin} if self.model_class.origin else {})
+        }
+        if self.model_class.origin:
+            content["origin"] = self.model_class.origin
+        if self.dataset.kind == "purchases" and not self.catalogue_only:
+            content["all_purchases"] = True
+        return content
 
     @property
     def model(self) -> str:
@@ -61,6 +66,17 @@ class RunConfig:
         """The settings, as those of a purchase model."""
         assert isinstance(self.settings, ProtocolSettings)
         return self.settings
+
+    @property
+    def catalogue_only(self) -> bool:
+        """Whether its figures count only purchases of its catalogue, as those of earlier releases do."""
+        return self.dataset.kind == "purchases" and self.protocol.catalogue_only
+
+    def counting_all_purchases(self) -> "RunConfig":
+        """Return the same configuration, to be tested as a new run is."""
+        if not self.catalogue_only:
+            return self
+        return replace(self, settings=self.protocol.counting(catalogue_only=False))
 
     def with_seed(self, seed: int) -> "RunConfig":
         return replace(self, seed=seed)
@@ -116,9 +132,11 @@ class RunConfig:
         if self.dataset.kind == "photos":
             return self.dataset.fingerprint
         protocol = self.protocol
+        test_cases = self.dataset.fingerprint, protocol.window, protocol.test_customers
+        if not self.catalogue_only:
+            return test_cases
         catalogue_edits = tuple(edit for edit in self.edits if edit[0] not in (REWEIGHT, "clauses", UPDATE))
-        test_cases = protocol.window, protocol.test_customers
-        return self.dataset.fingerprint, protocol.catalogue, catalogue_edits, *test_cases
+        return *test_cases, protocol.catalogue, catalogue_edits
 
     @property
     def changed(self) -> dict[str, Any]:
@@ -132,6 +150,8 @@ class RunConfig:
         words = [_PHRASES.get(name, name + " {}").format(value) for name, value in self.changed.items()]
         if self.edits:
             words.append(f"{'edit' if self.user_edits else 'update'} {self.digest[:6]}")
+        if self.catalogue_only:
+            words.append("scored on its catalogue only")
         return words
 
     @property

@@ -1,5 +1,6 @@
 """What a run's manifest.json holds. It can be read whether or not this whyrec knows the run's model."""
 
+import operator
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ from pydantic import Field
 
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.metering.usage import EnergyUsage, Measurement, StoredModel
+from whyrec.runs.figures import Figures
 from whyrec.store import runs
 
 
@@ -20,6 +22,8 @@ class StoredConfig(StoredModel):
     edits: tuple[tuple[Any, ...], ...] = ()
     version: int = 1
     origin: dict[str, Any] = Field({}, exclude_if=lambda origin: not origin)
+    # Whether its tests count every purchase. Earlier releases counted only those of catalogue items.
+    all_purchases: bool = Field(False, exclude_if=operator.not_)
 
 
 class ScoringCost(Measurement):
@@ -31,14 +35,16 @@ class ScoringCost(Measurement):
 class Manifest(EnergyUsage):
     """What a run is, and what it scored and cost.
 
-    `metrics` are on the test data, which has so many `cases`. Only a study's copy has `scoring`. A final run
-    has the figures of the run `twin`, from which the test window was held out.
+    `metrics` are on the test data, which has so many `cases`. `figures` has the main ones of a purchase run
+    in full. Only a study's copy has `scoring`. A final run has the figures of the run `twin`, from which the
+    test window was held out.
     """
 
     config: StoredConfig = Field(alias="recipe")
     version: int
     created: str
     metrics: dict[str, float]
+    figures: Figures = Field({}, exclude_if=operator.not_)
     validation: dict[str, int | float]
     cases: int
     scoring: ScoringCost | None = None

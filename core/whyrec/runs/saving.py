@@ -9,6 +9,7 @@ import pandas as pd
 from whyrec.metering.usage import EnergyUsage
 from whyrec.model import Arrays
 from whyrec.runs.config import RunConfig
+from whyrec.runs.figures import Figures
 from whyrec.runs.manifest import Manifest
 from whyrec.store.runs import write_run
 
@@ -27,6 +28,7 @@ class Fitted:
     metrics: dict[str, float]
     validation: dict[str, float] = field(default_factory=dict)
     twin: str = ""
+    figures: Figures = field(default_factory=dict)
 
 
 def save_run(config: RunConfig, fitted: Fitted, usage: EnergyUsage, history: pd.DataFrame) -> str:
@@ -39,6 +41,7 @@ def save_run(config: RunConfig, fitted: Fitted, usage: EnergyUsage, history: pd.
             "version": config.model_class.version,
             "created": datetime.now(UTC).isoformat(timespec="milliseconds"),
             "metrics": fitted.metrics,
+            "figures": fitted.figures,
             "validation": fitted.validation,
             "cases": len(fitted.cases),
             "twin": fitted.twin,

@@ -17,6 +17,7 @@ from whyrec.photos.ranker import Ranker
 from whyrec.photos.split import TEST, VALIDATION, Fold, split_photos
 from whyrec.purchases.evaluation import metrics as purchase_metrics
 from whyrec.purchases.evaluation import validation
+from whyrec.purchases.evaluation.baselines import figures_beside_baselines
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.run import PurchaseRun
@@ -153,6 +154,7 @@ def fit_purchases(
 
     if twin:
         cases, metrics, validated = twin.cases, twin.metrics, dict(twin.manifest.validation)
+        figures = twin.manifest.figures
     else:
         recorder.stage("Testing", 0.94, 1)
         # What the whole shop's sales say on a day is worked out once, and is no part of serving a customer.
@@ -162,13 +164,14 @@ def fit_purchases(
         with recorder.meter.charging("testing"):
             cases = purchase_metrics.evaluate_test(model)
         metrics = purchase_metrics.summarise(cases, len(model.features.catalogue))
-        if revision:
-            with recorder.meter.charging("curve"):
+        with recorder.meter.charging("curve"):
+            figures = figures_beside_baselines(cases, task)
+            if revision:
                 validated = revision.validate()
     model.prepare_to_store()
     twin_id = (twin.manifest.twin or twin.id) if twin else ""
-    parameters = int(model.parameters)
-    return Fitted(model.arrays, parameters, model.features.arrays, cases, metrics, validated, twin_id)
+    parameters, context = int(model.parameters), model.features.arrays
+    return Fitted(model.arrays, parameters, context, cases, metrics, validated, twin_id, figures)
 
 
 def _validate(steps: Iterator[Step], trial: PredictionTask, recorder: TrainingRecorder) -> dict[str, float]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from whyrec.arguments import Name, Seed, public
+from whyrec.data.time_windows import ProtocolSettings
 from whyrec.errors import ModelError, NewerError, SettingError, WhyrecError, unknown
 from whyrec.model import Model
 from whyrec.photos.models import MODELS as PHOTO_MODELS
@@ -103,16 +104,18 @@ def restore_config(stored: Manifest | Mapping[str, Any], holder: str) -> RunConf
         settings = model.schema.parse(config.settings)
     except WhyrecError as error:
         raise NewerError.about(holder, f"other settings for {config.model!r}") from error
+    if isinstance(settings, ProtocolSettings):
+        settings = settings.counting(catalogue_only=not config.all_purchases)
     return RunConfig(config.dataset, model, settings, config.seed, config.edits)
 
 
 def with_current_model(config: RunConfig) -> RunConfig:
-    """Return the configuration for today's version of its model, the only one that can be trained."""
+    """Return the configuration for today's version of its model and its test, as a new run has."""
     if config.model_class.absence:
         raise ModelError(config.model_class.absence)
     model = MODELS[config.dataset.kind][config.model]
     if model is config.model_class:
-        return config
+        return config.counting_all_purchases()
     settings = model.schema.parse(config.dataset.settings | config.changed)
     return replace(config, model_class=model, settings=settings)
 

@@ -66,6 +66,7 @@ def config_of_update(run: PurchaseRun) -> RunConfig:
     if info.kind != "purchases":
         raise SettingError(f"{info.name!r} now holds photos. Train a new run.")
     require_current_model(config, "be updated")
+    config = config.counting_all_purchases()
     if issubclass(config.model_class, PointsModel):
         return replace(config, dataset=info, edits=(*config.user_edits, (UPDATE, run.id, first_run_id(run))))
     if config.edits:

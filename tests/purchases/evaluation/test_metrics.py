@@ -1,20 +1,36 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 
+import whyrec
+from whyrec.data.time_windows import Window
 from whyrec.purchases.evaluation import metrics
+from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models.ranking import top_places
+
+
+def evaluate(catalogue, before, bought, lists, new_lists):
+    """Evaluate lists of places, for customers who had bought `before` and went on to buy `bought`."""
+    counted = sparse.csr_array(np.array([np.isin(np.arange(6), items) for items in bought], np.float32))
+    window = Window(9, np.arange(len(bought)), counted[:, catalogue], counted)
+    items, bounds = (
+        np.array([item for own in before for item in own], np.int32),
+        np.cumsum([0, *map(len, before)]),
+    )
+    histories = Histories(9, np.zeros((len(before), 0)), bounds, items, np.ones_like(items))
+    tables = [
+        pd.Series(one).explode().rename_axis("row").reset_index(name="place") for one in (lists, new_lists)
+    ]
+    return metrics.evaluate_lists(np.array(catalogue), window, histories, *tables)
 
 
 def test_metrics_worked_out_in_full():
     # Both rank the items in order. The first buys ranks 1 (a repeat) and 3; the second buys rank 2.
-    scores = np.array([[4.0, 3, 2, 1]] * 2)
-    bought, before = (
-        np.array([[1, 0, 1, 0], [0, 1, 0, 0]], bool),
-        np.array([[1, 0, 0, 0], [0, 0, 0, 0]], bool),
-    )
-    found = metrics.summarise(metrics.evaluate_cases(scores, bought, before), 8)
+    cases = evaluate([0, 1, 2, 3], [[0], []], [[0, 2], [1]], [[0, 1, 2, 3]] * 2, [[1, 2, 3], [0, 1, 2, 3]])
+    found = metrics.summarise(cases, 8)
     expected = {
         "map@1": (1 + 0) / 2,
         "map@12": ((1 + 2 / 3) / 2 + 1 / 2) / 2,
@@ -26,9 +42,60 @@ def test_metrics_worked_out_in_full():
         "coverage@12": 4 / 8,
     }
     assert {name: found[name] for name in expected} == pytest.approx(expected)
-    assert metrics.report(metrics.evaluate_cases(scores, bought, before))["value"].to_dict() == pytest.approx(
+    assert metrics.report(cases)["value"].to_dict() == pytest.approx(
         {name: value for name, value in found.items() if name != "coverage@12"}
     )
+
+
+def test_a_purchase_outside_the_catalogue_is_a_miss_except_in_the_papers_metric():
+    # Items 4 and 5 cannot be ranked. The first buys rank 2 and both of those; the second buys only item 4.
+    cases = evaluate([3, 1], [[1, 5], [0]], [[1, 4, 5], [4]], [[0, 1]] * 2, [[0], [0, 1]])
+    found = metrics.summarise(cases, 2)
+    expected = {
+        "map@12": (1 / 2 / 3 + 0) / 2,
+        "recall@12": (1 / 3 + 0) / 2,
+        "repeat_map@12": 1 / 2 / 2,
+        "first_time_map@12": 0,
+        "paper_map@12": 1 / 2,
+    }
+    assert {name: found[name] for name in expected} == pytest.approx(expected)
+    assert metrics.report(cases)["cases"][["map@12", "repeat_map@12", "paper_map@12"]].tolist() == [2, 1, 1]
+
+
+def test_every_catalogue_is_tested_on_the_same_customers_and_purchases():
+    whole, few = whyrec.train("shop", "buy-again"), whyrec.train("shop", "buy-again", catalogue=3)
+    purchases = whole.data.purchases
+    is_later = purchases["date"] >= whole.test_start
+    later = purchases[is_later & purchases["customer"].isin(purchases["customer"][~is_later])]
+    for run in (whole, few):
+        counted = run.cases.set_index("customer")["bought"]
+        assert counted.to_dict() == later.groupby("customer")["item"].nunique().to_dict()
+    assert whyrec.compare(few, whole).gap["low"] > 0
+
+
+def test_a_run_stores_the_figures_that_the_baselines_score_on_the_whole_shop():
+    figures = whyrec.train("shop", "popularity", catalogue=3).manifest.figures
+    for name in ("buy-again", "popularity"):
+        theirs = whyrec.train("shop", name).metrics
+        assert {key: figures[key][name] for key in figures} == pytest.approx(
+            {key: theirs[key] for key in figures}
+        )
+
+
+@pytest.mark.parametrize("name", ["buy-again", "popularity"])
+@pytest.mark.parametrize("exclude_bought", [False, True])
+@pytest.mark.parametrize("k", [2, 100])
+def test_a_baselines_quick_lists_equal_scoring_everything(name, exclude_bought, k):
+    model = whyrec.train("shop", name, catalogue=20).recommender.model
+    histories = Histories.before(model.features.data, np.arange(60), model.task.start)
+    scores = model.score(model.features.inputs(histories))
+    is_out = exclude_bought & (model.features.bought_before(histories).toarray() > 0)
+    expected = [
+        (row, place, own[place])
+        for row, own in enumerate(scores)
+        for place in sorted(np.flatnonzero(~is_out[row]), key=lambda place: -own[place])[:k]
+    ]
+    assert list(model.best(histories, k, exclude_bought).itertuples(index=False)) == expected
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.booleans()), min_size=1, max_size=30), st.integers(1, 14))

@@ -14,7 +14,7 @@ from whyrec.data.time_windows import PredictionTask
 from whyrec.errors import ModelError, unknown
 from whyrec.plugins.adapter import PluginModel, adapt, nearly_equal
 from whyrec.plugins.discovery import PURCHASE_MODELS
-from whyrec.purchases.evaluation.metrics import evaluate_cases, evaluate_test
+from whyrec.purchases.evaluation.metrics import LIST_LENGTH, average_precision, evaluate_test
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.runs.config import RunConfig
@@ -114,9 +114,9 @@ class _ModelChecks:
         return model.score(model.features.inputs(Histories.before(self.data, customers, self.day)))
 
     def _beats_chance(self) -> None:
-        bought = self.model.test_window().bought.toarray() > 0
-        random_scores = np.random.default_rng(0).random(bought.shape)
-        chance = evaluate_cases(random_scores, bought, bought)["map@12"].mean()
+        window = self.model.test_window()
+        shuffled = np.random.default_rng(0).permuted(window.bought.toarray() > 0, axis=1)
+        chance = average_precision(shuffled, window.counted.sum(axis=1), LIST_LENGTH).mean()
         own = evaluate_test(self.model)["map@12"].mean()
         if not own > 1.5 * chance:
             raise ModelError(

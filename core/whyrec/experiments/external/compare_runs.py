@@ -53,7 +53,7 @@ def compare(current: AnyPurchaseRun, candidate: AnyPurchaseRun) -> Comparison:
 
     Args:
         current: The run in use.
-        candidate: A run with the same data, catalogue and test window.
+        candidate: A run with the same data and test window.
 
     Returns:
         The paired `gap`, the `overlap` of the lists, the `groups` in which each wins, the `customers` on whom
@@ -70,9 +70,7 @@ def compare(current: AnyPurchaseRun, candidate: AnyPurchaseRun) -> Comparison:
         raise DataError("No returning customer bought in the test window, so there is nothing to compare.")
     pairs = ours[["customer"]].assign(current=ours["map@12"], candidate=theirs["map@12"])
     pairs["gap"] = pairs["candidate"] - pairs["current"]
-    pairs["shared"] = [
-        len(set(one.tolist()) & set(other.tolist())) for one, other in zip(ours["top"], theirs["top"])
-    ]
+    pairs["shared"] = [len(one & other) for one, other in zip(_top_items(current), _top_items(candidate))]
     labels = current.label, candidate.label
     labels = (current.title, candidate.title) if labels[0] == labels[1] else labels
     gap, groups = bootstrap_mean(pairs["gap"], pairs["customer"]), _gaps_by_group(current, pairs)
@@ -85,6 +83,15 @@ def compare(current: AnyPurchaseRun, candidate: AnyPurchaseRun) -> Comparison:
     by_gap = pairs.iloc[np.lexsort((pairs["shared"], -pairs["gap"].abs()))].reset_index(drop=True)
     by_gap["customer"] = data.customers.index[by_gap["customer"]]
     return Comparison(labels, gap, float(pairs["shared"].mean()), groups, by_gap, sentences)
+
+
+def _top_items(run: PurchaseRun) -> list[set[int]]:
+    """Return each test customer's top items, by their positions in the dataset."""
+    if run.config.user_edits and not run.config.is_final:
+        catalogue = run.recommender.features.catalogue
+    else:
+        catalogue = PredictionTask.test(run.data, run.config.protocol).catalogue
+    return [set(catalogue[top].tolist()) for top in run.cases["top"]]
 
 
 def _gaps_by_group(run: PurchaseRun, pairs: pd.DataFrame) -> pd.DataFrame:

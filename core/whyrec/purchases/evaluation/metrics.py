@@ -2,12 +2,13 @@
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from whyrec.data.time_windows import Window
 from whyrec.intervals import bootstrap_mean
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models.base import PurchaseModel
-from whyrec.purchases.models.ranking import scores_in_batches, top_places
+from whyrec.purchases.models.ranking import best
 
 CUTS = (1, 12, 100)
 LIST_LENGTH = 12
@@ -23,39 +24,59 @@ def average_precision(hits: np.ndarray, bought: np.ndarray, k: int) -> np.ndarra
     return (precision * hits).sum(axis=1) / np.where(bought > 0, np.minimum(k, bought), np.nan)
 
 
-def evaluate_cases(scores: np.ndarray, bought: np.ndarray, before: np.ndarray) -> pd.DataFrame:
-    """Return every ranking metric for each customer, with their top list and number of purchases.
+def _row_counts(matrix: sparse.csr_array) -> np.ndarray:
+    return matrix.sum(axis=1).astype(int)
 
-    The arguments are [customers, catalogue]: the scores, what was bought next, and what was bought before.
+
+def _as_table(lists: pd.DataFrame, customers: int, length: int) -> np.ndarray:
+    """Turn lists of [row, place] into places [customers, ranks], with -1 where a list has ended."""
+    rows = lists["row"].to_numpy(int)
+    ranks = np.arange(len(rows)) - np.searchsorted(rows, rows)
+    table = np.full((customers, length), -1)
+    table[rows[ranks < length], ranks[ranks < length]] = lists["place"].to_numpy()[ranks < length]
+    return table
+
+
+def evaluate_lists(
+    catalogue: np.ndarray, window: Window, histories: Histories, lists: pd.DataFrame, new_lists: pd.DataFrame
+) -> pd.DataFrame:
+    """Return every ranking metric for each `customer` of a window, with their `top` list.
+
+    The lists are [row, place], best first for each row. `new_lists` leave out what was bought before. A
+    purchase outside the catalogue is a miss, except in the paper's metric, which leaves it out.
     """
-    tops = top_places(scores, max(CUTS))
-    hits, count = np.take_along_axis(bought, tops, 1), bought.sum(axis=1)
+    customers, bought = len(window.customers), window.counted
+    tops, new_tops = _as_table(lists, customers, max(CUTS)), _as_table(new_lists, customers, LIST_LENGTH)
+
+    def hits_among(wanted: sparse.csr_array, places: np.ndarray) -> np.ndarray:
+        hits = places >= 0
+        if hits.any():
+            hits[places >= 0] = wanted[hits.nonzero()[0], catalogue[places[hits]]] > 0
+        return hits
+
+    hits, count = hits_among(bought, tops), _row_counts(bought)
     cases = {f"map@{k}": average_precision(hits, count, k) for k in CUTS}
     cases[f"recall@{LIST_LENGTH}"] = hits[:, :LIST_LENGTH].sum(axis=1) / count
 
-    new_tops = top_places(np.where(before, -np.inf, scores), LIST_LENGTH)
-    repeats, new = bought & before, bought & ~before
-    for name, wanted, lists in (("repeat", repeats, tops), ("first_time", new, new_tops)):
-        found = np.take_along_axis(wanted, lists, 1)
-        cases[f"{name}_map@{LIST_LENGTH}"] = average_precision(found, wanted.sum(axis=1), LIST_LENGTH)
+    repeats = bought * histories.matrix(bought.shape[1])
+    for name, wanted, places in (("repeat", repeats, tops), ("first_time", bought - repeats, new_tops)):
+        found, most = hits_among(wanted, places[:, :LIST_LENGTH]), _row_counts(wanted)
+        cases[f"{name}_map@{LIST_LENGTH}"] = average_precision(found, most, LIST_LENGTH)
 
-    reciprocal = hits / np.arange(1, hits.shape[1] + 1)
-    cases |= {f"paper_map@{k}": reciprocal[:, :k].sum(axis=1) / count for k in CUTS}
-    return pd.DataFrame(cases).assign(bought=count, top=list(tops[:, :LIST_LENGTH]))
+    reciprocal, ranked = hits / np.arange(1, hits.shape[1] + 1), _row_counts(bought[:, catalogue])
+    for k in CUTS:
+        cases[f"paper_map@{k}"] = reciprocal[:, :k].sum(axis=1) / np.where(ranked > 0, ranked, np.nan)
+    top = pd.Series([row[row >= 0] for row in tops[:, :LIST_LENGTH]], dtype=object)
+    return pd.DataFrame(cases).assign(bought=count, in_catalogue=ranked, top=top, customer=window.customers)
 
 
 def evaluate_window(model: PurchaseModel, window: Window) -> pd.DataFrame:
     """Score a held-out window, and return a row of metrics for each `customer` in it."""
     histories = Histories.before(model.features.data, window.customers, window.start)
-    before = model.features.bought_before(histories)
-    parts = [
-        evaluate_cases(scores, window.bought[rows].toarray() > 0, before[rows].toarray() > 0)
-        for rows, scores in scores_in_batches(model, histories)
-    ]
-    if not parts:
-        nobody = np.zeros((0, 1), bool)
-        parts = [evaluate_cases(np.zeros((0, 1)), nobody, nobody)]
-    return pd.concat(parts, ignore_index=True).assign(customer=window.customers)
+    lists = new_lists = pd.DataFrame({"row": [], "place": []})
+    if len(histories):
+        lists, new_lists = best(model, histories, max(CUTS), False), best(model, histories, LIST_LENGTH, True)
+    return evaluate_lists(model.features.catalogue, window, histories, lists, new_lists)
 
 
 def evaluate_test(model: PurchaseModel) -> pd.DataFrame:
@@ -67,8 +88,11 @@ def _metric_names(cases: pd.DataFrame) -> list[str]:
 
 
 def _weights(cases: pd.DataFrame, name: str) -> pd.Series:
-    """Return each case's weight in a metric's mean: its purchases for the paper's variant, else 1 or 0."""
-    return cases["bought"] if name.startswith("paper_") else cases[name].notna().astype(int)
+    """Return each case's weight in a mean: its catalogue purchases for the paper's metric, else 1 or 0."""
+    if name.startswith("paper_"):
+        # A run that counted only the catalogue's purchases has no column of its own for them.
+        return cases.get("in_catalogue", cases["bought"])
+    return cases[name].notna().astype(int)
 
 
 def summarise(cases: pd.DataFrame, catalogue_size: int) -> dict[str, float]:

@@ -7,15 +7,11 @@ import pandas as pd
 
 from whyrec.data.time_windows import PredictionTask, Window
 from whyrec.intervals import bootstrap_mean
+from whyrec.purchases.evaluation.baselines import BASELINES, baseline_cases
 from whyrec.purchases.evaluation.metrics import evaluate_window
-from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.models.base import PurchaseModel
-from whyrec.purchases.models.buy_again import BuyAgain
 from whyrec.purchases.models.clause_model import require_clauses
-from whyrec.purchases.models.popularity import Popularity
 
-BASELINES = (BuyAgain, Popularity)
-_BASELINE_FACTS = ("times_bought", "sales_in_14_days", "sales_so_far")
 _CAP_PREFIX = "rules="
 _COMPARED_CUSTOMERS = 500
 _CLEAR_RATIO = 1.05
@@ -32,10 +28,8 @@ def validation_scores(
     """Return the validation MAP@12 of the model (given as `own`), its shorter models and the baselines."""
     found = {"map@12": own}
     found |= {f"{_CAP_PREFIX}{cap}": quality(shorter, window) for cap, shorter in model.shorter.items()}
-    features = Features.fit(task, "facts", _BASELINE_FACTS, 0)
     return found | {
-        baseline.name: quality(baseline(baseline.schema.parse({}), {}, features), window)
-        for baseline in BASELINES
+        name: float(cases["map@12"].mean()) for name, cases in baseline_cases(task, window).items()
     }
 
 
@@ -68,7 +62,7 @@ def compare_with_more_rules(
 
     "least gap" is the lower end of the 95% interval of the difference.
     """
-    window = task.window(task.start, kept.features.catalogue, _COMPARED_CUSTOMERS)
+    window = task.held_out(kept.features.catalogue, _COMPARED_CUSTOMERS)
     own, other = (evaluate_window(model, window)["map@12"] for model in (kept, wider))
     gap = bootstrap_mean(other - own, own.index.to_series())
     return {"kept": own.mean(), "fresh": other.mean(), "least gap": gap["low"]} if len(own) else {}

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.data.time_windows import PredictionTask, ProtocolSettings, Window
+from whyrec.data.time_windows import Catalogue, PredictionTask, ProtocolSettings, Window
 from whyrec.errors import ModelError, SettingError
 from whyrec.model import Arrays, Model, Step
 from whyrec.purchases.explain.explainer import Explainer
@@ -21,7 +21,13 @@ UNEQUAL_INPUTS = (
 )
 
 
-class InputSettings(ProtocolSettings):
+class PaperSettings(ProtocolSettings):
+    """The settings of the paper's models, which rank as many items as they do in the paper."""
+
+    catalogue: Catalogue = 400
+
+
+class InputSettings(PaperSettings):
     """The settings of a model that can read the paper's input, the facts, or both."""
 
     inputs: InputKind = Field("paper", description="The paper's input, the item-relative facts, or both")

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from whyrec.data.time_windows import ProtocolSettings
 from whyrec.model import Arrays, Step
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.inputs import InputKind
+from whyrec.purchases.models.base import PaperSettings
 from whyrec.purchases.models.clause_model import ClauseModel
 from whyrec.tsetlin.machine import Machine, multi_class_sampler
 from whyrec.tsetlin.rules import Rules
 
 
-class TsetlinPaperSettings(ProtocolSettings):
+class TsetlinPaperSettings(PaperSettings):
     """The settings of `tsetlin-paper`."""
 
     clauses: int = Field(200, ge=2, le=100_000, description="Clauses for each item")
