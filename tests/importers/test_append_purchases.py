@@ -109,3 +109,42 @@ def test_a_file_that_differs_from_the_first_is_read_by_following_the_message(sho
     week.write_text("buyer,item,date\nc001,i01,01/07/2024\n")
     whyrec.append_purchases("mine", week)
     assert opened("mine").purchases["date"].max() == pd.Timestamp("2024-07-01")
+
+
+@pytest.mark.parametrize("count", [1, 40])
+def test_an_items_table_may_hold_only_new_arrivals(shop, count):
+    sales, *_ = shop
+    ids = [f"new-{number}" for number in range(count)]
+    arrivals = pd.DataFrame({"item": ids, "name": [f"Fresh {one}" for one in ids], "department": "art"})
+    info = whyrec.append_purchases("mine", sales[sales["item"] == "unlisted"], arrivals)
+    assert opened("mine").items.loc[ids, "department"].eq("art").all()
+    assert info.notes["items in the items table with no purchase"] == count
+
+
+def test_an_items_table_may_change_only_items_that_did_not_sell_that_week(shop):
+    sales, *_ = shop
+    changed = pd.DataFrame({"item": ["i02"], "department": ["garden"]})
+    info = whyrec.append_purchases("mine", sales[sales["item"] == "i30"], changed)
+    assert opened("mine").items["department"]["i02"] == "garden"
+    assert "items with no match in the items table, so no attributes" not in info.notes
+
+
+@pytest.mark.parametrize(
+    "respell, count", [("I{:02}", 1), ("0i{:02}", 3), ("i-{:02}", 3), ("shop/Product/{}", 25)]
+)
+def test_an_items_table_with_ids_spelled_in_another_way_is_refused(shop, respell, count):
+    sales, items, _ = shop
+    before = dataset_info("mine").fingerprint
+    table = items[:count].assign(item=[respell.format(int(one[1:])) for one in items["item"][:count]])
+    with pytest.raises(whyrec.DataError, match="the items table has item ids such as .* leading zeros"):
+        whyrec.append_purchases("mine", sales[sales["date"] > day(160)], table)
+    assert dataset_info("mine").fingerprint == before
+
+
+def test_the_weekly_command_takes_new_arrivals(shop, tmp_path, command):
+    sales, *_ = shop
+    sales[sales["date"] > day(160)].to_csv(week := tmp_path / "week.csv", index=False)
+    (items := tmp_path / "items.csv").write_text("item,name,department\nn1,Fresh thing,art\n")
+    options = "--items", items, "--model", "buy-again", "--voice", "none", "-o", tmp_path / "lists.csv"
+    assert command("weekly", "mine", week, *options)[0] == 0
+    assert opened("mine").items["name"]["n1"] == "Fresh thing"

@@ -16,7 +16,7 @@ from whyrec.cli.terminal import progress_bar, show
 from whyrec.errors import DataError, SettingError
 
 Sales = Annotated[list[Path], Argument(help="The new sales.")]
-Items = Annotated[Path | None, Option(help="Attributes of new items, or new values.")]
+Items = Annotated[Path | None, Option(help="Attributes of new items, sold or not yet, or new values.")]
 Customers = Annotated[Path | None, Option(help="Attributes of new customers, or new values.")]
 Lines = Annotated[Path | None, Option(help="The orders' lines, where the sales have only the orders.")]
 

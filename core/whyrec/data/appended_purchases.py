@@ -18,6 +18,8 @@ from whyrec.data.returns import load_returns, merge_returns, save_returns
 from whyrec.errors import DataError
 
 _TABLES = ("purchases", "customers", "items", "marks")
+# So many ids, of which none is known, are no longer chance.
+_MANY_IDS = 20
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,9 @@ class PurchaseAddition:
         """Return what `later`, read from files of its own, has that `old` lacks."""
         people = _match_email_case(old.customers.index, later.customers.index)
         _check_id_spelling("customer", old.customers.index, people[: later.customer_of[-1] + 1])
-        _check_id_spelling("item", old.items.index, later.items.index)
+        sold = later.items.index[np.unique(later.item_of)]
+        _check_id_spelling("item", old.items.index, sold)
+        _check_items_table(old.items, sold, later.items[: later.listed])
         known = old.day_of >= later.first_day
         had = pd.MultiIndex.from_arrays([old.customer_of[known], old.item_of[known], old.day_of[known]])
         customer = positions_in(old.customers.index, people)[later.customer_of]
@@ -101,15 +105,39 @@ def _check_id_spelling(role: str, known: pd.Index, ids: pd.Index) -> None:
     A spreadsheet drops leading zeros, which would make every id look new.
     """
     strangers = ids[positions_in(known, ids) < 0]
-    alike = positions_in(known.str.lstrip("0").str.lower(), strangers.str.lstrip("0").str.lower())
-    all_items_new = role == "item" and len(ids) >= 20 and len(strangers) == len(ids)
+    alike = positions_in(_loosely(known), _loosely(strangers))
+    all_items_new = role == "item" and len(ids) >= _MANY_IDS and len(strangers) == len(ids)
     if 2 * np.count_nonzero(alike >= 0) > len(ids) or all_items_new:
         first = int(alike.argmax())
-        raise DataError(
-            f"Nothing was added: the file has {role} ids such as {strangers[first]!r}, and the dataset "
-            f"such as {known[max(0, alike[first])]!r}. Export it as the first was, with the same "
-            "letter case and leading zeros."
-        )
+        raise _spelling_error("the file", role, strangers[first], known[max(0, alike[first])])
+
+
+def _check_items_table(old: pd.DataFrame, sold: pd.Index, listed: pd.DataFrame) -> None:
+    """Raise `DataError` if a later items table seems to hold known items under other ids.
+
+    New arrivals are unlike any known id. Many of them do not all have the names of known items, either.
+    """
+    known = old.index.append(sold)
+    strangers = listed[positions_in(known, listed.index) < 0]
+    alike = positions_in(_loosely(known), _loosely(strangers.index))
+    if len(strangers) == len(listed) >= _MANY_IDS and (alike < 0).all():
+        namesakes = positions_in(old["name"], strangers["name"])
+        alike = namesakes if (namesakes >= 0).mean() > 0.5 else alike
+    if np.count_nonzero(alike >= 0) > len(listed) - len(strangers):
+        first = int(alike.argmax())
+        raise _spelling_error("the items table", "item", strangers.index[first], known[alike[first]])
+
+
+def _loosely(ids: pd.Index) -> pd.Index:
+    """Return ids without their letter case, leading zeros, spaces, hyphens and underscores."""
+    return ids.str.replace(r"[\s_-]", "", regex=True).str.lstrip("0").str.lower()
+
+
+def _spelling_error(source: str, role: str, found: str, known: str) -> DataError:
+    return DataError(
+        f"Nothing was added: {source} has {role} ids such as {found!r}, and the dataset such as {known!r}. "
+        "Export it as the first was, with the same letter case and leading zeros."
+    )
 
 
 def _item_marks(data: PurchaseData) -> pd.DataFrame:

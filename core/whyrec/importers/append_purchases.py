@@ -16,7 +16,7 @@ from whyrec.importers.read_purchases import read_purchases
 from whyrec.importers.tables.sources import Sources
 from whyrec.store import builtin_datasets
 from whyrec.store.dataset_saving import save_addition
-from whyrec.store.datasets import dataset_info
+from whyrec.store.datasets import dataset_info, open_purchases
 
 
 @public
@@ -41,8 +41,8 @@ def append_purchases(
     Args:
         dataset: An imported dataset of purchases.
         table: The new sales: a path or a DataFrame, or a list of them.
-        items: A table with the attributes of new items, or new values for known ones.
-        customers: The same for customers.
+        items: A table with the attributes of new items, sold or not yet, or new values for known ones.
+        customers: The attributes of new customers, or new values for known ones.
         lines: The orders' lines, where `table` has only the orders.
         columns: As in `import_purchases`, where these files differ from the first. Like the next three, it
             holds for later files too.
@@ -65,7 +65,7 @@ def append_purchases(
         )
     like = dataset if info.reading else None
     options = import_options_like(like, columns, dayfirst=dayfirst, encoding=encoding, keep=as_statuses(keep))
-    later = read_purchases(dataset, table, items, customers, options, lines)
+    later = read_purchases(dataset, table, items, customers, options, lines, open_purchases(info).items.index)
 
     def extend(old: PurchaseData) -> tuple[DatasetInfo, PurchaseAddition]:
         addition = PurchaseAddition.between(old, later)

@@ -30,9 +30,14 @@ def read_purchases(
     customers: Sources | None = None,
     options: ImportOptions | None = None,
     lines: Sources | None = None,
+    known_items: pd.Index | None = None,
 ) -> PurchaseData:
-    """Read a user's sales, and any tables of items and customers, into a dataset that is not yet stored."""
-    item_table, customer_table = AttributeTable("item", items), AttributeTable("customer", customers)
+    """Read a user's sales, and any tables of items and customers, into a dataset that is not yet stored.
+
+    `known_items` has the item ids of the dataset that these files will be added to, if any.
+    """
+    item_table = AttributeTable("item", items, known=known_items)
+    customer_table = AttributeTable("customer", customers)
     return build_dataset(name, source, item_table, customer_table, options or ImportOptions(), lines)
 
 

@@ -26,7 +26,8 @@ _VARIANT = r"colou?r(group)?(name)?|size|option\d?value|variant(title|name)"
 class AttributeTable:
     """The items table or the customers table, by its `role`, and how to read it.
 
-    `ids` cleans its ids, `wanted` picks its columns, and `prepare` may mend its text.
+    `ids` cleans its ids, `wanted` picks its columns, and `prepare` may mend its text. `known` has the ids
+    of the dataset that the table is added to, if any. Such a table may hold nothing but new arrivals.
     """
 
     role: str
@@ -34,6 +35,7 @@ class AttributeTable:
     ids: Callable[[pd.Series], pd.Series] = as_ids
     wanted: Callable[[pd.DataFrame], Sequence[str]] = list
     prepare: Callable[[pd.DataFrame], pd.DataFrame] = lambda table: table
+    known: pd.Index | None = None
 
     def read(self, sold: pd.Index, options: ImportOptions, log: ImportLog) -> pd.DataFrame:
         """Return the attributes by id, in order of id. `sold` has the ids that occur in the sales."""
@@ -44,16 +46,19 @@ class AttributeTable:
         expected = ExpectedHeader([role], {role: options.columns.get(f"{role}s_id") or named})
         file = read_table(self.source, expected, options.encoding, self.wanted, options.max_rows)
         log.warnings += file.all_warnings
-        key, ids = self._choose_id_column(file, sold, options, log)
+        met = sold if self.known is None else sold.union(self.known)
+        key, ids = self._choose_id_column(file, met, options, log)
         roles = self._choose_name_column(file, key, options, log)
         cells = file.texts({role: key[0], **roles}).drop(columns=key[1:]).assign(**{role: ids})
         if "name" in cells:
             cells = _name_variants_apart(_fill_variants_from_product(cells, log))
         table = self._one_row_each(self.prepare(cells), sold, log)
         if not file.cut:
-            matched = int((positions_in(table.index, sold) >= 0).sum())
-            log.note(len(sold) - matched, f"{role}s with no match in the {role}s table, so no attributes")
-            log.note(len(table) - matched, f"{role}s in the {role}s table with no purchase")
+            bare = sold[positions_in(table.index, sold) < 0]
+            bare = bare if self.known is None else bare.difference(self.known)
+            log.note(len(bare), f"{role}s with no match in the {role}s table, so no attributes")
+            unsold = (positions_in(sold, table.index) < 0).sum()
+            log.note(unsold, f"{role}s in the {role}s table with no purchase")
         typed = {
             name: table[name].astype("str") if name in roles else as_attribute(table[name]) for name in table
         }
@@ -87,6 +92,10 @@ class AttributeTable:
             matches = [int((positions_in(ids.dropna(), sold) >= 0).sum()) for ids in id_columns]
             if max(matches):
                 break
+        if not max(matches) and self.known is not None:
+            key = (keys + spare)[0]
+            log.choose(id_role, key, "It is named like an id, and holds new ones.")
+            return key, self.ids(combine_columns(file.cells, key).astype("str"))
         if not max(matches) and not file.cut:
             lines = Message(" If it holds the orders' lines, ", Remedy("lines"), ".")
             has_orders = any("order" in normalize_name(name) for name in columns_named_like(header, "order"))
