@@ -136,7 +136,7 @@ def test_an_items_table_with_ids_spelled_in_another_way_is_refused(shop, respell
     sales, items, _ = shop
     before = dataset_info("mine").fingerprint
     table = items[:count].assign(item=[respell.format(int(one[1:])) for one in items["item"][:count]])
-    with pytest.raises(whyrec.DataError, match="the items table has item ids such as .* leading zeros"):
+    with pytest.raises(whyrec.DataError, match=r"the items table has item ids such as .* leading zeros"):
         whyrec.append_purchases("mine", sales[sales["date"] > day(160)], table)
     assert dataset_info("mine").fingerprint == before
 
