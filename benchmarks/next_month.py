@@ -49,7 +49,9 @@ def read_shop(name: str, fashion: Path | None) -> Shop:
             pd.read_parquet(root / "transactions.parquet"), root / "items.csv", root / "customers.csv"
         )
     lines = pd.read_parquet(fashion / "lines.parquet", columns=["customer", "item", "date"])
-    return Shop(lines, fashion / "items.csv", fashion / "customers.parquet")
+    return Shop(
+        lines.assign(date=pd.to_datetime(lines["date"])), fashion / "items.csv", fashion / "customers.parquet"
+    )
 
 
 def average_precision(ranked: list[str], bought: set[str]) -> float:

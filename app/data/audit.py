@@ -7,7 +7,7 @@ from app.common import plots, tables, text, waiting
 from app.common.purchase_pickers import open_context
 from app.common.selection import Selection
 from whyrec.render.charts import campaigns
-from whyrec.render.formats import audit_choices
+from whyrec.render.formats import audit_choices, quality_words
 
 
 def show(selection: Selection) -> None:
@@ -46,13 +46,15 @@ def show(selection: Selection) -> None:
             "Group": table["group"].astype("str") + table["small"].map({True: " (small)", False: ""}),
             "Customers": table["customers"],
             "MAP@12": table["map@12"].map("{:.3f}".format, na_action="ignore"),
+            "95% interval": table["low"].map("{:.3f} to ".format) + table["high"].map("{:.3f}".format),
             "Catalogue shown": table["coverage"].map("{:.0%}".format),
             "Best sellers’ share": table["best_sellers"].map("{:.0%}".format),
         }
     )
     tables.show(shown, "audit", table, height="content")
     text.note(
-        "A small group has under {} customers in the test window. A larger group is shown more of the "
-        "catalogue just by being larger. The best sellers are its top tenth.",
+        "For everyone, MAP@12 is {} A small group has under {} customers in the test window. A larger group "
+        "is shown more of the catalogue just by being larger. The best sellers are its top tenth.",
+        quality_words(run),
         campaigns.SMALL_GROUP,
     )

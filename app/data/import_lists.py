@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from app.common import leaderboard, remedies, text
+from app.common import remedies, text
 from app.common.purchase_pickers import Context, open_context
 from app.common.selection import Selection
 from app.importing.files import (
@@ -19,7 +19,7 @@ from app.importing.files import (
     uploaded,
 )
 from whyrec import PurchaseRun, UnknownNameError, WhyrecError, import_lists, jobs, run_config
-from whyrec.render.formats import day_date, day_words
+from whyrec.render.formats import day_date, day_words, quality_words
 
 _EXAMPLE = {
     "customer": ["0017", "0017", "0204"],
@@ -101,13 +101,9 @@ def _show_form(selection: Selection, context: Context, file: Any) -> None:
 
 def _show_summary(selection: Selection, run: PurchaseRun) -> None:
     """Show imported lists' score, their warnings, and what was read."""
-    score = leaderboard.reports([run])[run].loc["map@12"]
+    made = day_words(run.imported["as_of"])
     text.lead(
-        "<b>{}</b>, as of {}, has a MAP@12 of <b>{}</b> on {}.",
-        run.label,
-        day_words(run.imported["as_of"]),
-        leaderboard.interval(score),
-        run.dataset,
+        "<b>{}</b>, as of {}, has a MAP@12 on {} of {}", run.label, made, run.dataset, quality_words(run)
     )
     if run.warnings:
         st.warning(

@@ -113,6 +113,12 @@ def _show_runs(info: DatasetInfo, runs: dict[str, Any]) -> None:
     metric, price = costs.metric_name(info), grams_per_kwh(WORLD)
     names = text.distinct({run_id: run.title for run_id, run in runs.items()})
     table = pd.concat([costs.cost_table([run], price) for run in runs.values()], ignore_index=True)
+    if info.kind == "purchases":
+        beside, after = (
+            pd.DataFrame(map(costs.baseline_cells, runs.values())),
+            table.columns.get_loc("Training time"),
+        )
+        table = pd.concat([table.iloc[:, :after], beside, table.iloc[:, after:]], axis=1)
     made = [pd.Timestamp(run.created).to_pydatetime().astimezone() for run in runs.values()]
     table = table.assign(
         Model=list(names.values()), Trained=[f"{when:%d %b %Y, %H:%M}" for when in made], Id=list(runs)

@@ -7,7 +7,7 @@ import streamlit as st
 from app.common import tables, text, waiting
 from app.efficiency import live_charts, snapshots
 from whyrec import DatasetInfo, RunSummary, is_read_only, jobs
-from whyrec.experiments import Study, TrainingSeries
+from whyrec.experiments import Study, TrainingSeries, score_context
 from whyrec.render import study_findings
 from whyrec.render.charts.studies import MODEL_LABELS, study_charts
 
@@ -60,7 +60,8 @@ def _show_findings(study: Study, series: TrainingSeries, country: str) -> None:
     text.lead("{} {}", finding, text.only_if(len(results) < len(series.configs), progress), terms=finding)
     charts = {chart.layout.title.text: chart for chart in study_charts(study.name, table)}
     live_charts.show(charts, "study-charts", 420, series.id + country)
-    text.note("{} Each point is one run with seed 0.", study_findings.metering_note(study, results))
+    metering = study_findings.metering_note(study, results)
+    text.note("{} Each point is one run with seed 0. {}", metering, score_context(results))
     shown = table.drop(columns="hardware").assign(model=table["model"].map(MODEL_LABELS))
     shown = shown.rename(columns=lambda name: _COLUMNS.get(name, text.sentence(name.replace("_", " "))))
     rounded = {name: st.column_config.NumberColumn(format="%.3g") for name in shown.select_dtypes(float)}

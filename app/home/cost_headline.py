@@ -6,7 +6,13 @@ import streamlit as st
 
 from app.common import first_launch, text, waiting
 from whyrec import dataset_info
-from whyrec.experiments import FULL_INPUT_GROUP, default_models, readability_verdict, split_by_group
+from whyrec.experiments import (
+    FULL_INPUT_GROUP,
+    default_models,
+    readability_verdict,
+    score_context,
+    split_by_group,
+)
 from whyrec.render import costs
 from whyrec.render.formats import WORLD, grams_per_kwh
 
@@ -26,6 +32,7 @@ def show() -> None:
                 text.note("<b>{}</b>", sentence, terms="MAP@12")
         text.note(
             "A hit is a first suggestion that was bought. The paper’s models see only a customer’s latest "
-            "purchases, so compare within a contest. {}",
+            "purchases, so compare within a contest. {} {}",
+            score_context(runs),
             costs.disturbance_note(runs),
         )

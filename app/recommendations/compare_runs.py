@@ -8,7 +8,7 @@ import streamlit as st
 from app.common import plots, tables, text, waiting
 from app.common.purchase_pickers import Context
 from whyrec import PurchaseRun, compare
-from whyrec.experiments import Comparison
+from whyrec.experiments import Comparison, why_not_comparable
 from whyrec.render.charts import scores
 
 EACH_SIDE = 6
@@ -31,6 +31,9 @@ def show(context: Context, controls: Any) -> None:
         return
     runs = [waiting.chosen_run(context.info, choice) for choice in (current, candidate)]
     if not all(runs):
+        return
+    if reason := why_not_comparable(runs):
+        text.lead("{}", reason)
         return
     found = _compared(tuple(run.id + run.created for run in runs), *runs)
     text.lead("{}", found.verdict[0], terms="MAP@12")

@@ -9,6 +9,7 @@ from app.common import first_launch, leaderboard, tables, text, waiting
 from app.common.purchase_pickers import Context
 from whyrec import jobs
 from whyrec.experiments import default_models, external_runs, published_figures
+from whyrec.render import costs
 
 METRICS = {
     "map@12": ("MAP@12", "Mean average precision of each customer’s top 12, as Kaggle defines it."),
@@ -20,9 +21,18 @@ METRICS = {
         "First-time MAP@12",
         "The list without what they had bought, judged by first-time purchases.",
     ),
-    "paper_map@1": ("Paper’s MAP@1", "The share of purchases that were ranked first."),
-    "paper_map@12": ("Paper’s MAP@12", "The mean reciprocal rank of each purchase, or 0 beyond rank 12."),
-    "paper_map@100": ("Paper’s MAP@100", "The mean reciprocal rank of each purchase, or 0 beyond rank 100."),
+    "paper_map@1": (
+        "Paper’s MAP@1",
+        "The share of purchases from the model’s catalogue that were ranked first.",
+    ),
+    "paper_map@12": (
+        "Paper’s MAP@12",
+        "The mean reciprocal rank of each catalogue purchase, or 0 beyond rank 12.",
+    ),
+    "paper_map@100": (
+        "Paper’s MAP@100",
+        "The mean reciprocal rank of each catalogue purchase, or 0 beyond rank 100.",
+    ),
 }
 _COLUMNS = ("map@1", "map@12", "map@100", "recall@12", "repeat_map@12", "first_time_map@12", "paper_map@12")
 
@@ -51,12 +61,11 @@ def show(context: Context, controls: Any) -> None:
     leaderboard.verdict(table, names[metric], plainly)
     leaderboard.chart(table, names[metric])
     text.note(
-        "{} The test window is the last {} days, with {}; intervals resample them. The rivals read the "
-        "paper’s input, "
-        "unless marked “full inputs”: those also get richer facts than the plain rules may use.",
+        "{} The test window is the last {} days, and {} count here; intervals resample them. {}",
         METRICS[metric][1],
         runs[0].settings["window"],
-        text.count(len(runs[0].cases), "customer"),
+        text.count(int(table["cases"][0]), "returning customer"),
+        costs.caveats(runs),
     )
 
     for run in runs:

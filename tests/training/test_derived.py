@@ -59,7 +59,7 @@ def test_an_edited_run_is_no_repeat_of_its_original(run):
     assert table["runs"].tolist() == [1, 1, 1] and table["label"].is_unique
     assert sorted(table["quality"]) == sorted(one.quality for one in runs)
     assert len({one.title for one in runs}) == 3 and not comparison.why_not_comparable(runs)
-    assert "catalogue" in comparison.why_not_comparable([run, whyrec.remove_item(run, "i02")])
+    assert not comparison.why_not_comparable([run, whyrec.remove_item(run, "i02")])
 
 
 def test_an_id_stays_with_its_clause_in_every_derived_run(run):

@@ -13,7 +13,7 @@ import whyrec
 from whyrec.cli import options
 from whyrec.cli.options import parse_pairs, parse_settings
 from whyrec.cli.terminal import show
-from whyrec.cli.train_and_rank import train_or_open
+from whyrec.cli.train_and_rank import figure_lines, train_or_open
 
 Plugins = Annotated[
     list[Path] | None,
@@ -72,9 +72,10 @@ def lists(
     given |= {"as_of": as_of, "encoding": encoding, "replace": replace}
     run = whyrec.import_lists(dataset, name, table, columns=parse_pairs(column), **given)
     if as_json:
-        show({"id": run.id, "metrics": run.metrics, **run.imported, "warnings": run.warnings}, True)
+        record = {"id": run.id, "metrics": run.metrics, "figures": run.figures}
+        show(record | run.imported | {"warnings": run.warnings}, True)
         return
-    lines = [("run", run.id), *run.metrics.items(), ("cost", "not measured")]
+    lines = [("run", run.id), *figure_lines(run).items(), ("cost", "not measured")]
     lines += [(f"column for {role}", column) for role, column in run.imported["columns"].items()]
     show([*lines, *run.imported["counts"].items(), *(("warning", words) for words in run.warnings)], False)
 

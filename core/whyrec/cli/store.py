@@ -14,7 +14,10 @@ from whyrec.errors import SettingError, unknown
 def runs(as_json: Json = False) -> None:
     """List the stored runs."""
     table = whyrec.list_runs()
-    brief = [name for name in ("id", "dataset", "seed", "mauc", "map@12", "seconds") if name in table]
+    figures = ("mauc", "map@12", "low", "high", "customers", "buy-again", "popularity")
+    brief = [name for name in ("id", "dataset", "seed", *figures, "seconds") if name in table]
+    if "counts" in table and (table["counts"].dropna() != "all purchases").any():
+        brief.append("counts")
     if (table["problem"] != "").any():
         brief.append("problem")
     show(table if as_json else table[brief], as_json)

@@ -36,6 +36,17 @@ def train_or_open(
         return whyrec.train(dataset, model, seed, device, progress=progress, **options, **given)
 
 
+def figure_lines(run: Any) -> dict[str, str]:
+    """Word a purchase run's main test figures, under the purchases that each counts."""
+    from whyrec.runs.figures import MAIN_METRICS, figure_words
+
+    days = f"The last {run.config.protocol.window} days, which "
+    lines = {"tested on": days + ("its held-out twin never saw." if run.config.is_final else "it never saw.")}
+    return lines | {
+        counted: f"MAP@12 is {figure_words(run.figures[metric])}." for metric, counted in MAIN_METRICS.items()
+    }
+
+
 def train(
     dataset: Dataset,
     model: Model,
@@ -46,18 +57,23 @@ def train(
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
-    """Train a model, and print its test metrics and its cost."""
+    """Train a model, and print how it tested and what it cost. --json has every metric."""
     run = train_or_open(dataset, model, seed, device, settings, force=force, scheduler=scheduler)
     energy, caveat = run.manifest.energy.model_dump(), run.config.dataset.caveat
     if as_json:
-        record = {"id": run.id, "settings": run.settings, "metrics": run.metrics, "cost": run.cost}
-        show(record | {"energy": energy, "note": caveat, "warnings": getattr(run, "warnings", [])}, True)
-    else:
+        record = {"id": run.id, "settings": run.settings, "metrics": run.metrics, "figures": run.figures}
+        record |= {"cost": run.cost, "energy": energy, "note": caveat}
+        show(record | {"warnings": getattr(run, "warnings", [])}, True)
+        return
+    if run.config.dataset.kind == "photos":
         sources = ", ".join(f"{part} {source}" for part, source in energy.items())
-        lines = {"run": run.id, **run.metrics, **run.cost, "energy": sources}
-        if caveat:
-            lines["note"] = caveat
-        show(lines, False)
+        lines = {**run.metrics, **run.cost, "energy": sources}
+    else:
+        from whyrec.render.markup import KWH, SECONDS, amount
+
+        used = amount(run.cost["kwh"], KWH) + ("" if run.manifest.is_measured else " (estimated)")
+        lines = figure_lines(run) | {"training": f"{amount(run.cost['seconds'], SECONDS)} and {used}."}
+    show({"run": run.id} | lines | ({"note": caveat} if caveat else {}), False)
 
 
 def tune(

@@ -16,5 +16,6 @@ from .series import TrainingSeries as TrainingSeries
 from .studies import STUDIES as STUDIES
 from .studies import Study as Study
 from .verdicts import readability_verdict as readability_verdict
+from .verdicts import score_context as score_context
 from .verdicts import verdict as verdict
 from .yearly_cost import PROJECTION_SOURCES as PROJECTION_SOURCES

@@ -69,7 +69,7 @@ def why_not_comparable(results: Sequence[RunSummary]) -> str:
     if len({result.config.catalogue_only for result in results}) > 1:
         return (
             "A run from an earlier release was scored only on purchases of its catalogue, and a new run is "
-            "scored on every purchase, so their scores do not compare. Train the earlier one again."
+            "scored on every purchase, so their scores do not compare. Train or import the earlier one again."
         )
     if len({result.config.contest for result in results}) > 1:
         what = "data, catalogue" if results[0].config.catalogue_only else "data"

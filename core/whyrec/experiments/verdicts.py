@@ -9,6 +9,7 @@ from whyrec.experiments.comparison import RepeatedRuns, group_repeats
 from whyrec.experiments.comparison_groups import split_by_group
 from whyrec.metering.usage import disturbance_warning
 from whyrec.purchases.models.clause_model import ClauseModel
+from whyrec.runs.figures import CATALOGUE_ONLY, baseline_scores, returning_customers
 from whyrec.runs.run import HEADLINE, RunSummary, is_measured
 
 
@@ -25,10 +26,24 @@ def verdict(results: Sequence[RunSummary]) -> list[str]:
         sentences.append(
             "The two contests give their models different inputs, so neither is set against the other."
         )
+    if context := score_context(results):
+        sentences.append(context)
     if warning := disturbance_warning([result.manifest for result in results]):
         sentences.append(warning)
     # What holds for both groups is said once, after both.
     return list(dict.fromkeys(reversed(sentences)))[::-1]
+
+
+def score_context(results: Sequence[RunSummary]) -> str:
+    """Give some comparable purchase runs' number of test customers, baselines and widest interval."""
+    if any(result.config.catalogue_only for result in results):
+        return CATALOGUE_ONLY
+    figures = [one for result in results if (one := result.figures.get("map@12")) and one["cases"]]
+    if not figures:
+        return ""
+    margin = max(max(one["high"] - one["value"], one["value"] - one["low"]) for one in figures)
+    customers, baselines = returning_customers(figures[0]["cases"]), baseline_scores(figures[0])
+    return f"Over the test’s {customers}, MAP@12 is {baselines}. Each 95% interval is within ±{margin:.3f}."
 
 
 def quality_and_cost_verdict(results: Sequence[RunSummary]) -> list[str]:
@@ -144,6 +159,8 @@ def readability_verdict(results: Sequence[RunSummary]) -> list[str]:
     if _is_within_noise([one.quality - other.quality for one, other in best.paired_with(leader)]):
         price += ", a gap within the noise between repeats"
     scores = f"{best.label} scores {best.quality:.3f}, against {leader.quality:.3f} for {leader.label}"
+    if (size := leader.first.settings.get("catalogue")) not in ("all", best.first.settings.get("catalogue")):
+        scores += f", which ranks only {size:,} items"
     headline = f"Readable rules cost {price}: {scores}."
     if (spent := _relative_cost(best, cheapest)) and cheapest is leader:
         headline += f" {best.label} trains {spent}."

@@ -12,6 +12,7 @@ from whyrec.experiments.embedding_cost import EmbeddingCost
 from whyrec.metering.usage import describe_metering, disturbance_warning
 from whyrec.render.charts.theme import model_colour
 from whyrec.render.markup import BYTES, GRAMS, KWH, SECONDS, amount, count, fill, join, label
+from whyrec.runs.figures import BASELINE_LABELS
 from whyrec.runs.run import HEADLINE, RunSummary, is_measured, usages
 
 WHAT_COUNTS = (
@@ -69,7 +70,10 @@ def cost_table(
             if any(result.manifest.is_disturbed for result in repeats.results):
                 time += " (disturbed)"
             cells = {"Model": row.label} | ({"Contest": group.title} if len(groups) > 1 else {})
-            cells |= {f"Test {metric_name(info)}": quality, "Training time": time}
+            cells[f"Test {metric_name(info)}"] = quality
+            if info.kind == "purchases":
+                cells["95% interval"] = _interval(repeats.results)
+            cells["Training time"] = time
             if info.kind == "purchases":
                 cells["Of which features"] = amount(row.feature_seconds, SECONDS)
             cells[f"Energy{mark}"] = amount(row.kwh, KWH)
@@ -82,6 +86,24 @@ def cost_table(
             cells["Size on disk"] = amount(row.bytes, BYTES)
             rows.append(cells)
     return pd.DataFrame(rows)
+
+
+def _interval(repeats: Sequence[RunSummary]) -> str:
+    """Format the mean ends of some repeats' intervals for MAP@12."""
+    figures = pd.DataFrame(result.figures.get("map@12", {}) for result in repeats)
+    if figures.empty or not figures["cases"].all():
+        return "–"
+    return f"{figures['low'].mean():.3f} to {figures['high'].mean():.3f}"
+
+
+def baseline_cells(result: RunSummary) -> dict[str, str]:
+    """Return table cells for a purchase run's number of test customers, and the baselines' MAP@12."""
+    figure = result.figures.get("map@12", {})
+    scores = {
+        name: "–" if pd.isna(value := figure.get(key)) else f"{value:.3f}"
+        for key, name in BASELINE_LABELS.items()
+    }
+    return {"Customers": f"{result.manifest.cases:,}"} | scores
 
 
 def embedding_note(results: Sequence[RunSummary], embedding: EmbeddingCost | None) -> str:

@@ -1,4 +1,4 @@
-"""The library's ways of showing a date, an attribute's name, a table, CO2 and an unknown name.
+"""The library's ways of showing a date, an attribute's name, a table, CO2, a score and an unknown name.
 
 They are gathered here for the pages. They are defined lower down, because error messages, reasons and exports
 use them too.
@@ -11,6 +11,7 @@ from whyrec.metering.carbon import WORLD, grams_per_kwh, grid_intensities
 from whyrec.purchases.evaluation import group_audit
 from whyrec.purchases.features.attributes import spoken
 from whyrec.render.markup import sentence
+from whyrec.runs.run import quality_words
 from whyrec.store.exports import to_csv
 
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "day_words",
     "grams_per_kwh",
     "grid_intensities",
+    "quality_words",
     "spoken",
     "to_csv",
     "unknown",

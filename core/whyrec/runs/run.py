@@ -9,6 +9,7 @@ import pandas as pd
 
 from whyrec.model import Arrays
 from whyrec.runs.config import RunConfig
+from whyrec.runs.figures import CATALOGUE_ONLY, Figures, figure_words, measure_figures
 from whyrec.runs.manifest import Manifest
 from whyrec.store.runs import read_arrays, read_table
 
@@ -49,6 +50,15 @@ class RunSummary:
     def metrics(self) -> dict[str, float]:
         """Each metric's value on the test data."""
         return self.manifest.metrics
+
+    @property
+    def figures(self) -> Figures:
+        """A purchase run's "map@12", "repeat_map@12" and "first_time_map@12" on the test data, in full.
+
+        Each has its `value`, a 95% interval from `low` to `high`, its number of customers as `cases`, and
+        what "buy-again" and "popularity" score on them. A run of an earlier release lacks the last two.
+        """
+        return self.manifest.figures
 
     @property
     def history(self) -> pd.DataFrame:
@@ -129,9 +139,23 @@ class Run(RunSummary):
         """A row for each test case."""
         return read_table(self.path, "cases")
 
+    @cached_property
+    def figures(self) -> Figures:
+        """As for `RunSummary`. A preview of some edits has its own, beside the same baselines."""
+        stored = self.manifest.figures
+        if self.config.dataset.kind == "photos" or (stored and self.id == self.path.name):
+            return stored
+        return {metric: stored.get(metric, {}) | own for metric, own in measure_figures(self.cases).items()}
+
     def _arrays(self, name: str) -> Arrays:
         """Read the stored "model" or "context" arrays."""
         return read_arrays(self.path, name)
+
+
+def quality_words(run: Run) -> str:
+    """Word a purchase run's test MAP@12 in full, to end a sentence that has reached "MAP@12 is"."""
+    words = f"{figure_words(run.figures['map@12'])}."
+    return f"{words} {CATALOGUE_ONLY}" if run.config.catalogue_only else words
 
 
 def usages(runs: Sequence[RunSummary]) -> list[Manifest]:

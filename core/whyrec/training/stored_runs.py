@@ -12,6 +12,7 @@ from whyrec.arguments import Id, public
 from whyrec.errors import SettingError, StoreError, UnknownNameError
 from whyrec.photos.run import PhotoRun
 from whyrec.purchases.run import PurchaseRun
+from whyrec.runs.figures import figure_columns
 from whyrec.runs.manifest import read_manifest
 from whyrec.store.datasets import require_stored
 from whyrec.store.files import verify
@@ -76,7 +77,8 @@ def list_runs() -> pd.DataFrame:
 
     Returns:
         [id, dataset, model, seed, device, created], a column for each metric and cost, and `problem`, which
-        is empty or says why the run does not open or has no model behind it.
+        is empty or says why the run does not open or has no model behind it. A purchase run also has its
+        MAP@12's `low`, `high` and `customers`, that of `buy-again` and `popularity`, and what it `counts`.
     """
     rows = []
     for run_id in run_ids():
@@ -99,6 +101,9 @@ def _listing_row(run_id: str) -> dict[str, Any]:
         row.update(dataset=config.dataset.name, model=config.model, seed=config.seed)
         row.update(device=manifest.device, created=manifest.created)
         row.update(manifest.metrics, **manifest.cost.model_dump())
+        if config.dataset.kind == "purchases":
+            row.update(figure_columns(manifest.figures.get("map@12", {"cases": manifest.cases})))
+            row["counts"] = "all purchases" if config.all_purchases else "its catalogue only"
         verify((run := open_run(run_id)).path)
         require_stored(config.dataset)
         row.update(run.cost, problem="" if run.config.is_imported else run.config.model_class.absence)

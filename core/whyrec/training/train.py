@@ -78,10 +78,10 @@ def train(
         scheduler: The address of a Dask cluster, over which a Tsetlin model spreads its banks of clauses.
         progress: A function that is told each stage's name and the share done, from 0 to 1.
         **settings: The model's settings, such as `epochs=5`. `validation=False` skips the first fit, which
-            draws the curve. Every purchase model has `catalogue`, the number of best sellers to rank or
-            "all", and `window`, the days that it is tested on. With `final=True` it learns from those days
-            too. It then has the figures of its held-out twin, which show none of your edits, and the cost
-            of its own fit.
+            draws the curve. Every purchase model has `catalogue`, the number of recent best sellers to rank
+            or "all", and `window`, the days that it is tested on. With `final=True` it learns from those
+            days too. It then has the figures of its held-out twin, which show none of your edits, and the
+            cost of its own fit.
 
     Returns:
         The trained model, with its test `metrics` and its `cost`. Any `warnings` of it are also logged.

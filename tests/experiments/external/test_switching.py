@@ -26,4 +26,4 @@ def test_the_gap_is_paired_and_the_overlap_and_groups_are_those_of_the_lists():
 
 def test_runs_that_were_tested_differently_are_not_compared():
     with pytest.raises(whyrec.SettingError, match="do not compare"):
-        whyrec.compare(whyrec.train("shop", "popularity"), whyrec.train("shop", "popularity", catalogue=5))
+        whyrec.compare(whyrec.train("shop", "popularity"), whyrec.train("shop", "popularity", window=20))

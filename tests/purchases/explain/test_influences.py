@@ -58,7 +58,7 @@ def test_they_add_up_to_the_score(model):
 
 
 def test_an_additive_model_is_sampled_exactly_and_100_items_take_at_most_20_calls():
-    run = whyrec.train("giftshop", "ease", products=300, validation=False)
+    run = whyrec.train("giftshop", "ease", products=300, catalogue=400, validation=False)
     record = {
         "purchases": [(item, f"2011-11-{1 + row % 28:02}") for row, item in enumerate(run.catalogue[:100])]
     }

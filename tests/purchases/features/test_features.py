@@ -108,7 +108,10 @@ def test_affinity_is_ridge_regression_from_the_other_items():
 def test_giftshop_follows_the_protocol():
     task = PredictionTask.test(open_dataset(dataset_info("giftshop")), ProtocolSettings())
     assert [task.start - window.start for window in task.training] == [120, 90, 60, 30]
-    assert task.held_out(task.catalogue).bought.shape == (1338, 400)
+    assert task.held_out(task.catalogue).bought.shape == (1375, 3676)
+    assert task.held_out(task.catalogue[:400]).counted.nnz == task.held_out(task.catalogue).bought.nnz
+    recent = task.data.sales(task.start - 14, task.start)[task.catalogue]
+    assert recent[0] > 0 and (np.diff(recent) <= 0).all()
 
 
 def test_a_short_history_says_what_is_needed(store):

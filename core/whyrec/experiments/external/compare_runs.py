@@ -10,6 +10,7 @@ from whyrec.arguments import Expected, public
 from whyrec.data.time_windows import PredictionTask
 from whyrec.errors import DataError, SettingError
 from whyrec.experiments.comparison import why_not_comparable
+from whyrec.experiments.verdicts import score_context
 from whyrec.intervals import bootstrap_mean
 from whyrec.purchases.evaluation import group_audit
 from whyrec.purchases.evaluation.metrics import LIST_LENGTH
@@ -79,6 +80,7 @@ def compare(current: AnyPurchaseRun, candidate: AnyPurchaseRun) -> Comparison:
         f"Their top {LIST_LENGTH}s share {pairs['shared'].mean():.1f} items on average.",
         *_group_sentences(labels, groups),
         *_short_list_sentences(pairs, labels, ours, theirs),
+        score_context([current, candidate]),
     ]
     by_gap = pairs.iloc[np.lexsort((pairs["shared"], -pairs["gap"].abs()))].reset_index(drop=True)
     by_gap["customer"] = data.customers.index[by_gap["customer"]]

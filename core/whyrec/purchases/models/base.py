@@ -17,7 +17,8 @@ from whyrec.purchases.features.inputs import AnyInputKind, Features, InputKind, 
 
 UNEQUAL_INPUTS = (
     "The network and the other rivals read only the paper’s input, unless marked “full inputs”. With those "
-    "they read richer facts than plain rules may use."
+    "they read richer facts than plain rules may use. By default they rank only the 400 recent best sellers, "
+    "and miss every other purchase."
 )
 
 

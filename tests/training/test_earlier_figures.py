@@ -1,0 +1,63 @@
+"""Runs that an earlier release scored on their catalogue alone keep their figures, and meet no new run."""
+
+import pandas as pd
+import pytest
+
+import whyrec
+from tests.support.stores import unpack
+from whyrec.experiments import external_runs
+from whyrec.experiments.races import list_races
+from whyrec.render.formats import quality_words
+
+
+@pytest.fixture
+def earlier(store):
+    """The unedited purchase runs of the last release's store, by model."""
+    unpack("store-5f9fc15", store)
+    runs = [whyrec.open_run(run_id) for run_id in whyrec.list_runs().query("dataset == 'shop'")["id"]]
+    return {run.model: run for run in runs if not run.config.edits and not run.config.is_final}
+
+
+def test_an_earlier_run_says_what_its_figures_cover(earlier, command):
+    for run in earlier.values():
+        assert run.config.key == run.id.rpartition("-")[0]
+        assert run.label.endswith("scored on its catalogue only")
+        assert run.figures["map@12"]["value"] == pytest.approx(run.metrics["map@12"])
+        assert "only purchases of the catalogue" in quality_words(run)
+    assert "its catalogue only" in command("runs")[1]
+
+
+def test_the_same_request_gives_a_new_run_that_is_not_compared_with_it(earlier):
+    old = earlier["buy-again"]
+    new = whyrec.train("shop", "buy-again", **old.settings)
+    assert new.settings == old.settings and new.id != old.id and "catalogue only" not in new.label
+    with pytest.raises(whyrec.SettingError, match="earlier release"):
+        whyrec.compare(old, new)
+    assert external_runs.list_stored(new.config.dataset) and not external_runs.list_comparable(
+        new.config.dataset
+    )
+
+
+def test_an_edit_is_scored_as_its_original_was(earlier):
+    run = earlier["tsetlin-paper"]
+    item = run.catalogue[0]
+    clause = run.clauses(item).iloc[0]
+    unchanged = whyrec.ClauseEdit(clause["clause"], float(clause["weight"]), item)
+    for edited in (run.preview(unchanged), whyrec.open_run(whyrec.edit_clauses(run, unchanged).id)):
+        assert edited.metrics == pytest.approx(run.metrics) and edited.config.contest == run.config.contest
+        assert "buy-again" not in edited.figures["map@12"]
+
+
+def test_an_update_is_scored_as_a_new_run_is(earlier):
+    old = earlier["buy-again"]
+    day = old.test_start + pd.Timedelta(days=old.settings["window"] + 1)
+    whyrec.append_purchases("shop", pd.DataFrame({"customer": ["c001"], "item": ["i01"], "date": [day]}))
+    new = whyrec.update(old)
+    assert not new.config.catalogue_only and new.id == whyrec.train("shop", "buy-again", **old.settings).id
+
+
+def test_a_race_that_an_earlier_release_left_unfinished_starts_again(earlier, store):
+    race = next(series for series in list_races() if series.dataset.name == "shop")
+    assert all(result.config.catalogue_only for result in race.run("cpu", print))
+    next(store.glob(f"experiments/{race.id}/1.json")).unlink()
+    assert [result.config.catalogue_only for result in race.run("cpu", print)] == [False] * len(race.configs)
