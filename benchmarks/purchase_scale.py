@@ -42,16 +42,14 @@ def measure(model):
             f"{model}: top 12, cascade {cascade}: median {np.median(times):.0f} ms, 95th percentile "
             f"{np.percentile(times, 95):.0f} ms"
         )
-    cascade, everything = Cascade(run.recommender.model), np.arange(len(run.catalogue))
-    work = [
-        cascade.shortlist(run.recommender.histories(customer, None), 12, everything).work
-        for customer in customers[::50]
-    ]
-    print(
-        f"{model}: the cascade makes {np.mean(work):.0%} of the clause tests; peak memory "
-        f"{peak_gigabytes():.1f} GB",
-        flush=True,
-    )
+    if model == "tsetlin-paper":
+        cascade, everything = Cascade(run.recommender.model), np.arange(len(run.catalogue))
+        work = [
+            cascade.shortlist(run.recommender.histories(customer, None), 12, everything).work
+            for customer in customers[::50]
+        ]
+        print(f"{model}: the cascade makes {np.mean(work):.0%} of the clause tests")
+    print(f"{model}: peak memory {peak_gigabytes():.1f} GB", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,12 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 import whyrec
 from tests.support import samples
 from whyrec import Policy
+from whyrec.purchases.campaigns.shopper_exclusions import SENT_BACK, never_offered
+from whyrec.purchases.features.histories import Histories
 
 SPELLED_OUT = {
     "repeat": "repeat|{count}",
@@ -50,6 +53,30 @@ def test_an_excluded_product_is_never_named(run):
 
     commonest, names = named(Policy(new_at_least=6)).index[0], run.data.items["name"]
     assert commonest not in named(Policy({"item": names.index[names == commonest][0]}, new_at_least=6))
+
+
+@pytest.mark.parametrize("policy", [None, Policy(new_at_least=6)])
+def test_what_a_shopper_sent_back_is_neither_offered_nor_named(run, policy):
+    data = run.data
+    numbers = data.returns["customer"].unique()[:400]
+    histories = Histories.before(data, numbers, data.last_day + 1)
+    why, customers = never_offered(data, histories), data.customers.index[numbers]
+
+    def pairs(matrix, labels):
+        rows, items = matrix.nonzero()
+        return set(zip(customers[rows], np.asarray(labels)[items]))
+
+    plain = run.recommend(customers, policy=policy)
+    lists = pd.concat(run.lists(customers, policy=policy, voice="shopper", templates=SPELLED_OUT))
+    barred = pairs(why, data.items.index)
+    assert barred & set(zip(plain["customer"], plain["item"]))
+    assert not barred & set(zip(lists["customer"], lists["item"])) and len(lists) == len(plain)
+
+    naming = lists[lists["reasons"].str.startswith("goes_with")]
+    kept = pairs(histories.matrix(len(data.items)) > (why == SENT_BACK), data.items["name"])
+    assert (
+        len(naming) and set(zip(naming["customer"], naming["reasons"].str.removeprefix("goes_with|"))) <= kept
+    )
 
 
 def test_wording_can_be_replaced_or_turned_off_and_is_checked(run):

@@ -159,7 +159,7 @@ def test_the_cascade_returns_the_same_list(clause_run, top):
 
 
 def test_the_cascade_skips_work():
-    run = fitted("tsetlin")
+    run = fitted("tsetlin-paper")
     assert (
         run.recommender.cascade.shortlist(
             run.recommender.histories("c001", None), 1, np.arange(len(run.catalogue))

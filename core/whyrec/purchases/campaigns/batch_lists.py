@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from inspect import signature
 from pathlib import Path
 from typing import Any
@@ -15,11 +15,14 @@ from whyrec.cluster.client import connect
 from whyrec.errors import SettingError, unknown
 from whyrec.purchases.campaigns.policy import Policy
 from whyrec.purchases.campaigns.policy_filter import make_chooser
+from whyrec.purchases.campaigns.rule_lines import RuleLines
+from whyrec.purchases.campaigns.shopper_exclusions import never_offered
 from whyrec.purchases.campaigns.shopper_reasons import ShopperWording
 from whyrec.purchases.campaigns.shopper_templates import Templates
 from whyrec.purchases.explain.analyst_sentences import list_line
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models.base import PurchaseModel
+from whyrec.purchases.models.clause_model import ClauseModel
 from whyrec.store.exports import check_export, write_parts
 
 CUSTOMERS = 5000
@@ -50,9 +53,15 @@ class ListMaker:
 
     def __init__(self, model: PurchaseModel, options: ListOptions) -> None:
         self.model, self.options = model, options
-        templates = Templates(options.templates) if options.voice == "shopper" else None
-        self.choose = make_chooser(model, options.top, options.exclude_bought, options.policy)
-        self.wording = ShopperWording(model, options.policy or Policy(), templates) if templates else None
+        self.wording: ShopperWording | RuleLines | None = None
+        is_for_shoppers = options.voice == "shopper"
+        templates = Templates(options.templates) if is_for_shoppers else None
+        barred = partial(never_offered, model.features.data) if is_for_shoppers else None
+        self.choose = make_chooser(model, options.top, options.exclude_bought, options.policy, barred)
+        if templates:
+            self.wording = ShopperWording(model, options.policy or Policy(), templates)
+        elif options.voice == "analyst" and isinstance(model, ClauseModel) and model.features.has_basket:
+            self.wording = RuleLines(model)
 
     def __call__(self, customers: np.ndarray) -> Iterator[pd.DataFrame]:
         """Yield some customers' lists a batch at a time, as [customer, rank, item, name, score, reasons]."""

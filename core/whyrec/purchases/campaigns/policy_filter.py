@@ -1,14 +1,14 @@
 """A policy at work on one catalogue: from a customer's scores to their list."""
 
 import logging
-from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy import optimize
+from numba import njit
+from scipy import optimize, sparse
 
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import SettingError, unknown
@@ -16,9 +16,15 @@ from whyrec.purchases.campaigns.policy import Policy
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models import ranking
 from whyrec.purchases.models.base import PurchaseModel
+from whyrec.purchases.models.shared_order import has_shared_order
 
 # A list is nearly always found among this many times its length.
 _SHORTLIST = 5
+# The most places that are shortlisted at once, over all customers.
+_SHORTLISTED = 1 << 21
+
+# From customers' histories to a matrix [customers, the dataset's items], nonzero for what is barred.
+Barred = Callable[[Histories], sparse.csr_array]
 
 
 @dataclass(frozen=True)
@@ -81,16 +87,23 @@ class PolicyFilter:
     """
 
     def __init__(
-        self, policy: Policy, data: PurchaseData, catalogue: np.ndarray, top: int, only_new: bool = False
+        self,
+        policy: Policy,
+        data: PurchaseData,
+        catalogue: np.ndarray,
+        top: int,
+        only_new: bool = False,
+        barred: Barred | None = None,
     ) -> None:
         self.policy, self.data, self.catalogue = policy, data, catalogue
-        self.top, self.only_new = top, only_new
+        self.top, self.only_new, self.barred = top, only_new, barred
         self.allowed = ~unlistable_items(policy, data)[catalogue]
         self.caps = [
             Cap(name, most, *pd.factorize(_item_column(data, name, data.items).iloc[catalogue]))
             for name, most in policy.at_most.items()
         ]
-        self._caps = [(cap, cap.codes.tolist()) for cap in self.caps]
+        self._codes = np.array([cap.codes for cap in self.caps], np.int64).reshape(-1, len(catalogue))
+        self._most = np.array([min(cap.most, len(catalogue)) for cap in self.caps], np.int64)
         if policy.new_at_least > top:
             raise SettingError(
                 f"The policy cannot be met: it asks for {policy.new_at_least} new items in a list of {top}. "
@@ -119,9 +132,37 @@ class PolicyFilter:
 
     def best(self, model: PurchaseModel, histories: Histories) -> pd.DataFrame:
         """Return each customer's best list under the policy, as [row, place, score]."""
-        owners, places, scores = [], [], []
+        parts, waiting = [], np.arange(len(histories))
+        size = self.top * (_SHORTLIST if self.caps or self.policy.new_at_least else 1)
+        while has_shared_order(model) and len(waiting) and size < _SHORTLIST * len(self.catalogue):
+            step = max(1, _SHORTLISTED // size)
+            for rows in np.split(waiting, range(step, len(waiting), step)):
+                full = self._from_shortlists(model, _some_of(histories, rows), size)
+                parts.append(full.assign(row=rows[full["row"]]))
+                waiting = np.setdiff1d(waiting, parts[-1]["row"].unique(), assume_unique=True)
+            size *= 8
+        if len(waiting):
+            rest = self._from_all_scores(model, _some_of(histories, waiting))
+            parts.append(rest.assign(row=waiting[rest["row"]]))
+        return pd.concat(parts).sort_values("row", kind="stable", ignore_index=True)
+
+    def _from_shortlists(self, model: PurchaseModel, histories: Histories, size: int) -> pd.DataFrame:
+        """Return the lists of those customers whose best `size` items hold a full one."""
+        best = ranking.best(model, histories, size, False, self._barred(histories), self.allowed)
+        rows, places = best["row"].to_numpy(copy=True), best["place"].to_numpy(copy=True)
+        if not len(rows):
+            return best
+        is_repeat = model.features.bought_before(histories).sorted_indices()[rows, places] > 0
+        bounds = np.searchsorted(rows, np.arange(len(histories) + 1))
+        repeats = self.longest - self.policy.new_at_least
+        taken = _take_in_turn(bounds, places, is_repeat, self._codes, self._most, self.longest, repeats)
+        return best[taken & (np.bincount(rows, taken) == self.longest)[rows]]
+
+    def _from_all_scores(self, model: PurchaseModel, histories: Histories) -> pd.DataFrame:
+        """Return each customer's list, from the scores of the whole catalogue."""
+        owners, places, scores, barred = [], [], [], self._barred(histories)
         for rows, batch in ranking.scores_in_batches(model, histories):
-            batch, before = self.mask_scores(histories.slice(rows.start, rows.stop), batch)
+            batch, before = self._mask(histories.slice(rows.start, rows.stop), batch, barred[rows])
             for row, (own, had) in enumerate(zip(batch, before), rows.start):
                 chosen = self.choose(own, had)
                 owners += [row] * len(chosen)
@@ -132,19 +173,26 @@ class PolicyFilter:
 
     def mask_scores(self, histories: Histories, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the scores with -inf for what each customer may not be offered, and a mask of past buys."""
-        before = self._bought_mask(histories)
-        scores = np.where(self.allowed, scores, -np.inf)
-        if self.only_new:
-            scores[before] = -np.inf
-        elif self.policy.not_bought_in:
-            scores[self._bought_mask(histories.within(self.policy.not_bought_in))] = -np.inf
-        return scores, before
+        return self._mask(histories, scores, self._barred(histories))
 
-    def _bought_mask(self, histories: Histories) -> np.ndarray:
-        """Return a mask [customers, catalogue] of what each customer bought."""
-        bought = np.zeros((len(histories), len(self.data.items)), bool)
-        bought[histories.customer_of, histories.items] = True
-        return bought.take(self.catalogue, axis=1)
+    def _mask(
+        self, histories: Histories, scores: np.ndarray, barred: sparse.csr_array
+    ) -> tuple[np.ndarray, np.ndarray]:
+        before = np.zeros((len(histories), len(self.data.items)), bool)
+        before[histories.customer_of, histories.items] = True
+        return np.where(self.allowed & ~barred.toarray(), scores, -np.inf), before.take(
+            self.catalogue, axis=1
+        )
+
+    def _barred(self, histories: Histories) -> sparse.csr_array:
+        """Return a mask [customers, catalogue] of what single customers may not be offered."""
+        barred = sparse.csr_array((len(histories), len(self.data.items)), dtype=bool)
+        if self.only_new or self.policy.not_bought_in:
+            recent = histories if self.only_new else histories.within(self.policy.not_bought_in)
+            barred = recent.counts(len(self.data.items)) != 0
+        if self.barred:
+            barred = barred + (self.barred(histories) != 0)
+        return barred[:, self.catalogue]
 
     def choose(self, scores: np.ndarray, before: np.ndarray) -> list[int]:
         """Return the places of one customer's list, best first, from their rows of `mask_scores`."""
@@ -165,20 +213,9 @@ class PolicyFilter:
 
     def _choose_greedily(self, order: np.ndarray, before: np.ndarray, repeats: int) -> list[int]:
         """Take each place in `order` that breaks no cap, with at most `repeats` of those bought `before`."""
-        chosen: list[int] = []
-        caps = [(cap, codes, Counter[int]()) for cap, codes in self._caps]
-        for place, is_repeat in zip(order.tolist(), before[order].tolist()):
-            if is_repeat and repeats <= 0:
-                continue
-            if any(counts[codes[place]] == cap.most and codes[place] >= 0 for cap, codes, counts in caps):
-                continue
-            chosen.append(place)
-            if len(chosen) == self.longest:
-                break
-            repeats -= is_repeat
-            for _, codes, counts in caps:
-                counts[codes[place]] += 1
-        return chosen
+        bounds = np.array([0, len(order)])
+        taken = _take_in_turn(bounds, order, before[order], self._codes, self._most, self.longest, repeats)
+        return order[taken].tolist()
 
     def _choose_exactly(self, order: np.ndarray, before: np.ndarray, wanted: int) -> list[int]:
         """Choose a list by integer programming, for when a greedy choice blocks later ones.
@@ -206,16 +243,68 @@ class PolicyFilter:
         return order[taken[:count] > 0.5].tolist()
 
 
+@njit(nogil=True, cache=True)
+def _take_in_turn(
+    bounds: np.ndarray,
+    places: np.ndarray,
+    is_repeat: np.ndarray,
+    codes: np.ndarray,
+    most: np.ndarray,
+    length: int,
+    repeats: int,
+) -> np.ndarray:
+    """Mask what lists of `length` take, in turn, from each customer's places[bounds[i]:bounds[i + 1]].
+
+    A list holds at most so many `repeats`, and at most most[c] items that share a value of codes[c].
+    """
+    taken = np.zeros(len(places), np.bool_)
+    # The last column is for the code -1, which no cap limits.
+    counts = np.zeros((len(codes), codes.shape[1] + 1), np.int64)
+    for customer in range(len(bounds) - 1):
+        room, room_for_repeats = length, repeats
+        for entry in range(bounds[customer], bounds[customer + 1]):
+            fits = room > 0 and (room_for_repeats > 0 or not is_repeat[entry])
+            for cap in range(len(codes)):
+                code = codes[cap, places[entry]]
+                fits &= code < 0 or counts[cap, code] < most[cap]
+            if fits:
+                taken[entry], room, room_for_repeats = True, room - 1, room_for_repeats - is_repeat[entry]
+                for cap in range(len(codes)):
+                    counts[cap, codes[cap, places[entry]]] += 1
+        for entry in range(bounds[customer], bounds[customer + 1]):
+            for cap in range(len(codes)):
+                counts[cap, codes[cap, places[entry]]] = 0
+    return taken
+
+
+def _some_of(histories: Histories, rows: np.ndarray) -> Histories:
+    """Return the histories of the customers in `rows`, which ascend."""
+    kept, bounds = np.isin(histories.customer_of, rows), np.r_[0, np.diff(histories.bounds)[rows].cumsum()]
+    return replace(
+        histories,
+        attributes=histories.attributes[rows],
+        bounds=bounds,
+        items=histories.items[kept],
+        ages=histories.ages[kept],
+        traits=None if histories.traits is None else histories.traits[kept],
+        numbers=None if histories.numbers is None else histories.numbers[rows],
+    )
+
+
 def make_chooser(
-    model: PurchaseModel, top: int, only_new: bool, policy: Policy | None
+    model: PurchaseModel, top: int, only_new: bool, policy: Policy | None, barred: Barred | None = None
 ) -> Callable[[Histories], pd.DataFrame]:
     """Return a function from customers' histories to their lists, as [row, place, score].
 
-    A policy that keeps every list short is logged as a warning.
+    No list holds what `barred` gives for its customer. A policy that keeps every list short is logged as a
+    warning.
     """
+    catalogue = model.features.catalogue
     if policy is None:
-        return partial(ranking.best, model, k=top, exclude_bought=only_new)
-    policy_filter = PolicyFilter(policy, model.features.data, model.features.catalogue, top, only_new)
+        return lambda histories: ranking.best(
+            model, histories, top, only_new, barred(histories)[:, catalogue] if barred else None
+        )
+    policy_filter = PolicyFilter(policy, model.features.data, catalogue, top, only_new, barred)
     if policy_filter.shortfall:
         logging.getLogger("whyrec").warning(policy_filter.shortfall)
     return partial(policy_filter.best, model)

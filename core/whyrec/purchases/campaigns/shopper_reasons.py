@@ -1,16 +1,18 @@
 """One sentence for each item of a list, written to the shopper.
 
 It tells what counted most for the item, if the purchases bear the words out. It says nothing about who the
-customer is, and names nothing that the policy excludes.
+customer is, and names nothing that the policy excludes, or that the shopper sent back.
 """
 
 import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from whyrec.purchases.campaigns.policy import Policy
 from whyrec.purchases.campaigns.policy_filter import unlistable_items
+from whyrec.purchases.campaigns.shopper_exclusions import SENT_BACK, never_offered
 from whyrec.purchases.campaigns.shopper_templates import Templates
 from whyrec.purchases.features.attributes import spoken
 from whyrec.purchases.features.histories import Histories
@@ -43,6 +45,7 @@ class ShopperWording:
         """Word a reason for each pair of a customer in `rows`, which ascend, and an item in `places`."""
         if not len(rows):
             return []
+        histories = self._without_returns(histories)
         items, templates, names = self.model.features.catalogue[places], self.templates, self._names
         found = self.model.explainer(0).selling_points(histories, rows, places, self._nameable)
         times = histories.counts(len(names))[rows, items].astype(int)
@@ -73,7 +76,26 @@ class ShopperWording:
                 return templates.say(kind, name=names[item], value=value, attribute=spoken(column))
             return templates.say(kind, name=names[item], product=names[product])
 
-        return list(map(sentence, *(column.tolist() for column in (best, items, times, found.product))))
+        # Pairs that differ only in what their sentence does not say are worded once.
+        said = np.array([kind for kind, _, _ in options])[best]
+        fields = pd.DataFrame(
+            np.c_[best, items, times * (said == "repeat"), found.product * (said == "goes_with")]
+        )
+        groups = fields.groupby(list(fields), sort=False).ngroup()
+        worded = np.array(
+            [sentence(*one) for one in fields[~groups.duplicated()].to_numpy().tolist()], object
+        )
+        return worded[groups].tolist()
+
+    def _without_returns(self, histories: Histories) -> Histories:
+        """Take out of the histories what each shopper sent back, so that no reason rests on it."""
+        if histories.numbers is None or not len(histories.items) or self.data.returns.empty:
+            return histories
+        kept = never_offered(self.data, histories)[histories.customer_of, histories.items] != SENT_BACK
+        bounds = np.r_[0, kept.cumsum()][histories.bounds]
+        return Histories(
+            histories.day, histories.attributes, bounds, histories.items[kept], histories.ages[kept]
+        )
 
     def _codes(self, column: str) -> np.ndarray:
         """Return each item's code for its value of one attribute, or -1."""

@@ -8,7 +8,7 @@ from whyrec.data.time_windows import Window
 from whyrec.intervals import bootstrap_mean
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models.base import PurchaseModel
-from whyrec.purchases.models.ranking import best
+from whyrec.purchases.models.ranking import best_and_new
 
 CUTS = (1, 12, 100)
 LIST_LENGTH = 12
@@ -75,7 +75,7 @@ def evaluate_window(model: PurchaseModel, window: Window) -> pd.DataFrame:
     histories = Histories.before(model.features.data, window.customers, window.start)
     lists = new_lists = pd.DataFrame({"row": [], "place": []})
     if len(histories):
-        lists, new_lists = best(model, histories, max(CUTS), False), best(model, histories, LIST_LENGTH, True)
+        lists, new_lists = best_and_new(model, histories, max(CUTS), LIST_LENGTH)
     return evaluate_lists(model.features.catalogue, window, histories, lists, new_lists)
 
 

@@ -11,6 +11,7 @@ from whyrec.purchases.explain.scorer import ClauseScorer
 from whyrec.purchases.features.attributes import Fact
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.readable.basket import THRESHOLDS
+from whyrec.purchases.features.readable.basket_rules import BasketRules
 from whyrec.purchases.features.readable.threshold_features import SalesRank
 
 
@@ -61,20 +62,11 @@ def add_own_rules(
     if not own or not len(own.weights):
         return
     basket, encoding = features.basket, features.profile_encoding
-    banks = model.bank_of[places]
-    sizes = np.where(banks >= 0, np.diff(own.banks)[banks], 0)
-    pairs = np.arange(len(rows)).repeat(sizes)
-    clauses = np.arange(sizes.sum()) + (own.banks[banks] - sizes.cumsum() + sizes)[pairs]
-
-    first, last = (own.literals[ends][clauses].astype(int) for ends in (own.starts[:-1], own.starts[1:] - 1))
+    pairs, clauses = BasketRules(own, model.bank_of, basket, encoding).fired(histories, rows, places)
+    first = own.literals[own.starts[clauses]].astype(int)
     thing = (first - (2 * len(encoding) - len(THRESHOLDS) * basket.antecedent_count)) // len(THRESHOLDS)
     kept = np.flatnonzero((thing >= 0) & (thing < len(basket.products)) & (own.weights[clauses] > 0))
     kept = kept[nameable[basket.products[thing[kept]]]]
-    profile = basket.values(histories)
-    for literals in (first, last):
-        negated, feature = np.divmod(literals[kept], len(encoding))
-        reached = profile[encoding.source[feature], rows[pairs[kept]]] >= encoding.low[feature]
-        kept = kept[reached != negated.astype(bool)]
     kept = kept[np.argsort(own.weights[clauses[kept]], kind="stable")]
     totals.goes_with = np.bincount(pairs[kept], own.weights[clauses[kept]], len(rows))
     # Of several assignments to one pair, the last and heaviest stays.

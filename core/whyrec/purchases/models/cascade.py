@@ -1,6 +1,7 @@
 """Finding a top list with fewer clause tests, by pruning the items that can no longer reach it.
 
-The heaviest clauses are applied first. The paper proposes this as future work.
+Each item's heaviest clauses are applied first. The paper proposes this as future work. Readable rules have a
+quicker way, in `shared_order.py`.
 """
 
 from dataclasses import dataclass
@@ -10,8 +11,8 @@ import pandas as pd
 from numba import njit
 
 from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.models import ranking
 from whyrec.purchases.models.clause_model import ClauseModel
-from whyrec.purchases.models.ranking import top_places
 from whyrec.tsetlin.rules import Rules
 
 STAGES = 8
@@ -45,11 +46,12 @@ class Cascade:
 
     def __init__(self, model: ClauseModel) -> None:
         self.model = model
-        self.shared = _StagedRules(model.shared) if model.shared else None
-        self.own = _StagedRules(model.own) if model.own else None
+        self.own = _StagedRules(model.own) if model.own and not model.features.has_basket else None
 
     def best(self, histories: Histories, k: int, exclude_bought: bool) -> pd.DataFrame:
         """Return up to k places for each row of `histories`, best first, as [row, place, score]."""
+        if not self.own:
+            return ranking.best(self.model, histories, k, exclude_bought)
         parts = []
         for row in range(len(histories)):
             history = histories.slice(row, row + 1)
@@ -62,46 +64,31 @@ class Cascade:
 
     def shortlist(self, history: Histories, k: int, allowed: np.ndarray) -> Shortlist:
         """Return one customer's k best places among `allowed`, exactly as full scoring would."""
-        features = self.model.features
-        inputs, alive = features.inputs(history), allowed
+        own, shared, features = self.own, self.model.shared, self.model.features
+        assert own
+        inputs, alive, rules = features.inputs(history), allowed, own.rules
         sums = np.zeros(len(features.catalogue))
-        profile_bits = features.profile_encoding.bits(inputs.profile)[0] if self.own else np.zeros(0, bool)
-        work, full = 0, self._count_tests(alive, 0, STAGES)
+        if shared:
+            sums += shared.scores(features.fact_encoding.columns(inputs.pair_facts))[:, 0]
+        profile_bits = features.profile_encoding.bits(inputs.profile)[0]
+        banks = self.model.bank_of[alive]
+        work, full = 0, np.diff(rules.banks)[banks[banks >= 0]].sum()
         for stage in range(STAGES):
-            work += self._count_tests(alive, stage, stage + 1)
-            gains, losses = np.zeros(len(alive)), np.zeros(len(alive))
-            if shared := self.shared:
-                clauses = shared.order[slice(*shared.cuts[stage : stage + 2, 0])]
-                weights = np.zeros(len(shared.order))
-                weights[clauses] = shared.rules.weights[clauses]
-                columns = features.fact_encoding.columns(inputs.pair_facts[:, alive])
-                sums[alive] += shared.rules.reweighted(weights).scores(columns)[:, 0]
-                gains, losses = gains + shared.gains[stage + 1], losses + shared.losses[stage + 1]
-            if own := self.own:
-                having = self.model.bank_of[alive] >= 0
-                banks, rules = self.model.bank_of[alive[having]], own.rules
-                spans = own.cuts[stage, banks], own.cuts[stage + 1, banks]
-                sums[alive[having]] += _vote_sums(
-                    rules.starts, rules.literals, rules.weights, own.order, *spans, profile_bits
-                )
-                gains[having] += own.gains[stage + 1, banks]
-                losses[having] += own.losses[stage + 1, banks]
+            having = self.model.bank_of[alive] >= 0
+            banks = self.model.bank_of[alive[having]]
+            firsts, lasts = own.cuts[stage, banks], own.cuts[stage + 1, banks]
+            work += (lasts - firsts).sum()
+            sums[alive[having]] += _vote_sums(
+                rules.starts, rules.literals, rules.weights, own.order, firsts, lasts, profile_bits
+            )
             if len(alive) > k:
+                gains, losses = np.zeros((2, len(alive)))
+                gains[having], losses[having] = own.gains[stage + 1, banks], own.losses[stage + 1, banks]
                 # k items are sure to reach this bar, so one that cannot is out. A tie stays in.
                 bar = np.partition(sums[alive] + losses, -k)[-k]
                 alive = alive[sums[alive] + gains >= bar]
-        places = alive[top_places(sums[None, alive], k)[0]] if len(alive) else alive
-        return Shortlist(places, sums[places], work / max(full, 1))
-
-    def _count_tests(self, places: np.ndarray, start: int, stop: int) -> int:
-        """Count the (clause, item) tests that stages start:stop hold for these places."""
-        tests = 0
-        if self.shared:
-            tests += len(places) * (self.shared.cuts[stop, 0] - self.shared.cuts[start, 0])
-        if self.own:
-            banks = self.model.bank_of[places]
-            tests += (self.own.cuts[stop] - self.own.cuts[start])[banks[banks >= 0]].sum()
-        return int(tests)
+        places = alive[ranking.top_places(sums[None, alive], k)[0]] if len(alive) else alive
+        return Shortlist(places, sums[places], float(work / max(full, 1)))
 
 
 @njit(nogil=True, cache=True)

@@ -5,6 +5,8 @@ is the few literals that they flip. Each rule is filed under a literal that is f
 so a customer's purchases lead straight to the rules that can fire.
 """
 
+from functools import cached_property
+
 import numpy as np
 from numba import njit
 from scipy import sparse
@@ -26,27 +28,28 @@ class BasketRules:
         # Everyone flips the last literal, which triggers the rules that have no other trigger.
         self._defaults = np.zeros(2 * size + 1, bool)
         self._defaults[self._first : size] = True
+        self._clauses = own.starts.astype(np.int64), own.literals.astype(np.int64)
 
-        literals, count = own.literals.astype(np.int64), len(own.weights)
-        self._clauses = own.starts.astype(np.int64), literals
-        clause_of, can_trigger = np.arange(count).repeat(np.diff(own.starts)), ~self._defaults[literals]
-        triggers = np.full(count, 2 * size)
-        triggers[clause_of[can_trigger]] = literals[can_trigger]
+    @cached_property
+    def _filed(self) -> tuple[np.ndarray, ...]:
+        """Each trigger's first rule, then the rules' bounds, literals, places and weights, by trigger."""
+        own, (starts, literals), always = self.own, self._clauses, 2 * self._size
+        count, can_trigger = len(own.weights), ~self._defaults[literals]
+        triggers = np.full(count, always)
+        triggers[np.arange(count).repeat(np.diff(starts))[can_trigger]] = literals[can_trigger]
         order = np.argsort(triggers, kind="stable")
-        filed = sparse.csr_array((np.ones(len(literals), bool), literals, own.starts), (count, 2 * size))[
-            order
-        ]
-        owners = np.flatnonzero(bank_of >= 0)
-        places = owners[np.argsort(bank_of[owners])].repeat(np.diff(own.banks))
-        self._filed_from = np.searchsorted(triggers[order], np.arange(2 * size + 2))
-        self._filed = *as_lists(filed), places[order], own.weights[order]
+        clauses = sparse.csr_array((np.ones(len(literals), bool), literals, starts), (count, always))
+        owners = np.flatnonzero(self.bank_of >= 0)
+        places = owners[np.argsort(self.bank_of[owners])].repeat(np.diff(own.banks))
+        firsts = np.searchsorted(triggers[order], np.arange(always + 2))
+        return firsts, *as_lists(clauses[order]), places[order], own.weights[order]
 
     def points(self, histories: Histories, wanted: np.ndarray) -> sparse.csr_array:
         """Return the points of fired rules, [customers, catalogue], for the places in the mask `wanted`."""
         bounds, flips = self._flips(histories)
-        reach = np.diff(np.r_[0, np.diff(self._filed_from)[flips].cumsum()][bounds])
+        reach = np.diff(np.r_[0, np.diff(self._filed[0])[flips].cumsum()][bounds])
         room = int(reach.clip(None, np.count_nonzero(wanted & (self.bank_of >= 0))).sum())
-        found = _add_up(bounds, flips, self._defaults.copy(), self._filed_from, *self._filed, wanted, room)
+        found = _add_up(bounds, flips, self._defaults.copy(), *self._filed, wanted, room)
         return sparse.csr_array(found, (len(histories), len(wanted)))
 
     def fired(

@@ -1,0 +1,86 @@
+"""The analyst's line for each item of many lists, from readable rules.
+
+It is what `RuleExplainer` says of each pair. The rules are tested for all pairs at once, and pairs for which
+the same rules fired on the same facts are worded once.
+"""
+
+from collections import defaultdict
+from copy import copy
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from whyrec.purchases.explain.analyst_sentences import list_line
+from whyrec.purchases.explain.clauses import Clause, ItemClauses
+from whyrec.purchases.explain.reasons import Explanation, Reason
+from whyrec.purchases.explain.rule_explainer import _by_topic
+from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.models.clause_model import ClauseModel
+
+
+class RuleLines:
+    """Words each item of a list for an analyst, for a model with a basket."""
+
+    def __init__(self, model: ClauseModel) -> None:
+        self.model, self.features = model, model.features
+        self._item = ItemClauses(model, 0)
+        self._shared = [clause for clause in self._item.clauses if clause.bank == "shared"]
+        arrays = {name: array for name, array in model.arrays.items() if not name.startswith("shared.")}
+        self._only_own = type(model)(model.settings, arrays, model.features)
+        self._own: dict[int, list[Clause]] = {}
+
+    def sentences(self, histories: Histories, rows: np.ndarray, places: np.ndarray) -> list[str]:
+        """Word a reason for each pair of a customer in `rows`, which ascend, and an item in `places`."""
+        if not len(rows):
+            return []
+        kinds, shared = self._shared_reasons(histories, rows, places)
+
+        @cache
+        def own_reasons(place: int, fired: tuple[int, ...]) -> list[Reason]:
+            if fired and place not in self._own:
+                self._own[place] = ItemClauses(self._only_own, place).clauses
+            rules = [rule for rule in self._own.get(place, ()) if rule.index in fired]
+            # An own rule's sentence says that its condition holds, and never with what value.
+            return _by_topic(self._item, rules, defaultdict(float))  # type: ignore[arg-type]
+
+        @cache
+        def line(kind: int, place: int, fired: tuple[int, ...]) -> str:
+            reasons = shared[kind] + own_reasons(place, fired)
+            return list_line(Explanation(reasons, sum(points for _, points in reasons)))
+
+        return list(map(line, kinds.tolist(), places.tolist(), self._own_fired(histories, rows, places)))
+
+    def _shared_reasons(
+        self, histories: Histories, rows: np.ndarray, places: np.ndarray
+    ) -> tuple[np.ndarray, list[list[Reason]]]:
+        """Group the pairs that have the same shared reasons, and return each one's kind and each kind's."""
+        features, shared = self.features, self.model.shared
+        if not shared or not self._shared:
+            return np.zeros(len(rows), int), [[]]
+        bounds = np.searchsorted(rows, np.arange(len(histories) + 1))
+        values = features.facts.values(histories, features.shop_sales(histories.day), bounds, places)
+        fired = shared.fired(features.fact_encoding.columns(values))[shared.heaviest_first()]
+        told = np.zeros(values.shape, bool)
+        for rule, fires in zip(self._shared, fired):
+            for condition in rule.conditions:
+                if condition.side_for_sign(1 if rule.weight > 0 else -1):
+                    told[condition.attribute] |= fires
+        keys = pd.DataFrame(np.vstack([places, np.packbits(fired, axis=0), np.where(told, values, 0)]).T)
+        kinds = keys.groupby(list(keys), sort=False, dropna=False).ngroup().to_numpy()
+        item, reasons = copy(self._item), []
+        for pair in np.unique(kinds, return_index=True)[1].tolist():
+            item.place = places[pair]
+            rules = [self._shared[index] for index in fired[:, pair].nonzero()[0].tolist()]
+            reasons.append(_by_topic(item, rules, values[:, pair]))
+        return kinds, reasons
+
+    def _own_fired(self, histories: Histories, rows: np.ndarray, places: np.ndarray) -> list[tuple[int, ...]]:
+        """List, for each pair, the positions in the item's bank of its own rules that fire."""
+        if not (rules := self.model.basket_rules):
+            return [()] * len(rows)
+        pairs, clauses = rules.fired(histories, rows, places)
+        positions = (clauses - rules.own.banks[self.model.bank_of[places[pairs]]]).tolist()
+        bounds = np.searchsorted(pairs, np.arange(len(rows) + 1)).tolist()
+        return [tuple(positions[start:stop]) for start, stop in pairwise(bounds)]
