@@ -14,7 +14,7 @@ import pandas as pd
 
 from whyrec.purchases.explain.analyst_sentences import list_line
 from whyrec.purchases.explain.clauses import Clause, ItemClauses
-from whyrec.purchases.explain.reasons import Explanation, Reason
+from whyrec.purchases.explain.reasons import Explanation, Reason, WholeRule
 from whyrec.purchases.explain.rule_explainer import _by_topic
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models.clause_model import ClauseModel
@@ -48,6 +48,8 @@ class RuleLines:
         @cache
         def line(kind: int, place: int, fired: tuple[int, ...]) -> str:
             reasons = shared[kind] + own_reasons(place, fired)
+            # The explainer has whole rules first, which settles ties.
+            reasons.sort(key=lambda reason: not isinstance(reason[0], WholeRule))
             return list_line(Explanation(reasons, sum(points for _, points in reasons)))
 
         return list(map(line, kinds.tolist(), places.tolist(), self._own_fired(histories, rows, places)))
