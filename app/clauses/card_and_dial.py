@@ -10,6 +10,7 @@ from app.common.purchase_pickers import Context, when
 from whyrec import PurchaseRun, run_config
 from whyrec.render import card
 from whyrec.render.charts.scores import rule_path
+from whyrec.render.formats import quality_words
 
 
 def show_card(context: Context, run: PurchaseRun, customer: str, item: str) -> None:
@@ -28,9 +29,9 @@ def show_card(context: Context, run: PurchaseRun, customer: str, item: str) -> N
     if len(run.cases):
         text.note(
             "For {} in 100 returning customers in the test window, its first suggestion was bought. Its "
-            "MAP@12 is {}. Print this page to get the card alone.",
+            "MAP@12 is {} Print this page to get the card alone.",
             round(100 * run.metrics["map@1"]),
-            f"{run.quality:.3f}",
+            quality_words(run),
         )
 
 

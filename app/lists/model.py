@@ -8,7 +8,7 @@ from app.common import text, waiting
 from app.common.purchase_pickers import Context
 from whyrec import PurchaseRun, is_read_only, jobs
 from whyrec.experiments import default_models
-from whyrec.render.formats import day_date, day_words
+from whyrec.render.formats import day_date, day_words, quality_words
 
 BEST_SELLERS = 400
 
@@ -21,7 +21,7 @@ def pick_run(context: Context, controls: Any) -> PurchaseRun | None:
         choice = selection.choose(
             "Model", "sender", waiting.choices(info, models), default_models.MAILING_MODEL
         )
-        sizes = {"all": "The whole catalogue", str(BEST_SELLERS): f"The {BEST_SELLERS} best sellers"}
+        sizes = {"all": "The whole catalogue", str(BEST_SELLERS): f"The {BEST_SELLERS} recent best sellers"}
         size = selection.choose("Ranks", "ranks", sizes, "all") if choice in models else ""
     if choice not in models:
         return jobs.shared_run(choice)
@@ -60,6 +60,6 @@ def show_run_note(run: PurchaseRun) -> None:
         learned,
         text.count(size, "item"),
         text.only_if(count < len(data.items), cover),
-        text.only_if(len(run.cases), f" {tested} scores a MAP@12 of {run.quality:.3f}."),
+        text.only_if(len(run.cases), f" {tested} scores a MAP@12 of {quality_words(run)}"),
         terms=text.only_if(len(run.cases), "MAP@12 test window"),
     )

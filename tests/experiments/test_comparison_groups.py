@@ -100,3 +100,11 @@ def test_embedding_is_shown_beside_a_photo_model():
     assert costs.cost_table(results, 1, cost)["Embedding first"][0] == "2 min, 2 Wh"
     assert "takes 2 min and an estimated 2 Wh" in costs.embedding_note(results, cost)
     assert "has not been measured" in costs.embedding_note(results, None)
+
+
+def test_the_verdict_says_when_the_rival_ranks_fewer_items():
+    results = [
+        result("card", 0.25, 5, dataset="giftshop"),
+        result("gbdt", 0.2, 9, dataset="giftshop", inputs="facts"),
+    ]
+    assert "facts inputs, which ranks only 400 items." in verdicts.readability_verdict(results)[0]

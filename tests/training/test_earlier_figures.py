@@ -6,7 +6,7 @@ import pytest
 import whyrec
 from tests.support.stores import unpack
 from whyrec.experiments import external_runs
-from whyrec.experiments.races import list_races
+from whyrec.experiments.series import TrainingSeries
 from whyrec.render.formats import quality_words
 
 
@@ -28,8 +28,8 @@ def test_an_earlier_run_says_what_its_figures_cover(earlier, command):
 
 
 def test_the_same_request_gives_a_new_run_that_is_not_compared_with_it(earlier):
-    old = earlier["buy-again"]
-    new = whyrec.train("shop", "buy-again", **old.settings)
+    old = earlier["popularity"]
+    new = whyrec.train("shop", "popularity", **old.settings)
     assert new.settings == old.settings and new.id != old.id and "catalogue only" not in new.label
     with pytest.raises(whyrec.SettingError, match="earlier release"):
         whyrec.compare(old, new)
@@ -49,15 +49,16 @@ def test_an_edit_is_scored_as_its_original_was(earlier):
 
 
 def test_an_update_is_scored_as_a_new_run_is(earlier):
-    old = earlier["buy-again"]
+    old = earlier["popularity"]
     day = old.test_start + pd.Timedelta(days=old.settings["window"] + 1)
     whyrec.append_purchases("shop", pd.DataFrame({"customer": ["c001"], "item": ["i01"], "date": [day]}))
     new = whyrec.update(old)
-    assert not new.config.catalogue_only and new.id == whyrec.train("shop", "buy-again", **old.settings).id
+    assert not new.config.catalogue_only and new.id == whyrec.train("shop", "popularity", **old.settings).id
 
 
-def test_a_race_that_an_earlier_release_left_unfinished_starts_again(earlier, store):
-    race = next(series for series in list_races() if series.dataset.name == "shop")
-    assert all(result.config.catalogue_only for result in race.run("cpu", print))
-    next(store.glob(f"experiments/{race.id}/1.json")).unlink()
-    assert [result.config.catalogue_only for result in race.run("cpu", print)] == [False] * len(race.configs)
+def test_a_race_that_an_earlier_release_left_unfinished_starts_again(earlier):
+    runs = earlier["popularity"], earlier["ease"]
+    race = TrainingSeries("race-earlier", tuple(run.config for run in runs), afresh=True).save()
+    race._store_result(0, runs[0], print)
+    assert race.results()[0].config.catalogue_only
+    assert [result.config.catalogue_only for result in race.run("cpu", print)] == [False, False]

@@ -139,6 +139,11 @@ def _runs_to_mention(results: Sequence[RunSummary]) -> list[RunSummary]:
     return [result for repeats in models if repeats not in left_out for result in repeats.results]
 
 
+def _items_ranked(repeats: RepeatedRuns) -> int:
+    items, size = repeats.first.config.dataset.counts["items"], repeats.first.config.protocol.catalogue
+    return items if size == "all" else min(items, size)
+
+
 def readability_verdict(results: Sequence[RunSummary]) -> list[str]:
     """Say what the models with readable rules give up against the best trained model that has none.
 
@@ -159,7 +164,7 @@ def readability_verdict(results: Sequence[RunSummary]) -> list[str]:
     if _is_within_noise([one.quality - other.quality for one, other in best.paired_with(leader)]):
         price += ", a gap within the noise between repeats"
     scores = f"{best.label} scores {best.quality:.3f}, against {leader.quality:.3f} for {leader.label}"
-    if (size := leader.first.settings.get("catalogue")) not in ("all", best.first.settings.get("catalogue")):
+    if (size := _items_ranked(leader)) < _items_ranked(best):
         scores += f", which ranks only {size:,} items"
     headline = f"Readable rules cost {price}: {scores}."
     if (spent := _relative_cost(best, cheapest)) and cheapest is leader:

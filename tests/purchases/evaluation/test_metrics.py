@@ -82,22 +82,6 @@ def test_a_run_stores_the_figures_that_the_baselines_score_on_the_whole_shop():
         )
 
 
-@pytest.mark.parametrize("name", ["buy-again", "popularity"])
-@pytest.mark.parametrize("exclude_bought", [False, True])
-@pytest.mark.parametrize("k", [2, 100])
-def test_a_baselines_quick_lists_equal_scoring_everything(name, exclude_bought, k):
-    model = whyrec.train("shop", name, catalogue=20).recommender.model
-    histories = Histories.before(model.features.data, np.arange(60), model.task.start)
-    scores = model.score(model.features.inputs(histories))
-    is_out = exclude_bought & (model.features.bought_before(histories).toarray() > 0)
-    expected = [
-        (row, place, own[place])
-        for row, own in enumerate(scores)
-        for place in sorted(np.flatnonzero(~is_out[row]), key=lambda place: -own[place])[:k]
-    ]
-    assert list(model.best(histories, k, exclude_bought).itertuples(index=False)) == expected
-
-
 @given(st.lists(st.tuples(st.integers(0, 5), st.booleans()), min_size=1, max_size=30), st.integers(1, 14))
 def test_average_precision_matches_a_plain_loop(items, k):
     scores, bought = map(np.array, zip(*items))
@@ -109,3 +93,15 @@ def test_average_precision_matches_a_plain_loop(items, k):
         total += bought[item] * hits / rank
     found = metrics.average_precision(bought[None, order], bought.sum()[None], k)[0]
     assert found == pytest.approx(total / min(k, bought.sum()) if bought.any() else np.nan, nan_ok=True)
+
+
+def test_the_command_prints_each_figure_with_its_interval_customers_and_baselines(command):
+    run, obvious = whyrec.train("shop", "popularity"), whyrec.train("shop", "buy-again")
+    lines = command("train", "shop", "popularity")[1].splitlines()
+    for metric, counted in (("map@12", "all purchases"), ("first_time_map@12", "first-time purchases")):
+        value, low, high, cases = run.evaluate().loc[metric]
+        assert (
+            f"{value:.3f} (95% interval {low:.3f} to {high:.3f}) over {cases:.0f} returning customers, "
+            f"against {obvious.metrics[metric]:.3f} for Buy again and {value:.3f} for Popularity."
+        ) in next(line for line in lines if counted in line)
+    assert not any("map@100" in line for line in lines)

@@ -77,10 +77,10 @@ def compare(current: AnyPurchaseRun, candidate: AnyPurchaseRun) -> Comparison:
     gap, groups = bootstrap_mean(pairs["gap"], pairs["customer"]), _gaps_by_group(current, pairs)
     sentences = [
         _switch_sentence(labels, pairs, gap),
+        score_context([current, candidate]),
         f"Their top {LIST_LENGTH}s share {pairs['shared'].mean():.1f} items on average.",
         *_group_sentences(labels, groups),
         *_short_list_sentences(pairs, labels, ours, theirs),
-        score_context([current, candidate]),
     ]
     by_gap = pairs.iloc[np.lexsort((pairs["shared"], -pairs["gap"].abs()))].reset_index(drop=True)
     by_gap["customer"] = data.customers.index[by_gap["customer"]]

@@ -8,6 +8,7 @@ from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.models.buy_again import BuyAgain
 from whyrec.purchases.models.popularity import Popularity
+from whyrec.purchases.models.ranking import best_and_new
 from whyrec.runs.figures import Figures, measure_figures
 
 BASELINES = (BuyAgain, Popularity)
@@ -20,7 +21,7 @@ def baseline_cases(task: PredictionTask, window: Window) -> dict[str, pd.DataFra
     cases = {}
     for baseline in BASELINES:
         model = baseline(baseline.schema.parse({}), {}, features)
-        lists = (model.best(histories, LIST_LENGTH, exclude_bought) for exclude_bought in (False, True))
+        lists = best_and_new(model, histories, LIST_LENGTH, LIST_LENGTH)
         cases[baseline.name] = evaluate_lists(features.catalogue, window, histories, *lists).filter(
             like="@12"
         )

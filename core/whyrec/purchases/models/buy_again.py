@@ -1,10 +1,9 @@
 """The `buy-again` baseline."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.inputs import Inputs
 from whyrec.purchases.models.popularity import Popularity
 
 
@@ -16,9 +15,9 @@ class BuyAgain(Popularity):
     summary = "What this customer bought most often, then the best sellers."
     facts = ("times_bought", *Popularity.facts)
 
-    def _score_facts(self, fact: Callable[[str], np.ndarray]) -> np.ndarray:
+    def score(self, inputs: Inputs) -> np.ndarray:
         # Popularity is a percentage, so this part never outweighs one purchase.
-        return fact("times_bought") + super()._score_facts(fact) / 101
+        return inputs.fact("times_bought") + super().score(inputs) / 101
 
     def influences(self, history: Histories, places: np.ndarray) -> np.ndarray:
         items, times = np.unique(history.items, return_counts=True)
