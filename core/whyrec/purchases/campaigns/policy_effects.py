@@ -1,12 +1,18 @@
 """What a policy does: to one customer's list, in words, and to everyone's, in MAP@12."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
+from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.time_windows import Window
+from whyrec.errors import unknown
 from whyrec.intervals import bootstrap_mean
+from whyrec.purchases.campaigns.batch_lists import VOICES
 from whyrec.purchases.campaigns.policy import Policy
-from whyrec.purchases.campaigns.policy_filter import PolicyFilter, excluded_by, out_of_stock
+from whyrec.purchases.campaigns.policy_filter import Barred, PolicyFilter, excluded_by, out_of_stock
+from whyrec.purchases.campaigns.shopper_exclusions import BOUGHT_ONCE, SENT_BACK, never_offered
 from whyrec.purchases.campaigns.shopper_templates import in_words
 from whyrec.purchases.evaluation.metrics import LIST_LENGTH, average_precision
 from whyrec.purchases.features.attributes import spoken
@@ -15,12 +21,24 @@ from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.ranking import scores_in_batches, top_places
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+_NEVER_OFFERED = {SENT_BACK: "they sent it back", BOUGHT_ONCE: "they own it, and people rarely buy it twice"}
 
 
-def explain_left_out(model: PurchaseModel, history: Histories, policy: Policy, top: int) -> pd.DataFrame:
-    """Return [rank, item, name, reason] for each item that a policy takes out of one customer's list."""
+def _barred_in(voice: str, data: PurchaseData) -> Barred | None:
+    """Return what lists in this voice leave out whatever the policy, if anything."""
+    if voice not in VOICES:
+        raise unknown("voice", voice, VOICES)
+    return partial(never_offered, data) if voice == "shopper" else None
+
+
+def explain_left_out(
+    model: PurchaseModel, history: Histories, policy: Policy, top: int, voice: str = "analyst"
+) -> pd.DataFrame:
+    """Return [rank, item, name, reason] for each item that a policy or a voice takes out of one list."""
     data = model.features.data
-    policy_filter = PolicyFilter(policy, data, model.features.catalogue, top)
+    barred = _barred_in(voice, data)
+    policy_filter = PolicyFilter(policy, data, model.features.catalogue, top, barred=barred)
+    never = barred(history).toarray()[0] if barred else np.zeros(len(data.items), int)
     ((_, scores),) = scores_in_batches(model, history)
     (allowed,), (before,) = policy_filter.mask_scores(history, scores)
     chosen = policy_filter.choose(allowed, before)
@@ -28,6 +46,8 @@ def explain_left_out(model: PurchaseModel, history: Histories, policy: Policy, t
 
     def why_left_out(place: int) -> str:
         item = policy_filter.catalogue[place]
+        if never[item]:
+            return _NEVER_OFFERED[never[item]]
         for name in (name for name, mask in excluded.items() if mask[item]):
             if name in ("item", "name"):
                 return "it is excluded"
@@ -53,22 +73,28 @@ def explain_left_out(model: PurchaseModel, history: Histories, policy: Policy, t
 
 
 def measure_cost(
-    model: PurchaseModel, window: Window, baseline: pd.DataFrame, policy: Policy
+    model: PurchaseModel, window: Window, baseline: pd.DataFrame, policy: Policy, voice: str = "analyst"
 ) -> dict[str, float]:
     """Return a window's MAP@12 without and with a policy, and a 95% interval for the change.
 
-    `baseline` is `evaluate_window` for that window, with no policy.
+    `baseline` is `evaluate_window` for that window, with no policy. In the shopper's voice, both figures are
+    of lists without what a shopper is never offered.
     """
-    policy_filter = PolicyFilter(policy, model.features.data, model.features.catalogue, LIST_LENGTH)
-    hits = np.zeros((len(baseline), LIST_LENGTH), bool)
-    if len(baseline):
-        best = policy_filter.best(model, Histories.before(policy_filter.data, window.customers, window.start))
-        rows, places = best["row"].to_numpy(), best["place"].to_numpy()
-        hits[rows, best.groupby("row").cumcount()] = window.bought[rows, places] > 0
-    after = pd.Series(average_precision(hits, baseline["bought"].to_numpy(), LIST_LENGTH))
-    gap = bootstrap_mean(after - baseline["map@12"], baseline["customer"])
+    data = model.features.data
+    barred, histories = _barred_in(voice, data), Histories.before(data, window.customers, window.start)
+
+    def precision_under(rules: Policy) -> pd.Series:
+        policy_filter = PolicyFilter(rules, data, model.features.catalogue, LIST_LENGTH, barred=barred)
+        hits = np.zeros((len(baseline), LIST_LENGTH), bool)
+        if len(baseline) and len(best := policy_filter.best(model, histories)):
+            rows, places = best["row"].to_numpy(), best["place"].to_numpy()
+            hits[rows, best.groupby("row").cumcount()] = window.bought[rows, places] > 0
+        return pd.Series(average_precision(hits, baseline["bought"].to_numpy(), LIST_LENGTH))
+
+    before, after = precision_under(Policy()) if barred else baseline["map@12"], precision_under(policy)
+    gap = bootstrap_mean(after - before, baseline["customer"])
     return {
-        "before": float(baseline["map@12"].mean()),
+        "before": float(before.mean()),
         "after": float(after.mean()),
         "low": gap["low"],
         "high": gap["high"],
