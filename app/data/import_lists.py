@@ -103,7 +103,7 @@ def _show_summary(selection: Selection, run: PurchaseRun) -> None:
     """Show imported lists' score, their warnings, and what was read."""
     made = day_words(run.imported["as_of"])
     text.lead(
-        "<b>{}</b>, as of {}, has a MAP@12 on {} of {}", run.label, made, run.dataset, quality_words(run)
+        "On {}, <b>{}</b>, as of {}, has a MAP@12 of {}", run.dataset, run.label, made, quality_words(run)
     )
     if run.warnings:
         st.warning(

@@ -1,9 +1,11 @@
 """The two obvious models, which every run is measured beside."""
 
+import numpy as np
 import pandas as pd
 
 from whyrec.data.time_windows import PredictionTask, Window
 from whyrec.purchases.evaluation.metrics import LIST_LENGTH, evaluate_lists
+from whyrec.purchases.features.encoding import Encoding
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.models.buy_again import BuyAgain
@@ -16,7 +18,10 @@ BASELINES = (BuyAgain, Popularity)
 
 def baseline_cases(task: PredictionTask, window: Window) -> dict[str, pd.DataFrame]:
     """Return each baseline's metrics at 12 for each customer of a window. They rank the whole shop."""
-    features = Features(task.data, task.settings.history, {"catalogue": task.items_by_sales})
+    # The baselines read their facts as they are, so there is nothing to fit.
+    arrays = {"catalogue": task.items_by_sales} | Encoding.from_ranges([]).to_arrays("facts")
+    arrays["facts.keys"] = np.frombuffer(" ".join(BuyAgain.facts).encode(), np.uint8)
+    features = Features(task.data, task.settings.history, arrays)
     histories = Histories.before(task.data, window.customers, window.start)
     cases = {}
     for baseline in BASELINES:
