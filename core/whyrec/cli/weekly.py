@@ -80,6 +80,7 @@ def weekly(
     """
     from whyrec.data.dates import day_date
     from whyrec.metering.recorder import reporting_to
+    from whyrec.runs.run import quality_words
     from whyrec.store.datasets import open_purchases
     from whyrec.store.exports import check_export
     from whyrec.training.stored_runs import open_purchase_run
@@ -106,7 +107,8 @@ def weekly(
         new.write_lists(output, progress=progress, **layout)
     for warning in new.warnings:
         print(f"Warning: {warning}", file=sys.stderr)
-    twin = {"held-out twin's map@12" if new.config.is_final else "map@12": new.quality}
+    name = "held-out twin's map@12" if new.config.is_final else "map@12"
+    twin = {name: new.quality, "figures": new.figures} if as_json else {name: quality_words(new)}
     show(summary | {"last purchase": str(last), "run": new.id, **twin, "lists": str(output)}, as_json)
 
 
