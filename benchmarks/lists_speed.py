@@ -92,7 +92,7 @@ def prepare_journey(size):
 def train_on_journey():
     with timed("training the card on Complete Journey, with its test"):
         run = whyrec.train("journey", "card", catalogue="all", validation=False)
-    print(f"It ranks {len(run.catalogue):,} items, and its fit alone took {run.cost['seconds']:.1f} s.")
+    print(f"It ranks {len(run.catalogue):,} items.")
 
 
 if __name__ == "__main__":
