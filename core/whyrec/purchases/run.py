@@ -358,7 +358,12 @@ class PurchaseRun(Run):
 
     @public
     def left_out(
-        self, customer: Customer, policy: AnyPolicy, top: Count = 12, as_of: Date = None
+        self,
+        customer: Customer,
+        policy: AnyPolicy,
+        top: Count = 12,
+        as_of: Date = None,
+        voice: Name = "analyst",
     ) -> pd.DataFrame:
         """Say why a policy takes items out of a customer's list.
 
@@ -367,12 +372,13 @@ class PurchaseRun(Run):
             policy: The shop's rules for a list.
             top: The length of the list.
             as_of: The day of scoring.
+            voice: As in `lists`. A shopper's list also lacks what they sent back, or would not buy twice.
 
         Returns:
             `[rank, item, name, reason]`, where `rank` is by score.
         """
         history = self.recommender.histories(customer, as_of)
-        return policy_effects.explain_left_out(self.recommender.model, history, policy, top)
+        return policy_effects.explain_left_out(self.recommender.model, history, policy, top, voice)
 
     @public
     def check_policy(self, policy: AnyPolicy, top: Count = 12) -> PolicyFilter:
@@ -388,19 +394,20 @@ class PurchaseRun(Run):
         return PolicyFilter(policy, self.data, self.recommender.features.catalogue, top)
 
     @public
-    def policy_cost(self, policy: AnyPolicy) -> dict[str, float]:
+    def policy_cost(self, policy: AnyPolicy, voice: Name = "analyst") -> dict[str, float]:
         """Measure what a policy costs in the validation window.
 
         The model has learned from that window, so read the gap and not the two levels.
 
         Args:
             policy: The shop's rules for a list.
+            voice: As in `lists`. For "shopper", both figures leave out what a shopper is never offered.
 
         Returns:
             MAP@12 `before` and `after`, the change's 95% interval `low` to `high`, and the `customers`.
         """
         window, cases = self.recommender.validation_window, self.recommender.validation_cases
-        return policy_effects.measure_cost(self.recommender.model, window, cases, policy)
+        return policy_effects.measure_cost(self.recommender.model, window, cases, policy, voice)
 
     @public
     def changes_since(self, earlier: _AnyPurchaseRun, customer: Id) -> pd.DataFrame:
