@@ -46,12 +46,13 @@ def show(context: Context, controls: Any, run: PurchaseRun) -> None:
                 235,
             )
         )
+        text.note("No one is offered what they sent back, or what they own if people rarely buy it twice.")
 
 
 @st.cache_data(show_spinner="Measuring the policy", max_entries=200)
 def _policy_cost(run_id: str, created: str, fields: dict[str, Any]) -> dict[str, float]:
     """Measure the policy with these `fields`. `created` tells a retrained run from the one it replaced."""
-    return jobs.shared_run(run_id).policy_cost(Policy(**fields))
+    return jobs.shared_run(run_id).policy_cost(Policy(**fields), voice="shopper")
 
 
 def _show_headline(run: PurchaseRun, policy: Policy, top: int) -> None:
@@ -86,7 +87,7 @@ def _show_headline(run: PurchaseRun, policy: Policy, top: int) -> None:
 
 
 def _email_html(run: PurchaseRun, customer: str, rows: pd.DataFrame, policy: Policy, top: int) -> Markup:
-    """Return one customer's list as an email, with what the policy left out of it."""
+    """Return one customer's list as an email, with what was left out of it and why."""
 
     def lines(names: pd.Series, notes: pd.Series) -> Markup:
         return text.join(
@@ -96,9 +97,9 @@ def _email_html(run: PurchaseRun, customer: str, rows: pd.DataFrame, policy: Pol
     body = lines(rows["name"], rows["reasons"]) or text.fill(
         '<p class="wr-note">{}</p>', "Nothing is left for them."
     )
-    if len(gone := run.left_out(customer, policy, top)):
+    if len(gone := run.left_out(customer, policy, top, voice="shopper")):
         body += text.fill(
-            "<details><summary>{} left out by the policy</summary>{}</details>",
+            "<details><summary>{} left out</summary>{}</details>",
             len(gone),
             lines(gone["name"], gone["reason"].map(text.sentence)),
         )
