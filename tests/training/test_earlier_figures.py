@@ -5,9 +5,9 @@ import pytest
 
 import whyrec
 from tests.support.stores import unpack
-from whyrec.experiments import external_runs
 from whyrec.experiments.series import TrainingSeries
 from whyrec.render.formats import quality_words
+from whyrec.training.driver import produce_run
 
 
 @pytest.fixture
@@ -33,9 +33,9 @@ def test_the_same_request_gives_a_new_run_that_is_not_compared_with_it(earlier):
     assert new.settings == old.settings and new.id != old.id and "catalogue only" not in new.label
     with pytest.raises(whyrec.SettingError, match="earlier release"):
         whyrec.compare(old, new)
-    assert external_runs.list_stored(new.config.dataset) and not external_runs.list_comparable(
-        new.config.dataset
-    )
+    again = produce_run(old.config)
+    assert again.config.dataset == old.config.dataset and again.settings == old.settings
+    assert again.id != old.id and again.config.contest != old.config.contest
 
 
 def test_an_edit_is_scored_as_its_original_was(earlier):

@@ -20,6 +20,8 @@ def runs(as_json: Json = False) -> None:
         brief.append("counts")
     if (table["problem"] != "").any():
         brief.append("problem")
+    if "customers" in table and not as_json:
+        table["customers"] = table["customers"].map("{:,.0f}".format, na_action="ignore")
     show(table if as_json else table[brief], as_json)
 
 
