@@ -8,7 +8,7 @@ import streamlit as st
 from app.common import plots, tables, text
 from app.common.purchase_pickers import Context
 from whyrec import PurchaseRun, jobs
-from whyrec.render.campaigns import PROSPECTS_CAVEAT
+from whyrec.render.campaigns import CHANCE_FACTOR, CHECKED_BEST_SELLERS, PROSPECTS_CAVEAT
 from whyrec.render.charts import campaigns
 
 TOP = 100
@@ -45,14 +45,26 @@ def show(context: Context, controls: Any, run: PurchaseRun) -> None:
         }
         tables.show(shown.round(3), "prospects", table, height=420, column_config=formats)
     with check:
-        tenths = _calibration(run.id, run.created)
-        plots.show(campaigns.calibration(tenths), "calibration", "Predicted against observed chances")
-        near = (tenths["predicted"] - tenths["observed"]).abs() <= 0.25 * tenths["observed"]
-        near |= tenths["predicted"].between(tenths["low"], tenths["high"])
-        text.note(
-            "In the test window, {} of {} tenths of {} predictions were within 25% of what happened, or "
-            "within its 95% interval. A chance allows for the customer not coming back at all.",
-            near.sum(),
-            len(tenths),
-            "the held-out twin’s" if run.config.is_final else "the",
+        _show_check(run)
+
+
+def _show_check(run: PurchaseRun) -> None:
+    """Show how the chances fared in the test window, above all for the best sellers' top prospects."""
+    checks = _calibration(run.id, run.created)
+    lines = (
+        (
+            f"Top {row.top:,}: {row.predicted * row.pairs:,.0f} purchases predicted, "
+            f"{row.observed * row.pairs:,.0f} happened",
+            "✓ holds" if row.holds else f"✗ too {'high' if row.predicted > row.observed else 'low'}",
         )
+        for row in checks.dropna(subset="top")[::-1].itertuples()
+    )
+    st.html(text.label("Best sellers’ prospects in the test window") + text.rows(lines))
+    plots.show(campaigns.calibration(checks), "calibration", "Predicted against observed chances")
+    text.note(
+        "These are {} prospects for {} best sellers, in the test window. A prediction holds within a "
+        "factor of {}, or inside the 95% interval. A chance allows for the customer not coming back at all.",
+        "the held-out twin’s" if run.config.is_final else "the",
+        min(CHECKED_BEST_SELLERS, len(run.catalogue)),
+        CHANCE_FACTOR,
+    )

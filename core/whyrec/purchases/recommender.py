@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.arguments import Customer, as_list
-from whyrec.data.dates import as_date, day_number
+from whyrec.data.dates import as_date, day_number, day_text
 from whyrec.data.time_windows import Window
 from whyrec.errors import SettingError, UnknownNameError
 from whyrec.purchases.campaigns.prospects import PurchaseChanceModel
@@ -69,10 +69,24 @@ class Recommender:
 
     def histories(self, customers: Customers, as_of: Any) -> Histories:
         """Return what some customers, given by id or as dicts, had bought before a date."""
-        people = as_list("customers", customers, Customer)
-        if any(isinstance(one, Mapping) for one in people):
-            return as_histories([self.record(one, as_of) for one in people])
-        return Histories.before(self.data, self.numbers(people), self.day(as_of))
+        groups = self.histories_by_day(as_list("customers", customers, Customer), as_of)
+        if len(groups) > 1:
+            raise SettingError(
+                "These customers would be scored on different days, since a record goes past the data's end. "
+                f"Pass as_of='{day_text(groups[-1][1].day)}' to score them all on that day."
+            )
+        return groups[0][1]
+
+    def histories_by_day(self, people: Sequence[Customer], as_of: Any) -> list[tuple[np.ndarray, Histories]]:
+        """Group customers by their day of scoring, earliest first, as their rows and their histories."""
+        if not any(isinstance(one, Mapping) for one in people):
+            return [
+                (np.arange(len(people)), Histories.before(self.data, self.numbers(people), self.day(as_of)))
+            ]
+        records = [self.record(one, as_of) for one in people]
+        days = np.array([record.day for record in records])
+        groups = (np.flatnonzero(days == day) for day in np.unique(days))
+        return [(rows, as_histories([records[row] for row in rows])) for rows in groups]
 
     def repeats_and_new(
         self, customer: Customer, top: int, as_of: Any, among: pd.Series | None
@@ -137,7 +151,7 @@ class Recommender:
 
     @cached_property
     def chances(self) -> PurchaseChanceModel:
-        """The calibration from scores to chances, fitted on the newest window that the model learned from."""
+        """The calibration from scores to chances, fitted on the last windows that the model learned from."""
         self.model.require_edits()
         return PurchaseChanceModel(self.model, self.model.learned_task.earlier())
 

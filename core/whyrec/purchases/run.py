@@ -1,6 +1,6 @@
 """`PurchaseRun`, the public face of a model trained on purchases. Each method calls its topic's folder."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -32,6 +32,7 @@ from whyrec.data.time_windows import PredictionTask
 from whyrec.errors import SettingError, StoreError, unknown
 from whyrec.model import Arrays
 from whyrec.purchases.campaigns import batch_lists, policy_effects, run_changes
+from whyrec.purchases.campaigns.calibration import check_chances
 from whyrec.purchases.campaigns.policy import AnyPolicy
 from whyrec.purchases.campaigns.policy_filter import PolicyFilter, make_chooser
 from whyrec.purchases.campaigns.shopper_templates import TemplateByKind
@@ -76,7 +77,8 @@ class PurchaseRun(Run):
 
     `as_of` is a date, and only the purchases before it are used. None means all of them. A date after the
     data's end ages the purchases, and leaves the items' sales as they stood at the end. A customer with no
-    history gets the items that sales alone rank first.
+    history gets the items that sales alone rank first. With no `as_of`, a record that goes past the data's
+    end, such as one with today's basket, is scored on the day after its last purchase.
 
     Examples:
         >>> run = whyrec.train("shop", "card")
@@ -247,7 +249,8 @@ class PurchaseRun(Run):
             top: The length of each list.
             as_of: The day of scoring.
             exclude_bought: Leave out what a customer has bought before.
-            cascade: Find the same list by applying the heaviest clauses first. The model must have clauses.
+            cascade: Find the same list without testing every clause, as `card` and `tsetlin` always do. The
+                model must have clauses.
             policy: The shop's rules for a list.
 
         Returns:
@@ -258,13 +261,17 @@ class PurchaseRun(Run):
             >>> lists = run.recommend(["c001", {"purchases": [("i01", "2024-03-01")]}], top=3)
         """
         people = as_list("customers", customers, Customer)
-        histories = self.recommender.histories(people, as_of)
+        groups = self.recommender.histories_by_day(people, as_of)
         if not people:
             return pd.DataFrame({"customer": [], "item": [], "score": []})
         if cascade and policy is None:
-            best = self.recommender.cascade.best(histories, top, exclude_bought)
+            choose: Callable[..., pd.DataFrame] = self.recommender.cascade.best
+            parts = [choose(histories, top, exclude_bought) for _, histories in groups]
         else:
-            best = make_chooser(self.recommender.model, top, exclude_bought, policy)(histories)
+            choose = make_chooser(self.recommender.model, top, exclude_bought, policy)
+            parts = [choose(histories) for _, histories in groups]
+        best = pd.concat(part.assign(row=rows[part["row"]]) for part, (rows, _) in zip(parts, groups))
+        best = best.sort_values("row", kind="stable", ignore_index=True)
         names = [f"new {n}" if isinstance(one, Mapping) else str(one) for n, one in enumerate(people, 1)]
         owners, items = pd.Index(names)[best["row"]], self.catalogue[best["place"]]
         return pd.DataFrame({"customer": owners, "item": items, "score": best["score"].astype(float)})
@@ -426,9 +433,10 @@ class PurchaseRun(Run):
     def prospects(self, item: Id, top: Count = 100, as_of: Date = None) -> pd.DataFrame:
         """List the customers who are most likely to buy an item.
 
-        This predicts purchases. It does not say whom an email would persuade. The chance is a logistic
-        regression on the score, the customer's activity and the item's sales. It is fitted on the newest
-        window that the model learned from, and takes the next window to be as busy as that one.
+        This predicts purchases. It does not say whom an email would persuade. The chance is that of coming
+        back, times that of then buying the item, from the score, the customer's activity and the item's
+        sales. It is fitted on the last three windows that the model learned from, and takes the next window
+        to be as busy as the newest.
 
         Args:
             item: The item to sell.
@@ -447,11 +455,13 @@ class PurchaseRun(Run):
         """Check the chances of `prospects` against the test window. A final run gives its twin's.
 
         Returns:
-            `[tenth, pairs, predicted, observed, low, high]`, for each tenth of the pairs of a customer and
-            an item, least likely first. The 95% interval is for `observed`.
+            `[tenth, pairs, predicted, observed, low, high, top, holds]`. The first rows are each `tenth` of a
+            sample of the pairs of a customer and an item, least likely first. The last are the `top` 1,000,
+            100 and 10 prospects of the 20 recent best sellers, and have no `tenth`. The 95% interval is for
+            `observed`. A row `holds` if `predicted` is inside it, or within a factor of 1.5 of `observed`.
         """
         recommender = self.twin.recommender
-        return recommender.chances.calibration(recommender.model.task)
+        return check_chances(recommender.chances, recommender.model.task)
 
     @public
     def to_sql(self, dialect: Name = "duckdb", as_of: Date = None) -> str:

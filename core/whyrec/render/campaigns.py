@@ -1,8 +1,9 @@
 """The fixed words of the Lists page that belong with the library's own."""
 
-from whyrec.purchases.campaigns import prospects, shopper_templates
+from whyrec.purchases.campaigns import calibration, prospects, shopper_templates
 
 PROSPECTS_CAVEAT = prospects.CAVEAT
+CHECKED_BEST_SELLERS, CHANCE_FACTOR = calibration.BEST_SELLERS, calibration.FACTOR
 DEFAULT_TEMPLATES = shopper_templates.DEFAULTS
 # What each kind of shopper's reason is called in the form that rewords it.
 TEMPLATE_LABELS = {

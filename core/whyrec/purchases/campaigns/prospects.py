@@ -1,30 +1,34 @@
 """The chance that each customer buys an item in the next window.
 
-A score only orders one customer's items, and was learned from customers who came back. So a chance also
-needs how active the customer is. It is a logistic regression on both, fitted on everyone with a history.
+A score only orders one customer's items, and was learned from customers who came back. So a chance is that of
+coming back, times that of then buying the item. Both are logistic regressions. Repeats and first purchases
+get one each, since a rise in sales that multiplies new buyers does little to those who own the item.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from whyrec.data.time_windows import PredictionTask
+from whyrec.data.purchase_data import PurchaseData
+from whyrec.data.time_windows import PredictionTask, Window
 from whyrec.errors import DataError
-from whyrec.intervals import ratio_interval
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models.base import PurchaseModel
-from whyrec.purchases.models.ranking import scores_in_batches
 
 CAVEAT = "This predicts who will buy anyway. It does not say whom an email would persuade."
-_MOST_CUSTOMERS, _MOST_PAIRS = 6000, 12_000_000
-_MISSES = 150_000
-_KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 0.995)
-_CHUNK = 20_000
+_WINDOWS = 3
+# The most of each that is sampled from one window.
+_CUSTOMERS, _BUYERS, _ITEMS, _MISSES = 30_000, 2000, 400, 40_000
+_KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9)
+# An input is capped where only this share of the purchases, and of all the rows, lies above.
+_TAIL = 0.01
+_BATCH_CUSTOMERS, _BATCH_PAIRS, _BARE_PAIRS = 4096, 1 << 17, 1 << 24
 
 
-def _activity_features(histories: Histories, first_day: int) -> np.ndarray:
+def _activity(histories: Histories, first_day: int) -> np.ndarray:
     """Return a row for each customer of how recently and how much they have bought, on a log scale."""
     count, ages = len(histories), histories.ages
     owners, is_visit = histories.customer_of, histories.is_first_of_visit
@@ -36,115 +40,174 @@ def _activity_features(histories: Histories, first_day: int) -> np.ndarray:
         for days in (30, 90, 365)
         for counted in (is_visit, True)
     ]
-    return np.log1p(np.column_stack([latest, earliest.clip(max=365), *tallies]))
+    return np.log1p(np.column_stack([latest.clip(0), earliest.clip(max=365), *tallies]))
 
 
 @dataclass(frozen=True)
-class _PairFeatures:
-    """What the regression reads about customers (rows) and items (columns).
+class _Pairs:
+    """What the regressions read about some customers (rows) and items (columns).
 
-    `times` is how often each customer has bought each item before.
+    `times` is how often each customer has bought each item, and `ages` how many days ago they last did.
     """
 
     scores: np.ndarray
     times: np.ndarray
+    ages: np.ndarray
     activity: np.ndarray
     sales: np.ndarray
 
-    @classmethod
-    def build(cls, model: PurchaseModel, histories: Histories, place: int | None = None) -> "_PairFeatures":
-        """Gather the features of some customers against the whole catalogue, or against one place of it."""
-        features, data = model.features, model.features.data
-        items = features.catalogue if place is None else features.catalogue[[place]]
-        if place is None:
-            scores = np.vstack([scores for _, scores in scores_in_batches(model, histories)])
-        else:
-            scores = model.score(features.inputs(histories, np.array([place])))
-        times = histories.counts(len(data.items))[:, items].toarray()
-        day = min(histories.day, data.last_day + 1)
-        sold = [data.sales(day - days, day) for days in (14, 90)]
-        sales = np.column_stack([np.log((counts[items] + 0.5) / (counts.mean() + 0.5)) for counts in sold])
-        return cls(np.nan_to_num(scores), times, _activity_features(histories, data.first_day), sales)
+    def table(self, is_repeat: bool, mask: np.ndarray) -> np.ndarray:
+        """Return a row of inputs for each pair in `mask`. The score comes first."""
+        rows, columns = np.nonzero(mask)
+        own = [np.log(self.times[mask]), np.log(self.ages[mask])] if is_repeat else []
+        return np.column_stack([self.scores[mask], *own, self.activity[rows], self.sales[columns]])
 
-    def table(self, rows: np.ndarray, columns: np.ndarray, knots: np.ndarray) -> np.ndarray:
-        """Return the regression's input for some pairs, with the score cut into linear pieces at `knots`."""
-        scores, times = self.scores[rows, columns], self.times[rows, columns]
-        pieces = [scores.clip(low, high) for low, high in zip([-np.inf, *knots], [*knots, np.inf])]
-        activity, is_repeat = self.activity[rows], times[:, None] > 0
-        return np.column_stack(
-            [*pieces, is_repeat, np.log1p(times), activity, is_repeat * activity, self.sales[columns]]
+
+def _pairs_in_batches(
+    model: PurchaseModel, customers: np.ndarray, places: np.ndarray, day: int
+) -> Iterator[tuple[slice, _Pairs]]:
+    """Yield slices of `customers`, each with its features against the catalogue's `places` on `day`."""
+    features, data = model.features, model.features.data
+    items, end = features.catalogue[places], min(day, data.last_day + 1)
+    sold = [data.sales(end - days, end) for days in (7, 30, 90)]
+    known = data.items_known_before(end)
+    sales = np.log(np.column_stack([(n[items] + 0.5) / (n.sum() / max(known, 1) + 0.5) for n in sold]))
+    column_of = np.full(len(data.items), -1)
+    column_of[items] = np.arange(len(items))
+    step = min(_BATCH_CUSTOMERS, _BATCH_PAIRS // len(places))
+    if not features.has_facts:
+        # Such a model may score its whole catalogue, and then pick the places.
+        step = min(step, 1 + _BARE_PAIRS // len(features.catalogue))
+    for start in range(0, len(customers), step):
+        histories = Histories.before(data, customers[start : start + step], day)
+        scores = np.nan_to_num(model.score(features.inputs(histories, places)))
+        columns = column_of[histories.items]
+        owned = columns >= 0
+        cells = histories.customer_of[owned], columns[owned]
+        times, ages = np.zeros(scores.shape), np.full(scores.shape, np.inf)
+        np.add.at(times, cells, 1)
+        np.minimum.at(ages, cells, histories.ages[owned])
+        yield (
+            slice(start, start + step),
+            _Pairs(scores, times, ages, _activity(histories, data.first_day), sales),
         )
 
 
-def _sample_window(model: PurchaseModel, task: PredictionTask) -> tuple[_PairFeatures, np.ndarray]:
-    """Return the features of a sample of customers, and a mask of what they bought in `task`'s window."""
-    data, catalogue = task.data, model.features.catalogue
-    most = min(_MOST_CUSTOMERS, max(200, _MOST_PAIRS // len(catalogue)))
-    customers = np.sort(np.random.default_rng(0).permutation(data.customers_before(task.start))[:most])
-    window = task.window(task.start, catalogue, len(data.customers))
-    sampled = np.isin(window.customers, customers)
-    if not sampled.any():
-        raise DataError("No returning customer bought in the held-out window, so no chance can be measured.")
-    bought = np.zeros((len(customers), len(catalogue)), bool)
-    bought[np.searchsorted(customers, window.customers[sampled])] = window.bought[sampled].toarray()
-    return _PairFeatures.build(model, Histories.before(data, customers, task.start)), bought
+@dataclass(frozen=True)
+class _Sample:
+    """Rows of inputs from one window, with their labels. Only the share `rate` of the misses is kept."""
+
+    table: np.ndarray
+    labels: np.ndarray
+    rate: float = 1.0
+
+
+class _Regression:
+    """A logistic regression whose slopes come from several windows, and whose level from the first of them.
+
+    Its first input is cut into linear pieces. Each input is clipped to the range that it learned from, so a
+    very active customer or a runaway item gets no chance that nobody has been seen to have.
+    """
+
+    def __init__(self, samples: list[_Sample]) -> None:
+        from sklearn.linear_model import LogisticRegression
+
+        table, labels = (
+            np.vstack([one.table for one in samples]),
+            np.concatenate([one.labels for one in samples]),
+        )
+        sizes = [len(one.labels) for one in samples]
+        # With only one outcome there is no slope to learn, and the chance is a smoothed rate.
+        self._weights = None
+        if labels.all() or not labels.any():
+            self._constant = (labels.sum() + 0.5) / (sum(len(one.labels) / one.rate for one in samples) + 1)
+            return
+        self._most = np.maximum(*(np.quantile(rows, 1 - _TAIL, axis=0) for rows in (table[labels], table)))
+        self._least = table.min(axis=0)
+        self._knots = np.unique(np.quantile(table[labels, 0], _KNOTS))
+        inputs = self._inputs(table)
+        middle, spread = inputs.mean(axis=0), inputs.std(axis=0) + 1e-6
+        earlier = np.eye(len(samples))[:, 1:].repeat(sizes, axis=0)
+        weights = np.where(labels, 1, np.repeat([1 / one.rate for one in samples], sizes))
+        fitted = LogisticRegression(C=0.1, solver="newton-cholesky")
+        fitted.fit(np.hstack([(inputs - middle) / spread, earlier]), labels, weights)
+        self._weights = fitted.coef_[0, : len(spread)] / spread
+        self._constant = fitted.intercept_[0] - self._weights @ middle
+
+    def _inputs(self, table: np.ndarray) -> np.ndarray:
+        table = table.clip(self._least, self._most)
+        pieces = table[:, :1].clip(np.r_[-np.inf, self._knots], np.r_[self._knots, np.inf])
+        return np.hstack([pieces, table[:, 1:]])
+
+    def __call__(self, table: np.ndarray) -> np.ndarray:
+        if self._weights is None:
+            return np.full(len(table), self._constant)
+        return expit(self._inputs(table) @ self._weights + self._constant)
+
+
+def _sample_visits(data: PurchaseData, start: int, length: int) -> _Sample:
+    """Sample the customers who have a history, labelled with whether they bought in the window."""
+    customers = np.random.default_rng(0).permutation(data.customers_before(start))[:_CUSTOMERS]
+    buyers = data.customer_of[(data.day_of >= start) & (data.day_of < start + length)]
+    activity = _activity(Histories.before(data, customers, start), data.first_day)
+    return _Sample(activity, np.isin(customers, buyers))
+
+
+def _sample_purchases(model: PurchaseModel, window: Window) -> tuple[_Sample, _Sample]:
+    """Sample the first purchases and the repeats that a window's buyers could have made.
+
+    The window covers all the dataset's items. Those sampled lean toward recent best sellers.
+    """
+    data, catalogue, rng = model.features.data, model.features.catalogue, np.random.default_rng(0)
+    odds = 1 + data.sales(window.start - 30, window.start)[catalogue]
+    places = np.sort(np.argsort(rng.exponential(size=len(odds)) / odds)[:_ITEMS])
+    bought = window.bought[:, catalogue[places]].toarray() > 0
+    owned = model.features.bought_before(Histories.before(data, window.customers, window.start))[
+        :, places
+    ].nnz
+    rates = [min(1.0, _MISSES / max(count, 1)) for count in (bought.size - owned, owned)]
+    tables: tuple[list[np.ndarray], ...] = ([], [])
+    labels: tuple[list[np.ndarray], ...] = ([], [])
+    for rows, pairs in _pairs_in_batches(model, window.customers, places, window.start):
+        draws = rng.random(pairs.scores.shape)
+        for is_repeat in (False, True):
+            kept = ((pairs.times > 0) == is_repeat) & (bought[rows] | (draws < rates[is_repeat]))
+            tables[is_repeat].append(pairs.table(is_repeat, kept))
+            labels[is_repeat].append(bought[rows][kept])
+    first, again = (_Sample(np.vstack(tables[n]), np.concatenate(labels[n]), rates[n]) for n in (0, 1))
+    return first, again
 
 
 class PurchaseChanceModel:
-    """A logistic regression for the chance that a customer buys an item, fitted on `task`'s window."""
+    """The chance that a customer buys an item, fitted on `task`'s window and those before it."""
 
     def __init__(self, model: PurchaseModel, task: PredictionTask) -> None:
-        from sklearn.linear_model import LogisticRegression
-
         self.model = model
-        pairs, bought = _sample_window(model, task)
-        rate = min(1.0, _MISSES / bought.size)
-        is_sampled = np.random.default_rng(0).random(bought.shape, np.float32) < rate
-        rows, columns = np.nonzero(bought | is_sampled)
-        self._knots = np.unique(np.quantile(pairs.scores[rows, columns], _KNOTS))
-        table, labels = pairs.table(rows, columns, self._knots), bought[rows, columns]
-        if labels.all():
-            raise DataError("Every customer bought every item in the window, so no chance can be measured.")
-        middle, spread = table.mean(axis=0), table.std(axis=0) + 1e-6
-        fitted = LogisticRegression(C=0.1, solver="newton-cholesky").fit((table - middle) / spread, labels)
-        self._weights = fitted.coef_[0] / spread
-        # Misses were sampled, which multiplied the odds by 1 / rate.
-        self._offset = fitted.intercept_[0] - self._weights @ middle + np.log(rate)
+        data, length = task.data, task.settings.window
+        starts = range(task.start, task.start - _WINDOWS * length, -length)
+        windows = [task.window(start, np.arange(len(data.items)), _BUYERS) for start in starts]
+        if not (windows := [window for window in windows if len(window.customers)]):
+            raise DataError("No returning customer bought in the last windows, so no chance can be measured.")
+        self._comes_back = _Regression([_sample_visits(data, window.start, length) for window in windows])
+        samples = [_sample_purchases(model, window) for window in windows]
+        self._buys = [_Regression(list(kind)) for kind in zip(*samples)]
 
-    def _predict(self, pairs: _PairFeatures) -> np.ndarray:
-        """Return the chance of a purchase for each pair: [customers, items]."""
-        chances = np.empty(pairs.scores.size, np.float32)
-        for start in range(0, len(chances), _CHUNK):
-            flat = np.arange(start, min(start + _CHUNK, len(chances)))
-            table = pairs.table(*np.divmod(flat, pairs.scores.shape[1]), self._knots)
-            chances[flat] = expit(table @ self._weights + self._offset)
-        return chances.reshape(pairs.scores.shape)
+    def chances(self, customers: np.ndarray, places: np.ndarray, day: int) -> np.ndarray:
+        """Return the chance of a purchase in the window from `day`, [customers, places]."""
+        chances = np.empty((len(customers), len(places)))
+        for rows, pairs in _pairs_in_batches(self.model, customers, places, day):
+            for is_repeat in (False, True):
+                mask = (pairs.times > 0) == is_repeat
+                chances[rows][mask] = self._buys[is_repeat](pairs.table(is_repeat, mask))
+            chances[rows] *= self._comes_back(pairs.activity)[:, None]
+        return chances
 
     def prospects(self, place: int, top: int, day: int) -> pd.DataFrame:
         """Return the `top` likeliest buyers of an item, as [customer, chance, expected_revenue]."""
         data = self.model.features.data
-        customers = np.arange(data.customers_before(day))
-        parts = [np.zeros(0)]
-        for start in range(0, len(customers), _CHUNK):
-            histories = Histories.before(data, customers[start : start + _CHUNK], day)
-            parts.append(self._predict(_PairFeatures.build(self.model, histories, place))[:, 0])
-        chances = np.concatenate(parts)
+        chances = self.chances(np.arange(data.customers_before(day)), np.array([place]), day)[:, 0]
         best = np.argsort(-chances, kind="stable")[:top]
         revenue = chances[best] * data.prices.iat[self.model.features.catalogue[place]]
         return pd.DataFrame(
             {"customer": data.customers.index[best], "chance": chances[best], "expected_revenue": revenue}
         )
-
-    def calibration(self, task: PredictionTask) -> pd.DataFrame:
-        """Compare the chances with a later window: [tenth, pairs, predicted, observed, low, high]."""
-        pairs, bought = _sample_window(self.model, task)
-        chances = self._predict(pairs)
-        tenths = np.searchsorted(np.quantile(chances, np.arange(1, 10) / 10), chances, side="right")
-        rows = []
-        for tenth in range(10):
-            if (inside := tenths == tenth).any():
-                totals = np.column_stack([(inside & bought).sum(axis=1), inside.sum(axis=1)])
-                low, high = ratio_interval(totals[totals[:, 1] > 0])
-                predicted = float(chances[inside].mean())
-                rows.append((tenth + 1, inside.sum(), predicted, bought[inside].mean(), low, high))
-        return pd.DataFrame(rows, columns=["tenth", "pairs", "predicted", "observed", "low", "high"])

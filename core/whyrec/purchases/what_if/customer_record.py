@@ -75,7 +75,7 @@ class CustomerRecord:
     ) -> "CustomerRecord":
         """Check a record that a user gave as a dict, and clean it as an import would.
 
-        Purchases from `day` on are dropped. If the `whole` record is to count, they are refused.
+        Purchases from `day` on are dropped. If the `whole` record is to count, the day moves past them.
         """
         data = features.data
         for key in given:
@@ -87,11 +87,8 @@ class CustomerRecord:
         purchases = as_list("a record's purchases", bought, _Purchase)
         items = np.array([data.item(item) for item, *_ in purchases], np.int32)
         seconds = np.array([_unix_seconds(date) for _, date, *_ in purchases], np.int64)
-        if whole and len(seconds) and (last := seconds.max() // _DAY) >= day:
-            raise SettingError(
-                f"The record has a purchase on {day_text(last)}, and the data ends on {day_text(day - 1)}. "
-                f"Pass as_of='{day_text(last + 1)}' to count it."
-            )
+        if whole and len(seconds):
+            day = max(day, int(seconds.max()) // _DAY + 1)
         traits = features.item_traits[items]
         for row, (_, _, *changes) in enumerate(purchases):
             if changes:

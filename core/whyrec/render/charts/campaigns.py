@@ -3,9 +3,10 @@
 import pandas as pd
 import plotly.graph_objects as go
 
+from whyrec.purchases.campaigns.calibration import FACTOR
 from whyrec.purchases.evaluation import group_audit
 from whyrec.render.charts.axis_labels import fitted
-from whyrec.render.charts.theme import DOWN, GUIDE_LINE, UP, figure, model_colour, plain, row_axis
+from whyrec.render.charts.theme import DOWN, GRID, UP, figure, model_colour, plain, row_axis
 
 # A group of fewer customers is marked as small, and one of fewer than the second is not drawn.
 SMALL_GROUP, SMALLEST_DRAWN_GROUP = group_audit.SMALL, group_audit.TOO_FEW
@@ -15,27 +16,41 @@ def _error_bars(value: pd.Series, low: pd.Series, high: pd.Series, color: str) -
     return {"array": (high - value).tolist(), "arrayminus": (value - low).tolist(), "color": color}
 
 
-def calibration(tenths: pd.DataFrame) -> go.Figure:
+def calibration(checks: pd.DataFrame) -> go.Figure:
     """Plot predicted against observed chances, from `run.calibration`.
 
-    The axes are logarithmic, in purchases for each 1,000 pairs. A tenth with no purchase has no point.
+    The axes are logarithmic, in purchases for each 1,000 pairs. A row with no purchase has no point.
     """
-    predicted, observed = 1000 * tenths["predicted"], 1000 * tenths["observed"]
-    ends = [0.7 * predicted.min(), 1.4 * predicted.max()]
-    ideal = go.Scatter(
-        x=ends, y=ends, mode="lines", name="A perfect forecast", line=GUIDE_LINE, hoverinfo="skip"
+    rates = 1000 * checks[["predicted", "observed", "low", "high"]]
+    low, high = 0.5 * rates["predicted"].min(), 2.5 * rates["predicted"].max()
+    band = go.Scatter(
+        x=[low, high, high, low],
+        y=[low * FACTOR, high * FACTOR, high / FACTOR, low / FACTOR],
+        mode="none",
+        fill="toself",
+        fillcolor=GRID,
+        name=f"Within a factor of {FACTOR}",
+        hoverinfo="skip",
     )
-    points = go.Scatter(
-        x=predicted.tolist(),
-        y=observed.tolist(),
-        mode="markers",
-        name="A tenth of the predictions",
-        marker={"color": UP, "size": 9},
-        error_y=_error_bars(observed, 1000 * tenths["low"], 1000 * tenths["high"], color=UP),
-        hovertemplate="Predicted %{x:.3~r} in 1,000<br>Bought %{y:.3~r} in 1,000<extra></extra>",
-    )
+
+    def points(rows: pd.DataFrame, name: str, colour: str, symbol: str) -> go.Scatter:
+        return go.Scatter(
+            x=rows["predicted"].tolist(),
+            y=rows["observed"].tolist(),
+            mode="markers",
+            name=name,
+            marker={"color": colour, "size": 9, "symbol": symbol},
+            error_y=_error_bars(rows["observed"], rows["low"], rows["high"], color=colour),
+            hovertemplate="Predicted %{x:.3~r} in 1,000<br>Bought %{y:.3~r} in 1,000<extra></extra>",
+        )
+
+    is_top = checks["top"].notna()
+    tenths = points(rates[~is_top], "A tenth of all chances", UP, "circle")
+    tops = points(rates[is_top], "Best sellers’ top prospects", DOWN, "diamond")
+    labels = [f"Top {top:,}  " for top in checks["top"][is_top]]
+    tops.update(mode="markers+text", text=labels, textposition="top left")
     title = "Did the chances come true?"
-    chart = figure([ideal, points], title, "Predicted, in 1,000", "Bought, in 1,000", 400)
+    chart = figure([band, tenths, tops], title, "Predicted, in 1,000", "Bought, in 1,000", 320)
     scale = {"type": "log", "dtick": 1, "tickformat": "~r"}
     return chart.update_xaxes(**scale).update_yaxes(**scale)
 
