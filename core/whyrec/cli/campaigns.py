@@ -9,7 +9,6 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import whyrec
-from whyrec.arguments import check
 from whyrec.cli import options
 from whyrec.cli.options import parse_pairs
 from whyrec.cli.terminal import progress_bar, show
@@ -47,6 +46,7 @@ def amend_policy(
 
 def read_templates(path: Path | None) -> dict[str, str] | None:
     """Read and check a TOML file of wording for shoppers' reasons. Return None if there is none."""
+    from whyrec.arguments import check
     from whyrec.purchases.campaigns.shopper_templates import TemplateByKind, Templates
 
     try:

@@ -284,7 +284,7 @@ class PurchaseRun(Run):
         Returns:
             `[item, rank, score]` under "Buy again" and under "New to them". An empty part is left out.
         """
-        items = None if among is None else pd.Series(as_list("among", among, Id))
+        items = None if among is None else pd.Series(as_list("among", among, Id), dtype=str)
         return self.recommender.repeats_and_new(customer, top, as_of, items)
 
     @public

@@ -4,7 +4,6 @@ import os
 from itertools import pairwise
 from pathlib import Path
 
-from whyrec.arguments import public
 from whyrec.errors import StoreError
 
 VARIABLE = "WHYREC_READ_ONLY"
@@ -12,7 +11,6 @@ VARIABLE = "WHYREC_READ_ONLY"
 _PASSING = {("jobs", "quick"), ("jobs", "quick.log")}
 
 
-@public
 def is_read_only() -> bool:
     """Say whether WHYREC_READ_ONLY forbids changes to the store.
 

@@ -191,7 +191,9 @@ def test_editing_clauses_makes_a_new_run_and_leaves_the_old(run):
 
 
 def test_muting_an_attribute_removes_its_influence(run):
-    attribute = "Share of visits with it" if run.recommender.model.is_plain else "Any purchase: department"
+    attribute = (
+        "Share of visits with it" if run.recommender.features.has_basket else "Any purchase: department"
+    )
     edits, crowd = [ClauseEdit(attribute=attribute)], run.data.customers.index[:40]
     named = [attribute == one.family for one in run.recommender.attribution(crowd, "i01", None).attributes]
     assert run.explain(crowd, "i01").values[:, named].any()

@@ -88,7 +88,8 @@ def test_a_weight_keeps_its_sign_and_a_limit_is_kept():
     selector = ClauseSelector(contest(3), np.random.default_rng(0))
     assert selector.select([Candidate((0,), -1, 0.0, 0.01)], {}, 1) == {}
     singles = np.array([len(candidate.literals) == 1 for candidate in POOL])
-    assert set(selector.select(POOL, {}, 10, lambda chosen: singles)) == {(0,), (1,), (2,), (3 + FEATURES,)}
+    chosen = selector.approximate(POOL, {}).select({}, 10, lambda chosen: singles)
+    assert set(chosen) == {(0,), (1,), (2,), (3 + FEATURES,)}
 
 
 def test_a_rare_clause_that_nearly_always_wins_does_not_run_away():

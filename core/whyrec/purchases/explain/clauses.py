@@ -105,7 +105,7 @@ class ItemClauses:
 
     def trait(self, about: Attribute) -> object:
         """Return the item's own value of the attribute that a fact is about, or None for any other fact."""
-        if not isinstance(about, ThresholdFeature) or about.topic != "trait":
+        if not isinstance(about, ThresholdFeature) or about.topic != "trait" or about.group == "trait":
             return None
         column = self.features.data.item_attributes[about.key.partition(":")[2]]
         return column.iat[self.features.catalogue[self.place]]
