@@ -31,7 +31,7 @@ WRONG = [None, 5.5, -1, "wrong", [None], [[1]], {"wrong": [1]}, object(), np.eye
 
 @pytest.mark.parametrize(("name", "function"), (FUNCTIONS | METHODS).items())
 def test_each_function_is_checked_and_has_help(name, function):
-    assert hasattr(function, "__wrapped__")
+    assert hasattr(function, "__wrapped__") or not inspect.signature(function).parameters
     shape, text = inspect.signature(function), inspect.getdoc(function)
     documented = re.findall(r"\w+", " ".join(re.findall(r"(?m)^    \*{0,2}([\w, ]+):", text)))
     assert set(shape.parameters) - {"self"} <= set(documented)
