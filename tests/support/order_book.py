@@ -153,6 +153,11 @@ class Reader:
 
     def is_in(self, line, band):
         """Whether they are in this band of a card's line."""
+        line, _, context = line.partition(", if ")
+        if context and (context == "bought before") != (len(self.ages()) > 0):
+            return band in ("new to them", "bought before")
+        if band in ("new to them", "bought before"):
+            return False
         if trait := re.fullmatch("Purchases (with its .+)", line):
             return among(len(self.ages(f"something {trait[1]}")), band)
         if period := re.fullmatch("Sales rank, (.+)", line):

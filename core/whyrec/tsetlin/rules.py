@@ -100,6 +100,13 @@ class Rules:
         parts = {part: value for part, value in vars(self).items() if value is not None}
         return {f"{name}.{part}": np.atleast_1d(value) for part, value in parts.items()}
 
+    def renumbered(self, literals: np.ndarray) -> "Rules":
+        """Return the same rules over other features, in which literal i has the number `literals[i]`."""
+        features = int(literals[self.features] - literals[0])
+        return replace(
+            self, features=features, literals=literals[self.literals].astype(_literal_type(features))
+        )
+
     @property
     def bank_count(self) -> int:
         return len(self.banks) - 1

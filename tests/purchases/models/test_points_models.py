@@ -11,7 +11,7 @@ import whyrec
 from tests.support import samples
 from tests.support.order_book import OrderBook
 from whyrec.data.time_windows import PredictionTask, ProtocolSettings
-from whyrec.purchases.models.points import product_rules, rule_learner
+from whyrec.purchases.features.product_links import ProductLinks
 
 
 def shared(run):
@@ -27,26 +27,38 @@ def test_both_beat_buy_again_on_real_sales_with_few_rules():
 
 
 def ridge_weights_toward(run, item):
-    """From the raw purchases: each of the 1,000 most widely bought products' weight, by name, best first."""
+    """From the raw purchases: each of the 1,500 most widely bought products' weight, by id, best first."""
     sales = OrderBook.of(run.data, run.test_start).sales
-    bought = sales.groupby(["customer", "item"]).size().unstack(fill_value=0) > 0
-    others = bought.sum().nlargest(1000).index.drop(item)
-    weights = Ridge(300, fit_intercept=False).fit(bought[others].astype(float), bought[item]).coef_
-    return pd.Series(weights, run.data.items["name"][others]).sort_values(ascending=False)
+    faded = sales.assign(weight=0.5 ** (sales["ago"] / 180))
+    bought = faded.groupby(["customer", "item"])["weight"].sum().clip(upper=1).unstack(fill_value=0)
+    others = bought.sum().nlargest(1500).index.drop(item)
+    weights = Ridge(300, fit_intercept=False).fit(bought[others], bought[item]).coef_
+    return pd.Series(weights, others).sort_values(ascending=False)
 
 
 def test_an_items_own_rules_name_what_goes_with_it():
-    run = whyrec.train("giftshop", "tsetlin")
-    item = run.data.items.index[run.data.items["name"] == "Lunch bag red retrospot"][0]
+    run = whyrec.train("giftshop", "card")
+    items = run.data.items
+    item = items.index[items["name"] == "Lunch bag red retrospot"][0]
+    expected = ridge_weights_toward(run, item)[:10]
+    links = ProductLinks(run.data, int(np.datetime64(run.test_start, "D").astype(int)))
+    found = pd.Series(links.same_buyers(items.index.get_indexer([item]), 300)[0], items.index[links.sources])
+    assert found[expected.index].tolist() == pytest.approx(expected.tolist(), abs=1e-3)
+
     points = run.clauses(item).query("bank == 'own'").set_index("text")["weight"]
-    # Rules with equal points are listed in no order of strength, so the order comes from the reference.
-    strongest = ridge_weights_toward(run, item).index
-    assert strongest[:5].str.startswith("Lunch bag").all()
-    recent = [f"they bought “{name}” in the last 90 days" for name in strongest[:5]]
-    first_time = [f"they bought “{name}”; they have never bought this item" for name in strongest[:10]]
-    assert sorted(points.index) == sorted(recent + first_time) and (points > 0).all()
-    assert points[recent].is_monotonic_decreasing and points[first_time].is_monotonic_decreasing
-    assert points[first_time[0]] > points[first_time[-1]]
+    texts = [
+        f"they bought “{name}”; they have never bought this item" for name in items["name"][expected.index]
+    ]
+    assert all("Lunch bag" in text for text in texts[:5]) and set(texts) <= set(points.index)
+    assert (points > 0).all() and points[texts[0]] > points[texts[-1]]
+
+
+def test_lists_of_new_items_are_personal_and_name_a_purchase():
+    run = whyrec.train("giftshop", "card")
+    customers = list(run.data.customers.index[:1000])
+    assert run.recommend(customers, 12, run.test_start, exclude_bought=True)["item"].nunique() >= 300
+    firsts = pd.concat(run.lists(customers[:200], 1, run.test_start, exclude_bought=True))
+    assert firsts["reasons"].str.startswith("it goes with “").mean() > 0.5
 
 
 def test_an_item_that_is_added_again_gets_the_same_rules():
@@ -57,21 +69,24 @@ def test_an_item_that_is_added_again_gets_the_same_rules():
     pd.testing.assert_frame_equal(again.clauses(item), run.clauses(item))
 
 
-def test_a_customers_own_basket_does_not_teach_the_rules_that_score_them(store):
+def test_the_rules_that_score_a_training_window_know_nothing_of_it(store):
     sales, items, _ = samples.shop_tables()
-    # Only one customer ever buys these two, so only their own basket could link them.
-    days = pd.date_range("2024-01-02", periods=25, freq="7D")
-    alone = pd.DataFrame([("c000", item, day) for item in ("x", "y") for day in days], columns=sales.columns)
-    whyrec.import_purchases("shop", pd.concat([sales, alone]), items)
-    run = whyrec.train("shop", "card")
-    examples = run.config.model_class.build_examples(PredictionTask.test(run.data, ProtocolSettings()), 0)
-    signal = product_rules.out_of_fold_signals(examples, [product_rules.ProductRuleKind(5, 90, False)], 1.0)[
-        0
-    ]
-    customers = np.concatenate([window.customers for window in examples.windows])[examples.pairs.rows]
-    theirs = customers == run.data.customer("c000")
-    is_x = examples.pairs.places == run.recommender.place("x")
-    assert (theirs & is_x).any() and not signal[theirs & is_x].any() and signal[theirs].any()
+    whyrec.import_purchases("shop", sales, items)
+    task = PredictionTask.test(whyrec.open_dataset(whyrec.dataset_info("shop")), ProtocolSettings())
+    start = max(window.start for window in task.training)
+
+    def signals(name):
+        data = whyrec.open_dataset(whyrec.dataset_info(name))
+        links = ProductLinks(data, start)
+        return [
+            links.same_buyers(links.sources, 1.0),
+            links.same_basket(links.sources),
+            links.likeness(links.sources),
+        ]
+
+    whyrec.import_purchases("earlier", sales[sales["date"] < pd.Timestamp(start, unit="D")], items)
+    for whole, cut in zip(signals("shop"), signals("earlier")):
+        assert whole.any() and whole == pytest.approx(cut)
 
 
 def test_the_dial_shows_what_each_cap_would_train():
@@ -98,7 +113,8 @@ def test_any_cap_is_kept(rules):
 @pytest.mark.parametrize("pool", ["random", "ladders"])
 def test_the_other_pools_train(pool):
     run = whyrec.train("shop", "tsetlin", pool=pool)
-    assert run.quality > 0.55 and (pool == "random" or shared(run)["conditions"].max() == 1)
+    facts = shared(run)["text"].str.replace("; they have (never bought it|bought it before)$", "", regex=True)
+    assert run.quality > 0.55 and (pool == "random" or not facts.str.contains(";").any())
 
 
 @pytest.mark.parametrize("dataset", ["shop", "giftshop"])
@@ -110,7 +126,7 @@ def test_the_printed_card_and_the_orders_give_the_librarys_score(dataset):
         for row in run.recommend(customer, 1000, run.test_start).iloc[[0, 3, 10, -1]].itertuples():
             assistant, own = book.reader(customer, row.item), run.clauses(row.item).query("bank == 'own'")
             lit = card[[assistant.is_in(line, band) for line, band in zip(card["line"], card["band"])]]
-            assert lit["line"].tolist() == card["line"].unique().tolist() and len(own) <= 5
+            assert lit["line"].tolist() == card["line"].unique().tolist() and len(own) <= 20
             assert lit["points"].sum() + own["weight"] @ own["text"].map(assistant.holds) == row.score
             assert (
                 run.recommender.card(customer, row.item, run.test_start).query("lit").index.equals(lit.index)
@@ -118,8 +134,9 @@ def test_the_printed_card_and_the_orders_give_the_librarys_score(dataset):
 
 
 def test_a_card_is_short_and_its_points_move_one_way():
-    lines = whyrec.train("giftshop", "card").card().groupby("line")["points"]
-    assert lines.ngroups <= 7 and lines.is_monotonic_decreasing.all()
+    card = whyrec.train("giftshop", "card").card()
+    lines = card[~card["band"].isin(["new to them", "bought before"])].groupby("line")["points"]
+    assert lines.ngroups <= 9 and lines.is_monotonic_decreasing.all()
     small = whyrec.train("shop", "card", lines=2, product_rules=0)
     assert small.card()["line"].nunique() == 2 and (small.clauses("i01")["bank"] == "shared").all()
     with pytest.raises(whyrec.SettingError, match="has no card"):
@@ -139,13 +156,46 @@ def holiday_shop(rng, customers=400):
 
 
 @pytest.mark.parametrize("model", ["tsetlin", "card"])
-def test_leaning_on_buy_again_saves_most_of_what_a_run_up_to_a_holiday_would_cost(store, monkeypatch, model):
+def test_a_run_up_to_a_holiday_does_not_put_it_behind_buy_again(store, model):
     whyrec.import_purchases("holiday", holiday_shop(np.random.default_rng(0)))
-    run, obvious = whyrec.train("holiday", model), whyrec.train("holiday", "buy-again").quality
-    monkeypatch.setattr(rule_learner, "_AGAINST_ONE_WINDOW", 0.0)
-    trusting = whyrec.train("holiday", model, seed=1).quality
-    assert obvious - run.quality < (obvious - trusting) / 3
+    run = whyrec.train("holiday", model)
+    assert run.quality > whyrec.train("holiday", "buy-again").quality - 0.005
     assert not shared(run)["text"].str.contains("last 7 days|as much as usual").any()
+
+
+def shop_of_ranges(rng, customers=600):
+    """Each customer keeps to one of eight ranges. A range's newest product sells well."""
+    words = ["alpine", "beach", "city", "desert", "forest", "garden", "harbour", "island"]
+    items = pd.DataFrame(
+        [
+            (f"{word}{n}", f"{word} {word}ware no{word}{n}", 25 * (n - 6) + 3 * at)
+            for at, word in enumerate(words)
+            for n in range(16)
+        ],
+        columns=["item", "name", "launch"],
+    )
+    rows = []
+    for customer in range(customers):
+        own = items[items["item"].str.startswith(words[min(rng.integers(8, size=2))])]
+        for day in rng.choice(200, 6, replace=False):
+            on_sale = own["item"][own["launch"] <= day].to_numpy()
+            rows.append((customer, on_sale[-1] if rng.random() < 0.4 else rng.choice(on_sale), day))
+    sales = pd.DataFrame(rows, columns=["customer", "item", "date"])
+    return sales.assign(date=pd.Timestamp("2024-01-01") + pd.to_timedelta(sales["date"], "D")), items[
+        ["item", "name"]
+    ]
+
+
+def test_an_item_that_has_never_sold_reaches_the_lists_of_those_who_bought_its_like(store):
+    sales, items = shop_of_ranges(np.random.default_rng(0))
+    whyrec.import_purchases("ranges", sales, items)
+    run = whyrec.train("ranges", "card", final=True)
+    assert "alpine15" not in set(sales["item"])
+    lists = run.recommend(list(run.data.customers.index), 12, exclude_bought=True)
+    offered = set(lists.loc[lists["item"] == "alpine15", "customer"])
+    fans = set(sales.loc[sales["item"].str.startswith("alpine"), "customer"].astype(str))
+    assert len(offered & fans) > len(fans) / 2 and offered <= fans
+    assert "it goes with “alpine" in " ".join(run.reasons(min(offered), "alpine15")["reason"])
 
 
 def test_a_model_with_no_rule_or_behind_a_baseline_says_so(caplog):

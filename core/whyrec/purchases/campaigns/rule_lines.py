@@ -14,8 +14,8 @@ import pandas as pd
 
 from whyrec.purchases.explain.analyst_sentences import list_line
 from whyrec.purchases.explain.clauses import Clause, ItemClauses
-from whyrec.purchases.explain.reasons import Explanation, Reason, WholeRule
-from whyrec.purchases.explain.rule_explainer import _by_topic
+from whyrec.purchases.explain.reasons import Explanation, NewArrival, Reason, WholeRule
+from whyrec.purchases.explain.rule_explainer import reasons_by_topic
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models.clause_model import ClauseModel
 
@@ -43,13 +43,13 @@ class RuleLines:
                 self._own[place] = ItemClauses(self._only_own, place).clauses
             rules = [rule for rule in self._own.get(place, ()) if rule.index in fired]
             # An own rule's sentence says that its condition holds, and never with what value.
-            return _by_topic(self._item, rules, defaultdict(float))  # type: ignore[arg-type]
+            return reasons_by_topic(self._item, rules, defaultdict(float))  # type: ignore[arg-type]
 
         @cache
         def line(kind: int, place: int, fired: tuple[int, ...]) -> str:
             reasons = shared[kind] + own_reasons(place, fired)
             # The explainer has whole rules first, which settles ties.
-            reasons.sort(key=lambda reason: not isinstance(reason[0], WholeRule))
+            reasons.sort(key=lambda reason: not isinstance(reason[0], WholeRule | NewArrival))
             return list_line(Explanation(reasons, sum(points for _, points in reasons)))
 
         return list(map(line, kinds.tolist(), places.tolist(), self._own_fired(histories, rows, places)))
@@ -75,7 +75,7 @@ class RuleLines:
         for pair in np.unique(kinds, return_index=True)[1].tolist():
             item.place = places[pair]
             rules = [self._shared[index] for index in fired[:, pair].nonzero()[0].tolist()]
-            reasons.append(_by_topic(item, rules, values[:, pair]))
+            reasons.append(reasons_by_topic(item, rules, values[:, pair]))
         return kinds, reasons
 
     def _own_fired(self, histories: Histories, rows: np.ndarray, places: np.ndarray) -> list[tuple[int, ...]]:

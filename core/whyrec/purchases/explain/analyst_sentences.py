@@ -56,6 +56,8 @@ def sentence(cause: Cause, points: float, is_contrast: bool = False) -> str:
             return _conditions_sentence(cause)
         case reasons.WholeRule(name, text):
             return f"rule {name} ({text})"
+        case reasons.NewArrival(name):
+            return f"{f'“{name}”' if name else 'it'} is a new arrival, and like products that sell well"
         case reasons.Differences(facts):
             return "; ".join(
                 f"{fact.name[0].lower()}{fact.name[1:]}: {fact.show(first)} against {fact.show(second)}"

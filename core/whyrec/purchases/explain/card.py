@@ -1,17 +1,25 @@
 """A card as a table: each line's bands with their points."""
 
+from itertools import groupby
+
 import numpy as np
 import pandas as pd
 
 from whyrec.purchases.explain.scorer import ClauseScorer
-from whyrec.purchases.features.encoding import Band
 from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.readable.bands import Band
 
 CONVENTIONS = (
     "Add one row from each box, and every row of the last box that applies. The item with the most points "
     "comes first. A visit is a day on which the customer bought something, and one item on one visit is one "
     "purchase. Days count back from yesterday. An item’s place is 1 more than the number that sold more."
 )
+# How a line's name ends in each context, and its band for the items to which it does not apply.
+CONTEXTS = {
+    "": ("", ""),
+    "new": (", if new to them", "bought before"),
+    "repeat": (", if bought before", "new to them"),
+}
 
 
 def card_table(
@@ -27,19 +35,25 @@ def card_table(
     points = {tuple(shared.clause(index)): weight for index, weight in enumerate(weights)}
     values = None if history is None else features.inputs(history, np.array([place])).pair_facts[:, 0]
     rows = []
-    for band in bands:
-        about = features.threshold_features[band.fact]
-        row = {
-            "line": about.name,
-            "band": about.band(band.low, band.high),
-            "points": points.get(band.literals, 0),
-        }
-        row |= {"meaning": about.meaning, "order": -band.low if about.better == "more" else band.low}
+    for (fact, context), line in groupby(bands, lambda band: band.line):
+        about, (ending, otherwise) = features.threshold_features[fact], CONTEXTS[context]
+        box = {"line": about.name + ending, "meaning": about.meaning}
+        applies, value = False, 0.0
         if values is not None:
-            value = values[band.fact]
+            applies = context in ("", "repeat" if values[features.facts.rows["bought"]] else "new")
             # A missing value is below every threshold.
-            row |= {"lit": band.low <= np.nan_to_num(value, nan=-1) < band.high, "value": about.show(value)}
-        rows.append(row)
+            value = np.nan_to_num(values[fact], nan=-1)
+            box["value"] = about.show(values[fact])
+        for band in line:
+            order = -band.low if about.better == "more" else band.low
+            row = {
+                "band": about.band(band.low, band.high),
+                "points": points.get(band.literals, 0),
+                "order": order,
+            }
+            rows.append(box | row | {"lit": applies and band.low <= value < band.high})
+        if context:
+            rows.append(box | {"band": otherwise, "points": 0, "order": np.nan, "lit": not applies})
     columns = ["line", "band", "points", "meaning", *(() if values is None else ("lit", "value"))]
     table = pd.DataFrame(rows, columns=[*columns, "order"])
     by_line = table.groupby("line")["points"]

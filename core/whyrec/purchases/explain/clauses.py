@@ -34,8 +34,33 @@ class Clause:
     literals: np.ndarray
 
     @property
+    def is_head_start(self) -> bool:
+        """Whether it is a new arrival's own rule, which asks only that they have never bought the item."""
+        if len(self.conditions) != 1 or self.weight <= 0:
+            return False
+        return self.conditions[0].about.group == "product" and bool(self.conditions[0].required)
+
+    @property
+    def news(self) -> list[Condition]:
+        """The conditions that point the same way as the weight, and so earn its points.
+
+        Beside one on another topic, whether they have bought the item only says whom the rule is for.
+        """
+        news = [one for one in self.conditions if one.side_for_sign(1 if self.weight > 0 else -1)]
+        if all(getattr(one.about, "topic", "") == "habit" for one in news):
+            return news
+        return [one for one in news if not _is_context(one)]
+
+    @property
     def text(self) -> str:
         return "; ".join(condition.text for condition in self.conditions) or IMPOSSIBLE
+
+
+def _is_context(condition: Condition) -> bool:
+    """Return whether a condition says no more than that they have bought the item, or that they have not."""
+    return getattr(condition.about, "key", "") == "bought" and condition.required + condition.forbidden == (
+        1,
+    )
 
 
 def _cell_kind(conditions: Sequence[Condition], as_trained: bool) -> str:
@@ -97,7 +122,7 @@ class ItemClauses:
         if not self.features.has_basket:
             return conditions
         sign = 1 if weight > 0 else -1
-        return sorted(conditions, key=lambda condition: condition.side_for_sign(sign) is None)
+        return sorted(conditions, key=lambda one: one.side_for_sign(sign) is None or _is_context(one))
 
     @property
     def name(self) -> str:

@@ -44,6 +44,13 @@ class WholeRule:
 
 
 @dataclass(frozen=True)
+class NewArrival:
+    """An unsold item's head start, for being like some that sell. A contrast names the `item`."""
+
+    item: str = ""
+
+
+@dataclass(frozen=True)
 class AttributeValue:
     """The value that one of the model's inputs has for this customer."""
 
@@ -89,7 +96,17 @@ class Remainder:
     """What the reasons that are given leave of the score."""
 
 
-Cause = Conditions | WholeRule | AttributeValue | Differences | LatentTaste | Purchase | HeadStart | Remainder
+Cause = (
+    Conditions
+    | WholeRule
+    | NewArrival
+    | AttributeValue
+    | Differences
+    | LatentTaste
+    | Purchase
+    | HeadStart
+    | Remainder
+)
 Reason = tuple[Cause, float]
 
 

@@ -17,6 +17,7 @@ from whyrec.purchases.explain.reasons import (
     Credit,
     Differences,
     Explanation,
+    NewArrival,
     Reason,
     SellingPoints,
     WholeRule,
@@ -49,7 +50,9 @@ class RuleExplainer(ClauseExplainer):
         item, found = ItemClauses(self.model, place), []
         for fires, values in zip(item.fired(histories).T, item.values(histories)):
             fired = [item.clauses[index] for index in np.flatnonzero(fires)]
-            found.append(Explanation(_by_topic(item, fired, values), sum(rule.weight for rule in fired)))
+            found.append(
+                Explanation(reasons_by_topic(item, fired, values), sum(rule.weight for rule in fired))
+            )
         return found
 
     def contrast(self, history: Histories, first: int, second: int) -> Explanation:
@@ -60,7 +63,9 @@ class RuleExplainer(ClauseExplainer):
         reasons = _shared_differences(items[0], fired, values)
         for item, fires, row, sign in zip(items, fired, values, (1, -1)):
             own = [rule for rule, fire in zip(item.clauses, fires) if fire and rule.bank == "own"]
-            reasons += [(cause, sign * points) for cause, points in _by_topic(item, own, row, item.name)]
+            reasons += [
+                (cause, sign * points) for cause, points in reasons_by_topic(item, own, row, item.name)
+            ]
         scores = self.model.score(self.model.features.inputs(history, np.array([first, second])))[0]
         return Explanation([] if first == second else reasons, scores[0] - scores[1], is_contrast=True)
 
@@ -88,14 +93,18 @@ def _equal_shares(points: float, count: int) -> list[float]:
     return [float((points + index) // count) for index in range(count)]
 
 
-def _by_topic(item: ItemClauses, fired: Iterable[Clause], values: np.ndarray, name: str = "") -> list[Reason]:
+def reasons_by_topic(
+    item: ItemClauses, fired: Iterable[Clause], values: np.ndarray, name: str = ""
+) -> list[Reason]:
     """Gather the points of fired rules into a reason for each topic and sign. `values` are one customer's."""
     topics: dict[tuple[Hashable, int], dict[int, Credit]] = defaultdict(dict)
     reasons: list[Reason] = []
     for rule in fired:
         sign = 1 if rule.weight > 0 else -1
-        telling = [(one, side) for one in rule.conditions if (side := one.side_for_sign(sign))]
-        if not telling:
+        telling = [(one, side) for one in rule.news if (side := one.side_for_sign(sign))]
+        if rule.is_head_start:
+            reasons.append((NewArrival(name), rule.weight))
+        elif not telling:
             reasons.append((WholeRule(rule.name, rule.text), rule.weight))
         for (condition, (low, high)), points in zip(telling, _equal_shares(rule.weight, len(telling))):
             blank = Credit(condition, values[condition.attribute])

@@ -28,7 +28,7 @@ def add_shared_rules(
     for clause in ItemClauses(model, 0).clauses:
         if clause.bank != "shared" or clause.weight <= 0:
             continue
-        news = [condition for condition in clause.conditions if condition.side_for_sign(1)]
+        news = clause.news
         for condition in news:
             about, points = condition.about, fired[clause.index] * (clause.weight / len(news))
             assert isinstance(about, Fact)

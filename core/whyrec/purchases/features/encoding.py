@@ -4,7 +4,6 @@ import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
@@ -84,16 +83,6 @@ class Condition:
 
 
 @dataclass(frozen=True)
-class Band:
-    """The values low <= value < high of the fact in row `fact`, which the clause `literals` asks for."""
-
-    fact: int
-    low: float
-    high: float
-    literals: tuple[int, ...]
-
-
-@dataclass(frozen=True)
 class Encoding:
     """The map from attribute values to 0/1 features: one-hot for categories, thermometer for numbers.
 
@@ -167,21 +156,6 @@ class Encoding:
         words = aligned((blocks_for(count), 2 * len(self), WORDS))
         binarise(padded, self.source, self.low, self.high, words)
         return Columns(words, count)
-
-    def bands(self, cuts: np.ndarray) -> list[Band]:
-        """Return the bands that the features in `cuts` divide their facts into, by fact and lowest first."""
-        bands = []
-        for fact in np.unique(self.source[cuts]).tolist():
-            for floor, ceiling in pairwise([None, *cuts[self.source[cuts] == fact].tolist(), None]):
-                literals, low, high = [], -np.inf, np.inf
-                if floor is not None:
-                    literals.append(floor)
-                    low = float(self.low[floor])
-                if ceiling is not None:
-                    literals.append(ceiling + len(self))
-                    high = float(self.low[ceiling])
-                bands.append(Band(fact, low, high, tuple(literals)))
-        return bands
 
     def fold(self, literals: Iterable[int]) -> dict[int, tuple[int, ...]] | None:
         """Return a clause's literals by attribute, without implied ones, or None if it can never hold."""

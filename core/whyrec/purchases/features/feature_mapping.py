@@ -5,7 +5,9 @@ import numpy as np
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import DataError
 from whyrec.purchases.features.attributes import categories_of
+from whyrec.purchases.features.encoding import Encoding
 from whyrec.purchases.features.inputs import Features
+from whyrec.purchases.features.readable.basket import THRESHOLDS
 from whyrec.purchases.features.readable.category_facts import Traits
 
 
@@ -47,6 +49,22 @@ def map_features(features: Features, data: PurchaseData, catalogue: np.ndarray) 
     high = np.where(np.isfinite(arrays["basket.high"]), codes, arrays["basket.high"])
     arrays |= {"basket.kinds": kinds, "basket.low": codes, "basket.high": high}
     return Features(data, features.slots, arrays)
+
+
+def add_products(features: Features, items: np.ndarray) -> tuple[Features, np.ndarray]:
+    """Return features whose own rules may also name `items`, and each earlier literal's new number."""
+    basket, old = features.basket, features.profile_encoding
+    added, first = np.setdiff1d(items, basket.products), basket.first_antecedent + len(basket.products)
+    at = basket.feature(len(basket.products), THRESHOLDS[0], len(old))
+    sources = (first + np.arange(len(added))).repeat(len(THRESHOLDS))
+    new = Encoding(
+        np.insert(old.source + len(added) * (old.source >= first), at, sources),
+        np.insert(old.low, at, np.tile(THRESHOLDS, len(added))),
+        np.insert(old.high, at, np.full(len(sources), np.inf)),
+    )
+    moved = np.arange(len(old)) + len(sources) * (np.arange(len(old)) >= at)
+    arrays = features.arrays | new.to_arrays("basket") | {"basket.products": np.r_[basket.products, added]}
+    return Features(features.data, features.slots, arrays), np.r_[moved, moved + len(new)]
 
 
 def _find_category(value: str, values: tuple[str, ...]) -> int:

@@ -1,6 +1,6 @@
 """Building a model's input from customers' histories. What is fitted here is stored with the run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Literal
@@ -16,8 +16,9 @@ from whyrec.purchases.features.als import fit_item_factors
 from whyrec.purchases.features.attributes import Attribute, attribute_values
 from whyrec.purchases.features.encoding import Encoding
 from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.product_links import ProductLinks
 from whyrec.purchases.features.readable.basket import Basket
-from whyrec.purchases.features.readable.threshold_features import SalesRank, ThresholdFeature
+from whyrec.purchases.features.readable.threshold_features import NEVER, SalesRank, ThresholdFeature
 from whyrec.purchases.features.shop_sales import ShopSales
 
 InputKind = Literal["paper", "facts", "full"]
@@ -30,17 +31,21 @@ _BIN_PAIRS = 400_000
 class Inputs:
     """A model's input for some customers against the catalogue items at `places`.
 
-    `facts` is [facts, customers, items], and `fact_rows` gives each fact's row, by its key. `profile`
-    [attributes, customers] is what is known of a customer alone: the paper's input, or their basket. A part
+    `facts` is [facts, customers, items], and `fact_rows` gives each fact's row, by its key. A part
     that the model does not use has no rows. `histories` are what it was all derived from, for a model that
     reads purchases as they are.
     """
 
     facts: np.ndarray
-    profile: np.ndarray
+    make_profile: Callable[[], np.ndarray]
     places: np.ndarray
     fact_rows: Mapping[str, int]
     histories: Histories | None = None
+
+    @cached_property
+    def profile(self) -> np.ndarray:
+        """What is known of a customer alone, [attributes, customers]: the paper's input, or their basket."""
+        return self.make_profile()
 
     def fact(self, key: str) -> np.ndarray:
         """Return the values of the fact with this key, [customers, items]."""
@@ -49,7 +54,7 @@ class Inputs:
     @property
     def shape(self) -> tuple[int, int]:
         """The numbers of customers and of items."""
-        return self.profile.shape[1], len(self.places)
+        return self.facts.shape[1], len(self.places)
 
     @property
     def pair_facts(self) -> np.ndarray:
@@ -64,14 +69,14 @@ class Inputs:
         """Return the inputs for the same single item, with the rows of `table` as the customers."""
         values = np.asarray(table, np.float32).T
         facts, profile = np.split(values, [len(self.facts)])
-        return replace(self, facts=facts[:, :, None], profile=profile, histories=None)
+        return replace(self, facts=facts[:, :, None], make_profile=lambda: profile, histories=None)
 
 
 class Features:
     """A run's fitted feature pipeline: its catalogue, facts, profile and their encodings.
 
-    All that was fitted is in `arrays`. `shop_sales(day)` gives the shop's sales before a day. They are known
-    up to `last_day`, by default the data's own.
+    All that was fitted is in `arrays`. `shop_sales(day)` and `product_links(day)` come from the sales before
+    a day. Those are known up to `last_day`, by default the data's own.
     """
 
     def __init__(self, data: PurchaseData, slots: int, arrays: Arrays, last_day: int | None = None) -> None:
@@ -80,6 +85,7 @@ class Features:
         # A later day sees the sales as they stood then.
         end = (data.last_day if last_day is None else last_day) + 1
         self.shop_sales = lru_cache(maxsize=3)(lambda day: ShopSales(data, self.catalogue, min(day, end)))
+        self.product_links = lru_cache(maxsize=1)(lambda day: ProductLinks(data, min(day, end)))
 
     @staticmethod
     def warm_up(kind: AnyInputKind, fact_keys: Sequence[str]) -> None:
@@ -123,7 +129,7 @@ class Features:
 
         The data decides only which products and categories a rule may name, and which sales ranks are high.
         """
-        self.arrays["basket.products"] = self.shop_sales(task.start).sources
+        self.arrays["basket.products"] = self.product_links(task.start).products(self.catalogue)
         self.arrays["basket.kinds"] = Basket.top_categories(self.data, task.start)
         self.arrays |= self.basket.encoding(sample).to_arrays("basket")
         sold = np.count_nonzero(self.shop_sales(task.start).buyers)
@@ -163,6 +169,11 @@ class Features:
     @cached_property
     def basket(self) -> Basket:
         return Basket(self.data, self.arrays["basket.products"], self.arrays["basket.kinds"])
+
+    def head_start_clause(self, place: int) -> tuple[int, ...]:
+        """Return the own clause that says only "they have never bought this item", or () if there is none."""
+        product = self.basket.product_of[self.catalogue[place]]
+        return (self.basket.feature(product, NEVER, len(self.profile_encoding)),) if product >= 0 else ()
 
     @property
     def threshold_features(self) -> list[ThresholdFeature]:
@@ -214,7 +225,7 @@ class Features:
             sales = self.shop_sales(histories.day)
             values = self.facts.values(histories, sales, bounds, np.tile(places, count))
         by_pair = values.reshape(len(values), count, len(places))
-        return Inputs(by_pair, self.profile_values(histories), places, rows, histories)
+        return Inputs(by_pair, lambda: self.profile_values(histories), places, rows, histories)
 
     def sample_candidates(
         self, histories: Histories, draws: int, rng: np.random.Generator

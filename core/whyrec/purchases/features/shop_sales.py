@@ -1,6 +1,6 @@
 """What all customers' purchases before a day say about each item: sales facts, and EASE weights."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import ClassVar
 
@@ -63,17 +63,10 @@ _WEEKS = 13
 
 
 class ShopSales:
-    """The shop's sales before `day`, as statistics of each item that are computed when first needed.
+    """The shop's sales before `day`, as statistics of each item that are computed when first needed."""
 
-    `sources` may be given, where a run's rules already name them.
-    """
-
-    def __init__(
-        self, data: PurchaseData, catalogue: np.ndarray, day: int, sources: np.ndarray | None = None
-    ) -> None:
+    def __init__(self, data: PurchaseData, catalogue: np.ndarray, day: int) -> None:
         self.data, self.catalogue, self.day = data, catalogue, day
-        if sources is not None:
-            self.sources = sources
         self._facts: dict[str, np.ndarray] = {}
 
     def fact(self, key: str) -> np.ndarray:
@@ -151,24 +144,17 @@ class ShopSales:
     @cached_property
     def affinity(self) -> np.ndarray:
         """The EASE weight from each source to each item, float32 [sources, catalogue]."""
-        affinity = np.empty((len(self.sources), len(self.catalogue)), np.float32)
-        for places, weights in self.ease(np.arange(len(self.catalogue)), _RIDGE):
-            affinity[:, places] = weights
-        return affinity
-
-    def ease(
-        self, places: np.ndarray, ridge: float, customers: np.ndarray | slice = slice(None)
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Fit EASE on these customers, and yield `places` in batches with weights [sources, batch]."""
-        bought = self._counts[customers].sign().astype(float).tocsc()
+        bought = self._counts.sign().astype(float).tocsc()
         from_sources, identity = bought[:, self.sources].T, np.eye(len(self.sources))
-        inverse = linalg.inv((from_sources @ from_sources.T).toarray() + ridge * identity, assume_a="pos")
+        inverse = linalg.inv((from_sources @ from_sources.T).toarray() + _RIDGE * identity, assume_a="pos")
         # A source may not predict itself, which gives EASE's closed form. Other items get ridge regression.
-        as_source = self.source_of[self.catalogue[places]]
-        yield places[as_source >= 0], (identity - inverse / inverse.diagonal())[:, as_source[as_source >= 0]]
-        others = places[as_source < 0]
+        affinity = np.empty((len(self.sources), len(self.catalogue)), np.float32)
+        as_source = self.source_of[self.catalogue]
+        affinity[:, as_source >= 0] = (identity - inverse / inverse.diagonal())[:, as_source[as_source >= 0]]
+        others = np.flatnonzero(as_source < 0)
         for some in np.array_split(others, 1 + len(others) // 4096):
-            yield some, inverse @ (from_sources @ bought[:, self.catalogue[some]]).toarray()
+            affinity[:, some] = inverse @ (from_sources @ bought[:, self.catalogue[some]]).toarray()
+        return affinity
 
 
 class SalesFacts:

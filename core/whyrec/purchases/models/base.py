@@ -69,7 +69,9 @@ class PurchaseModel(Model):
     def build_examples(cls, task: PredictionTask, seed: int) -> Examples:
         """Fit the features that it reads, and build its training set."""
         features = Features.fit(task, cls.input_kind(task.settings), cls.facts, seed)
-        return Examples.build(features, task, task.training, seed, features.has_facts or cls.always_pairs)
+        # A points model samples pairs of its own.
+        with_pairs = (features.has_facts and not features.has_basket) or cls.always_pairs
+        return Examples.build(features, task, task.training, seed, with_pairs)
 
     @classmethod
     def start_training(cls, task: PredictionTask, seed: int, device: str) -> Iterator[Step]:

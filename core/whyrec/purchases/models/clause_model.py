@@ -4,7 +4,7 @@
 |---|---|
 | `shared.*` | One bank over the facts, for every item |
 | `own.*`, `owners` | Banks over the customer's profile; bank b scores the item at place `owners[b]` |
-| `cuts` | For a card, the features at which its lines are cut into bands |
+| `cuts*` | For a card, the features at which its lines are cut into bands |
 | `path.*` | Shorter shared banks, with the cap of each in `path.caps` |
 
 `ClauseModel` scores, explains and edits any run from these alone. A subclass adds only its training, so a run
@@ -25,9 +25,10 @@ from whyrec.model import Model
 from whyrec.purchases.explain.clause_explainer import ClauseExplainer
 from whyrec.purchases.explain.explainer import Explainer
 from whyrec.purchases.explain.rule_explainer import RuleExplainer
-from whyrec.purchases.features.encoding import Band
 from whyrec.purchases.features.examples import Examples
+from whyrec.purchases.features.feature_mapping import add_products
 from whyrec.purchases.features.inputs import Inputs
+from whyrec.purchases.features.readable.bands import Band, read_bands
 from whyrec.purchases.features.readable.basket_rules import BasketRules
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.tsetlin import cuda, machine, shapley
@@ -93,7 +94,7 @@ class ClauseModel(PurchaseModel):
     @property
     def bands(self) -> list[Band] | None:
         """The bands of a card's lines, or None if it is not a card."""
-        return self.features.fact_encoding.bands(self.arrays["cuts"]) if "cuts" in self.arrays else None
+        return read_bands(self.features.fact_encoding, self.arrays) if "cuts" in self.arrays else None
 
     @cached_property
     def shorter(self) -> dict[int, Self]:
@@ -109,6 +110,12 @@ class ClauseModel(PurchaseModel):
     @property
     def parameters(self) -> int:
         return sum(rules.parameters for rules in (self.shared, self.own) if rules)
+
+    def naming(self, items: np.ndarray) -> Self:
+        """Return the same model, with a basket in which own rules may also name these items."""
+        features, literals = add_products(self.features, items)
+        own = self.own.renumbered(literals).to_arrays("own") if self.own else {}
+        return type(self)(self.settings, self.arrays | own, features)
 
     def train_bank(self, examples: Examples, place: int, seed: int) -> Rules | None:
         """Train the own bank of an item that is being added, if it gets one."""

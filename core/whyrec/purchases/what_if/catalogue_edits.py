@@ -41,12 +41,14 @@ def without_item(model: ClauseModel, place: int) -> ClauseModel:
 
 def with_item(model: ClauseModel, item: int, seed: int) -> ClauseModel:
     """Return the model with an item added at the end of the catalogue. Only its own bank is trained."""
+    if model.features.has_basket:
+        model = model.naming(np.array([item]))
     task, place = model.learned_task, len(model.features.catalogue)
     features = _with_catalogue(model.features, np.append(model.features.catalogue, item))
     customers = task.settings.train_customers
     windows = [task.window(window.start, features.catalogue, customers) for window in task.training]
     owners, banks = _bank_owners(model), [model.own] if model.own else []
-    examples = Examples.build(features, task, windows, seed, features.has_facts)
+    examples = Examples.build(features, task, windows, seed, features.has_facts and not features.has_basket)
     if bank := model.train_bank(examples, place, seed):
         banks.append(bank)
         owners = np.append(owners, place)

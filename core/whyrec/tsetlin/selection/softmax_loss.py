@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import optimize
 
 from whyrec.tsetlin.kernels import scoring
 from whyrec.tsetlin.kernels.threads import in_threads
@@ -58,11 +59,6 @@ class RankingLists:
     def with_offsets(self, scores: np.ndarray) -> "RankingLists":
         return replace(self, offsets=(self.offsets + scores).astype(np.float32))
 
-    def with_row_weights(self, emphasis: np.ndarray) -> "RankingLists":
-        """Return the same lists with each row weighted by `emphasis`, as a positive and as a competitor."""
-        emphasis = (emphasis * self.targets.sum() / (self.targets @ emphasis)).astype(np.float32)
-        return replace(self, targets=self.targets * emphasis, offsets=self.offsets + np.log(emphasis))
-
     def with_soft_targets(self, scores: np.ndarray) -> "RankingLists":
         """Return the same lists with each one's targets shared out by the softmax of `scores`."""
         return replace(self, targets=self.evaluate(scores).expected.astype(np.float32))
@@ -84,6 +80,25 @@ class RankingLists:
         """Subtract from `values` [rows] their mean within each list, weighted by the expected targets."""
         means = self.sum_by_list(values * evaluation.expected) / self._target_totals
         return values - self.repeat_by_row(means)
+
+    def fit_multiples(self, signals: np.ndarray, start: np.ndarray, ridge: float) -> np.ndarray:
+        """Return the multiples of `signals` [signals, rows], none below 0, whose sum has the least loss."""
+        sizes = start.astype(np.float32)
+        evaluation = self.evaluate(sizes @ signals)
+        for _ in range(3):
+            centred = np.array([self.centred(signal, evaluation) for signal in signals])
+            root = np.linalg.cholesky(
+                (centred * evaluation.expected) @ centred.T + ridge * np.eye(len(sizes))
+            )
+            slopes = centred @ (self.targets - evaluation.expected) - ridge * sizes
+            best, _ = optimize.nnls(root.T, root.T @ sizes + np.linalg.solve(root, slopes))
+            # A few rows with a strong signal can make Newton's step far too long.
+            for share in (1, 0.5, 0.1):
+                trial = (sizes + share * (best - sizes)).astype(np.float32)
+                if (found := self.evaluate(trial @ signals)).loss < evaluation.loss:
+                    sizes, evaluation = trial, found
+                    break
+        return sizes.astype(float)
 
     def negative_gradient(self, rules: Rules, evaluation: Evaluation) -> np.ndarray:
         """Return how fast the loss falls as each clause's weight grows."""

@@ -12,6 +12,7 @@ from sqlglot.dialects import DIALECT_MODULE_NAMES
 from whyrec.errors import SettingError, unknown
 from whyrec.purchases.campaigns.sql import facts
 from whyrec.purchases.campaigns.sql.facts import Step, quote_name, quote_text
+from whyrec.purchases.explain.card import CONTEXTS
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.features.readable.basket import THRESHOLDS
 from whyrec.purchases.features.readable.category_facts import KEY, Traits, is_placeholder
@@ -80,6 +81,7 @@ _Tables = dict[str, tuple[list[str], list[tuple[object, ...]]]]
 _TABLE_COMMENTS = {
     "catalogue": "The items that the model ranks.",
     "product_rules": "Points for an item if they bought a product within so many days.",
+    "head_starts": "Points for a new arrival, for those who have not bought it.",
     "kind_rules": "Points for an item if they ever bought something with a value of an attribute.",
 }
 
@@ -140,7 +142,7 @@ def _card_terms(model: PurchaseModel, names: list[str]) -> tuple[list[_Term], se
     shared, terms, read = require_clauses(model).shared, [], set()
     assert shared
     points = {tuple(shared.clause(index)): weight for index, weight in enumerate(shared.weights)}
-    for fact, bands in groupby(require_clauses(model).bands or (), lambda band: band.fact):
+    for (fact, context), bands in groupby(require_clauses(model).bands or (), lambda band: band.line):
         cases = [
             f"WHEN {_range_sql(names[fact], band.low, band.high)} THEN {_number_sql(points[band.literals])}"
             for band in bands
@@ -148,7 +150,11 @@ def _card_terms(model: PurchaseModel, names: list[str]) -> tuple[list[_Term], se
         ]
         if cases:
             about = model.features.threshold_features[fact]
-            terms.append((f"CASE {' '.join(cases)} ELSE 0 END", f"{about.name}. {about.meaning}"))
+            if context:
+                cases.insert(0, f"WHEN bought {'>' if context == 'new' else '='} 0 THEN 0")
+                read.add(model.features.facts.rows["bought"])
+            comment = f"{about.name}{CONTEXTS[context][0]}. {about.meaning}"
+            terms.append((f"CASE {' '.join(cases)} ELSE 0 END", comment))
             read.add(fact)
     return terms, read
 
@@ -182,6 +188,7 @@ def _own_rule_steps(model: PurchaseModel) -> tuple[list[Step], _Tables]:
     )
     by_product: list[tuple[object, ...]] = []
     by_kind: list[tuple[object, ...]] = []
+    head_starts: list[tuple[object, ...]] = []
     by_customer = defaultdict(list)
     for index, (item, weight) in enumerate(zip(owners, own.weights.tolist())):
         literals, points = own.clause(index), int(weight) if weight.is_integer() else weight
@@ -200,6 +207,8 @@ def _own_rule_steps(model: PurchaseModel) -> tuple[list[Step], _Tables]:
             by_customer[f"NOT COALESCE({holds}, FALSE)" if negated else holds].append(
                 f"({quote_text(item)}, {points})"
             )
+        elif not negated:
+            head_starts.append((item, points))
         elif thing < len(products):
             days = THRESHOLDS[0] - 1 if limit < NEVER else NEVER
             by_product.append((item, products[thing], days, len(literals) - 1, points))
@@ -220,6 +229,13 @@ def _own_rule_steps(model: PurchaseModel) -> tuple[list[Step], _Tables]:
             JOIN habits ON habits.item = rules.product AND habits.days_ago <= rules.within_days
             LEFT JOIN habits AS had ON had.customer = habits.customer AND had.item = rules.item
             WHERE rules.only_new = 0 OR had.item IS NULL"""
+        )
+    if head_starts:
+        tables["head_starts"] = ["item", "points"], head_starts
+        parts.append(
+            """SELECT people.customer, rules.item, rules.points FROM people CROSS JOIN head_starts AS rules
+            LEFT JOIN habits AS had ON had.customer = people.customer AND had.item = rules.item
+            WHERE had.item IS NULL"""
         )
     if by_kind:
         tables["kind_rules"] = ["item", "trait", "kind", "points"], by_kind

@@ -23,7 +23,8 @@ class Basket:
     """A profile of the customer's own attributes, then the days since they bought each antecedent.
 
     An antecedent is what a rule can say that they bought. They are `products` [n], which are items, and then
-    `categories` [n, 2], each a trait and one of its values.
+    `categories` [n, 2], each a trait and one of its values. `product_of` has each item's place among the
+    products, or -1.
     """
 
     def __init__(self, data: PurchaseData, products: np.ndarray, categories: np.ndarray) -> None:
@@ -43,8 +44,8 @@ class Basket:
         names = data.items["name"].iloc[products]
         names = names.mask(names.duplicated(keep=False), names + " (" + names.index + ")")
         self.attributes += [days_since_bought(f"Bought “{name}”", f"“{name}”") for name in names]
-        self._product_of = np.full(len(data.items), -1)
-        self._product_of[products] = np.arange(len(products))
+        self.product_of = np.full(len(data.items), -1)
+        self.product_of[products] = np.arange(len(products))
 
         columns = list(self._traits.values.items())
         # The last entry is for the code -1.
@@ -94,7 +95,7 @@ class Basket:
     def _purchases(self, histories: Histories) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the antecedent, customer and age of each purchase of an antecedent."""
         bought = self._traits.bought(histories)
-        antecedents = np.stack([self._product_of[histories.items], *map(np.take, self._category_of, bought)])
+        antecedents = np.stack([self.product_of[histories.items], *map(np.take, self._category_of, bought)])
         _, purchases = known = np.nonzero(antecedents >= 0)
         return antecedents[known], histories.customer_of[purchases], histories.ages[purchases]
 

@@ -10,7 +10,7 @@ from whyrec.purchases.features.facts import THRESHOLD_KEYS
 from whyrec.purchases.features.inputs import AnyInputKind, Features
 from whyrec.purchases.models.clause_model import ClauseModel
 from whyrec.purchases.models.points import product_rules
-from whyrec.purchases.models.points.product_rules import ProductRuleKind
+from whyrec.purchases.models.points.product_rules import KINDS, ProductRuleLimits
 from whyrec.purchases.models.points.rule_learner import RuleLearner
 from whyrec.tsetlin.rules import Rules
 from whyrec.tsetlin.selection.forward_selection import Candidate, Weights
@@ -29,8 +29,8 @@ class PointsModel(ClauseModel):
         return "plain"
 
     @classmethod
-    def product_rule_kinds(cls, settings: Any) -> list[ProductRuleKind]:
-        """Return the kinds of product rule that each item has under these settings."""
+    def product_rule_limits(cls, settings: Any) -> ProductRuleLimits:
+        """Return the limits on an item's product rules under these settings."""
         raise NotImplementedError
 
     @classmethod
@@ -52,9 +52,9 @@ class PointsModel(ClauseModel):
         """
         filled = {place: points for place in sorted(banks) if (points := cls.to_points(banks[place]))}
         if not filled:
-            return {"scales": scales}
+            return {"product_scales": scales}
         rules = Rules.from_lists(list(filled.values()), len(features.profile_encoding))
-        return rules.to_arrays("own") | {"owners": np.array(list(filled)), "scales": scales}
+        return rules.to_arrays("own") | {"owners": np.array(list(filled)), "product_scales": scales}
 
     def select_within_limits(self, learner: RuleLearner, pool: list[Candidate], start: Weights) -> Weights:
         """Select the best shared rules of `pool` that the model's settings allow."""
@@ -70,16 +70,17 @@ class PointsModel(ClauseModel):
         """Return the weight of each clause of `rules`, given new values for their `fitted_terms`."""
         return np.array([terms[tuple(rules.clause(index).tolist())] for index in range(len(rules.weights))])
 
-    def train_bank(self, examples: Examples, place: int, seed: int) -> Rules | None:
-        return self.learn_product_banks(examples, np.array([place])).get(place)
+    @property
+    def product_scales(self) -> np.ndarray:
+        """The scale of each kind of product rule. A run that stores none learns no further product rules."""
+        return self.arrays.get("product_scales", np.zeros(KINDS))
 
-    def learn_product_banks(self, examples: Examples, places: np.ndarray) -> dict[int, Rules]:
-        """Learn product rules at the stored scales, and return a bank for each of `places` that gets any."""
-        features, day, settings = examples.features, examples.task.start, self.settings
-        kinds, scales = self.product_rule_kinds(settings), self.arrays["scales"]
-        banks = product_rules.learn_rules(features, day, places, kinds, scales, settings.own_ridge)
-        return {
-            place: Rules.from_lists([points], len(features.profile_encoding))
-            for place, weights in banks.items()
-            if (points := self.to_points(weights))
-        }
+    def train_bank(self, examples: Examples, place: int, seed: int) -> Rules | None:
+        points = self.learn_product_rules(examples.task.start, np.array([place])).get(place)
+        return Rules.from_lists([points], len(self.features.profile_encoding)) if points else None
+
+    def learn_product_rules(self, day: int, places: np.ndarray | None = None) -> dict[int, Weights]:
+        """Learn product rules in points at the stored scales, for `places` or else all that get some."""
+        limits = self.product_rule_limits(self.settings)
+        banks = product_rules.learn_rules(self.features, day, limits, self.product_scales, places)
+        return {place: points for place, weights in banks.items() if (points := self.to_points(weights))}

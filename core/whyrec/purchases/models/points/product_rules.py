@@ -1,196 +1,105 @@
-"""Learning an item's own rules that name products: "they bought X", for the few that go with it most.
+"""Learning an item's own rules, which speak to a customer who has never bought it.
 
-The products are those with the largest EASE weights toward the item, among the 1,000 with the most buyers. By
-default an item has 5 rules about the last 90 days, and in `tsetlin` 10 more for a customer who is new to it.
-
-A rule's weight is its strength, which comes from EASE, times a scale that all rules of its kind share. The
-scales are fitted out of fold: each training pair is scored by rules that were learned before its window, and
-from the other half of the customers.
+Most say "they bought X", for the products with the strongest links to the item: half by what the same
+customers bought, a quarter by shared baskets, and a quarter by likeness. A new arrival also gets a head start
+for being like items that sell. A rule's weight is its strength, times a scale that all rules of its kind
+share. The scales are fitted on first purchases, with links from before each training window.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from whyrec.purchases.features.examples import Examples
+from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features
-from whyrec.purchases.features.readable.basket import THRESHOLDS
+from whyrec.purchases.features.product_links import ProductLinks, strongest_links
 from whyrec.purchases.features.readable.threshold_features import NEVER
-from whyrec.purchases.features.shop_sales import ShopSales
-from whyrec.tsetlin.rules import Rules
 from whyrec.tsetlin.selection.forward_selection import Weights
 
-_FOLDS = 2
-# Items beyond these have too few buyers to tell what goes with them.
-_MOST_ITEMS = 5000
+# The three kinds of link, and then a new arrival's head start.
+KINDS = 4
 
 
 @dataclass(frozen=True)
-class ProductRuleKind:
-    """A kind of product rule: up to `count` for each item, about a purchase within `days` (or NEVER).
+class ProductRuleLimits:
+    """Up to `count` product rules an item, from EASE with this `ridge`.
 
-    Those that are `only_new` fire only for a customer who has never bought the item itself.
+    Unless `only_new`, a rule leaves out its condition that the item is new to the customer.
     """
 
     count: int
-    days: int
-    only_new: bool
-
-    @property
-    def shrinkage(self) -> float:
-        """The share of their fitted scale that these rules keep.
-
-        At full weight, many rules for a first purchase fire together and lift new items over repeats.
-        """
-        return 0.5 if self.only_new else 1.0
+    ridge: float
+    only_new: bool = True
 
 
-def _strengths(
-    shop_sales: ShopSales,
-    places: np.ndarray,
-    kinds: Sequence[ProductRuleKind],
-    ridge: float,
-    customers: np.ndarray | slice,
-) -> list[sparse.csr_array]:
-    """Return, for each kind, a sparse [sources, catalogue] of the strengths of each place's best rules."""
-    most = min(max(kind.count for kind in kinds), len(shop_sales.sources))
-    sources = np.zeros((most, len(shop_sales.catalogue)), np.int64)
-    weights = np.zeros(sources.shape)
-    for some, found in shop_sales.ease(places, ridge, customers):
-        best = np.argpartition(-found, most - 1, axis=0)[:most]
-        order = np.argsort(-np.take_along_axis(found, best, 0), axis=0, kind="stable")
-        sources[:, some] = np.take_along_axis(best, order, 0)
-        weights[:, some] = np.take_along_axis(found, sources[:, some], 0).clip(0)
+@dataclass(frozen=True)
+class Strengths:
+    """The strengths of some items' rules: `links`, each [dataset items, catalogue], and `head_starts`."""
 
-    rates = _buyer_shares(shop_sales)
-    strengths, shape = [], (len(shop_sales.sources), len(shop_sales.catalogue))
-    for kind in kinds:
-        values = np.log1p(weights[: kind.count] / rates) if kind.only_new else weights[: kind.count]
-        ranks, columns = values.nonzero()
-        entries = values[ranks, columns], (sources[ranks, columns], columns)
-        strengths.append(sparse.csr_array(entries, shape))
-    return strengths
+    links: list[sparse.csr_array]
+    head_starts: np.ndarray
 
+    @classmethod
+    def measure(
+        cls, features: Features, day: int, limits: ProductRuleLimits, places: np.ndarray | None = None
+    ) -> "Strengths":
+        """Find the strongest links to `places`, by default all that get rules, in the sales before `day`."""
+        links, catalogue = features.product_links(day), features.catalogue
+        shape, head_starts = (len(features.data.items), len(catalogue)), np.zeros(len(catalogue), np.float32)
+        places = links.targets(catalogue) if places is None else places
+        if not (limits.count and len(places)):
+            return cls([sparse.csr_array(shape, dtype=np.float32)] * (KINDS - 1), head_starts)
+        items, quarter = catalogue[places], limits.count // 4
+        found = [
+            _keep_strongest(
+                links, links.same_buyers(items, limits.ridge), limits.count - 2 * quarter, places, shape
+            ),
+            _keep_strongest(links, links.same_basket(items), quarter, places, shape),
+            _keep_strongest(links, links.likeness(items), quarter, places, shape),
+        ]
+        if limits.only_new and (is_arrival := np.isin(items, links.arrivals)).any():
+            head_starts[places[is_arrival]] = links.sales_of_look_alikes(items[is_arrival])
+        return cls(found, head_starts)
 
-def _buyer_shares(shop_sales: ShopSales) -> np.ndarray:
-    """Return the smoothed share of customers who have bought each catalogue item.
-
-    A first purchase is rare, so its rules count by how far they multiply this share.
-    """
-    customers = shop_sales.data.customers_before(shop_sales.day)
-    return 0.01 + shop_sales.buyers[shop_sales.catalogue] / max(1, customers)
-
-
-def _sales_of_named_products(features: Features, day: int) -> ShopSales:
-    """Return the shop's sales before `day`, with the products that the run's rules can name as sources."""
-    shop_sales, products = features.shop_sales(day), features.basket.products
-    same = np.array_equal(shop_sales.sources, products)
-    return shop_sales if same else ShopSales(features.data, features.catalogue, day, products)
+    def totals(self, histories: Histories) -> list[sparse.csr_array]:
+        """Sum each kind's strengths over each customer's purchases: [customers, catalogue]."""
+        bought = histories.matrix(self.links[0].shape[0])
+        return [bought @ kind for kind in self.links]
 
 
-def refit_weights(
-    features: Features,
-    day: int,
-    own: Rules,
-    places: np.ndarray,
-    kinds: Sequence[ProductRuleKind],
-    scales: np.ndarray,
-    ridge: float,
-) -> np.ndarray:
-    """Return the weight that each clause of `own`, the banks of `places`, gets from sales before `day`.
-
-    It is NaN for a clause that names no product.
-    """
-    shop_sales, basket = _sales_of_named_products(features, day), features.basket
-    first = 2 * len(features.profile_encoding) - len(THRESHOLDS) * basket.antecedent_count
-    source, threshold = np.divmod(own.literals[own.starts[:-1]].astype(int) - first, len(THRESHOLDS))
-    place, strength = places.repeat(np.diff(own.banks)), np.full(len(source), np.nan)
-    for some, found in shop_sales.ease(places, ridge):
-        column = np.full(len(features.catalogue), -1)
-        column[some] = np.arange(len(some))
-        named = (source >= 0) & (source < len(basket.products)) & (column[place] >= 0)
-        strength[named] = found[source[named], column[place[named]]].clip(0)
-    weights = 0 * strength
-    for kind, scale in zip(kinds, scales):
-        values = np.log1p(strength / _buyer_shares(shop_sales)[place]) if kind.only_new else strength
-        weights += scale * values * (threshold == (kind.days == NEVER))
-    return weights
-
-
-def places_with_rules(examples: Examples) -> np.ndarray:
-    """Return the catalogue places that get product rules: the best sellers, up to a limit."""
-    return np.arange(min(len(examples.features.catalogue), _MOST_ITEMS))
-
-
-def out_of_fold_signals(examples: Examples, kinds: Sequence[ProductRuleKind], ridge: float) -> np.ndarray:
-    """Return the summed strength of the product rules that fire for each training pair, out of fold.
-
-    The result is float32 [kinds, pairs].
-    """
-    features, pairs = examples.features, examples.pairs
-    places = places_with_rules(examples)
-    found, first = np.zeros((len(kinds), len(pairs.rows)), np.float32), 0
-    if not kinds:
-        return found
-    for window in examples.windows:
-        shop_sales, histories = features.shop_sales(window.start), examples.histories(window)
-        in_window = np.arange(*np.searchsorted(pairs.rows, [first, first + len(histories)]))
-        folds = np.arange(features.data.customers_before(window.start)) % _FOLDS
-        item_count = len(features.data.items)
-        bought = [histories.within(kind.days).matrix(item_count)[:, shop_sales.sources] for kind in kinds]
-        for fold in range(_FOLDS):
-            others = np.flatnonzero(folds != fold)
-            strengths = _strengths(shop_sales, places, kinds, ridge * (1 - 1 / _FOLDS), others)
-            scored = in_window[folds[window.customers[pairs.rows[in_window] - first]] == fold]
-            rows = pairs.rows[scored] - first
-            for signal, sources, strength in zip(found, bought, strengths):
-                signal[scored] = _product_entries(sources, strength, rows, pairs.places[scored])
-        first += len(histories)
-    is_new = pairs.facts[features.facts.rows["bought"]] == 0
-    for signal, kind in zip(found, kinds):
-        if kind.only_new:
-            signal *= is_new
-    return found
-
-
-def _product_entries(
-    left: sparse.csr_array, right: sparse.csr_array, rows: np.ndarray, columns: np.ndarray
-) -> np.ndarray:
-    """Return (left @ right)[rows, columns], for a 0/1 `left` and a `right` with few entries in a column."""
-    needed, row_of = np.unique(rows, return_inverse=True)
-    terms = right.T.tocsr()[columns]
-    pairs = np.arange(len(rows)).repeat(np.diff(terms.indptr))
-    holds = left[needed].astype(bool).toarray()[row_of[pairs], terms.indices]
-    return np.bincount(pairs[holds], terms.data[holds], len(rows))
+def _keep_strongest(
+    links: ProductLinks, values: np.ndarray, count: int, places: np.ndarray, shape: tuple[int, int]
+) -> sparse.csr_array:
+    """Keep each place's `count` strongest links. A strength is the root of one, to even them out."""
+    columns, strongest = strongest_links(values, count)
+    rows, ranks = strongest.nonzero()
+    where = links.sources[columns[rows, ranks]], places[rows]
+    return sparse.csr_array((np.sqrt(strongest[rows, ranks]), where), shape)
 
 
 def learn_rules(
     features: Features,
     day: int,
-    places: np.ndarray,
-    kinds: Sequence[ProductRuleKind],
+    limits: ProductRuleLimits,
     scales: np.ndarray,
-    ridge: float,
+    places: np.ndarray | None = None,
 ) -> dict[int, Weights]:
-    """Learn each place's product rules from all customers' purchases before `day`.
-
-    A rule's weight is its strength times the scale of its kind.
-    """
-    banks: dict[int, Weights] = {int(place): {} for place in places}
-    if not kinds:
-        return banks
-    shop_sales = _sales_of_named_products(features, day)
+    """Learn the own rules of `places`, by default all that get some, from the purchases before `day`."""
+    if not scales.any():
+        return {}
+    strengths = Strengths.measure(features, day, limits, places)
     basket, size = features.basket, len(features.profile_encoding)
-    strengths = _strengths(shop_sales, places, kinds, ridge, slice(None))
-    for kind, scale, strength in zip(kinds, scales, strengths):
-        table = strength.tocoo()
-        for source, place, value in zip(*table.coords, table.data):
-            literals = [size + basket.feature(source, kind.days, size)]
-            itself = shop_sales.source_of[features.catalogue[place]]
-            if kind.only_new and itself >= 0:
-                literals.append(basket.feature(itself, NEVER, size))
-            bank = banks[place]
-            bank[tuple(literals)] = bank.get(tuple(literals), 0) + scale * value
+    antecedent_of = basket.product_of.tolist()
+    itself = basket.product_of[features.catalogue].tolist()
+    never = [basket.feature(product, NEVER, size) for product in range(len(basket.products))]
+    banks: dict[int, Weights] = {}
+    for place in np.flatnonzero(strengths.head_starts).tolist():
+        if itself[place] >= 0:
+            banks[place] = {features.head_start_clause(place): scales[-1] * strengths.head_starts[place]}
+    total = sum(scale * kind for scale, kind in zip(scales, strengths.links)).tocoo()
+    for source, place, weight in zip(*(part.tolist() for part in (*total.coords, total.data))):
+        if antecedent_of[source] >= 0:
+            is_new = (never[itself[place]],) if limits.only_new and itself[place] >= 0 else ()
+            banks.setdefault(place, {})[size + never[antecedent_of[source]], *is_new] = weight
     return banks

@@ -9,14 +9,15 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from whyrec.purchases.features.inputs import Features
+from whyrec.purchases.features.readable.bands import BOUGHT_BEFORE
 from whyrec.purchases.features.readable.threshold_features import ThresholdFeature
 from whyrec.tsetlin.selection.forward_selection import Literals
 
 # (fact, threshold, whether it is reached) for the context that may stand in a rule of either sign.
 _NEVER_BOUGHT, _BOUGHT_BEFORE = ("bought", 1, False), ("bought", 1, True)
 _NOT_JUST_BOUGHT = {("last_bought", 8, True), ("last_bought", 15, True)}
-# What is true of a greater share of the items does not set one apart.
-_MOST_SHARE = 0.6
+# What is true of a greater share of the purchases does not set an item apart.
+_MOST_SHARE = 0.5
 
 
 class RuleGrammar:
@@ -24,8 +25,9 @@ class RuleGrammar:
 
     `polarity` is 1 for a literal that favours an item, -1 for one that counts against it, and otherwise 0.
     `is_context` marks those that may stand in a rule of either sign. `cooldowns` lists those that say that
-    the customer has not just bought the item. The argument `shares` [features] is the share of all pairs that
-    reach each threshold.
+    the customer has not just bought the item. The argument `shares` [features] is the share of purchases that
+    reach each threshold. `plain_row` has the bits of an ordinary item that is new to the customer, for
+    which no rule fires.
     """
 
     def __init__(self, features: Features, shares: np.ndarray) -> None:
@@ -43,6 +45,31 @@ class RuleGrammar:
         self.is_context |= [fact.better is None for fact in self.facts]
         self.is_context[self.cooldowns] = True
         self.is_context &= (self.shares > 0) & (self.shares < 1)
+        self._features = {name[:2]: feature for feature, name in enumerate(named[: len(shares)])}
+        self._contexts = BOUGHT_BEFORE + len(shares), BOUGHT_BEFORE
+        self.plain_row = np.array(
+            [
+                share > _MOST_SHARE if fact.group == "item" else fact.better == "less"
+                for fact, share in zip(self.facts, shares)
+            ]
+        )
+
+    def feature(self, key: str, threshold: int) -> int:
+        """Return the feature that says that a fact reaches a threshold, or -1 if there is none."""
+        return self._features.get((key, threshold), -1)
+
+    def key_of(self, single: Literals) -> str:
+        """Return the key of the fact that a single condition is about."""
+        return self.facts[single[-1]].key
+
+    def line_of(self, single: Literals) -> tuple[object, ...]:
+        """Return what the single conditions of one line of a card share: their context and their fact."""
+        return *(single[:-1] if self.is_single(single) else ()), self.key_of(single)
+
+    def is_single(self, literals: Literals) -> bool:
+        """Return whether a rule is one condition, perhaps for new items only or for repeats only."""
+        has_context = literals[0] in self._contexts and self.facts[literals[-1]].topic != "habit"
+        return len(literals) == 1 or (has_context and len(literals) == 2)
 
     def forbid(self, keys: Iterable[str]) -> None:
         """Leave these facts out of every rule."""
@@ -71,19 +98,26 @@ class RuleGrammar:
         """Yield a rule of one condition for each threshold, with its sign.
 
         A threshold could give points to those on one side or take from those on the other. It does whichever
-        is rarer, so that few rules fire at once.
+        is rarer, so that few rules fire at once. Sales and traits get one rule for new items and one for
+        repeats, since they matter far less to someone who knows the item.
         """
         count = len(self.encoding)
         for feature in range(count):
             if sides := [literal for literal in (feature, feature + count) if self.polarity[literal]]:
                 rarer = min(sides, key=lambda literal: self.shares[literal])
-                yield (rarer,), int(self.polarity[rarer])
+                fact, sign = self.facts[rarer], int(self.polarity[rarer])
+                if fact.topic == "habit":
+                    yield (rarer,), sign
+                    continue
+                # Whoever has bought an item has bought something with its trait.
+                is_implied = fact.topic == "trait" and self.encoding.low[feature] == 1
+                yield from (((context, rarer), sign) for context in self._contexts[: 2 - is_implied])
 
 
 def _polarity(fact: ThresholdFeature, reached: bool, share: float) -> int:
     """Return 1 if being on this side of a threshold favours an item, -1 if it counts against, or 0.
 
-    `share` is the share of all pairs that are on this side.
+    `share` is the share of purchases that are on this side.
     """
     if fact.better is None or not 0 < share < 1:
         return 0

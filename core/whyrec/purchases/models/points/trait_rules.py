@@ -10,6 +10,7 @@ from scipy import sparse
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.readable.basket import THRESHOLDS
 from whyrec.purchases.features.readable.threshold_features import NEVER
+from whyrec.purchases.models.points.training_lists import TrainingPairs
 from whyrec.tsetlin.selection.forward_selection import Weights
 
 # Pseudo-counts added to actual and expected purchases, which shrink a rule that rests on few.
@@ -17,23 +18,28 @@ _PRIOR = 20.0
 
 
 def learn_rules(
-    examples: Examples, actual: np.ndarray, expected: np.ndarray, deviations: float
+    examples: Examples, pairs: TrainingPairs, expected: np.ndarray, deviations: float
 ) -> dict[int, Weights]:
     """Learn at most two rules for each place: one about the customer, and one about their purchases.
 
-    `actual` and `expected` are purchases, [pairs]. In each half of the customers, those who meet a rule must
-    buy the item so many standard `deviations` more than expected. Its weight is the log of actual over
+    `expected` is the purchases expected of each pair. In each half of the customers, those who meet a rule
+    must buy the item so many standard `deviations` more than expected. Its weight is the log of actual over
     expected purchases.
     """
-    pairs, shape = examples.pairs, examples.bought.shape
-    halves = np.concatenate([window.customers for window in examples.windows])[pairs.rows] % 2
+    # An item that was never bought has no audience to find.
+    places = np.unique(pairs.places[pairs.labels])
+    kept = np.isin(pairs.places, places)
+    rows, columns = pairs.rows[kept], np.searchsorted(places, pairs.places[kept])
+    actual, expected = pairs.labels[kept].astype(float), expected[kept]
+    shape = examples.bought.shape[0], len(places)
+    halves = np.concatenate([window.customers for window in examples.windows])[rows] % 2
     banks: dict[int, Weights] = {}
     for literals, holds in (_customer_literals(examples), _category_literals(examples)):
         if not len(literals):
             continue
         observed, due = np.zeros((2, 2, len(literals), shape[1]), np.float32)
         for half in range(2):
-            where = pairs.rows[halves == half], pairs.places[halves == half]
+            where = rows[halves == half], columns[halves == half]
             bought = sparse.csr_array((actual[halves == half], where), shape)
             predicted = sparse.csr_array((expected[halves == half], where), shape)
             observed[half] = (holds.T @ bought).toarray()
@@ -42,9 +48,9 @@ def learn_rules(
             due[half] = among_holders * (bought.sum(axis=0) + 1) / (predicted.sum(axis=0) + 1)
         z_scores = ((observed - due) / np.sqrt(due + 1)).min(axis=0)
         weights = np.log((observed.sum(axis=0) + _PRIOR) / (due.sum(axis=0) + _PRIOR))
-        for place in np.flatnonzero(z_scores.max(axis=0) > deviations).tolist():
-            best = z_scores[:, place].argmax()
-            banks.setdefault(place, {})[int(literals[best]),] = float(weights[best, place])
+        for column in np.flatnonzero(z_scores.max(axis=0) > deviations).tolist():
+            best = z_scores[:, column].argmax()
+            banks.setdefault(int(places[column]), {})[int(literals[best]),] = float(weights[best, column])
     return banks
 
 

@@ -1,6 +1,7 @@
 """The `tsetlin` model: a few readable rules that all items share, and each item's own."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Literal
 
 import numpy as np
@@ -9,11 +10,10 @@ from pydantic import Field
 from whyrec.data.time_windows import ProtocolSettings
 from whyrec.model import Arrays, Step
 from whyrec.purchases.features.examples import Examples
-from whyrec.purchases.features.readable.basket import RECENT_DAYS
-from whyrec.purchases.features.readable.threshold_features import NEVER
 from whyrec.purchases.models.points import candidate_rules, trait_rules
+from whyrec.purchases.models.points.obvious_start import start_from_obvious
 from whyrec.purchases.models.points.points_model import PointsModel
-from whyrec.purchases.models.points.product_rules import ProductRuleKind
+from whyrec.purchases.models.points.product_rules import ProductRuleLimits
 from whyrec.purchases.models.points.rule_learner import RuleLearner
 from whyrec.tsetlin.machine import Machine
 from whyrec.tsetlin.rules import Rules
@@ -47,7 +47,7 @@ class TsetlinSettings(ProtocolSettings):
         10,
         ge=2,
         le=10_000,
-        description="An item's product rules for a first purchase; it has half as many more",
+        description="Half the most products that lead to an item",
     )
     own_literals: int = Field(2, ge=1, description="Most conditions in an own rule")
     own_lasso: float = Field(
@@ -69,22 +69,20 @@ class Tsetlin(PointsModel):
     points_per_logit = 20
 
     @classmethod
-    def product_rule_kinds(cls, settings: TsetlinSettings) -> list[ProductRuleKind]:
-        if settings.inputs == "facts":
-            return []
-        first_purchase = ProductRuleKind(settings.own_clauses, NEVER, only_new=settings.own_literals > 1)
-        return [ProductRuleKind(settings.own_clauses // 2, RECENT_DAYS, only_new=False), first_purchase]
+    def product_rule_limits(cls, settings: TsetlinSettings) -> ProductRuleLimits:
+        count = 2 * settings.own_clauses if settings.inputs == "full" else 0
+        return ProductRuleLimits(count, settings.own_ridge, only_new=settings.own_literals > 1)
 
     @classmethod
     def fit(cls, examples: Examples, settings: TsetlinSettings, seed: int, device: str) -> Iterator[Step]:
         """Select shared rules from single conditions and machines' clauses, then learn the items' own.
 
         Each round trains machines on the residuals, adds their clauses to the pool and selects again. Product
-        rules and trait rules follow. Last, the shared rules are refitted toward the buy-again prior, and
+        rules and trait rules follow. Last, the shared rules are refitted toward the obvious models, and
         selected under each cap.
         """
-        features, kinds = examples.features, cls.product_rule_kinds(settings)
-        learner = RuleLearner(examples, kinds, settings.own_ridge, settings.lasso, seed)
+        features, limits = examples.features, cls.product_rule_limits(settings)
+        learner = RuleLearner(examples, limits, settings.lasso, seed)
         yield Step(0.3)
         pool, weights = learner.single_conditions, learner.weights
         most = max(settings.rules, PATH_CAPS[-1])
@@ -94,22 +92,24 @@ class Tsetlin(PointsModel):
             pool = _extend_pool(learner, pool, weights, machine, settings)
             weights = learner.selector.select(pool, weights, most)
             yield Step(0.3 + 0.5 * (number + 1) / _ROUNDS)
-        weights = learner.fit_scales(pool, weights)
 
         banks = learner.learn_product_rules()
-        if kinds:
-            actual, expected = learner.actual_and_expected(weights)
-            by_trait = trait_rules.learn_rules(examples, actual, expected, settings.own_lasso)
+        if limits.count:
+            expected = learner.expected_purchases(weights)
+            by_trait = trait_rules.learn_rules(examples, learner.pairs, expected, settings.own_lasso)
             for place, found in by_trait.items():
                 banks[place] = banks.get(place, {}) | found
         own = cls.item_rule_arrays(features, banks, learner.scales)
 
-        pool = learner.blend_with_prior(pool, weights)
-        weights = learner.selector.select(pool, learner.selector.refit(pool, weights), most)
-        path = {
-            cap: cls.to_points(_drop_implied_conditions(learner, chosen))
-            for cap, chosen in _rules_under_each_cap(learner, pool, weights, settings.rules, seed)
-        }
+        if obvious := start_from_obvious(learner, pool, weights):
+            caps = _caps(settings.rules, len(obvious))
+            path = {cap: cls.to_points(dict(islice(obvious.items(), cap))) for cap in caps}
+        else:
+            weights = learner.selector.select(pool, learner.selector.refit(pool, weights), most)
+            path = {
+                cap: cls.to_points(_drop_implied_conditions(learner, chosen))
+                for cap, chosen in _rules_under_each_cap(learner, pool, weights, settings.rules, seed)
+            }
 
         def arrays() -> Arrays:
             rules = Rules.from_lists(list(path.values()), len(features.fact_encoding))
@@ -137,6 +137,12 @@ def _extend_pool(
     return pool + [learner.candidate(rule, sign) for rule, sign in found.items() if rule not in known]
 
 
+def _caps(most: int, available: int) -> list[int]:
+    """Return the caps up to `most`, ending at the first that holds all the `available` rules."""
+    caps = [*(cap for cap in PATH_CAPS if cap < most), most]
+    return caps[: 1 + sum(cap < available for cap in caps)]
+
+
 def _rules_under_each_cap(
     learner: RuleLearner, pool: list[Candidate], uncapped: Weights, most: int, seed: int
 ) -> Iterator[tuple[int, Weights]]:
@@ -145,7 +151,7 @@ def _rules_under_each_cap(
     The rules under a cap do not depend on `most`, so they are what training with that cap would give.
     """
     model = learner.selector.approximate(pool, uncapped) if pool else None
-    for cap in [*(stop for stop in PATH_CAPS if stop < most), most]:
+    for cap in _caps(most, len(uncapped)):
         if model is None or cap >= len(uncapped):
             yield cap, uncapped
             return

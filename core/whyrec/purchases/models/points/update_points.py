@@ -8,7 +8,7 @@ from whyrec.data.time_windows import PredictionTask
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.feature_mapping import map_features
 from whyrec.purchases.features.inputs import Features
-from whyrec.purchases.models.points import product_rules
+from whyrec.purchases.models.points.obvious_start import start_from_obvious
 from whyrec.purchases.models.points.points_model import PointsModel
 from whyrec.purchases.models.points.rule_learner import RuleLearner
 from whyrec.tsetlin.rules import Rules
@@ -57,61 +57,66 @@ class Refit:
     """
 
     def __init__(self, earlier: PointsModel, task: PredictionTask, catalogue: np.ndarray, seed: int) -> None:
-        features, settings = map_features(earlier.features, task.data, catalogue), earlier.settings
-        kept = map_model(earlier, features)
+        kept, settings = (
+            map_model(earlier, map_features(earlier.features, task.data, catalogue)),
+            earlier.settings,
+        )
+        if kept.product_scales.any():
+            kept = kept.naming(kept.features.product_links(task.start).products(catalogue))
         name = "unedited" if "unedited.banks" in kept.arrays else "shared"
         shared = Rules.from_arrays(kept.arrays, name).with_fixed_numbers()
         terms = kept.fitted_terms(shared)
         start = {literals: points / kept.points_per_logit for literals, points in terms.items()}
-        examples = Examples.build(features, task, task.training, seed, True)
-        # Scoring the items' own rules out of fold would take most of the time, for little change.
-        self._learner = learner = RuleLearner(examples, [], settings.own_ridge, settings.lasso, seed, start)
+        examples = Examples.build(kept.features, task, task.training, seed, with_pairs=False)
+        limits = kept.product_rule_limits(settings)
+        self._learner = learner = RuleLearner(
+            examples, limits, settings.lasso, seed, (start, kept.product_scales)
+        )
         pool = [learner.candidate(literals, int(np.sign(points))) for literals, points in terms.items()]
-        self._pool, self._unblended_selector = pool, learner.selector
+        self._pool = pool
         self._weights = learner.selector.refit(pool, start)
-        learner.blend_with_prior(pool, self._weights)
+        start_from_obvious(learner, pool, self._weights)
         weights = learner.selector.refit(pool, start)
 
         found = np.array([kept.points_per_logit * weights.get(literals, 0) for literals in terms])
         points = dict(zip(terms, _round_keeping_sign(found, np.array(list(terms.values())))))
         clause_points = _round_keeping_sign(kept.clause_weights(shared, points), shared.weights)
         shared = replace(shared, weights=clause_points)
-        arrays = {name: array for name, array in kept.arrays.items() if not name.startswith("unedited.")}
-        arrays |= shared.to_arrays("shared") | self._refit_item_rules(kept, examples)
-        self.model = type(kept)(settings, arrays, features)
-
-    @staticmethod
-    def _refit_item_rules(kept: PointsModel, examples: Examples) -> dict[str, np.ndarray]:
-        """Refit the items' own rules, and return their arrays.
-
-        An item that has had no rules of its own gets some. A rule about a trait keeps its points.
-        """
-        features, settings, day = kept.features, kept.settings, examples.task.start
-        learned_with = kept.product_rule_kinds(settings), kept.arrays["scales"], settings.own_ridge
-        banks = {}
-        if own := kept.own:
-            owners = kept.arrays["owners"]
-            weights = product_rules.refit_weights(features, day, own, owners, *learned_with)
-            points = np.where(np.isnan(weights), own.weights, kept.points_per_logit * weights)
-            own = replace(own, weights=_round_keeping_sign(points, own.weights))
-            banks = {place: own.bank(bank) for bank, place in enumerate(owners.tolist())}
-        places = np.setdiff1d(product_rules.places_with_rules(examples), list(banks)).astype(int)
-        if len(places):
-            banks |= kept.learn_product_banks(examples, places)
-        return _item_bank_arrays(banks)
+        arrays = {
+            name: array for name, array in kept.arrays.items() if not name.startswith(("unedited.", "own"))
+        }
+        arrays |= shared.to_arrays("shared") | _refit_item_rules(kept, task.start)
+        self.model = type(kept)(settings, arrays, kept.features)
 
     def with_more_rules(self) -> PointsModel | None:
         """Return a cheap estimate of a fresh training, or None if more conditions would add little."""
         learner, model = self._learner, self.model
-        learner.selector = self._unblended_selector
+        learner.rebuild_lists(learner.lists.scores(self._weights))
         by_rule = {candidate.literals: candidate for candidate in learner.single_conditions + self._pool}
         pool = list(by_rule.values())
         weights = learner.selector.select(pool, self._weights, len(pool))
         none, kept, wider = (learner.selector.evaluate(one).loss for one in ({}, self._weights, weights))
-        if kept - wider < _LEAST_GAIN * (none - kept):
+        if kept - wider < _LEAST_GAIN * (none - kept) or start_from_obvious(learner, pool, weights):
             return None
-        pool = learner.blend_with_prior(pool, weights)
         weights = model.select_within_limits(learner, pool, weights)
         shared = Rules.from_lists([model.to_points(weights)], len(model.features.fact_encoding))
         arrays = {name: array for name, array in model.arrays.items() if not name.startswith("shared.")}
         return type(model)(model.settings, arrays | shared.to_arrays("shared"), model.features)
+
+
+def _refit_item_rules(kept: PointsModel, day: int) -> dict[str, np.ndarray]:
+    """Return the arrays of the items' own rules as of `day`.
+
+    A rule that a fresh training would also give takes its new points, and any other keeps its own. A new
+    arrival, or an item without rules, gets them afresh, so a head start ends once the item has sold.
+    """
+    fresh, size = kept.learn_product_rules(day), len(kept.features.profile_encoding)
+    banks = {place: Rules.from_lists([points], size) for place, points in fresh.items()}
+    for place in kept.arrays.get("owners", np.zeros(0, int)).tolist():
+        own, points = kept.own_bank(place), fresh.get(place, {})
+        assert own is not None
+        clauses = [tuple(own.clause(index).tolist()) for index in range(len(own.weights))]
+        if kept.features.head_start_clause(place) not in clauses:
+            weights = [points.get(clause, weight) for clause, weight in zip(clauses, own.weights)]
+            banks[place] = replace(own, weights=np.array(weights, np.float32))
+    return _item_bank_arrays(banks)

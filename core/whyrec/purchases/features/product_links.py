@@ -1,0 +1,126 @@
+"""Which products lead to which items, from the purchases before a day.
+
+A *source* is one of the products with the most recent buyers, and a *target* is an item that may get rules of
+its own. Three kinds of link join them: EASE weights, shared baskets, and likeness of name and attributes.
+"""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import linalg, sparse
+
+from whyrec.data.purchase_data import PurchaseData
+from whyrec.purchases.features.item_similarity import text_vectors
+
+_SOURCES = 1500
+# Items beyond these have too few buyers to tell what goes with them.
+_TARGETS = 5000
+_ARRIVALS = 1000
+_HALF_LIFE = 180
+_BASKET_DAYS, _BASKET_SHRINKAGE = 120, 10
+_LOOK_ALIKES = 5
+
+
+class ProductLinks:
+    """The links among a dataset's items as they stood before `day`. Items are positions in the dataset."""
+
+    def __init__(self, data: PurchaseData, day: int) -> None:
+        self.data, self.day = data, day
+
+    @cached_property
+    def _bought(self) -> sparse.csc_array:
+        """Whether each customer bought each item, [customers, items], fading as the purchases age."""
+        data, before = self.data, self.data.day_of < self.day
+        weights = 0.5 ** ((self.day - data.day_of[before]).astype(np.float32) / _HALF_LIFE)
+        where = data.customer_of[before], data.item_of[before]
+        bought = sparse.csc_array((weights, where), (data.customers_before(self.day), len(data.items)))
+        bought.data = bought.data.clip(max=1)
+        return bought
+
+    @cached_property
+    def _by_buyers(self) -> np.ndarray:
+        """The items that have sold, with the most recent buyers first."""
+        buyers = self._bought.sum(axis=0)
+        return np.argsort(-buyers, kind="stable")[: np.count_nonzero(buyers)]
+
+    @property
+    def sources(self) -> np.ndarray:
+        return self._by_buyers[:_SOURCES]
+
+    @cached_property
+    def arrivals(self) -> np.ndarray:
+        """The new arrivals: the last so many rows of the items table that have never sold."""
+        return np.setdiff1d(np.arange(self.data.listed), self._by_buyers)[-_ARRIVALS:]
+
+    def targets(self, catalogue: np.ndarray) -> np.ndarray:
+        """Return the places in a catalogue that get rules of their own: best sellers and new arrivals."""
+        return np.flatnonzero(np.isin(catalogue, np.r_[self._by_buyers[:_TARGETS], self.arrivals]))
+
+    def products(self, catalogue: np.ndarray) -> np.ndarray:
+        """Return every item that the own rules of a catalogue may name: the sources, and then the targets."""
+        return np.r_[self.sources, np.setdiff1d(catalogue[self.targets(catalogue)], self.sources)]
+
+    def same_buyers(self, items: np.ndarray, ridge: float) -> np.ndarray:
+        """Return the EASE weight from each source to each of `items`, [items, sources]."""
+        from_sources = self._bought[:, self.sources].tocsr()
+        gram = (from_sources.T @ from_sources).toarray().astype(float)
+        identity = np.eye(len(gram))
+        inverse = linalg.inv(gram + max(ridge, 1e-6) * identity, assume_a="pos").astype(np.float32)
+        # A source may not predict itself, which gives EASE's closed form. Other items get ridge regression.
+        source = self._source_of[items]
+        weights = np.empty((len(items), len(gram)), np.float32)
+        weights[source >= 0] = (identity - inverse / inverse.diagonal()).T[source[source >= 0]]
+        weights[source < 0] = (self._bought[:, items[source < 0]].T @ from_sources).toarray() @ inverse
+        return weights
+
+    def same_basket(self, items: np.ndarray) -> np.ndarray:
+        """Return the shrunk cosine of `items` with the sources over recent baskets, [items, sources]."""
+        data = self.data
+        recent = (data.day_of < self.day) & (data.day_of >= self.day - _BASKET_DAYS)
+        # Purchases are sorted by customer and day.
+        opens = (np.diff(data.customer_of[recent], prepend=-1) != 0) | (
+            np.diff(data.day_of[recent], prepend=-1) != 0
+        )
+        where = opens.cumsum() - 1, data.item_of[recent]
+        baskets = sparse.csc_array((np.ones(len(opens), np.float32), where), (opens.sum(), len(data.items)))
+        sizes = np.sqrt(baskets.sum(axis=0))
+        together = (baskets[:, items].T @ baskets[:, self.sources]).toarray()
+        return self._without_self(
+            together / (np.outer(sizes[items], sizes[self.sources]) + _BASKET_SHRINKAGE), items
+        )
+
+    def likeness(self, items: np.ndarray) -> np.ndarray:
+        """Return how like each source each of `items` is, [items, sources], from 0 to 1."""
+        known = max(self.data.items_known_before(self.day), items.max(initial=0) + 1)
+        vectors = text_vectors(self.data, known)
+        return self._without_self((vectors[items] @ vectors[self.sources].T).toarray(), items)
+
+    def sales_of_look_alikes(self, items: np.ndarray) -> np.ndarray:
+        """Return, for each of `items`, the log of 14 days' sales of the sources most like it, by likeness."""
+        alike, likeness = strongest_links(self.likeness(items), _LOOK_ALIKES)
+        sold = np.log1p(self.data.sales(self.day - 14, self.day)[self.sources])
+        return (likeness * sold[alike]).sum(axis=1) / _LOOK_ALIKES
+
+    @cached_property
+    def _source_of(self) -> np.ndarray:
+        """Each item's position among the sources, or -1."""
+        positions = np.full(len(self.data.items), -1)
+        positions[self.sources] = np.arange(len(self.sources))
+        return positions
+
+    def _without_self(self, links: np.ndarray, items: np.ndarray) -> np.ndarray:
+        """Zero each item's link to itself."""
+        rows = np.flatnonzero(self._source_of[items] >= 0)
+        links[rows, self._source_of[items[rows]]] = 0
+        return links
+
+
+def strongest_links(links: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the columns of each row's `count` largest values, and those values, none below 0.
+
+    Of equal links, that to the source with more buyers is taken.
+    """
+    count = min(count, links.shape[1])
+    keys = np.arange(links.shape[1], dtype=np.float32) * np.float32(1e-7) - links
+    best = np.argpartition(keys, count - 1, axis=1)[:, :count] if count else np.zeros((len(links), 0), int)
+    return best, np.take_along_axis(links, best, 1).clip(0)
