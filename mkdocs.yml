@@ -20,6 +20,7 @@ nav:
       - explanations.md
       - photos.md
       - weekly-lists.md
+      - product-pages.md
       - own-model.md
       - energy.md
       - platforms.md

@@ -27,7 +27,7 @@ def _show_pickers(context: Context, controls: Any, with_model: bool) -> tuple[st
     return customer, model, context.selection.toggle("Leave out what they have bought before", "new")
 
 
-def _pick_policy(context: Context) -> Policy | None:
+def pick_policy(context: Context) -> Policy | None:
     """Return the shop's saved policy, if it has one and the visitor has switched it on."""
     saved = open_policy(context.info.name)
     applies = saved != Policy() and context.selection.toggle("Apply the shop’s saved policy", "saved_policy")
@@ -46,7 +46,7 @@ def show(context: Context, controls: Any) -> None:
     if not (run := context.run(model)):
         return
     as_of = pd.Timestamp(run.imported["as_of"]) if run.imported else context.as_of(run)
-    policy = _pick_policy(context)
+    policy = pick_policy(context)
     top = run.recommend(customer, TOP, as_of, exclude_bought=only_new, policy=policy)
     following = _bought_next(run, customer, as_of)
     if top.empty and run.imported:
@@ -235,7 +235,7 @@ def show_models(context: Context, controls: Any) -> None:
         runs := [run for run in waiting.runs_for(default_models.side_by_side_configs(context.info)) if run]
     ):
         return
-    as_of, policy = context.as_of(runs[0]), _pick_policy(context)
+    as_of, policy = context.as_of(runs[0]), pick_policy(context)
     if as_of == runs[0].test_start:
         runs += [run for run in external_runs.list_comparable(context.info, jobs.shared_run) if run.imported]
     bought = set(_bought_next(runs[0], customer, as_of)["item"])

@@ -1,4 +1,4 @@
-"""The commands for a campaign: its policy, everyone's lists, an item's prospects, an audit, and SQL."""
+"""The commands for a campaign: its policy, everyone's lists, product blocks, prospects, an audit, and SQL."""
 
 import tomllib
 from collections import defaultdict
@@ -114,6 +114,42 @@ def lists(
     with progress_bar() as progress:
         run.write_lists(output, progress=progress, as_of=as_of, scheduler=scheduler, **layout)
     show({"run": run.id, "lists": output}, False)
+
+
+def goes_with(
+    dataset: options.Dataset,
+    model: options.Model,
+    items: Annotated[list[str] | None, Argument(help="One product's id, or those of a basket.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write every product's block to a .csv or .parquet file.")
+    ] = None,
+    top: int = 6,
+    exclude: Exclude = None,
+    at_most: AtMost = None,
+    stock: options.Stock = None,
+    as_of: options.AsOf = None,
+    settings: options.Settings = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """List what goes with a product or a basket, under the saved policy and these options.
+
+    The model gives only the catalogue, so popularity is the quickest.
+    """
+    from whyrec.store.exports import check_export
+
+    if bool(items) == bool(output):
+        raise SettingError("Name either some items, or a file with --output for every product's block.")
+    if output:
+        check_export(output)
+    rules = amend_policy(whyrec.open_policy(dataset), exclude, at_most, stock=stock)
+    run = train_or_open(dataset, model, seed, "auto", settings, "purchases")
+    if items:
+        show(run.goes_with(items, top, as_of, policy=rules), as_json)
+        return
+    with progress_bar() as progress:
+        run.write_goes_with(output, top, as_of, policy=rules, progress=progress)
+    show({"run": run.id, "blocks": output}, as_json)
 
 
 def prospects(

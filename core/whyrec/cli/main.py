@@ -38,6 +38,7 @@ for command in (
     train_and_rank.rank,
     train_and_rank.recommend,
     campaigns.lists,
+    campaigns.goes_with,
     campaigns.policy,
     weekly.append,
     weekly.weekly,

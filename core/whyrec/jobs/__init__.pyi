@@ -4,6 +4,7 @@ from .explanations import Faithfulness as Faithfulness
 from .explanations import PurchaseInfluences as PurchaseInfluences
 from .explanations import Reasons as Reasons
 from .job import Job as Job
+from .list_export import WriteBlocks as WriteBlocks
 from .list_export import WriteLists as WriteLists
 from .photo_encoding import EmbedMeaning as EmbedMeaning
 from .photo_encoding import EncodePhoto as EncodePhoto

@@ -1,5 +1,6 @@
-"""The job that writes every customer's list to a file, for a download."""
+"""The jobs that write every customer's list, or every product's block, to a file, for a download."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -33,9 +34,13 @@ class WriteLists(Job[Path]):
         # Any question that a page is waiting for goes first.
         return 10**6
 
+    @property
+    def writer(self) -> Callable[..., Path]:
+        return self.run.write_lists
+
     def work(self, record: JobRecord, listener: Listener) -> None:
         with record.new_file(f"lists{self.suffix}") as path:
-            self.run.write_lists(
+            self.writer(
                 path,
                 progress=lambda stage, done: listener({"stage": stage, "done": done}),
                 policy=self.policy,
@@ -46,3 +51,11 @@ class WriteLists(Job[Path]):
         if not (path := record.path / f"lists{self.suffix}").exists():
             raise DamagedError(f"{path} has been deleted.")
         return path
+
+
+class WriteBlocks(WriteLists):
+    """Write every product's block under a policy. `options` are arguments of `run.write_goes_with`."""
+
+    @property
+    def writer(self) -> Callable[..., Path]:
+        return self.run.write_goes_with

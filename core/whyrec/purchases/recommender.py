@@ -11,6 +11,7 @@ from whyrec.arguments import Customer, as_list
 from whyrec.data.dates import as_date, day_number, day_text
 from whyrec.data.time_windows import Window
 from whyrec.errors import SettingError, UnknownNameError
+from whyrec.purchases.campaigns.goes_with import GoesWith
 from whyrec.purchases.campaigns.prospects import PurchaseChanceModel
 from whyrec.purchases.evaluation.metrics import evaluate_window
 from whyrec.purchases.explain.analyst_sentences import reasons_table
@@ -41,6 +42,9 @@ class Recommender:
         )
         self._evidence: Callable[[int], Evidence] = lru_cache(8)(
             lambda place: Evidence(self._clauses(place), self._test_window)
+        )
+        self._goes_with: Callable[[int], GoesWith] = lru_cache(2)(
+            lambda day: GoesWith(self.data, self._offered, day)
         )
 
     def day(self, as_of: Any) -> int:
@@ -87,6 +91,9 @@ class Recommender:
         days = np.array([record.day for record in records])
         groups = (np.flatnonzero(days == day) for day in np.unique(days))
         return [(rows, as_histories([records[row] for row in rows])) for rows in groups]
+
+    def goes_with(self, as_of: Any) -> GoesWith:
+        return self._goes_with(self.day(as_of))
 
     def repeats_and_new(
         self, customer: Customer, top: int, as_of: Any, among: pd.Series | None
@@ -144,6 +151,14 @@ class Recommender:
 
     def evidence(self, item: str) -> Evidence:
         return self._evidence(self.place(item))
+
+    @property
+    def _offered(self) -> np.ndarray:
+        """The items that a block may hold. A whole catalogue gains those first sold after training."""
+        if self.model.settings.catalogue != "all":
+            return self.features.catalogue
+        known = self.data.items_known_before(self.model.learned_task.start)
+        return np.union1d(self.features.catalogue, np.arange(known, len(self.data.items)))
 
     @cached_property
     def cascade(self) -> Cascade:

@@ -55,6 +55,7 @@ from whyrec.runs.config import REWEIGHT, RunConfig
 from whyrec.runs.manifest import read_manifest
 from whyrec.runs.run import Run
 from whyrec.store.datasets import open_purchases
+from whyrec.store.exports import check_export, write_parts
 from whyrec.store.runs import read_table
 
 if TYPE_CHECKING:
@@ -362,6 +363,64 @@ class PurchaseRun(Run):
         """
         target, total = Path(path).expanduser(), len(self.data.customers)
         return batch_lists.write_lists(target, self.lists, options, total, progress or no_progress)
+
+    @public
+    def goes_with(
+        self, items: Id | Iterable[Id], top: Count = 6, as_of: Date = None, *, policy: AnyPolicy | None = None
+    ) -> pd.DataFrame:
+        """List what goes with one product, for its page, or with the products of a basket.
+
+        The block comes from what shared a basket, what the products are like, and what sells now. It needs no
+        customer, and is the same for every model with this catalogue.
+
+        Args:
+            items: One id or several, which may never have sold. An empty basket gets what sells now.
+            top: The length of the block.
+            as_of: The day of scoring.
+            policy: The shop's rules for a list. `new_at_least` and `not_bought_in` do not apply.
+
+        Returns:
+            `[item, name, score, reason]`, best first, without `items` themselves. Reasons are for shoppers.
+
+        Examples:
+            >>> block = whyrec.train("shop", "card").goes_with(["i01", "i04"], top=3)
+        """
+        basket = sorted({self.data.item(item) for item in as_list("items", items, Id)})
+        return next(self.recommender.goes_with(as_of).blocks([basket], top, policy)).drop(columns="basket")
+
+    @public
+    def write_goes_with(
+        self,
+        path: FilePath,
+        top: Count = 6,
+        as_of: Date = None,
+        *,
+        policy: AnyPolicy | None = None,
+        progress: Progress | None = None,
+    ) -> Path:
+        """Write every product's `goes_with` block to a file, which appears only when it is whole.
+
+        The columns are `[product, rank, item, name, score, reason]`. A product that the policy rules out,
+        such as one that is out of stock, still has its own block.
+
+        Args:
+            path: A .csv or .parquet file. In CSV, text that a spreadsheet would run gains an apostrophe.
+            top: The length of each block.
+            as_of: The day of scoring.
+            policy: The shop's rules for a list.
+            progress: A function of the stage's name and the share done.
+
+        Returns:
+            The file's path.
+
+        Examples:
+            >>> path = whyrec.train("shop", "card").write_goes_with("blocks.csv")
+        """
+        check_export(target := Path(path).expanduser())
+        write_parts(
+            target, self.recommender.goes_with(as_of).every_block(top, policy, progress or no_progress)
+        )
+        return target
 
     @public
     def left_out(
