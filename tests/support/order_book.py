@@ -110,6 +110,9 @@ class Reader:
     def share(self):
         return len(self.ages()) / max(len(self.visits), 1)
 
+    def fires(self, rule):
+        return all(map(self.holds, rule.split("; ")))
+
     def holds(self, text):
         text = re.sub(r" (once|twice)(?= in the last|$)", lambda m: f" {1 + (m[1] == 'twice')} times", text)
         book, what = self.book, r"(it|this item|“.+”|\w+thing with its [a-z ]+?|something whose .+”)"

@@ -45,9 +45,7 @@ def test_an_update_keeps_the_rules_their_ids_and_the_edits(shop, model):
     name, add = shop
     plain = whyrec.train(name, model, final=True, validation=False, lasso=0.5)
     item = max(plain.catalogue, key=lambda item: len(plain.clauses(item)))
-    edits = [ClauseEdit("S1"), ClauseEdit("S2", 99)]
-    if model == "tsetlin":
-        edits += [ClauseEdit("I1", 0, item), ClauseEdit("I2", 77, item)]
+    edits = [ClauseEdit("S1"), ClauseEdit("S2", 99), ClauseEdit("I1", 0, item), ClauseEdit("I2", 77, item)]
     run = whyrec.edit_clauses(plain, edits)
     assert whyrec.update(run) is run
     add()

@@ -26,7 +26,9 @@ def _box_html(title: str, rows: list[tuple[str, float, bool]], footer: str) -> M
 def _rule_words(clause: Clause) -> str:
     """Return an own rule in a few words: the product that it names, or that the item is a new arrival."""
     first = clause.conditions[0]
-    return "A new arrival, like good sellers" if first.required else first.about.name.removeprefix("Bought ")
+    return (
+        "Unsold so far, but like good sellers" if first.required else first.about.name.removeprefix("Bought ")
+    )
 
 
 def _when_rules_count(clauses: Iterable[Clause]) -> str:

@@ -34,8 +34,9 @@ def update(run: AnyPurchaseRun, *, progress: Progress | None = None) -> Purchase
     """Refit a run on its dataset as that now stands, and store the result.
 
     A `card` or `tsetlin` run keeps its rules, their ids and your edits, and only their points change. A rule
-    keeps its sign and at least one point, an item's own rule about a trait keeps its points, and an item with
-    no rules of its own may get some. Any other model is trained again with the same settings.
+    keeps its sign and at least one point, and an own rule that a fresh training would not give keeps its
+    points. A new arrival, or an item with no rules of its own, gets them afresh. Any other model is trained
+    again with the same settings.
 
     Args:
         run: The run, which stays as it is. If its dataset has not changed, it is the answer.

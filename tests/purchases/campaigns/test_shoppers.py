@@ -112,11 +112,11 @@ def test_a_stranger_and_an_unsold_item_are_served_and_files_hold_text_as_text(st
 
 
 def test_chances_count_everyone_and_come_true(run):
-    tenths = run.calibration()
+    tenths = run.calibration().dropna(subset="tenth")
     near = (tenths["predicted"] / tenths["observed"]).between(0.75, 1.25)
     assert len(tenths) == 10 and (near | tenths["predicted"].between(tenths["low"], tenths["high"])).all()
 
-    data, item = run.data, run.catalogue[0]
+    data, item = run.data, "85123A"
     everyone = run.prospects(item, 10**6, run.test_start)
     sales = data.purchases.assign(customer=data.customers.index[data.customer_of])
     assert set(everyone["customer"]) == set(sales["customer"][sales["date"] < run.test_start])

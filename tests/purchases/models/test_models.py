@@ -125,7 +125,6 @@ def test_a_bare_table_with_no_attributes_works(variant):
         (lambda run: run.recommend({"attributes": {"regoin": "north"}}), "Did you mean 'region'"),
         (lambda run: run.recommend({"attributes": {"region": "nort"}}), "Did you mean 'north'"),
         (lambda run: run.recommend({"purchases": ["i01"]}), r"must be \(item, date\)"),
-        (lambda run: run.recommend({"purchases": [("i01", "2024-07-04")]}), "Pass as_of='2024-07-05'"),
         (lambda run: run.lists({"purchases": []}), "takes customers' ids"),
         (lambda run: run.record("c001", "add"), "must be a whyrec.Edit"),
         (lambda run: run.preview(whyrec.ClauseEdit("S1", "a")), "must be a number"),

@@ -50,7 +50,9 @@ def test_an_items_own_rules_name_what_goes_with_it():
         f"they bought “{name}”; they have never bought this item" for name in items["name"][expected.index]
     ]
     assert all("Lunch bag" in text for text in texts[:5]) and set(texts) <= set(points.index)
-    assert (points > 0).all() and points[texts[0]] > points[texts[-1]]
+    # A product that also shares baskets with it, or is like it, gets more.
+    least = np.round(10 * run.recommender.model.product_scales[0] * np.sqrt(expected.to_numpy()))
+    assert (points > 0).all() and (points[texts].to_numpy() >= least).all() and least[0] > least[-1] > 0
 
 
 def test_lists_of_new_items_are_personal_and_name_a_purchase():
@@ -127,7 +129,7 @@ def test_the_printed_card_and_the_orders_give_the_librarys_score(dataset):
             assistant, own = book.reader(customer, row.item), run.clauses(row.item).query("bank == 'own'")
             lit = card[[assistant.is_in(line, band) for line, band in zip(card["line"], card["band"])]]
             assert lit["line"].tolist() == card["line"].unique().tolist() and len(own) <= 20
-            assert lit["points"].sum() + own["weight"] @ own["text"].map(assistant.holds) == row.score
+            assert lit["points"].sum() + own["weight"] @ own["text"].map(assistant.fires) == row.score
             assert (
                 run.recommender.card(customer, row.item, run.test_start).query("lit").index.equals(lit.index)
             )

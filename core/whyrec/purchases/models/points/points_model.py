@@ -76,11 +76,15 @@ class PointsModel(ClauseModel):
         return self.arrays.get("product_scales", np.zeros(KINDS))
 
     def train_bank(self, examples: Examples, place: int, seed: int) -> Rules | None:
-        points = self.learn_product_rules(examples.task.start, np.array([place])).get(place)
+        points = self.learn_product_rules(examples.features, examples.task.start, np.array([place])).get(
+            place
+        )
         return Rules.from_lists([points], len(self.features.profile_encoding)) if points else None
 
-    def learn_product_rules(self, day: int, places: np.ndarray | None = None) -> dict[int, Weights]:
+    def learn_product_rules(
+        self, features: Features, day: int, places: np.ndarray | None = None
+    ) -> dict[int, Weights]:
         """Learn product rules in points at the stored scales, for `places` or else all that get some."""
         limits = self.product_rule_limits(self.settings)
-        banks = product_rules.learn_rules(self.features, day, limits, self.product_scales, places)
+        banks = product_rules.learn_rules(features, day, limits, self.product_scales, places)
         return {place: points for place, weights in banks.items() if (points := self.to_points(weights))}

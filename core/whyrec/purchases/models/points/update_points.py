@@ -110,7 +110,7 @@ def _refit_item_rules(kept: PointsModel, day: int) -> dict[str, np.ndarray]:
     A rule that a fresh training would also give takes its new points, and any other keeps its own. A new
     arrival, or an item without rules, gets them afresh, so a head start ends once the item has sold.
     """
-    fresh, size = kept.learn_product_rules(day), len(kept.features.profile_encoding)
+    fresh, size = kept.learn_product_rules(kept.features, day), len(kept.features.profile_encoding)
     banks = {place: Rules.from_lists([points], size) for place, points in fresh.items()}
     for place in kept.arrays.get("owners", np.zeros(0, int)).tolist():
         own, points = kept.own_bank(place), fresh.get(place, {})
