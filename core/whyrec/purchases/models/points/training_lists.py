@@ -29,7 +29,7 @@ _PAIR_BUDGET = 700_000
 _DRAWS, _LIKELY = 40, 15
 # A repeat at rank r counts in proportion to 1 / (this + r), because only a list's top is shown. New items
 # count alike, since ranking them by their own rules would make those rules look weaker than they are.
-_RANK_DISCOUNT = 20
+_RANK_DISCOUNT = 10
 # A purchase competes this much with the others in its list. Near 0 a weight multiplies the odds of buying,
 # and not the chance, so that it means the same for a weekly habit as for a rare find.
 _POSITIVE_COMPETITION = 0.1
