@@ -12,7 +12,7 @@ from whyrec.plugins.discovery import PURCHASE_MODELS
 VARIANTS = [(name, {}) for name in PURCHASE_MODELS] + [
     (name, {"inputs": "full"}) for name in ("logistic", "svm", "tree", "mlp", "gbdt")
 ]
-VARIANTS += [("gbdt", {"inputs": "facts"}), ("tsetlin", {"inputs": "facts"})]
+VARIANTS += [("gbdt", {"inputs": "facts", "catalogue": 4000}), ("tsetlin", {"inputs": "facts"})]
 RIVALS = {
     "tsetlin": ("buy-again", "gbdt full", "gbdt facts", "mlp full"),
     "card": ("buy-again", "tsetlin", "gbdt facts"),
@@ -26,7 +26,7 @@ if __name__ == "__main__":
             for model, settings in VARIANTS:
                 if model not in (sys.argv[1:] or PURCHASE_MODELS):
                     continue
-                run = runs[" ".join([model, *settings.values()])] = whyrec.train(
+                run = runs[" ".join([model, settings.get("inputs", "")]).strip()] = whyrec.train(
                     dataset, model, validation=False, **settings
                 )
                 shown = ", ".join(f"{name} {run.metrics[name]:.4f}" for name in SHOWN)

@@ -107,4 +107,5 @@ def test_the_verdict_says_when_the_rival_ranks_fewer_items():
         result("card", 0.25, 5, dataset="giftshop"),
         result("gbdt", 0.2, 9, dataset="giftshop", inputs="facts"),
     ]
-    assert "facts inputs, which ranks only 400 items." in verdicts.readability_verdict(results)[0]
+    (verdict,) = verdicts.readability_verdict(results)
+    assert verdict.endswith("which ranks only 400 items. So this does not show what readable rules cost.")

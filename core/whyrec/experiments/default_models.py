@@ -31,7 +31,8 @@ RACE_MODELS: dict[Kind, tuple[ModelChoice, ...]] = {
         "tsetlin",
         "card",
         # Boosted trees score as well without the paper's input, and at a fraction of the cost.
-        ("gbdt", {"inputs": "facts"}),
+        # As the strongest rival, they rank a small shop's every item, as the readable models do.
+        ("gbdt", {"inputs": "facts", "catalogue": 4000}),
         ("gbdt", {"inputs": "full"}),
         ("mlp", {"inputs": "full"}),
         "buy-again",

@@ -165,7 +165,7 @@ def readability_verdict(results: Sequence[RunSummary]) -> list[str]:
         price += ", a gap within the noise between repeats"
     scores = f"{best.label} scores {best.quality:.3f}, against {leader.quality:.3f} for {leader.label}"
     if (size := _items_ranked(leader)) < _items_ranked(best):
-        scores += f", which ranks only {size:,} items"
+        return [f"{scores}, which ranks only {size:,} items. So this does not show what readable rules cost."]
     headline = f"Readable rules cost {price}: {scores}."
     if (spent := _relative_cost(best, cheapest)) and cheapest is leader:
         headline += f" {best.label} trains {spent}."
