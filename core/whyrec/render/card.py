@@ -27,7 +27,9 @@ def _rule_words(clause: Clause) -> str:
     """Return an own rule in a few words: the product that it names, or that the item is a new arrival."""
     first = clause.conditions[0]
     return (
-        "Unsold so far, but like good sellers" if first.required else first.about.name.removeprefix("Bought ")
+        "A new arrival, like some best sellers"
+        if first.required
+        else first.about.name.removeprefix("Bought ")
     )
 
 

@@ -57,7 +57,7 @@ def sentence(cause: Cause, points: float, is_contrast: bool = False) -> str:
         case reasons.WholeRule(name, text):
             return f"rule {name} ({text})"
         case reasons.NewArrival(name):
-            return f"{f'“{name}”' if name else 'it'} had not sold yet, but is like products that sell well"
+            return f"{f'“{name}”' if name else 'it'} is a new arrival that is like some best sellers"
         case reasons.Differences(facts):
             return "; ".join(
                 f"{fact.name[0].lower()}{fact.name[1:]}: {fact.show(first)} against {fact.show(second)}"
