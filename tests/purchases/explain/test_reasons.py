@@ -56,8 +56,6 @@ def test_on_real_sales_a_reason_for_is_good_news_and_one_against_is_bad(model):
                     signs.add(points > 0)
                 if "goes with" in reason:
                     assert all(assistant.holds(f"they bought {name}") for name in re.findall("“.*?”", reason))
-                elif "a new arrival" in reason:
-                    assert item not in set(book.sales["item"])
                 elif reason != REMAINDER and "does well" not in reason:
                     first, _, second = plain.partition(", and ")
                     subject = "" if second.startswith(("it ", "they ")) else f"{first.split()[0]} "

@@ -2,6 +2,7 @@
 
 import logging
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -198,6 +199,33 @@ def test_an_item_that_has_never_sold_reaches_the_lists_of_those_who_bought_its_l
     fans = set(sales.loc[sales["item"].str.startswith("alpine"), "customer"].astype(str))
     assert len(offered & fans) > len(fans) / 2 and offered <= fans
     assert "it goes with “alpine" in " ".join(run.reasons(min(offered), "alpine15")["reason"])
+
+
+def test_a_head_start_is_only_for_an_item_that_has_still_not_sold(store):
+    sales, items = shop_of_ranges(np.random.default_rng(0))
+    whyrec.import_purchases("ranges", sales, items)
+    final = whyrec.train("ranges", "card", final=True)
+
+    def with_head_start(run):
+        return {
+            item
+            for item in run.catalogue
+            if "they have never bought this item" in set(run.clauses(item)["text"])
+        }
+
+    assert with_head_start(final) == set(items["item"]) - set(sales["item"])
+    assert not with_head_start(final.twin)
+    customer = final.data.customers.index[0]
+    assert "it is a new arrival that is like some best sellers" in set(
+        final.reasons(customer, "alpine15")["reason"]
+    )
+    tables = {"purchases": sales, "items": items}
+    with duckdb.connect() as database:
+        for name, table in tables.items():
+            database.register(name, table)
+        scores = database.sql(final.to_sql()).df().set_index(["customer", "item"])["score"]
+    expected = final.recommend(customer, len(items)).set_index("item")["score"]
+    assert scores[customer][expected.index].tolist() == expected.tolist()
 
 
 def test_a_model_with_no_rule_or_behind_a_baseline_says_so(caplog):

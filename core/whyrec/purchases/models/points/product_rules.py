@@ -94,10 +94,11 @@ def learn_rules(
     itself = basket.product_of[features.catalogue].tolist()
     never = [basket.feature(product, NEVER, size) for product in range(len(basket.products))]
     banks: dict[int, Weights] = {}
-    for place in np.flatnonzero(strengths.head_starts).tolist():
+    # Where the data goes on past `day`, an arrival may sell in it, and would then be counted twice.
+    for place in np.flatnonzero(strengths.head_starts * (day > features.data.last_day)).tolist():
         if itself[place] >= 0:
             banks[place] = {features.head_start_clause(place): scales[-1] * strengths.head_starts[place]}
-    total = sum(scale * kind for scale, kind in zip(scales, strengths.links)).tocoo()
+    total = sparse.coo_array(sum(scale * kind for scale, kind in zip(scales, strengths.links)))
     for source, place, weight in zip(*(part.tolist() for part in (*total.coords, total.data))):
         if antecedent_of[source] >= 0:
             is_new = (never[itself[place]],) if limits.only_new and itself[place] >= 0 else ()

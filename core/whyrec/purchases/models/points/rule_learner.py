@@ -36,7 +36,8 @@ class RuleLearner:
         self.lists = TrainingLists(examples.features, self.pairs)
         self.penalty = penalty * min(1.0, int(self.pairs.labels.sum()) / _FEW_PURCHASES)
         self.grammar = RuleGrammar(examples.features, self.lists.shares.round(5))
-        self.weights, self.scales = kept or (Weights(), np.zeros(KINDS))
+        self.weights = kept[0] if kept else Weights()
+        self.scales: np.ndarray = kept[1] if kept else np.zeros(KINDS)
         self.rebuild_lists(self.lists.scores(self.weights), weighted=kept is not None)
         if kept is None:
             self._fit_initial_model()
