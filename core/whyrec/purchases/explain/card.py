@@ -17,15 +17,15 @@ CONVENTIONS = (
 # How a line's name ends in each context, and its band for the items to which it does not apply.
 CONTEXTS = {
     "": ("", ""),
-    "new": (", if new to them", "bought before"),
     "repeat": (", if bought before", "new to them"),
+    "new": (", if new to them", "bought before"),
 }
 
 
 def card_table(
     model: ClauseScorer, bands: list[Band], history: Histories | None = None, place: int = 0
 ) -> pd.DataFrame:
-    """Tabulate a card as [line, band, points, meaning], with the weightiest line and its best band first.
+    """Tabulate a card as [line, band, points, meaning], by context, with the weightiest and best first.
 
     For one customer and item there are also `lit`, which marks their band of each line, and their `value`.
     """
@@ -37,7 +37,7 @@ def card_table(
     rows = []
     for (fact, context), line in groupby(bands, lambda band: band.line):
         about, (ending, otherwise) = features.threshold_features[fact], CONTEXTS[context]
-        box = {"line": about.name + ending, "meaning": about.meaning}
+        box = {"line": about.name + ending, "meaning": about.meaning, "part": list(CONTEXTS).index(context)}
         applies, value = False, 0.0
         if values is not None:
             applies = context in ("", "repeat" if values[features.facts.rows["bought"]] else "new")
@@ -55,7 +55,7 @@ def card_table(
         if context:
             rows.append(box | {"band": otherwise, "points": 0, "order": np.nan, "lit": not applies})
     columns = ["line", "band", "points", "meaning", *(() if values is None else ("lit", "value"))]
-    table = pd.DataFrame(rows, columns=[*columns, "order"])
+    table = pd.DataFrame(rows, columns=[*columns, "order", "part"])
     by_line = table.groupby("line")["points"]
     table["reach"] = by_line.transform("min") - by_line.transform("max")
-    return table.sort_values(["reach", "line", "order"], ignore_index=True)[columns]
+    return table.sort_values(["part", "reach", "line", "order"], ignore_index=True)[columns]
