@@ -70,12 +70,16 @@ def lenskit():
     pipeline.train(from_interactions_df(past[PAIR]))
     lists, theirs, catalogue = [], {}, ItemList(np.array(run.catalogue))
     for customer, bought in later.groupby("user_id")["item_id"]:
-        top = recommend(pipeline, customer, 12, catalogue)
+        ranked = recommend(pipeline, customer, 13, catalogue)
+        top = ItemList(ranked.ids()[:12], ordered=True)
         lists.append(pd.DataFrame({"user_id": customer, "item_id": top.ids()}))
         # LensKit divides by the length of a list that is shorter than 12, and whyrec does not.
-        if len(top) == 12:
+        # Scores that differ only by rounding can stand in either order, so their AP is not defined.
+        if len(top) == 12 and (-np.diff(ranked.scores()) > 1e-6 * ranked.scores()[1:]).all():
             theirs[customer] = AveragePrecision(12).measure_list(top, ItemList(np.array(bought)))
-    agree("LensKit's AveragePrecision(12), with 12 listed", run, pd.concat(lists), pd.Series(theirs))
+    agree(
+        "LensKit's AveragePrecision(12), with 12 listed and no tie", run, pd.concat(lists), pd.Series(theirs)
+    )
     return run
 
 
