@@ -182,7 +182,7 @@ def audit(
 def sql(
     dataset: options.Dataset,
     model: Annotated[str, Argument(help="card or tsetlin.")] = "card",
-    dialect: Annotated[str, Option(help="One of SQLGlot's, such as postgres.")] = "duckdb",
+    dialect: Annotated[str, Option(help="duckdb, postgres, sqlite or mysql.")] = "duckdb",
     as_of: options.AsOf = None,
     settings: options.Settings = None,
     seed: options.Seed = 0,

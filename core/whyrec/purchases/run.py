@@ -531,7 +531,7 @@ class PurchaseRun(Run):
         values that they have in whyrec. The query merges a day's repeats, and applies no policy.
 
         Args:
-            dialect: One of SQLGlot's, such as "postgres". Only DuckDB and PostgreSQL have been tested.
+            dialect: "duckdb", "postgres", "sqlite" or "mysql".
             as_of: The day of scoring. By default, the day after the table's last purchase.
 
         Returns:

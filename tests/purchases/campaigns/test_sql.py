@@ -1,19 +1,9 @@
-import os
-import shutil
-import socket
-import subprocess
-import tempfile
-from contextlib import contextmanager
-from pathlib import Path
-
-import duckdb
 import pandas as pd
-import psycopg
 import pytest
 
 import whyrec
-from tests.support import samples
-from whyrec.purchases.campaigns.sql.query import to_sql
+from tests.support import databases, samples
+from whyrec.purchases.campaigns.sql.query import DIALECTS, to_sql
 from whyrec.purchases.features.readable.threshold_features import NEVER
 from whyrec.tsetlin.rules import Rules
 
@@ -27,6 +17,9 @@ def tables():
     for table in (sales, items, customers):
         for name in {"customer", "item", "name", "department", "region"} & set(table):
             table[name] = ODD + table[name]
+    # MySQL would take each of these pairs for one id.
+    twins = {ODD + "c001": ODD + "C000", ODD + "i04": ODD + "í03"}
+    sales, items, customers = (table.replace(twins) for table in (sales, items, customers))
     items = items.rename(columns={"department": 'the "de*/partment"'})[1:]
     items.loc[items.index[:3], 'the "de*/partment"'] = ["other", "other", None]
     sales["date"] += pd.to_timedelta(sales.index % 20, "h")
@@ -34,57 +27,11 @@ def tables():
     return {"purchases": sales, "items": items, "customers": customers}
 
 
-@contextmanager
-def postgres():
-    programs = [*Path("/usr/lib/postgresql").glob("*/bin/initdb"), *filter(None, [shutil.which("initdb")])]
-    if not programs:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
-    control = Path(programs[0]).with_name("pg_ctl")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    with tempfile.TemporaryDirectory() as folder:
-        # The server refuses to run as root.
-        user = "nobody" if os.name == "posix" and not os.geteuid() else None
-        if user:
-            shutil.chown(folder, user)
-
-        def run(*words):
-            subprocess.run(
-                [*words, "-D", f"{folder}/data"], user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL
-            )
-
-        run(programs[0], "-U", "shop", "-A", "trust", "-E", "UTF8", "--no-sync")
-        run(control, "start", "-w", "-o", f"-h 127.0.0.1 -p {port} -k {folder} -c jit=off")
-        try:
-            with psycopg.connect(
-                host="127.0.0.1", port=port, user="shop", dbname="postgres", autocommit=True
-            ) as connection:
-                yield connection
-        finally:
-            run(control, "stop", "-m", "immediate")
-
-
-@pytest.fixture(scope="module", params=["duckdb", "postgres"])
+@pytest.fixture(scope="module", params=DIALECTS)
 def warehouse(request, tables):
     """The dialect, and a function from a query to its rows."""
-    if request.param == "duckdb":
-        connection = duckdb.connect()
-        for name, table in tables.items():
-            connection.register(name, table)
-        yield "duckdb", lambda query: connection.execute(query).fetchall()
-        return
-    with postgres() as connection:
-        connection.execute("CREATE TABLE purchases (customer text, item text, date timestamp)")
-        connection.execute(
-            'CREATE TABLE items (item text, name text, "the ""de*/partment""" text, price numeric)'
-        )
-        connection.execute("CREATE TABLE customers (customer text, region text, age integer)")
-        for name, table in tables.items():
-            with connection.cursor().copy(f"COPY {name} FROM STDIN") as copy:
-                for row in table.astype(object).where(table.notna(), None).itertuples(index=False):
-                    copy.write_row(row)
-        connection.execute("ANALYZE")
-        yield "postgres", lambda query: connection.execute(query).fetchall()
+    with databases.holding(request.param, tables) as ask:
+        yield request.param, ask
 
 
 def assert_equal_scores(rows, model, day):
@@ -137,7 +84,8 @@ def test_each_line_of_the_card_has_its_comment(tables):
     assert all(
         f"/* {line}." in query for line in run.card()["line"].map(lambda line: line.replace("*/", "* /"))
     )
-    assert "CASE" in run.to_sql("bigquery")
+    with pytest.raises(whyrec.UnknownNameError, match="'duckdb', 'mysql', 'postgres', 'sqlite'"):
+        run.to_sql("bigquery")
     with pytest.raises(whyrec.UnknownNameError, match="'postgres'"):
         run.to_sql("postgress")
     with pytest.raises(whyrec.SettingError, match="Use 'card'"):

@@ -85,30 +85,50 @@ def shop_sales_steps() -> list[Step]:
         """Return the SQL for an item's rank by the column `sold`."""
         return f"CASE WHEN {sold} > 0 THEN RANK() OVER (ORDER BY {sold} DESC) ELSE {NEVER} END"
 
-    weeks = ", ".join(f"({week})" for week in range(_WEEKS))
+    weeks = " UNION ALL ".join(f"SELECT {week} AS weeks_ago" for week in range(_WEEKS))
     return [
         (
             "every_item",
             "The listed items, and any others that have sold.",
             "SELECT CAST(item AS VARCHAR) AS item FROM items UNION SELECT item FROM bought",
         ),
+        ("weeks", "Weeks count back from yesterday.", weeks),
         (
-            "weekly",
-            "Each item's purchases in each week, counting back from yesterday.",
-            """SELECT item, FLOOR((market_days_ago - 1) / 7) AS weeks_ago, COUNT(*) AS sold FROM past
-            GROUP BY item, FLOOR((market_days_ago - 1) / 7)""",
+            "week_sales",
+            "Each item's purchases in each week in which it sold.",
+            """SELECT item, weeks_ago, COUNT(*) AS sold FROM past
+            JOIN weeks ON market_days_ago BETWEEN 7 * weeks_ago + 1 AND 7 * weeks_ago + 7
+            GROUP BY item, weeks_ago""",
+        ),
+        (
+            "whole_weeks",
+            f"The number of whole weeks that the purchases span, from 1 to {_WEEKS}.",
+            """SELECT COUNT(*) AS week_count FROM weeks CROSS JOIN today
+            WHERE weeks_ago = 0 OR 7 * (weeks_ago + 1) <= market_day - first_day""",
+        ),
+        (
+            "ranked_weeks",
+            "Each item's whole weeks, best first. The weeks with no sales would follow them.",
+            """SELECT item, sold, week_count,
+            ROW_NUMBER() OVER (PARTITION BY item ORDER BY sold DESC) AS standing
+            FROM week_sales CROSS JOIN whole_weeks WHERE weeks_ago < week_count""",
+        ),
+        (
+            "usual",
+            "A usual week is the median of the whole weeks.",
+            """SELECT item, SUM(CASE WHEN 2 * standing = week_count + 1 THEN sold
+            WHEN 2 * standing IN (week_count, week_count + 2) THEN 0.5 * sold ELSE 0 END) AS usual_week
+            FROM ranked_weeks GROUP BY item""",
         ),
         (
             "sales",
-            f"A usual week is the middle count of the last {_WEEKS} whole weeks, or of as many as there are.",
-            f"""SELECT every_item.item,
-            SUM(CASE WHEN weeks.weeks_ago = 0 THEN COALESCE(sold, 0) ELSE 0 END) AS in_7_days,
-            SUM(CASE WHEN weeks.weeks_ago <= 1 THEN COALESCE(sold, 0) ELSE 0 END) AS in_14_days,
-            MEDIAN(CASE WHEN weeks.weeks_ago = 0 OR 7 * (weeks.weeks_ago + 1) <= market_day - first_day
-                THEN COALESCE(sold, 0) END) AS usual_week
-            FROM every_item CROSS JOIN today CROSS JOIN (VALUES {weeks}) AS weeks(weeks_ago)
-            LEFT JOIN weekly ON weekly.item = every_item.item AND weekly.weeks_ago = weeks.weeks_ago
-            GROUP BY every_item.item""",
+            "Each item's recent sales, beside its usual week.",
+            """SELECT every_item.item,
+            COALESCE(SUM(CASE WHEN weeks_ago = 0 THEN sold END), 0) AS in_7_days,
+            COALESCE(SUM(CASE WHEN weeks_ago <= 1 THEN sold END), 0) AS in_14_days,
+            COALESCE(MAX(usual.usual_week), 0) AS usual_week FROM every_item
+            LEFT JOIN week_sales ON week_sales.item = every_item.item
+            LEFT JOIN usual ON usual.item = every_item.item GROUP BY every_item.item""",
         ),
         (
             "market",

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from copy import copy
 from itertools import groupby
 
 import numpy as np
 import sqlglot
 from sqlglot import exp
-from sqlglot.dialects import DIALECT_MODULE_NAMES
 
 from whyrec.errors import SettingError, unknown
 from whyrec.purchases.campaigns.sql import facts
@@ -20,6 +20,8 @@ from whyrec.purchases.features.readable.threshold_features import NEVER
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.clause_model import require_clauses
 
+# The tests run the query on each of these.
+DIALECTS = ("duckdb", "postgres", "sqlite", "mysql")
 # A term of the score, with its comment.
 _Term = tuple[str, str]
 
@@ -31,8 +33,8 @@ def to_sql(model: PurchaseModel, dialect: str, as_of: str | None) -> str:
             f"Only plain rules can be written as SQL, and this run of {model.name!r} has none. Use 'card'."
         )
     dialect = {"postgresql": "postgres"}.get(dialect := str(dialect).lower(), dialect)
-    if dialect not in DIALECT_MODULE_NAMES:
-        raise unknown("dialect", dialect, DIALECT_MODULE_NAMES)
+    if dialect not in DIALECTS:
+        raise unknown("dialect", dialect, DIALECTS)
     features, data = model.features, model.features.data
     names = [
         f"same_kind_{row}" if fact.key.startswith(KEY) else fact.key
@@ -74,7 +76,31 @@ def to_sql(model: PurchaseModel, dialect: str, as_of: str | None) -> str:
             {" ".join(joins)}""",
         )
     )
-    return _assemble_query(tables, steps + own_steps, terms, bool(own_steps)).sql(dialect, pretty=True)
+    query = _assemble_query(tables, steps + own_steps, terms, bool(own_steps))
+    if dialect == "mysql":
+        _adapt_to_mysql(query)
+    return query.sql(dialect, pretty=True)
+
+
+def _adapt_to_mysql(query: exp.Expr) -> None:
+    """Make MySQL tell ids apart by letter case and accents, and give its literal rows the keyword ROW."""
+
+    def exact(text: exp.Expr) -> exp.Expr:
+        return exp.Collate(this=text.copy(), expression=exp.var("utf8mb4_bin"))
+
+    for cast in list(query.find_all(exp.Cast)):
+        if cast.is_type(*exp.DataType.TEXT_TYPES):
+            cast.replace(exact(cast))
+    for table in list(query.find_all(exp.Values)):
+        # MySQL gives wrong rows if COLLATE stands inside VALUES.
+        columns = [
+            (exact if cell.is_string else copy)(exp.column(f"column_{place}"))
+            for place, cell in enumerate(table.expressions[0].expressions)
+        ]
+        # SQLGlot would write a UNION of thousands of rows.
+        rows = exp.var("VALUES\n" + ",\n".join(f"ROW{row.sql('mysql')}" for row in table.expressions))
+        literal = exp.Subquery(this=rows, alias=exp.to_identifier("literal_rows"))
+        table.replace(exp.select(*columns).from_(literal, copy=False))
 
 
 _Tables = dict[str, tuple[list[str], list[tuple[object, ...]]]]
@@ -82,6 +108,7 @@ _TABLE_COMMENTS = {
     "catalogue": "The items that the model ranks.",
     "product_rules": "Points for an item if they bought a product within so many days.",
     "head_starts": "Points for a new arrival, for those who have not bought it.",
+    "customer_rules": "Points for an item if the customer meets one of the conditions that `own` numbers.",
     "kind_rules": "Points for an item if they ever bought something with a value of an attribute.",
 }
 
@@ -106,10 +133,7 @@ def _assemble_query(
         f"SELECT shared.customer, shared.item, {' + '.join(total) or 0} AS score FROM shared {own}"
     )
     parts = [
-        *(
-            (name, _TABLE_COMMENTS[name], exp.select("*").from_(exp.values(rows, f"{name}_rows", columns)))
-            for name, (columns, rows) in tables.items()
-        ),
+        *((name, _TABLE_COMMENTS[name], exp.values(rows)) for name, (_, rows) in tables.items()),
         *((name, comment, parsed(sql)) for name, comment, sql in steps),
         (
             "shared",
@@ -118,8 +142,10 @@ def _assemble_query(
         ),
     ]
     ctes = [exp.CTE(this=body, alias=exp.TableAlias(this=exp.to_identifier(name))) for name, _, body in parts]
-    for cte, (_, comment, _) in zip(ctes, parts):
+    for cte, (name, comment, _) in zip(ctes, parts):
         cte.add_comments([comment])
+        if name in tables:
+            cte.args["alias"].set("columns", list(map(exp.to_identifier, tables[name][0])))
     query.set("with_", exp.With(expressions=ctes))
     return query
 
@@ -204,9 +230,7 @@ def _own_rule_steps(model: PurchaseModel) -> tuple[list[Step], _Tables]:
                 if values
                 else f"{column} >= {np.float32(limit)}"
             )
-            by_customer[f"NOT COALESCE({holds}, FALSE)" if negated else holds].append(
-                f"({quote_text(item)}, {points})"
-            )
+            by_customer[f"NOT COALESCE({holds}, FALSE)" if negated else holds].append((item, points))
         elif not negated:
             head_starts.append((item, points))
         elif thing < len(products):
@@ -218,10 +242,14 @@ def _own_rule_steps(model: PurchaseModel) -> tuple[list[Step], _Tables]:
 
     tables: _Tables = {}
     parts = [
-        f"""SELECT CAST(customer AS VARCHAR) AS customer, rules.item, rules.points FROM customers
-        CROSS JOIN (VALUES {", ".join(rows)}) AS rules(item, points) WHERE {holds}"""
-        for holds, rows in by_customer.items()
+        f"""SELECT CAST(customer AS VARCHAR) AS customer, rules.item, rules.points
+        FROM (SELECT customer FROM customers WHERE {holds}) AS meeting
+        JOIN customer_rules AS rules ON rules.condition_number = {number}"""
+        for number, holds in enumerate(by_customer)
     ]
+    if by_customer:
+        numbered = [(number, *row) for number, rows in enumerate(by_customer.values()) for row in rows]
+        tables["customer_rules"] = ["condition_number", "item", "points"], numbered
     if by_product:
         tables["product_rules"] = ["item", "product", "within_days", "only_new", "points"], by_product
         parts.append(
