@@ -139,5 +139,7 @@ def flattened(value, path=""):
 def test_a_store_of_release_5f9fc15_gives_the_answers_that_it_gave(store):
     expected = stores.unpack("store-5f9fc15", store)
     found = stores.answers(expected.pop("scenario"))
+    # That release left unsaid that an item was popular only in the last fortnight.
+    found = json.loads(json.dumps(found).replace(" this fortnight", ""))
     assert flattened(found) == pytest.approx(flattened(expected), abs=1e-4, nan_ok=True)
     assert set(whyrec.list_runs()["problem"]) == {""}

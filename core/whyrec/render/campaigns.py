@@ -12,7 +12,9 @@ TEMPLATE_LABELS = {
     "goes_with": "Goes with a purchase",
     "same_kind": "Of a kind that they buy",
     "best_seller": "A best seller",
+    "best_seller_now": "A best seller this fortnight",
     "popular": "Popular",
+    "popular_now": "Popular this fortnight",
     "rising": "Selling faster",
     "other": "No particular reason",
 }

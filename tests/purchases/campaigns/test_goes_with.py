@@ -41,7 +41,7 @@ def test_scores_follow_the_documented_formula(run, basket):
 def test_every_reason_is_true(run, tmp_path):
     blocks = pd.read_parquet(run.write_goes_with(tmp_path / "blocks.parquet", 30))
     baskets, items = [basket for _, basket in baskets_of(run)], run.data.items
-    kinds = set()
+    kinds, lately = set(), run.data.sales(run.data.last_day - 13, run.data.last_day + 1)
     for row in blocks.itertuples():
         kinds.add(kind := row.reason.removesuffix(" " + items["name"][row.product]))
         own = [basket for basket in baskets if row.product in basket]
@@ -50,9 +50,7 @@ def test_every_reason_is_true(run, tmp_path):
             "Often bought with": shared >= max(5, len(own) / 20),
             "Also bought with": shared > 0,
             "Similar to": items["department"][row.item] == items["department"][row.product],
-            "One of our best sellers": row.item in run.goes_with([], 7)["item"].array
-            if "best" in kind
-            else False,
+            "One of our best sellers this fortnight": (lately >= lately[run.data.item(row.item)]).sum() <= 7,
             "From our range": shared == 0,
         }[kind]
     assert len(kinds) == 5

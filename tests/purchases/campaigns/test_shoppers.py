@@ -14,6 +14,7 @@ SPELLED_OUT = {
     "goes_with": "goes_with|{product}",
     "same_kind": "same_kind|{value}",
     **{kind: f"{kind}|" for kind in ("best_seller", "popular", "rising", "other")},
+    **{kind: f"{kind}|" for kind in ("best_seller_now", "popular_now")},
 }
 
 
@@ -28,6 +29,8 @@ def test_each_reason_is_true_and_comes_from_a_rule_that_fired_for_the_item(run):
     lists = pd.concat(run.lists(customers, 8, policy=policy, voice="shopper", templates=SPELLED_OUT))
     lists[["kind", "detail"]] = lists["reasons"].str.split("|", expand=True)
     assert {"repeat", "goes_with", "same_kind", "best_seller"} <= set(lists["kind"])
+    sales = run.data.purchases
+    lately = sales[sales["date"] >= sales["date"].max().normalize() - pd.Timedelta(days=13)]
     for row in lists.itertuples():
         bought = items.loc[run.data.purchases_of(row.customer)["item"]]
         fired = " ".join(run.clauses(row.item, row.customer).query("fires and weight > 0")["text"])
@@ -42,8 +45,19 @@ def test_each_reason_is_true_and_comes_from_a_rule_that_fired_for_the_item(run):
                 row.detail
             )
             assert shared.any() and "something with its" in fired
-        elif row.kind in ("best_seller", "popular"):
+        elif row.kind.startswith(("best_seller", "popular")):
+            sold = (lately if row.kind.endswith("now") else sales)["item"].value_counts()
+            rank = 1 + (sold > sold[run.data.item(row.item)]).sum()
             assert "best sellers" in fired
+            assert rank <= sales["item"].nunique() / (20 if "best" in row.kind else 4)
+
+
+def test_a_best_seller_of_the_fortnight_alone_is_called_that(store):
+    sales, items, _ = samples.shop_tables(customers=60)
+    craze = pd.DataFrame({"customer": sales["customer"].unique()[:30], "item": "i30"})
+    whyrec.import_purchases("mine", pd.concat([sales, craze.assign(date=sales["date"].max())]), items)
+    lists = next(whyrec.train("mine", "popularity", final=True).lists("c059", 31, voice="shopper"))
+    assert lists.set_index("item")["reasons"]["i30"] == "One of our best sellers this fortnight"
 
 
 def test_an_excluded_product_is_never_named(run):
@@ -85,6 +99,7 @@ def test_wording_can_be_replaced_or_turned_off_and_is_checked(run):
 
     assert reasons().str.fullmatch(r"You have ordered this (twice|\w+ times)").any()
     assert reasons(repeat="Déjà commandé {count} fois").str.fullmatch(r"Déjà commandé \d+ fois").any()
+    assert not reasons(repeat="", once="", best_seller="Top", popular="").str.contains("fortnight").any()
     assert not reasons(repeat="", once="").str.contains("ordered").any()
     with pytest.raises(whyrec.SettingError, match=r"can use \{name\}, \{product\}"):
         reasons(goes_with="{product.__class__}")

@@ -30,7 +30,7 @@ _LIKENESS, _SALES = 0.3, 0.1
 # Likeness lifts only so many of the items that sell best now, which bounds its cost in a large catalogue.
 _MOST_ALIKE = 5000
 # What a reason needs. "Often" takes a number of the product's baskets and a share of them.
-_OFTEN, _OFTEN_SHARE, _SIMILAR_COSINE, _BEST_SELLERS = 5, 0.05, 0.4, 50
+_OFTEN, _OFTEN_SHARE, _SIMILAR_COSINE, _BEST_SELLERS, _FORTNIGHT = 5, 0.05, 0.4, 50, 14
 # Pairs of a product and a candidate that are scored at once.
 _BATCH_PAIRS = 1 << 22
 _NO_POLICY = Policy()
@@ -64,8 +64,9 @@ class GoesWith:
         self._vectors = text_vectors(data, self.known).copy()
         self._vectors.resize(len(data.items), self._vectors.shape[1])
         self._terms = self._vectors[self.candidates[:_MOST_ALIKE]].T.tocsr()
+        lately = self._baskets_of @ (ages < _FORTNIGHT).astype(float)
         famous = min(_BEST_SELLERS, int(np.count_nonzero(selling)) // 4)
-        self._is_best_seller = self._selling > np.sort(selling)[-famous - 1]
+        self._is_best_seller = lately[self.candidates] > np.sort(lately)[-famous - 1]
 
     def blocks(
         self, baskets: Sequence[Sequence[int]], top: int, policy: Policy | None
@@ -125,7 +126,7 @@ class GoesWith:
 
         # Of the reasons that are true of an item, it gets the one that added most to its score.
         is_famous = self._is_best_seller[places]
-        reasons = np.where(is_famous, DEFAULTS["best_seller"], DEFAULTS["other"]).astype(object)
+        reasons = np.where(is_famous, DEFAULTS["best_seller_now"], DEFAULTS["other"]).astype(object)
         most = is_famous * by_sales[rows] * self._selling[places] / sizes[rows].clip(1)
         links = shares[rows].tocoo()
         if links.nnz:

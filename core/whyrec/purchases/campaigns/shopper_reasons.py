@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from whyrec.data.purchase_data import PurchaseData
 from whyrec.purchases.campaigns.policy import Policy
 from whyrec.purchases.campaigns.policy_filter import unlistable_items
 from whyrec.purchases.campaigns.shopper_exclusions import SENT_BACK, never_offered
@@ -23,6 +24,18 @@ from whyrec.purchases.models.base import PurchaseModel
 _PERSONAL, _KIND = 10, 2
 # A best seller is in the top twentieth of the items that have sold, and a popular one in the top quarter.
 _BEST, _POPULAR = 1 / 20, 1 / 4
+_FORTNIGHT = 14
+
+
+def sales_standing(data: PurchaseData, day: int) -> np.ndarray:
+    """Return each item's standing in all the sales before `day`, and in their last fortnight, [2, items].
+
+    A standing is its rank over the number of items that have ever sold, or infinity if it did not sell then.
+    """
+    day = min(day, data.last_day + 1)
+    sold = np.array([data.sales(first, day) for first in (data.first_day, day - _FORTNIGHT)])
+    ranks = pd.DataFrame(sold).rank(axis=1, method="min", ascending=False).to_numpy()
+    return np.where(sold > 0, ranks / max(1, np.count_nonzero(sold[0])), np.inf)
 
 
 class ShopperWording:
@@ -49,7 +62,7 @@ class ShopperWording:
         items, templates, names = self.model.features.catalogue[places], self.templates, self._names
         found = self.model.explainer(0).selling_points(histories, rows, places, self._nameable)
         times = histories.counts(len(names))[rows, items].astype(int)
-        sold = np.count_nonzero(self.data.sales(self.data.first_day, histories.day))
+        ever, lately = sales_standing(self.data, histories.day)[:, items]
         kinds = [
             ("same_kind", column, _KIND * points * self._bought_others(column, histories, rows, items, times))
             for column, points in found.kinds.items()
@@ -60,8 +73,10 @@ class ShopperWording:
             ("once", "", _PERSONAL * found.habit * (times == 1)),
             ("goes_with", "", _PERSONAL * found.goes_with * (found.product != items)),
             *kinds,
-            ("best_seller", "", found.sales * (found.sales_rank <= _BEST * sold)),
-            ("popular", "", found.sales * (found.sales_rank <= _POPULAR * sold)),
+            ("best_seller", "", found.sales * (ever <= _BEST)),
+            ("best_seller_now", "", found.sales * (lately <= _BEST)),
+            ("popular", "", found.sales * (ever <= _POPULAR)),
+            ("popular_now", "", found.sales * (lately <= _POPULAR)),
             ("rising", "", found.rising),
         ]
         options = options[:1] + [option for option in options[1:] if templates.has(option[0])]

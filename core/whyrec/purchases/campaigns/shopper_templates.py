@@ -13,7 +13,9 @@ DEFAULTS = {
     "goes_with": "Goes with the {product} that you bought",
     "same_kind": "From our “{value}” range, which you have bought from before",
     "best_seller": "One of our best sellers",
+    "best_seller_now": "One of our best sellers this fortnight",
     "popular": "Popular with our customers",
+    "popular_now": "Popular with our customers this fortnight",
     "rising": "Selling faster than usual",
     "other": "From our range",
 }
@@ -42,8 +44,12 @@ class Templates:
             if strays := [name for name in _FIELD.findall(words) if name not in known]:
                 offered = ", ".join(f"{{{name}}}" for name in known)
                 raise SettingError(f"Template {kind!r} has no field {{{strays[0]}}}. It can use {offered}.")
+        # A shop that has translated or turned off one kind must not get its sibling in English.
+        siblings = {f"{kind}_now": "" for kind in given or {} if f"{kind}_now" in DEFAULTS}
         # Text and fields' names, in turns.
-        self._parts = {kind: _FIELD.split(words) for kind, words in (DEFAULTS | dict(given or {})).items()}
+        self._parts = {
+            kind: _FIELD.split(words) for kind, words in (DEFAULTS | siblings | dict(given or {})).items()
+        }
 
     def has(self, kind: str) -> bool:
         """Return whether a kind of reason is turned on."""
