@@ -4,9 +4,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from whyrec.tsetlin import TsetlinClassifier, classifier
+from whyrec.tsetlin import CoalescedTsetlinClassifier, TsetlinClassifier
+from whyrec.tsetlin import estimator as base
 
-MACHINE = TsetlinClassifier(clauses=20, threshold=15, epochs=15, random_state=0)
+MACHINES = [
+    TsetlinClassifier(clauses=20, threshold=15, epochs=15, random_state=0),
+    CoalescedTsetlinClassifier(clauses=20, threshold=50, resistance=1, epochs=60, random_state=0),
+]
 NOT_BITS = "It fits on real numbers, which are refused on purpose. The next test runs it on bits."
 REFUSED = """
     classifier_data_not_an_array classifiers_classes
@@ -23,19 +27,19 @@ REFUSED = """
 
 
 @parametrize_with_checks(
-    [MACHINE], expected_failed_checks=lambda _: {f"check_{name}": NOT_BITS for name in REFUSED.split()}
+    MACHINES, expected_failed_checks=lambda _: {f"check_{name}": NOT_BITS for name in REFUSED.split()}
 )
 def test_the_classifier_as_it_is(estimator, check):
     check(estimator)
 
 
-@parametrize_with_checks([MACHINE])
+@parametrize_with_checks(MACHINES)
 def test_the_classifier_when_the_checks_numbers_are_read_as_bits(estimator, check, monkeypatch):
-    as_bits = classifier._as_bits
+    as_bits = base._as_bits
 
     def thresholded(table, name):
         dense = table.toarray() if sparse.issparse(table) else np.asarray(table)
         return as_bits(dense > 0 if name == "X" else table, name)
 
-    monkeypatch.setattr(classifier, "_as_bits", thresholded)
+    monkeypatch.setattr(base, "_as_bits", thresholded)
     check(estimator)

@@ -1,4 +1,4 @@
-"""A weighted Tsetlin machine over 0/1 features, with exact Shapley values."""
+"""Two Tsetlin machines over 0/1 features, with exact Shapley values."""
 
 import lazy_loader
 

@@ -1,1 +1,2 @@
 from .classifier import TsetlinClassifier as TsetlinClassifier
+from .coalesced.classifier import CoalescedTsetlinClassifier as CoalescedTsetlinClassifier

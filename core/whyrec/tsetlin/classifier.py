@@ -1,35 +1,18 @@
 """The Tsetlin machine as a scikit-learn estimator."""
 
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from whyrec.errors import DataError, SettingError
 from whyrec.tsetlin.automata import Sampler
+from whyrec.tsetlin.estimator import BitClassifier, as_dense
 from whyrec.tsetlin.machine import Machine, multi_class_sampler
 from whyrec.tsetlin.packing import Columns, pack_rows
 from whyrec.tsetlin.shapley import shapley_values
 
 
-def _as_bits(table: Any, name: str) -> np.ndarray:
-    """Convert a 0/1 table to a dense bool array, or raise an error that calls it `name`."""
-    table = table.toarray() if sparse.issparse(table) else np.asarray(table)
-    if table.dtype == bool:
-        return table
-    bits = table == 1
-    if np.count_nonzero(table) != np.count_nonzero(bits):
-        value = table[~bits & (table != 0)].tolist()[0]
-        raise DataError(f"{name} must hold only 0 and 1, but holds {value!r}. Binarise it first.")
-    return bits
-
-
-class TsetlinClassifier(ClassifierMixin, BaseEstimator):
+class TsetlinClassifier(BitClassifier):
     """A weighted Tsetlin machine over 0/1 features, with one bank of clauses for each class or label.
 
     It is a scikit-learn estimator. The environment variable `NUMBA_NUM_THREADS` limits its threads.
@@ -72,12 +55,6 @@ class TsetlinClassifier(ClassifierMixin, BaseEstimator):
         self.max_weight = max_weight
         self.boost = boost
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_label = True
-        tags.input_tags.sparse = True
-        return tags
-
     def fit(self, X: Any, y: Any) -> Self:
         """Train the machine.
 
@@ -88,14 +65,14 @@ class TsetlinClassifier(ClassifierMixin, BaseEstimator):
         Returns:
             The fitted classifier.
         """
-        self._check_settings()
-        X, y = validate_data(self, X, y, accept_sparse=True, multi_output=True)
-        bits = _as_bits(X, "X")
-        self.multi_label_ = y.ndim == 2 and y.shape[1] > 1
+        optional = {name: 1 for name in ("max_literals", "max_weight") if getattr(self, name) is not None}
+        self._check_settings({"clauses": 2, "threshold": 1, "epochs": 1, "specificity": 1} | optional)
+        bits, labels = self._start_fit(X, y)
+        bits = as_dense(bits)
         if self.multi_label_:
-            sampler = self._multi_label_sampler(_as_bits(y, "A label matrix"))
+            sampler = _multi_label_sampler(as_dense(labels))
         else:
-            sampler = self._multi_class_sampler(y)
+            sampler = multi_class_sampler(np.arange(len(labels)), labels, len(self.classes_))
         machine = Machine(
             bits.shape[1],
             int(self.clauses),
@@ -118,22 +95,8 @@ class TsetlinClassifier(ClassifierMixin, BaseEstimator):
         Returns:
             The sums [rows, classes]. With two classes, [rows]: the second's sum minus the first's.
         """
-        columns = Columns.from_bits(self._checked_bits(X))
+        columns = Columns.from_bits(as_dense(self._checked_bits(X)))
         return self._difference_if_binary(self.rules_.scores(columns).astype(np.float64))
-
-    def predict(self, X: Any) -> np.ndarray:
-        """Return the class with the most votes for each row.
-
-        Args:
-            X: A 0/1 matrix [rows, features].
-
-        Returns:
-            A label for each row, or a 0/1 matrix [rows, labels] if it was fitted on one.
-        """
-        sums = self.decision_function(X)
-        if self.multi_label_:
-            return (sums > 0).astype(int)
-        return self.classes_[(sums > 0).astype(int) if sums.ndim == 1 else sums.argmax(axis=1)]
 
     def shap_values(self, X: Any, background: Any) -> np.ndarray:
         """Return the exact Shapley values of `decision_function`.
@@ -146,42 +109,18 @@ class TsetlinClassifier(ClassifierMixin, BaseEstimator):
             The values [rows, features, classes], or [rows, features] for two classes. A row's values add up
             to its vote sum minus the mean vote sum of `background`.
         """
-        bits, others = self._checked_bits(X), self._checked_bits(background)
+        bits, others = (as_dense(self._checked_bits(one)) for one in (X, background))
         players = np.arange(bits.shape[1])
         banks = map(self.rules_.bank, range(len(self.classes_)))
         by_class = [shapley_values(bank, bits, others, players, len(players)) for bank in banks]
         return self._difference_if_binary(np.dstack(by_class))
 
-    def _difference_if_binary(self, by_class: np.ndarray) -> np.ndarray:
-        binary = len(self.classes_) == 2 and not self.multi_label_
-        return by_class[..., 1] - by_class[..., 0] if binary else by_class
 
-    def _checked_bits(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        return _as_bits(validate_data(self, X, accept_sparse=True, reset=False), "X")
+def _multi_label_sampler(labels: np.ndarray) -> Sampler:
+    """Return a sampler that shows each bank every row, with its column of a label matrix."""
 
-    def _multi_class_sampler(self, y: np.ndarray) -> Sampler:
-        """Set `classes_` from one label for each row, and return the sampler to train with."""
-        y = column_or_1d(y, warn=True)
-        check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        return multi_class_sampler(np.arange(len(labels)), labels, len(self.classes_))
+    def sampler(bank: int, stream: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        order = stream.permutation(len(labels))
+        return order, labels[order, bank]
 
-    def _multi_label_sampler(self, labels: np.ndarray) -> Sampler:
-        """Set `classes_` from a label matrix, and return a sampler that shows each bank every row."""
-        self.classes_ = np.arange(labels.shape[1])
-
-        def sampler(bank: int, stream: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-            order = stream.permutation(len(labels))
-            return order, labels[order, bank]
-
-        return sampler
-
-    def _check_settings(self) -> None:
-        floors = {"clauses": 2, "threshold": 1, "epochs": 1, "specificity": 1}
-        floors |= {name: 1 for name in ("max_literals", "max_weight") if getattr(self, name) is not None}
-        for name, floor in floors.items():
-            value = getattr(self, name)
-            kind, noun = (Real, "number") if name == "specificity" else (Integral, "whole number")
-            if not isinstance(value, kind) or not floor <= float(value) <= 1e9:
-                raise SettingError(f"{name} must be a {noun} from {floor} to a billion, not {value!r}.")
+    return sampler

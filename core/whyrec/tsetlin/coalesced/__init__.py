@@ -1,0 +1,1 @@
+"""The coalesced Tsetlin machine: one pool of clauses, with a weight for each clause and output."""
