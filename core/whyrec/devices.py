@@ -41,16 +41,6 @@ def resolve_device(device: str, uses_torch: bool = True) -> str:
     return "cuda"
 
 
-def gpu_index() -> int:
-    """Return the driver's number for the GPU that this process uses. CUDA numbers cards in another order."""
-    import pynvml
-    import torch
-
-    pynvml.nvmlInit()
-    handle = pynvml.nvmlDeviceGetHandleByUUID(f"GPU-{torch.cuda.get_device_properties().uuid}")
-    return int(pynvml.nvmlDeviceGetIndex(handle))
-
-
 def synchronise(device: str) -> None:
     """Wait for PyTorch's queued GPU work, so that a timing includes it. The Tsetlin engine waits itself."""
     if device == "cuda" and (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():

@@ -61,7 +61,7 @@ def test_every_argument_of_the_tracker_is_passed_or_known_to_be_harmless():
         inspect.signature(kind.__init__) for kind in (BaseEmissionsTracker, OfflineEmissionsTracker)
     )
     arguments = {name for signature in signatures for name in signature.parameters}
-    assert arguments - HARMLESS == set(sensors.codecarbon_options("cpu", None, None))
+    assert arguments - HARMLESS == set(sensors.codecarbon_options(None, None))
 
 
 def test_codecarbons_own_settings_change_nothing(machine, monkeypatch, tmp_path):
@@ -130,17 +130,6 @@ def test_finished_tasks_are_let_go():
     reader.start()
     assert len(reader._tracker._tasks) == 1
     assert reader.stop() > 0 and not reader._tracker._tasks
-
-
-@pytest.mark.parametrize(("device", "kwh", "source"), [("cpu", 1, "unused"), ("cuda", 4, "measured")])
-def test_only_the_gpu_that_a_run_uses_counts(monkeypatch, device, kwh, source):
-    monkeypatch.setattr(sensors, "gpu_index", lambda: 3)
-    inner = Mock(_hardware=[type("GPU", (), {})()], get_detected_hardware=dict)
-    inner.stop_task.return_value = Mock(energy_consumed=4.0, gpu_energy=3.0)
-    monkeypatch.setattr(sensors, "_offline_tracker", lambda *_: inner)
-    reader = EnergySensor(device, MeterSettings())
-    assert (reader.stop(), reader.sources.gpu) == (kwh, source)
-    assert sensors.codecarbon_options("cuda", None, None)["gpu_ids"] == [3]
 
 
 @pytest.mark.parametrize(("numba", "warned"), [("4", True), ("1", False)])

@@ -146,6 +146,7 @@ class Meter:
         if self._working:
             with self._surviving_failure():
                 kwh = self._sensor.stop()
+                self.sources = self._sensor.sources
                 if again:
                     self._sensor.start()
         with self._lock:

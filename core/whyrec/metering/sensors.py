@@ -1,7 +1,8 @@
 """Reading this machine's energy use, peak memory and background load.
 
-Energy comes from codecarbon's offline tracker, set up so that only whyrec's own settings can change a figure.
-Only this file reads codecarbon's private attributes, which are why pyproject.toml pins its version.
+The processor's and the memory's energy come from codecarbon's offline tracker, set up so that only whyrec's
+own settings can change a figure. Only this file uses codecarbon's private attributes, which are why
+pyproject.toml pins its version.
 """
 
 import ctypes
@@ -18,9 +19,8 @@ from typing import Any
 
 import psutil
 
-from whyrec.devices import gpu_index
 from whyrec.errors import SettingError
-from whyrec.metering.usage import Assumptions, Hardware, Origin, Source, Sources
+from whyrec.metering.usage import Assumptions, Hardware, Origin, Sources
 
 # The modes in which codecarbon works a processor's power out from a wattage, and reads no counter.
 _ESTIMATING_MODES = ("cpu_load", "constant")
@@ -59,7 +59,7 @@ def _number_from_environment(variable: str, least: float, most: float) -> float 
     return value
 
 
-def codecarbon_options(device: str, cpu_watts: float | None, memory_watts: float | None) -> dict[str, Any]:
+def codecarbon_options(cpu_watts: float | None, memory_watts: float | None) -> dict[str, Any]:
     """Return every argument for codecarbon's tracker.
 
     codecarbon takes whatever it is not given from the user's environment and .codecarbon.config.
@@ -67,7 +67,7 @@ def codecarbon_options(device: str, cpu_watts: float | None, memory_watts: float
     return {
         "pue": 1.0,
         "tracking_mode": "machine",
-        "gpu_ids": [gpu_index()] if device == "cuda" else None,
+        "gpu_ids": None,
         "force_cpu_power": cpu_watts,
         "force_ram_power": memory_watts,
         "force_mode_constant": False,
@@ -97,19 +97,26 @@ def codecarbon_options(device: str, cpu_watts: float | None, memory_watts: float
 
 
 @cache
-def _offline_tracker(device: str, cpu_watts: float | None, memory_watts: float | None) -> Any:
-    """Return a codecarbon tracker that has detected the hardware. It is made once for each process."""
+def _offline_tracker(cpu_watts: float | None, memory_watts: float | None) -> Any:
+    """Return a codecarbon tracker that has detected the processor and the memory, once for each process."""
     from codecarbon import OfflineEmissionsTracker
+    from codecarbon.core.resource_tracker import ResourceTracker
+
+    class TrackerWithoutGpus(OfflineEmissionsTracker):
+        def _initialize_hardware_tracking(self) -> None:
+            parts = ResourceTracker(self)
+            parts.set_RAM_tracking()
+            parts.set_CPU_tracking()
 
     # It logs before it reads `log_level`.
     logging.getLogger("codecarbon").setLevel(logging.CRITICAL)
-    tracker = OfflineEmissionsTracker(**codecarbon_options(device, cpu_watts, memory_watts))
+    tracker = TrackerWithoutGpus(**codecarbon_options(cpu_watts, memory_watts))
     tracker.get_detected_hardware()
     return tracker
 
 
 def _hardware_part(tracker: Any, kind: str) -> Any:
-    """Return codecarbon's object for the "CPU", "GPU" or "RAM".
+    """Return codecarbon's object for the "CPU" or the "RAM".
 
     It is None if there is no such part, or if a board's own counters stand in for it, as on a Raspberry Pi.
     """
@@ -145,11 +152,16 @@ class EnergySensor:
     """
 
     def __init__(self, device: str, settings: MeterSettings) -> None:
-        self.device, self.settings = device, settings
-        self._tracker = _offline_tracker(device, None, settings.memory_watts)
+        from whyrec.metering.gpu_sensor import GpuSensor, installed_gpus
+
+        self.settings = settings
+        self._tracker = _offline_tracker(None, settings.memory_watts)
         if settings.cpu_watts and _full_load_watts(self._tracker):
-            self._tracker = _offline_tracker(device, settings.cpu_watts, settings.memory_watts)
-        self.hardware = Hardware(**self._tracker.get_detected_hardware(), openmp_threads=_openmp_limit())
+            self._tracker = _offline_tracker(settings.cpu_watts, settings.memory_watts)
+        found = self._tracker.get_detected_hardware() | {"gpu_model": installed_gpus()}
+        self.hardware = Hardware(**found, openmp_threads=_openmp_limit())
+        # An idle GPU draws more than many a processor, and is no part of work on the CPU.
+        self._gpu = GpuSensor() if device == "cuda" else None
 
     @property
     def assumptions(self) -> Assumptions:
@@ -168,24 +180,24 @@ class EnergySensor:
 
     @property
     def sources(self) -> Sources:
-        gpu: Source = "not measured" if _hardware_part(self._tracker, "GPU") is None else "measured"
         return Sources(
             cpu="estimated" if _full_load_watts(self._tracker) else "measured",
-            gpu=gpu if self.device == "cuda" else "unused",
+            gpu=self._gpu.source if self._gpu else "unused",
             memory="measured" if _hardware_part(self._tracker, "RAM") is None else "estimated",
         )
 
     def start(self) -> None:
         self._tracker.start_task()
+        if self._gpu:
+            self._gpu.start()
 
     def stop(self) -> float:
         """Stop reading, and return the kWh used since `start`."""
         task = self._tracker.stop_task()
         # codecarbon keeps every task, which would grow without end in a long-lived worker.
         self._tracker._tasks.clear()
-        # An idle GPU draws more than many a processor, and is no part of work on the CPU.
-        unused = task.gpu_energy if self.device == "cpu" else 0
-        return self.settings.pue * float(task.energy_consumed - unused)
+        gpu_kwh = self._gpu.stop() / 3.6e6 if self._gpu else 0.0
+        return self.settings.pue * (float(task.energy_consumed) + gpu_kwh)
 
 
 class PeakMemory:

@@ -183,7 +183,8 @@ def describe_metering(records: Sequence[Provenance]) -> str:
     energies = [record.energy for record in records]
     sources = {f"{words} {getattr(energy, part)}" for energy in energies for part, words in _PARTS.items()}
     listed = ", ".join(sorted(sources - {"GPU unused"}, reverse=True))
-    sentences = ["Time is measured.", f"Energy, by codecarbon for the whole machine: {listed}."]
+    readers = "codecarbon and the GPU’s driver" if "GPU measured" in sources else "codecarbon"
+    sentences = ["Time is measured.", f"Energy, by {readers} for the whole machine: {listed}."]
     hosts = [host for record in records for host in record.assumptions]
     sentences += dict.fromkeys(sentence for host in hosts for sentence in host.sentences)
     machines = sorted({record.machine for record in records})
