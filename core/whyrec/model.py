@@ -52,6 +52,10 @@ class Settings(BaseModel):
             value = describe_value(given[name])
             raise SettingError(f"Setting {name!r} must be {' or '.join(needs)}, not {value}.") from None
 
+    def device_request(self, requested: str) -> str:
+        """Return the device to ask for, and raise if these settings rule out the one that is requested."""
+        return requested
+
 
 @dataclass(frozen=True)
 class Step:

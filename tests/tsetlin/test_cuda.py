@@ -1,9 +1,10 @@
-"""The GPU engine. Without a GPU, its kernel's own source runs on the CPU, one thread at a time."""
+"""The GPU engine. Without a GPU, its kernels' own source runs in tests/support/cuda_stand_in.py."""
 
-import shutil
+import os
 import subprocess
 import sys
 from dataclasses import replace
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -11,24 +12,27 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import whyrec
-from tests.support import cuda_stand_in, samples
+from tests.support import samples
 from tests.support.twins import assert_matches_twin, task
 from whyrec import devices
-from whyrec.purchases.models import clause_model
 from whyrec.tsetlin import cuda
 from whyrec.tsetlin.machine import Machine
 from whyrec.tsetlin.packing import pack_rows
 
 
-@pytest.fixture(scope="module")
-def gpu(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        if cuda.why_unavailable():
-            if not shutil.which("g++") or sys.platform != "linux":
-                pytest.skip("Needs a GPU, or g++ on Linux")
-            cuda_stand_in.install(patch, cuda_stand_in.compile_kernel(tmp_path_factory.mktemp("kernel")))
-            patch.setattr(clause_model, "gpu_obstacle", lambda: "")
-        yield
+@pytest.mark.parametrize("architecture", ["sm_75", "sm_120"])
+def test_nvrtc_compiles_the_kernels_without_a_warning(architecture):
+    """PyTorch's default build for Linux brings NVRTC, which needs no GPU."""
+    nvrtc = (import_module if os.environ.get("CI") else pytest.importorskip)("cuda.bindings.nvrtc")
+    _, program = nvrtc.nvrtcCreateProgram(cuda.source().encode(), b"kernels.cu", 0, [], [])
+    options = [f"--gpu-architecture={architecture}".encode()]
+    (result,) = nvrtc.nvrtcCompileProgram(program, len(options), options)
+    log = bytearray(nvrtc.nvrtcGetProgramLogSize(program)[1])
+    code = bytearray(nvrtc.nvrtcGetCUBINSize(program)[1])
+    nvrtc.nvrtcGetProgramLog(program, log)
+    nvrtc.nvrtcGetCUBIN(program, code)
+    assert (result, log.strip(b"\0").decode()) == (nvrtc.nvrtcResult.NVRTC_SUCCESS, "")
+    assert b".text.train_banks" in code
 
 
 @settings(max_examples=20)
@@ -49,6 +53,26 @@ def test_the_kernel_matches_the_numpy_twin(gpu, seed, features, clauses, budget,
 def test_a_block_can_have_fewer_threads_than_its_clauses_want(gpu, monkeypatch):
     monkeypatch.setattr(cuda, "MOST_THREADS", 64)
     assert_matches_twin(Machine(20, 41, 30, 3.0, device="cuda"), rows=90, epochs=2)
+
+
+@pytest.mark.parametrize(("banks", "clauses", "features"), [(1, 9, 20), (2, 41, 20), (3, 8, 2100)])
+def test_a_bank_that_is_spread_over_blocks_gives_the_same_bits(gpu, monkeypatch, banks, clauses, features):
+    """Nine clauses in six blocks leave the last with none. 500 steps use every stamp, and start again."""
+    monkeypatch.setattr(cuda, "_FEWEST_PIECES", 1)
+    machine = Machine(features, clauses, 30, 3.0, max_literals=features, device="cuda")
+    assert cuda.CudaAutomata(machine, range(banks), pack_rows(np.ones((1, features), bool))).layout.parts > 1
+    assert_matches_twin(machine, rows=500 if banks == 1 else 60, epochs=2, banks=range(banks))
+
+
+@given(st.integers(1, 500), st.integers(2, 100_000), st.integers(1, 50), st.integers(1, 200))
+def test_blocks_that_wait_for_each_other_can_all_run_at_once(banks, clauses, vectors, multiprocessors):
+    parts, threads, team_size = cuda.Layout.plan(banks, clauses, 4 * vectors, multiprocessors)
+    assert parts == 1 or (banks * parts <= multiprocessors and parts <= 32)
+    assert threads in range(32, 1025, 32) and team_size in (4, 8, 16, 32)
+
+
+def test_ten_banks_of_digits_fill_a_large_card():
+    assert cuda.Layout.plan(banks=10, clauses=200, pieces=16, multiprocessors=132) == (12, 288, 16)
 
 
 def test_counters_stop_at_both_ends(gpu):

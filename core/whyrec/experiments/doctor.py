@@ -129,8 +129,8 @@ def _training_device(model: type[Model], gpu_name: str | None) -> tuple[str, str
     if problem := cuda.why_unavailable():
         return f"On the CPU. The GPU kernel cannot run: {problem}.", f'{_PIP} ".[cuda]"'
     if model.device_for("auto") == "cuda":
-        return "On the GPU, by whyrec’s own kernel.", ""
-    return "On the CPU, unless you ask for device 'cuda'. Both give the same clauses.", ""
+        return "On the GPU, by whyrec’s own kernel, which `make gpu` timed as the faster here.", ""
+    return "On the CPU, unless you ask for device 'cuda', or `make gpu` times the GPU as faster.", ""
 
 
 def _energy_findings(provenance: Provenance) -> Iterator[Finding]:

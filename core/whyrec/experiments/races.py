@@ -100,7 +100,7 @@ def race(
     """
     series = plan_race(dataset, models, repeats)
     for config in series.configs:
-        config.model_class.device_for(device)
+        config.device_for(device)
     results = series.save().run(device, reporting_to(progress))
     return Race(series.id, race_table(results), verdict(results))
 

@@ -146,7 +146,7 @@ def _train_on_worker(
     data: Dataset, device: str, config: RunConfig
 ) -> tuple[Fitted, EnergyUsage, pd.DataFrame]:
     """Fit one run on a Dask worker. A host's runs take turns, so that its energy is counted once."""
-    device = config.model_class.device_for(device)
+    device = config.device_for(device)
     with training_lock():
         return fit_under_meter(config, data, TrainingRecorder(device, ignore_event))
 

@@ -108,6 +108,10 @@ class RunConfig:
         """Its run's id without the device, so that the dashboard can find a run without loading PyTorch."""
         return f"{self.model}-{self.digest}"
 
+    def device_for(self, requested: str) -> str:
+        """Return where it trains, "cpu" or "cuda", and raise if it cannot use the requested device."""
+        return self.model_class.device_for(self.settings.device_request(requested))
+
     def stored_run_id(self, device: str = "auto") -> str | None:
         """Return the id of its sound, stored run on a device, or with "auto" on any."""
         return find_run_id(self.key, ("cuda", "cpu") if device == "auto" else (device,))

@@ -78,7 +78,7 @@ def _choose_device(config: RunConfig, requested: str, scheduler: str | None) -> 
             raise SettingError(f"A single run can use a cluster only for {quoted_names(able)}, on CPUs.")
         if requested == "auto":
             requested = "cpu"
-    return config.model_class.device_for(requested)
+    return config.device_for(requested)
 
 
 def fit_under_meter(

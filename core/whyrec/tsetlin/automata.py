@@ -8,7 +8,7 @@ import numpy as np
 from whyrec.tsetlin.kernels.feedback import LOW_PLANES, PLANES, POOL_OFFSETS, train_bank
 from whyrec.tsetlin.kernels.lanes import LANE
 from whyrec.tsetlin.kernels.threads import in_threads, spans
-from whyrec.tsetlin.packing import aligned, pack_bits
+from whyrec.tsetlin.packing import aligned, real_bits
 from whyrec.tsetlin.rules import Rules
 
 # Given a bank's id and random generator, returns the rows that it sees in one epoch and their labels.
@@ -39,10 +39,20 @@ class Hyperparameters:
         """The last arguments of both engines' training kernels."""
         return self.threshold, self.max_literals, self.max_weight, self.boost
 
+    @property
+    def start_planes(self) -> list[int]:
+        """The bits that are set in a new counter."""
+        return [plane for plane in range(PLANES) if (128 - self.depth) >> plane & 1]
+
     def noise_pool(self, words: int) -> np.ndarray:
         """Return packed random bits, each set with chance 1 / specificity, to cut feedback masks from."""
         draws = np.random.default_rng(self.seed).random(8 * POOL_OFFSETS + 64 * words)
         return np.packbits(draws < 1 / self.specificity, bitorder="little")
+
+
+def alternating_rules(included: np.ndarray, weights: np.ndarray, features: int) -> Rules:
+    """Build rules from include masks and unsigned weights. Even clauses vote for, odd ones against."""
+    return Rules.from_masks(included, weights * np.where(np.arange(weights.shape[1]) % 2, -1, 1), features)
 
 
 class Automata:
@@ -57,9 +67,7 @@ class Automata:
         self.banks = banks
         self.shape = (len(banks), PLANES, settings.clauses, rows.shape[1])
         self.pool = settings.noise_pool(rows.shape[1])
-        # The bits of a row that are not padding, and the planes in which a new counter has them set.
-        self.real = pack_bits(np.ones((1, 2 * settings.features), bool))[0]
-        self.start_planes = [plane for plane in range(PLANES) if (128 - settings.depth) >> plane & 1]
+        self.real = real_bits(settings.features)
         self._streams = [np.random.default_rng([settings.seed, bank]) for bank in banks]
 
     @classmethod
@@ -81,11 +89,6 @@ class Automata:
         seed = np.uint64(stream.bit_generator.random_raw())
         return np.ascontiguousarray(order, np.int64), np.ascontiguousarray(targets, bool), seed
 
-    def _as_rules(self, included: np.ndarray, weights: np.ndarray) -> Rules:
-        """Build rules from include masks and unsigned weights. Even clauses vote for, odd ones against."""
-        signs = np.where(np.arange(self.settings.clauses) % 2, -1, 1)
-        return Rules.from_masks(included, weights * signs, self.settings.features)
-
 
 class CpuAutomata(Automata):
     """Automata that Numba kernels train, with the banks shared among threads."""
@@ -106,7 +109,7 @@ class CpuAutomata(Automata):
     def epoch(self, sampler: Sampler) -> None:
         # Every counter starts below the top plane.
         start = np.zeros(self._low.shape[2:], np.uint64)
-        start[:, self.start_planes] = self.real[: self._top.shape[2]].reshape(-1, 1, LANE)
+        start[:, self.settings.start_planes] = self.real[: self._top.shape[2]].reshape(-1, 1, LANE)
 
         def train_span(span: tuple[int, int]) -> None:
             for index in range(*span):
@@ -123,7 +126,7 @@ class CpuAutomata(Automata):
         self._fresh = False
 
     def rules(self) -> Rules:
-        return self._as_rules(self._top, self.weights)
+        return alternating_rules(self._top, self.weights, self.settings.features)
 
     @property
     def state(self) -> np.ndarray:

@@ -32,6 +32,11 @@ def pack_bits(bits: np.ndarray) -> np.ndarray:
     return packed
 
 
+def real_bits(features: int) -> np.ndarray:
+    """Return a packed row with a bit for each literal, and none for the padding."""
+    return pack_bits(np.ones((1, 2 * features), bool))[0]
+
+
 def unpack_bits(packed: np.ndarray, count: int) -> np.ndarray:
     """Unpack uint64 [..., words] into bool [..., count]."""
     return np.unpackbits(packed.view(np.uint8), axis=-1, count=count, bitorder="little").view(bool)

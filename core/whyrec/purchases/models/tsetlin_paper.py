@@ -1,17 +1,22 @@
 """The paper's Tsetlin machine: one class for each item, and one training row for each purchase."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
 
+from whyrec.devices import DEVICES
+from whyrec.errors import SettingError
 from whyrec.model import Arrays, Step
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.inputs import InputKind
 from whyrec.purchases.models.base import PaperSettings
 from whyrec.purchases.models.clause_model import ClauseModel
+from whyrec.tsetlin import pytsetlin_cuda
+from whyrec.tsetlin.automata import Sampler
 from whyrec.tsetlin.machine import Machine, multi_class_sampler
 from whyrec.tsetlin.rules import Rules
 
@@ -24,6 +29,18 @@ class TsetlinPaperSettings(PaperSettings):
     specificity: float = Field(4.0, ge=1, description="Specificity: more gives longer clauses")
     epochs: int = Field(10, ge=1, description="Passes over the purchases")
     depth: int = Field(16, ge=1, le=128, description="Steps from an automaton's first state to inclusion")
+    # The default is not stored, so that a run from before there was a choice keeps its key.
+    engine: Literal["whyrec", "pyTsetlinMachineCUDA"] = Field(
+        "whyrec", exclude_if=lambda engine: engine == "whyrec", description="The library that trains it"
+    )
+
+    def device_request(self, requested: str) -> str:
+        if self.engine == "whyrec" or requested not in DEVICES:
+            return requested
+        problem = "it needs device 'cuda', and no cluster" if requested == "cpu" else ""
+        if problem := problem or pytsetlin_cuda.why_unavailable():
+            raise SettingError(f"Engine {self.engine!r} cannot train: {problem}. Or use engine 'whyrec'.")
+        return "cuda"
 
 
 class TsetlinPaper(ClauseModel):
@@ -47,22 +64,31 @@ class TsetlinPaper(ClauseModel):
         def arrays(read: Callable[[], Rules]) -> Arrays:
             return read().to_arrays("own") | {"owners": places}
 
-        for done, read in _train(examples, settings, seed, places.tolist(), device):
+        machine = replace(_machine(examples, settings, seed), device=device)
+        if settings.engine == "whyrec":
+            steps = machine.train(*_rows_and_sampler(examples), places.tolist(), settings.epochs)
+        else:
+            rows, labels = examples.bought.nonzero()
+            bits = examples.features.profile_encoding.bits(examples.profile)
+            steps = pytsetlin_cuda.train(machine, bits, rows, labels, len(places), settings.epochs)
+        for done, read in steps:
             yield Step(done, partial(arrays, read) if read else None)
 
     def train_bank(self, examples: Examples, place: int, seed: int) -> Rules:
-        *_, (_, read) = _train(examples, self.settings, seed, [place], "cpu")
-        assert read is not None
-        return read()
+        """Train an added item's bank on the CPU, whatever the engine: pyTsetlinMachineCUDA cannot add one."""
+        machine = _machine(examples, self.settings, seed)
+        return machine.fit(*_rows_and_sampler(examples), [place], self.settings.epochs)
 
 
-def _train(
-    examples: Examples, settings: TsetlinPaperSettings, seed: int, places: Sequence[int], device: str
-) -> Iterator[tuple[float, Callable[[], Rules] | None]]:
-    """Train the banks of these places, yielding the share done and a function that returns their rules."""
-    encoding = examples.features.profile_encoding
+def _machine(examples: Examples, settings: TsetlinPaperSettings, seed: int) -> Machine:
     shape = settings.clauses, settings.threshold, settings.specificity
-    machine = Machine(len(encoding), *shape, depth=settings.depth, seed=seed, device=device)
+    max_weight = Machine.max_weight if settings.engine == "whyrec" else pytsetlin_cuda.MAX_WEIGHT
+    features = len(examples.features.profile_encoding)
+    return Machine(features, *shape, max_weight=max_weight, depth=settings.depth, seed=seed)
+
+
+def _rows_and_sampler(examples: Examples) -> tuple[np.ndarray, Sampler]:
+    """Return the packed profiles, and a sampler that shows each of them once for each of its purchases."""
     rows, labels = examples.bought.nonzero()
     sampler = multi_class_sampler(rows, labels, examples.bought.shape[1])
-    return machine.train(encoding.rows(examples.profile), sampler, places, settings.epochs)
+    return examples.features.profile_encoding.rows(examples.profile), sampler
