@@ -18,6 +18,7 @@
 #define __shared__ static __attribute__((section("shared")))
 extern char __start_shared[], __stop_shared[];
 
+using std::abs;
 using std::max;
 using std::min;
 
@@ -137,6 +138,8 @@ static bool __any_sync(unsigned, bool value) {
     return std::count(offered, offered + 32, 1);
 }
 
+static void atomicAdd(int* total, int value) { *total += value; }
+
 static unsigned __funnelshift_r(unsigned low, unsigned high, int shift) {
     return ((unsigned long long)high << 32 | low) >> shift;
 }
@@ -148,6 +151,7 @@ static unsigned __funnelshift_r(unsigned low, unsigned high, int shift) {
 extern "C" bool launch(const char* name, int blocks, int size, int resident, void** values) {
     using namespace stand_in;
     if (!strcmp(name, "train_banks")) body = [] { call(train_banks); };
+    if (!strcmp(name, "learn_coalesced")) body = [] { call(learn_coalesced); };
     arguments = values;
     blockDim.x = size;
     std::minstd_rand random;

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from importlib import import_module
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from hypothesis import strategies as st
 
 import whyrec
 from tests.support import samples
-from tests.support.twins import assert_matches_twin, task
+from tests.support.twins import assert_coalesced_matches_twin, assert_matches_twin, task
 from whyrec import devices
 from whyrec.tsetlin import cuda
 from whyrec.tsetlin.machine import Machine
@@ -32,7 +33,7 @@ def test_nvrtc_compiles_the_kernels_without_a_warning(architecture):
     nvrtc.nvrtcGetProgramLog(program, log)
     nvrtc.nvrtcGetCUBIN(program, code)
     assert (result, log.strip(b"\0").decode()) == (nvrtc.nvrtcResult.NVRTC_SUCCESS, "")
-    assert b".text.train_banks" in code
+    assert b".text.train_banks" in code and b".text.learn_coalesced" in code
 
 
 @settings(max_examples=20)
@@ -78,6 +79,13 @@ def test_ten_banks_of_digits_fill_a_large_card():
 def test_counters_stop_at_both_ends(gpu):
     counters = assert_matches_twin(Machine(4, 6, 500, 2.0, max_weight=1, device="cuda"), 600, 8, banks=(0,))
     assert (counters.min(), counters.max()) == (0, 255)
+
+
+@settings(max_examples=15)
+@given(st.integers(1, 150), st.integers(1, 4), st.integers(1, 40), st.booleans(), st.integers(0, 99))
+def test_the_coalesced_kernel_matches_the_numpy_twin(gpu, clauses, literals, threshold, signed, seed):
+    with patch.object(cuda, "MOST_THREADS", 96):
+        assert_coalesced_matches_twin(clauses, literals, threshold, signed, seed, "cuda")
 
 
 def test_banks_that_do_not_fit_the_gpu_together_take_turns(gpu, monkeypatch):

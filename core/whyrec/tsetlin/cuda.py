@@ -16,6 +16,7 @@ from whyrec.tsetlin.automata import Automata, Hyperparameters, Sampler, alternat
 from whyrec.tsetlin.kernels.threads import thread_count
 from whyrec.tsetlin.rules import Rules
 
+_SOURCES = "kernels/common.cuh", "kernels/feedback.cu", "coalesced/kernel.cu"
 # As in common.cuh: the threads that run in step, and the most in a block.
 WARP, MOST_THREADS = 32, 1024
 # A thread holds one piece of a clause, of 128 literals. A block with fewer pieces than this would spend
@@ -27,9 +28,7 @@ _MOST_BYTES = 1 << 31
 
 def source() -> str:
     """Return the source of all the kernels, as one text, since CuPy's cache would miss an included file."""
-    folder = Path(__file__).parent / "kernels"
-    files = folder / "common.cuh", *sorted(folder.glob("*.cu"))
-    return "\n".join(file.read_text(encoding="utf-8") for file in files)
+    return "\n".join((Path(__file__).parent / file).read_text(encoding="utf-8") for file in _SOURCES)
 
 
 @cache
@@ -59,6 +58,11 @@ def why_unavailable() -> str:
     except Exception as error:
         return f"CuPy cannot start ({' '.join(str(error).split())[:160]})"
     return ""
+
+
+def block_size(threads: int) -> int:
+    """Round a number of threads up to whole warps, as far as one block allows."""
+    return min(-(-threads // WARP) * WARP, MOST_THREADS)
 
 
 def _card() -> dict[str, Any]:
@@ -95,7 +99,7 @@ class Layout(NamedTuple):
         share, team_size = -(-clauses // parts), 4
         while team_size < min(pieces, WARP) and 2 * team_size * share <= MOST_THREADS:
             team_size *= 2
-        return cls(parts, min(-(-share * team_size // WARP) * WARP, MOST_THREADS), team_size)
+        return cls(parts, block_size(share * team_size), team_size)
 
 
 class CudaAutomata(Automata):

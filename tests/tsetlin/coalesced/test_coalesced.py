@@ -7,33 +7,15 @@ from scipy import sparse
 from sklearn.datasets import load_digits
 from sklearn.metrics import f1_score
 
+from tests.support.twins import assert_coalesced_matches_twin
 from whyrec import DataError, SettingError
 from whyrec.tsetlin import CoalescedTsetlinClassifier
-from whyrec.tsetlin.coalesced import kernel
-from whyrec.tsetlin.coalesced.machine import Batch, CoalescedMachine, CoalescedSettings
 
 
 @settings(max_examples=20, deadline=None, derandomize=True)
 @given(st.integers(1, 70), st.integers(1, 4), st.integers(1, 40), st.booleans(), st.integers(0, 99))
 def test_the_kernel_gives_the_bits_of_its_numpy_twin(clauses, literals, threshold, signed, seed):
-    rng = np.random.default_rng(seed)
-    rows, targets = rng.random((120, 9)) < 0.3, rng.integers(-1, 2, (120, 4))
-    targets[:, 0] = 2 * rows[:, :3].any(axis=1) - 1
-    batch = Batch.from_matrices(sparse.csr_array(rows), sparse.csr_array(targets))
-    fast, twin = (
-        CoalescedMachine(CoalescedSettings(9, 4, clauses, literals, threshold, 4, 2, signed, seed))
-        for _ in range(2)
-    )
-    for machine in (fast, twin):
-        machine.states[-1] = -kernel.DEEPEST
-    fast.learn(batch)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(kernel, "learn", kernel.learn_reference)
-        twin.learn(batch)
-    for name in ("states", "weights", "bias"):
-        assert np.array_equal(getattr(fast, name), getattr(twin, name))
-    assert np.array_equal(np.sort(fast.members), np.sort(twin.members))
-    assert signed or fast.weights.min() >= 0
+    assert_coalesced_matches_twin(clauses, literals, threshold, signed, seed)
 
 
 def planted(rows, seed):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from whyrec.tsetlin import cuda
 from whyrec.tsetlin.coalesced import kernel
 
 
@@ -54,11 +55,12 @@ class CoalescedSettings:
 class CoalescedMachine:
     """A coalesced machine while it trains. `kernel.py` describes its arrays.
 
-    Each example learns from the one before, so training runs on one thread, and always gives the same bits.
+    Each example learns from the one before, so training runs on one thread, or on one block of a GPU's. It
+    always gives the same bits, on either `device`.
     """
 
-    def __init__(self, settings: CoalescedSettings) -> None:
-        self.settings, self._rng = settings, np.random.default_rng(settings.seed)
+    def __init__(self, settings: CoalescedSettings, device: str = "cpu") -> None:
+        self.settings, self.device, self._rng = settings, device, np.random.default_rng(settings.seed)
         clauses = settings.clauses
         self.states = np.full((settings.features, clauses), 1 - settings.depth, np.int8)
         self.members = np.full((clauses, settings.max_literals), -1, np.int32)
@@ -73,8 +75,19 @@ class CoalescedMachine:
         offsets = self._rng.integers(kernel.NOISE_OFFSETS, size=len(batch.row_bounds) - 1)
         chances = settings.threshold, settings.resistance
         limits = *chances, -kernel.MAX_WEIGHT * settings.signed, 1 - settings.depth
-        arrays = self.states, self.members, self.weights, self.bias
-        kernel.learn(*arrays, *vars(batch).values(), offsets, self._noise, *limits)
+        changed = self.states, self.members, self.weights, self.bias
+        read = *vars(batch).values(), offsets, self._noise
+        if self.device == "cpu":
+            kernel.learn(*changed, *read, *limits)
+            return
+        import cupy
+
+        # The arrays stay in main memory between batches, since copying them takes far less time than a batch.
+        arrays = [*map(cupy.asarray, (*changed, *read)), *cupy.empty((2, settings.clauses), np.int32)]
+        numbers = len(offsets), *self.members.shape, *limits
+        cuda.launch("learn_coalesced", 1, cuda.block_size(settings.clauses), arrays, numbers)
+        for array, learned in zip(changed, arrays):
+            array[...] = cupy.asnumpy(learned)
 
     def included(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return each included literal's clause, feature and depth from 1, by clause and deepest first."""
@@ -83,3 +96,10 @@ class CoalescedMachine:
         depths = self.states[features, clauses]
         order = np.lexsort((features, -depths, clauses))
         return clauses[order], features[order], depths[order]
+
+
+def warm_up(device: str) -> None:
+    """Compile the kernel for `device`, by training a tiny machine."""
+    one = sparse.csr_array([[1]])
+    machine = CoalescedMachine(CoalescedSettings(1, 1, 1, 1, 1, 1, 1, True, 0), device)
+    machine.learn(Batch.from_matrices(one, one))
