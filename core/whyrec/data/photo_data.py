@@ -15,17 +15,22 @@ SPLITS = ("train", "validation", "test")
 CREDIT_COLUMNS = ("author", "licence", "source")
 # Sorting makes an item's photos one slice of the embeddings, and the file's row order irrelevant.
 ROW_ORDER = ["item", "user", "photo"]
+COLOURS = ("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "white", "black")
+MEASURES = ("brightness", "contrast", "colourfulness", "warmth", "sharpness", *COLOURS)
+MEASURE_COLUMNS = [f"measured {name}" for name in MEASURES]
 
 
 @dataclass(frozen=True, eq=False)
 class PhotoData:
     """A photo dataset in memory, with a row of `table` and of each array for each photo.
 
-    `table` is in `ROW_ORDER`, and its `file` is a path under `root`, where the photo has pixels.
+    `table` is in `ROW_ORDER`, and its `file` is a path under `root`, where the photo has pixels. Such a
+    photo also has the `MEASURE_COLUMNS`, unless an earlier release imported it.
 
     `subject` [photos, n] is the encoder's last layer. `style` [photos, m] comes from its earlier layers, and
     is absent when the embeddings were imported. A dataset with words has a `vocabulary`, and each photo's
-    `meaning` [photos, k] in the same space.
+    `meaning` [photos, k] in the same space. `texture` [photos, t] comes from a middle layer of the text
+    encoder's image half. A dataset that an earlier release gave its words has none.
     """
 
     info: DatasetInfo
@@ -35,6 +40,7 @@ class PhotoData:
     root: Path = Path()
     meaning: np.ndarray | None = None
     vocabulary: Vocabulary | None = None
+    texture: np.ndarray | None = None
 
     @cached_property
     def _users(self) -> tuple[np.ndarray, pd.Index]:
@@ -73,6 +79,14 @@ class PhotoData:
     def item_bounds(self) -> np.ndarray:
         """The row at which each item's photos start, and then the number of rows."""
         return np.searchsorted(self.item_of, np.arange(len(self.items) + 1))
+
+    def measures(self, rows: np.ndarray) -> np.ndarray:
+        """Return each of `MEASURES` for the photos in `rows`, with NaN for a photo that was not measured."""
+        return np.full((len(rows), len(MEASURES)), np.nan) if self._measures is None else self._measures[rows]
+
+    @cached_property
+    def _measures(self) -> np.ndarray | None:
+        return self.table[MEASURE_COLUMNS].to_numpy(np.float32) if MEASURE_COLUMNS[0] in self.table else None
 
     def user(self, name: object) -> int:
         """Return the position of the user with this id."""

@@ -19,6 +19,7 @@ from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.fingerprint import fingerprint
 from whyrec.errors import DataError, SettingError, unknown
 from whyrec.importers.photos.image_decoding import open_photo
+from whyrec.photos.pretrained import cached_weights, pinned_revision
 from whyrec.store.checkpoints import checkpointed
 
 if TYPE_CHECKING:
@@ -40,8 +41,10 @@ class ImageEncoder:
         if not local and ":" not in name and not timm.is_model(name):
             raise unknown("encoder", name, timm.list_pretrained())
         try:
-            source = f"local-dir:{name}" if local else name
-            network = timm.create_model(source, pretrained=True, features_only=not pooled)
+            source, overlay = (f"local-dir:{name}", {}) if local else _hub_source(name)
+            network = timm.create_model(
+                source, pretrained=True, pretrained_cfg_overlay=overlay, features_only=not pooled
+            )
         except Exception as error:
             cause = str(error).splitlines()[0][:160] if str(error) else type(error).__name__
             raise SettingError(
@@ -146,6 +149,22 @@ class ImageEncoder:
         return subject, style
 
 
+def _hub_source(name: str) -> tuple[str, dict[str, str]]:
+    """Return timm's name and `pretrained_cfg_overlay` for cached weights, or else for the pinned ones."""
+    from timm.models import get_pretrained_cfg
+
+    if name.startswith("hf-hub:") and "@" not in name:
+        weights = cached_weights(name.removeprefix("hf-hub:"))
+        return f"local-dir:{weights.parent}" if weights and weights.with_name(
+            "config.json"
+        ).exists() else name, {}
+    if ":" in name or not (repository := getattr(get_pretrained_cfg(name), "hf_hub_id", None)):
+        return name, {}
+    if weights := cached_weights(repository):
+        return name, {"file": str(weights)}
+    return name, {"hf_hub_id": f"{repository}@{pinned_revision(repository)}"}
+
+
 def _pool_to_cells(layer: "Tensor", grid: int) -> "Tensor":
     """Average a feature map over a grid, [photos, channels, grid * grid], keeping the map's mean."""
     from torch.nn.functional import adaptive_avg_pool2d
@@ -180,11 +199,6 @@ def embed_in_chunks(
         key = fingerprint(reader.encode(), *map(Path.read_bytes, chunk))
         chunks.append(checkpointed(checkpoints, key, partial(_embed_files, embed, chunk)))
     return list(map(np.concatenate, zip(*chunks)))
-
-
-def resolve_pretrained_name(given: str | Path) -> str:
-    """Return a pretrained model's absolute path if `given` is a folder, or else its name."""
-    return str(Path(given).resolve()) if Path(given).is_dir() else str(given)
 
 
 @lru_cache(maxsize=2)

@@ -9,14 +9,15 @@ from whyrec import arguments
 from whyrec.arguments import PATH, ColumnByRole, Expected, FilePath, Flag, Name, Progress, Text, public, where
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.fingerprint import fingerprint
-from whyrec.data.photo_data import PhotoData
+from whyrec.data.photo_data import MEASURE_COLUMNS, PhotoData
 from whyrec.devices import enough_memory, resolve_device
 from whyrec.errors import DataError, Remedy, SettingError
 from whyrec.importers.photos.image_lookup import open_images
 from whyrec.importers.photos.photo_table import copy_images, read_embeddings, read_photo_table
 from whyrec.importers.photos.phrase_table import DEFAULT_VOCABULARY, read_phrases
 from whyrec.importers.tables.sources import Source
-from whyrec.photos.image_encoder import DEFAULT_ENCODER, load_encoder, resolve_pretrained_name
+from whyrec.photos.image_encoder import DEFAULT_ENCODER, load_encoder
+from whyrec.photos.pretrained import resolve_pretrained_name
 from whyrec.photos.words.add_words import embed_for_words
 from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER, download_size
 from whyrec.store.checkpoints import checkpoint_folder, delete_checkpoints
@@ -128,6 +129,8 @@ def import_photos(
             notes=usable.notes,
             pooled=embeddings is None,
         )
+        # The measures follow from the images, so they are no part of the fingerprint.
+        photos = photos.assign(**copies[MEASURE_COLUMNS]) if files else photos
         data = PhotoData(info, photos.reset_index(drop=True), subject, style, root)
         if reader:
             data = embed_for_words(data, reader, phrases, device, checkpoints, progress)

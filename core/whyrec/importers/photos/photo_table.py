@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data import column_names
-from whyrec.data.photo_data import ROW_ORDER, SPLITS
+from whyrec.data.photo_data import MEASURE_COLUMNS, ROW_ORDER, SPLITS
 from whyrec.errors import DataError
 from whyrec.importers.photos.image_decoding import SUFFIXES, PhotoTooLargeError, open_photo
 from whyrec.importers.photos.image_lookup import ImageFinder
+from whyrec.importers.photos.pixel_measures import measure_photo
 from whyrec.importers.tables.header_detection import ExpectedHeader
 from whyrec.importers.tables.sources import Source
 from whyrec.importers.tables.table import FilteredTable, read_table
@@ -87,10 +88,11 @@ def copy_images(
 ) -> pd.DataFrame:
     """Store an upright, small copy of each photo under `target`, and return each one's `file` or `fault`.
 
-    An id with no suffix finds ID.jpg, ID.png and the like.
+    The table also has each copy's `MEASURE_COLUMNS`. An id with no suffix finds ID.jpg, ID.png and the like.
     """
     (target / "photos").mkdir()
     rows: list[tuple[str | None, str | None]] = []
+    measures = np.full((len(photos), len(MEASURE_COLUMNS)), np.nan, np.float32)
     for number, photo in enumerate(photos):
         if number % 16 == 0:
             progress("Reading photos", number / len(photos))
@@ -107,4 +109,6 @@ def copy_images(
         file = f"photos/{number}.webp"
         image.save(target / file, quality=90, method=2)
         rows.append((file, None))
-    return pd.DataFrame(rows, photos.index, ["file", "fault"], dtype="str")
+        measures[number] = measure_photo(image)
+    copies = pd.DataFrame(rows, photos.index, ["file", "fault"], dtype="str")
+    return copies.join(pd.DataFrame(measures, photos.index, MEASURE_COLUMNS))

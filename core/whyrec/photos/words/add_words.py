@@ -17,7 +17,8 @@ from whyrec.devices import enough_memory, resolve_device
 from whyrec.errors import DataError, SettingError
 from whyrec.importers.photos.phrase_table import DEFAULT_VOCABULARY, read_phrases
 from whyrec.importers.tables.sources import Source
-from whyrec.photos.image_encoder import embed_in_chunks, resolve_pretrained_name
+from whyrec.photos.image_encoder import embed_in_chunks
+from whyrec.photos.pretrained import resolve_pretrained_name
 from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER, download_size, load_text_encoder
 from whyrec.store import builtin_datasets
 from whyrec.store.checkpoints import checkpoint_folder, delete_checkpoints

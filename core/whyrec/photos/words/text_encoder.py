@@ -11,6 +11,7 @@ from PIL import Image
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.errors import DataError, SettingError
 from whyrec.importers.photos.phrase_table import PROMPT
+from whyrec.photos.pretrained import cached_weights, pinned_revision
 from whyrec.photos.whitening import unit
 
 DEFAULT_TEXT_ENCODER = "google/siglip-base-patch16-224"
@@ -32,12 +33,16 @@ class TextEncoder:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:
+            weights = None if Path(name).is_dir() else cached_weights(name)
+            source = str(weights.parent) if weights else name
+            options: dict[str, Any] = {"revision": pinned_revision(name), "trust_remote_code": False}
+            # The weights come last, so that a cache which has them has everything.
+            self.processor = transformers.AutoProcessor.from_pretrained(source, **options)
             network = transformers.AutoModel.from_pretrained(
-                name, dtype="float32", trust_remote_code=False, use_kernels=False
+                source, dtype="float32", use_kernels=False, **options
             )
             self.side = network.config.vision_config.image_size
             self.tokens = network.config.text_config.max_position_embeddings
-            self.processor = transformers.AutoProcessor.from_pretrained(name, trust_remote_code=False)
         except Exception as error:
             cause = str(error).strip().splitlines()[0][:160] if str(error).strip() else type(error).__name__
             raise SettingError(
