@@ -14,7 +14,7 @@ from whyrec.data.fingerprint import fingerprint
 from whyrec.importers.photos.image_decoding import open_photo
 from whyrec.importers.photos.photo_table import read_photo_table
 from whyrec.importers.photos.phrase_table import DEFAULT_VOCABULARY, read_phrases
-from whyrec.importers.read_purchases import fingerprint_purchases, read_purchases
+from whyrec.importers.read_purchases import read_purchases
 from whyrec.photos.image_encoder import load_dataset_encoder
 from whyrec.photos.words.add_words import with_word_embeddings
 from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER, load_text_encoder
@@ -50,7 +50,7 @@ def summarise(name: str) -> None:
         data = read_purchases(name, root / "transactions.parquet", root / "items.csv", root / "customers.csv")
         write_purchases(data, root / "imported")
         # Stored runs know a built-in dataset by a fingerprint that leaves out its returns.
-        content = fingerprint_purchases(data.purchases, data.customers, data.items, data.listed, data.paid)
+        content = data.content_fingerprint()
         info = replace(info, fingerprint=content, counts=data.info.counts, left_out=data.info.left_out)
     else:
         table = read_photo_table(root / "photos.csv", None)[0].table

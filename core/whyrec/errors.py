@@ -119,7 +119,7 @@ class StoreError(WhyrecError):
 
 
 class DamagedError(StoreError):
-    """A stored file that is not as it was written. Unlike one from a newer whyrec, it may be replaced."""
+    """A stored file that is missing or not as it was written, and so may be replaced."""
 
 
 class NewerError(StoreError):

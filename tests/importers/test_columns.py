@@ -6,7 +6,7 @@ import pytest
 
 import whyrec
 from tests.importers.exports import FIRST, LINES, bought, expected, export, plain, read, warned
-from whyrec.importers.sales.prices import parse_amounts
+from whyrec.importers.sales.prices import row_amounts
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_an_empty_date_column_gives_way_and_a_date_may_come_in_parts():
     ],
 )
 def test_amounts(texts, numbers):
-    np.testing.assert_array_equal(parse_amounts(pd.Series(texts)), numbers)
+    np.testing.assert_array_equal(row_amounts(pd.Series(texts)), numbers)
 
 
 @pytest.mark.parametrize(

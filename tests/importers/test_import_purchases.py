@@ -67,7 +67,7 @@ def test_next_weeks_file_is_read_like_this_weeks(store):
         (plain().to_csv(index=False, header=False), 36),
         (plain(product_id=LINES.index % 5 + 40).rename(columns={"item": "sku"}).to_csv(index=False), 36),
         (plain().assign(date="01/02/2024", item=LINES.index).to_csv(index=False), 36),
-        (plain(status=np.where(STATUS == "paid", "paid", "on hold")).to_csv(index=False), 33),
+        (plain(status=np.where(STATUS == "paid", "paid", "on hold")).to_csv(index=False), 36),
         (plain().replace({"date": {"2024-01-15": "2099-01-15"}}).to_csv(index=False), 36),
     ],
     ids=["no header", "two items", "order of dates", "unknown status", "outlier"],

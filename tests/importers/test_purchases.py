@@ -3,7 +3,7 @@ import pytest
 
 import whyrec
 from whyrec.importers.import_purchases import read_and_check_purchases
-from whyrec.importers.tables.date_parsing import read_dates
+from whyrec.importers.tables.date_parsing import DateFormat, read_dates
 from whyrec.importers.tables.value_parsing import as_attribute
 from whyrec.store.datasets import dataset_info, open_dataset
 
@@ -75,17 +75,26 @@ def test_parquet_gives_the_same_dataset(tmp_path):
         "25032024",
         "1711324800000000",
         "1711324800000000000",
+        "Mon 25/03/2024",
+        "Mon Mar 25 00:00:00 UTC 2024",
+        "lunes, 25 de marzo de 2024 00:00 hs.",
+        "25. März 2024",
+        "25 mars 2024 à 00:00",
+        "25 марта 2024 г.",
+        "25 Maret 2024",
+        "2024年3月25日",
+        "25MAR2024",
     ],
 )
 def test_date_spellings(spelling):
-    assert read_dates(pd.Series([spelling]), None)[0][0] == pd.Timestamp("2024-03-25")
+    assert read_dates(pd.Series([spelling]), DateFormat())[0][0] == pd.Timestamp("2024-03-25")
 
 
 @pytest.mark.parametrize(
     "spelling", ["soon", "today", "12", "2024", "March", "08:30", "31/02/2024", "2024-13-01", None]
 )
 def test_what_is_no_date_is_not_guessed(spelling):
-    assert read_dates(pd.Series([spelling, "2024-01-01"]), None)[0].isna().tolist() == [True, False]
+    assert read_dates(pd.Series([spelling, "2024-01-01"]), DateFormat())[0].isna().tolist() == [True, False]
 
 
 @pytest.mark.parametrize(

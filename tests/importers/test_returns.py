@@ -2,9 +2,8 @@ import pandas as pd
 import pytest
 
 import whyrec
-from whyrec.importers.read_purchases import fingerprint_purchases, read_purchases
+from whyrec.importers.read_purchases import read_purchases
 from whyrec.store.builtin_datasets import ASSETS
-from whyrec.store.dataset_saving import save_dataset
 from whyrec.store.datasets import dataset_info, forget_loaded, open_purchases
 
 pytestmark = pytest.mark.usefixtures("store")
@@ -36,11 +35,12 @@ def returns_of(name):
     ],
 )
 def test_a_return_is_kept_with_its_date_and_a_cancelled_order_is_none(usual, returned, other):
+    own_row = "quantity" in usual
     rows = [("c0", "i0", "2024-01-14", *returned)] * 2 + (
         [("c1", "i1", "2024-01-15", *other)] if other else []
     )
     info = whyrec.import_purchases("mine", sales(*rows, **usual))
-    assert info.counts == {"purchases": 10, "customers": 3, "items": 4}
+    assert info.counts == {"purchases": 10 - own_row, "customers": 3, "items": 4}
     assert returns_of("mine") == [("c0", "i0", "01-14")]
     assert list(info.notes.values()) == [1]
 
@@ -63,10 +63,10 @@ def test_appended_returns_come_in_once_and_wait_for_their_customer():
     first = sales(("late", "i0", "2024-01-05", "returned"), status="paid")
     earlier = whyrec.import_purchases("mine", first)
     assert returns_of("mine") == []
-    # A later export has an old order as refunded, and adds no purchase.
+    # A later export has an old order as refunded, which takes that purchase back.
     refunded = first.assign(status=["refunded", *first["status"][1:]])
     info = whyrec.append_purchases("mine", refunded)
-    assert info.counts == earlier.counts and returns_of("mine") == [("c0", "i0", "01-01")]
+    assert info.counts == earlier.counts | {"purchases": 9} and returns_of("mine") == [("c0", "i0", "01-01")]
     assert whyrec.append_purchases("mine", refunded).fingerprint == info.fingerprint != earlier.fingerprint
     whyrec.append_purchases("mine", sales(("late", "i2", "2024-01-12", "paid"), status="paid"))
     assert returns_of("mine") == [("c0", "i0", "01-01"), ("late", "i0", "01-05")]
@@ -74,10 +74,9 @@ def test_appended_returns_come_in_once_and_wait_for_their_customer():
 
 
 def test_a_dataset_stored_without_its_returns_is_imported_again_without_replace():
-    table = sales(("c0", "i0", "2024-01-14", -1), quantity=1)
-    plain = read_purchases("mine", table[:10])
-    content = fingerprint_purchases(plain.purchases, plain.customers, plain.items, plain.listed, plain.paid)
-    assert save_dataset(plain, False).fingerprint == content
+    table = sales(("c0", "i0", "2024-01-14", -1), quantity=2)
+    content = whyrec.import_purchases("mine", table[:10]).fingerprint
+    assert content == read_purchases("mine", table).content_fingerprint()
     assert whyrec.import_purchases("mine", table).fingerprint != content
     assert returns_of("mine") == [("c0", "i0", "01-14")]
     with pytest.raises(whyrec.DataError, match="exists"):
@@ -91,3 +90,72 @@ def test_giftshop_has_its_returns_under_the_fingerprint_that_stored_runs_know():
         for who, what, day in set(zip(raw["customer"], raw["item"], raw["date"].dt.strftime("%Y-%m-%d")))
     )
     assert dataset_info("giftshop").fingerprint == "2cf80adbf099cac1"
+
+
+def purchases_of(customer):
+    forget_loaded()
+    rows = open_purchases(dataset_info("mine")).purchases_of(customer)
+    return [f"{item} {date:%d}" for item, date in zip(rows["item"], rows["date"])]
+
+
+HISTORY = sales(("c0", "i0", "2024-01-12", "paid", 2, 5.0), status="paid", quantity=2, price=5.0)
+BOUGHT = ["i0 01", "i3 04", "i2 07", "i1 10", "i0 12"]
+
+
+@pytest.mark.parametrize(
+    "rows, gone",
+    [
+        ([("2024-01-20", "paid", -2, 5.0)], ["i0 12"]),
+        ([("2024-01-20", "paid", -1, 5.0)], []),
+        ([("2024-01-20", "paid", -1, 5.0), ("2024-01-21", "paid", -1, 5.0)], ["i0 12"]),
+        ([("2024-01-20", "paid", -4, 5.0)], ["i0 01", "i0 12"]),
+        ([("2024-01-05", "paid", -2, 5.0)], ["i0 01"]),
+        ([("2024-01-20", "Refund", 2, 5.0)], ["i0 12"]),
+        ([("2024-01-20", "paid", 2, -5.0)], ["i0 12"]),
+        ([("2024-01-20", "paid", 2, -1.0)], []),
+        ([("2024-01-01", "cancelled", 2, 5.0)], ["i0 01"]),
+        ([("2024-01-01", "refunded", 2, 5.0)], ["i0 01"]),
+        ([("2024-01-20", "refunded", 2, 5.0)], []),
+    ],
+)
+def test_a_return_undoes_its_sale_whenever_it_comes_and_only_once(rows, gone):
+    files = [pd.DataFrame([("c0", "i0", *row)], columns=HISTORY.columns) for row in rows]
+    left = [one for one in BOUGHT if one not in gone]
+    whyrec.import_purchases("mine", [HISTORY, *files])
+    assert purchases_of("c0") == left
+    whyrec.import_purchases("mine", HISTORY, replace=True)
+    infos = [whyrec.append_purchases("mine", file) for file in files]
+    assert sum(info.reading.added["purchases taken back"] for info in infos) == len(gone)
+    assert whyrec.append_purchases("mine", [HISTORY, files[-1]]).fingerprint == infos[-1].fingerprint
+    assert purchases_of("c0") == left and infos[-1].counts == open_purchases(infos[-1]).counts
+
+
+def test_a_failed_payment_does_not_undo_the_order_that_followed_it():
+    table = pd.concat([HISTORY, HISTORY[:1].assign(status="failed")])
+    whyrec.import_purchases("mine", table)
+    whyrec.append_purchases("mine", table)
+    assert purchases_of("c0") == BOUGHT
+
+
+def test_an_order_number_finds_the_sale_of_a_later_cancellation():
+    table = HISTORY.assign(order_id=[f"#{100 + number}" for number in range(11)])
+    whyrec.import_purchases("mine", table)
+    whyrec.append_purchases("mine", table[:1].assign(status="cancelled", date="2024-01-20", order_id=100))
+    assert purchases_of("c0") == BOUGHT[1:]
+
+
+def test_a_customer_and_an_item_leave_with_their_only_sale_and_may_come_back():
+    only = HISTORY[:1].assign(customer="once", item="rare")
+    before = whyrec.import_purchases("mine", pd.concat([only, HISTORY])).counts
+    info = whyrec.append_purchases("mine", only.assign(status="cancelled"))
+    assert info.counts == open_purchases(info).counts == {name: count - 1 for name, count in before.items()}
+    assert whyrec.append_purchases("mine", only).fingerprint == info.fingerprint
+    assert open_purchases(whyrec.append_purchases("mine", only.assign(date="2024-01-13"))).counts == before
+
+
+def test_details_are_summed_over_a_days_lines_and_follow_their_purchases():
+    whyrec.import_purchases("mine", HISTORY[["customer", "item", "date"]][:10])
+    week = pd.concat([HISTORY[10:]] * 2).assign(size="XL")
+    data = open_purchases(whyrec.append_purchases("mine", [week, week]))
+    known = data.purchases_by_id(data.details.dropna().index.to_numpy()).drop(columns="date")
+    assert known.to_numpy().tolist() == [["c0", "i0", 4, 20, "XL"]]

@@ -54,7 +54,7 @@ def test_one_lines_return_does_not_undo_its_order():
 
 def test_an_unknown_status_is_shown_and_keep_settles_it():
     table = plain(status=np.where(UNDONE, "on hold", np.where(FIRST, "paid", "refunded")))
-    assert "'on hold' (5)" in warned(read(table)) and "keep=['paid']" in warned(read(table))
+    assert "'on hold' (5)" in warned(read(table)) and "keep=['paid', 'on hold']" in warned(read(table))
     assert bought(read(table)) == expected(rows=UNDONE | FIRST)
     assert bought(read(table, keep=["Paid"])) == expected(rows=~UNDONE & FIRST)
     assert bought(read(table, keep=["paid", "refunded"])) == expected(rows=~UNDONE)
@@ -78,11 +78,19 @@ def text(**changes):
         {"line3": '"Big pot', "line4": '"red, or blue"'},
         {"line3": '"Big', "line4": '"Bigger'},
         {"line37": '"Big pot'},
+        {"line3": '"Big, red, round pot'},
     ],
 )
-def test_a_stray_quote_swallows_nothing_and_is_named(changes):
-    data = read(text(**changes))
-    assert bought(data) == expected() and f"sales.csv line {next(iter(changes))[4:]}" in warned(data)
+def test_a_stray_quote_is_refused_by_its_line(changes):
+    with pytest.raises(whyrec.DataError, match=f"line {next(iter(changes))[4:]} opens a quote"):
+        read(text(**changes))
+
+
+@pytest.mark.parametrize(
+    "cell", ["Flat 2\n1,High St,Leeds,LS1,UK", 'A 6"" pot,\r\nred', "a,b,c,d,e\nf,g,2024-01-01,1,2"]
+)
+def test_a_line_break_in_a_quoted_cell_is_read_whatever_the_cell_holds(cell):
+    assert bought(read(text(line3=f'"{cell}"', line37=f'"{cell}"'))) == expected()
 
 
 def test_a_cell_of_several_lines_is_one_cell_and_later_lines_keep_their_numbers():
@@ -92,11 +100,6 @@ def test_a_cell_of_several_lines_is_one_cell_and_later_lines_keep_their_numbers(
     assert bought(data) == expected() and "quote" not in warned(data)
     assert reading.examples == {"with an unreadable quantity": ["sales.csv line 42: ann, SK-1"]}
     assert (reading.rows, reading.other_lines) == (37, {"titles and headers": 2, "empty": 1})
-
-
-def test_a_quote_that_cannot_be_mended_is_refused_by_its_line():
-    with pytest.raises(whyrec.DataError, match="line 3 opens a quote"):
-        read(text(line3='"Big, red, round pot'))
 
 
 def test_absurd_dates_are_named_and_set_no_window():

@@ -8,13 +8,13 @@ from typer import Argument, Option
 
 import whyrec
 from whyrec.cli import options
+from whyrec.cli.corrections import DryRun, KeepOutliers
 from whyrec.cli.options import confirm_if_interactive, parse_pairs
 from whyrec.cli.remedies import as_flags
 from whyrec.cli.terminal import dataset_record, progress_bar, show
 from whyrec.errors import DataError
 
 commands = typer.Typer(help="Store your own data as a dataset.", no_args_is_help=True, rich_markup_mode=None)
-DryRun = Annotated[bool, Option("--dry-run", help="Store nothing, and say how the files would be read.")]
 _TEXT_ENCODER = "A SigLIP or CLIP model's name, or its folder. By default SigLIP, if the encoder is a name."
 Vocabulary = Annotated[Path | None, Option(help="A table of phrases, in place of whyrec's.")]
 
@@ -118,7 +118,10 @@ def purchases(
     dayfirst: options.DayFirst = None,
     keep: options.Keep = None,
     guests: Annotated[str | None, Option(metavar="ID", help="The id that all guests share, or ''.")] = None,
-    keep_outliers: Annotated[bool, Option("--keep-outliers", help="Keep dates far from the rest.")] = False,
+    charges: Annotated[
+        list[str] | None, Option(metavar="ITEM", help="An item that is no product, such as shipping, or ''.")
+    ] = None,
+    keep_outliers: KeepOutliers = False,
     like: Annotated[str | None, Option(metavar="DATASET", help="Read the files as for this one.")] = None,
     encoding: options.Encoding = None,
     window: Annotated[
@@ -134,7 +137,11 @@ def purchases(
     """Import customers' purchases."""
     given: dict[str, Any] = {"encoding": encoding, "window": window, "history": history, "like": like}
     given |= {"lines": lines, "keep": keep or None, "guests": guests, "keep_outliers": keep_outliers}
-    given |= {"dry_run": dry_run, "replace": dry_run or _may_replace(name, replace)}
+    given |= {
+        "charges": charges or None,
+        "dry_run": dry_run,
+        "replace": dry_run or _may_replace(name, replace),
+    }
     info = whyrec.import_purchases(name, table, items, customers, parse_pairs(column), dayfirst, **given)
     _print_summary(info, as_json, dry_run)
 

@@ -7,6 +7,7 @@ import typer
 
 from whyrec.cli import (
     campaigns,
+    corrections,
     dashboard,
     experiments,
     explain,
@@ -40,7 +41,9 @@ for command in (
     campaigns.lists,
     campaigns.goes_with,
     campaigns.policy,
-    weekly.append,
+    corrections.append,
+    corrections.undo_append,
+    corrections.erase_customers,
     weekly.weekly,
     weekly.changes,
     campaigns.prospects,

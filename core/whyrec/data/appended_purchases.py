@@ -5,16 +5,19 @@ A version that was made by appending stores only its `PurchaseAddition`. Stored 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from whyrec.data.consent import latest_answers
 from whyrec.data.dataset_info import DatasetInfo
+from whyrec.data.fingerprint import fingerprint
 from whyrec.data.ids import positions_in
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.data.returns import load_returns, merge_returns, save_returns
+from whyrec.data.records import PURCHASE, Records, day_keys
+from whyrec.data.undone_sales import find_undone_sales
 from whyrec.errors import DataError
 
 _TABLES = ("purchases", "customers", "items", "marks")
@@ -24,53 +27,78 @@ _MANY_IDS = 20
 
 @dataclass(frozen=True)
 class PurchaseAddition:
-    """What one later export adds to a purchase dataset.
+    """What one later export adds to a purchase dataset, or takes back from it.
 
-    `purchases` is [customer, item, date] by id. `customers` and `items` have the new and the changed rows.
-    `marks` is [listed, paid] for the same items: whether an items table lists each, and its usual price.
-    `returns` has the new returns, like `purchases`.
+    `purchases` is [customer, item, date] by id, with any details. `customers` and `items` have the new and
+    the changed rows. `marks` is [listed, paid] for the same items: whether an items table lists each, and its
+    usual price. `records` has the new returns and answers, and the sales that are taken back.
     """
 
     purchases: pd.DataFrame
     customers: pd.DataFrame
     items: pd.DataFrame
     marks: pd.DataFrame
-    returns: pd.DataFrame
+    records: Records
 
-    @property
-    def tables(self) -> list[pd.DataFrame]:
-        return [getattr(self, name) for name in _TABLES]
+    def extend_fingerprint(self, content: str) -> str:
+        """Extend a dataset's fingerprint by this addition. If it changes nothing, that stays as it is."""
+        tables = self.purchases[list(PURCHASE)], self.customers, self.items, self.marks
+        if any(map(len, tables)):
+            content = fingerprint(content.encode(), *(table.reset_index() for table in tables))
+        return self.records.extend_fingerprint(content)
+
+    def summary(self, old: PurchaseData) -> tuple[dict[str, int], dict[str, int]]:
+        """Return the counts of `old` with this addition, and the counts of what the addition changes."""
+        undone = self.records.taken_back
+        at_once = int(day_keys(self.purchases).isin(day_keys(undone)).sum())
+        added = {
+            "new purchases": len(self.purchases) - at_once,
+            "purchases taken back": len(undone) - at_once,
+        }
+        added["new returns"] = len(self.records.returns)
+        counts = {"purchases": len(old.purchases) + len(self.purchases) - len(undone)}
+        # Only a sale that is taken back can make anyone leave, so most files need not be applied.
+        after = apply_additions(old.info, old, [self]) if len(undone) else self
+        for kind in ("customers", "items"):
+            new = int((positions_in(getattr(old, kind).index, getattr(after, kind).index) < 0).sum())
+            added[f"new {kind}"] = new
+            counts[kind] = len(getattr(after, kind)) if len(undone) else len(getattr(old, kind)) + new
+        return counts, added
 
     def save(self, folder: Path) -> None:
-        for name, table in zip(_TABLES, self.tables):
-            table.to_parquet(folder / f"added-{name}.parquet")
-        save_returns(self.returns, folder)
+        for name in _TABLES:
+            getattr(self, name).to_parquet(folder / f"added-{name}.parquet")
+        self.records.save(folder)
 
     @classmethod
     def load(cls, folder: Path) -> "PurchaseAddition":
         tables = {name: pd.read_parquet(folder / f"added-{name}.parquet") for name in _TABLES}
-        return cls(**tables, returns=load_returns(folder))
+        return cls(**tables, records=Records.load(folder))
+
+    @classmethod
+    def of_records(cls, data: PurchaseData, records: Records) -> "PurchaseAddition":
+        """Return an addition to `data` that holds nothing but `records`."""
+        customers, items = (_categories_as_text(table[:0]) for table in (data.customers, data.items))
+        return cls(data.purchases_by_id(np.arange(0)), customers, items, _item_marks(data)[:0], records)
 
     @classmethod
     def between(cls, old: PurchaseData, later: PurchaseData) -> "PurchaseAddition":
-        """Return what `later`, read from files of its own, has that `old` lacks."""
+        """Return how `later`, read from files of its own, changes `old`. It may have no purchases."""
         people = _match_email_case(old.customers.index, later.customers.index)
-        _check_id_spelling("customer", old.customers.index, people[: later.customer_of[-1] + 1])
-        sold = later.items.index[np.unique(later.item_of)]
-        _check_id_spelling("item", old.items.index, sold)
-        _check_items_table(old.items, sold, later.items[: later.listed])
-        known = old.day_of >= later.first_day
+        later = replace(later, customers=later.customers.set_axis(people))
+        news = _new_records(old, later.records)
+        sales = later.purchases_by_id(np.arange(len(later.purchases)))
+        for role, known in (("customer", old.customers.index), ("item", old.items.index)):
+            ids = pd.concat([table[role] for table in (sales, news.returns, news.cancelled)])
+            _check_id_spelling(role, known, pd.Index(ids.unique()))
+        _check_items_table(old.items, pd.Index(sales["item"].unique()), later.items[: later.listed])
+        known = old.day_of >= later.day_of.min(initial=old.last_day + 1)
         had = pd.MultiIndex.from_arrays([old.customer_of[known], old.item_of[known], old.day_of[known]])
         customer = positions_in(old.customers.index, people)[later.customer_of]
         item = positions_in(old.items.index, later.items.index)[later.item_of]
-        is_new = ~pd.MultiIndex.from_arrays([customer, item, later.day_of]).isin(had)
-        purchases = pd.DataFrame(
-            {
-                "customer": people[later.customer_of[is_new]],
-                "item": later.items.index[later.item_of[is_new]],
-                "date": later.purchases["date"].to_numpy()[is_new],
-            }
-        )
+        sales = sales[~pd.MultiIndex.from_arrays([customer, item, later.day_of]).isin(had)]
+        purchases = sales[~day_keys(sales).isin(day_keys(old.records.taken_back))].reset_index(drop=True)
+        records = Records(news.returns, find_undone_sales(old, purchases, news), news.consent)
 
         items, is_listed = later.items.copy(), np.arange(len(later.items)) < later.listed
         # A name in the sales, or a bare id, does not replace a name that the item has.
@@ -80,20 +108,61 @@ class PurchaseAddition:
         marks["listed"] = marks["listed"].eq(True) | is_listed
         marks["paid"] = marks["paid"].fillna(_item_marks(later)["paid"])
         moved = _is_new_or_changed(old.items, items) | _is_new_or_changed(_item_marks(old), marks)
-        customers = _overlay_attributes(old.customers, later.customers.set_axis(people))
-        customers = customers[_is_new_or_changed(old.customers, customers)]
-        return cls(purchases, customers, items[moved], marks[moved], _new_returns(old, later))
+        moved &= is_listed | ~_left_earlier(old.items, items, old.records, purchases)
+        customers = _overlay_attributes(old.customers, later.customers)
+        changed = _is_new_or_changed(old.customers, customers)
+        changed &= customers.notna().any(axis=1) | ~_left_earlier(
+            old.customers, customers, old.records, purchases
+        )
+        return cls(purchases, customers[changed], items[moved], marks[moved], records)
 
 
-def _new_returns(old: PurchaseData, later: PurchaseData) -> pd.DataFrame:
-    """Return the returns of `later` that `old` lacks, by id."""
-    senders = _match_email_case(old.customers.index, pd.Index(later.returns_by_id["customer"]))
-    both = merge_returns(old.returns_by_id, later.returns_by_id.assign(customer=senders))
-    return both[len(old.returns_by_id) :].reset_index(drop=True)
+def without_undone_sales(data: PurchaseData) -> PurchaseData:
+    """Return a dataset that was just read, without the sales that its own returns and cancellations undo."""
+    if data.records.returns.empty and data.records.cancelled.empty:
+        return data
+    undone = find_undone_sales(
+        replace(data, records=Records()), data.purchases_by_id(np.arange(0)), data.records
+    )
+    if undone.empty:
+        return replace(data, records=Records.stack([data.records]))
+    return apply_additions(data.info, data, [PurchaseAddition.of_records(data, Records(taken_back=undone))])
+
+
+def _left_earlier(old: pd.DataFrame, rows: pd.DataFrame, records: Records, new: pd.DataFrame) -> np.ndarray:
+    """Return a mask of the customers or items that left the dataset with a sale, and have no `new` one."""
+    role = str(rows.index.name)
+    gone = (positions_in(old.index, rows.index) < 0) & (positions_in(new[role], rows.index) < 0)
+    return gone & (positions_in(records.taken_back[role], rows.index) >= 0)
+
+
+def _new_records(old: PurchaseData, records: Records) -> Records:
+    """Return a later file's cancellations, and its returns and answers that `old` does not have."""
+
+    if not any(map(len, vars(records).values())):
+        return records
+
+    def as_known(table: pd.DataFrame) -> pd.DataFrame:
+        known = old.customers.index.append(pd.Index(old.records.returns["customer"]))
+        return table.assign(customer=_match_email_case(known, pd.Index(table["customer"])).array)
+
+    returns, answers = as_known(records.returns), latest_answers(as_known(records.consent))
+    before = latest_answers(old.records.consent).set_index("customer").reindex(answers["customer"])
+    differs = before["consents"].to_numpy() != answers["consents"].to_numpy()
+    is_later, is_earlier = (
+        compare(answers["date"].to_numpy(), before["date"].to_numpy()) for compare in (np.greater, np.less)
+    )
+    return Records(
+        returns[~day_keys(returns).isin(day_keys(old.records.returns))],
+        consent=answers[(differs & ~is_earlier) | (is_later & ~answers["consents"])],
+        cancelled=as_known(records.cancelled),
+    )
 
 
 def _match_email_case(known: pd.Index, ids: pd.Index) -> pd.Index:
     """Return `ids`, with each email address in the letter case that it has in `known`."""
+    if ids.empty:
+        return ids
     emails = known[known.str.contains("@", regex=False)]
     found = positions_in(emails.str.lower(), ids.str.lower())
     return ids.where(found < 0, emails[found]) if len(emails) else ids
@@ -182,47 +251,88 @@ def _apply_changes(first: pd.DataFrame, changes: Sequence[pd.DataFrame]) -> pd.D
     return table.astype(categories).rename_axis(first.index.name)
 
 
-def _order_of_appearance(size: int, *groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Order the numbers below `size` by their first appearance in `groups`, with the rest after them.
+def _order_of_appearance(size: int, *groups: np.ndarray) -> np.ndarray:
+    """Order the numbers below `size` by their first appearance in `groups`, with the rest after them."""
+    return pd.unique(np.concatenate([*groups, np.arange(size)]))
 
-    Return that order, and its inverse: where each number then stands.
-    """
-    order = pd.unique(np.concatenate([*groups, np.arange(size)]))
-    return order, order.argsort().astype(np.int32)
+
+def _without_strangers(
+    order: np.ndarray, owners: np.ndarray, is_gone: np.ndarray, known: np.ndarray
+) -> np.ndarray:
+    """Return `order` without the `owners` whose every purchase is gone, unless they are otherwise `known`."""
+    stays = np.ones(len(order), bool)
+    stays[owners[is_gone]] = False
+    stays[owners[~is_gone]] = True
+    return order[(stays | known)[order]]
+
+
+def _inverse(order: np.ndarray, size: int) -> np.ndarray:
+    """Return where each number below `size` stands in `order`."""
+    places = np.full(size, -1, np.int32)
+    places[order] = np.arange(len(order))
+    return places
 
 
 def apply_additions(
-    info: DatasetInfo, first: PurchaseData, additions: Sequence[PurchaseAddition]
+    info: DatasetInfo,
+    first: PurchaseData,
+    additions: Sequence[PurchaseAddition],
+    item_order: pd.Series | None = None,
 ) -> PurchaseData:
     """Return the dataset `first` with its additions, in the orders that `PurchaseData` promises.
 
-    Only the days that an addition touches are sorted again.
+    Only the days that an addition touches are sorted again. A customer or an item that was known only by a
+    sale leaves when that sale is taken back. `item_order` fixes the item ids and their order.
     """
     customers = _apply_changes(first.customers, [one.customers for one in additions])
     items = _apply_changes(first.items, [one.items for one in additions])
     marks = _apply_changes(_item_marks(first), [one.marks for one in additions])
-    added = pd.concat([one.purchases for one in additions])
+    added = pd.concat([one.purchases[list(PURCHASE)] for one in additions])
     customer = np.r_[first.customer_of, positions_in(customers.index, added["customer"])]
     item = np.r_[first.item_of, positions_in(items.index, added["item"])]
     dates = first.purchases["date"].to_numpy()
     dates = np.r_[dates, added["date"].to_numpy().astype(dates.dtype)]
-
     days = dates.astype("datetime64[D]").astype(np.int32)
-    since = days[len(first.purchases) :].min(initial=first.last_day + 1)
-    early, late = np.flatnonzero(days < since), np.flatnonzero(days >= since)
+
+    undone = Records.stack([one.records for one in additions]).taken_back
+    undone = undone.assign(
+        customer=positions_in(customers.index, undone["customer"]),
+        item=positions_in(items.index, undone["item"]),
+    )
+    is_gone, near = np.zeros(len(days), bool), np.isin(customer, undone["customer"])
+    is_gone[near] = pd.MultiIndex.from_arrays([customer[near], item[near], days[near]]).isin(day_keys(undone))
+    if is_gone.all():
+        raise DataError("Every purchase was returned or cancelled, so the dataset would be empty.")
+
+    since = np.r_[days[len(first.purchases) :], days[is_gone]].min(initial=first.last_day + 1)
+    early, late = np.flatnonzero(days < since), np.flatnonzero((days >= since) & ~is_gone)
     ranks = customers.index.argsort().argsort()[customer[late]], items.index.argsort().argsort()[item[late]]
     late = late[np.lexsort((*ranks, dates[late]))]
-    is_listed = marks["listed"].to_numpy(bool)
-    earlier_customers = np.arange(first.customers_before(since))
-    people, person_at = _order_of_appearance(len(customers), earlier_customers, customer[late])
+    rows, is_listed = np.r_[early, late], marks["listed"].to_numpy(bool)
+    people = _order_of_appearance(len(customers), np.arange(first.customers_before(since)), customer[late])
+    people = _without_strangers(people, customer, is_gone, customers.notna().any(axis=1).to_numpy())
     known_items = np.r_[np.flatnonzero(is_listed), np.arange(first.items_known_before(since))]
-    things, thing_at = _order_of_appearance(len(items), known_items, item[late])
-    rows = np.r_[early, late]
+    things = _without_strangers(
+        _order_of_appearance(len(items), known_items, item[late]), item, is_gone, is_listed
+    )
+    things = things if item_order is None else positions_in(items.index, item_order)
+    person_at, thing_at = _inverse(people, len(customers)), _inverse(things, len(items))
     rows = rows[np.argsort(person_at[customer[rows]], kind="stable")]
     purchases = pd.DataFrame(
         {"customer": person_at[customer[rows]], "item": thing_at[item[rows]], "date": dates[rows]}
     )
     paid = marks["paid"].to_numpy(float)[things] if marks["paid"].notna().any() else None
-    listed = int(is_listed.sum())
-    returns = pd.concat([first.returns_by_id, *(one.returns for one in additions)], ignore_index=True)
-    return PurchaseData(info, purchases, customers.iloc[people], items.iloc[things], listed, paid, returns)
+    records = Records.stack([first.records, *(one.records for one in additions)])
+    details = _stack_details(first, additions).iloc[rows].reset_index(drop=True)
+    tables = purchases, customers.iloc[people], items.iloc[things]
+    return PurchaseData(info, *tables, int(is_listed.sum()), paid, records, details)
+
+
+def _stack_details(first: PurchaseData, additions: Sequence[PurchaseAddition]) -> pd.DataFrame:
+    """Return the details of all the purchases in turn, with every column that any of the files had."""
+    parts = [first.details.reindex(range(len(first.purchases)))]
+    parts += [one.purchases.drop(columns=list(PURCHASE)) for one in additions]
+    if any("order" in part for part in parts):
+        parts = [part if "order" in part else part.assign(order=np.uint64(0)) for part in parts]
+    details = pd.concat(parts, ignore_index=True)
+    return details.astype({"size": "category"}) if "size" in details else details

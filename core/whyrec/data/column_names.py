@@ -14,13 +14,16 @@ from whyrec.errors import DataError, Remedy, quote_names, unknown
 RoleColumns = Mapping[str, list[str]]
 
 _ID = "(id|uid|uuid|key|no|nr|num|number|nummer|code|ref|reference|hash)"
-_PERSON = "(customer|cust|client|cliente|buyer|shopper|purchaser|member|household|kunden?|klant)"
+_PERSON = (
+    "(customer|cust|client|cliente|comprador|pembeli|buyer|shopper|purchaser|member|household|kunden?|klant)"
+)
 _VISITOR = "(user|visitor|reviewer|account|contact|patron|reader|subscriber|person|loyalty|loyaltycard)"
 _THING = "(product|prod|item|article|artikel|produkt|produit|producto|produto|articulo|goods|material)"
 _WORK = "(movie|film|book|track|song|game|course|recipe|listing)"
 _LINE = "(order|orders|sales?|invoice)?(line|lines|lineitems?|items?|product|productitem)?"
 _SALE = "(order|invoice|purchase|transaction|trans?|txn|sales?|receipt|checkout|ticket|bill|event)"
 _WHEN = "(date|datetime|timestamp|time|ts|dt|at|on)(utc|gmt|local|ms)?"
+_STATUS = "status|statut|situacao|durum|статус|состояние|状态|狀態|状態|ステータス|^tila$|^stav|^etat"
 _MAIL = (
     f"(order)?({_PERSON}|user|contact|billing|billto)?(account)?e?mail(address|adresse|id)?(billing|address)?"
 )
@@ -33,12 +36,15 @@ _NAMES = {
     f"(order|billing)?{_PERSON}(unique|user|account|card)?{_ID}? (id|cod|code|codigo|no){_PERSON} "
     f"{_VISITOR}(unique|pseudo)?{_ID} (id)?(user|visitor|reviewer|patron|reader) uid {_MAIL} "
     f"({_PERSON}|billing|billto|contact|user)(full|user|display)?name fullname(billing)? "
-    f"({_PERSON}|billing)?(phone|mobile)(number)?(billing)?",
+    f"({_PERSON}|billing)?(phone|mobile)(number)?(billing)? username{_PERSON}",
+    "person": f"{_PERSON} ({_PERSON}|billing|billto|contact|user)(full|user|display)?name fullname(billing)? "
+    f"({_PERSON}|billing)?(phone|mobile)(number)?(billing)? (shipping|recipient)name name",
     "email": _MAIL,
     "item": "item itemid iditem productid articleid stockcode sku itemcode productcode lineitemsku product "
     f"article {_LINE}{_THING}{_ID} (id|cod|code|codigo|ref){_THING} "
     f"{_LINE}(variant|seller|merchant)?sku{_ID}? {_LINE}{_WORK}{_ID} "
-    f"(parent)?(asin|isbn|ean|upc|gtin|plu)(10|13)? (variant)?barcode part{_ID}",
+    f"(parent)?(asin|isbn|ean|upc|gtin|plu)(10|13)? (variant)?barcode part{_ID} "
+    f"(inventory|stock){_THING}{_ID} productservice nomorreferensisku",
     # Beside any name above, these describe the item or where it was bought.
     "other_item": "restaurant restaurantid idrestaurant businessid placeid place "
     f"{_LINE}(variant|variation|offer){_ID} {_THING} (product|line|order)item {_WORK}",
@@ -48,26 +54,38 @@ _NAMES = {
     f"{_SALE}(purchased?|created|creation|placed)?{_WHEN} "
     f"(created|creation|placed|ordered|purchased|sold){_WHEN}? "
     f"date(of|de)?({_SALE}|created|placed|ordered|sold|added|commande|vente)(utc|gmt)? "
-    f"(bestell|kauf|rechnungs|auftrags)?datum fecha.* (paid|payment|processed|completed){_WHEN} datepaid "
+    f"(bestell|kauf|rechnungs|auftrags)?datum fecha.* waktupesanan.* "
+    f"(paid|payment|processed|completed){_WHEN} datepaid "
     "(?!.*(birth|ship|deliver|updat|modif|cancel|refund|return|due|expir|regist|sign|join|releas))"
     "(.*(date|timestamp|time)|date.*)",
     "quantity": "quantity qty units quantityordered lineitemquantity "
-    f"{_LINE}(net)?(quantity|qty)(ordered|sold|purchased|refund)? unitssold menge anzahl quantite cantidad",
+    f"{_LINE}(net)?(quantity|qty)(ordered|sold|purchased|refund)? unitssold "
+    "menge anzahl quantite cantidad unidades jumlah",
     "price": f"{_LINE}unit(selling|sales?)?price {_LINE}(variant|sales?|selling)?price(each|perunit|peritem)?"
-    "(usd|eur|gbp)? itemcost (einzel)?preis prix(unitaire)? precio(unitario)?",
+    "(usd|eur|gbp)? itemcost (einzel)?preis prix(unitaire)? precio(unitario.*)? unit(price.*|amount)",
     "total": f"{_LINE}(net|gross)?(sub)?(total|amount|revenue|sales|value)(price|amount|value)?"
     "(usd|eur|gbp)? (extended|ext)price (gesamtpreis|betrag|umsatz|montant|importe)",
     "name": f"name prodname productname itemname title description {_WORK}(name|title) {_THING}(name|title)",
     "item_name": "itemname productname prodname lineitemname description "
-    f"{_LINE}({_THING}|{_WORK})(name|title|description|desc|bezeichnung) title bezeichnung",
+    f"{_LINE}({_THING}|{_WORK})(name|title|description|desc|bezeichnung) "
+    "title bezeichnung titulo.* namaproduk",
     "order": f"{_SALE}{_ID} (id|no){_SALE} .+order{_ID} (basket|increment|bestell|auftrags|rechnungs){_ID} "
-    "order(name)? invoice receipt name id number",
+    "order(name)? invoice receipt num deventa nopesanan name id number",
     "status": "(?!.*(customer|member|account|user|marital|subscri|news|product|stock|tax|market"
     "|review|mail|sms|sync|export|risk|fraud))"
-    "(.*(status|statut|estado)|(order|payment)?state|(event|action|activity|behaviou?r|interaction)(type|name)?"
+    f"(.*({_STATUS}|estado|stato).*|(order|payment)?state"
+    "|(event|action|activity|behaviou?r|interaction)(type|name)?"
     "|(transaction|order|line|record|document)?type)",
+    "plain_status": f".*({_STATUS}).* event(type)?",
     "cancelled": "(is|order|date)?(cancell?ed|cancell?ation|void|voided|refunded)(at|on|date|flag)? "
     "(is)?(returned|return|refund)(flag)?",
+    "size": f"{_LINE}(variant)?(size|groe?sse|taille|talla|taglia|maat|tamanho) variant(title|name)",
+    "consent": "(customer|buyer)?accepts?(email)?marketing(emails?)? "
+    "(customer)?(e?mail|newsletter)?(marketing)?(consent|optin|optedin)(state|status|given)? "
+    "(e?mail)?marketing(permission|allowed|status|ok)",
+    "refusal": "(is|has|e?mail|marketing|newsletter)?(unsubscribed?|optout|optedout)(at|on|date)? "
+    "(donot|no)(e?mail|contact|marketing)",
+    "newsletter": "(is|e?mail|newsletter)?subscribed newsletter(subscriber|subscription)? (e?mail)?marketing",
     "split": "split",
 }
 _PATTERNS = {role: [re.compile(name) for name in names.split()] for role, names in _NAMES.items()}

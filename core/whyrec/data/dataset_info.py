@@ -17,8 +17,8 @@ class Reading:
         columns: Each role's column, its several columns, or "" where the user said that there is none.
         why: The reason for each role's column.
         options: The other arguments that read a later file in the same way.
-        first: The first day of the purchases.
-        last: The last day of the purchases.
+        first: The first day of the purchases, or "" for an added file that has none.
+        last: The last day of the purchases, or "".
         rows: The rows of sales that were read.
         other_lines: The lines that were no rows, such as titles, counted by kind.
         statuses: The rows of each status.
@@ -26,6 +26,10 @@ class Reading:
         examples: A few lines for each reason for leaving out rows of sales.
         warnings: Sentences, each with its remedy.
         sample: Whether a dry run read only the first rows, which all of this is then about.
+        formats: What was inferred of the values, such as the decimal mark and the statuses that were seen.
+            Later files are held to it.
+        added: For an added file, its "new purchases", "purchases taken back", "new returns", "new customers"
+            and "new items".
         warning_parts: Each warning's text and remedies apart, from which the command and the dashboard word
             it in their own terms.
     """
@@ -42,6 +46,8 @@ class Reading:
     examples: dict[str, list[str]]
     warnings: list[str]
     sample: bool
+    formats: dict[str, Any] = field(default_factory=dict)
+    added: dict[str, int] = field(default_factory=dict)
     warning_parts: dict[str, list[Any]] = field(default_factory=dict, compare=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -77,6 +83,7 @@ class DatasetInfo:
         text_encoder: The model that gives its photos words, if they have any.
         pooled: Whether its photos' subject is the encoder's own pooled output. If not, it is the mean of the
             encoder's last feature map.
+        appended_to: The fingerprint that it had before the last file was added, if one was.
     """
 
     name: str
@@ -95,6 +102,7 @@ class DatasetInfo:
     reading: Reading | None = field(default=None, compare=False, repr=False)
     text_encoder: str | None = None
     pooled: bool = False
+    appended_to: str = field(default="", compare=False, repr=False)
 
     @property
     def is_builtin(self) -> bool:

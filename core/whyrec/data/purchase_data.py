@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.column_names import columns_named_like
+from whyrec.data.consent import consent_columns, latest_answers, read_consent, unclear_answers
 from whyrec.data.dataset_info import DatasetInfo
+from whyrec.data.fingerprint import fingerprint
 from whyrec.data.ids import position, positions_in
-from whyrec.data.returns import no_returns
+from whyrec.data.records import PURCHASE, Records
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +23,10 @@ class PurchaseData:
     in order of first purchase. The first `listed` items are those of the items table, and the rest follow in
     order of first sale. So no position depends on a later purchase. `items` has `name`, then attributes.
     `paid` has each item's median unit price, where the sales had prices. It is no attribute, since it draws
-    on the test window too. `returns_by_id` is what was sent back, as it is stored. Read it through `returns`.
+    on the test window too. Read `records` through `returns` and `unsubscribed`.
+
+    `details` has a row for each purchase, with those of `quantity`, `amount` (the money), `order` (a hash)
+    and `size` that the files had. No model reads them, so they are no part of the fingerprint.
     """
 
     info: DatasetInfo
@@ -30,18 +35,50 @@ class PurchaseData:
     items: pd.DataFrame
     listed: int
     paid: np.ndarray | None = None
-    returns_by_id: pd.DataFrame = field(default_factory=no_returns)
+    records: Records = field(default_factory=Records)
+    details: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    def content_fingerprint(self) -> str:
+        """Hash what models read: all but the records and the details."""
+        tables = self.purchases, self.customers.reset_index(), self.items.reset_index()
+        return fingerprint(*tables, np.array([self.listed]), self.paid)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {name: len(getattr(self, name)) for name in ("purchases", "customers", "items")}
+
+    def purchases_by_id(self, rows: np.ndarray) -> pd.DataFrame:
+        """Return the purchases at these positions as [customer, item, date] by id, with their details."""
+        table = {
+            "customer": self.customers.index[self.customer_of[rows]],
+            "item": self.items.index[self.item_of[rows]],
+            "date": self.purchases["date"].to_numpy()[rows],
+        }
+        return pd.DataFrame(table | {name: column.array[rows] for name, column in self.details.items()})
+
+    @cached_property
+    def unsubscribed(self) -> np.ndarray:
+        """A mask of the customers whose latest answer about marketing is no."""
+        refuses = np.zeros(len(self.customers) + 1, bool)
+        # An earlier release kept the answers only as an attribute.
+        for name in consent_columns(self.customers)[:1]:
+            if not unclear_answers(self.customers[name]):
+                refuses[:-1] = ~read_consent(self.customers[name]).fillna(True)
+        answers = latest_answers(self.records.consent)
+        refuses[positions_in(self.customers.index, answers["customer"])] = ~answers["consents"]
+        return refuses[:-1]
 
     @cached_property
     def returns(self) -> pd.DataFrame:
         """What was sent back, as [customer, item, date] with positions, sorted by customer and time.
 
         There is one row for each customer, item and day. An order line that is marked as returned has the
-        order's date, and is no purchase unless the import was told to keep it.
+        order's date. A sale that came back in full is no purchase, unless the import was told to keep it.
         """
-        table = self.returns_by_id.assign(
-            customer=positions_in(self.customers.index, self.returns_by_id["customer"]),
-            item=positions_in(self.items.index, self.returns_by_id["item"]),
+        by_id = self.records.returns[list(PURCHASE)]
+        table = by_id.assign(
+            customer=positions_in(self.customers.index, by_id["customer"]),
+            item=positions_in(self.items.index, by_id["item"]),
         )
         known = table[(table["customer"] >= 0) & (table["item"] >= 0)]
         return known.sort_values(["customer", "date", "item"], ignore_index=True)

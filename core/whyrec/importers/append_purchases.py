@@ -1,22 +1,21 @@
 """Adding a later export to a purchase dataset."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from whyrec.arguments import Flag, Name, Text, public
 from whyrec.data.appended_purchases import PurchaseAddition
+from whyrec.data.consent import consent_columns
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.dates import day_text
-from whyrec.data.fingerprint import fingerprint
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.data.returns import fingerprint_with_returns
 from whyrec.data.time_windows import ProtocolSettings
-from whyrec.errors import DataError
-from whyrec.importers.import_purchases import ColumnsByRole, Statuses, as_statuses, import_options_like
+from whyrec.errors import StoreError, quote_names
+from whyrec.importers.import_purchases import ColumnsByRole, Statuses, import_options_like
 from whyrec.importers.read_purchases import read_purchases
 from whyrec.importers.tables.sources import Sources
-from whyrec.store import builtin_datasets
-from whyrec.store.dataset_saving import save_addition
-from whyrec.store.datasets import dataset_info, open_purchases
+from whyrec.store.corrections.additions import appended_info, open_to_append, save_addition
+from whyrec.store.corrections.erased_ids import ErasedIds
 
 
 @public
@@ -31,12 +30,15 @@ def append_purchases(
     dayfirst: Flag | None = None,
     keep: Statuses | None = None,
     encoding: Text | None = None,
+    keep_outliers: Flag = False,
+    dry_run: Flag = False,
 ) -> DatasetInfo:
     """Add a later export to a dataset, read in the way that the first was read.
 
-    A purchase or a return that the dataset has already is not added again, so exports may overlap. No
-    purchase is ever removed, and an item keeps the usual price that it first had. Earlier runs and scenarios
-    stay on the data that they were made on.
+    A purchase or a return that the dataset has already is not added again, so exports may overlap. A
+    refund or a cancellation takes its purchase back, and a file may hold nothing else, or no rows at all. An
+    item keeps the usual price that it first had. Earlier runs and scenarios stay on the data that they were
+    made on. If the stored copy of an added file is damaged, adding that file again replaces it.
 
     Args:
         dataset: An imported dataset of purchases.
@@ -49,63 +51,73 @@ def append_purchases(
         dayfirst: How to read 01/02/2024.
         keep: The statuses that are purchases.
         encoding: The encoding of text files.
+        keep_outliers: Keep dates that lie far from the others, or from the dataset's.
+        dry_run: Store nothing, and only return the summary.
 
     Returns:
-        The dataset's summary as it now stands. Its `left_out`, `notes` and `reading` are about these files.
+        The dataset's summary as it now stands. Its `left_out`, `notes` and `reading` are about these files,
+        and `reading.added` counts what they changed.
 
     Examples:
         >>> info = whyrec.import_purchases("weekly shop", "sales.csv")
         >>> counts = whyrec.append_purchases("weekly shop", "week.csv").counts
     """
-    if (info := dataset_info(dataset)).kind != "purchases":
-        raise DataError(f"{dataset!r} holds photos, so purchases cannot be added to it.")
-    if dataset in builtin_datasets.NAMES:
-        raise DataError(
-            f"{dataset!r} is built in, and cannot change. Import your own sales, and add to those."
-        )
-    like = dataset if info.reading else None
-    options = import_options_like(like, columns, dayfirst=dayfirst, encoding=encoding, keep=as_statuses(keep))
-    later = read_purchases(dataset, table, items, customers, options, lines, open_purchases(info).items.index)
+    known = open_to_append(dataset)
+    given = {
+        "dayfirst": dayfirst,
+        "encoding": encoding,
+        "keep": keep,
+        "keep_outliers": keep_outliers or None,
+    }
+    options = import_options_like(
+        known.info.reading, columns, dataset=known, erased=ErasedIds.of(dataset), **given
+    )
+    later = read_purchases(dataset, table, items, customers, options, lines)
 
     def extend(old: PurchaseData) -> tuple[DatasetInfo, PurchaseAddition]:
+        if ErasedIds.of(dataset).hashes != options.erased.hashes:
+            raise StoreError("Nothing was added, since customers were erased meanwhile. Add the files again.")
         addition = PurchaseAddition.between(old, later)
         return _info_after_append(old, later, addition), addition
 
-    return save_addition(dataset, extend)
+    return extend(known)[0] if dry_run else save_addition(dataset, extend)
 
 
 def _info_after_append(old: PurchaseData, later: PurchaseData, addition: PurchaseAddition) -> DatasetInfo:
-    """Return the summary of `old` with the addition, which warns of a gap between the two exports."""
-    window = ProtocolSettings.parse(old.info.settings).window
+    """Return the summary of `old` with the addition, whose reading serves the next file too."""
     reading, earlier = later.info.reading, old.info.reading
     assert reading
-    warnings = list(reading.warnings)
-    if (gap := later.first_day - old.last_day - 1) >= min(7, window):
-        warnings.append(
-            f"There are no sales in the {gap:,} days after {day_text(old.last_day)}. If an export was "
-            "missed, add it too."
-        )
     if earlier:
         # Files that came only the first time may come again.
         columns, why = earlier.columns | reading.columns, reading.why | earlier.why
         merged = earlier.options | {key: one for key, one in reading.options.items() if one is not None}
+        merged["keep_outliers"] = earlier.options.get("keep_outliers", False)
         reading = replace(reading, columns=columns, why=why, options=merged)
-    counts = {
-        "purchases": len(old.purchases) + len(addition.purchases),
-        "customers": len(old.customers.index.union(addition.customers.index)),
-        "items": len(old.items.index.union(addition.items.index)),
-    }
+    counts, added = addition.summary(old)
     left_out = dict(later.info.left_out)
     if known := len(later.purchases) - len(addition.purchases):
         left_out["already in the dataset"] = known
-    content = old.info.fingerprint
-    if any(map(len, addition.tables)):
-        content = fingerprint(content.encode(), *(table.reset_index() for table in addition.tables))
-    return replace(
-        old.info,
-        fingerprint=fingerprint_with_returns(content, addition.returns),
-        counts=counts,
-        left_out=left_out,
-        notes=later.info.notes,
-        reading=replace(reading, warnings=warnings),
-    )
+    if undone := len(addition.purchases) - added["new purchases"]:
+        left_out["that a later return or cancellation undoes"] = undone
+    reading = replace(reading, warnings=[*reading.warnings, *_warnings(old, later)], added=added)
+    info = appended_info(old.info, addition)
+    return replace(info, counts=counts, left_out=left_out, notes=later.info.notes, reading=reading)
+
+
+def _warnings(old: PurchaseData, later: PurchaseData) -> Iterator[str]:
+    """Yield warnings of attributes that the dataset cannot gain, and of a gap between the two exports."""
+    for kind in ("items", "customers"):
+        had, table = {name.casefold() for name in getattr(old, kind)}, getattr(later, kind)
+        if new := [
+            name for name in table if name.casefold() not in had and name not in consent_columns(table)
+        ]:
+            yield (
+                f"New columns of the {kind} table were left out: {quote_names(new)}. "
+                "To use them, import the whole history again."
+            )
+    gap = later.first_day - old.last_day - 1 if len(later.purchases) else 0
+    if gap >= min(7, ProtocolSettings.parse(old.info.settings).window):
+        yield (
+            f"There are no sales in the {gap:,} days after {day_text(old.last_day)}. If an export was "
+            "missed, add it too."
+        )

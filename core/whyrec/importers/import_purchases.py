@@ -8,8 +8,10 @@ from typing import Annotated, Any
 from pandas.api.types import is_list_like
 
 from whyrec.arguments import SCALAR, Expected, FilePath, Flag, Id, Name, Text, public
+from whyrec.data.appended_purchases import without_undone_sales
 from whyrec.data.column_names import columns_named_like, parse_role_columns
-from whyrec.data.dataset_info import DatasetInfo
+from whyrec.data.dataset_info import DatasetInfo, Reading
+from whyrec.data.dates import day_text
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.time_windows import ProtocolSettings
 from whyrec.errors import DataError
@@ -18,6 +20,7 @@ from whyrec.importers.read_purchases import read_purchases
 from whyrec.importers.sales.import_options import ALL_ROLES, ImportOptions
 from whyrec.importers.sales.trainability import training_problems
 from whyrec.importers.tables.sources import Sources
+from whyrec.store.corrections.erased_ids import ErasedIds
 from whyrec.store.dataset_saving import check_name, save_dataset
 from whyrec.store.datasets import dataset_info
 
@@ -25,6 +28,7 @@ from whyrec.store.datasets import dataset_info
 SAMPLE_ROWS = 1_000_000
 _NAMES: Any = SCALAR | list[SCALAR] | tuple[SCALAR, ...] | set[SCALAR]
 Statuses = Annotated[str | Sequence[str], Expected("a status, or a list of them", _NAMES)]
+Ids = Annotated[str | Sequence[str], Expected("an id, or a list of them", _NAMES)]
 Setting = Annotated[int | str, Expected("one number", SCALAR)]
 ColumnsByRole = Annotated[
     Mapping[str, Any],
@@ -46,6 +50,7 @@ def import_purchases(
     lines: Sources | None = None,
     keep: Statuses | None = None,
     guests: Id | None = None,
+    charges: Ids | None = None,
     keep_outliers: Flag = False,
     like: Name | None = None,
     encoding: Text | None = None,
@@ -72,6 +77,8 @@ def import_purchases(
             left out, and so are events such as views.
         guests: The customer id that all guests share, or "" if there is none. By default it is told from the
             data.
+        charges: The items that are no products, such as shipping, or "" if every line is one. By default they
+            are told from the data.
         keep_outliers: Keep dates that lie far from all the others.
         like: Read the files as those of this dataset were read: with its columns, statuses, order of dates,
             encoding and window. Other arguments override these.
@@ -106,7 +113,8 @@ def import_purchases(
         history=history,
         dayfirst=dayfirst,
         encoding=encoding,
-        keep=as_statuses(keep),
+        keep=keep,
+        charges=charges,
         guests=None if guests is None else str(guests),
         keep_outliers=bool(keep_outliers) or None,
         max_rows=SAMPLE_ROWS if dry_run else None,
@@ -131,45 +139,64 @@ def read_and_check_purchases(
 
     `options` are fields of `ImportOptions`, or None.
     """
-    earlier_columns, _, settings = _stored_reading(like)
+    earlier = None if like is None else dataset_info(like)
+    if earlier and not earlier.reading:
+        raise DataError(
+            f"Dataset {like!r} has no stored reading to follow. Import its sales again to get one."
+        )
+    settings = earlier.settings if earlier else {}
     given = {"window": None if window == "auto" else window, "history": history}
     given = {key: value for key, value in given.items() if value is not None}
     chosen = ProtocolSettings.parse(settings | given)
-    data = read_purchases(name, table, items, customers, import_options_like(like, columns, **options), lines)
+    how = import_options_like(
+        earlier.reading if earlier else None, columns, erased=ErasedIds.of(name), **options
+    )
+    data = _as_dataset(read_purchases(name, table, items, customers, how, lines))
     settings = chosen.model_dump(exclude_defaults=True)
     quarter = (data.last_day - data.first_day + 1) // 4
     if window == "auto" and like is None and quarter < chosen.window:
         settings["window"] = max(1, quarter)
     if like is not None and (reading := data.info.reading):
-        for role in reading.why.keys() & (earlier_columns.keys() - (columns or {})):
+        for role in reading.why.keys() & how.inherited:
             reading.why[role] = f"As in {like!r}."
     return _with_training_warnings(data, settings)
 
 
-def as_statuses(keep: Any) -> list[str] | None:
-    return None if keep is None else list(map(str, keep if is_list_like(keep) else [keep]))
-
-
-def import_options_like(like: str | None, columns: Mapping[str, Any] | None, **options: Any) -> ImportOptions:
-    """Return the options with which the dataset `like` was read, if any, overridden by those given."""
-    earlier, usual, _ = _stored_reading(like)
+def import_options_like(
+    earlier: Reading | None, columns: Mapping[str, Any] | None, **options: Any
+) -> ImportOptions:
+    """Return the options that hold files to an `earlier` reading, if any, overridden by those given."""
+    given = {key: value for key, value in options.items() if value is not None}
+    for key in given.keys() & {"keep", "charges"}:
+        given[key] = list(map(str, given[key] if is_list_like(given[key]) else [given[key]]))
+    if earlier is None:
+        return ImportOptions(parse_role_columns(columns, ALL_ROLES), **given)
     # A later items table may come without names. A column with a usual name is found if it is there.
-    if "name" in earlier and columns_named_like([str(earlier["name"])], "name"):
-        earlier = {role: one for role, one in earlier.items() if role != "name"}
-    roles = parse_role_columns(earlier | dict(columns or {}), ALL_ROLES)
-    return ImportOptions(roles, **usual | {key: value for key, value in options.items() if value is not None})
+    usual = {"name"} if columns_named_like([str(earlier.columns.get("name"))], "name") else set()
+    held = {role: one for role, one in earlier.columns.items() if role not in usual}
+    inherited = {*held, *earlier.options} - {*(columns or {}), *given}
+    # An earlier release kept only the statuses of the last file.
+    formats = {"statuses": {one: one in earlier.kept_statuses for one in earlier.statuses}} | earlier.formats
+    formats = formats if "status" in inherited else formats | {"statuses": {}}
+    roles = parse_role_columns(held | dict(columns or {}), ALL_ROLES)
+    return ImportOptions(roles, **earlier.options | given, formats=formats, inherited=inherited)
 
 
-def _stored_reading(name: str | None) -> tuple[dict[str, Any], dict[str, Any], dict[str, int]]:
-    """Return the columns, options and settings with which a dataset was read."""
-    if name is None:
-        return {}, {}, {}
-    info = dataset_info(name)
-    if not (reading := info.reading):
-        raise DataError(
-            f"Dataset {name!r} has no stored reading to follow. Import its sales again to get one."
-        )
-    return reading.columns, reading.options, info.settings
+def _as_dataset(read: PurchaseData) -> PurchaseData:
+    """Return what was read without the sales that later rows undo, and with its counts and fingerprint."""
+    data, info = without_undone_sales(read), read.info
+    assert info.reading
+    undone = len(read.purchases) - len(data.purchases)
+    info = dataclasses.replace(
+        info,
+        fingerprint=data.records.extend_fingerprint(data.content_fingerprint()),
+        counts=data.counts,
+        left_out=info.left_out | ({"that a later return or cancellation undoes": undone} if undone else {}),
+        reading=dataclasses.replace(
+            info.reading, first=day_text(data.first_day), last=day_text(data.last_day)
+        ),
+    )
+    return dataclasses.replace(data, info=info)
 
 
 @public
@@ -190,7 +217,7 @@ def import_hm(name: Name, folder: FilePath, *, replace: Flag = False, dry_run: F
     """
     check_name(name)
     data = read_hm(name, Path(folder).expanduser(), SAMPLE_ROWS if dry_run else None)
-    data = _with_training_warnings(data, {})
+    data = _with_training_warnings(_as_dataset(data), {})
     return data.info if dry_run else save_dataset(data, replace)
 
 

@@ -74,7 +74,7 @@ def read_lists(
     is_repeat = rows.duplicated(["customer", "item"]) & (rows[["customer", "item"]] >= 0).all(axis=1)
     left_out = {"with an empty cell": int((~is_whole).sum()), "that repeat another": int(is_repeat.sum())}
     rows = rows[~is_repeat].sort_values("customer", kind="stable", ignore_index=True)
-    warnings = list(table.all_warnings)
+    warnings = list(table.warnings)
     if len(chosen) == 2 and len(table.header) > 2:
         warnings.append(
             "No column was found to be a rank or a score, so each list is in the order of its rows."

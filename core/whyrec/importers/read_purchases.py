@@ -1,15 +1,16 @@
 """From a user's sales, items and customers tables to a purchase dataset."""
 
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from whyrec.data.consent import consent_columns
 from whyrec.data.dataset_info import DatasetInfo, Reading
-from whyrec.data.fingerprint import fingerprint
 from whyrec.data.ids import positions_in
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.data.returns import fingerprint_with_returns, merge_returns
+from whyrec.data.records import Records
 from whyrec.errors import DataError
 from whyrec.importers.sales.attribute_tables import AttributeTable
 from whyrec.importers.sales.column_roles import choose_columns
@@ -18,9 +19,10 @@ from whyrec.importers.sales.import_options import ALL_ROLES, ImportLog, ImportOp
 from whyrec.importers.sales.prices import median_prices
 from whyrec.importers.sales.row_filters import ParsedSales, select_purchases
 from whyrec.importers.sales.rows import SalesRows
+from whyrec.importers.sales.sales_records import collect_records, consent_answers
 from whyrec.importers.tables.sources import Sources
 from whyrec.importers.tables.table import Table
-from whyrec.importers.tables.value_parsing import drop_unused_values, factorize
+from whyrec.importers.tables.value_parsing import as_ids, as_text, drop_unused_values, factorize
 
 
 def read_purchases(
@@ -30,15 +32,13 @@ def read_purchases(
     customers: Sources | None = None,
     options: ImportOptions | None = None,
     lines: Sources | None = None,
-    known_items: pd.Index | None = None,
 ) -> PurchaseData:
     """Read a user's sales, and any tables of items and customers, into a dataset that is not yet stored.
 
-    `known_items` has the item ids of the dataset that these files will be added to, if any.
+    A sale that a later row undoes is still a purchase here. Files that are added to a dataset may have none.
     """
-    item_table = AttributeTable("item", items, known=known_items)
-    customer_table = AttributeTable("customer", customers)
-    return build_dataset(name, source, item_table, customer_table, options or ImportOptions(), lines)
+    tables = AttributeTable("item", items), AttributeTable("customer", customers)
+    return build_dataset(name, source, *tables, options or ImportOptions(), lines)
 
 
 def build_dataset(
@@ -50,23 +50,33 @@ def build_dataset(
     lines: Sources | None = None,
 ) -> PurchaseData:
     """Read the sales, keep the rows that are purchases, and join them to the two attribute tables."""
-    log = ImportLog()
+    log = ImportLog(formats=deepcopy(dict(options.formats)))
     table = read_sales(source, lines, options, log)
-    if not len(table.cells):
-        raise DataError(f"{table.label} holds no purchases. It has no rows.")
-    choose_columns(table, options.columns, log)
-    parsed = select_purchases(SalesRows(table, options, log), items.ids)
-    described = _commonest_item_names(parsed)
-    returns = _collect_returns(parsed)
-    sales, buyers, sold, paid = _sort_and_merge_purchases(parsed)
-    rows = len(table.cells)
-    # The cells take more memory than all that follows.
-    table.cells = pd.DataFrame()
-    del parsed
+    sales = (
+        pd.DataFrame({"customer": [], "item": [], "date": []}).astype(int).astype({"date": "datetime64[s]"})
+    )
+    buyers = sold = pd.Index([], dtype="str")
+    described, records, paid = pd.Series(dtype="str"), Records(), None
+    if rows := len(table.cells):
+        choose_columns(table, options, log)
+        parsed = select_purchases(SalesRows(table, options, log), items.ids)
+        described, orders = _commonest_item_names(parsed), parsed.rows.order_hashes()
+        records = collect_records(parsed, orders)
+        if parsed.rows.kept.any():
+            sales, buyers, sold, paid = _sort_and_merge_purchases(parsed, orders)
+        # The cells take more memory than all that follows.
+        table.cells = pd.DataFrame()
+        del parsed, orders
+    if sales.empty and options.dataset is None:
+        reasons = "; ".join(f"{count:,} {reason}" for reason, count in log.left_out.items())
+        raise DataError(
+            f"{table.label} holds no purchases. " + (f"Left out: {reasons}." if rows else "It has no rows.")
+        )
 
     options = replace(options, max_rows=options.max_rows // 5 if options.max_rows and table.cut else None)
     item_table = items.read(sold, options, log)
     customer_table = customers.read(buyers, options, log)
+    records = _with_customers_answers(records, customer_table, sales["date"], options)
     listed = len(item_table)
     item_table = _rows_for_ids(item_table, item_table.index.append(sold[sales["item"].unique()]), "item")
     names = item_table.pop("name") if "name" in item_table else pd.Series(index=item_table.index, dtype="str")
@@ -82,46 +92,29 @@ def build_dataset(
     item = positions_in(item_table.index, sold)[sales.pop("item").to_numpy()[order]]
     date = sales.pop("date").to_numpy()[order]
     purchases = pd.DataFrame({"customer": customer, "item": item, "date": date}, copy=False)
-    del keys, order
+    details = pd.DataFrame({name: column.array[order] for name, column in sales.items()}, copy=False)
+    del keys, order, sales
     if paid is not None:
         paid = np.append(paid, np.nan)[positions_in(sold, item_table.index)]
-    content = fingerprint_purchases(purchases, customer_table, item_table, listed, paid)
-    counts = {"purchases": len(purchases), "customers": len(customer_table), "items": len(item_table)}
     reading = _summarise_reading(table, rows, options, log, purchases["date"])
-    info = DatasetInfo(
-        name,
-        "purchases",
-        fingerprint_with_returns(content, returns),
-        counts,
-        log.left_out,
-        user_word="customer",
-        notes=log.notes,
-        reading=reading,
-    )
-    return PurchaseData(info, purchases, customer_table, item_table, listed, paid, returns)
+    info = DatasetInfo(name, "purchases", "", {}, log.left_out, "customer", notes=log.notes, reading=reading)
+    data = PurchaseData(info, purchases, customer_table, item_table, listed, paid, records, details)
+    return replace(data, info=replace(info, counts=data.counts))
 
 
-def fingerprint_purchases(
-    purchases: pd.DataFrame,
-    customers: pd.DataFrame,
-    items: pd.DataFrame,
-    listed: int,
-    paid: np.ndarray | None,
-) -> str:
-    """Hash all of a purchase dataset but its returns."""
-    return fingerprint(purchases, customers.reset_index(), items.reset_index(), np.array([listed]), paid)
-
-
-def _collect_returns(parsed: ParsedSales) -> pd.DataFrame:
-    """Return what was sent back as [customer, item, date] by id, in order of time, and note how much."""
-    rows, log = np.flatnonzero(parsed.rows.returned), parsed.rows.log
-    customer, item = (ids.iloc[rows].astype("str").array for ids in (parsed.customer, parsed.item))
-    table = pd.DataFrame({"customer": customer, "item": item, "date": parsed.date[rows]})
-    table = table[table["customer"] != log.options["guests"]].dropna(subset=["customer", "item"])
-    returns = merge_returns(table.dropna().sort_values(["date", "customer", "item"]))
-    log.note(len(returns), "returns, remembered so that a shopper is not offered what they sent back")
-    log.note(table["date"].isna().sum(), "returns with an unreadable date, which are not remembered")
-    return returns
+def _with_customers_answers(
+    records: Records, table: pd.DataFrame, dates: pd.Series, options: ImportOptions
+) -> Records:
+    """Add the answers about marketing in a customers table, which are as new as the last of all the sales."""
+    if options.columns.get("consent") == [] or not (found := consent_columns(table)):
+        return records
+    latest = [
+        dates,
+        records.consent["date"],
+        *([options.dataset.purchases["date"]] if options.dataset else []),
+    ]
+    answers = consent_answers(table.index, table[found[0]], pd.Series([one.max() for one in latest]).max())
+    return replace(records, consent=pd.concat([records.consent, answers]))
 
 
 def _rows_for_ids(table: pd.DataFrame, ids: pd.Index, name: str) -> pd.DataFrame:
@@ -151,56 +144,75 @@ def _sorted_ids(column: pd.Series, kept: np.ndarray) -> tuple[np.ndarray, pd.Ind
 
 
 def _sort_and_merge_purchases(
-    parsed: ParsedSales,
+    parsed: ParsedSales, orders: np.ndarray | None
 ) -> tuple[pd.DataFrame, pd.Index, pd.Index, np.ndarray | None]:
     """Sort the purchases by time, and merge a customer's purchases of one item on one day.
 
-    Return them, the sorted customer ids and item ids that they point into, and each item's usual price.
+    Return them with their details, the sorted customer ids and item ids that they point into, and each item's
+    usual price.
     """
-    kept, dates = parsed.rows.kept, parsed.date
+    kept, dates, units, files = (
+        parsed.rows.kept,
+        parsed.rows.dates,
+        parsed.rows.units,
+        parsed.rows.table.files,
+    )
     (customer, buyers), (item, sold) = (_sorted_ids(ids, kept) for ids in (parsed.customer, parsed.item))
     paid = None if parsed.price is None else median_prices(parsed.price[kept], item[kept], len(sold))
+    summed = {} if units is None else {"quantity": units.copy()}
+    if parsed.price is not None:
+        summed["amount"] = parsed.price.astype(np.float32) * (1 if units is None else units)
     rows = np.flatnonzero(kept)
     days = dates[rows].view(np.int64) // 86_400
     keys = (days - days.min()) << 32 | rows
     keys.sort()
-    orders, repeats = [], []
+    firsts, repeats = [], []
     # A day at a time, which stays within the processor's cache.
     for day in np.split(keys, np.flatnonzero(np.diff(keys >> 32)) + 1):
         rows = day & 0xFFFFFFFF
         pairs, times = item[rows].astype(np.int64) * len(buyers) + customer[rows], dates[rows]
-        if times.min() == times.max():
-            within = pairs.argsort()
-            again = np.diff(pairs[within], prepend=-1) == 0
-        else:
-            within = np.lexsort((pairs, times))
-            again = pd.Index(pairs[within]).duplicated()
-        orders.append(rows[within[~again]])
-        repeats.append(rows[within[again]])
+        within = pairs.argsort(kind="stable") if times.min() == times.max() else np.lexsort((pairs, times))
+        rows, purchase = rows[within], pd.factorize(pairs[within])[0]
+        again = np.diff(np.maximum.accumulate(purchase), prepend=-1) == 0
+        firsts.append(rows[~again])
+        repeats.append(rows[again])
+        # A row in another file is the same sale, where exports overlap.
+        first = firsts[-1][purchase[again]]
+        adds = files[first] == files[repeats[-1]]
+        for values in summed.values():
+            np.add.at(values, first[adds], values[repeats[-1][adds]])
     if len(merged := np.sort(np.concatenate(repeats))):
         parsed.rows.log_left_out(merged, "merged with the same customer's purchase of that item that day")
-    order = np.concatenate(orders)
-    sales = pd.DataFrame({"customer": customer[order], "item": item[order], "date": dates[order]}, copy=False)
-    return sales, buyers, sold, paid
+    columns = {"customer": customer, "item": item, "date": dates, **summed}
+    columns |= {} if orders is None else {"order": orders}
+    columns |= {"size": as_text(parsed.rows.column("size"), as_ids).array} if parsed.rows.has("size") else {}
+    order = np.concatenate(firsts)
+    return (
+        pd.DataFrame({name: values[order] for name, values in columns.items()}, copy=False),
+        buyers,
+        sold,
+        paid,
+    )
 
 
 def _summarise_reading(
     table: Table, rows: int, options: ImportOptions, log: ImportLog, dates: pd.Series
 ) -> Reading:
     roles = [role for role in ALL_ROLES if role in log.columns]
-    given = {"encoding": options.encoding, "keep": options.keep, "keep_outliers": options.keep_outliers}
+    given = {name: getattr(options, name) for name in ("encoding", "keep", "charges", "keep_outliers")}
     sample = f"This is a sample of the first {rows:,} rows. The counts and dates are for those alone."
     return Reading(
         columns={role: names if len(names := log.columns[role]) > 1 else "".join(names) for role in roles},
         why={role: log.why[role] for role in roles},
         options=given | log.options,
-        first=str(dates.min().date()),
-        last=str(dates.max().date()),
+        first=str(dates.min().date()) if len(dates) else "",
+        last=str(dates.max().date()) if len(dates) else "",
         rows=rows,
         other_lines=dict(table.other_lines),
         statuses=log.statuses,
         kept_statuses=log.kept_statuses,
         examples=log.examples,
-        warnings=[*([sample] if table.cut else []), *table.all_warnings, *log.warnings],
+        warnings=[*([sample] if table.cut else []), *table.warnings, *log.warnings],
         sample=table.cut,
+        formats=log.formats,
     )

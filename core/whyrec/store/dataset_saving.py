@@ -1,39 +1,21 @@
-"""Storing an imported dataset, or what a later export adds to one."""
+"""Storing an imported dataset."""
 
+import dataclasses
 import re
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
-from whyrec.data.appended_purchases import PurchaseAddition
 from whyrec.data.dataset_info import DatasetInfo
+from whyrec.data.fingerprint import fingerprint
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.data.returns import fingerprint_with_returns, save_returns
 from whyrec.errors import DamagedError, DataError, Remedy
 from whyrec.store import builtin_datasets, datasets, windows
 from whyrec.store.deletion import delete_unused_content
 from whyrec.store.files import write_json
 from whyrec.store.paths import atomic_folder, folder, store_lock
-
-
-def save_addition(
-    dataset: str, extend: Callable[[PurchaseData], tuple[DatasetInfo, PurchaseAddition]]
-) -> DatasetInfo:
-    """Store what `extend` adds to a dataset as it now stands, and return the summary that it gives."""
-    with store_lock():
-        earlier = datasets.dataset_info(dataset)
-        info, addition = extend(datasets.open_purchases(earlier))
-        if info.fingerprint != earlier.fingerprint:
-            with atomic_folder(folder("datasets") / info.fingerprint) as draft:
-                addition.save(draft)
-                bases = [*datasets.bases_of(earlier.fingerprint), earlier.fingerprint]
-                write_json(draft / "layout.json", {"bases": bases})
-            write_json(datasets.name_file(info.name), asdict(info))
-    return info
 
 
 def check_name(name: str) -> None:
@@ -57,10 +39,13 @@ def save_dataset(data: PhotoData | PurchaseData, replace: bool) -> DatasetInfo:
     # Of two imports under one new name, the second finds the first.
     with store_lock():
         check_name(info.name)
+        # Content from which customers were erased keeps its fingerprint, and must not get them back.
+        while datasets.after_erasure(info.fingerprint):
+            info = dataclasses.replace(info, fingerprint=fingerprint(info.fingerprint.encode()))
         # Reading the old entry also refuses to overwrite one from a newer whyrec.
         with suppress(DamagedError):
             earlier = datasets.dataset_info(info.name) if info.name in datasets.dataset_names() else info
-            if not replace and not _is_same_import(earlier, data):
+            if not replace and earlier != info and not _is_same_import(earlier, data):
                 exists = f"Dataset {info.name!r} exists. Choose another name, or "
                 raise DataError(exists, Remedy("replace", True), ".")
         with atomic_folder(folder("datasets") / info.fingerprint) as draft:
@@ -68,15 +53,15 @@ def save_dataset(data: PhotoData | PurchaseData, replace: bool) -> DatasetInfo:
                 _write_photos(data, draft)
             else:
                 write_purchases(data, draft)
-        write_json(folder("names") / f"{info.name}.json", asdict(info))
+        write_json(folder("names") / f"{info.name}.json", dataclasses.asdict(info))
         delete_unused_content()
     return info
 
 
 def _is_same_import(earlier: DatasetInfo, data: PhotoData | PurchaseData) -> bool:
-    """Return whether `data` is the stored dataset, but for returns, which an earlier release dropped."""
+    """Return whether `data` is the stored dataset, but for records, which an earlier release dropped."""
     if isinstance(data, PurchaseData) and earlier.fingerprint != data.info.fingerprint:
-        return fingerprint_with_returns(earlier.fingerprint, data.returns_by_id) == data.info.fingerprint
+        return data.records.extend_fingerprint(earlier.fingerprint) == data.info.fingerprint
     return earlier.fingerprint == data.info.fingerprint
 
 
@@ -97,7 +82,9 @@ def _write_photos(data: PhotoData, target: Path) -> None:
 def write_purchases(data: PurchaseData, target: Path) -> None:
     for name in datasets.PURCHASE_TABLES:
         getattr(data, name).to_parquet(target / f"{name}.parquet")
-    save_returns(data.returns_by_id, target)
+    data.records.save(target)
+    if len(data.details.columns):
+        data.details.to_parquet(target / "details.parquet")
     if data.paid is not None:
         np.save(target / "prices.npy", data.paid)
     write_json(target / "layout.json", {"listed": data.listed, "prices": data.paid is not None})

@@ -7,9 +7,10 @@ is one atomic write, and the runs of the earlier content still open.
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, get_args
+from typing import Annotated, Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ from whyrec.data.appended_purchases import PurchaseAddition, apply_additions
 from whyrec.data.dataset_info import DatasetInfo, Kind
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.data.returns import load_returns
+from whyrec.data.records import Records
 from whyrec.data.vocabulary import Vocabulary
 from whyrec.errors import DamagedError, StoreError, unknown
 from whyrec.store import builtin_datasets, windows
@@ -29,6 +30,8 @@ from whyrec.store.paths import home, store_lock
 
 Dataset = PhotoData | PurchaseData
 PURCHASE_TABLES = ("purchases", "customers", "items")
+# After an erasure, the item ids of an appended version, in the order in which its runs know them.
+ITEM_ORDER = "item-order.parquet"
 _loading = threading.Lock()
 
 
@@ -128,7 +131,7 @@ def require_stored(info: DatasetInfo) -> None:
         return
     if dataset_info(info.name).fingerprint != info.fingerprint:
         raise StoreError(f"Dataset {info.name!r} has been replaced. Start again with its new data.")
-    raise DamagedError(f"{content_folder(info.fingerprint)} is damaged or missing. Import it again.")
+    raise DamagedError(f"{content_folder(info.fingerprint)} is missing. Import it again.")
 
 
 @contextmanager
@@ -142,6 +145,8 @@ def dataset_lock(info: DatasetInfo) -> Iterator[None]:
             require_stored(info)
         except StoreError as error:
             raise StoreError(f"Nothing was stored. {error}") from None
+        if after_erasure(info.fingerprint).get("counts", info.counts) != info.counts:
+            raise StoreError("Nothing was stored, since customers were erased meanwhile. Open the run again.")
         yield
 
 
@@ -170,22 +175,50 @@ def _load(store: Path, info: DatasetInfo) -> Dataset:
             words = Vocabulary(pd.read_parquet(root / "vocabulary.parquet"), np.load(root / "vocabulary.npy"))
             meaning = np.load(root / "meaning.npy", mmap_mode=windows.mmap_mode())
             return PhotoData(info, table, subject, style, root, meaning, words)
-        if not (bases := layout.get("bases")):
-            return _read_purchases(root, info)
-        first, *later = map(content_folder, bases)
-        for base in (first, *later):
-            verify(base)
-        additions = [PurchaseAddition.load(one) for one in (*later, root)]
-        return apply_additions(info, _read_purchases(first, info), additions)
+        data = (
+            _read_appended(root, info, layout["bases"])
+            if layout.get("bases")
+            else _read_purchases(root, info)
+        )
+        return _with_gaps(data, layout.get("erased", {}).get("gaps", {}))
 
 
 def _read_purchases(root: Path, info: DatasetInfo) -> PurchaseData:
     layout = read_json(root / "layout.json")
     tables = {name: pd.read_parquet(root / f"{name}.parquet") for name in PURCHASE_TABLES}
+    if (root / "details.parquet").exists():
+        tables["details"] = pd.read_parquet(root / "details.parquet")
     paid = np.load(root / "prices.npy") if layout.get("prices") else None
-    return PurchaseData(info, **tables, listed=layout["listed"], paid=paid, returns_by_id=load_returns(root))
+    return PurchaseData(info, **tables, listed=layout["listed"], paid=paid, records=Records.load(root))
+
+
+def _read_appended(root: Path, info: DatasetInfo, bases: list[str]) -> PurchaseData:
+    first, *later = map(content_folder, bases)
+    for base in (first, *later):
+        verify(base)
+    additions = [PurchaseAddition.load(one) for one in (*later, root)]
+    order = pd.read_parquet(root / ITEM_ORDER)["item"] if (root / ITEM_ORDER).exists() else None
+    return apply_additions(info, _read_purchases(first, info), additions, order)
+
+
+def _with_gaps(data: PurchaseData, gaps: dict[str, list[int]]) -> PurchaseData:
+    """Give a place to each category that left with erased customers, since runs know categories by place."""
+    columns = {}
+    for name, places in gaps.items():
+        names = list(data.customers[name].cat.categories)
+        for place in places:
+            names.insert(place, f"(erased {place})")
+        columns[name] = data.customers[name].cat.set_categories(names)
+    return replace(data, customers=data.customers.assign(**columns)) if gaps else data
 
 
 def bases_of(fingerprint: str) -> list[str]:
     """Return the fingerprints of the contents that this one was appended to, earliest first."""
     return read_json(content_folder(fingerprint) / "layout.json").get("bases", [])
+
+
+def after_erasure(fingerprint: str) -> dict[str, Any]:
+    """Return what an erasure of customers noted of this content, which is empty if there was none."""
+    with suppress(StoreError):
+        return read_json(content_folder(fingerprint) / "layout.json").get("erased", {})
+    return {}

@@ -4,9 +4,10 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from whyrec.arguments import Id, Name, public
-from whyrec.errors import DamagedError, DataError, NewerError, StoreError, unknown
+from whyrec.errors import DamagedError, DataError, StoreError, unknown
 from whyrec.store import builtin_datasets, datasets, experiments, jobs
 from whyrec.store.checkpoints import delete_checkpoints
+from whyrec.store.corrections.erased_ids import erased_ids_file
 from whyrec.store.files import remove_file
 from whyrec.store.paths import clear_drafts, home, remove_folder, store_lock
 from whyrec.store.policies import policy_file
@@ -55,7 +56,7 @@ def delete_dataset(name: Name) -> None:
                 if experiments.dataset_of_series(series_id).name == name:
                     remove_folder(experiments.series_folder(series_id))
         for run_id in run_ids():
-            with suppress(DamagedError, NewerError):
+            with suppress(StoreError):
                 if (info := dataset_of_run(run_id)).name == name:
                     versions.add(info.fingerprint)
                     remove_folder(run_folder(run_id))
@@ -67,6 +68,7 @@ def delete_dataset(name: Name) -> None:
         delete_checkpoints(name)
         clear_drafts(home())
         remove_file(policy_file(name))
+        remove_file(erased_ids_file(name))
         # Last, so that the dataset can still be named if this is interrupted.
         remove_file(datasets.name_file(name))
     datasets.forget_loaded()
@@ -75,7 +77,7 @@ def delete_dataset(name: Name) -> None:
 def _delete_scenarios_without_a_run() -> None:
     runs = set(run_ids())
     for scenario_id, path in scenario_files().items():
-        with suppress(DamagedError, NewerError):
+        with suppress(StoreError):
             if read_scenario(scenario_id, dict)["run"] not in runs:
                 remove_file(path)
 
@@ -96,11 +98,11 @@ def delete_unused_content(leaving: str = "", its_versions: Collection[str] = ())
     for run_id in run_ids():
         try:
             needed.add(dataset_of_run(run_id).fingerprint)
-        except NewerError:
-            all_known = False
         except DamagedError:
             # It will never open, and training it again takes the dataset as it now stands.
             continue
+        except StoreError:
+            all_known = False
     for fingerprint in list(needed):
         try:
             if datasets.content_folder(fingerprint).exists():

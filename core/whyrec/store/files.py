@@ -1,22 +1,28 @@
 """Writing files whole, and noticing when one is damaged or comes from a newer whyrec."""
 
+import errno
 import json
 import os
+import platform
 import shutil
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from whyrec.errors import DamagedError, NewerError, StoreError, WhyrecError
 from whyrec.store.read_only import check_writable
-from whyrec.store.windows import retry_if_locked
+from whyrec.store.windows import IS_WINDOWS, retry_if_locked
 
 FORMAT = 1
 CHECKSUMS = "checksums.json"
+_MAKE_AGAIN = "Import, train or save it again."
 
 
 @contextmanager
@@ -36,40 +42,81 @@ def writing(path: Path) -> Iterator[None]:
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Report any failure to parse a stored file as damage to that file."""
+    """Turn a failure to read a stored file into a `StoreError` that names the true cause.
+
+    It is a `DamagedError`, which lets the file be replaced, only if the file is missing, or has no checksum
+    and does not parse. A file that the system refuses, or whose checksum holds, may be sound.
+    """
     try:
         yield
     except (StoreError, MemoryError):
         raise
+    except (FileNotFoundError, NotADirectoryError) as error:
+        raise DamagedError(f"{path} is missing. {_MAKE_AGAIN}") from error
     except Exception as error:
-        cause = f" ({error})" if isinstance(error, WhyrecError) else ""
-        raise DamagedError(f"{path} is damaged or missing{cause}. Import, train or save it again.") from error
+        if isinstance(error, OSError) and error.errno:
+            raise StoreError(f"Cannot read {path}: {error.strerror}. Mend that, and try again.") from error
+        cause = (
+            str(error) if isinstance(error, WhyrecError) else f"{type(error).__name__}: {str(error)[:200]}"
+        )
+        cause, root = " ".join(cause.split()), path if path.is_dir() else path.parent
+        if path.name != CHECKSUMS and (root / CHECKSUMS).exists():
+            raise StoreError(f"{path} could not be opened ({cause}). Run `whyrec doctor`.") from error
+        raise DamagedError(f"{path} is not as whyrec wrote it ({cause}). {_MAKE_AGAIN}") from error
+
+
+def flush(*paths: Path) -> None:
+    """Wait until these files, or these folders' lists of names, are on the disk and not only in its cache."""
+
+    def flush_one(path: Path) -> None:
+        # Windows flushes only a file that is open for writing, and cannot open a folder.
+        if IS_WINDOWS and path.is_dir():
+            return
+        handle = os.open(path, os.O_RDWR if IS_WINDOWS else os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):
+                raise
+        finally:
+            os.close(handle)
+
+    # A disk serves many at once in little more time than one.
+    with ThreadPoolExecutor(16) as pool:
+        list(pool.map(flush_one, paths))
 
 
 @contextmanager
-def atomic_file(target: Path) -> Iterator[Path]:
+def atomic_file(target: Path, durable: bool = True) -> Iterator[Path]:
     """Yield a draft that takes the place of `target` if the block succeeds.
 
-    A reader sees the old content or the new, and a failure leaves the old.
+    A reader sees the old content or the new, and a failure leaves the old. If the file is `durable`, so
+    does a power cut. The drafts that killed processes left in the same folder are cleared.
     """
     if target.exists() and not target.is_file():
         # A pipe or a device must not be replaced, and has no content to lose.
         yield target
         return
-    target = target.resolve()
-    draft = target.with_name(f".{os.urandom(8).hex()}.part")
+    target, prefix = target.resolve(), f".whyrec{zlib.crc32(platform.node().encode()):x}-"
+    for stale in target.parent.glob(f"{prefix}*-*.part"):
+        with suppress(OSError, ValueError):
+            if not psutil.pid_exists(int(stale.name.split("-")[1])):
+                stale.unlink()
+    draft = target.with_name(f"{prefix}{os.getpid()}-{os.urandom(4).hex()}.part")
     try:
         yield draft
+        flush(*[draft] * durable)
         if target.exists():
             shutil.copymode(target, draft)
         retry_if_locked(lambda: draft.replace(target))
+        flush(*[target.parent] * durable)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def write_json(path: Path, content: dict[str, Any]) -> None:
+def write_json(path: Path, content: dict[str, Any], durable: bool = True) -> None:
     """Write a JSON file whole, with the store's format version in it."""
-    with writing(path), atomic_file(path) as draft:
+    with writing(path), atomic_file(path, durable) as draft:
         draft.write_text(json.dumps({"format": FORMAT, **content}, indent=1), "utf-8")
 
 
@@ -82,9 +129,13 @@ def read_json(path: Path) -> dict[str, Any]:
     """Read a stored JSON file, and refuse one of a newer format."""
     with reading(path):
         content = json.loads(retry_if_locked(path.read_bytes))
-        if (version := content.pop("format")) > FORMAT:
-            raise NewerError.about(path, f"format {version}")
+        _refuse_newer(path, content.pop("format"))
     return content
+
+
+def _refuse_newer(path: Path, version: int) -> None:
+    if version > FORMAT:
+        raise NewerError.about(path, f"format {version}")
 
 
 def _checksum(path: Path) -> int:
@@ -103,9 +154,13 @@ def _crc(path: Path, *unchanged: int) -> int:
 
 
 def seal(root: Path) -> None:
-    """Record a checksum of each file in a folder. A changed byte in an array would otherwise go unseen."""
-    files = sorted(filter(Path.is_file, root.iterdir()))
-    write_json(root / CHECKSUMS, {"crc32": {file.name: _checksum(file) for file in files}})
+    """Record a checksum of each file in a folder, and flush it all to the disk.
+
+    A changed byte in an array would otherwise go unseen.
+    """
+    files = sorted(file for file in root.iterdir() if file.is_file() and file.name != CHECKSUMS)
+    write_json(root / CHECKSUMS, {"crc32": {file.name: _checksum(file) for file in files}}, durable=False)
+    flush(*root.rglob("*"), root)
 
 
 def verify(root: Path, only: str | None = None) -> None:
@@ -129,12 +184,18 @@ def _inode(path: Path) -> int | None:
 
 
 def _compare(root: Path, only: str | None) -> None:
-    with reading(root / CHECKSUMS):
-        expected = dict(read_json(root / CHECKSUMS)["crc32"])
-    for name in [only] if only else expected:
-        with reading(path := root / name):
-            if _checksum(path) != expected[name]:
-                if path.suffix == ".json":
-                    # It may have a better reason to differ, which reading it gives: a newer format.
-                    read_json(path)
-                raise ValueError("Its checksum differs.")
+    path = root / CHECKSUMS
+    with suppress(DamagedError, KeyError, TypeError, ValueError):
+        expected = dict(read_json(path)["crc32"])
+        for name in [only] if only else expected:
+            path, wanted = root / name, expected[name]
+            with reading(path):
+                if _checksum(path) != wanted:
+                    break
+        else:
+            return
+    # It may have a better reason to differ: a newer format.
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        if path.suffix == ".json":
+            _refuse_newer(path, json.loads(path.read_bytes())["format"])
+    raise DamagedError(f"{path} is damaged or missing. {_MAKE_AGAIN}")

@@ -71,7 +71,7 @@ class JobRecord:
     def save(self, **changes: Any) -> "JobRecord":
         """Write the record with some fields changed, and return it. The caller holds `queue_lock`."""
         record = replace(self, **changes)
-        write_json(record.path / "job.json", vars(record))
+        write_json(record.path / "job.json", vars(record), durable=False)
         if not record.active:
             shutil.rmtree(record.uploads, ignore_errors=True)
         return record

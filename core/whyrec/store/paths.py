@@ -5,14 +5,14 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
 from whyrec.errors import DamagedError
-from whyrec.store.files import read_json, seal, write_json, writing
+from whyrec.store.files import CHECKSUMS, flush, read_json, seal, write_json, writing
 from whyrec.store.read_only import is_read_only
 from whyrec.store.windows import retry_if_locked
 
@@ -68,6 +68,8 @@ def store_lock() -> Iterator[None]:
     with writing(home()):
         lock.acquire()
     try:
+        if any(home().glob("drafts/*/decided")):
+            clear_drafts(home())
         yield
     finally:
         lock.release()
@@ -88,7 +90,13 @@ def _move(source: Path, target: Path) -> None:
 
 
 def _discard(store: Path, draft: Path) -> None:
-    """Delete a draft, after putting back what it had set aside and not yet replaced."""
+    """Delete a draft, after finishing the changes that it had decided on, or undoing those it had not."""
+    for new in sorted(draft.glob("decided/*/*")):
+        if (target := store / new.parent.name / new.name).is_dir():
+            _move(target, draft / f"{new.parent.name}-{new.name}")
+        target.parent.mkdir(exist_ok=True)
+        retry_if_locked(partial(new.replace, target))
+        flush(target.parent)
     for old in draft.glob("replaced/*/*"):
         if not (target := store / old.parent.name / old.name).exists():
             _move(old, target)
@@ -122,6 +130,23 @@ def atomic_folder(target: Path) -> Iterator[Path]:
             (aside := scratch / "replaced" / target.parent.name).mkdir(parents=True)
             _move(target, aside / target.name)
         _move(draft, target)
+        flush(target.parent)
+
+
+@contextmanager
+def atomic_changes() -> Iterator[Path]:
+    """Yield a folder laid out like the store, whose `<kind>/<name>` entries all replace the store's, or none.
+
+    Once the block has succeeded, a killed process's changes are finished before any other is made.
+    """
+    with scratch_folder() as scratch:
+        (draft := scratch / "new").mkdir()
+        yield draft
+        for checksums in draft.glob(f"*/*/{CHECKSUMS}"):
+            seal(checksums.parent)
+        flush(*draft.rglob("*"), draft)
+        _move(draft, scratch / "decided")
+        flush(scratch)
 
 
 def remove_folder(target: Path) -> None:

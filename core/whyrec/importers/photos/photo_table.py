@@ -47,7 +47,6 @@ def read_photo_table(
     table = table.rename(columns=lambda name: name.casefold().replace("license", "licence"))
     table = table.loc[:, ~table.columns.duplicated()].rename(columns={"file": "file (column)"})
     usable = FilteredTable(table.astype("str").assign(**{role: as_ids(table[role]) for role in roles}))
-    usable.note(len(file.strays), "lines with a stray quote, which was read as text")
     for role in roles:
         usable.drop(usable.table[role].isna(), f"with no {role}")
     usable.table = usable.table.sort_values(ROW_ORDER, kind="stable")

@@ -16,7 +16,7 @@ from whyrec.importers.sales.import_options import ImportLog, ImportOptions
 from whyrec.importers.tables.header_detection import ExpectedHeader
 from whyrec.importers.tables.sources import Sources
 from whyrec.importers.tables.table import FilteredTable, Table, read_table
-from whyrec.importers.tables.value_parsing import as_attribute, as_ids
+from whyrec.importers.tables.value_parsing import UNROUND, as_attribute, as_ids, is_rounded
 
 # Columns that tell apart the variants of one product.
 _VARIANT = r"colou?r(group)?(name)?|size|option\d?value|variant(title|name)"
@@ -26,8 +26,8 @@ _VARIANT = r"colou?r(group)?(name)?|size|option\d?value|variant(title|name)"
 class AttributeTable:
     """The items table or the customers table, by its `role`, and how to read it.
 
-    `ids` cleans its ids, `wanted` picks its columns, and `prepare` may mend its text. `known` has the ids
-    of the dataset that the table is added to, if any. Such a table may hold nothing but new arrivals.
+    `ids` cleans its ids, `wanted` picks its columns, and `prepare` may mend its text. A table that is added
+    to a dataset may hold nothing but new arrivals.
     """
 
     role: str
@@ -35,27 +35,33 @@ class AttributeTable:
     ids: Callable[[pd.Series], pd.Series] = as_ids
     wanted: Callable[[pd.DataFrame], Sequence[str]] = list
     prepare: Callable[[pd.DataFrame], pd.DataFrame] = lambda table: table
-    known: pd.Index | None = None
 
     def read(self, sold: pd.Index, options: ImportOptions, log: ImportLog) -> pd.DataFrame:
         """Return the attributes by id, in order of id. `sold` has the ids that occur in the sales."""
         if self.source is None:
             return pd.DataFrame(index=pd.Index([], dtype="str"))
         role = self.role
-        named = [name for name in log.columns[role] if not name.isdecimal()]
+        named = [name for name in log.columns.get(role, ()) if not name.isdecimal()]
         expected = ExpectedHeader([role], {role: options.columns.get(f"{role}s_id") or named})
         file = read_table(self.source, expected, options.encoding, self.wanted, options.max_rows)
-        log.warnings += file.all_warnings
-        met = sold if self.known is None else sold.union(self.known)
+        log.warnings += file.warnings
+        known = None if options.dataset is None else getattr(options.dataset, f"{role}s").index
+        met = sold if known is None else sold.union(known)
         key, ids = self._choose_id_column(file, met, options, log)
+        if len(rounded := ids[is_rounded(ids)]):
+            raise DataError(
+                f"A spreadsheet has rounded the ids in {file.label}, such as {rounded.iloc[0]!r}. {UNROUND}"
+            )
         roles = self._choose_name_column(file, key, options, log)
         cells = file.texts({role: key[0], **roles}).drop(columns=key[1:]).assign(**{role: ids})
+        if role == "customer" and options.erased.hashes:
+            cells = cells[~options.erased.among(ids.fillna(""))]
         if "name" in cells:
             cells = _name_variants_apart(_fill_variants_from_product(cells, log))
         table = self._one_row_each(self.prepare(cells), sold, log)
         if not file.cut:
             bare = sold[positions_in(table.index, sold) < 0]
-            bare = bare if self.known is None else bare.difference(self.known)
+            bare = bare if known is None else bare.difference(known)
             log.note(len(bare), f"{role}s with no match in the {role}s table, so no attributes")
             unsold = (positions_in(sold, table.index) < 0).sum()
             log.note(unsold, f"{role}s in the {role}s table with no purchase")
@@ -74,7 +80,9 @@ class AttributeTable:
             keys, why = [require_columns(options.columns[id_role], file.header, file.label)], "You named it."
         else:
             same = [
-                column_names.find_columns(name, header) for name in log.columns[role] if not name.isdecimal()
+                column_names.find_columns(name, header)
+                for name in log.columns.get(role, ())
+                if not name.isdecimal()
             ]
             keys = [[found[0] for found in same]] if same and all(same) else []
             keys += [[name] for name in column_names.candidate_columns(header, role) if [name] not in keys]
@@ -92,7 +100,7 @@ class AttributeTable:
             matches = [int((positions_in(ids.dropna(), sold) >= 0).sum()) for ids in id_columns]
             if max(matches):
                 break
-        if not max(matches) and self.known is not None:
+        if not max(matches) and options.dataset is not None:
             key = (keys + spare)[0]
             log.choose(id_role, key, "It is named like an id, and holds new ones.")
             return key, self.ids(combine_columns(file.cells, key).astype("str"))

@@ -4,27 +4,36 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data import column_names
-from whyrec.data.column_names import RoleColumns, candidate_columns, columns_named_like, normalize_name
-from whyrec.errors import DataError, Message, Remedy
+from whyrec.data.column_names import candidate_columns, columns_named_like, normalize_name
+from whyrec.data.consent import consent_columns
+from whyrec.errors import DataError, Message, Remedy, quote_names
 from whyrec.importers.sales import column_contents, order_statuses, prices
 from whyrec.importers.sales.column_contents import agreement, share_distinct, share_filled, share_matching
 from whyrec.importers.sales.export_layouts import EMAIL, fill_within_groups
-from whyrec.importers.sales.import_options import OPTIONAL_ROLES, SALES_ROLES, ImportLog
+from whyrec.importers.sales.import_options import OPTIONAL_ROLES, SALES_ROLES, ImportLog, ImportOptions
 from whyrec.importers.sales.product_column import choose_item
 from whyrec.importers.tables.date_parsing import share_of_dates
 from whyrec.importers.tables.table import Table
-from whyrec.importers.tables.value_parsing import factorize, from_codes
+from whyrec.importers.tables.value_parsing import factorize, from_codes, is_rounded
 
 # These only support another role, so their column may play that one too.
-_SUPPORTING = ("item_name", "order", "email")
+_SUPPORTING = ("item_name", "order", "email", "customer_name", "size")
+# Without one of these, a later file's rows would mean something else. It may lack any other.
+_ESSENTIAL = (*SALES_ROLES, "quantity", "status")
 
 
-def choose_columns(table: Table, given: RoleColumns, log: ImportLog) -> None:
-    """Log each role's column, as `given` or as guessed, and raise if a required one is missing."""
-    for role in (*SALES_ROLES, *OPTIONAL_ROLES):
-        if role in given and role not in log.columns:
-            columns = column_names.require_columns(given[role], table.header, table.label)
-            log.choose(role, columns, "You named it.")
+def choose_columns(table: Table, options: ImportOptions, log: ImportLog) -> None:
+    """Log each role's column, as given or as guessed, and raise if a required one is missing."""
+    for role, names in options.columns.items():
+        if role not in (*SALES_ROLES, *OPTIONAL_ROLES) or role in log.columns:
+            continue
+        lacking = [name for name in names if not column_names.find_columns(name, table.header)]
+        if not lacking or role not in options.inherited:
+            log.choose(role, column_names.require_columns(names, table.header, table.label), "You named it.")
+        elif role in _ESSENTIAL:
+            fault = f"{table.label} lacks {lacking[0]!r}, which was the {role} in earlier files."
+            has = f"It has {quote_names(table.header)}."
+            raise DataError(f"{fault} {has} To name another, ", Remedy("columns", {role: None}), ".")
     taken = [name for role, names in log.columns.items() if role not in _SUPPORTING for name in names]
     if twice := [name for name in taken if taken.count(name) > 1]:
         raise DataError(f"{table.label}: {twice[0]!r} cannot play two roles. Name each role's own column.")
@@ -40,12 +49,17 @@ def choose_columns(table: Table, given: RoleColumns, log: ImportLog) -> None:
         "quantity": guesser.guess_quantity,
         "price": guesser.guess_price,
         "status": guesser.guess_status,
+        "size": guesser.guess_size,
+        "consent": guesser.guess_consent,
+        "customer_name": guesser.guess_customer_name,
     }
     for role, guess in guesses.items():
         if role not in log.columns and (role == "status" or not table.headless):
             guess()
     if "item_name" not in log.columns:
         guesser.guess_item_name_from_values()
+    if lacking := [role for role in ("customer", "item") if role not in log.columns and table.headings]:
+        log.choose(lacking[0], [table.headings], "It is the heading above each group of rows.")
     for role in SALES_ROLES:
         if not log.columns.get(role):
             apart = log.columns.get("order") and (role == "item" or not log.columns.get("date"))
@@ -67,6 +81,10 @@ def combine_columns(cells: pd.DataFrame, columns: list[str], between: str = " / 
         )
         key = from_codes(codes, first + (between + second).fillna(""))
     return key
+
+
+def _has_rounded(column: pd.Series) -> bool:
+    return bool(is_rounded(factorize(column)[1].astype("str")).any())
 
 
 class _ColumnGuesser:
@@ -167,7 +185,7 @@ class _ColumnGuesser:
             completed = name not in emails and fill[name] and any(fill[email] for email in emails)
             if fill[name] < max(fill.values()) / 2 and not completed:
                 faults[name] = "is mostly empty" if fill[name] else "is empty"
-            elif name not in varied:
+            elif name not in varied and not _has_rounded(cells[name]):
                 faults[name] = "is the same in every row"
             elif name in once and any(self._is_person(other, name) for other in returning):
                 faults[name] = "never comes back on another date"
@@ -184,6 +202,37 @@ class _ColumnGuesser:
             if share_matching(self.cells[name], EMAIL) > 0.5:
                 self.log.choose("email", [name], "It tells apart customers who have no id of their own.")
                 return
+
+    def guess_customer_name(self) -> None:
+        """Choose a column that names people, if some have neither a whole id nor an email."""
+        cells, chosen = self.cells, self._chosen_for("customer", "email")
+        taken = self._chosen_for(*_SUPPORTING)
+        if not chosen or any(
+            share_filled(cells[name]) == 1 and not _has_rounded(cells[name]) for name in chosen
+        ):
+            return
+        for name in columns_named_like(
+            [name for name in self._free_columns() if name not in taken], "person"
+        ):
+            if (
+                share_filled(cells[name])
+                and agreement(cells[name], cells[chosen[0]]) > 0.8
+                and not _has_rounded(cells[name])
+            ):
+                self.log.choose(
+                    "customer_name", [name], "It tells apart customers who have no id and no email."
+                )
+                return
+
+    def guess_size(self) -> None:
+        if found := [
+            name for name in columns_named_like(self._free_columns(), "size") if self.cells[name].count()
+        ]:
+            self.log.choose("size", found[:1], "It is named like a size or a variant.")
+
+    def guess_consent(self) -> None:
+        if found := consent_columns(self.cells[self._free_columns()]):
+            self.log.choose("consent", found[:1], "It says who agrees to marketing.")
 
     def guess_item_name(self) -> None:
         for name in columns_named_like(self._free_columns(), "item_name"):
@@ -212,7 +261,7 @@ class _ColumnGuesser:
 
     def guess_quantity(self) -> None:
         for name in columns_named_like(self._free_columns(), "quantity"):
-            if share_matching(self.cells[name], prices.AMOUNT) >= 0.5:
+            if share_matching(self.cells[name], prices.AMOUNT) >= 0.1:
                 self.log.choose("quantity", [name], "It is named like a quantity, and holds numbers.")
                 return
 

@@ -35,7 +35,7 @@ def read_sales(source: Sources, lines: Sources | None, options: ImportOptions, l
     else:
         orders, others = (read(one, (*SALES_ROLES, "order"), None) for one in (source, lines))
         table = _join_orders_and_lines(orders, others, options.columns, log)
-    return _unfold_numbered_columns(table, options.columns, log)
+    return _unfold_numbered_columns(_fill_down_headings(table), options.columns, log)
 
 
 def _columns_worth_reading(given: RoleColumns, head: pd.DataFrame) -> list[str]:
@@ -43,11 +43,12 @@ def _columns_worth_reading(given: RoleColumns, head: pd.DataFrame) -> list[str]:
     header = list(head)
     asked = [name for names in given.values() for name in names]
     names = {column for name in asked for column in column_names.find_columns(name, header)}
-    roles = (*SALES_ROLES, *OPTIONAL_ROLES, "cancelled")
+    roles = (*SALES_ROLES, *OPTIONAL_ROLES, "cancelled", "refusal", "newsletter")
+    roles = tuple("person" if role == "customer_name" else role for role in roles)
 
     def might_serve(name: str) -> bool:
         stem = _split_number(name)[0]
-        if name in names or any(candidate_columns([name, stem], role) for role in roles):
+        if name in (*names, header[0]) or any(candidate_columns([name, stem], role) for role in roles):
             return True
         if normalize_name(name) in ("year", "month") or stem in asked:
             return True
@@ -57,6 +58,23 @@ def _columns_worth_reading(given: RoleColumns, head: pd.DataFrame) -> list[str]:
         return is_date or is_email or order_statuses.share_of_known_statuses(column) > 0
 
     return list(filter(might_serve, header))
+
+
+def _fill_down_headings(table: Table) -> Table:
+    """Give each row the heading above it, where a report's rows stand in groups, as by customer.
+
+    A heading is a row of one cell, and the table starts with one. Its column may also hold the sales' dates.
+    """
+    cells = table.cells
+    if cells.shape[1] < 3 or len(cells) < 2 or cells.iloc[0].count() != 1:
+        return table
+    source, filled = cells.iloc[0].first_valid_index(), cells.count(axis=1)
+    is_heading = cells[source].notna() & (filled == 1)
+    # Rows of totals may have a label there too.
+    is_shared = cells[source][filled == filled.max()].notna().mean() > 0.5
+    name = "(heading)" if is_shared else source
+    cells = cells.assign(**{name: cells[source].where(is_heading).ffill()})
+    return replace(table, cells=cells, header=list(dict.fromkeys([*table.header, name])), headings=name)
 
 
 def _join_orders_and_lines(first: Table, second: Table, given: RoleColumns, log: ImportLog) -> Table:
@@ -95,7 +113,6 @@ def _join_orders_and_lines(first: Table, second: Table, given: RoleColumns, log:
         cells=lines.cells.assign(**added),
         header=[*lines.header, *names.values()],
         label=f"{first.label} with {second.label}",
-        strays=[*first.strays, *second.strays],
         warnings=[*first.warnings, *second.warnings],
     )
 
@@ -152,7 +169,13 @@ def _unfold_numbered_columns(table: Table, given: RoleColumns, log: ImportLog) -
     cells = cells.assign(**{stem: as_text(items[stem].astype("str")).array for stem in stems})
     log.note(len(table.cells), f"rows with up to {len(numbers)} items each, unfolded into {len(rows):,}")
     header = [*(name for name in table.header if name not in folded), *stems]
-    return replace(table, cells=cells, header=header, place=lambda row: table.place(int(rows[row])))
+    return replace(
+        table,
+        cells=cells,
+        header=header,
+        files=table.files[rows],
+        place=lambda row: table.place(int(rows[row])),
+    )
 
 
 def fill_within_groups(column: pd.Series, groups: pd.Series) -> pd.Series:

@@ -1,29 +1,50 @@
-"""The roles of columns, what the user has said about their files, and the log that an import keeps."""
+"""The roles of columns, how a user's files are to be read, and the log that an import keeps."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from whyrec.data.column_names import RoleColumns
+from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import Message, Remedy
+from whyrec.store.corrections.erased_ids import ErasedIds
 
 SALES_ROLES = ("customer", "item", "date")
-OPTIONAL_ROLES = ("item_name", "quantity", "price", "status", "order", "email")
+OPTIONAL_ROLES = (
+    "item_name",
+    "quantity",
+    "price",
+    "status",
+    "order",
+    "email",
+    "customer_name",
+    "size",
+    "consent",
+)
 ATTRIBUTE_ROLES = ("items_id", "name", "customers_id")
 ALL_ROLES = (*SALES_ROLES, *OPTIONAL_ROLES, *ATTRIBUTE_ROLES)
 
 
 @dataclass(frozen=True)
 class ImportOptions:
-    """The arguments of `import_purchases` that say how to read the files, and a limit on their rows."""
+    """How to read the files: the arguments of `import_purchases`, and what an earlier import inferred.
+
+    `formats` is that of the earlier `Reading`. `inherited` names the arguments and roles that come from it,
+    and so may be doubted. `dataset` is the one that the files are added to, if any.
+    """
 
     columns: RoleColumns = field(default_factory=dict)
     dayfirst: bool | None = None
     encoding: str = "utf-8"
     keep: Sequence[str] | None = None
     guests: str | None = None
+    charges: Sequence[str] | None = None
     keep_outliers: bool = False
     max_rows: int | None = None
+    formats: Mapping[str, Any] = field(default_factory=dict)
+    inherited: Collection[str] = ()
+    dataset: PurchaseData | None = None
+    erased: ErasedIds = field(default_factory=ErasedIds)
 
 
 @dataclass
@@ -33,6 +54,7 @@ class ImportLog:
     columns: dict[str, list[str]] = field(default_factory=dict)
     why: dict[str, str] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
+    formats: dict[str, Any] = field(default_factory=dict)
     statuses: dict[str, int] = field(default_factory=dict)
     kept_statuses: list[str] = field(default_factory=list)
     left_out: dict[str, int] = field(default_factory=dict)

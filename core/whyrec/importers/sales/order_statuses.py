@@ -1,53 +1,22 @@
-"""Telling purchases from refunds, cancellations and views, by an order's status or an event's type.
-
-The known words are English, with some German, French, Spanish and Portuguese ones.
-"""
+"""Finding the columns that say what became of each row, and keeping the rows whose status is a purchase."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from whyrec.data.column_names import columns_named_like, normalize_name
+from whyrec.errors import DataError, Remedy, quote_names, unknown
 from whyrec.importers.sales import column_contents
+from whyrec.importers.sales.import_options import ImportLog, ImportOptions
+from whyrec.importers.sales.status_words import meanings
 from whyrec.importers.tables.value_parsing import factorize, from_codes, is_blank, map_distinct
 
-# Patterns for words without letter case or punctuation.
-_WORDS = {
-    "bought": "(partially)?(paid|shipped|fulfilled|delivered)|partiallyrefunded|completed?|processing"
-    "|processed|invoiced|approved|authori[sz]ed|captured|confirmed|settled|closed|success(ful)?|succeeded"
-    "|sent|done"
-    "|dispatched|intransit|pickedup|finished|(awaiting|readyfor)(fulfill?ment|shipment|pickup)|unshipped"
-    "|unfulfilled|transaction|purchased?|buy|bought|sale|sold|order(ed|placed|completed)?|payment|invoice"
-    "|checkoutcompleted|bezahlt|abgeschlossen|versendet|versandt|payee?|livree?|terminee?|expediee?|pagado"
-    "|completado|entregado|enviado|pago|entregue",
-    "undone": "(order|payment|fully)?(cancell?ed|cancel|cancell?ation|void|voided|refund(ed)?|failed|failure"
-    "|declined|rejected|expired|returned|return|reversed|chargeback|chargedback|fraud|denied|error)"
-    "(by(the)?(customer|buyer|seller|admin|user))?|shippedreturnedtoseller|restocked|unavailable|abandoned"
-    "|(checkout|auto)?draft|trash|deleted|incomplete|creditnote|quote|storniert|erstattet|fehlgeschlagen|retoure"
-    "|abgebrochen|annulee?|remboursee?|echouee?|cancelad[oa]|reembolsado|fallido|devuelto|annullato|geannuleerd",
-    "browsed": "(page|product|item|detail)?(view|viewed|click|clicked|impression)"
-    "(item|product|page|detail)?s?|pv"
-    "|(add|added|remove|removed|productadded|productremoved)?(to|from)?(cart|basket|bag|wishlist)(add)?"
-    "|fav|favou?rite|like|search|browse|visit|(begin|start|initiate)checkout|checkoutstarted|sessionstart",
-}
-_PATTERNS = {meaning: re.compile(f"(wc)?({words})") for meaning, words in _WORDS.items()}
-# Of the words for "undone", those for goods that went out and came back.
-_RETURNED = re.compile(
-    "(wc)?(order|payment|fully)?(refund(ed)?|return(ed)?|creditnote|erstattet|retoure|remboursee?|reembolsado"
-    "|devuelto)(by(the)?(customer|buyer|seller|admin|user))?"
-)
 _YES, _NO = r"true|yes|y|t|x|1(\.0)?", r"false|no|n|f|0(\.0)?|0000-00-00.*"
 _DATE = r".*\d\W\w+\W\d.*|\d{8,}"
-_PLAIN_NAME = "(order|payment|financial|transaction|bestell)?status|event(type)?"
-MOST_VALUES = 60
-
-
-def status_meaning(value: str) -> str | None:
-    """Return what a status means: "bought", "undone", "browsed", or None for a word that is not known."""
-    word = normalize_name(value)
-    return next((name for name, pattern in _PATTERNS.items() if pattern.fullmatch(word)), None)
+_MOST_VALUES = 60
+_NO_SALE = ("cancelled", "returned", "browsed")
 
 
 def _share_by_meaning(column: pd.Series) -> pd.Series:
@@ -55,9 +24,9 @@ def _share_by_meaning(column: pd.Series) -> pd.Series:
     codes, values = column_contents.sample_codes(column)
     rows = pd.Series(np.bincount(codes[codes >= 0], minlength=len(values)))
     rows = rows[(values != "") & ~is_blank(values)]
-    if not 0 < len(rows) <= MOST_VALUES:
+    if not 0 < len(rows) <= _MOST_VALUES:
         return pd.Series(dtype=float)
-    return rows.groupby(values[rows.index].map(status_meaning)).sum() / rows.sum()
+    return rows.groupby(values[rows.index].map(meanings(values[rows.index]))).sum() / rows.sum()
 
 
 def share_of_known_statuses(column: pd.Series) -> float:
@@ -90,24 +59,36 @@ def status_columns(cells: pd.DataFrame) -> list[str]:
         if is_status:
             found[name] = shares.sum()
     # With no known word, a column that is plainly called a status is still shown to the user.
-    plain = [name for name in named if re.fullmatch(_PLAIN_NAME, normalize_name(name))]
-    unknown = [name for name in plain if 0 < len(column_contents.sample_codes(cells[name])[1]) <= MOST_VALUES]
+    plain = columns_named_like(named, "plain_status")
+    unknown = [
+        name for name in plain if 0 < len(column_contents.sample_codes(cells[name])[1]) <= _MOST_VALUES
+    ]
     flags = [name for name, column in cells.items() if is_cancellation_flag(column)]
     # Whether an order was paid says more than whether it was sent.
     shipping = {name for name in found if re.search("fulfil|ship|deliver", normalize_name(name))}
-    ranked = sorted(found, key=lambda name: (name in shipping, -found[name]))
+    ranked = sorted(found, key=lambda name: (name in shipping, name not in plain, -found[name]))
     return [*(ranked or unknown[:1]), *flags]
 
 
-def row_statuses(columns: Sequence[pd.Series]) -> pd.Series:
-    """Return one status for each row: the first column's, unless only a later one says it is no purchase."""
-    status, *others = (
-        _flag_as_status(column) if is_cancellation_flag(column) else column for column in columns
-    )
+def row_statuses(columns: Sequence[pd.Series], seen: Sequence[str]) -> pd.Series:
+    """Return each row's status: the first column's, unless another says more firmly that it is no sale.
+
+    An order that was cancelled before it went out is often refunded too, and counts as cancelled. `seen` has
+    the statuses of earlier files.
+    """
+
+    def firmness(column: pd.Series) -> np.ndarray:
+        codes, values = factorize(column)
+        meant = meanings([*values.astype("str"), *seen])
+        ranks = [(meant[value] in _NO_SALE) + (meant[value] == "cancelled") for value in values.astype("str")]
+        return np.array([*ranks, 0], np.int8)[codes]
+
+    status, *others = (_flag_as_status(one) if is_cancellation_flag(one) else one for one in columns)
     for other in others:
         (codes, values), (other_codes, other_values) = factorize(status), factorize(other)
-        overruled = _is_undone_or_browsed(other) & ~_is_undone_or_browsed(status)
-        codes = np.where(overruled, other_codes.astype(np.int32) + len(values), codes)
+        codes = np.where(
+            firmness(other) > firmness(status), other_codes.astype(np.int32) + len(values), codes
+        )
         status = from_codes(codes, pd.concat([values.astype("str"), other_values.astype("str")]))
     codes, values = factorize(status)
     return from_codes(codes, values.astype("str").mask(is_blank(values.astype("str"))))
@@ -125,34 +106,69 @@ def _flag_as_status(column: pd.Series) -> pd.Series:
     return from_codes(map_distinct(column, is_set).fillna(False).to_numpy(np.int8) - 1, pd.Series([word]))
 
 
-def _rows_where(column: pd.Series, holds: Callable[[str], bool]) -> np.ndarray:
-    codes, values = factorize(column)
-    return np.array([*(holds(str(value)) for value in values), False])[codes]
+def choose_kept_statuses(status: pd.Series, options: ImportOptions, log: ImportLog) -> dict[str, str | None]:
+    """Log each status's rows and the statuses that are purchases, and return what each means."""
+    counts = status.value_counts().pipe(
+        lambda rows: rows[rows > 0].set_axis(rows[rows > 0].index.astype("str"))
+    )
+    log.statuses = counts.sort_index().sort_values(ascending=False, kind="stable").to_dict()
+    column, seen = log.columns["status"][0], options.formats.get("statuses", [])
+    if len(counts) > _MOST_VALUES:
+        fault = f"{column!r} has {len(counts):,} different values, so it is no status."
+        raise DataError(f"{fault} To read none, ", Remedy("columns", {"status": ""}), ".")
+    values, meant = list(log.statuses), meanings([*seen, *log.statuses])
+    # An order stands unless its status undoes it. In a log of events, only a purchase is one.
+    standing = ("bought",) if "browsed" in meant.values() else ("bought", "waiting", None)
+    is_told = options.keep is not None and "keep" not in options.inherited
+    settled = {normalize_name(one) or one for one in (meant if is_told else seen)}
+    new = [one for one in values if (normalize_name(one) or one) not in settled]
+    wanted = {normalize_name(one) or one for one in options.keep or ()}
+    kept = [
+        one
+        for one in meant
+        if (
+            meant[one] in standing
+            if options.keep is None or one in new
+            else (normalize_name(one) or one) in wanted
+        )
+    ]
+    log.formats["statuses"] = {one: one in kept for one in meant}
+    log.kept_statuses = [one for one in values if one in kept]
+    if options.keep is not None:
+        log.options["keep"] = [*options.keep, *(one for one in kept if one in new)]
+    if is_told:
+        if options.keep and values and not kept:
+            raise DataError(str(unknown("status", options.keep[0], values)))
+        if unsure := [one for one in values if one not in kept and meant[one] == "bought"]:
+            doubt = f"Left out, though they sound like purchases: {quote_names(unsure)}."
+            log.warn(f"{doubt} To count them too, ", Remedy("keep", [*kept, *unsure]), ".")
+    elif doubtful := [one for one in new if meant[one] in (None, "waiting")]:
+        _ask_about_statuses(doubtful, kept, meant, bool(seen), log)
+    return meant
 
 
-def _is_undone_or_browsed(column: pd.Series) -> np.ndarray:
-    return _rows_where(column, lambda value: status_meaning(value) in ("undone", "browsed"))
+def _ask_about_statuses(
+    doubtful: list[str], kept: list[str], meant: dict[str, str | None], is_later: bool, log: ImportLog
+) -> None:
+    """Warn of statuses that may or may not be purchases, or raise if a word that is not known would count.
 
-
-def returned_and_cancelled(columns: Sequence[pd.Series]) -> tuple[np.ndarray, np.ndarray]:
-    """Return masks of the rows that some column calls returned or refunded, and no sale for another reason.
-
-    An order that was cancelled before it went out is often refunded too, and is then in both.
+    That needs an answer in a later file, and in a column of another language, unless most rows have the word.
     """
-    returned, cancelled = np.zeros((2, len(columns[0])), bool)
-    for column in columns:
-        status = _flag_as_status(column) if is_cancellation_flag(column) else column
-        came_back = _rows_where(status, lambda value: bool(_RETURNED.fullmatch(normalize_name(value))))
-        returned |= came_back
-        cancelled |= _is_undone_or_browsed(status) & ~came_back
-    return returned, cancelled
-
-
-def default_kept_statuses(values: Sequence[str]) -> list[str]:
-    """Return the statuses that count as purchases unless the user says otherwise.
-
-    An order stands unless its status undoes it. In a log of events, only a purchase is one.
-    """
-    meanings = {value: status_meaning(value) for value in values}
-    kept = ("bought",) if "browsed" in meanings.values() else ("bought", None)
-    return [value for value in values if meanings[value] in kept]
+    strange = [one for one in doubtful if one in kept and meant[one] is None]
+    is_foreign = not any(meanings(meant, english=True).values())
+    is_usual = (
+        len(strange) == 1 and 2 * log.statuses[strange[0]] > sum(log.statuses.values()) and not is_later
+    )
+    counted = ", ".join(f"{one!r} ({log.statuses[one]:,})" for one in doubtful[:20])
+    doubt = f"It is not known whether these statuses in {log.columns['status'][0]!r} mean a purchase"
+    # The advice names every status that may be a sale, so that following it loses none.
+    advice = (
+        "To settle it, ",
+        Remedy("keep", list(dict.fromkeys([*kept, *doubtful]))),
+        ". Drop from that list any that is no purchase.",
+    )
+    if strange and (is_later or is_foreign) and not is_usual:
+        raise DataError(f"{doubt}: {counted}. ", *advice)
+    log.warn(
+        f"{doubt}, and their rows were {'kept' if doubtful[0] in kept else 'left out'}: {counted}. ", *advice
+    )

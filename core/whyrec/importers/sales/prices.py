@@ -18,34 +18,42 @@ _EXPONENT = r"-?\d+(\.\d+)?[eE][-+]?\d+"
 AMOUNT = f"({_PLAIN}|{_EXPONENT})"
 
 
-class AmbiguousCommaError(ValueError):
-    """A column of numbers whose commas could mark decimals or thousands. Its text is one of them."""
-
-
-def parse_amounts(values: pd.Series) -> pd.Series:
-    """Read numbers from text such as "$1,200.50", "1.200,50 €" or "(3.00)", by the column's decimal mark."""
-    written = values.astype("str")
-    text = written.where(written.str.fullmatch(_PLAIN)).str.replace(",-", "")
+def _digits(values: pd.Series) -> tuple[pd.Series, dict[str, pd.Series]]:
+    """Return amounts as bare digits and marks, and for each mark a mask of those where it must be decimal."""
+    text = values.where(values.str.fullmatch(_PLAIN)).str.replace(",-", "")
     digits = text.str.replace(r"[^\d\s.,(-]\.|[^\d.,]", "", regex=True).str.rstrip(".")
-    decimal = {
-        mark: digits.str.contains(rf"[{mark}](?:\d{{1,2}}|\d{{4,}})$|^0?[{mark}]|[{other}].*[{mark}]\d+$")
-        | digits.str.contains(rf"[{other}]\d+[{other}]")
+    return digits, {
+        mark: digits.str.contains(
+            rf"[{mark}](?:\d{{1,2}}|\d{{4,}})$|^(?:0?|\d{{4,}})[{mark}]|[{other}].*[{mark}]\d+$|[{other}]\d+[{other}]"
+        )
         for mark, other in ((".", ","), (",", "."))
     }
-    points, commas = (decimal[mark].sum() for mark in ".,")
-    if not points and not commas and (grouped := digits.str.contains(",")).any():
-        raise AmbiguousCommaError(text[grouped].iloc[0])
-    with_comma = decimal[","] | (~decimal["."] & (commas > points))
+
+
+def _distinct_texts(column: pd.Series) -> pd.Series:
+    return drop_unused_values(*factorize(column))[1].astype("str")
+
+
+def decimal_mark(column: pd.Series) -> str | None:
+    """Return a column's decimal mark, or None if its values do not tell, as with 1,200 or 60.000."""
+    if pd.api.types.is_numeric_dtype(column):
+        return "."
+    points, commas = (rows.sum() for rows in _digits(_distinct_texts(column))[1].values())
+    return "," if commas > points else "." if points else None
+
+
+def row_amounts(column: pd.Series, mark: str | None = None) -> np.ndarray:
+    """Read numbers or NaN from text such as "$1,200.50", "1.200,50 €" or "(3.00)".
+
+    `mark` is the decimal mark where the column does not tell, and by default a point.
+    """
+    codes, values = drop_unused_values(*factorize(column))
+    digits, decimal = _digits(written := values.astype("str"))
+    with_comma = decimal[","] | (~decimal["."] & ((decimal_mark(values) or mark) == ","))
     pointed = digits.str.replace(",", "").mask(with_comma, digits.str.replace(".", "").str.replace(",", "."))
     numbers = pd.to_numeric(pointed, errors="coerce").astype(float)
-    scientific = written[written.str.fullmatch(_EXPONENT)].astype(float)
-    return numbers.mask(text.str.contains("[-−(]"), -numbers).fillna(scientific)
-
-
-def row_amounts(column: pd.Series) -> np.ndarray:
-    """Return each row's amount as a number, or NaN, parsing each distinct value once."""
-    codes, values = drop_unused_values(*factorize(column))
-    return np.append(parse_amounts(values).to_numpy(), np.nan)[codes]
+    numbers = numbers.mask(written.str.replace(",-", "").str.contains("[-−(]"), -numbers)
+    return np.append(numbers.fillna(written[written.str.fullmatch(_EXPONENT)].astype(float)), np.nan)[codes]
 
 
 def is_order_total(column: pd.Series, basket: pd.Series) -> bool:
@@ -56,24 +64,34 @@ def is_order_total(column: pd.Series, basket: pd.Series) -> bool:
 
 
 def unit_prices(
-    column: pd.Series, quantity: pd.Series | None, item: pd.Series, log: ImportLog
+    column: pd.Series, quantity: pd.Series | None, units: np.ndarray | None, item: pd.Series, log: ImportLog
 ) -> np.ndarray | None:
     """Return each row's price for one unit, or None with a warning if the decimal mark is unclear.
 
-    A column is a line's total if dividing by the quantity makes each item's price steadier.
+    A column is a line's total if dividing by the quantity makes each item's price steadier. The log's
+    `formats` hold what an earlier file settled of that, and of the mark.
     """
-    name = str(column.name)
-    try:
-        prices = row_amounts(column)
-        units = None if quantity is None else row_amounts(quantity)
-    except AmbiguousCommaError as error:
-        log.warnings.append(
-            f"No prices were read, since the comma in {str(error)!r} could mark decimals or thousands. "
-            "Save prices and quantities with a decimal point and no thousands separator."
-        )
-        return None
-    written = column_contents.sample_codes(column)[1]
+    name, written = str(column.name), _distinct_texts(column)
     written = written[written.str.fullmatch(_PLAIN)]
+    mark = decimal_mark(column) or log.formats.get("decimal_mark")
+    if not mark and len(marked := written[written.str.contains(r"\d[.,]\d")]):
+        example = marked.iloc[0]
+        if quantity is not None and _distinct_texts(quantity).str.fullmatch(r"-?\d+[.,]\d{3}").all():
+            # Quantities such as 2.000 show that this system writes three decimals.
+            mark = "," if "," in example else "."
+        elif "," in example:
+            log.warn(
+                f"No prices were read, since the comma in {example!r} could mark decimals or thousands. "
+                "Save prices with a decimal point and no thousands separator."
+            )
+            return None
+        else:
+            mark = ","
+            log.warn(
+                f"Prices such as {example!r} were read as thousands, since every point has three digits "
+                "after it. If they are decimals, save them with two or four."
+            )
+    log.formats["decimal_mark"], prices = mark, row_amounts(column, mark)
     signs = written.str.replace(r"[\d\s.,'’()+−\x{a0}\x{202f}-]", "", regex=True)
     if len(currencies := sorted(set(signs) - {""})) > 1:
         fault = f"{name!r} mixes currencies ({quote_names(currencies, 4)}), which are not converted."
@@ -82,11 +100,12 @@ def unit_prices(
         return prices
     each = prices / np.abs(np.where(units == 0, np.nan, units))
     as_is, divided = (
-        column_contents.agreement(item, pd.Series(np.round(numbers[: column_contents.SAMPLE], 2)))
+        column_contents.agreement(item, pd.Series(np.round(np.abs(numbers[: column_contents.SAMPLE]), 2)))
         for numbers in (prices, each)
     )
-    by_name = columns_named_like([name], "total") or re.search("total|amount", normalize_name(name))
-    if divided > as_is + 0.02 or (by_name and divided >= as_is - 0.02):
+    by_name = columns_named_like([name], "total") or re.search("total|(?<!unit)amount", normalize_name(name))
+    is_total = divided > as_is + 0.02 or bool(by_name and divided >= as_is - 0.02)
+    if log.formats.setdefault("line_totals", {}).setdefault(name, bool(is_total)):
         log.why["price"] += " It is a line's total, so it is divided by the quantity."
         return each
     return prices

@@ -1,4 +1,4 @@
-"""Leaving out the rows of sales that are no purchases, such as refunds and returns, each with a reason."""
+"""Sorting the rows of sales into purchases, returns, cancellations and the rest, each with a reason."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,155 +6,188 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from whyrec.data.column_names import normalize_name
-from whyrec.errors import DataError, Message, Remedy, quote_names, unknown
+from whyrec.data.ids import positions_in
+from whyrec.errors import DataError, Message, Remedy, quote_names
 from whyrec.importers.sales import order_statuses
+from whyrec.importers.sales.charges import TOTAL, find_charges, rows_matching
 from whyrec.importers.sales.export_layouts import fill_within_groups, is_written_once_per_group
 from whyrec.importers.sales.guests_and_ids import read_customer_ids, read_item_ids
 from whyrec.importers.sales.prices import unit_prices
-from whyrec.importers.sales.purchase_dates import read_purchase_dates
+from whyrec.importers.sales.purchase_dates import drop_unlikely_dates
 from whyrec.importers.sales.rows import SalesRows
-from whyrec.importers.tables.value_parsing import (
-    as_text,
-    factorize,
-    is_blank,
-    is_negative,
-    is_positive,
-    map_distinct,
-)
+from whyrec.importers.sales.status_words import is_return_itself
+from whyrec.importers.tables.value_parsing import as_text, factorize, is_blank
+
+_FAULTS = {
+    "customer": "with no customer",
+    "item": "with no item",
+    "date": "with an unreadable date",
+    "quantity": "with an unreadable quantity",
+}
 
 
 @dataclass(frozen=True)
 class ParsedSales:
-    """The parsed columns of the sales, with a value for every one of the `rows`, whether kept or not."""
+    """The parsed columns of the sales, with a value for every one of the `rows`, whether kept or not.
+
+    Guests have no `customer`, and charges no `item`. A `returned` row is either the sale itself or, where
+    `own_row` is set, a refund that stands apart from it.
+    """
 
     rows: SalesRows
     customer: pd.Series
     item: pd.Series
     names: pd.Series | None
     price: np.ndarray | None
-    date: np.ndarray
+    returned: np.ndarray
+    own_row: np.ndarray
+    cancelled: np.ndarray
 
 
 def select_purchases(rows: SalesRows, item_ids: Callable[[pd.Series], pd.Series]) -> ParsedSales:
     """Parse the sales' columns, and drop each row that is no purchase under the first reason that applies."""
-    statuses = _status_columns(rows)
-    _drop_by_status(rows, statuses)
-    _mark_returns(rows, statuses)
-    names = as_text(rows.column("item_name")) if rows.has("item_name") else None
-    customer, item = read_customer_ids(rows), read_item_ids(rows, names, item_ids)
-    price, date = _drop_returns_and_refunds(rows, item), read_purchase_dates(rows)
-    _report_losses(rows, customer, item)
-    return ParsedSales(rows, customer, item, names, price, date)
+    names = (
+        as_text(rows.column("item_name")).rename(rows.log.columns["item_name"][0])
+        if rows.has("item_name")
+        else None
+    )
+    (customer, guests), (item, uncoded) = read_customer_ids(rows), read_item_ids(rows, names, item_ids)
+    nobody = customer.isin(guests).to_numpy()
+    if rows.options.erased.hashes:
+        codes, ids = factorize(customer)
+        rows.drop(
+            erased := np.append(rows.options.erased.among(ids), False)[codes], "of erased customers", False
+        )
+        nobody = nobody | erased
+    if (undated := np.isnat(rows.dates)).any():
+        is_label = item.isna().to_numpy() | rows_matching(item, TOTAL) | rows_matching(customer, TOTAL)
+        rows.drop(undated & is_label, "that are headings or totals")
+    returned, own_row, cancelled = _drop_by_status(rows)
+    for guest in guests:
+        rows.drop(customer == guest, f"by guests, who share the id {guest!r}")
+    charges = find_charges(rows, customer, item, names, uncoded)
+    rows.drop(charges, "that are charges or subtotals, and no products")
+    in_play = int(rows.kept.sum())
+    rows.drop(customer.isna(), _FAULTS["customer"])
+    rows.drop(item.isna(), _FAULTS["item"])
+    price, refunds = _drop_returns_and_refunds(rows, customer, item)
+    rows.drop(undated, _FAULTS["date"])
+    _check_losses(rows, in_play)
+    drop_unlikely_dates(rows)
+    rows.log.note((uncoded & rows.kept).sum(), "rows with no item id, known by name")
+    _note_blank_ids(rows, {"customer": customer, "item": item})
+    returned, own_row = (returned | refunds) & ~cancelled, own_row | refunds
+    return ParsedSales(
+        rows, customer.mask(nobody), item.mask(charges), names, price, returned, own_row, cancelled
+    )
 
 
-def _status_columns(rows: SalesRows) -> list[pd.Series]:
-    """Return the columns of statuses, with an order's status on each of its lines."""
-    columns = [rows.table.cells[name] for name in rows.log.columns.get("status", ())]
-    if (order := rows.order) is None:
-        return columns
-    return [
-        fill_within_groups(one, order).rename(one.name) if is_written_once_per_group(one, order) else one
-        for one in columns
-    ]
-
-
-def _mark_returns(rows: SalesRows, statuses: list[pd.Series]) -> None:
-    """Mark the rows that were sent back, by a status or a negative quantity. A cancelled order was not."""
-    if rows.has("quantity"):
-        rows.returned |= map_distinct(rows.column("quantity"), is_negative).fillna(False).to_numpy(bool)
-    if statuses:
-        returned, cancelled = order_statuses.returned_and_cancelled(statuses)
-        rows.returned = (rows.returned | returned) & ~cancelled
-
-
-def _drop_by_status(rows: SalesRows, columns: list[pd.Series]) -> None:
-    log, keep = rows.log, rows.options.keep
+def _drop_by_status(rows: SalesRows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Drop the rows whose status is no purchase, and return masks: `returned`, `own_row`, `cancelled`."""
+    log, none = rows.log, np.zeros(len(rows.kept), bool)
+    columns = [rows.table.cells[name].where(rows.kept) for name in log.columns.get("status", ())]
     if not columns:
-        if keep:
+        if rows.options.keep and "keep" not in rows.options.inherited:
             fault = "No status column was found to keep rows by."
             raise DataError(f"{fault} To name it, ", Remedy("columns", {"status": None}), ".")
-        return
-    codes, values = factorize(order_statuses.row_statuses(columns))
-    counts = pd.Series(np.bincount(codes[codes >= 0], minlength=len(values)), values)
-    counts = counts[counts > 0].sort_index().sort_values(ascending=False, kind="stable")
-    if len(counts) > order_statuses.MOST_VALUES:
-        fault = f"{columns[0].name!r} has {len(counts):,} different values, so it is no status."
-        raise DataError(f"{fault} To read none, ", Remedy("columns", {"status": ""}), ".")
-    log.statuses = {value: int(count) for value, count in counts.items()}
-    log.kept_statuses = _kept_statuses(rows, list(counts.index))
-    for value in counts.index.difference(log.kept_statuses, sort=False):
-        rows.drop(codes == pd.Index(values).get_loc(value), f"with the status {value!r}")
+        return none, none, none
+    if (order := rows.order) is not None:
+        once = [is_written_once_per_group(one, order) for one in columns]
+        columns = [
+            fill_within_groups(one, order).rename(one.name) if fill else one
+            for one, fill in zip(columns, once)
+        ]
+    status = order_statuses.row_statuses(columns, rows.options.formats.get("statuses", []))
+    meant = order_statuses.choose_kept_statuses(status, rows.options, log)
     if not order_statuses.is_cancellation_flag(columns[0]):
-        log.note((codes < 0).sum(), "rows with no status, which were taken for purchases")
-    if not rows.kept.any() and len(rows.kept):
-        fault = f"No row has a status that means a purchase: {quote_names(counts.index)}."
+        log.note((status.isna() & rows.kept).sum(), "rows with no status, which were taken for purchases")
+    dropped = [value for value in log.statuses if value not in log.kept_statuses]
+    for value in dropped:
+        rows.drop(status == value, f"with the status {value!r}")
+    if not rows.kept.any() and rows.options.dataset is None:
+        fault = f"No row has a status that means a purchase: {quote_names(log.statuses)}."
         raise DataError(f"{fault} To say which do, ", Remedy("keep"), ".")
+    returned = [value for value in log.statuses if meant[value] == "returned"]
+    # In a log of events, a word that is not known undoes nothing.
+    undoing = ("cancelled",) if "browsed" in meant.values() else ("cancelled", None)
+    cancelled = [value for value in dropped if meant[value] in undoing]
+    masks = (
+        status.isin(values).to_numpy()
+        for values in (returned, list(filter(is_return_itself, returned)), cancelled)
+    )
+    return next(masks), next(masks), next(masks)
 
 
-def _kept_statuses(rows: SalesRows, values: list[str]) -> list[str]:
-    """Return the statuses that count as purchases, by `keep` or by their words, and warn of doubtful ones."""
-    if (keep := rows.options.keep) is not None:
-        wanted = {normalize_name(value) or value for value in keep}
-        kept = [value for value in values if (normalize_name(value) or value) in wanted]
-        if values and keep and not kept:
-            raise DataError(str(unknown("status", keep[0], values)))
-        others = [value for value in values if value not in kept]
-        if unsure := [value for value in others if order_statuses.status_meaning(value) == "bought"]:
-            doubt = f"Left out, though they sound like purchases: {quote_names(unsure)}."
-            rows.log.warn(f"{doubt} To count them too, ", Remedy("keep", [*kept, *unsure]), ".")
-        return kept
-    kept = order_statuses.default_kept_statuses(values)
-    if strange := [value for value in values if not order_statuses.status_meaning(value)]:
-        counted = ", ".join(f"{value!r} ({rows.log.statuses[value]:,})" for value in strange[:12])
-        fate = "kept" if strange[0] in kept else "left out"
-        known = [value for value in kept if value not in strange]
-        doubt = f"It is not known whether these statuses mean a purchase, and their rows were {fate}"
-        rows.log.warn(f"{doubt}: {counted}. To say which statuses do, ", Remedy("keep", known or None), ".")
-    return kept
+def _drop_returns_and_refunds(
+    rows: SalesRows, customer: pd.Series, item: pd.Series
+) -> tuple[np.ndarray | None, np.ndarray]:
+    """Drop the rows with no positive quantity or with a negative price.
 
-
-def _drop_returns_and_refunds(rows: SalesRows, item: pd.Series) -> np.ndarray | None:
-    """Drop the rows with no positive quantity or with a negative price, and return each row's unit price."""
-    quantity = rows.column("quantity") if rows.has("quantity") else None
-    if quantity is not None:
-        positive = map_distinct(quantity, is_positive)
-        rows.drop(positive.isna(), "with an unreadable quantity")
-        rows.drop(~positive.fillna(True), "returned, or with a quantity of zero")
-    price = unit_prices(rows.column("price"), quantity, item, rows.log) if rows.has("price") else None
+    Return each row's unit price, and a mask of the returns: the rows with a negative quantity, or with
+    the item's whole price paid back. A smaller negative amount is a discount.
+    """
+    units, dataset, refunds = rows.units, rows.options.dataset, np.zeros(len(rows.kept), bool)
+    if units is not None:
+        rows.drop(np.isnan(units), _FAULTS["quantity"])
+        rows.drop(units <= 0, "returned, or with a quantity of zero")
+        refunds = units < 0
+    quantity = None if units is None else rows.column("quantity")
+    price = unit_prices(rows.column("price"), quantity, units, item, rows.log) if rows.has("price") else None
     if price is None:
-        return None
-    refunds = (price < 0) & rows.kept
-    # A ledger writes every payment as a negative amount.
-    if 2 * refunds.sum() > rows.kept.sum():
-        return -price
-    rows.drop(refunds, "with a negative price, so a refund or a discount")
-    return price
-
-
-def _report_losses(rows: SalesRows, customer: pd.Series, item: pd.Series) -> None:
-    """Warn if a column lost many rows, raise if no row is left, and note ids such as NULL that were kept."""
-    log = rows.log
-    for role, ids in (("customer", customer), ("item", item)):
-        values = factorize(ids)[1]
-        for marker in values[is_blank(values)]:
-            count = ((ids == marker) & rows.kept).sum()
-            log.note(count, f"rows whose {role} is {marker!r}, which was taken for an id")
-    faults = {"with no customer": "customer", "with no item": "item", "with an unreadable date": "date"}
-    faults["with an unreadable quantity"] = "quantity"
-    advice = [
-        Message(
-            f"{count:,} of {len(rows.kept):,} rows were left out {reason}, "
-            f"as at {log.examples[reason][0]}. "
-            f"If {quote_names(log.columns[role])} is the wrong column, ",
-            Remedy("columns", {role: None}),
-            ".",
+        return None, refunds
+    if "ledger" not in rows.log.formats and rows.kept.any():
+        # A ledger writes every payment as a negative amount. So does a file of refunds, for what was bought.
+        is_ledger = 2 * ((price < 0) & rows.kept).sum() > rows.kept.sum()
+        if is_ledger and dataset is not None:
+            buyer = positions_in(dataset.customers.index, customer[rows.kept]).astype(np.int64)
+            pairs = buyer << 32 | positions_in(dataset.items.index, item[rows.kept])
+            is_ledger = (
+                np.isin(pairs, dataset.customer_of.astype(np.int64) << 32 | dataset.item_of).mean() < 0.9
+            )
+        rows.log.formats["ledger"] = bool(is_ledger)
+    price = -price if rows.log.formats.get("ledger") else price
+    if (negative := price < 0).any():
+        codes, ids = factorize(item)
+        lowest = (
+            pd.Series(price[price > 0]).groupby(codes[price > 0]).min().reindex(range(len(ids))).to_numpy()
         )
-        for reason, role in faults.items()
-        if (count := log.left_out.get(reason, 0)) > 0.3 * len(rows.kept)
-    ]
-    if not rows.kept.any():
-        reasons = "; ".join(f"{count:,} {reason}" for reason, count in log.left_out.items())
-        cause = advice[0] if advice else f"Left out: {reasons}." if reasons else "It has no rows."
-        raise DataError(f"{rows.table.label} holds no purchases. ", cause)
-    log.warnings += advice
+        lowest = lowest if dataset is None else np.fmin(lowest, dataset.prices.reindex(ids).to_numpy())
+        refunds = refunds | (negative & (-price >= 0.95 * np.append(lowest, np.nan)[codes]))
+        rows.drop(negative, "with a negative price, so a refund or a discount")
+    return price, refunds
+
+
+def _check_losses(rows: SalesRows, in_play: int) -> None:
+    """Raise if much of a column cannot be used, and warn if some of it cannot.
+
+    Many shops have anonymous sales. So more of the customers or items may be missing, as many as in the first
+    file, and any number if the user has named the column.
+    """
+    log, options = rows.log, rows.options
+    for role, reason in _FAULTS.items():
+        count = log.left_out.get(reason, 0)
+        share, may_be_empty = count / max(in_play, 1), role in ("customer", "item")
+        usual = log.formats.setdefault("shares_lost", {}).get(role, 0)
+        is_named = role in options.columns and role not in options.inherited
+        limit = 0.2 if not may_be_empty else 0.999 if is_named else max(0.5, usual + 0.25)
+        log.formats["shares_lost"].setdefault(role, round(share, 3))
+        if not count or (may_be_empty and share < usual + 0.3) or (share < 0.05 and options.dataset is None):
+            continue
+        fault = f"{count:,} of {in_play:,} rows {reason}, as at {log.examples[reason][0]}."
+        column, remedy = quote_names(log.columns[role]), Remedy("columns", {role: None})
+        if share <= limit or (count < 5 and count < in_play):
+            log.warn(f"Left out: {fault} If {column} is the wrong column, ", remedy, ".")
+            continue
+        confirm = Message(" If it is right, ", Remedy("columns", {role: log.columns[role][0]}), ".")
+        advice = Message(f"Mend {column} or, if it is the wrong column, ", remedy, ".")
+        raise DataError(
+            f"{rows.table.label} would lose {fault} ", advice, confirm if may_be_empty and share < 1 else ""
+        )
+
+
+def _note_blank_ids(rows: SalesRows, columns: dict[str, pd.Series]) -> None:
+    for role, ids in columns.items():
+        values = factorize(ids)[1]
+        for value in values[is_blank(values)]:
+            count = ((ids == value) & rows.kept).sum()
+            rows.log.note(count, f"rows whose {role} is {value!r}, which was taken for an id")

@@ -1,18 +1,24 @@
 """The rows of a sales table: their values by role, and which are still kept."""
 
+from dataclasses import asdict
+
 import numpy as np
 import pandas as pd
 
+from whyrec.data.column_names import normalize_name
 from whyrec.importers.sales.column_roles import combine_columns
 from whyrec.importers.sales.export_layouts import fill_within_groups
 from whyrec.importers.sales.import_options import ImportLog, ImportOptions
+from whyrec.importers.sales.prices import row_amounts
+from whyrec.importers.tables.date_parsing import DateFormat, read_dates
 from whyrec.importers.tables.table import Table
+from whyrec.importers.tables.value_parsing import as_ids, factorize, is_rounded
 
 _EXAMPLES = 3
 
 
 class SalesRows:
-    """A sales table's values by role, and masks of the rows that are still `kept` or were `returned`.
+    """A sales table's values by role, its parsed `dates` and `units`, and a mask of the `kept` rows.
 
     A row that is dropped stays in the table, so that its line in the file can be named.
     """
@@ -20,23 +26,27 @@ class SalesRows:
     def __init__(self, table: Table, options: ImportOptions, log: ImportLog) -> None:
         self.table, self.options, self.log = table, options, log
         self.kept = np.ones(len(table.cells), bool)
-        self.returned = np.zeros(len(table.cells), bool)
         self.order = self.column("order") if self.has("order") else None
         self.order = self._continued_orders()
+        known = DateFormat(**log.formats.get("dates", {}) | {"dayfirst": options.dayfirst})
+        dates, found = read_dates(self.fill_from_order(self.column("date"), "date"), known)
+        log.options["dayfirst"], log.formats["dates"] = found.dayfirst, asdict(found)
+        self.dates: np.ndarray = dates.to_numpy()
+        self.units = row_amounts(self.column("quantity")).astype(np.float32) if self.has("quantity") else None
 
-    def drop(self, rows: np.ndarray | pd.Series, reason: str) -> None:
+    def drop(self, rows: np.ndarray | pd.Series, reason: str, show: bool = True) -> None:
         """Leave out the kept rows in the mask `rows`, and log the reason."""
         if len(places := np.flatnonzero(np.asarray(rows, bool) & self.kept)):
-            self.log_left_out(places, reason)
+            self.log_left_out(places, reason, show)
             self.kept[places] = False
 
-    def log_left_out(self, places: np.ndarray, reason: str) -> None:
-        """Log how many rows were left out for `reason`, with the first few as examples."""
+    def log_left_out(self, places: np.ndarray, reason: str, show: bool = True) -> None:
+        """Log how many rows were left out for `reason`, and `show` the first few as examples."""
         shown = {name for names in self.log.columns.values() for name in names}
         cells = self.table.cells[[name for name in self.table.cells if name in shown]]
         self.log.left_out[reason] = len(places)
         self.log.examples[reason] = []
-        for row in places[:_EXAMPLES].tolist():
+        for row in places[: _EXAMPLES * show].tolist():
             values = (cells[name].iloc[row] for name in cells)
             texts = (" ".join(str(value).split())[:60] for value in values if pd.notna(value))
             self.log.examples[reason].append(f"{self.table.place(row)}: {', '.join(texts)}")
@@ -58,6 +68,15 @@ class SalesRows:
         filled = whole.notna().sum() - column.notna().sum()
         self.log.note(filled, f"rows that take their {what} from their order")
         return whole
+
+    def order_hashes(self) -> np.ndarray | None:
+        """Return a hash of each row's order number, or 0, if the numbers last between exports."""
+        if not self.has("order") or normalize_name(self.log.columns["order"][0]) in ("id", "number"):
+            return None
+        codes, values = factorize(fill_within_groups(self.column("order"), self.order))
+        numbers = as_ids(values).str.replace(r"\W", "", regex=True).fillna("")
+        hashes = pd.util.hash_pandas_object(numbers, index=False).to_numpy()
+        return np.append(hashes * ~is_rounded(values.astype("str")), np.uint64(0))[codes]
 
     def _continued_orders(self) -> pd.Series | None:
         """Return each row's order, taking a line with only an item to continue the order above it.

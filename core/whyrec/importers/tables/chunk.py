@@ -1,6 +1,6 @@
 """Some rows of one file."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ import pandas as pd
 class Chunk:
     """Some consecutive rows of one file, and where they stand in it.
 
-    `lines` has each row's number in its file, in `unit`s. `strays` are lines with a stray quote.
+    `lines` has each row's number in its file, in `unit`s.
     The columns of a `headless` file are named by position. `above` counts the lines before the first row.
     """
 
@@ -19,7 +19,6 @@ class Chunk:
     unit: str = "line"
     headless: bool = False
     above: int = 0
-    strays: list[int] = field(default_factory=list)
 
 
 def positional_names(width: int) -> list[str]:

@@ -1,6 +1,5 @@
 """Reading one file's rows, whatever its format: separated text, JSON, a workbook or Parquet."""
 
-import csv
 import gzip
 import io
 import json
@@ -29,7 +28,23 @@ _parse_json = partial(json.loads, parse_int=str, parse_float=str)
 
 
 def read_chunks(file: File, expected: ExpectedHeader, encoding: str) -> Iterator[Chunk]:
-    """Yield the rows below a file's header. Text comes in chunks, so that a huge file fits in memory."""
+    """Yield the rows below a file's header. Text comes in chunks, so that a huge file fits in memory.
+
+    In sales, a filled column with no name that stands before all the others is called "(unnamed)".
+    """
+    for chunk in _read_any_format(file, expected, encoding):
+        names = list(chunk.cells)
+        place = next((place - 1 for place, name in enumerate(names) if name), -1)
+        if (
+            "date" in expected.roles
+            and place >= 0
+            and (chunk.cells.iloc[:, place].astype("str").fillna("") != "").any()
+        ):
+            chunk.cells.columns = [*names[:place], "(unnamed)", *names[place + 1 :]]
+        yield chunk
+
+
+def _read_any_format(file: File, expected: ExpectedHeader, encoding: str) -> Iterator[Chunk]:
     if isinstance(file, pd.DataFrame):
         yield _chunk_of_frame(file)
         return
@@ -52,7 +67,7 @@ def read_chunks(file: File, expected: ExpectedHeader, encoding: str) -> Iterator
     except UnicodeError:
         fault = f"{file.name} is not {encoding.upper()} text."
         raise DataError(f"{fault} Save it as 'CSV UTF-8', or ", Remedy("encoding"), ".") from None
-    except (*_UNREADABLE, csv.Error, zlib.error, zipfile.BadZipFile) as error:
+    except (*_UNREADABLE, zlib.error, zipfile.BadZipFile) as error:
         cause = getattr(error, "strerror", None) or " ".join(str(error).split())
         raise DataError(f"Cannot read {file if isinstance(file, Path) else file.name}: {cause}") from error
 

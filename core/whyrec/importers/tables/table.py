@@ -26,7 +26,7 @@ class Table:
 
     `cells` has the filled rows, with text trimmed and categorical. `header` also names unread columns.
     `place` words where a row stands. `other_lines` counts the lines that are no rows. A table that is `cut`
-    holds only the first rows. `strays` are the lines with a stray quote.
+    holds only the first rows. `files` numbers each row's file. `headings` is a column of group headings.
     """
 
     cells: pd.DataFrame
@@ -37,13 +37,8 @@ class Table:
     cut: bool = False
     other_lines: Counter[str] = field(default_factory=Counter)
     warnings: list[str] = field(default_factory=list)
-    strays: list[str] = field(default_factory=list)
-
-    @property
-    def all_warnings(self) -> list[str]:
-        more = f" and {len(self.strays) - 3:,} more" if len(self.strays) > 3 else ""
-        quotes = f'A quote (") that is never closed was read as text: {", ".join(self.strays[:3])}{more}.'
-        return [*self.warnings, quotes] if self.strays else self.warnings
+    files: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int16))
+    headings: str = ""
 
     def texts(self, roles: Mapping[str, str]) -> pd.DataFrame:
         """Return the cells with plain text for categories, and each role's column renamed to that role."""
@@ -96,9 +91,9 @@ def read_table(
     files = _select_files(sources, expected, encoding, table.warnings)
     table.label = file_label(files[0]) + (f" (and {len(files) - 1:,} more)" if len(files) > 1 else "")
     parts: list[tuple[int, dict[str, Future[Any]]]] = []
-    rows = 0
+    rows, origins = 0, []
     with ThreadPoolExecutor(2) as pool:
-        for label, chunk, names in _stack_chunks(files, expected, encoding, wanted, table):
+        for origin, chunk, names in _stack_chunks(files, expected, encoding, wanted, table):
             if max_rows is not None and rows >= max_rows:
                 table.cut = True
                 break
@@ -107,9 +102,9 @@ def read_table(
             if not filled.all():
                 cells, lines = cells[filled], np.asarray(lines)[filled]
             table.other_lines += Counter({"titles and headers": chunk.above, "empty": int((~filled).sum())})
-            table.strays += [f"{label} line {line:,}" for line in chunk.strays]
             starts.append(rows)
-            places.append((f"{label} {chunk.unit}", lines))
+            origins.append(origin)
+            places.append((f"{file_label(files[origin])} {chunk.unit}", lines))
             # One chunk is made compact while the next is parsed, and no more wait in memory.
             wait(parts[-1][1].values() if parts else ())
             compact = {name: pool.submit(_compact, column) for name, column in cells.items()}
@@ -122,6 +117,7 @@ def read_table(
             )
     joined = {name: column.result() for name, column in whole.items()}
     table.cells = pd.DataFrame(joined, pd.RangeIndex(rows), copy=False)
+    table.files = np.array(origins, np.int16).repeat([length for length, _ in parts])
     return table
 
 
@@ -148,14 +144,14 @@ def _stack_chunks(
     encoding: str,
     wanted: Callable[[pd.DataFrame], Sequence[str]],
     table: Table,
-) -> Iterator[tuple[str, Chunk, dict[str, str]]]:
-    """Yield each chunk with its file's label, and the table's names for its wanted columns.
+) -> Iterator[tuple[int, Chunk, dict[str, str]]]:
+    """Yield each chunk with its file's number, and the table's names for its wanted columns.
 
     It fills in the table's header, and raises if the files' columns differ.
     """
     first: tuple[str, dict[str, str], int] | None = None
     kept: set[str] = set()
-    for file in files:
+    for origin, file in enumerate(files):
         label, known = file_label(file), {normalize_name(name): name for name in table.header}
         for number, chunk in enumerate(read_chunks(file, expected, encoding)):
             header = [name for name in chunk.cells if name]
@@ -180,7 +176,7 @@ def _stack_chunks(
                 raise DataError(f"{label} has two columns named {repeated[0]!r}. Rename one.")
             table.header = list(dict.fromkeys([*table.header, *ours.values()]))
             table.headless = chunk.headless
-            yield label, chunk, names
+            yield origin, chunk, names
 
 
 def _is_text(column: pd.Series) -> bool:

@@ -5,10 +5,12 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from whyrec.data.column_names import columns_named_like
 from whyrec.errors import DataError
 
 # What databases, R and spreadsheets write where there is no value.
 _BLANK = r"na|n/a|nan|null|-|\\n|#(n/a|div/0!|value!|ref!|name\?|num!|null!)"
+UNROUND = "Use the export as it came, or format that column as text before you save it."
 
 
 def is_blank(text: pd.Series) -> pd.Series:
@@ -81,9 +83,14 @@ def is_positive(column: pd.Series) -> pd.Series:
     return positive.astype("boolean").where(number)
 
 
-def is_negative(column: pd.Series) -> pd.Series:
-    """Return whether each value is a number below zero, or missing where it is no number."""
-    return ~is_positive(column) & column.astype("str").str.contains("[1-9]")
+def is_rounded(ids: pd.Series) -> np.ndarray:
+    """Return a mask of the long numbers that a spreadsheet has cut to six digits, such as 5.01234E+12.
+
+    Saved once more, they are all written out with zeros.
+    """
+    long, padded = (ids.str.fullmatch(pattern).to_numpy(bool) for pattern in (r"\d{12,}", r"[1-9]\d{5}0{6,}"))
+    is_scientific = ids.str.fullmatch(r"\d([.,]\d{1,9})?[Ee]\+[1-9]\d").to_numpy(bool)
+    return is_scientific | (padded & (1 < padded.sum() >= 0.8 * long.sum()))
 
 
 def as_attribute(column: pd.Series) -> pd.Series:
@@ -107,6 +114,9 @@ def as_attribute(column: pd.Series) -> pd.Series:
     ]
     if not readings:
         return column.astype("str").astype("category")
+    # Only a price is likelier to have thousands than three decimals, as in 60.000.
+    if len(readings) == 2 and columns_named_like([str(column.name)], "price"):
+        readings.reverse()
     commas = filled[filled.str.contains(",")]
     if len(readings) == 2 and len(commas):
         raise DataError(

@@ -1,0 +1,77 @@
+"""Telling the lines that are no products, such as shipping and subtotals, by their words or their habits."""
+
+import numpy as np
+import pandas as pd
+
+from whyrec.errors import Remedy, quote_names
+from whyrec.importers.sales.column_contents import SAMPLE
+from whyrec.importers.sales.rows import SalesRows
+from whyrec.importers.tables.value_parsing import factorize
+
+TOTAL = r"(sub|grand|order|invoice|sous)?[ -]?totals?( for .*|\W*| \S*\d\S*)|(zwischen|gesamt)?summe\W*"
+_CHARGE = (
+    "shipping|postage|delivery|freight|carriage|handling|versand(kosten)?|livraison|env[ií]o|frete|spedizione"
+    "|verzendkosten|ongkir|frakt|discount|rabatt|descuento|remise|tax|vat|gst|mwst|gratuity|surcharge|fees?|rounding"
+)
+_BESIDE = (
+    r"standard|express|free|flat|rate|next|day|and|packing|charges?|costs?|sales|service|de|frais|gastos|\d+"
+)
+_ONLY_A_CHARGE = rf"(({_BESIDE})\W+)*({_CHARGE})(\W+({_CHARGE}|{_BESIDE}))*\W*|{TOTAL}"
+
+
+def rows_matching(column: pd.Series, pattern: str) -> np.ndarray:
+    """Return a mask of the rows whose whole text matches `pattern`, in any letter case."""
+    codes, values = factorize(column)
+    return np.append(values.astype("str").str.fullmatch(pattern, case=False).to_numpy(bool), False)[codes]
+
+
+def find_charges(
+    rows: SalesRows, customer: pd.Series, item: pd.Series, names: pd.Series | None, uncoded: np.ndarray
+) -> np.ndarray:
+    """Return a mask of the rows that are charges or subtotals. The `uncoded` ones had no item id."""
+    options = rows.options
+    if options.charges is not None:
+        return item.isin(options.charges).to_numpy()
+    found = rows_matching(item, _ONLY_A_CHARGE)
+    # Where products have codes, a line without one needs less evidence.
+    uncoded = uncoded & (uncoded.mean() < 0.7)
+    if names is not None:
+        found |= rows_matching(names, _ONLY_A_CHARGE) | (
+            uncoded & rows_matching(names, rf"(.*\W)?({_CHARGE})(\W.*)?")
+        )
+    earlier = options.formats.get("charges", [])
+    new = _always_alongside(
+        rows, customer, item, uncoded, rows.kept & ~found & ~item.isin(earlier).to_numpy()
+    )
+    if new := [one for one in new if options.dataset is None or one not in options.dataset.items.index]:
+        doubt = f"Left out as charges, since they come with most orders and never alone: {quote_names(new)}."
+        rows.log.warn(f"{doubt} If they are products, ", Remedy("charges", ""), ".")
+    rows.log.formats["charges"] = [*earlier, *new]
+    return found | item.isin([*earlier, *new]).to_numpy()
+
+
+def _always_alongside(
+    rows: SalesRows, customer: pd.Series, item: pd.Series, uncoded: np.ndarray, usable: np.ndarray
+) -> list[str]:
+    """Return the items that are on far more orders than a usual one, never alone, and one unit at a time.
+
+    A subtotal may add the units up, so for an item that is on nearly every order they do not matter.
+    """
+    at = np.flatnonzero(usable)[:SAMPLE]
+    codes, ids = factorize(item)
+    lines = pd.DataFrame({"customer": factorize(customer)[0][at], "date": rows.dates[at], "item": codes[at]})
+    lines = lines.assign(uncoded=uncoded[at], several=False if rows.units is None else rows.units[at] > 1)
+    lines["order"] = lines.groupby(["customer", "date"], dropna=False).ngroup()
+    if (orders := lines["order"].nunique()) < 10:
+        return []
+    each = lines.groupby("item").agg(
+        share=("order", "nunique"), uncoded=("uncoded", "all"), several=("several", "any")
+    )
+    each["share"] /= orders
+    single = ~each["several"] & (
+        each["share"] >= np.where(each["uncoded"], 0.4 if rows.units is not None else 0.6, 0.8)
+    )
+    suspects = each.index[(single | (each["share"] >= 0.95)) & (each["share"] >= 2 * each["share"].median())]
+    is_suspect = lines["item"].isin(suspects)
+    alone = is_suspect.groupby(lines["order"]).transform("all")[is_suspect].groupby(lines["item"]).mean()
+    return list(ids[alone.index[alone <= 0.02]])

@@ -1,0 +1,1 @@
+"""Changing a stored dataset of purchases: adding a file, taking one back, and erasing customers."""

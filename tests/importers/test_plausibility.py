@@ -1,0 +1,199 @@
+"""Misreadings that no word list would catch, in a first file and in a later one."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import whyrec
+from tests.importers.exports import FIRST, LINES, bought, expected, export, plain, read, warned
+from whyrec.importers.tables.sources import Upload
+
+BARCODE = "50123400000" + LINES["sku"].str[-1] + "7"
+LATE = LINES["order"] > 2016
+
+
+def saved(table):
+    return Upload("sales.csv", table.to_csv(index=False).encode())
+
+
+def stored(name="mine"):
+    return bought(whyrec.open_dataset(whyrec.dataset_info(name)))
+
+
+@pytest.mark.parametrize("rounded", ["5.01234E+12", "5,01234E+12"])
+def test_rounded_ids_go_by_name_or_email_or_are_refused(rounded):
+    table = plain(item_name="name").assign(item=rounded)
+    assert bought(read(table)) == expected(item="name") and rounded in warned(read(table))
+    people = export(customer_id="person", email="email", item="sku", date="date").assign(customer_id=rounded)
+    assert bought(read(people)) == expected()
+    for bare in (table.drop(columns="item_name"), people.drop(columns="email")):
+        with pytest.raises(whyrec.DataError, match=r"rounded the .* ids.*cannot be told apart"):
+            read(bare)
+
+
+@pytest.mark.parametrize("rounded_first", [False, True])
+def test_a_week_is_matched_by_name_where_one_file_has_rounded_ids(store, rounded_first):
+    whole = plain(item_name="name").assign(item=BARCODE)
+    first, week = (whole.assign(item="5.01234E+12"), whole)[:: 1 if rounded_first else -1]
+    whyrec.import_purchases("mine", first[~LATE])
+    assert whyrec.append_purchases("mine", week[LATE]).counts == {"purchases": 36, "customers": 5, "items": 6}
+
+
+def test_a_rounded_week_that_matches_nothing_is_refused(store):
+    table = export(customer=BARCODE, item="sku", date="date", customer_name="name")
+    before = whyrec.import_purchases("mine", table[~LATE])
+    with pytest.raises(whyrec.DataError, match="rounded the customer ids"):
+        whyrec.append_purchases("mine", table[LATE].assign(customer="5.01234E+12"))
+    assert whyrec.dataset_info("mine") == before
+
+
+@pytest.mark.parametrize(
+    ("sku", "name", "quantity"),
+    [(None, "Shipping", 1), (None, "Toimitus", 1), ("ZZ-1", "Toimitus", 1), (None, "Välisumma", None)],
+)
+def test_a_charge_or_a_subtotal_on_each_invoice_is_left_out_and_counted(sku, name, quantity):
+    table = plain(item_name="name", qty="quantity")
+    data = read(pd.concat([table, table[FIRST].assign(item=sku, item_name=name, qty=quantity)]).sort_index())
+    assert bought(data) == expected()
+    assert data.info.left_out == {"that are charges or subtotals, and no products": 18}
+
+
+def test_a_best_seller_that_also_sells_alone_is_a_product_and_so_is_any_line_on_request():
+    coffee = plain()[FIRST].assign(item="Coffee")
+    assert "Coffee" in read(pd.concat([plain()[~FIRST], coffee])).items.index
+    assert "Coffee" in read(pd.concat([plain(), coffee]), charges="").items.index
+
+
+@pytest.mark.parametrize("name", ["Público en general", "4711"])
+def test_a_crowd_is_guests_whatever_its_name_in_later_files_too(store, name):
+    crowd = plain().assign(customer=name)
+    info = whyrec.import_purchases(
+        "mine", pd.concat([plain(), crowd, crowd])[~pd.concat([LATE] * 3).to_numpy()]
+    )
+    assert name in info.reading.warnings[-1]
+    whyrec.append_purchases("mine", pd.concat([plain(), crowd[-1:]]))
+    assert stored() == expected()
+
+
+def test_statuses_in_another_language_are_asked_about_and_the_advice_loses_no_sale():
+    words = np.array(["Valmis", "Lähetetty", "Peruttu"])[LINES["order"] % 3]
+    with pytest.raises(whyrec.DataError, match=r"'Tila'.*'Valmis' \(6\)") as error:
+        read(plain(Tila=words))
+    assert bought(read(plain(Tila=words), keep=error.value.message.parts[2].value)) == expected()
+    assert bought(read(plain(Tila=words), keep=["Valmis", "Lähetetty"])) == expected(rows=words != "Peruttu")
+
+
+def test_a_later_file_is_asked_about_a_new_status_and_held_to_its_status_column(store):
+    whyrec.import_purchases("mine", plain(status=["paid"] * 36)[~LATE], keep="paid")
+    with pytest.raises(whyrec.DataError, match=r"'stuck' \(5\).*keep=\['paid', 'stuck'\]"):
+        whyrec.append_purchases("mine", plain(status=["stuck"] * 36)[LATE])
+    with pytest.raises(whyrec.DataError, match="lacks 'status'"):
+        whyrec.append_purchases("mine", plain()[LATE])
+    whyrec.append_purchases("mine", plain(status=["shipped"] * 36)[LATE])
+    assert stored() == expected()
+
+
+def test_closed_is_refunded_only_beside_complete():
+    closed = LINES["order"] == 2003
+    assert bought(read(plain(status=np.where(closed, "closed", "complete")))) == expected(rows=~closed)
+    assert bought(read(plain(status=np.where(closed, "closed", "paid")))) == expected()
+
+
+@pytest.mark.parametrize("spelling", ["%a %d/%m/%Y", "%d.%m.%y %H:%M", "%A, %d-%m-%Y"])
+def test_one_order_of_day_and_month_holds_for_the_whole_column(spelling):
+    table = plain().assign(date=pd.to_datetime(LINES["date"]).dt.strftime(spelling))
+    assert bought(read(table)) == bought(read(table, dayfirst=True)) == expected()
+
+
+def test_dates_that_a_spreadsheet_half_converted_are_refused():
+    days = pd.to_datetime(LINES["date"])
+    text = days.dt.strftime("%d/%m/%Y").mask(days.dt.day <= 12, days.dt.strftime("%Y-%d-%m"))
+    with pytest.raises(whyrec.DataError, match="exchanged their day and month"):
+        read(plain().assign(date=text))
+
+
+@pytest.fixture
+def day_first(store):
+    return whyrec.import_purchases(
+        "mine", plain().assign(date=pd.to_datetime(LINES["date"]).dt.strftime("%d/%m/%Y"))
+    )
+
+
+def week(*dates):
+    return pd.DataFrame({"customer": "buyer1@example.com", "item": "SK-1", "date": dates})
+
+
+@pytest.mark.parametrize(
+    "dates", [["05/01/2024", "05/02/2024", "05/03/2024"], ["05/02/2024"], ["05/13/2024"]]
+)
+def test_a_month_first_week_after_a_day_first_import_is_refused(day_first, dates):
+    with pytest.raises(whyrec.DataError, match="dayfirst=False"):
+        whyrec.append_purchases("mine", week(*dates))
+    assert whyrec.append_purchases("mine", week(*dates), dayfirst=False).reading.first[:7] == "2024-05"
+
+
+@pytest.mark.parametrize("year", [2025, 2042, 2023])
+def test_a_mistyped_year_in_a_week_is_set_aside_and_named(day_first, year):
+    info = whyrec.append_purchases("mine", week("28/04/2024", f"29/04/{year}", "30/04/2024", "01/05/2024"))
+    assert (info.reading.first, info.reading.last) == ("2024-04-28", "2024-05-01")
+    assert f"'{year}-04-29', first at The table row 2" in info.reading.warnings[0]
+
+
+def test_a_whole_week_in_another_year_is_refused_unless_it_is_meant(day_first):
+    with pytest.raises(whyrec.DataError, match="keep_outliers=True"):
+        whyrec.append_purchases("mine", week("28/04/2025"))
+    assert whyrec.append_purchases("mine", week("28/04/2025"), keep_outliers=True).counts["purchases"] == 37
+
+
+def test_points_before_three_digits_are_thousands_unless_an_earlier_file_had_decimals(store):
+    data = read(plain(price=LINES["price"].map("{:.3f}".format)))
+    assert data.prices["SK-0"] == 2500 and "read as thousands" in warned(data)
+    whyrec.import_purchases("mine", saved(plain(price="price")))
+    info = whyrec.append_purchases("mine", week("2024-04-28").assign(item="new", price="1.250"))
+    assert whyrec.open_dataset(info).prices["new"] == 1.25
+
+
+@pytest.mark.parametrize("column", ["", "Customer", "Date"])
+def test_the_customer_may_be_the_heading_of_each_group(column):
+    parts = []
+    for email, lines in LINES.groupby("email"):
+        rows = lines[["date", "sku", "quantity"]].set_axis(["Date", "SKU", "Qty"], axis=1)
+        parts += [
+            pd.DataFrame({column: [email]}),
+            rows,
+            pd.DataFrame({column: [f"Total for {email}"], "Qty": 9}),
+        ]
+    data = read(saved(pd.concat(parts)))
+    assert bought(data) == expected() and data.info.left_out == {"that are headings or totals": 10}
+
+
+def test_the_customer_may_stand_on_the_first_row_of_each_group():
+    table = plain().sort_values("customer")
+    assert (
+        bought(read(table.assign(customer=table["customer"].mask(table["customer"].duplicated()))))
+        == expected()
+    )
+
+
+def test_customers_with_no_email_go_by_their_name():
+    names, lacks = "Buyer " + LINES["person"].astype(str), (LINES["person"] < 3) | (LINES.index == 35)
+    data = read(export(email=LINES["email"].mask(lacks), billing_name=names, item="sku", date="date"))
+    assert data.counts["purchases"] == 36
+    assert sorted(data.customers.index) == [
+        "Buyer 1",
+        "Buyer 2",
+        *(f"buyer{n}@example.com" for n in (3, 4, 5)),
+    ]
+
+
+@pytest.mark.parametrize("role", ["date", "quantity", "customer"])
+def test_an_import_that_would_lose_much_of_a_file_stops(role):
+    table = plain(quantity=LINES["quantity"].astype(str))
+    table[role] = table[role].mask(LINES.index < 20, None if role == "customer" else "soon")
+    with pytest.raises(whyrec.DataError, match=f"would lose 20 of 36 rows with .* {role}"):
+        read(table)
+
+
+def test_sales_may_be_mostly_anonymous_once_the_column_is_confirmed():
+    table = plain().assign(customer=LINES["email"].mask(LINES.index < 20))
+    assert bought(read(table, columns={"customer": "customer"})) == expected(rows=LINES.index >= 20)
