@@ -75,8 +75,10 @@ def _write_photos(data: PhotoData, target: Path) -> None:
         np.save(target / "meaning.npy", data.meaning)
         np.save(target / "vocabulary.npy", data.vocabulary.vectors)
         data.vocabulary.table.to_parquet(target / "vocabulary.parquet")
+    if data.texture is not None:
+        np.save(target / "texture.npy", data.texture)
     (data.root / "photos").rename(target / "photos")
-    write_json(target / "layout.json", {"style": data.style is not None})
+    write_json(target / "layout.json", {"style": data.style is not None}, durable=False)
 
 
 def write_purchases(data: PurchaseData, target: Path) -> None:
@@ -87,4 +89,6 @@ def write_purchases(data: PurchaseData, target: Path) -> None:
         data.details.to_parquet(target / "details.parquet")
     if data.paid is not None:
         np.save(target / "prices.npy", data.paid)
-    write_json(target / "layout.json", {"listed": data.listed, "prices": data.paid is not None})
+    write_json(
+        target / "layout.json", {"listed": data.listed, "prices": data.paid is not None}, durable=False
+    )

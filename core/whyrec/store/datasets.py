@@ -167,14 +167,17 @@ def _load(store: Path, info: DatasetInfo) -> Dataset:
     layout = read_json(root / "layout.json")
     with reading(root):
         if info.kind == "photos":
-            style = np.load(root / "style.npy", mmap_mode=windows.mmap_mode()) if layout["style"] else None
-            subject = np.load(root / "subject.npy", mmap_mode=windows.mmap_mode())
-            table = pd.read_parquet(root / "photos.parquet")
-            if info.text_encoder is None:
-                return PhotoData(info, table, subject, style, root)
-            words = Vocabulary(pd.read_parquet(root / "vocabulary.parquet"), np.load(root / "vocabulary.npy"))
-            meaning = np.load(root / "meaning.npy", mmap_mode=windows.mmap_mode())
-            return PhotoData(info, table, subject, style, root, meaning, words)
+            subject, style, meaning, texture = (
+                np.load(path, mmap_mode=windows.mmap_mode()) if path.exists() else None
+                for path in (root / f"{name}.npy" for name in ("subject", "style", "meaning", "texture"))
+            )
+            assert subject is not None
+            table, words = pd.read_parquet(root / "photos.parquet"), None
+            if info.text_encoder is not None:
+                words = Vocabulary(
+                    pd.read_parquet(root / "vocabulary.parquet"), np.load(root / "vocabulary.npy")
+                )
+            return PhotoData(info, table, subject, style, root, meaning, words, texture)
         data = (
             _read_appended(root, info, layout["bases"])
             if layout.get("bases")

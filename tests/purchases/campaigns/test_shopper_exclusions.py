@@ -106,9 +106,9 @@ def test_shoppers_lists_leave_them_out_and_say_so(store):
 
 def test_a_policy_is_not_charged_for_what_shoppers_are_never_offered(store):
     sales, items = shop_tables()
-    # Everyone sends their milk back before each later purchase of it.
+    # Everyone sends one of two milks back before each later purchase of it.
     back = sales.query("item == 'milk'").assign(quantity=-1)
-    whyrec.import_purchases("mine", pd.concat([sales, back]), items)
+    whyrec.import_purchases("mine", pd.concat([sales.assign(quantity=sales["quantity"] * 2), back]), items)
     run, policy = whyrec.train("mine", "buy-again"), Policy({"item": ["milk"]})
     assert [run.policy_cost(policy)[key] for key in ("before", "after")] == [1, 0]
     assert [run.policy_cost(policy, voice="shopper")[key] for key in ("before", "after")] == [0, 0]
