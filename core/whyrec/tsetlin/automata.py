@@ -15,6 +15,8 @@ from whyrec.tsetlin.rules import Rules
 Sampler = Callable[[int, np.random.Generator], tuple[np.ndarray, np.ndarray]]
 
 STATE_BUDGET = 1 << 29
+# The banks whose rows for an epoch one thread holds at a time.
+_MOST_SAMPLES = 16
 
 
 @dataclass(frozen=True)
@@ -112,17 +114,18 @@ class CpuAutomata(Automata):
         start[:, self.settings.start_planes] = self.real[: self._top.shape[2]].reshape(-1, 1, LANE)
 
         def train_span(span: tuple[int, int]) -> None:
-            for index in range(*span):
+            # Training empties the cache, so a sample that is drawn just after it takes three times as long.
+            samples = [self._next_sample(index, sampler) for index in range(*span)]
+            for index, (order, targets, seed) in enumerate(samples, span[0]):
                 # Filled here so that the work is shared by the threads and the bank is then in cache.
                 if self._fresh:
                     self._low[index] = start
-                order, targets, seed = self._next_sample(index, sampler)
                 bank = self._low[index], self._top[index], self.weights[index]
                 train_bank(
                     *bank, self._rows, order, targets, self.real, self.pool, seed, *self.settings.limits
                 )
 
-        in_threads(train_span, spans(len(self.banks)))
+        in_threads(train_span, spans(len(self.banks), largest=_MOST_SAMPLES))
         self._fresh = False
 
     def rules(self) -> Rules:

@@ -40,6 +40,14 @@ def test_planted_tastes_are_recovered():
     assert f1_score(Y.toarray()[:, :36], model.predict(X)[:, :36], average="micro") > 0.95
 
 
+def test_it_learns_from_features_that_are_each_seen_too_rarely_for_deep_automata():
+    rng = np.random.default_rng(0)
+    y = rng.integers(4, size=3000)
+    X = sparse.csr_array((np.ones(3000), (np.arange(3000), 25 * y + rng.integers(25, size=3000))))
+    model = CoalescedTsetlinClassifier(epochs=20, random_state=0).fit(X[:2500], y[:2500])
+    assert model.score(X[2500:], y[2500:]) > 0.9
+
+
 def test_it_reads_digits_and_gives_the_same_model_for_sparse_and_dense_rows():
     X, y = load_digits(return_X_y=True)
     order = np.random.default_rng(0).permutation(len(y))

@@ -11,8 +11,9 @@ from whyrec.tsetlin.estimator import BitClassifier, as_dense
 from whyrec.tsetlin.rules import Rules
 from whyrec.tsetlin.shapley import shapley_values
 
-# Automata start so far from inclusion that a feature of no use rarely wanders in.
-_DEPTH = 56
+# Automata start so far from inclusion that a feature of no use rarely wanders in. Rare or weak features do
+# not get there either. So if too small a share of the clauses form, training starts again from nearer.
+_DEPTHS, _ENOUGH_CLAUSES = (56, 8), 0.25
 _LEAST_ROWS, _LEAST_EPOCHS = 200_000, 5
 # A row of a label matrix teaches all of so few labels. Of more, it teaches its own and so many others.
 _FEW_LABELS = 16
@@ -81,13 +82,16 @@ class CoalescedTsetlinClassifier(BitClassifier):
         bits, labels = sparse.csr_array(bits), sparse.csr_array(labels) if self.multi_label_ else labels
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         sizes = bits.shape[1], len(self.classes_), self.clauses, min(self.max_literals, bits.shape[1])
-        numbers = map(int, (*sizes, self.threshold, self.resistance))
-        machine = CoalescedMachine(CoalescedSettings(*numbers, _DEPTH, True, seed))
+        numbers = [*map(int, (*sizes, self.threshold, self.resistance))]
         rng, count = np.random.default_rng([seed, 1]), bits.shape[0]
         epochs = self.epochs or max(_LEAST_EPOCHS, _LEAST_ROWS // count)
         order = rng.permuted(np.tile(np.arange(count, dtype=np.int32), (epochs, 1)), axis=1).ravel()
-        for rows in np.array_split(order, 1 + len(order) // _BATCH_ROWS):
-            machine.learn(Batch.from_matrices(bits[rows], self._draw_targets(labels[rows], rng)))
+        for depth in _DEPTHS:
+            machine = CoalescedMachine(CoalescedSettings(*numbers, depth, True, seed))
+            for rows in np.array_split(order, 1 + len(order) // _BATCH_ROWS):
+                machine.learn(Batch.from_matrices(bits[rows], self._draw_targets(labels[rows], rng)))
+            if np.mean(machine.members[:, 0] >= 0) >= _ENOUGH_CLAUSES:
+                break
 
         clauses, features, _ = machine.included()
         self.clauses_ = np.split(features, np.searchsorted(clauses, np.arange(1, self.clauses)))

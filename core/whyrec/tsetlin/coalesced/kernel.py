@@ -11,6 +11,8 @@ output, and only they are touched.
 import numpy as np
 from numba import njit
 
+from whyrec.tsetlin.kernels.lanes import nonzero_bytes, popcount, prefetch
+
 DEEPEST = 127
 MAX_WEIGHT = 30_000
 # `noise` holds this many uniform 16-bit draws, and then one more for each clause.
@@ -117,13 +119,14 @@ def learn(
     clauses = states.shape[1]
     # The casts keep each loop in narrow integers, so that a vector holds many clauses.
     matches, holds = np.empty(clauses, np.uint8), np.empty(clauses, np.int16)
-    feedback, moves = np.empty(clauses, np.int32), np.zeros(-(-clauses // 8) * 8, np.uint8)
-    moves_by_word, moving = moves.view(np.uint64), np.empty(len(moves) + 1, np.int64)
+    feedback, moves = np.empty(clauses, np.int32), np.zeros(-(-clauses // 64) * 64, np.uint8)
     floor, ceiling, scale = np.int16(min_weight), np.int16(MAX_WEIGHT), np.uint32(resistance)
     for row in range(len(offsets)):
         first, last, offset = row_bounds[row], row_bounds[row + 1], offsets[row]
         matches[:] = 0
         for index in range(first, last):
+            # The tables outgrow the cache, so each row is asked for two turns before it is needed.
+            prefetch(states, features[min(index + 2, len(features) - 1)] * clauses, clauses)
             feature = np.uint64(features[index])
             for clause in range(clauses):
                 found = np.uint8(matches[clause] + np.uint8(states[feature, clause] > 0))
@@ -132,6 +135,7 @@ def learn(
             holds[clause], feedback[clause] = matches[clause] > 0, 0
 
         for target in range(target_bounds[row], target_bounds[row + 1]):
+            prefetch(weights, outputs[min(target + 2, len(outputs) - 1)] * clauses, clauses)
             output, sign, votes = np.uint64(outputs[target]), np.int16(signs[target]), np.int32(0)
             for clause in range(clauses):
                 votes = np.int32(votes + np.int32(weights[output, clause]) * np.int32(holds[clause]))
@@ -145,32 +149,33 @@ def learn(
                         max(np.int16(weight + sign * holds[clause]), floor), ceiling
                     )
 
-        draws, count = noise[offset : offset + clauses], 0
+        draws, present = noise[offset : offset + clauses], features[first:last]
         for clause in range(clauses):
             needed = np.int32(np.uint32(np.uint32(draws[clause]) * scale) >> np.uint32(16))
             moves[clause] = (np.int32(abs(feedback[clause])) > needed) & (matches[clause] < 2)
-        for word in range(len(moves_by_word)):
-            if moves_by_word[word]:
-                for clause in range(8 * word, 8 * word + 8):
-                    moving[count] = clause
-                    count += moves[clause]
-        for place in range(count):
-            clause = moving[place]
-            is_on, step = matches[clause] > 0, 1 if feedback[clause] > 0 else -1
-            for index in range(first, last):
-                feature = np.uint64(features[index])
-                state = states[feature, clause]
-                if is_on and state <= 0:
-                    continue
-                if state == 0 and step > 0:
-                    if members[clause, -1] >= 0:
-                        _weaken(states, members, clause)
-                        states[feature, clause] = start
-                        continue
-                    slot = 0
-                    while members[clause, slot] >= 0:
-                        slot += 1
-                    members[clause, slot] = feature
-                states[feature, clause] = min(max(state + step, -DEEPEST), DEEPEST)
-                if state == 1 and step < 0:
-                    _drop_member(members, clause, features[index])
+        for base in range(0, clauses, 64):
+            moving = nonzero_bytes(moves, base)
+            while moving:
+                rest = moving & (moving - np.uint64(1))
+                one = np.uint64(base + popcount((moving ^ rest) - np.uint64(1)))
+                moving, step = rest, 1 if feedback[one] > 0 else -1
+                is_on = matches[one] > 0
+                # This stays in line: in a function of its own, Numba would count references to the arrays.
+                for index in range(len(present)):
+                    feature = np.uint64(present[index])
+                    state = states[feature, one]
+                    if not is_on and (state < 0 or step < 0):
+                        states[feature, one] = max(state + step, -DEEPEST)
+                    elif not is_on and members[one, -1] >= 0:
+                        _weaken(states, members, one)
+                        states[feature, one] = start
+                    elif not is_on:
+                        slot = 0
+                        while members[one, slot] >= 0:
+                            slot += 1
+                        members[one, slot], states[feature, one] = feature, 1
+                    elif state > 0:
+                        states[feature, one] = min(state + step, DEEPEST)
+                        if state + step == 0:
+                            _drop_member(members, one, present[index])
+                        break

@@ -23,6 +23,7 @@ _WORD = ir.IntType(64)
 _BITS = ir.VectorType(_WORD, WORDS)
 _LANE = ir.VectorType(_WORD, LANE)
 _FLOATS = ir.VectorType(ir.FloatType(), 64)
+_BYTES = ir.VectorType(ir.IntType(8), 64)
 _MASK = ir.VectorType(ir.IntType(1), 64)
 
 
@@ -80,6 +81,34 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(array, types.intp, value), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any, count: Any) -> Any:
+    """Ask for `count` elements of `array` from a flat index to be brought into the cache, without waiting."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        start, number = _address(context, builder, signature, args, ir.IntType(8)), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [start.type, number, number, number])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        size = builder.mul(args[2], _WORD(array.dtype.bitwidth // 8))
+        with cgutils.for_range_slice(builder, _WORD(0), size, _WORD(64)) as (byte, _):
+            # To read, to keep in every level of the cache, and as data.
+            builder.call(function, [builder.gep(start, [byte]), number(0), number(3), number(1)])
+        return context.get_dummy_value()
+
+    return types.void(array, types.intp, types.intp), emit
+
+
+@intrinsic
+def nonzero_bytes(_: Any, array: Any, index: Any) -> Any:
+    """Return a word with a bit set for each of the 64 bytes at a flat index that is not 0."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        found = builder.load(_address(context, builder, signature, args, _BYTES), align=1)
+        return builder.bitcast(cgutils.is_not_null(builder, found), _WORD)
+
+    return types.uint64(array, types.intp), emit
 
 
 @intrinsic

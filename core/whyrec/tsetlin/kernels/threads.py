@@ -4,6 +4,7 @@ The kernels release the GIL and run on plain threads. Numba's own thread pool is
 abort the process when two callers enter it at once, as two browser tabs do.
 """
 
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -27,7 +28,7 @@ def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Re
         return list(pool.map(work, tasks))
 
 
-def spans(total: int, smallest: int = 1) -> list[tuple[int, int]]:
-    """Cut range(total) into a few (start, stop) pieces for each thread, none shorter than `smallest`."""
-    step = max(smallest, -(-total // (4 * thread_count())), 1)
+def spans(total: int, smallest: int = 1, largest: int = sys.maxsize) -> list[tuple[int, int]]:
+    """Cut range(total) into a few (start, stop) pieces for each thread, of sizes within these limits."""
+    step = min(max(smallest, -(-total // (4 * thread_count())), 1), largest)
     return [(start, min(start + step, total)) for start in range(0, total, step)]
