@@ -24,12 +24,17 @@ from .plugins.import_lists import import_lists as import_lists
 from .purchases.campaigns.policy import Policy as Policy
 from .purchases.campaigns.saved_policy import open_policy as open_policy
 from .purchases.campaigns.saved_policy import save_policy as save_policy
+from .purchases.campaigns.sending.lift import detectable_lift as detectable_lift
+from .purchases.campaigns.sending.lift import lift as lift
+from .purchases.campaigns.sending.recipients import recipients as recipients
 from .purchases.run import PurchaseRun as PurchaseRun
 from .purchases.what_if.clause_edits import ClauseEdit as ClauseEdit
 from .purchases.what_if.customer_edits import Edit as Edit
 from .render.report.write_report import report as report
 from .runs.config import RunConfig as RunConfig
 from .runs.run import RunSummary as RunSummary
+from .store.corrections.additions import undo_append as undo_append
+from .store.corrections.erasure import erase_customers as erase_customers
 from .store.datasets import dataset_info as dataset_info
 from .store.datasets import dataset_names as dataset_names
 from .store.datasets import list_datasets as list_datasets
@@ -50,3 +55,5 @@ from .training.stored_runs import open_run as open_run
 from .training.train import train as train
 from .training.update import changes as changes
 from .training.update import update as update
+from .training.weekly import current_run as current_run
+from .training.weekly import set_current_run as set_current_run
