@@ -27,7 +27,7 @@ SCALED = {
     "mlp": NETWORK,
     "tree": ("leaves", "leaf_rows"),
     "gbdt": ("trees", "leaves", "leaf_rows"),
-    "tsetlin": ("teams", "threshold", "specificity", "lasso", "own_lasso", "own_ridge"),
+    "tsetlin": ("clauses", "threshold", "max_literals", "lasso", "own_clauses", "own_ridge"),
     "card": ("lasso", "own_ridge"),
 }
 LISTED = {"recent": (0, 0.5, 1), "columns": (0.25,), "max_literals": (3, 6), "bands": (5, 10)}

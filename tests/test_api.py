@@ -58,7 +58,7 @@ def calls(tmp_path):
     gallery, embeddings = samples.gallery_tables(users=6, each=4)
     whyrec.import_purchases("shop", sales, items)
     whyrec.import_photos("gallery", gallery, embeddings)
-    shop, photos = whyrec.train("shop", "tsetlin", teams=1, lasso=0.1), whyrec.train("gallery", "taste")
+    shop, photos = whyrec.train("shop", "tsetlin", lasso=0.1), whyrec.train("gallery", "taste")
     race, evidence = whyrec.race("gallery", ["centroid"]), shop.evidence("i01")
     scenario, mute = whyrec.Scenario(shop.id, "c001"), whyrec.ClauseEdit("S1")
     return [
@@ -167,7 +167,7 @@ def test_a_wrong_argument_never_escapes_as_a_bare_error(store, tmp_path, monkeyp
 
 
 def test_nor_does_a_wrong_part_of_one():
-    run = whyrec.train("shop", "tsetlin", teams=4, lasso=3, own_lasso=0.5)
+    run = whyrec.train("shop", "tsetlin", epochs=2)
     item, date = run.record("c001")["purchases"][0]
     uses = [
         (whyrec.Edit(kind, item, date, "price", 2), lambda edit: run.record("c001", edit)) for kind in KINDS

@@ -20,7 +20,7 @@ FIXTURES = Path(__file__).parents[1] / "tests" / "fixtures"
 LAST_WEEK = samples.FIRST_DAY + pd.Timedelta(days=samples.DAYS - 7)
 MODELS = {
     "card": {"lasso": 0.1},
-    "tsetlin": {"teams": 2, "clauses": 10, "lasso": 0.1},
+    "tsetlin": {"clauses": 10, "lasso": 0.1},
     "tsetlin-paper": {"clauses": 6, "epochs": 2},
     "gbdt": {"trees": 3, "leaf_rows": 50},
     "ease": {},

@@ -89,16 +89,24 @@ def _show_filters(
         banks = {
             bank: f"{words}: {text.signed(shares[bank])}" for bank, words in BANKS.items() if bank in shares
         }
-        # A plain model's own rules are what is particular to the item.
-        first = "own" if item_clauses.features.has_basket and "own" in banks else None
-        first = next(iter(table.loc[table["clause"] == selection.peek("clause"), "bank"]), first)
-        bank = selection.switch("Bank, with its part of the score", "bank", banks, first)
+        both = {"both": "Both"} if len(banks) > 1 else {}
+        bank = selection.switch("Bank, with its part of the score", "bank", both | banks)
+        # The clauses that carry the points come first, unless a link asks for another.
+        linked = table.loc[table["clause"] == selection.peek("clause"), "fires"]
         which = selection.switch(
-            "Clauses", "clauses", {"first": f"First {FIRST}", "firing": "Firing", "all": "All"}
+            "Clauses",
+            "clauses",
+            {"firing": "Firing", "first": f"First {FIRST}", "all": "All"},
+            "firing" if table["fires"].any() and linked.all() else "all",
         )
         level = selection.switch("Zoom", "zoom", LEVELS, "attributes")
     used = sorted(
-        {c.attribute for clause in item_clauses.clauses if clause.bank == bank for c in clause.conditions}
+        {
+            c.attribute
+            for clause in item_clauses.clauses
+            if bank in ("both", clause.bank)
+            for c in clause.conditions
+        }
     )
     attributes = [item_clauses.attributes[index] for index in used]
     with bar:
@@ -115,7 +123,7 @@ def _show_filters(
         )
         order = selection.choose("Sort by", "sort", ORDERS, "weight", width=120)
     rows = evidence.search("" if attribute == "any" else attribute, order).assign(fires=table["fires"])
-    rows = rows[rows["bank"] == bank]
+    rows = rows[(rows["bank"] == bank) | (bank == "both")]
     if which == "first":
         rows = rows[:FIRST]
     elif which == "firing":

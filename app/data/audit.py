@@ -16,8 +16,15 @@ def show(selection: Selection) -> None:
     context = open_context(controls, Selection("purchases", beside=selection))
     with controls:
         model = context.model()
-        attribute = context.selection.choose("Group by", "by", audit_choices(context.data), "buyers")
-    if not (run := waiting.chosen_run(context.info, model)) or run.cases.empty:
+    run = waiting.chosen_run(context.info, model)
+    with controls:
+        attribute = context.selection.choose(
+            "Group by",
+            "by",
+            audit_choices(context.data) | ({"taste": "Taste"} if run and run.has_tastes else {}),
+            "buyers",
+        )
+    if not run or run.cases.empty:
         return
     if run.imported and run.warnings:
         st.warning(text.markdown(" ".join(run.warnings)), icon=":material/warning:")

@@ -14,7 +14,7 @@ from tests.support import samples, stores
 from whyrec.store import builtin_datasets, datasets
 
 SETTINGS = {
-    "tsetlin": {"teams": 1, "clauses": 10, "lasso": 0.1},
+    "tsetlin": {"clauses": 10, "lasso": 0.1},
     "tsetlin-paper": {"clauses": 6, "epochs": 2},
 }
 VERSIONS = [samples.shop_tables(seed, customers=12, items=9) for seed in range(3)]

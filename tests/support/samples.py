@@ -45,6 +45,27 @@ def shop_tables(seed=0, customers=160, items=30):
     return pd.DataFrame(rows, columns=["customer", "item", "date"]), item_table, customer_table
 
 
+RANGES = "alpine beach city desert forest garden harbour island jungle kitchen lagoon meadow"
+RANGES = [*RANGES.split(), "night", "ocean", "prairie", "river", "sunset", "tundra", "valley", "winter"]
+
+
+def shop_of_tastes(customers=500):
+    """Each customer keeps to two of 20 ranges of 8 products. A basket has 3 of one and a plain item."""
+    rng, rows = np.random.default_rng(0), []
+    for customer in range(customers):
+        own = rng.choice(RANGES, 2, replace=False)
+        for day in rng.choice(DAYS, 4, replace=False):
+            basket = [
+                f"{one}-{number}" for one in [rng.choice(own)] for number in rng.choice(8, 3, replace=False)
+            ]
+            date = FIRST_DAY + pd.Timedelta(days=int(day))
+            rows += [(f"c{customer:03}", item, date) for item in (*basket, f"plain-{rng.integers(40)}")]
+    sales = pd.DataFrame(rows, columns=["customer", "item", "date"])
+    items = pd.DataFrame({"item": sorted(set(sales["item"]))})
+    names = items["item"].str.replace("plain-", "Plain").str.replace(r"(.*)-", r"\1 \1no", regex=True)
+    return sales, items.assign(name=names.str.capitalize())
+
+
 def gallery_tables(seed=0, users=30, items=5, each=18):
     """A table and embeddings, in which each user's photos lie around that user's own direction."""
     rng = np.random.default_rng(seed)

@@ -66,7 +66,7 @@ def test_an_update_keeps_the_rules_their_ids_and_the_edits(shop, model):
 
 def test_rules_mean_the_same_on_later_data(shop):
     name, add = shop
-    run = whyrec.train(name, "tsetlin", validation=False, own_lasso=0.0)
+    run = whyrec.train(name, "tsetlin", validation=False)
     add()
     data = whyrec.train(name, "popularity").data
     features = map_features(run.recommender.features, data, data.items.index.get_indexer(run.catalogue))

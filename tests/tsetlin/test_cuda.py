@@ -102,7 +102,7 @@ def test_banks_that_do_not_fit_the_gpu_together_take_turns(gpu, monkeypatch):
 @pytest.mark.parametrize(
     ("model", "options"),
     [
-        ("tsetlin", {"teams": 1, "clauses": 8, "inputs": "facts"}),
+        ("tsetlin", {"clauses": 8, "epochs": 1}),
         ("tsetlin-paper", {"clauses": 8, "epochs": 1}),
     ],
 )

@@ -1,3 +1,4 @@
+from .explanations import Ablation as Ablation
 from .explanations import AttributeValues as AttributeValues
 from .explanations import Contrast as Contrast
 from .explanations import Faithfulness as Faithfulness

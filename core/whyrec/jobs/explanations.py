@@ -89,6 +89,13 @@ class Faithfulness(_Tables):
         return [self.run.faithfulness()]
 
 
+class Ablation(Faithfulness):
+    """Give `run.ablation`, as a list of one table."""
+
+    def answer(self) -> list[pd.DataFrame]:
+        return [self.run.ablation()]
+
+
 class AttributeValues(_Explain[Attribution]):
     """Give the Shapley values of some customers' attributes, for one item."""
 

@@ -20,11 +20,13 @@ from whyrec.purchases.explain.card import card_table
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.explain.evidence import Evidence
 from whyrec.purchases.explain.explainer import Explainer
+from whyrec.purchases.explain.tastes import ShopTastes
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models import ranking
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.cascade import Cascade
 from whyrec.purchases.models.clause_model import ClauseModel, require_clauses
+from whyrec.purchases.models.points.card import Card
 from whyrec.purchases.what_if.customer_record import CustomerRecord, as_histories
 
 Customers = Customer | Iterable[Customer]
@@ -41,7 +43,10 @@ class Recommender:
             lambda place: ItemClauses(require_clauses(model), place)
         )
         self._evidence: Callable[[int], Evidence] = lru_cache(8)(
-            lambda place: Evidence(self._clauses(place), self._test_window)
+            lambda place: Evidence(self._clauses(place), self.test_window)
+        )
+        self._tastes: Callable[[int], ShopTastes] = lru_cache(2)(
+            lambda day: ShopTastes(self.with_tastes, day)
         )
         self._goes_with: Callable[[int], GoesWith] = lru_cache(2)(
             lambda day: GoesWith(self.data, self._offered, day)
@@ -95,6 +100,16 @@ class Recommender:
     def goes_with(self, as_of: Any) -> GoesWith:
         return self._goes_with(self.day(as_of))
 
+    @property
+    def with_tastes(self) -> ClauseModel:
+        """The model, if it is of a kind that learns tastes."""
+        if "tastes.listed" not in self.features.arrays:
+            raise SettingError(f"This run of {self.model.name!r} has no tastes. Train 'tsetlin' to get some.")
+        return require_clauses(self.model)
+
+    def tastes(self, as_of: Any) -> ShopTastes:
+        return self._tastes(self.day(as_of))
+
     def repeats_and_new(
         self, customer: Customer, top: int, as_of: Any, among: pd.Series | None
     ) -> dict[str, pd.DataFrame]:
@@ -135,7 +150,7 @@ class Recommender:
         return reasons_table(self.explainer.contrast(history, *places))
 
     def card(self, customer: Customer | None = None, item: str = "", as_of: Any = None) -> pd.DataFrame:
-        if not isinstance(self.model, ClauseModel) or (bands := self.model.bands) is None:
+        if not isinstance(self.model, Card) or (bands := self.model.bands) is None:
             raise SettingError(f"{self.model.name!r} has no card. Use 'card'.")
         if customer is None:
             return card_table(self.model, bands)
@@ -182,5 +197,5 @@ class Recommender:
         return evaluate_window(self.model, self.validation_window)
 
     @cached_property
-    def _test_window(self) -> Window:
+    def test_window(self) -> Window:
         return self.model.test_window()

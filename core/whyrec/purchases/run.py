@@ -37,15 +37,18 @@ from whyrec.purchases.campaigns.policy import AnyPolicy
 from whyrec.purchases.campaigns.policy_filter import PolicyFilter, make_chooser
 from whyrec.purchases.campaigns.shopper_templates import TemplateByKind
 from whyrec.purchases.evaluation import group_audit, metrics, validation
+from whyrec.purchases.evaluation.ablation import ablation
 from whyrec.purchases.evaluation.overview import Overview
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.explain.cohorts import sample_cohorts
 from whyrec.purchases.explain.evidence import Evidence
 from whyrec.purchases.explain.explainer import Explainer
 from whyrec.purchases.explain.faithfulness import measure_faithfulness
+from whyrec.purchases.explain.tastes import TasteDetails, literal_table
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.clause_model import ClauseModel, require_clauses
+from whyrec.purchases.models.points.card import Card
 from whyrec.purchases.recommender import Customers, Recommender
 from whyrec.purchases.what_if import clause_edits, counterfactuals, sweeps
 from whyrec.purchases.what_if.clause_edits import CheckedClauseEdit, ClauseEdit
@@ -130,7 +133,12 @@ class PurchaseRun(Run):
     @property
     def has_card(self) -> bool:
         """Whether its shared rules are the lines of a card."""
-        return self.has_clauses and require_clauses(self.recommender.model).bands is not None
+        return self.model == Card.name
+
+    @property
+    def has_tastes(self) -> bool:
+        """Whether it has learned any tastes."""
+        return self.has_clauses and self.recommender.features.has_tastes
 
     @property
     def test_start(self) -> pd.Timestamp:
@@ -219,7 +227,8 @@ class PurchaseRun(Run):
 
         Args:
             attribute: An attribute of the customers, whose numbers are cut into about four bands. Or
-                "buyers": a new one had made one visit, and a light one up to the median of the others.
+                "buyers": a new one had made one visit, and a light one up to the median of the others. Or
+                "taste", for those who have each of a `tsetlin` run's 30 largest tastes. These groups overlap.
 
         Returns:
             `[group, customers, map@12, low, high, coverage, best_sellers, small]`. `coverage` is the share
@@ -228,7 +237,27 @@ class PurchaseRun(Run):
         """
         task = PredictionTask.test(self.data, self.config.protocol)
         size = len(self.catalogue if self.config.user_edits and not self.config.is_final else task.catalogue)
-        return group_audit.audit(self.data, self.cases, size, task.start, attribute)
+        if attribute == group_audit.TASTE and attribute not in self.data.customers and self.has_tastes:
+            features = self.twin.recommender.features
+            return group_audit.audit(group_audit.by_taste(features, self.cases, task.start), size)
+        return group_audit.audit(group_audit.by_attribute(self.data, self.cases, task.start, attribute), size)
+
+    @public
+    def ablation(self) -> pd.DataFrame:
+        """Test a `tsetlin` or `card` run without each of its parts. A final run gives its twin's figures.
+
+        A part's rules are muted, and the others keep their points.
+
+        Returns:
+            `[part, map@12, first_time_map@12]`. The first `part` is "nothing", for the whole model. The
+            others are "tastes" or "product rules", "habits", "sales" and "categories", if the run has any.
+            Each metric also has columns that end in `_low` and `_high` for its 95% interval, `_customers`,
+            and `_gain` for what the part adds, with `_gain_low` and `_gain_high` from paired resamples.
+
+        Examples:
+            >>> parts = whyrec.train("shop", "tsetlin").ablation()
+        """
+        return ablation(self.twin.recommender.model, self.twin.cases)
 
     # Lists
 
@@ -644,6 +673,54 @@ class PurchaseRun(Run):
         """
         model = self.recommender.model
         return measure_faithfulness(model, self.explainer, model.task.start, count, progress or no_progress)
+
+    # Tastes
+
+    @public
+    def tastes(self, customer: Customer | None = None, as_of: Date = None) -> pd.DataFrame:
+        """List the tastes that a `tsetlin` run's machine has learned.
+
+        A customer has a taste if they have bought any of its products.
+
+        Args:
+            customer: An id or a record, to list only the tastes that they have.
+            as_of: The day before which purchases count.
+
+        Returns:
+            `[taste, label, products, customers, share]`, largest first. `products` is a list of ids, and
+            `customers` is how many have the taste. With a customer there is also `because`, the ids of their
+            own purchases of it, and the taste with most comes first.
+
+        Examples:
+            >>> largest = whyrec.train("shop", "tsetlin").tastes().head(10)
+        """
+        tastes = self.recommender.tastes(as_of)
+        if customer is None:
+            return tastes.table.sort_values("customers", ascending=False, kind="stable", ignore_index=True)
+        return tastes.of_customer(self.recommender.histories(customer, as_of)).reset_index(drop=True)
+
+    @public
+    def taste(self, taste: Name, as_of: Date = None) -> TasteDetails:
+        """Describe one taste: its products, who has it, what it lifts, and how that held up in the test.
+
+        Args:
+            taste: Its id, such as "T3".
+            as_of: The day before which purchases count.
+
+        Returns:
+            An object with a table for each.
+        """
+        test = None if self.config.is_final else self.recommender.test_window
+        return self.recommender.tastes(as_of).details(taste, test)
+
+    @cached_property
+    def taste_literals(self) -> pd.DataFrame:
+        """The cells of the tastes' inclusion heatmap: `[examples, taste, literal, kind, depth]`.
+
+        `depth` is how firmly an automaton includes its literal, up to 127. The rows without `examples` are
+        the model's own. The others are snapshots from after so many examples, before strays were pruned.
+        """
+        return literal_table(self.recommender.with_tastes)
 
     # Rules
 

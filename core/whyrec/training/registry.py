@@ -124,7 +124,8 @@ def require_current_model(config: RunConfig, action: str) -> None:
     """Raise if a run's model is absent, or is an earlier version for which the training code is gone."""
     if config.model_class.absence:
         raise ModelError(config.model_class.absence)
-    if config.model_class.version != MODELS[config.dataset.kind][config.model].version:
+    current = MODELS[config.dataset.kind][config.model]
+    if config.model_class.version not in (current.version, *getattr(current, "updatable", ())):
         raise SettingError(
             f"This run is of version {config.model_class.version} of {config.model!r}, which cannot "
             f"{action}. Train {config.model!r} again, and use the new run."

@@ -124,6 +124,8 @@ def _apply_edits_again(model: ClauseModel, config: RunConfig) -> ClauseModel:
     recommender = Recommender(model, config.seed)
 
     def applies(edit: ClauseEdit) -> bool:
+        if edit.add or edit.remove:
+            return {edit.add, edit.remove} - {""} <= set(model.features.data.items.index)
         if not edit.item or edit.item not in recommender.catalogue:
             return not edit.item
         clauses = ItemClauses(model, recommender.place(edit.item)).clauses

@@ -7,7 +7,7 @@ import whyrec
 from tests.support.own_models import ById, Saved
 from whyrec.plugins.discovery import PURCHASE_MODELS
 
-SMALL = {"tsetlin": {"teams": 2}, "gbdt": {"trees": 20}, "als": {"factors": 16, "epochs": 5}}
+SMALL = {"tsetlin": {"epochs": 1}, "gbdt": {"trees": 20}, "als": {"factors": 16, "epochs": 5}}
 
 
 @pytest.mark.parametrize("name", sorted(PURCHASE_MODELS.built_in))

@@ -21,7 +21,7 @@ def fitted(variant, dataset="shop", **settings):
     small = {
         "gbdt": {"trees": 30, "leaf_rows": 20},
         "tree": {"leaf_rows": 50},
-        "tsetlin": {"teams": 4, "lasso": 3, "own_lasso": 0.5},
+        "tsetlin": {"epochs": 2},
     }
     return whyrec.train(
         dataset, model, **small.get(model, {}) | ({"inputs": inputs} if inputs else {}) | settings

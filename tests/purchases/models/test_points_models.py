@@ -113,13 +113,6 @@ def test_any_cap_is_kept(rules):
     assert len(shared(whyrec.train("shop", "tsetlin", rules=rules))) == rules
 
 
-@pytest.mark.parametrize("pool", ["random", "ladders"])
-def test_the_other_pools_train(pool):
-    run = whyrec.train("shop", "tsetlin", pool=pool)
-    facts = shared(run)["text"].str.replace("; they have (never bought it|bought it before)$", "", regex=True)
-    assert run.quality > 0.55 and (pool == "random" or not facts.str.contains(";").any())
-
-
 @pytest.mark.parametrize("dataset", ["shop", "giftshop"])
 def test_the_printed_card_and_the_orders_give_the_librarys_score(dataset):
     run = whyrec.train(dataset, "card")

@@ -4,7 +4,6 @@ It is what `RuleExplainer` says of each pair. The rules are tested for all pairs
 the same rules fired on the same facts are worded once.
 """
 
-from collections import defaultdict
 from copy import copy
 from functools import cache
 from itertools import pairwise
@@ -18,6 +17,9 @@ from whyrec.purchases.explain.reasons import Explanation, NewArrival, Reason, Wh
 from whyrec.purchases.explain.rule_explainer import reasons_by_topic
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models.clause_model import ClauseModel
+
+# The position in an item's bank of each own rule that fires, with the count of its taste, or 0.
+_Fired = tuple[tuple[int, float], ...]
 
 
 class RuleLines:
@@ -38,15 +40,20 @@ class RuleLines:
         kinds, shared = self._shared_reasons(histories, rows, places)
 
         @cache
-        def own_reasons(place: int, fired: tuple[int, ...]) -> list[Reason]:
-            if fired and place not in self._own:
+        def own_reasons(place: int, fired: _Fired) -> list[Reason]:
+            if not fired:
+                return []
+            if place not in self._own:
                 self._own[place] = ItemClauses(self._only_own, place).clauses
-            rules = [rule for rule in self._own.get(place, ()) if rule.index in fired]
-            # An own rule's sentence says that its condition holds, and never with what value.
-            return reasons_by_topic(self._item, rules, defaultdict(float))  # type: ignore[arg-type]
+            counts, item = dict(fired), copy(self._item)
+            rules = [rule for rule in self._own[place] if rule.index in counts]
+            # Of an own rule's conditions, only a taste's is worded with its value.
+            values = {one.attribute: counts[rule.index] for rule in rules for one in rule.conditions}
+            item.place = place
+            return reasons_by_topic(item, rules, values)  # type: ignore[arg-type]
 
         @cache
-        def line(kind: int, place: int, fired: tuple[int, ...]) -> str:
+        def line(kind: int, place: int, fired: _Fired) -> str:
             reasons = shared[kind] + own_reasons(place, fired)
             # The explainer has whole rules first, which settles ties.
             reasons.sort(key=lambda reason: not isinstance(reason[0], WholeRule | NewArrival))
@@ -78,11 +85,24 @@ class RuleLines:
             reasons.append(reasons_by_topic(item, rules, values[:, pair]))
         return kinds, reasons
 
-    def _own_fired(self, histories: Histories, rows: np.ndarray, places: np.ndarray) -> list[tuple[int, ...]]:
-        """List, for each pair, the positions in the item's bank of its own rules that fire."""
+    def _own_fired(self, histories: Histories, rows: np.ndarray, places: np.ndarray) -> list[_Fired]:
+        """List, for each pair, the item's own rules that fire."""
         if not (rules := self.model.basket_rules):
             return [()] * len(rows)
         pairs, clauses = rules.fired(histories, rows, places)
         positions = (clauses - rules.own.banks[self.model.bank_of[places[pairs]]]).tolist()
-        bounds = np.searchsorted(pairs, np.arange(len(rows) + 1)).tolist()
-        return [tuple(positions[start:stop]) for start, stop in pairwise(bounds)]
+        basket, asked = (
+            self.features.basket,
+            rules.own.literals[rules.own.starts[clauses]] % rules.own.features,
+        )
+        tastes, counts = (
+            self.features.profile_encoding.source[asked] - basket.first_taste,
+            np.zeros(len(pairs)),
+        )
+        if (is_taste := tastes >= 0).any():
+            counts[is_taste] = basket.tastes.counts(histories)[rows[pairs[is_taste]], tastes[is_taste]]
+        fired, bounds = (
+            list(zip(positions, counts.tolist())),
+            np.searchsorted(pairs, np.arange(len(rows) + 1)).tolist(),
+        )
+        return [tuple(fired[start:stop]) for start, stop in pairwise(bounds)]

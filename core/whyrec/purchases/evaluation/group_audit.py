@@ -1,5 +1,6 @@
 """Auditing ranking quality for each group of customers."""
 
+from collections.abc import Hashable, Iterable
 from itertools import pairwise
 
 import numpy as np
@@ -9,14 +10,16 @@ from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import unknown
 from whyrec.intervals import bootstrap_mean
 from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.inputs import Features
 
-BUYERS = "buyers"
+BUYERS, TASTE = "buyers", "taste"
 SMALL = 30
 # Resampling fewer would give an interval that is far too narrow.
 TOO_FEW = 5
 # The best sellers are this share of the catalogue.
 BEST_SELLERS = 0.1
 _MOST_GROUPS = 30
+_Groups = Iterable[tuple[Hashable, pd.DataFrame]]
 _COLUMNS = ["group", "customers", "map@12", "low", "high", "coverage", "best_sellers", "small"]
 
 
@@ -61,15 +64,27 @@ def _group_by_quartile(column: pd.Series) -> pd.Categorical:
     return pd.cut(column.to_numpy(), [-np.inf, *cuts, np.inf], right=False, labels=names)
 
 
-def audit(data: PurchaseData, cases: pd.DataFrame, catalogue: int, day: int, attribute: str) -> pd.DataFrame:
+def by_attribute(data: PurchaseData, cases: pd.DataFrame, day: int, attribute: str) -> _Groups:
+    """Split the `cases` of a test window that began on `day` by an attribute of the customers."""
+    return cases.groupby(groups(data, cases["customer"].to_numpy(), day, attribute), observed=True)
+
+
+def by_taste(features: Features, cases: pd.DataFrame, day: int) -> _Groups:
+    """Yield the label and cases of each of the largest tastes. A customer may have several, or none."""
+    tastes = features.basket.tastes
+    has = tastes.counts(Histories.before(features.data, cases["customer"].to_numpy(), day)).toarray() > 0
+    for taste in np.argsort(-has.sum(axis=0), kind="stable")[:_MOST_GROUPS]:
+        if has[:, taste].any():
+            yield tastes.listed[taste].label, cases[has[:, taste]]
+
+
+def audit(grouped: _Groups, catalogue: int) -> pd.DataFrame:
     """Return each group's MAP@12 with its interval, its coverage and its share of best sellers.
 
-    `cases` are those of a test window that began on `day`. `catalogue` is the catalogue's size, and a
-    catalogue has its best sellers first.
+    `catalogue` is the catalogue's size, and a catalogue has its best sellers first.
     """
     rows = []
-    group_of = groups(data, cases["customer"].to_numpy(), day, attribute)
-    for group, own in cases.groupby(group_of, observed=True):
+    for group, own in grouped:
         quality, places = bootstrap_mean(own["map@12"], own["customer"]), np.concatenate(own["top"].tolist())
         places = places[(places >= 0) & (places < catalogue)]
         leading = np.count_nonzero(places < np.ceil(BEST_SELLERS * catalogue)) / max(1, len(places))

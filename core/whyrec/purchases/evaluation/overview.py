@@ -16,7 +16,7 @@ POLARITIES = ("for, plain", "for, negated", "against, plain", "against, negated"
 def _attribute_kind(attribute: Attribute) -> str:
     if attribute.latent:
         return "latent"
-    if attribute.group in ("product", "trait"):
+    if attribute.group in ("product", "trait", "taste"):
         return attribute.group
     return "numeric" if attribute.categories is None else "categorical"
 

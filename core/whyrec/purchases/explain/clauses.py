@@ -11,6 +11,7 @@ from whyrec.purchases.explain.scorer import ClauseScorer
 from whyrec.purchases.features.attributes import Attribute
 from whyrec.purchases.features.encoding import Condition, Encoding
 from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.readable.tastes import TasteCount
 from whyrec.purchases.features.readable.threshold_features import ThresholdFeature
 from whyrec.tsetlin.rules import Rules
 
@@ -129,7 +130,13 @@ class ItemClauses:
         return self.features.data.items["name"].iat[self.features.catalogue[self.place]]
 
     def trait(self, about: Attribute) -> object:
-        """Return the item's own value of the attribute that a fact is about, or None for any other fact."""
+        """Return the item's own value of the attribute that a fact is about, or None for any other fact.
+
+        For a taste, it is whether the item is one of its products.
+        """
+        if isinstance(about, TasteCount):
+            tastes = self.features.basket.tastes
+            return tastes.position(about.taste.id) in tastes.of_item(self.features.catalogue[self.place])
         if not isinstance(about, ThresholdFeature) or about.topic != "trait" or about.group == "trait":
             return None
         column = self.features.data.item_attributes[about.key.partition(":")[2]]

@@ -106,12 +106,9 @@ class ModelAgnosticExplainer:
     def selling_points(
         self, histories: Histories, rows: np.ndarray, places: np.ndarray, nameable: np.ndarray
     ) -> SellingPoints:
-        """Total the influences. An item's head start is put down to its sales, if they bear that out."""
-        data, items = self.model.features.data, self.model.features.catalogue[places]
-        points, day = SellingPoints.zeros(len(rows)), min(histories.day, data.last_day + 1)
-        sold = data.sales(day - 14, day)
-        ahead = len(sold) - np.searchsorted(np.sort(sold), sold[items], side="right")
-        points.sales_rank = np.where(sold[items] > 0, ahead + 1, np.inf)
+        """Total the influences. An item's head start is put down to its sales."""
+        items = self.model.features.catalogue[places]
+        points = SellingPoints.zeros(len(rows))
         for pairs, found in self._each_customer(histories, rows, places):
             points.sales[pairs] = (found.base - found.average).clip(0)
             if len(found.items):

@@ -25,8 +25,8 @@ class Credit:
 class Conditions:
     """Conditions on one topic, from fired rules of one `sign`. The one that earned most comes first.
 
-    `trait` is the item's own value, where they are about one of its attributes. In a contrast, `item` names
-    the item whose rules they are.
+    `trait` is the item's own value, where they are about one of its attributes, or whether it is one of a
+    taste's products. In a contrast, `item` names the item whose rules they are.
     """
 
     credits: list[Credit]
@@ -133,18 +133,17 @@ class SellingPoints:
 
     `habit` is for having bought the item itself. `goes_with` is for other products that they bought, of which
     the item `product` is the strongest that may be named. `kinds` has an array for each attribute of the
-    items. `sales` and `rising` are for the item's sales, and `sales_rank` is its best rank in them.
+    items. `sales` and `rising` are for the item's sales.
     """
 
     habit: np.ndarray
     goes_with: np.ndarray
     product: np.ndarray
     sales: np.ndarray
-    sales_rank: np.ndarray
     rising: np.ndarray
     kinds: dict[str, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def zeros(cls, pairs: int) -> "SellingPoints":
         habit, goes_with, sales, rising = np.zeros((4, pairs))
-        return cls(habit, goes_with, np.zeros(pairs, int), sales, np.full(pairs, np.inf), rising)
+        return cls(habit, goes_with, np.zeros(pairs, int), sales, rising)

@@ -10,8 +10,8 @@ from whyrec.purchases.explain.reasons import SellingPoints
 from whyrec.purchases.explain.scorer import ClauseScorer
 from whyrec.purchases.features.attributes import Fact
 from whyrec.purchases.features.histories import Histories
-from whyrec.purchases.features.readable.basket import THRESHOLDS
 from whyrec.purchases.features.readable.basket_rules import BasketRules
+from whyrec.purchases.features.readable.tastes import Tastes
 from whyrec.purchases.features.readable.threshold_features import SalesRank
 
 
@@ -32,7 +32,6 @@ def add_shared_rules(
         for condition in news:
             about, points = condition.about, fired[clause.index] * (clause.weight / len(news))
             assert isinstance(about, Fact)
-            value = values[condition.attribute]
             if about.topic == "habit":
                 totals.habit += points
             elif about.topic == "trait":
@@ -40,7 +39,6 @@ def add_shared_rules(
                 totals.kinds[column] = totals.kinds.get(column, 0) + points
             elif isinstance(about, SalesRank):
                 totals.sales += points
-                np.minimum(totals.sales_rank, value, out=totals.sales_rank, where=fired[clause.index])
             else:
                 # A rule may also reward an item for not having slumped.
                 totals.rising += points * (condition.range[0] > 100)
@@ -56,7 +54,7 @@ def add_own_rules(
 ) -> None:
     """Add the points of each item's fired product rules, and note the strongest product that may be named.
 
-    A product rule asks that they bought a product, and perhaps then that they never bought the item.
+    A rule's first literal asks that they bought a product, or some of a taste.
     """
     own, features = model.own, model.features
     if not own or not len(own.weights):
@@ -64,10 +62,24 @@ def add_own_rules(
     basket, encoding = features.basket, features.profile_encoding
     pairs, clauses = BasketRules(own, model.bank_of, basket, encoding).fired(histories, rows, places)
     first = own.literals[own.starts[clauses]].astype(int)
-    thing = (first - (2 * len(encoding) - len(THRESHOLDS) * basket.antecedent_count)) // len(THRESHOLDS)
-    kept = np.flatnonzero((thing >= 0) & (thing < len(basket.products)) & (own.weights[clauses] > 0))
-    kept = kept[nameable[basket.products[thing[kept]]]]
+    attribute, product = encoding.source[first % len(encoding)], np.full(len(pairs), -1)
+    is_product = (first >= len(encoding)) & (attribute >= basket.first_antecedent)
+    is_product &= attribute < basket.first_antecedent + len(basket.products)
+    product[is_product] = basket.products[attribute[is_product] - basket.first_antecedent]
+    if (is_taste := attribute >= basket.first_taste).any():
+        latest = _latest_of_each_taste(basket.tastes, histories, nameable)
+        product[is_taste] = latest[rows[pairs[is_taste]], attribute[is_taste] - basket.first_taste]
+    kept = np.flatnonzero((product >= 0) & nameable[product] & (own.weights[clauses] > 0))
     kept = kept[np.argsort(own.weights[clauses[kept]], kind="stable")]
     totals.goes_with = np.bincount(pairs[kept], own.weights[clauses[kept]], len(rows))
     # Of several assignments to one pair, the last and heaviest stays.
-    totals.product[pairs[kept]] = basket.products[thing[kept]]
+    totals.product[pairs[kept]] = product[kept]
+
+
+def _latest_of_each_taste(tastes: Tastes, histories: Histories, nameable: np.ndarray) -> np.ndarray:
+    """Return each customer's latest nameable product of each taste, or -1, as [customers, tastes]."""
+    purchases = np.flatnonzero(nameable[histories.items])
+    found, of_taste = tastes.products[histories.items[purchases]].nonzero()
+    latest = np.full((len(histories), len(tastes)), -1, np.int32)
+    latest[histories.customer_of[purchases[found]], of_taste] = histories.items[purchases[found]]
+    return latest

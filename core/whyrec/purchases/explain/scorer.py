@@ -23,6 +23,8 @@ class Scorer(Protocol):
 class ClauseScorer(Scorer, Protocol):
     """A model whose score is a sum of clauses: one shared bank, and perhaps a bank of each item's own."""
 
+    arrays: dict[str, np.ndarray]
+
     @property
     def shared(self) -> Rules | None: ...
 

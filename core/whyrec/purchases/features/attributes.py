@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-Group = Literal["customer and item", "item", "customer", "purchase", "product", "trait"]
-Topic = Literal["habit", "companions", "visits", "sales", "trait"]
+Group = Literal["customer and item", "item", "customer", "purchase", "product", "trait", "taste"]
+Topic = Literal["habit", "companions", "visits", "sales", "trait", "taste"]
 # A kernel computes all of its facts. Those that a run does not read go to this spare last row.
 UNREAD = -1
 

@@ -9,6 +9,7 @@ from whyrec.purchases.features.encoding import Encoding
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.features.readable.basket import THRESHOLDS
 from whyrec.purchases.features.readable.category_facts import Traits
+from whyrec.purchases.features.readable.tastes import Tastes
 
 
 def _cannot_keep_error(what: str) -> DataError:
@@ -48,6 +49,9 @@ def map_features(features: Features, data: PurchaseData, catalogue: np.ndarray) 
         codes[feature] = _find_category(value, tuple(data.customers[name].cat.categories))
     high = np.where(np.isfinite(arrays["basket.high"]), codes, arrays["basket.high"])
     arrays |= {"basket.kinds": kinds, "basket.low": codes, "basket.high": high}
+    if features.has_tastes:
+        # A new product joins the tastes that include one of its words or attributes.
+        arrays |= Tastes.from_literals(data, features.basket.tastes.listed).to_arrays()
     return Features(data, features.slots, arrays)
 
 

@@ -18,6 +18,7 @@ from whyrec.purchases.features.encoding import Encoding
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.product_links import ProductLinks
 from whyrec.purchases.features.readable.basket import Basket
+from whyrec.purchases.features.readable.tastes import Tastes
 from whyrec.purchases.features.readable.threshold_features import NEVER, SalesRank, ThresholdFeature
 from whyrec.purchases.features.shop_sales import ShopSales
 
@@ -116,7 +117,7 @@ class Features:
         if kind != "paper":
             features.arrays["facts.keys"] = np.frombuffer(" ".join(fact_keys).encode(), np.uint8)
         if kind == "plain":
-            features._fit_readable(task, sample)
+            features._fit_readable(task)
         elif kind != "paper":
             pairs, _ = features.sample_candidates(sample, _BIN_PAIRS // len(sample), rng)
             values = features.facts.values(sample, features.shop_sales(earliest), pairs.indptr, pairs.indices)
@@ -124,14 +125,14 @@ class Features:
             features.arrays |= encoding.to_arrays("facts")
         return features
 
-    def _fit_readable(self, task: PredictionTask, sample: Histories) -> None:
+    def _fit_readable(self, task: PredictionTask) -> None:
         """Fit the input of a points model, whose thresholds are fixed.
 
-        The data decides only which products and categories a rule may name, and which sales ranks are high.
+        The data decides only which products a rule may name, and which sales ranks are high.
         """
         self.arrays["basket.products"] = self.product_links(task.start).products(self.catalogue)
-        self.arrays["basket.kinds"] = Basket.top_categories(self.data, task.start)
-        self.arrays |= self.basket.encoding(sample).to_arrays("basket")
+        self.arrays["basket.kinds"] = np.zeros((0, 2), np.int64)
+        self.arrays |= self.basket.encoding().to_arrays("basket")
         sold = np.count_nonzero(self.shop_sales(task.start).buyers)
         thresholds = [
             (row, threshold, np.inf)
@@ -157,6 +158,10 @@ class Features:
         return "basket.products" in self.arrays
 
     @property
+    def has_tastes(self) -> bool:
+        return self.has_basket and len(self.basket.tastes) > 0
+
+    @property
     def has_profile(self) -> bool:
         return self.has_paper or self.has_basket
 
@@ -168,7 +173,15 @@ class Features:
 
     @cached_property
     def basket(self) -> Basket:
-        return Basket(self.data, self.arrays["basket.products"], self.arrays["basket.kinds"])
+        tastes = Tastes.from_arrays(self.arrays, len(self.data.items))
+        return Basket(self.data, self.arrays["basket.products"], self.arrays["basket.kinds"], tastes)
+
+    def with_tastes(self, tastes: Tastes) -> "Features":
+        """Return the same features with these tastes in the basket, in place of any others."""
+        features = Features(self.data, self.slots, self.arrays | tastes.to_arrays())
+        features.arrays |= features.basket.encoding().to_arrays("basket")
+        features.shop_sales, features.product_links = self.shop_sales, self.product_links
+        return features
 
     def head_start_clause(self, place: int) -> tuple[int, ...]:
         """Return the own clause that says only "they have never bought this item", or () if there is none."""

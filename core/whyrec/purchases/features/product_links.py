@@ -13,11 +13,10 @@ from whyrec.data.purchase_data import PurchaseData
 from whyrec.purchases.features.item_similarity import text_vectors
 
 _SOURCES = 1500
-# Items beyond these have too few buyers to tell what goes with them.
 _TARGETS = 5000
 _ARRIVALS = 1000
-_HALF_LIFE = 180
-_BASKET_DAYS, _BASKET_SHRINKAGE = 120, 10
+HALF_LIFE = 180
+_BASKET_DAYS, BASKET_SHRINKAGE = 120, 10
 _LOOK_ALIKES = 5
 
 
@@ -28,10 +27,10 @@ class ProductLinks:
         self.data, self.day = data, day
 
     @cached_property
-    def _bought(self) -> sparse.csc_array:
+    def bought(self) -> sparse.csc_array:
         """Whether each customer bought each item, [customers, items], fading as the purchases age."""
         data, before = self.data, self.data.day_of < self.day
-        weights = 0.5 ** ((self.day - data.day_of[before]).astype(np.float32) / _HALF_LIFE)
+        weights = 0.5 ** ((self.day - data.day_of[before]).astype(np.float32) / HALF_LIFE)
         where = data.customer_of[before], data.item_of[before]
         bought = sparse.csc_array((weights, where), (data.customers_before(self.day), len(data.items)))
         bought.data = bought.data.clip(max=1)
@@ -40,12 +39,17 @@ class ProductLinks:
     @cached_property
     def _by_buyers(self) -> np.ndarray:
         """The items that have sold, with the most recent buyers first."""
-        buyers = self._bought.sum(axis=0)
+        buyers = self.bought.sum(axis=0)
         return np.argsort(-buyers, kind="stable")[: np.count_nonzero(buyers)]
 
     @property
     def sources(self) -> np.ndarray:
         return self._by_buyers[:_SOURCES]
+
+    @property
+    def best_known(self) -> np.ndarray:
+        """The items with enough buyers to tell what goes with them."""
+        return self._by_buyers[:_TARGETS]
 
     @cached_property
     def arrivals(self) -> np.ndarray:
@@ -54,7 +58,7 @@ class ProductLinks:
 
     def targets(self, catalogue: np.ndarray) -> np.ndarray:
         """Return the places in a catalogue that get rules of their own: best sellers and new arrivals."""
-        return np.flatnonzero(np.isin(catalogue, np.r_[self._by_buyers[:_TARGETS], self.arrivals]))
+        return np.flatnonzero(np.isin(catalogue, np.r_[self.best_known, self.arrivals]))
 
     def products(self, catalogue: np.ndarray) -> np.ndarray:
         """Return every item that the own rules of a catalogue may name: the sources, and then the targets."""
@@ -62,7 +66,7 @@ class ProductLinks:
 
     def same_buyers(self, items: np.ndarray, ridge: float) -> np.ndarray:
         """Return the EASE weight from each source to each of `items`, [items, sources]."""
-        from_sources = self._bought[:, self.sources].tocsr()
+        from_sources = self.bought[:, self.sources].tocsr()
         gram = (from_sources.T @ from_sources).toarray().astype(float)
         identity = np.eye(len(gram))
         inverse = linalg.inv(gram + max(ridge, 1e-6) * identity, assume_a="pos").astype(np.float32)
@@ -70,11 +74,12 @@ class ProductLinks:
         source = self._source_of[items]
         weights = np.empty((len(items), len(gram)), np.float32)
         weights[source >= 0] = (identity - inverse / inverse.diagonal()).T[source[source >= 0]]
-        weights[source < 0] = (self._bought[:, items[source < 0]].T @ from_sources).toarray() @ inverse
+        weights[source < 0] = (self.bought[:, items[source < 0]].T @ from_sources).toarray() @ inverse
         return weights
 
-    def same_basket(self, items: np.ndarray) -> np.ndarray:
-        """Return the shrunk cosine of `items` with the sources over recent baskets, [items, sources]."""
+    @cached_property
+    def baskets(self) -> sparse.csc_array:
+        """The recent baskets, 0/1 [baskets, items]."""
         data = self.data
         recent = (data.day_of < self.day) & (data.day_of >= self.day - _BASKET_DAYS)
         # Purchases are sorted by customer and day.
@@ -82,17 +87,24 @@ class ProductLinks:
             np.diff(data.day_of[recent], prepend=-1) != 0
         )
         where = opens.cumsum() - 1, data.item_of[recent]
-        baskets = sparse.csc_array((np.ones(len(opens), np.float32), where), (opens.sum(), len(data.items)))
+        return sparse.csc_array((np.ones(len(opens), np.float32), where), (opens.sum(), len(data.items)))
+
+    def same_basket(self, items: np.ndarray) -> np.ndarray:
+        """Return the shrunk cosine of `items` with the sources over recent baskets, [items, sources]."""
+        baskets = self.baskets
         sizes = np.sqrt(baskets.sum(axis=0))
         together = (baskets[:, items].T @ baskets[:, self.sources]).toarray()
         return self._without_self(
-            together / (np.outer(sizes[items], sizes[self.sources]) + _BASKET_SHRINKAGE), items
+            together / (np.outer(sizes[items], sizes[self.sources]) + BASKET_SHRINKAGE), items
         )
+
+    def vectors(self, items: np.ndarray) -> sparse.csr_array:
+        """Return the text vectors of the items known so far, and of any more up to the last of `items`."""
+        return text_vectors(self.data, max(self.data.items_known_before(self.day), items.max(initial=0) + 1))
 
     def likeness(self, items: np.ndarray) -> np.ndarray:
         """Return how like each source each of `items` is, [items, sources], from 0 to 1."""
-        known = max(self.data.items_known_before(self.day), items.max(initial=0) + 1)
-        vectors = text_vectors(self.data, known)
+        vectors = self.vectors(items)
         return self._without_self((vectors[items] @ vectors[self.sources].T).toarray(), items)
 
     def sales_of_look_alikes(self, items: np.ndarray) -> np.ndarray:

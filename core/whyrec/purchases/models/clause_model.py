@@ -4,7 +4,8 @@
 |---|---|
 | `shared.*` | One bank over the facts, for every item |
 | `own.*`, `owners` | Banks over the customer's profile; bank b scores the item at place `owners[b]` |
-| `cuts*` | For a card, the features at which its lines are cut into bands |
+| `cuts*` | For a points model, the features at which its lines are cut into bands |
+| `snapshots.*` | How its tastes formed. The tastes themselves are part of the features. |
 | `path.*` | Shorter shared banks, with the cap of each in `path.caps` |
 
 `ClauseModel` scores, explains and edits any run from these alone. A subclass adds only its training, so a run
@@ -31,7 +32,8 @@ from whyrec.purchases.features.inputs import Inputs
 from whyrec.purchases.features.readable.bands import Band, read_bands
 from whyrec.purchases.features.readable.basket_rules import BasketRules
 from whyrec.purchases.models.base import PurchaseModel
-from whyrec.tsetlin import cuda, machine, shapley
+from whyrec.store.device_timings import hardware_with_faster_gpu
+from whyrec.tsetlin import cuda, shapley
 from whyrec.tsetlin.rules import Rules
 
 
@@ -41,16 +43,21 @@ class ClauseModel(PurchaseModel):
     spreads = True
     # Training runs Tsetlin machines, which a GPU can do.
     uses_machine: ClassVar[bool] = True
+    # The earlier versions whose stored runs this class can also update, and add an item to.
+    updatable: ClassVar[tuple[int, ...]] = ()
 
     @classmethod
     def at_version(cls, version: int, settings: Mapping[str, Any]) -> type[Model] | None:
         if version >= cls.version:
             return super().at_version(version, settings)
-        return _earlier_version(cls.name, cls.label, version, json.dumps(settings))
+        return _earlier_version(cls, version, json.dumps(settings))
 
     @classmethod
     def device_for(cls, requested: str) -> str:
-        """Keep "auto" to the CPU, which needs no CuPy, since both devices give the same clauses."""
+        """Take a GPU for "auto" only where `make gpu` has timed it as faster. Both give the same clauses."""
+        if requested == "auto" and cls.uses_machine and (timed := hardware_with_faster_gpu(cls.name)):
+            usable = not (cuda.why_unavailable() or gpu_obstacle())
+            return "cuda" if usable and cuda.hardware() in timed else "cpu"
         if requested != "cuda" or not cls.uses_machine:
             return super().device_for(requested)
         if problem := cuda.why_unavailable() or gpu_obstacle():
@@ -59,8 +66,6 @@ class ClauseModel(PurchaseModel):
 
     @classmethod
     def warm_up(cls, device: str) -> None:
-        if cls.uses_machine:
-            machine.warm_up(device)
         # Training needs only its scoring kernels, but a page would otherwise wait for the rest to compile.
         shapley.warm_up()
         BasketRules.warm_up()
@@ -93,7 +98,7 @@ class ClauseModel(PurchaseModel):
 
     @property
     def bands(self) -> list[Band] | None:
-        """The bands of a card's lines, or None if it is not a card."""
+        """The bands of its lines, or None if its shared rules are not cut into bands."""
         return read_bands(self.features.fact_encoding, self.arrays) if "cuts" in self.arrays else None
 
     @cached_property
@@ -103,7 +108,8 @@ class ClauseModel(PurchaseModel):
         path = Rules.from_arrays(self.arrays, "path")
         shorter = {}
         for bank, cap in enumerate(self.arrays["path.caps"]):
-            arrays = self.arrays | path.bank(bank).to_arrays("shared")
+            arrays = {name: array for name, array in self.arrays.items() if not name.startswith("cuts")}
+            arrays |= path.bank(bank).to_arrays("shared")
             shorter[int(cap)] = type(self)(self.settings, arrays, self.features)
         return shorter
 
@@ -143,16 +149,16 @@ class ClauseModel(PurchaseModel):
 
 
 @cache
-def _earlier_version(name: str, label: str, version: int, settings: str) -> type[ClauseModel]:
+def _earlier_version(model: type[ClauseModel], version: int, settings: str) -> type[ClauseModel]:
     """Make the class that opens a run of an earlier version of a model, which had these settings as JSON."""
     members = {
-        "name": name,
-        "label": f"{label} (version {version})",
-        "summary": f"An earlier version of {label}.",
+        "name": model.name,
+        "label": f"{model.label} (version {version})",
+        "summary": f"An earlier version of {model.label}.",
         "version": version,
         "schema": ProtocolSettings.with_stored(json.loads(settings)),
     }
-    return type("EarlierVersion", (ClauseModel,), members)
+    return type("EarlierVersion", (model if version in model.updatable else ClauseModel,), members)
 
 
 def require_clauses(model: PurchaseModel) -> ClauseModel:

@@ -17,7 +17,7 @@ from whyrec.purchases.models.base import PaperSettings
 from whyrec.purchases.models.clause_model import ClauseModel
 from whyrec.tsetlin import pytsetlin_cuda
 from whyrec.tsetlin.automata import Sampler
-from whyrec.tsetlin.machine import Machine, multi_class_sampler
+from whyrec.tsetlin.machine import Machine, multi_class_sampler, warm_up
 from whyrec.tsetlin.rules import Rules
 
 
@@ -54,6 +54,11 @@ class TsetlinPaper(ClauseModel):
     @classmethod
     def input_kind(cls, settings: Any) -> InputKind:
         return "paper"
+
+    @classmethod
+    def warm_up(cls, device: str) -> None:
+        super().warm_up(device)
+        warm_up(device)
 
     @classmethod
     def fit(

@@ -118,6 +118,9 @@ def _added_purchases(model: PurchaseModel, record: CustomerRecord, place: int) -
     """Return edits that add a purchase: of a related item yesterday, or of the item on a recent day."""
     ids, target = record.data.items.index, record.features.catalogue[place]
     companions = related_items(model, place, record.day)
+    if model.features.has_tastes:
+        # A taste counts different products.
+        companions = companions[~np.isin(companions, record.items)]
     wanted = [*((item, 1) for item in companions[:_RELATED_ITEMS]), *((target, ago) for ago in _DAYS_AGO)]
     bought = set(zip(record.items.tolist(), record.ages.tolist()))
     new = [purchase for purchase in wanted if purchase not in bought]
@@ -133,8 +136,17 @@ def _rewarded_products(model: PurchaseModel, place: int) -> np.ndarray:
     things = encoding.source[own.literals[bought] - own.features] - basket.first_antecedent
     points = own.weights.repeat(np.diff(own.starts))[bought]
     is_product = (things >= 0) & (things < len(basket.products))
-    worth = np.bincount(things[is_product], points[is_product])
-    return basket.products[np.argsort(-worth, kind="stable")[: np.count_nonzero(worth > 0)]]
+    items = model.features.data.items
+    worth = np.bincount(basket.products[things[is_product]], points[is_product], len(items))
+    tastes = encoding.source[own.literals[own.starts[:-1]] % own.features] - basket.first_taste
+    worth = worth + basket.tastes.products @ np.bincount(
+        tastes[tastes >= 0], own.weights[tastes >= 0], len(basket.tastes)
+    )
+    worth[model.features.catalogue[place]] = 0
+    # Of a taste's many products, the best known come first.
+    return np.lexsort((-np.bincount(model.features.data.item_of, minlength=len(items)), -worth))[
+        : np.count_nonzero(worth > 0)
+    ]
 
 
 def _forget_hindering_items(

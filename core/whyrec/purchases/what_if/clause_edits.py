@@ -1,4 +1,4 @@
-"""Muting and reweighting the clauses of a trained model."""
+"""Muting and reweighting the clauses of a trained model, and changing its tastes' products."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,6 +11,8 @@ import pandas as pd
 from whyrec.errors import SettingError, unknown
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.features.attributes import Attribute
+from whyrec.purchases.features.inputs import Features
+from whyrec.purchases.features.readable.tastes import Tastes
 from whyrec.purchases.models.clause_model import ClauseModel
 from whyrec.purchases.what_if.customer_edits import with_scalar_fields
 from whyrec.tsetlin.rules import Rules
@@ -25,9 +27,12 @@ class ClauseEdit:
 
     Args:
         clause: The clause to reweight, by its id in `run.clauses`. An id stays with its clause through edits.
+            A taste's id, from `run.tastes`, mutes that taste for every item.
         weight: Its new weight. 0 mutes it.
         item: The item, where the clause is one of its own.
         attribute: In place of the others: mute every clause that uses this attribute.
+        add: With a taste's id: put this product into the taste. The taste's points stay as they are.
+        remove: With a taste's id: take this product out of it.
 
     Examples:
         >>> run = whyrec.train("shop", "card")
@@ -38,12 +43,17 @@ class ClauseEdit:
     weight: float = 0.0
     item: str = ""
     attribute: str = ""
+    add: str = ""
+    remove: str = ""
 
     def describe(self, names: pd.Series) -> str:
         """Word the edit as an instruction, given each item's name by its id."""
         if self.attribute:
             return f"Mute every clause that uses “{self.attribute}”"
-        clause = f"clause {self.clause}"
+        if self.add or self.remove:
+            words = f"Add “{names[self.add]}” to" if self.add else f"Remove “{names[self.remove]}” from"
+            return f"{words} taste {self.clause}"
+        clause = f"{'taste' if self.clause.startswith('T') else 'clause'} {self.clause}"
         if self.item:
             clause += f" of “{names[self.item]}”"
         return f"Give {clause} a weight of {self.weight:g}" if self.weight else f"Mute {clause}"
@@ -52,10 +62,12 @@ class ClauseEdit:
 CheckedClauseEdit = Annotated[ClauseEdit, with_scalar_fields(ClauseEdit)]
 
 
-def stored_fields(edit: ClauseEdit) -> tuple[str, float, str, str]:
+def stored_fields(edit: ClauseEdit) -> tuple[str | float, ...]:
     """Return an edit's fields for a run's config, with unused ones blank so that equal edits share a key."""
     if edit.attribute:
         return "", 0.0, "", edit.attribute
+    if edit.add or edit.remove:
+        return edit.clause, 0.0, "", "", str(edit.add), str(edit.remove)
     item = str(edit.item) if edit.clause.startswith("I") else ""
     return edit.clause, _round_weight(edit.weight), item, ""
 
@@ -80,7 +92,18 @@ def apply_clause_edits(
     present = {"shared": model.shared, "own": model.own}
     banks = {name: rules.with_fixed_numbers() for name, rules in present.items() if rules}
     weights = {name: rules.weights.copy() for name, rules in banks.items()}
+    features = model.features
     for edit in edits:
+        if edit.add or edit.remove:
+            features = _with_product_moved(features, edit)
+            continue
+        if str(edit.clause).startswith("T") and not edit.attribute:
+            tastes = _tastes(features)
+            if edit.weight:
+                raise SettingError(
+                    "A taste has points for each item. Mute it with 0, or reweight an item's clause."
+                )
+            edit = ClauseEdit(attribute=tastes.attributes[tastes.position(edit.clause)].name)
         if edit.attribute:
             if edit.attribute not in mutable_attributes(model):
                 raise unknown("attribute", edit.attribute, mutable_attributes(model))
@@ -102,7 +125,24 @@ def apply_clause_edits(
         arrays |= banks["shared"].to_arrays("unedited")
     for name, rules in banks.items():
         arrays |= rules.reweighted(weights[name]).to_arrays(name)
-    return type(model)(model.settings, arrays, model.features)
+    return type(model)(model.settings, arrays, features)
+
+
+def _tastes(features: Features) -> Tastes:
+    if not features.has_tastes:
+        raise SettingError("This run has no tastes. Train 'tsetlin' to get some.")
+    return features.basket.tastes
+
+
+def _with_product_moved(features: Features, edit: ClauseEdit) -> Features:
+    """Return the features with an edit's product put into its taste, or taken out."""
+    tastes = _tastes(features)
+    for name, included in ((edit.add, True), (edit.remove, False)):
+        if name:
+            tastes = tastes.with_product(
+                tastes.position(edit.clause), features.data.item(name), str(name), included
+            )
+    return features.with_tastes(tastes)
 
 
 def _clauses_using(model: ClauseModel, bank: str, rules: Rules, name: str) -> np.ndarray:

@@ -69,6 +69,11 @@ class CoalescedMachine:
         self.bias = np.zeros(settings.outputs, np.int64)
         self._noise = self._rng.integers(1 << 16, size=kernel.NOISE_OFFSETS + clauses, dtype=np.uint16)
 
+    def start_with(self, features: np.ndarray, depth: int) -> None:
+        """Give each clause one of `features` before training, so that its weights learn from the outset."""
+        self.members[:, 0] = features
+        self.states[features, np.arange(len(features))] = depth
+
     def learn(self, batch: Batch) -> None:
         """Learn from each example of a batch in turn."""
         settings = self.settings

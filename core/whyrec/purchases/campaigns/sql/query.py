@@ -16,6 +16,7 @@ from whyrec.purchases.explain.card import CONTEXTS
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.features.readable.basket import THRESHOLDS
 from whyrec.purchases.features.readable.category_facts import KEY, Traits, is_placeholder
+from whyrec.purchases.features.readable.tastes import LEVELS
 from whyrec.purchases.features.readable.threshold_features import NEVER
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.clause_model import require_clauses
@@ -107,6 +108,8 @@ _Tables = dict[str, tuple[list[str], list[tuple[object, ...]]]]
 _TABLE_COMMENTS = {
     "catalogue": "The items that the model ranks.",
     "product_rules": "Points for an item if they bought a product within so many days.",
+    "taste_products": "The products of each taste.",
+    "taste_rules": "Points for a new item, if they bought 1 of a taste's products, 2, or more.",
     "head_starts": "Points for a new arrival, for those who have not bought it.",
     "customer_rules": "Points for an item if the customer meets one of the conditions that `own` numbers.",
     "kind_rules": "Points for an item if they ever bought something with a value of an attribute.",
@@ -216,6 +219,7 @@ def _own_rule_steps(model: PurchaseModel) -> tuple[list[Step], _Tables]:
     by_kind: list[tuple[object, ...]] = []
     head_starts: list[tuple[object, ...]] = []
     by_customer = defaultdict(list)
+    by_taste: dict[tuple[str, str, int], list[float]] = defaultdict(lambda: [0] * LEVELS)
     for index, (item, weight) in enumerate(zip(owners, own.weights.tolist())):
         literals, points = own.clause(index), int(weight) if weight.is_integer() else weight
         negated, feature = divmod(int(literals[0]), len(encoding))
@@ -231,6 +235,11 @@ def _own_rule_steps(model: PurchaseModel) -> tuple[list[Step], _Tables]:
                 else f"{column} >= {np.float32(limit)}"
             )
             by_customer[f"NOT COALESCE({holds}, FALSE)" if negated else holds].append((item, points))
+        elif attribute >= basket.first_taste:
+            only_new = int(encoding.source[literals[-1] % len(encoding)] != attribute)
+            by_taste[item, basket.tastes.listed[attribute - basket.first_taste].id, only_new][
+                int(limit) - 1
+            ] = points
         elif not negated:
             head_starts.append((item, points))
         elif thing < len(products):
@@ -256,6 +265,23 @@ def _own_rule_steps(model: PurchaseModel) -> tuple[list[Step], _Tables]:
             """SELECT habits.customer, rules.item, rules.points FROM product_rules AS rules
             JOIN habits ON habits.item = rules.product AND habits.days_ago <= rules.within_days
             LEFT JOIN habits AS had ON had.customer = habits.customer AND had.item = rules.item
+            WHERE rules.only_new = 0 OR had.item IS NULL"""
+        )
+    if by_taste:
+        members, tastes = basket.tastes.products.nonzero()
+        named = [
+            (basket.tastes.listed[taste].id, item) for taste, item in zip(tastes, data.items.index[members])
+        ]
+        tables["taste_products"] = ["taste", "product"], sorted(named)
+        columns = ["item", "taste", "only_new", "for_1", "for_2", "for_more"]
+        tables["taste_rules"] = columns, [(*key, *points) for key, points in by_taste.items()]
+        parts.append(
+            """SELECT tasted.customer, rules.item, CASE tasted.products WHEN 1 THEN rules.for_1
+            WHEN 2 THEN rules.for_2 ELSE rules.for_more END AS points
+            FROM (SELECT customer, taste, COUNT(*) AS products FROM habits
+            JOIN taste_products ON taste_products.product = habits.item GROUP BY customer, taste) AS tasted
+            JOIN taste_rules AS rules ON rules.taste = tasted.taste
+            LEFT JOIN habits AS had ON had.customer = tasted.customer AND had.item = rules.item
             WHERE rules.only_new = 0 OR had.item IS NULL"""
         )
     if head_starts:

@@ -1,4 +1,4 @@
-"""The profile that an item's own rules read: a customer's attributes, and the products they bought."""
+"""The profile that an item's own rules read: the products that a customer bought, and their tastes."""
 
 from dataclasses import replace
 
@@ -7,27 +7,29 @@ from scipy import sparse
 
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.purchases.features.attributes import Attribute, categories_of, spoken
-from whyrec.purchases.features.encoding import MOST_CATEGORIES, Encoding, common_categories
+from whyrec.purchases.features.encoding import Encoding
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.readable.category_facts import Traits
-from whyrec.purchases.features.readable.threshold_features import NEVER, Recency
+from whyrec.purchases.features.readable.tastes import LEVELS, Tastes
+from whyrec.purchases.features.readable.threshold_features import NEVER, Recency, ThresholdFeature
 
 RECENT_DAYS = 90
 # An antecedent's two features: they have not bought it in the last 90 days, and they have never bought it.
 THRESHOLDS = (RECENT_DAYS + 1, NEVER)
-# The numbers of one digit, such as 0.5, 3 and 40.
-_ROUND_NUMBERS = np.array([float(f"{digit}e{power}") for power in range(-2, 10) for digit in range(1, 10)])
 
 
 class Basket:
-    """A profile of the customer's own attributes, then the days since they bought each antecedent.
+    """A profile: the customer's attributes, the days since they bought each antecedent, and their `tastes`.
 
     An antecedent is what a rule can say that they bought. They are `products` [n], which are items, and then
     `categories` [n, 2], each a trait and one of its values. `product_of` has each item's place among the
-    products, or -1.
+    products, or -1. Only stored runs have rules about attributes or categories.
     """
 
-    def __init__(self, data: PurchaseData, products: np.ndarray, categories: np.ndarray) -> None:
+    def __init__(
+        self, data: PurchaseData, products: np.ndarray, categories: np.ndarray, tastes: Tastes
+    ) -> None:
+        self.tastes = tastes
         self.products, self._traits = products, Traits(data.item_attributes)
         self.first_antecedent = data.customers.shape[1]
         self.antecedent_count = len(products) + len(categories)
@@ -55,31 +57,19 @@ class Basket:
             about = days_since_bought(f"Bought {name} “{value}”", f"something whose {name} is “{value}”")
             self.attributes.append(replace(about, group="trait", topic="trait"))
             self._category_of[trait][code] = antecedent
+        self.first_taste = len(self.attributes)
+        self.attributes += tastes.attributes
 
-    @staticmethod
-    def top_categories(data: PurchaseData, day: int) -> np.ndarray:
-        """Return the (trait, code) of each trait's values that were bought most before `day`."""
-        sold, categories = data.sales(data.first_day, day), []
-        for trait, codes in enumerate(Traits(data.item_attributes).codes):
-            counts = np.bincount(codes[codes >= 0], sold[codes >= 0])
-            common = np.argsort(-counts, kind="stable")[: min(MOST_CATEGORIES, np.count_nonzero(counts))]
-            categories += [(trait, code) for code in sorted(common)]
-        return np.array(categories, np.int64).reshape(-1, 2)
-
-    def encoding(self, sample: Histories) -> Encoding:
-        """Choose the profile's 0/1 features. A number gets the round thresholds that divide `sample`."""
-        features: list[tuple[int, float, float]] = []
-        for index, (about, values) in enumerate(zip(self.attributes, sample.attributes.T)):
-            known = values[~np.isnan(values)]
-            if about.categories is not None:
-                features += [(index, code, code) for code in common_categories(known)]
-            elif len(known):
-                low, high = np.percentile(known, [5, 95])
-                cuts = _ROUND_NUMBERS[(low < _ROUND_NUMBERS) & (high >= _ROUND_NUMBERS)][-12:]
-                features += [(index, cut, np.inf) for cut in cuts]
-        for index in range(self.first_antecedent, len(self.attributes)):
-            features += [(index, threshold, np.inf) for threshold in THRESHOLDS]
-        return Encoding.from_ranges(features)
+    def encoding(self) -> Encoding:
+        """Return the profile's 0/1 features: two for each antecedent, and then one for a taste's level."""
+        return Encoding.from_ranges(
+            [
+                (index, threshold, np.inf)
+                for index, about in enumerate(self.attributes)
+                if isinstance(about, ThresholdFeature)
+                for threshold in about.thresholds
+            ]
+        )
 
     def this_item_attribute(self, product: int) -> Recency:
         """Return a product's attribute as that product's own rules word it, as "this item"."""
@@ -90,7 +80,14 @@ class Basket:
 
         `size` is the number of features in the profile's encoding.
         """
-        return int(size - len(THRESHOLDS) * (self.antecedent_count - antecedent) + (days == NEVER))
+        later = len(THRESHOLDS) * (self.antecedent_count - antecedent) + LEVELS * len(self.tastes)
+        return int(size - later + (days == NEVER))
+
+    def taste_bands(self, taste: int, size: int) -> list[tuple[int, ...]]:
+        """Return the literals that say that they bought 1 of a taste's products, 2, and so on."""
+        first = size - LEVELS * (len(self.tastes) - taste)
+        *lower, top = range(first, first + LEVELS)
+        return [*((feature, size + feature + 1) for feature in lower), (top,)]
 
     def _purchases(self, histories: Histories) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the antecedent, customer and age of each purchase of an antecedent."""
@@ -105,6 +102,7 @@ class Basket:
         values[: self.first_antecedent] = histories.attributes.T
         antecedents, customers, ages = self._purchases(histories)
         np.minimum.at(values, (self.first_antecedent + antecedents, customers), ages.astype(np.float32))
+        values[self.first_taste :] = self.tastes.counts(histories).toarray().T
         return values
 
     def bought(self, histories: Histories) -> sparse.csr_array:

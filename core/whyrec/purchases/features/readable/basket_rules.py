@@ -14,6 +14,7 @@ from scipy import sparse
 from whyrec.purchases.features.encoding import Encoding
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.readable.basket import RECENT_DAYS, THRESHOLDS, Basket
+from whyrec.purchases.features.readable.tastes import LEVELS
 from whyrec.tsetlin.rules import Rules
 
 
@@ -23,11 +24,12 @@ class BasketRules:
     def __init__(self, own: Rules, bank_of: np.ndarray, basket: Basket, encoding: Encoding) -> None:
         self.own, self.bank_of, self.basket = own, bank_of, basket
         self._size = size = len(encoding)
-        self._first = size - len(THRESHOLDS) * basket.antecedent_count
+        self._first = basket.feature(0, RECENT_DAYS, size)
+        self._first_taste = size - LEVELS * len(basket.tastes)
         self._attributes = encoding.only(np.arange(self._first))
         # Everyone flips the last literal, which triggers the rules that have no other trigger.
         self._defaults = np.zeros(2 * size + 1, bool)
-        self._defaults[self._first : size] = True
+        self._defaults[self._first : self._first_taste] = self._defaults[size + self._first_taste : -1] = True
         self._clauses = own.starts.astype(np.int64), own.literals.astype(np.int64)
 
     @cached_property
@@ -73,6 +75,11 @@ class BasketRules:
         for offset, purchases in enumerate((histories.within(RECENT_DAYS), histories)):
             customers, antecedents = self.basket.bought(purchases).tocoo().coords
             features = self._first + len(THRESHOLDS) * antecedents + offset
+            parts += [(customers, features), (customers, features + size)]
+        counts = self.basket.tastes.counts(histories).tocoo()
+        for level in range(LEVELS):
+            customers, tastes = (part[counts.data > level] for part in counts.coords)
+            features = self._first_taste + LEVELS * tastes + level
             parts += [(customers, features), (customers, features + size)]
         customers, literals = map(np.concatenate, zip(*parts))
         order = np.argsort(customers, kind="stable")

@@ -10,6 +10,7 @@ from itertools import product
 
 import numpy as np
 
+from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.models.points.rule_learner import RuleLearner
 from whyrec.purchases.models.points.training_lists import RECENT_RANK, TrainingPairs, without_window
 from whyrec.tsetlin.selection.forward_selection import Candidate, ClauseSelector, Weights
@@ -66,7 +67,7 @@ def start_from_obvious(learner: RuleLearner, pool: Sequence[Candidate], weights:
         if max(gains) > -np.inf:
             _imitate(learner, blend(learner.lists.scores(weights), *blends[int(np.argmax(gains))]))
             return None
-    rules = _obvious_rules(learner, with_habit)
+    rules = obvious_rules(learner.examples.features, with_habit)
     _imitate(learner, learner.lists.scores(rules))
     return rules
 
@@ -97,12 +98,15 @@ def _reliable_gain(pairs: TrainingPairs, gains: np.ndarray) -> float:
     return -np.inf if is_behind or mean < 0 else mean
 
 
-def _obvious_rules(learner: RuleLearner, with_habit: bool) -> Weights:
+def obvious_rules(features: Features, with_habit: bool) -> Weights:
     """Return buy-again as rules, or best sellers alone, with the rules that matter most first."""
-    rules: Weights = {}
+    rules, encoding = Weights(), features.fact_encoding
+    feature_of = {asked: feature for feature, asked in enumerate(zip(encoding.source, encoding.low))}
     for times, rank in zip(*_OBVIOUS_THRESHOLDS.values()):
         if with_habit:
-            rules[learner.grammar.feature("bought", times),] = _FURTHER_STEP if times > 1 else _FIRST_STEP
-        if (feature := learner.grammar.feature(RECENT_RANK, rank)) >= 0:
-            rules[feature + len(learner.grammar.encoding),] = _RANK_STEP
+            rules[feature_of[features.facts.rows["bought"], times],] = (
+                _FURTHER_STEP if times > 1 else _FIRST_STEP
+            )
+        if (feature := feature_of.get((features.facts.rows[RECENT_RANK], rank), -1)) >= 0:
+            rules[feature + len(encoding),] = _RANK_STEP
     return rules

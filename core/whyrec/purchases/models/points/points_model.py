@@ -1,5 +1,6 @@
 """The base class of `tsetlin` and `card`."""
 
+from itertools import groupby, pairwise
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,11 +10,11 @@ from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.facts import THRESHOLD_KEYS
 from whyrec.purchases.features.inputs import AnyInputKind, Features
 from whyrec.purchases.models.clause_model import ClauseModel
-from whyrec.purchases.models.points import product_rules
-from whyrec.purchases.models.points.product_rules import KINDS, ProductRuleLimits
+from whyrec.purchases.models.points.lines import band_points
+from whyrec.purchases.models.points.product_rules import KINDS, ProductRuleLimits, Strengths
 from whyrec.purchases.models.points.rule_learner import RuleLearner
 from whyrec.tsetlin.rules import Rules
-from whyrec.tsetlin.selection.forward_selection import Candidate, Weights
+from whyrec.tsetlin.selection.forward_selection import Candidate, Literals, Weights
 from whyrec.tsetlin.selection.softmax_loss import warm_up
 
 
@@ -21,6 +22,7 @@ class PointsModel(ClauseModel):
     """A model that scores in whole points, from rules over threshold facts and the customer's basket."""
 
     facts = THRESHOLD_KEYS
+    spreads = False
     # So many points multiply the odds of a purchase by e.
     points_per_logit: ClassVar[int]
 
@@ -29,7 +31,7 @@ class PointsModel(ClauseModel):
         return "plain"
 
     @classmethod
-    def product_rule_limits(cls, settings: Any) -> ProductRuleLimits:
+    def product_rule_limits(cls, settings: Any, features: Features) -> ProductRuleLimits:
         """Return the limits on an item's product rules under these settings."""
         raise NotImplementedError
 
@@ -45,11 +47,12 @@ class PointsModel(ClauseModel):
         return {rule: points for rule, points in rounded.items() if points}
 
     @classmethod
-    def item_rule_arrays(cls, features: Features, banks: dict[int, Weights], scales: np.ndarray) -> Arrays:
+    def item_rule_arrays(cls, features: Features, strengths: Strengths, scales: np.ndarray) -> Arrays:
         """Return the arrays that store the items' own rules, rounded to points.
 
         `scales` are stored too, so that an item which is added later gets its rules as the others did.
         """
+        banks = strengths.rules(features, scales)
         filled = {place: points for place in sorted(banks) if (points := cls.to_points(banks[place]))}
         if not filled:
             return {"product_scales": scales}
@@ -61,14 +64,26 @@ class PointsModel(ClauseModel):
         raise NotImplementedError
 
     def fitted_terms(self, rules: Rules) -> Weights:
-        """Return what a refit adjusts in a shared bank, in points: by default, each clause's weight."""
-        return {
-            tuple(rules.clause(index).tolist()): float(weight) for index, weight in enumerate(rules.weights)
-        }
+        """Return what a refit adjusts: the steps in points outward from each line's zero.
+
+        A stored run without bands has a term for each rule.
+        """
+        points, steps = dict(zip(_clauses(rules), rules.weights.tolist())), Weights()
+        if self.bands is None:
+            return points
+        for _, group in groupby(self.bands, lambda band: band.line):
+            is_below_zero = True
+            for lower, upper in pairwise(group):
+                is_below_zero &= lower.literals in points
+                rise = points.get(upper.literals, 0) - points.get(lower.literals, 0)
+                step, size = (lower.ceiling, -rise) if is_below_zero else (upper.floor, rise)
+                steps[*lower.given, *step] = size
+        return steps
 
     def clause_weights(self, rules: Rules, terms: Weights) -> np.ndarray:
-        """Return the weight of each clause of `rules`, given new values for their `fitted_terms`."""
-        return np.array([terms[tuple(rules.clause(index).tolist())] for index in range(len(rules.weights))])
+        """Add new values of the `fitted_terms` up into the points of each band of `rules`."""
+        points = terms if self.bands is None else band_points(self.features.fact_encoding, self.arrays, terms)
+        return np.array([points[clause] for clause in _clauses(rules)])
 
     @property
     def product_scales(self) -> np.ndarray:
@@ -85,6 +100,14 @@ class PointsModel(ClauseModel):
         self, features: Features, day: int, places: np.ndarray | None = None
     ) -> dict[int, Weights]:
         """Learn product rules in points at the stored scales, for `places` or else all that get some."""
-        limits = self.product_rule_limits(self.settings)
-        banks = product_rules.learn_rules(features, day, limits, self.product_scales, places)
+        if not self.product_scales.any():
+            return {}
+        strengths = Strengths.measure(
+            features, day, self.product_rule_limits(self.settings, features), places
+        )
+        banks = strengths.rules(features, self.product_scales)
         return {place: points for place, weights in banks.items() if (points := self.to_points(weights))}
+
+
+def _clauses(rules: Rules) -> list[Literals]:
+    return [tuple(rules.clause(index).tolist()) for index in range(len(rules.weights))]

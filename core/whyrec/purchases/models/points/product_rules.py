@@ -1,9 +1,10 @@
 """Learning an item's own rules, which speak to a customer who has never bought it.
 
-Most say "they bought X", for the products with the strongest links to the item: half by what the same
-customers bought, a quarter by shared baskets, and a quarter by likeness. A new arrival also gets a head start
-for being like items that sell. A rule's weight is its strength, times a scale that all rules of its kind
-share. The scales are fitted on first purchases, with links from before each training window.
+A card's say "they bought X", and those of `tsetlin` "they bought so many of this taste's products". Either
+way they name the sources with the strongest links to the item: half by what the same customers bought, a
+quarter by shared baskets, and a quarter by likeness. A new arrival also gets a head start for being like
+items that sell. A rule's weight is its strength, times a scale that all rules of its kind share. The scales
+are fitted on first purchases, with links from before each training window.
 """
 
 from dataclasses import dataclass
@@ -13,9 +14,11 @@ from scipy import sparse
 
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features
-from whyrec.purchases.features.product_links import ProductLinks, strongest_links
+from whyrec.purchases.features.product_links import strongest_links
+from whyrec.purchases.features.readable.tastes import LEVELS, Tastes, as_strength
 from whyrec.purchases.features.readable.threshold_features import NEVER
-from whyrec.tsetlin.selection.forward_selection import Weights
+from whyrec.purchases.features.taste_links import TasteLinks
+from whyrec.tsetlin.selection.forward_selection import Literals, Weights
 
 # The three kinds of link, and then a new arrival's head start.
 KINDS = 4
@@ -23,84 +26,87 @@ KINDS = 4
 
 @dataclass(frozen=True)
 class ProductRuleLimits:
-    """Up to `count` product rules an item, from EASE with this `ridge`.
-
-    Unless `only_new`, a rule leaves out its condition that the item is new to the customer.
-    """
+    """Up to `count` sources an item, which are `tastes` or else products, and the regression's `ridge`."""
 
     count: int
     ridge: float
-    only_new: bool = True
+    tastes: Tastes | None = None
 
 
 @dataclass(frozen=True)
 class Strengths:
-    """The strengths of some items' rules: `links`, each [dataset items, catalogue], and `head_starts`."""
+    """The strengths of some items' rules as of `day`: `links`, each [sources, catalogue], and `head_starts`.
 
+    The sources are `tastes`, or else the dataset's items.
+    """
+
+    day: int
     links: list[sparse.csr_array]
     head_starts: np.ndarray
+    tastes: Tastes | None
 
     @classmethod
     def measure(
         cls, features: Features, day: int, limits: ProductRuleLimits, places: np.ndarray | None = None
     ) -> "Strengths":
         """Find the strongest links to `places`, by default all that get rules, in the sales before `day`."""
-        links, catalogue = features.product_links(day), features.catalogue
-        shape, head_starts = (len(features.data.items), len(catalogue)), np.zeros(len(catalogue), np.float32)
+        links, catalogue, tastes = features.product_links(day), features.catalogue, limits.tastes
+        shape = len(features.data.items if tastes is None else tastes), len(catalogue)
+        head_starts = np.zeros(len(catalogue), np.float32)
         places = links.targets(catalogue) if places is None else places
-        if not (limits.count and len(places)):
-            return cls([sparse.csr_array(shape, dtype=np.float32)] * (KINDS - 1), head_starts)
+        if not (limits.count and len(places) and shape[0]):
+            return cls(day, [sparse.csr_array(shape, dtype=np.float32)] * (KINDS - 1), head_starts, tastes)
         items, quarter = catalogue[places], limits.count // 4
-        found = [
-            _keep_strongest(
-                links, links.same_buyers(items, limits.ridge), limits.count - 2 * quarter, places, shape
-            ),
-            _keep_strongest(links, links.same_basket(items), quarter, places, shape),
-            _keep_strongest(links, links.likeness(items), quarter, places, shape),
-        ]
-        if limits.only_new and (is_arrival := np.isin(items, links.arrivals)).any():
+
+        def strongest(values: np.ndarray, count: int = quarter) -> sparse.csr_array:
+            """Keep each place's strongest links. A strength is the root of one, to even them out."""
+            columns, best = strongest_links(values, count)
+            rows, ranks = best.nonzero()
+            sources = links.sources[columns[rows, ranks]] if tastes is None else columns[rows, ranks]
+            return sparse.csr_array((np.sqrt(best[rows, ranks]), (sources, places[rows])), shape, np.float32)
+
+        if tastes is None:
+            by_buyers = links.same_buyers(items, limits.ridge)
+            others = [strongest(links.same_basket(items)), strongest(links.likeness(items))]
+        else:
+            from_tastes = TasteLinks(links, tastes, items)
+            by_buyers = from_tastes.same_buyers(limits.ridge)
+            others = [strongest(from_tastes.same_basket()), strongest(from_tastes.likeness(by_buyers))]
+        if (is_arrival := np.isin(items, links.arrivals)).any():
             head_starts[places[is_arrival]] = links.sales_of_look_alikes(items[is_arrival])
-        return cls(found, head_starts)
+        return cls(day, [strongest(by_buyers, limits.count - 2 * quarter), *others], head_starts, tastes)
 
     def totals(self, histories: Histories) -> list[sparse.csr_array]:
         """Sum each kind's strengths over each customer's purchases: [customers, catalogue]."""
-        bought = histories.matrix(self.links[0].shape[0])
-        return [bought @ kind for kind in self.links]
+        if self.tastes is None:
+            sources = histories.matrix(self.links[0].shape[0])
+        else:
+            sources = self.tastes.counts(histories)
+            sources.data = as_strength(sources.data)
+        return [sources @ kind for kind in self.links]
 
+    def rules(self, features: Features, scales: np.ndarray) -> dict[int, Weights]:
+        """Return each place's own rules at these `scales`. The basket of `features` holds any `tastes`."""
+        basket, size = features.basket, len(features.profile_encoding)
+        never = [basket.feature(product, NEVER, size) for product in range(len(basket.products))]
+        itself, banks = basket.product_of[features.catalogue].tolist(), dict[int, Weights]()
+        # Where the data goes on past `day`, an arrival may sell in it, and would then be counted twice.
+        for place in np.flatnonzero(self.head_starts * (self.day > features.data.last_day)).tolist():
+            if itself[place] >= 0:
+                banks[place] = {features.head_start_clause(place): scales[-1] * self.head_starts[place]}
 
-def _keep_strongest(
-    links: ProductLinks, values: np.ndarray, count: int, places: np.ndarray, shape: tuple[int, int]
-) -> sparse.csr_array:
-    """Keep each place's `count` strongest links. A strength is the root of one, to even them out."""
-    columns, strongest = strongest_links(values, count)
-    rows, ranks = strongest.nonzero()
-    where = links.sources[columns[rows, ranks]], places[rows]
-    return sparse.csr_array((np.sqrt(strongest[rows, ranks]), where), shape)
-
-
-def learn_rules(
-    features: Features,
-    day: int,
-    limits: ProductRuleLimits,
-    scales: np.ndarray,
-    places: np.ndarray | None = None,
-) -> dict[int, Weights]:
-    """Learn the own rules of `places`, by default all that get some, from the purchases before `day`."""
-    if not scales.any():
-        return {}
-    strengths = Strengths.measure(features, day, limits, places)
-    basket, size = features.basket, len(features.profile_encoding)
-    antecedent_of = basket.product_of.tolist()
-    itself = basket.product_of[features.catalogue].tolist()
-    never = [basket.feature(product, NEVER, size) for product in range(len(basket.products))]
-    banks: dict[int, Weights] = {}
-    # Where the data goes on past `day`, an arrival may sell in it, and would then be counted twice.
-    for place in np.flatnonzero(strengths.head_starts * (day > features.data.last_day)).tolist():
-        if itself[place] >= 0:
-            banks[place] = {features.head_start_clause(place): scales[-1] * strengths.head_starts[place]}
-    total = sparse.coo_array(sum(scale * kind for scale, kind in zip(scales, strengths.links)))
-    for source, place, weight in zip(*(part.tolist() for part in (*total.coords, total.data))):
-        if antecedent_of[source] >= 0:
-            is_new = (never[itself[place]],) if limits.only_new and itself[place] >= 0 else ()
-            banks.setdefault(place, {})[size + never[antecedent_of[source]], *is_new] = weight
-    return banks
+        # The clauses by which each source speaks, each with a multiple of its weight.
+        clauses: list[list[tuple[Literals, float]]]
+        if self.tastes is None:
+            clauses = [[((size + never[one],), 1)] if one >= 0 else [] for one in basket.product_of.tolist()]
+        else:
+            multiples = as_strength(np.arange(1, LEVELS + 1)).tolist()
+            clauses = [
+                list(zip(basket.taste_bands(taste, size), multiples)) for taste in range(len(self.tastes))
+            ]
+        total = sparse.coo_array(sum(scale * kind for scale, kind in zip(scales, self.links)))
+        for source, place, weight in zip(*(part.tolist() for part in (*total.coords, total.data))):
+            is_new = (never[itself[place]],) if itself[place] >= 0 else ()
+            for literals, multiple in clauses[source]:
+                banks.setdefault(place, {})[literals + is_new] = weight * multiple
+        return banks

@@ -1,4 +1,4 @@
-"""Which shared rules are allowed: a rule's conditions must all point the same way as its weight.
+"""Which shared rules are allowed: each is one condition, which points the same way as its weight.
 
 A condition counts only if it sets an item apart: "it is among the 10 best sellers" does, and "it is not among
 the 3 best" does not. A rule may also hold context, as "they have never bought it" is for a best seller.
@@ -13,8 +13,7 @@ from whyrec.purchases.features.readable.bands import BOUGHT_BEFORE
 from whyrec.purchases.features.readable.threshold_features import ThresholdFeature
 from whyrec.tsetlin.selection.forward_selection import Literals
 
-# (fact, threshold, whether it is reached) for the context that may stand in a rule of either sign.
-_NEVER_BOUGHT, _BOUGHT_BEFORE = ("bought", 1, False), ("bought", 1, True)
+# (fact, threshold, whether it is reached)
 _NOT_JUST_BOUGHT = {("last_bought", 8, True), ("last_bought", 15, True)}
 # What is true of a greater share of the purchases does not set an item apart.
 _MOST_SHARE = 0.5
@@ -24,7 +23,7 @@ class RuleGrammar:
     """The role that each literal may play in a shared rule.
 
     `polarity` is 1 for a literal that favours an item, -1 for one that counts against it, and otherwise 0.
-    `is_context` marks those that may stand in a rule of either sign. `cooldowns` lists those that say that
+    `cooldowns` lists those that say that
     the customer has not just bought the item. The argument `shares` [features] is the share of purchases that
     reach each threshold. `plain_row` has the bits of an ordinary item that is new to the customer, for
     which no rule fires.
@@ -41,11 +40,6 @@ class RuleGrammar:
         )
         named = [(fact.key, threshold, reached) for fact, threshold, reached in literals]
         self.cooldowns = [literal for literal, name in enumerate(named) if name in _NOT_JUST_BOUGHT]
-        self.is_context = np.array([name in (_NEVER_BOUGHT, _BOUGHT_BEFORE) for name in named])
-        self.is_context |= [fact.better is None for fact in self.facts]
-        self.is_context[self.cooldowns] = True
-        self.is_context &= (self.shares > 0) & (self.shares < 1)
-        self._features = {name[:2]: feature for feature, name in enumerate(named[: len(shares)])}
         self._contexts = BOUGHT_BEFORE + len(shares), BOUGHT_BEFORE
         self.plain_row = np.array(
             [
@@ -53,10 +47,6 @@ class RuleGrammar:
                 for fact, share in zip(self.facts, shares)
             ]
         )
-
-    def feature(self, key: str, threshold: int) -> int:
-        """Return the feature that says that a fact reaches a threshold, or -1 if there is none."""
-        return self._features.get((key, threshold), -1)
 
     def key_of(self, single: Literals) -> str:
         """Return the key of the fact that a single condition is about."""
@@ -74,25 +64,7 @@ class RuleGrammar:
     def forbid(self, keys: Iterable[str]) -> None:
         """Leave these facts out of every rule."""
         barred = np.isin([fact.key for fact in self.facts], list(keys))
-        self.polarity[barred], self.is_context[barred] = 0, False
-
-    @property
-    def usable(self) -> np.ndarray:
-        """The literals that some rule may hold."""
-        return np.flatnonzero((self.polarity != 0) | self.is_context)
-
-    def allowed_rule(self, literals: Iterable[int], sign: int) -> Literals:
-        """Return the literals that a rule of this sign may keep, merged by fact, or () if no rule is left."""
-        kept = [literal for literal in literals if self.polarity[literal] == sign or self.is_context[literal]]
-        topics = {self.facts[literal].topic for literal in kept if self.polarity[literal] == sign}
-        if "habit" not in topics:
-            # That they have not just bought it says something only of someone who buys it.
-            kept = [literal for literal in kept if literal not in self.cooldowns]
-        folded = tuple(literal for own in (self.encoding.fold(kept) or {}).values() for literal in own)
-        return folded if sign in self.polarity[list(folded)] else ()
-
-    def count_conditions(self, literals: Literals) -> int:
-        return len({self.facts[literal].key for literal in literals})
+        self.polarity[barred] = 0
 
     def single_conditions(self) -> Iterator[tuple[Literals, int]]:
         """Yield a rule of one condition for each threshold, with its sign.

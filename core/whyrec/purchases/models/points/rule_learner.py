@@ -1,9 +1,11 @@
 """The training steps that `tsetlin` and `card` share: selecting single conditions, and fitting the scales."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from whyrec.purchases.features.examples import Examples
-from whyrec.purchases.models.points.product_rules import KINDS, ProductRuleLimits, learn_rules
+from whyrec.purchases.models.points.product_rules import KINDS, Strengths
 from whyrec.purchases.models.points.rule_grammar import RuleGrammar
 from whyrec.purchases.models.points.training_lists import RECENT_RANK, TrainingLists, TrainingPairs
 from whyrec.tsetlin.selection.forward_selection import Candidate, ClauseSelector, Literals, Weights
@@ -11,14 +13,13 @@ from whyrec.tsetlin.selection.forward_selection import Candidate, ClauseSelector
 RIDGE = 1.0
 # With fewer to learn from, a rule costs less, or not even "they have bought it before" could pay.
 _FEW_PURCHASES = 300
-# Rules of several conditions are held back more, so that they adjust the single ones and do not replace them.
-_CONJUNCTION_RIDGE = 30.0
 
 
 class RuleLearner:
     """The state of one training of shared rules, which begins by selecting single conditions.
 
-    After construction, `weights` is the best model of single conditions, `scales` has the scale of each kind
+    `strengths_on` gives the own rules' strengths as of a day. After construction,
+    `weights` is the best model of single conditions, `scales` has the scale of each kind
     of own rule, and `selector` has those rules' scores as offsets. `penalty` is how much a condition must
     lower the loss. Given the weights and scales that an earlier training `kept`, it selects nothing.
     """
@@ -26,13 +27,13 @@ class RuleLearner:
     def __init__(
         self,
         examples: Examples,
-        limits: ProductRuleLimits,
+        strengths_on: Callable[[int], Strengths],
         penalty: float,
         seed: int,
         kept: tuple[Weights, np.ndarray] | None = None,
     ) -> None:
-        self.examples, self._limits, self.rng = examples, limits, np.random.default_rng(seed)
-        self.pairs = TrainingPairs.sample(examples, limits, self.rng)
+        self.examples, self.rng = examples, np.random.default_rng(seed)
+        self.pairs = TrainingPairs.sample(examples, strengths_on, self.rng)
         self.lists = TrainingLists(examples.features, self.pairs)
         self.penalty = penalty * min(1.0, int(self.pairs.labels.sum()) / _FEW_PURCHASES)
         self.grammar = RuleGrammar(examples.features, self.lists.shares.round(5))
@@ -79,10 +80,8 @@ class RuleLearner:
         self.weights = self.selector.refit(self.single_conditions, self.weights)
 
     def candidate(self, literals: Literals, sign: int) -> Candidate:
-        """Return a rule as a candidate for selection, with a penalty for each of its conditions."""
-        conditions = 1 if self.grammar.is_single(literals) else self.grammar.count_conditions(literals)
-        ridge = RIDGE if conditions == 1 else _CONJUNCTION_RIDGE
-        return Candidate(literals, sign, self.penalty * conditions, ridge)
+        """Return a condition as a candidate for selection."""
+        return Candidate(literals, sign, self.penalty, RIDGE)
 
     @property
     def single_conditions(self) -> list[Candidate]:
@@ -115,14 +114,3 @@ class RuleLearner:
                 self.selector.scores(self.weights) - self.by_row(self.own_scores)
             )
             self.scales = lists.fit_multiples(self.by_row(self.pairs.signals), self.scales, RIDGE)
-
-    def learn_product_rules(self) -> dict[int, Weights]:
-        """Learn every item's product rules from all the purchases, at the fitted scales."""
-        return learn_rules(self.examples.features, self.examples.task.start, self._limits, self.scales)
-
-    def expected_purchases(self, weights: Weights) -> np.ndarray:
-        """Return how many purchases these rules expect of each pair, given how many its list had."""
-        pairs = self.pairs
-        lists = 2 * pairs.rows + pairs.is_repeat
-        odds = pairs.stands_for * np.exp(self.lists.scores(weights) + self.own_scores)
-        return odds * np.bincount(lists, pairs.labels)[lists] / np.bincount(lists, odds)[lists]

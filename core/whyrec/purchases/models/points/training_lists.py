@@ -5,6 +5,7 @@ which also has one row that stands for their best new items. So a repeat's weigh
 the new items that it competes with, and the two kinds can be merged by score.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,7 +16,7 @@ from whyrec.data.time_windows import Window
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features
-from whyrec.purchases.models.points.product_rules import ProductRuleLimits, Strengths
+from whyrec.purchases.models.points.product_rules import Strengths
 from whyrec.tsetlin.packing import Columns
 from whyrec.tsetlin.rules import Rules
 from whyrec.tsetlin.selection.forward_selection import Weights
@@ -56,12 +57,14 @@ class TrainingPairs:
 
     @classmethod
     def sample(
-        cls, examples: Examples, limits: ProductRuleLimits, rng: np.random.Generator
+        cls, examples: Examples, strengths_on: Callable[[int], Strengths], rng: np.random.Generator
     ) -> "TrainingPairs":
         """Sample each training window's pairs, and compute their facts and signals."""
         parts, first_row, budget = [], 0, _PAIR_BUDGET // len(examples.windows)
         for number, window in enumerate(examples.windows):
-            rows, places, *columns = _sample_window(examples.features, window, limits, budget, rng)
+            rows, places, *columns = _sample_window(
+                examples.features, window, strengths_on(window.start), budget, rng
+            )
             parts.append((first_row + rows, places, np.full(len(rows), number), *columns))
             first_row += len(window.customers)
         return cls(*(np.concatenate(column, axis=-1) for column in zip(*parts)))
@@ -94,7 +97,7 @@ def _bounds(lists: np.ndarray) -> np.ndarray:
 
 
 def _sample_window(
-    features: Features, window: Window, limits: ProductRuleLimits, budget: int, rng: np.random.Generator
+    features: Features, window: Window, strengths: Strengths, budget: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, ...]:
     """Sample about `budget` pairs of a window, as the fields of `TrainingPairs` apart from `windows`.
 
@@ -108,7 +111,6 @@ def _sample_window(
     histories = Histories.before(data, window.customers[chosen], window.start)
     before = features.bought_before(histories)
     drawn, chances = features.sample_candidates(histories, _DRAWS, rng)
-    strengths = Strengths.measure(features, window.start, limits)
     totals = strengths.totals(histories)
 
     sold = data.sales(window.start - 14, window.start)[features.catalogue]

@@ -1,6 +1,7 @@
 """Updating a points model on later data: the same rules, with new points."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from whyrec.purchases.features.feature_mapping import map_features
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.models.points.obvious_start import start_from_obvious
 from whyrec.purchases.models.points.points_model import PointsModel
+from whyrec.purchases.models.points.product_rules import Strengths
 from whyrec.purchases.models.points.rule_learner import RuleLearner
 from whyrec.tsetlin.rules import Rules
 
@@ -68,9 +70,10 @@ class Refit:
         terms = kept.fitted_terms(shared)
         start = {literals: points / kept.points_per_logit for literals, points in terms.items()}
         examples = Examples.build(kept.features, task, task.training, seed, with_pairs=False)
-        limits = kept.product_rule_limits(settings)
+        limits = kept.product_rule_limits(settings, kept.features)
+        strengths_on = partial(Strengths.measure, kept.features, limits=limits)
         self._learner = learner = RuleLearner(
-            examples, limits, settings.lasso, seed, (start, kept.product_scales)
+            examples, strengths_on, settings.lasso, seed, (start, kept.product_scales)
         )
         pool = [learner.candidate(literals, int(np.sign(points))) for literals, points in terms.items()]
         self._pool = pool

@@ -1,0 +1,1 @@
+"""Learning tastes with a coalesced Tsetlin machine. Start at `learner.py`."""
