@@ -9,10 +9,10 @@ run: $(VENV)/.installed
 	$(BIN)/streamlit run app/main.py
 
 test: $(VENV)/.installed
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --ignore tests/browser --ignore tests/docs
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup --ignore tests/browser --ignore tests/docs
 
 browser: $(VENV)/.installed
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile tests/browser
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup tests/browser
 
 # The examples of the docstrings, the README and the tutorial. They train real models, in one store.
 doctest: $(VENV)/.installed
@@ -37,7 +37,7 @@ floors: $(VENV)/.installed
 	$(BIN)/uv venv --clear --python 3.11 $(FLOORS)
 	$(BIN)/uv pip install --python $(FLOORS) --resolution lowest-direct -e ".[dask]"
 	$(BIN)/uv pip install --python $(FLOORS) -e ".[test]"
-	OMP_NUM_THREADS=1 $(FLOORS)/bin/pytest -n 2 --dist loadfile --ignore tests/browser --ignore tests/docs
+	OMP_NUM_THREADS=1 $(FLOORS)/bin/pytest -n 2 --dist loadgroup --ignore tests/browser --ignore tests/docs
 
 # It makes no environment, so that it runs on a GPU server with only the training libraries.
 gpu:

@@ -14,10 +14,23 @@ from whyrec.cli.main import main
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
+# These train on the gift shop, so one worker takes them all and trains each model once.
+ON_REAL_SALES = {"test_points_models.py", "test_readable_conditions.py", "test_reasons.py", "test_what_if.py"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep each file's tests on one worker."""
+    for item in items:
+        group = "real sales" if item.path.name in ON_REAL_SALES else item.nodeid.partition("::")[0]
+        item.add_marker(pytest.mark.xdist_group(group))
+
 
 @pytest.fixture(scope="session", autouse=True)
 def shared_store(tmp_path_factory):
     """Most tests share one store, so that a run is trained once. No test may reach the model hub."""
+    # No test cuts the power, and each flush waits for the disk.
+    os.fsync = lambda handle: None
     os.environ.update(WHYREC_HOME=str(tmp_path_factory.mktemp("store")), HF_HUB_OFFLINE="1")
     whyrec.import_purchases("shop", *samples.shop_tables())
     whyrec.import_photos("gallery", *samples.gallery_tables())

@@ -6,7 +6,8 @@ import streamlit as st
 from app.common import text
 from app.common.purchase_pickers import Context
 from app.what_if.edit_history import EditHistory
-from whyrec import ClauseEdit, PurchaseRun, TasteDetails
+from whyrec import ClauseEdit, PurchaseRun
+from whyrec.render.formats import TasteDetails
 
 LISTED = 4
 # A share of fewer first purchases than this is mostly chance.

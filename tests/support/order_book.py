@@ -41,9 +41,10 @@ def among(value, words):
 
 
 class OrderBook:
-    """`sales` has customer, item and date. `items` and `customers` are indexed by id."""
+    """`sales` has customer, item and date. `items` and `customers` are indexed by id. `tastes` is `run.tastes()`."""
 
-    def __init__(self, sales, items, customers, today):
+    def __init__(self, sales, items, customers, today, tastes=None):
+        self.tastes = None if tastes is None else tastes.set_index("label")["products"]
         sales = sales.assign(ago=(today - sales["date"].dt.normalize()).dt.days).query("ago > 0")
         self.sales, self.items, self.customers = (
             sales[["customer", "item", "ago"]].drop_duplicates(),
@@ -52,10 +53,10 @@ class OrderBook:
         )
 
     @classmethod
-    def of(cls, data, today):
+    def of(cls, data, today, tastes=None):
         ids = {"customer": data.customers.index, "item": data.items.index}
         sales = data.purchases.assign(**{name: index[data.purchases[name]] for name, index in ids.items()})
-        return cls(sales, data.items, data.customers, today)
+        return cls(sales, data.items, data.customers, today, tastes)
 
     @cached_property
     def sold(self):
@@ -118,6 +119,7 @@ class Reader:
         book, what = self.book, r"(it|this item|“.+”|\w+thing with its [a-z ]+?|something whose .+”)"
         count = r"((?:at most )?\d[\d,]*(?: or more| or \d+| to [\d,]+)?)"
         readings = {
+            rf"they bought (some|none|{count[1:-1]}) of the “(.+)” products": self._has_taste,
             rf"they have never bought {what}": lambda thing: not len(self.ages(thing)),
             rf"they (?:have )?bought {what} {count} times": lambda thing, n: among(len(self.ages(thing)), n),
             rf"they bought it {count} times in the last 90 days": lambda n: among(sum(self.ages() <= 90), n),
@@ -147,6 +149,10 @@ class Reader:
             if found := re.fullmatch(pattern, text):
                 return bool(reading(*found.groups()))
         raise AssertionError(f"A shop assistant cannot check {text!r}")
+
+    def _has_taste(self, count, label):
+        bought = self.theirs["item"].drop_duplicates().isin(self.book.tastes[label]).sum()
+        return among(bought, {"some": "1 or more", "none": "0"}.get(count, count))
 
     def _is(self, name, words):
         value = self.book.customers.loc[self.customer, name.replace(" ", "_")]

@@ -73,7 +73,7 @@ def test_rules_mean_the_same_on_later_data(shop):
     kept = type(run.recommender)(map_model(run.recommender.model, features), 0)
     texts = [kept.clauses(item).table()["text"].tolist() for item in run.catalogue]
     assert texts == [run.clauses(item)["text"].tolist() for item in run.catalogue]
-    assert "region" in str(texts) and "whose department" in str(texts)
+    assert "” products" in str(texts) and "with its department" in str(texts)
     for customer in ("c001", "c002", "c003"):
         both = run.recommender, kept
         assert np.array_equal(*(score_records(one.model, [one.record(customer, CUT)]) for one in both))

@@ -9,6 +9,7 @@ from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import unknown
 from whyrec.metering.carbon import WORLD, grams_per_kwh, grid_intensities
 from whyrec.purchases.evaluation import group_audit
+from whyrec.purchases.explain.tastes import TasteDetails
 from whyrec.purchases.features.attributes import spoken
 from whyrec.render.markup import sentence
 from whyrec.runs.run import quality_words
@@ -16,6 +17,7 @@ from whyrec.store.exports import to_csv
 
 __all__ = [
     "WORLD",
+    "TasteDetails",
     "audit_choices",
     "day_date",
     "day_text",

@@ -37,7 +37,7 @@ class RunSummary:
         self.dataset: str = config.dataset.name
         self.model: str = config.model
         self.seed: int = config.seed
-        self.settings: dict[str, Any] = dict(config.settings)
+        self.settings: dict[str, Any] = config.settings.model_dump()
         self.device: str = manifest.device
         self.cost: dict[str, Any] = manifest.cost.model_dump()
         if config.is_imported:

@@ -45,7 +45,7 @@ def test_a_contrast_names_only_what_differs():
 @pytest.mark.parametrize("model", ["tsetlin", "card"])
 def test_on_real_sales_a_reason_for_is_good_news_and_one_against_is_bad(model):
     run = whyrec.train("giftshop", model)
-    book, signs = OrderBook.of(run.data, run.test_start), set()
+    book, signs = OrderBook.of(run.data, run.test_start, run.tastes() if run.has_tastes else None), set()
     for customer in run.data.customers.index[:2000:100]:
         for item in run.recommend(customer, 400, run.test_start)["item"].iloc[[0, 5, 60, 399]]:
             assistant = book.reader(customer, item)
@@ -56,6 +56,9 @@ def test_on_real_sales_a_reason_for_is_good_news_and_one_against_is_bad(model):
                     signs.add(points > 0)
                 if "goes with" in reason:
                     assert all(assistant.holds(f"they bought {name}") for name in re.findall("“.*?”", reason))
+                elif found := re.fullmatch(r"(.* of the “(.+)” products), (.*)", reason):
+                    is_one = item in book.tastes[found[2]]
+                    assert assistant.holds(found[1]) and is_one == (found[3] == "and this is another")
                 elif reason != REMAINDER and "does well" not in reason:
                     first, _, second = plain.partition(", and ")
                     subject = "" if second.startswith(("it ", "they ")) else f"{first.split()[0]} "

@@ -29,8 +29,10 @@ def every_condition(reading, bank):
 @pytest.mark.parametrize("as_of", ["2024-02-10", "2024-06-29"])
 def test_every_possible_condition_means_what_it_says(as_of):
     sales, items, customers = samples.shop_tables()
-    book = OrderBook(sales, items.set_index("item"), customers.set_index("customer"), pd.Timestamp(as_of))
     run, seen = whyrec.train("shop", "tsetlin"), set()
+    book = OrderBook(
+        sales, items.set_index("item"), customers.set_index("customer"), pd.Timestamp(as_of), run.tastes()
+    )
     for customer, item in [("c000", "i00"), ("c002", "i05"), ("c017", "i29"), ("c040", "i01")]:
         for one in (item, run.recommend(customer, 1, as_of)["item"][0]):
             reading, assistant = (
@@ -48,7 +50,7 @@ def test_every_possible_condition_means_what_it_says(as_of):
 @pytest.mark.parametrize("model", ["tsetlin", "card"])
 def test_a_shop_assistant_gets_the_same_score_on_real_sales(model):
     run = whyrec.train("giftshop", model)
-    book = OrderBook.of(run.data, run.test_start)
+    book = OrderBook.of(run.data, run.test_start, run.tastes() if run.has_tastes else None)
     for customer in run.data.customers.index[:1000:200]:
         for only_new in (False, True):
             best = run.recommend(customer, 1, run.test_start, exclude_bought=only_new).iloc[0]

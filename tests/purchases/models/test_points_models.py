@@ -23,7 +23,8 @@ def test_both_beat_buy_again_on_real_sales_with_few_rules():
     run, card, obvious = (whyrec.train("giftshop", model) for model in ("tsetlin", "card", "buy-again"))
     assert run.quality > obvious.quality + 0.01 and card.quality > obvious.quality + 0.005
     rules = shared(run)
-    assert len(rules) <= 60 and rules["conditions"].max() <= 3 and rules["text"].is_unique
+    assert len(rules) <= 60 and rules["conditions"].max() <= 2 and rules["text"].is_unique
+    assert run.metrics["first_time_map@12"] > 1.4 * obvious.metrics["first_time_map@12"]
     assert not run.warnings and not card.warnings
 
 
@@ -93,7 +94,7 @@ def test_the_rules_that_score_a_training_window_know_nothing_of_it(store):
 
 
 def test_the_dial_shows_what_each_cap_would_train():
-    run = whyrec.train("giftshop", "tsetlin")
+    run = whyrec.train("shop", "tsetlin", lasso=0.1)
     path = run.rule_path().set_index("rules")
     assert (
         path.index[0] == 5
@@ -101,7 +102,7 @@ def test_the_dial_shows_what_each_cap_would_train():
         and path["kept"].iloc[-1] == len(shared(run))
     )
     assert path["map@12"].iloc[-1] == run.manifest.validation["map@12"] > path["map@12"].iloc[0]
-    short = whyrec.train("giftshop", "tsetlin", rules=8)
+    short = whyrec.train("shop", "tsetlin", lasso=0.1, rules=8)
     pd.testing.assert_frame_equal(
         shared(short)[["clause", "weight", "text"]], run.recommender.shared_rules(8)
     )

@@ -171,7 +171,7 @@ def test_a_counterfactual_buys_into_a_taste(run):
     record = {"purchases": [("plain-0", "2024-06-01")]}
     item = run.taste("T1").lifts["item"][0]
     found = run.counterfactuals(record, item, top=12, locked=["the item itself"])
-    edits = found.found[0].edits
+    edits = found.options[0]
     assert {range_of(edit.item) for edit in edits} <= set(samples.RANGES)
     assert item in set(run.recommend(run.record(record, edits), 12)["item"])
 

@@ -245,7 +245,10 @@ def test_the_json_export_is_enough_to_score_a_customer(run):
 
 @pytest.mark.parametrize(
     ("dataset", "model", "kinds"),
-    [("giftshop", "tsetlin", {"product", "trait"}), ("shop", "tsetlin-paper", {"latent", "numeric"})],
+    [
+        ("giftshop", "tsetlin", {"product", "taste"}),
+        ("shop", "tsetlin-paper", {"categorical", "latent", "numeric"}),
+    ],
 )
 def test_the_overview_counts_every_literal_once(dataset, model, kinds):
     run = whyrec.train(dataset, model)
@@ -260,7 +263,7 @@ def test_the_overview_counts_every_literal_once(dataset, model, kinds):
     assert counts["for, plain"].sum() == sum(
         (own.clause(index) < own.features).sum() for index in np.flatnonzero(own.weights > 0)
     )
-    assert set(overview.inclusion_by_kind.index) >= {"categorical", *kinds}
+    assert set(overview.inclusion_by_kind.index) >= kinds
     assert "Customer: age" in fitted("mlp").overview.first_layer
 
 
