@@ -1,6 +1,7 @@
 """Judge models as a shop would: on everything that its returning customers buy in the next 30 days.
 
-python -m benchmarks.next_month [MODEL ...] [--shops SHOP ...] [--fashion FOLDER] [--back 0 30 60]
+python -m benchmarks.next_month [MODEL[:SETTING=VALUE] ...] [--shops SHOP ...] [--fashion FOLDER]
+    [--back 0 30 60]
 
 The 30 days are cut off before the import, so whyrec never sees them. Each model is trained with `final=True`,
 and its lists are scored here, with none of whyrec's own metrics. Complete Journey needs `pip install
@@ -9,6 +10,7 @@ every line of it counts as a purchase.
 """
 
 import argparse
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -71,12 +73,13 @@ def score_lists(run: whyrec.PurchaseRun, wanted: pd.Series, day: pd.Timestamp, o
 
 
 def share_naming_a_purchase(run: whyrec.PurchaseRun, owned: pd.Series, day: pd.Timestamp) -> float:
-    """Return the share of first new items whose first reason names a product that the customer bought."""
+    """Return the share of first new items whose first reason names a product that they bought, or a taste."""
     names = run.data.items["name"].to_dict()
     firsts = pd.concat(run.lists(list(owned.index), 1, day, exclude_bought=True))
     return np.mean(
         [
-            any(f"“{names[item]}”" in reasons.split("; ")[0] for item in owned[customer] if item in names)
+            bool(re.match(r"they bought \d+ of the “", reasons))
+            or any(f"“{names[item]}”" in reasons.split("; ")[0] for item in owned[customer] if item in names)
             for customer, reasons in zip(firsts["customer"], firsts["reasons"])
         ]
     )
@@ -103,7 +106,7 @@ def judge(name: str, shop: Shop, back: int, models: list[str]) -> None:
     print(
         f"\n{name}, {DAYS} days from {day.date()}: {len(bought):,} returning customers, of whom "
         f"{new.map(bool).sum():,} bought something new. Gaps are to the better obvious model.\n"
-        f"{'':12}{'MAP@12, all purchases':46}{'MAP@12, first-time':46}new items  reason names a purchase"
+        f"{'':22}{'MAP@12, all purchases':46}{'MAP@12, first-time':46}new items  reason names a purchase"
     )
     everything, first_time = {}, {}
     with empty_store():
@@ -112,14 +115,16 @@ def judge(name: str, shop: Shop, back: int, models: list[str]) -> None:
         )
         rest = {}
         for model in dict.fromkeys([*OBVIOUS, *models]):
-            run = whyrec.train("shop", model, final=True, validation=False)
+            kind, *settings = model.split(":")
+            settings = dict(setting.split("=") for setting in settings)
+            run = whyrec.train("shop", kind, final=True, validation=False, **settings)
             everything[model], _ = score_lists(run, bought, day, False)
             first_time[model], different = score_lists(run, new, day, True)
             named = share_naming_a_purchase(run, owned.iloc[:EXPLAINED], day)
             rest[model] = f"{different:9,}  {named:.0%} of {min(EXPLAINED, len(owned))}"
     for model, words in rest.items():
         gaps = (describe(found[model], [found[one] for one in OBVIOUS]) for found in (everything, first_time))
-        print(f"{model:12}" + "".join(f"{one:46}" for one in gaps) + words, flush=True)
+        print(f"{model:22}" + "".join(f"{one:46}" for one in gaps) + words, flush=True)
 
 
 if __name__ == "__main__":
