@@ -24,7 +24,9 @@ def fired_rules(run):
     fired = pd.concat(tables, keys=range(len(tables))).query("fires")
     counts, points = fired.groupby(level=0).size(), fired["weight"].abs()
     own = points[fired["bank"] == "own"].sum() / points.sum()
-    return f"a median of {counts.median():g} rules fire, and at most {counts.max()}; own rules carry {own:.0%}"
+    return (
+        f"a median of {counts.median():g} rules fire, and at most {counts.max()}; own rules carry {own:.0%}"
+    )
 
 
 def read(run, count, names):

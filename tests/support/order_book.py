@@ -41,7 +41,7 @@ def among(value, words):
 
 
 class OrderBook:
-    """`sales` has customer, item and date. `items` and `customers` are indexed by id. `tastes` is `run.tastes()`."""
+    """`sales` has customer, item and date. `items` and `customers` are indexed by id."""
 
     def __init__(self, sales, items, customers, today, tastes=None):
         self.tastes = None if tastes is None else tastes.set_index("label")["products"]

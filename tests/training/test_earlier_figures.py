@@ -56,6 +56,17 @@ def test_an_update_is_scored_as_a_new_run_is(earlier):
     assert not new.config.catalogue_only and new.id == whyrec.train("shop", "popularity", **old.settings).id
 
 
+def test_a_stored_tsetlin_run_without_tastes_can_still_be_updated(earlier):
+    old = next(run for run in map(whyrec.open_run, whyrec.list_runs()["id"]) if run.model == "tsetlin")
+    whyrec.append_purchases("shop", pd.DataFrame({"customer": ["c001"], "item": "i02", "date": "2024-07-01"}))
+    new, item = whyrec.update(old), old.catalogue[0]
+    assert new.id != old.id and not new.has_tastes and new.config.model_class.version == 2
+    before, after = (run.clauses(item).set_index("clause")["text"].sort_index() for run in (old, new))
+    assert after.equals(before)
+    with pytest.raises(whyrec.SettingError, match="has no tastes"):
+        new.tastes()
+
+
 def test_a_race_that_an_earlier_release_left_unfinished_starts_again(earlier):
     runs = earlier["popularity"], earlier["ease"]
     race = TrainingSeries("race-earlier", tuple(run.config for run in runs), afresh=True).save()
