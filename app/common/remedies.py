@@ -15,6 +15,9 @@ ROLE_LABELS = {
     "status": "Status",
     "order": "Order",
     "email": "Guests’ email",
+    "customer_name": "Guests’ name",
+    "size": "Size",
+    "consent": "Consent to marketing",
     "items_id": "Id in the items table",
     "name": "Name in the items table",
     "customers_id": "Id in the customers table",
@@ -24,6 +27,7 @@ ROLE_LABELS = {
 }
 _CONTROLS = {
     "as_of": "give the day under “Made on”",
+    "charges": "switch on “Every line is a product”",
     "dayfirst": "choose the “Order of dates”",
     "encoding": "choose its “Text encoding”",
     "guests": "switch on “Every id is one customer”",

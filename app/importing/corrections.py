@@ -9,44 +9,53 @@ from app.common import remedies, text
 from app.importing.files import choose_encoding
 from whyrec import DatasetInfo, jobs, list_datasets
 
-_DATE_ORDERS = {"Tell from the dates": None, "Day first": True, "Month first": False}
 _HELP = {
     "item_name": "It names the items, and stands in where a row has no item id.",
     "price": "A unit price, or a line’s total if there is a quantity.",
     "status": "An order’s status or an event’s type, which says whether a row is a purchase.",
     "order": "An order’s later lines take the fields that stand only on its first.",
     "email": "It tells apart guests, who have no id of their own.",
+    "customer_name": "It tells apart customers who have neither an id nor an email.",
+    "size": "With it, an item is offered only while the customer’s size is in stock.",
+    "consent": "Whoever last said no is left out of every list that is sent.",
 }
 
 
-def ask_for_options() -> dict[str, Any]:
-    """Draw the controls that do not depend on how the files were read, and return the importer's options."""
-    with st.grid(4, min_column_width=170):
-        encoding = choose_encoding()
-        dayfirst = _DATE_ORDERS[st.selectbox("Order of dates", list(_DATE_ORDERS), help="As in 01/02/2024.")]
-        about = "The last window is the test. Left empty, it is 30 days, or a quarter of a shorter history."
-        window = st.number_input("Days in a window", 1, 3650, None, placeholder="Automatic", help=about)
-        history = st.number_input(
-            "Latest purchases to read", 1, 100, None, placeholder="10", help="The paper’s input has 10."
-        )
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        earlier = [info.name for info in list_datasets("purchases") if info.reading]
-        like = (
-            st.selectbox("Read it like", earlier, None, placeholder="No other dataset", width=260)
-            if earlier
-            else None
-        )
-        keep_outliers = st.toggle("Keep outlying dates")
-        no_guests = st.toggle("Every id is one customer", help="Otherwise guests may share an id such as 0.")
-    return {
-        "encoding": None if encoding == "utf-8" else encoding,
-        "dayfirst": dayfirst,
-        "window": window or "auto",
-        "history": history,
-        "like": like,
-        "keep_outliers": keep_outliers or None,
-        "guests": "" if no_guests else None,
+def ask_for_options(is_first: bool = True) -> dict[str, Any]:
+    """Draw the controls that do not depend on how the files were read, and return the importer's options.
+
+    A file that is added to a dataset has fewer, and is by default read as the first was.
+    """
+    orders = {
+        "Tell from the dates" if is_first else "As before": None,
+        "Day first": True,
+        "Month first": False,
     }
+    with st.grid(4, min_column_width=170):
+        encoding = choose_encoding("utf-8" if is_first else None)
+        options: dict[str, Any] = {
+            "encoding": None if is_first and encoding == "utf-8" else encoding,
+            "dayfirst": orders[st.selectbox("Order of dates", list(orders), help="As in 01/02/2024.")],
+        }
+        if is_first:
+            about = (
+                "The last window is the test. Left empty, it is 30 days, or a quarter of a shorter history."
+            )
+            window = st.number_input("Days in a window", 1, 3650, None, placeholder="Automatic", help=about)
+            history = st.number_input(
+                "Latest purchases to read", 1, 100, None, placeholder="10", help="The paper’s input has 10."
+            )
+            options |= {"window": window or "auto", "history": history}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if is_first and (earlier := [info.name for info in list_datasets("purchases") if info.reading]):
+            options["like"] = st.selectbox(
+                "Read it like", earlier, None, placeholder="No other dataset", width=260
+            )
+        options["keep_outliers"] = st.toggle("Keep outlying dates") or None
+        no_guests = st.toggle("Every id is one customer", help="Otherwise guests may share an id such as 0.")
+        no_charges = st.toggle("Every line is a product", help="Otherwise shipping and fees are left out.")
+        options |= {"guests": "" if no_guests else None, "charges": "" if no_charges else None}
+    return options
 
 
 class Corrections:
@@ -107,18 +116,18 @@ class Corrections:
             help=_HELP.get(role),
         )
 
-    def choose_statuses(self, info: DatasetInfo | None) -> None:
-        """Draw the picker of the statuses that are purchases."""
+    def choose_statuses(self, info: DatasetInfo | None, asked: Sequence[str]) -> None:
+        """Draw the picker of the statuses that are purchases. A refusal may have `asked` of some."""
         key, reading = f"{self._key}-keep", info.reading if info else None
-        counts = reading.statuses if reading else {}
-        st.session_state[key] = reading.kept_statuses if reading else self._held["keep"] or []
+        seen = reading.formats.get("statuses", {}) if reading else {}
+        st.session_state[key] = [one for one in seen if seen[one]] if reading else self._held["keep"] or []
         st.multiselect(
             "Statuses that are purchases",
-            list(counts) or st.session_state[key],
+            list(dict.fromkeys([*seen, *asked, *st.session_state[key]])),
             key=key,
             on_change=lambda: self._held.update(keep=st.session_state[key] or None),
-            accept_new_options=not reading,
-            placeholder="Type a status",
+            accept_new_options=not reading and not asked,
+            placeholder="Choose them" if asked else "Type a status",
         )
 
     def choose_item_columns(self, header: Sequence[str]) -> None:

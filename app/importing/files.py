@@ -53,8 +53,12 @@ def fail(message: str) -> None:
     st.error(text.markdown(message), icon=":material/error:")
 
 
-def choose_encoding() -> str:
-    return st.selectbox("Text encoding", list(_ENCODINGS), format_func=_ENCODINGS.__getitem__)
+def choose_encoding(default: str | None = "utf-8") -> Any:
+    """Draw the picker of a text encoding. With no default it returns None until one is chosen."""
+    first = 0 if default else None
+    return st.selectbox(
+        "Text encoding", list(_ENCODINGS), first, _ENCODINGS.__getitem__, placeholder="As before"
+    )
 
 
 def read_first_rows(files: Any, roles: Sequence[str], encoding: str) -> pd.DataFrame:

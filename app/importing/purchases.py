@@ -1,6 +1,5 @@
 """The form for sales: what was understood of the files, before anything is stored."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,18 +7,10 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from app.common import plots, remedies, text
+from app.common import plots, text
 from app.importing import corrections, summary
-from app.importing.files import (
-    TYPES,
-    Form,
-    as_file_list,
-    fail,
-    read_first_rows,
-    show_example_table,
-    show_first_rows,
-    uploaded,
-)
+from app.importing.file_reader import FileReader, Refusal
+from app.importing.files import TYPES, Form, fail, show_example_table
 from whyrec import DatasetInfo, WhyrecError, jobs
 from whyrec.render.charts.sales import best_sellers, sales_by_week
 from whyrec.render.formats import day_words
@@ -29,13 +20,6 @@ _EXAMPLE = {
     "item": ["MUG-1", "TEA-4", "MUG-1"],
     "date": ["2026-03-02", "2026-04-19", "2026-04-20"],
     "quantity": ["2", "1", "6"],
-}
-# The roles that each table's header names.
-_HEADER_ROLES = {
-    "table": jobs.SALES_ROLES,
-    "lines": (*jobs.SALES_ROLES, "order"),
-    "items": ("item",),
-    "customers": ("customer",),
 }
 
 
@@ -64,43 +48,35 @@ def show_form() -> Form | None:
             _EXAMPLE, "Or bring your shop’s export as it comes: CSV, Excel, JSON Lines, Parquet or a zip."
         )
         return None
-    files = {argument: sent for argument, sent in files.items() if sent}
-    ids = " ".join(
-        f"{argument}:{file.file_id}" for argument, sent in files.items() for file in as_file_list(sent)
-    )
-    by_hand = corrections.Corrections(ids)
-
+    reader = FileReader(files)
     answer, columns = st.container(), st.container()
-    options = corrections.ask_for_options() | by_hand.options
-    heads = {}
-    for argument, sent in files.items():
-        # The dry run meets the same fault, and says so.
-        with suppress(WhyrecError):
-            heads[argument] = read_first_rows(sent, _HEADER_ROLES[argument], options["encoding"] or "utf-8")
+    options = corrections.ask_for_options() | reader.by_hand.options
     with answer:
-        preview = _dry_run(ids, options, files)
-        if isinstance(preview, str):
-            fail(preview)
+        preview = _dry_run(reader.ids, options, reader)
+        if isinstance(preview, Refusal):
+            fail(preview.text)
         else:
             _show_headline(preview.info)
             place = st.container()
             _show_preview(preview)
     with columns:
-        _show_corrections(by_hand, files, heads, preview)
-    if isinstance(preview, str):
+        st.subheader("How to read it" if isinstance(preview, Refusal) else "How it was read", anchor=False)
+        reader.show_corrections(
+            preview if isinstance(preview, Refusal) else preview.info, options["encoding"]
+        )
+    if isinstance(preview, Refusal):
         return None
     summary.show_counts(preview.info)
-    return Form(files, options, place)
+    return Form(reader.files, options, place)
 
 
 @st.cache_data(show_spinner="Reading your files", max_entries=20, scope="session")
-def _dry_run(ids: str, options: dict[str, Any], _files: dict[str, Any]) -> _Preview | str:
+def _dry_run(ids: str, options: dict[str, Any], _reader: FileReader) -> _Preview | Refusal:
     """Read the uploads without storing them, and return the preview, or else why they cannot be read."""
-    uploads = {argument: uploaded(sent) for argument, sent in _files.items()}
     try:
-        data = jobs.preview_purchases(uploads, **options)
+        data = jobs.preview_purchases(_reader.uploads, **options)
     except WhyrecError as error:
-        return remedies.error_text(error)
+        return Refusal.of(error)
     first = _first_purchases(data.earliest_purchases(5))
     return _Preview(data.info, first, sales_by_week(data), best_sellers(data))
 
@@ -136,29 +112,3 @@ def _show_preview(preview: _Preview) -> None:
     with st.grid(2, min_column_width=320):
         plots.show(preview.weeks, "import-weeks", "Purchases in each week")
         plots.show(preview.best, "import-best", "The items with the most purchases")
-
-
-def _show_corrections(
-    by_hand: corrections.Corrections,
-    files: dict[str, Any],
-    heads: dict[str, pd.DataFrame],
-    preview: _Preview | str,
-) -> None:
-    """Show the files as they are, and a control for each guess about them."""
-    info = None if isinstance(preview, str) else preview.info
-    reading = info.reading if info else None
-    st.subheader("How it was read" if reading else "How to read it", anchor=False)
-    if not heads:
-        return
-    with st.expander("The files as they are", expanded=not reading):
-        for argument, head in heads.items():
-            show_first_rows(files[argument], head)
-    sales = list(dict.fromkeys([*heads.get("table", ()), *heads.get("lines", ())]))
-    headers = dict.fromkeys((*jobs.SALES_ROLES, *jobs.OPTIONAL_SALES_ROLES), sales)
-    for role, argument in (("items_id", "items"), ("name", "items"), ("customers_id", "customers")):
-        headers |= {role: list(heads[argument])} if argument in heads else {}
-    with st.grid(4, min_column_width=170):
-        by_hand.choose_columns(headers, info)
-        if not reading or reading.statuses:
-            by_hand.choose_statuses(info)
-        by_hand.choose_item_columns(sales)

@@ -19,9 +19,10 @@ def show_warnings(info: DatasetInfo) -> None:
 
 def show_counts(info: DatasetInfo) -> None:
     """Show what an import kept, and what it left out and why."""
-    kept = {name.capitalize(): count for name, count in info.counts.items()}
+    added = info.reading.added if info.reading else {}
+    kept = {name.capitalize(): count for name, count in (added or info.counts).items()}
     kept |= {text.sentence(what): count for what, count in info.notes.items()}
-    kept |= {"Days in a window": info.settings["window"]} if "window" in info.settings else {}
+    kept |= {"Days in a window": info.settings["window"]} if "window" in info.settings and not added else {}
     examples = info.reading.examples if info.reading else {}
     left_out = text.join(
         text.rows([(f"Rows {reason}", f"{count:,}")])
@@ -29,7 +30,11 @@ def show_counts(info: DatasetInfo) -> None:
         for reason, count in info.left_out.items()
     )
     panels = (
-        text.panel("Kept", "", text.rows((what, f"{count:,}") for what, count in kept.items())),
+        text.panel(
+            "Changes" if added else "Kept",
+            "",
+            text.rows((what, f"{count:,}") for what, count in kept.items()),
+        ),
         text.panel("Left out", "", left_out or text.rows([("Nothing", "")])),
     )
     st.html(text.cards(panels, 320))

@@ -12,8 +12,6 @@ from tests.support import samples
 from tests.support.stores import contents, leftovers, restart, unpack
 from whyrec.errors import DamagedError
 from whyrec.store import paths
-from whyrec.store.corrections.additions import undo_append
-from whyrec.store.corrections.erasure import erase_customers
 
 GONE = "ann.gone@example.com"
 SALES, _, PEOPLE = samples.shop_tables(customers=24, items=9)
@@ -39,11 +37,11 @@ def test_undoing_restores_the_data_and_the_reading_a_file_at_a_time(first, store
     week = whyrec.append_purchases("mine", WEEK)
     whyrec.append_purchases("mine", NEXT.rename(columns={"item": "what"}), columns={"item": "what"})
     run = whyrec.train("mine", "popularity")
-    assert undo_append("mine") == week and whyrec.dataset_info("mine").reading == week.reading
-    assert undo_append("mine") == first == opened().info
+    assert whyrec.undo_append("mine") == week and whyrec.dataset_info("mine").reading == week.reading
+    assert whyrec.undo_append("mine") == first == opened().info
     assert len(whyrec.open_run(run.id).data.purchases) == len(SALES.drop_duplicates())
     with pytest.raises(whyrec.DataError, match="none can be undone"):
-        undo_append("mine")
+        whyrec.undo_append("mine")
     whyrec.delete_run(run.id)
     assert contents(store) == {first.fingerprint}
 
@@ -72,7 +70,7 @@ def test_consent_that_comes_later_is_kept_and_the_latest_answer_counts(first):
     )
     assert set(unsubscribed()) == {leaver, "c001"}
     for _ in range(3):
-        undo_append("mine")
+        whyrec.undo_append("mine")
     assert opened().counts == first.counts and set(unsubscribed()) == {leaver, "c001"}
     with pytest.raises(whyrec.DataError, match="'maybe', where a yes or a no"):
         whyrec.append_purchases("mine", WEEK.assign(accepts_marketing="maybe"))
@@ -158,7 +156,7 @@ def test_an_erased_customer_is_in_no_file_and_runs_keep_their_meaning(first, sto
     before, data = [answers(one.id) for one in (run, lists)], opened()
     assert {path.split("/")[0] for path in mentions(store, GONE)} >= {"datasets", "runs", "scenarios"}
 
-    done = erase_customers("mine", [GONE.title(), "nobody"])
+    done = whyrec.erase_customers("mine", [GONE.title(), "nobody"])
 
     assert (done.customers, done.purchases, done.unknown) == (1, len(data.purchases_of(GONE)), ["nobody"])
     assert mentions(store, GONE, "Atlantis") == [] and not list(store.glob("jobs/*/*/job.json"))
@@ -177,7 +175,7 @@ def test_an_erased_customer_is_in_no_file_and_runs_keep_their_meaning(first, sto
     assert whyrec.append_purchases("mine", SALES.assign(qty=1), customers=PEOPLE).left_out[
         "of erased customers"
     ]
-    assert undo_append("mine").counts == opened().counts and mentions(store, GONE) == []
+    assert whyrec.undo_append("mine").counts == opened().counts and mentions(store, GONE) == []
     whyrec.import_purchases("other", FIRST, customers=PEOPLE)
     assert GONE in opened("other").customers.index and GONE not in opened().customers.index
     for name in ("mine", "other"):
@@ -188,7 +186,7 @@ def test_an_erased_customer_is_in_no_file_and_runs_keep_their_meaning(first, sto
 def test_an_erasure_that_was_killed_is_finished_at_the_next_start(first, store, monkeypatch):
     with monkeypatch.context() as killed:
         killed.setattr(paths, "_discard", lambda store, draft: None)
-        erase_customers("mine", GONE)
+        whyrec.erase_customers("mine", GONE)
     assert GONE not in opened().customers.index and mentions(store, GONE) == []
 
 
@@ -199,9 +197,19 @@ def test_a_store_of_the_last_release_takes_an_append_its_undoing_and_an_erasure(
     assert (
         whyrec.append_purchases("shop", sale.assign(quantity=-1)).reading.added["purchases taken back"] == 1
     )
-    assert undo_append("shop") == before.info
-    erase_customers("shop", "c002")
+    assert whyrec.undo_append("shop") == before.info
+    whyrec.erase_customers("shop", "c002")
     assert mentions(store, "c002") == [] and set(whyrec.list_runs()["problem"]) == {""}
     for run_id in whyrec.list_runs().query("dataset == 'shop'")["id"]:
         run = whyrec.open_run(run_id)
         assert len(run.recommend("c003")) and len(run.evaluate())
+
+
+def test_the_commands_mirror_the_library(first, tmp_path, command):
+    WEEK.to_csv(week := tmp_path / "week.csv", index=False)
+    dry, real = (command("append", "mine", week, "--json", *flag)[1] for flag in (["--dry-run"], []))
+    assert dry["new purchases"] == real["new purchases"] == len(WEEK.drop_duplicates())
+    assert command("undo-append", "mine", "--json")[1]["purchases"] == first.counts["purchases"]
+    assert "Pass --yes" in command("erase-customers", "mine", GONE)[2]
+    (ids := tmp_path / "ids.txt").write_text("c001\r\n\r\nc002\r\n", "utf-8-sig")
+    assert command("erase-customers", "mine", GONE, "--file", ids, "--yes", "--json")[1]["customers"] == 3

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import whyrec
 from whyrec.cli import options
-from whyrec.cli.corrections import DryRun, KeepOutliers
+from whyrec.cli.corrections import Charges, DryRun, Guests, KeepOutliers
 from whyrec.cli.options import confirm_if_interactive, parse_pairs
 from whyrec.cli.remedies import as_flags
 from whyrec.cli.terminal import dataset_record, progress_bar, show
@@ -117,10 +117,8 @@ def purchases(
     column: options.Columns = None,
     dayfirst: options.DayFirst = None,
     keep: options.Keep = None,
-    guests: Annotated[str | None, Option(metavar="ID", help="The id that all guests share, or ''.")] = None,
-    charges: Annotated[
-        list[str] | None, Option(metavar="ITEM", help="An item that is no product, such as shipping, or ''.")
-    ] = None,
+    guests: Guests = None,
+    charges: Charges = None,
     keep_outliers: KeepOutliers = False,
     like: Annotated[str | None, Option(metavar="DATASET", help="Read the files as for this one.")] = None,
     encoding: options.Encoding = None,

@@ -138,7 +138,6 @@ def _left_earlier(old: pd.DataFrame, rows: pd.DataFrame, records: Records, new: 
 
 def _new_records(old: PurchaseData, records: Records) -> Records:
     """Return a later file's cancellations, and its returns and answers that `old` does not have."""
-
     if not any(map(len, vars(records).values())):
         return records
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from whyrec.arguments import Flag, Name, Text, public
+from whyrec.arguments import Flag, Id, Name, Text, public
 from whyrec.data.appended_purchases import PurchaseAddition
 from whyrec.data.consent import consent_columns
 from whyrec.data.dataset_info import DatasetInfo
@@ -11,7 +11,7 @@ from whyrec.data.dates import day_text
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.time_windows import ProtocolSettings
 from whyrec.errors import StoreError, quote_names
-from whyrec.importers.import_purchases import ColumnsByRole, Statuses, import_options_like
+from whyrec.importers.import_purchases import ColumnsByRole, Ids, Statuses, import_options_like
 from whyrec.importers.read_purchases import read_purchases
 from whyrec.importers.tables.sources import Sources
 from whyrec.store.corrections.additions import appended_info, open_to_append, save_addition
@@ -30,6 +30,8 @@ def append_purchases(
     dayfirst: Flag | None = None,
     keep: Statuses | None = None,
     encoding: Text | None = None,
+    guests: Id | None = None,
+    charges: Ids | None = None,
     keep_outliers: Flag = False,
     dry_run: Flag = False,
 ) -> DatasetInfo:
@@ -46,11 +48,13 @@ def append_purchases(
         items: A table with the attributes of new items, sold or not yet, or new values for known ones.
         customers: The attributes of new customers, or new values for known ones.
         lines: The orders' lines, where `table` has only the orders.
-        columns: As in `import_purchases`, where these files differ from the first. Like the next three, it
+        columns: As in `import_purchases`, where these files differ from the first. Like the next five, it
             holds for later files too.
         dayfirst: How to read 01/02/2024.
         keep: The statuses that are purchases.
         encoding: The encoding of text files.
+        guests: The customer id that all guests share, or "" if there is none.
+        charges: The items that are no products, or "" if every line is one.
         keep_outliers: Keep dates that lie far from the others, or from the dataset's.
         dry_run: Store nothing, and only return the summary.
 
@@ -63,14 +67,17 @@ def append_purchases(
         >>> counts = whyrec.append_purchases("weekly shop", "week.csv").counts
     """
     known = open_to_append(dataset)
-    given = {
-        "dayfirst": dayfirst,
-        "encoding": encoding,
-        "keep": keep,
-        "keep_outliers": keep_outliers or None,
-    }
     options = import_options_like(
-        known.info.reading, columns, dataset=known, erased=ErasedIds.of(dataset), **given
+        known.info.reading,
+        columns,
+        dayfirst=dayfirst,
+        keep=keep,
+        encoding=encoding,
+        guests=guests,
+        charges=charges,
+        keep_outliers=bool(keep_outliers) or None,
+        dataset=known,
+        erased=ErasedIds.of(dataset),
     )
     later = read_purchases(dataset, table, items, customers, options, lines)
 

@@ -115,7 +115,7 @@ def import_purchases(
         encoding=encoding,
         keep=keep,
         charges=charges,
-        guests=None if guests is None else str(guests),
+        guests=guests,
         keep_outliers=bool(keep_outliers) or None,
         max_rows=SAMPLE_ROWS if dry_run else None,
     )
@@ -169,6 +169,8 @@ def import_options_like(
     given = {key: value for key, value in options.items() if value is not None}
     for key in given.keys() & {"keep", "charges"}:
         given[key] = list(map(str, given[key] if is_list_like(given[key]) else [given[key]]))
+    if "guests" in given:
+        given["guests"] = str(given["guests"])
     if earlier is None:
         return ImportOptions(parse_role_columns(columns, ALL_ROLES), **given)
     # A later items table may come without names. A column with a usual name is found if it is there.

@@ -35,6 +35,7 @@ from .uploads import ImportUpload as ImportUpload
 from .uploads import Upload as Upload
 from .uploads import check_upload as check_upload
 from .uploads import guess_photo_columns as guess_photo_columns
+from .uploads import preview_append as preview_append
 from .uploads import preview_purchases as preview_purchases
 from .uploads import preview_table as preview_table
 from .uploads import read_stock_upload as read_stock_upload

@@ -14,7 +14,7 @@ from typing import Any, Self
 import pandas as pd
 from pydantic import Field
 
-from whyrec.data.dataset_info import Kind
+from whyrec.data.dataset_info import DatasetInfo, Kind
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import DataError
 from whyrec.importers import ranked_lists
@@ -72,6 +72,14 @@ def preview_purchases(files: Files, **options: Any) -> PurchaseData:
         check_upload(upload)
     arguments: dict[str, Any] = {**files, **options}
     return read_and_check_purchases("preview", **arguments, max_rows=SAMPLE_ROWS)
+
+
+def preview_append(dataset: str, files: Files, **options: Any) -> DatasetInfo:
+    """Return the summary that a dataset would have if `ImportUpload` appended these files."""
+    for _, upload in _uploads_by_argument(files):
+        check_upload(upload)
+    arguments: dict[str, Any] = {**files, **options}
+    return append_purchases(dataset, **arguments, dry_run=True)
 
 
 class ImportUpload(Job[None]):

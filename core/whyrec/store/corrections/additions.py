@@ -112,11 +112,6 @@ def _write_addition(old: DatasetInfo, info: DatasetInfo, addition: PurchaseAddit
         )
 
 
-def added_files(info: DatasetInfo) -> int:
-    """Count the files that were added to a dataset, which `undo_append` can take back."""
-    return 0 if info.is_builtin else sum(not _layout(one).get("refusals") for one in versions_of(info)[1:])
-
-
 @public
 def undo_append(dataset: Name) -> DatasetInfo:
     """Take back the last file that changed a dataset. Call it again to take back the one before.
