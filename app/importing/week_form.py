@@ -64,9 +64,8 @@ def _show_preview(info: DatasetInfo, selection: Selection, reader: FileReader) -
         options = corrections.ask_for_options(is_first=False) | reader.by_hand.options
     result = _dry_run(info.name, info.fingerprint, reader.ids, options, reader)
     with columns:
-        reader.show_corrections(
-            result, options["encoding"] or (info.reading and info.reading.options["encoding"])
-        )
+        usual = info.reading.options["encoding"] if info.reading else None
+        reader.show_corrections(result, options["encoding"] or usual)
     with answer:
         if isinstance(result, Refusal):
             fail(f"{result.text} The controls are under “How it is read”.")
@@ -79,7 +78,7 @@ def _show_preview(info: DatasetInfo, selection: Selection, reader: FileReader) -
             else ""
         )
         words = added_words(reading.added) if changes else "changes nothing, since the dataset has it all"
-        st.html(text.fill('<h3 class="wr-heading">This file {}.{}</h3>', words, days))
+        text.lead("This file {}.{}", words, days)
         summary.show_warnings(result)
         if st.button("Add the week", type="primary", icon=":material/add:", disabled=not changes):
             given = {name: value for name, value in options.items() if value is not None}

@@ -119,6 +119,14 @@ def test_an_id_for_each_order_gives_way_to_the_persons():
     assert bought(data) == expected("person")
 
 
+def test_a_ledgers_account_code_is_not_the_customer():
+    table = pd.concat([plain().assign(customer=LINES["email"] + str(number)) for number in range(3)])
+    table = table.rename(columns={"customer": "EmailAddress"}).assign(
+        AccountCode=np.resize([200, 200, 210], 108)
+    )
+    assert read(table).counts["customers"] == 15
+
+
 def test_an_empty_date_column_gives_way_and_a_date_may_come_in_parts():
     assert bought(read(plain(created_at="date").assign(date=None))) == expected()
     parts = LINES["date"].str.split("-", expand=True).astype(int).set_axis(["Year", "Month", "Day"], axis=1)

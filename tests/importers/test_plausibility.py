@@ -99,7 +99,7 @@ def test_closed_is_refunded_only_beside_complete():
     assert bought(read(plain(status=np.where(closed, "closed", "paid")))) == expected()
 
 
-@pytest.mark.parametrize("spelling", ["%a %d/%m/%Y", "%d.%m.%y %H:%M", "%A, %d-%m-%Y"])
+@pytest.mark.parametrize("spelling", ["%a %d/%m/%Y", "%d.%m.%y %H:%M", "%A, %d-%m-%Y", "%y-%m-%d"])
 def test_one_order_of_day_and_month_holds_for_the_whole_column(spelling):
     table = plain().assign(date=pd.to_datetime(LINES["date"]).dt.strftime(spelling))
     assert bought(read(table)) == bought(read(table, dayfirst=True)) == expected()

@@ -2,6 +2,7 @@
 
 import os
 
+import numpy as np
 import pandas as pd
 import pytest
 from safetensors.numpy import load_file
@@ -17,6 +18,7 @@ GONE = "ann.gone@example.com"
 SALES, _, PEOPLE = samples.shop_tables(customers=24, items=9)
 SALES, PEOPLE = (table.replace("c000", GONE) for table in (SALES, PEOPLE))
 PEOPLE["region"] = PEOPLE["region"].mask(PEOPLE["customer"] == GONE, "Atlantis")
+PEOPLE["vip"] = PEOPLE["region"].where(PEOPLE["customer"] == GONE)
 FIRST, WEEK, NEXT = (
     SALES[SALES["date"].between(*days)]
     for days in (("2024-01-01", "2024-06-14"), ("2024-06-15", "2024-06-21"), ("2024-06-22", "2024-06-30"))
@@ -64,7 +66,7 @@ def test_consent_that_comes_later_is_kept_and_the_latest_answer_counts(first):
     week = WEEK.assign(accepts_marketing=(WEEK["customer"] != leaver).map({True: "yes", False: "no"}))
     whyrec.append_purchases("mine", week)
     whyrec.append_purchases("mine", FIRST.assign(accepts_marketing="yes"))
-    assert unsubscribed() == [leaver] and list(opened().customers) == ["age", "region"]
+    assert unsubscribed() == [leaver] and list(opened().customers) == ["age", "region", "vip"]
     whyrec.append_purchases(
         "mine", WEEK[:0], customers=pd.DataFrame({"customer": ["c001"], "Unsubscribed": "x"})
     )
@@ -213,3 +215,25 @@ def test_the_commands_mirror_the_library(first, tmp_path, command):
     assert "Pass --yes" in command("erase-customers", "mine", GONE)[2]
     (ids := tmp_path / "ids.txt").write_text("c001\r\n\r\nc002\r\n", "utf-8-sig")
     assert command("erase-customers", "mine", GONE, "--file", ids, "--yes", "--json")[1]["customers"] == 3
+
+
+def test_a_models_own_files_go_if_they_hold_an_erased_id(first, store, plugged):
+    class Remembering:
+        def fit(self, purchases, items):
+            self.ids, self.items = sorted(set(purchases["customer"])), len(items)
+
+        def score(self, purchases, customers):
+            return np.ones((len(customers), self.items))
+
+        def save(self, folder):
+            (folder / "ids.txt").write_text(" ".join(self.ids))
+
+        @classmethod
+        def load(cls, folder):
+            return cls()
+
+    whyrec.register_model("remembering", Remembering)
+    run = whyrec.train("mine", "remembering", validation=False)
+    assert whyrec.erase_customers("mine", GONE).retrain == [run.id] and mentions(store, GONE) == []
+    assert whyrec.open_run(run.id).metrics == run.metrics
+    assert len(whyrec.train("mine", "remembering", validation=False).recommend("c001"))

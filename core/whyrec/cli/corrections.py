@@ -18,6 +18,8 @@ Sales = Annotated[list[Path], Argument(help="The new sales, refunds or cancellat
 Items = Annotated[Path | None, Option(help="Attributes of new items, sold or not yet, or new values.")]
 Customers = Annotated[Path | None, Option(help="Attributes of new customers, or new values.")]
 Lines = Annotated[Path | None, Option(help="The orders' lines, where the sales have only the orders.")]
+Guests = Annotated[str | None, Option(metavar="ID", help="The id that all guests share, or ''.")]
+Charges = Annotated[list[str] | None, Option(metavar="ITEM", help="A charge, such as shipping, or ''.")]
 KeepOutliers = Annotated[bool, Option("--keep-outliers", help="Keep dates far from the rest.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Store nothing, and say how the files would be read.")]
 
@@ -32,18 +34,15 @@ def append(
     dayfirst: options.DayFirst = None,
     keep: options.Keep = None,
     encoding: options.Encoding = None,
+    guests: Guests = None,
+    charges: Charges = None,
     keep_outliers: KeepOutliers = False,
     dry_run: DryRun = False,
     as_json: options.Json = False,
 ) -> None:
     """Add a later export to a dataset. A refund or a cancellation takes its purchase back."""
-    given = {
-        "items": items,
-        "customers": customers,
-        "lines": lines,
-        "dayfirst": dayfirst,
-        "encoding": encoding,
-    }
+    given: dict[str, Any] = {"items": items, "customers": customers, "lines": lines, "dayfirst": dayfirst}
+    given |= {"encoding": encoding, "guests": guests, "charges": charges or None}
     info = append_and_warn(
         dataset, sales, column, keep, keep_outliers=keep_outliers, dry_run=dry_run, **given
     )

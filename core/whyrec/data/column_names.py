@@ -37,8 +37,8 @@ _NAMES = {
     f"{_VISITOR}(unique|pseudo)?{_ID} (id)?(user|visitor|reviewer|patron|reader) uid {_MAIL} "
     f"({_PERSON}|billing|billto|contact|user)(full|user|display)?name fullname(billing)? "
     f"({_PERSON}|billing)?(phone|mobile)(number)?(billing)? username{_PERSON}",
-    "person": f"{_PERSON} ({_PERSON}|billing|billto|contact|user)(full|user|display)?name fullname(billing)? "
-    f"({_PERSON}|billing)?(phone|mobile)(number)?(billing)? (shipping|recipient)name name",
+    "customer_name": f"{_PERSON} ({_PERSON}|billing|billto|contact|user)(full|user|display)?name "
+    f"fullname(billing)? ({_PERSON}|billing)?(phone|mobile)(number)?(billing)? (shipping|recipient)name name",
     "email": _MAIL,
     "item": "item itemid iditem productid articleid stockcode sku itemcode productcode lineitemsku product "
     f"article {_LINE}{_THING}{_ID} (id|cod|code|codigo|ref){_THING} "

@@ -18,8 +18,8 @@ from whyrec.errors import DataError
 from whyrec.importers.paper_datasets import read_hm
 from whyrec.importers.read_purchases import read_purchases
 from whyrec.importers.sales.import_options import ALL_ROLES, ImportOptions
-from whyrec.importers.sales.trainability import training_problems
 from whyrec.importers.tables.sources import Sources
+from whyrec.importers.trainability import training_problems
 from whyrec.store.corrections.erased_ids import ErasedIds
 from whyrec.store.dataset_saving import check_name, save_dataset
 from whyrec.store.datasets import dataset_info

@@ -13,7 +13,7 @@ from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.records import Records
 from whyrec.errors import DataError
 from whyrec.importers.sales.attribute_tables import AttributeTable
-from whyrec.importers.sales.column_roles import choose_columns
+from whyrec.importers.sales.columns.column_roles import choose_columns
 from whyrec.importers.sales.export_layouts import read_sales
 from whyrec.importers.sales.import_options import ALL_ROLES, ImportLog, ImportOptions
 from whyrec.importers.sales.prices import median_prices
@@ -171,7 +171,7 @@ def _sort_and_merge_purchases(
     for day in np.split(keys, np.flatnonzero(np.diff(keys >> 32)) + 1):
         rows = day & 0xFFFFFFFF
         pairs, times = item[rows].astype(np.int64) * len(buyers) + customer[rows], dates[rows]
-        within = pairs.argsort(kind="stable") if times.min() == times.max() else np.lexsort((pairs, times))
+        within = pairs.argsort() if times.min() == times.max() else np.lexsort((pairs, times))
         rows, purchase = rows[within], pd.factorize(pairs[within])[0]
         again = np.diff(np.maximum.accumulate(purchase), prepend=-1) == 0
         firsts.append(rows[~again])

@@ -10,7 +10,7 @@ from whyrec.data import column_names
 from whyrec.data.column_names import columns_named_like, normalize_name, require_columns
 from whyrec.data.ids import positions_in
 from whyrec.errors import DataError, Message, Remedy
-from whyrec.importers.sales.column_roles import combine_columns
+from whyrec.importers.sales.columns.column_roles import combine_columns
 from whyrec.importers.sales.export_layouts import fill_within_groups
 from whyrec.importers.sales.import_options import ImportLog, ImportOptions
 from whyrec.importers.tables.header_detection import ExpectedHeader

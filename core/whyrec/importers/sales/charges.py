@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.errors import Remedy, quote_names
-from whyrec.importers.sales.column_contents import SAMPLE
+from whyrec.importers.sales.columns.column_contents import SAMPLE
 from whyrec.importers.sales.rows import SalesRows
 from whyrec.importers.tables.value_parsing import factorize
 

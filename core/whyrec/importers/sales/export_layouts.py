@@ -11,9 +11,11 @@ import pandas as pd
 from whyrec.data import column_names
 from whyrec.data.column_names import RoleColumns, candidate_columns, columns_named_like, normalize_name
 from whyrec.errors import DataError, Remedy, quote_names
-from whyrec.importers.sales import column_contents, order_statuses
+from whyrec.importers.sales import order_statuses
+from whyrec.importers.sales.columns import column_contents
 from whyrec.importers.sales.import_options import OPTIONAL_ROLES, SALES_ROLES, ImportLog, ImportOptions
 from whyrec.importers.tables.date_parsing import share_of_dates
+from whyrec.importers.tables.file_formats import UNNAMED
 from whyrec.importers.tables.header_detection import ExpectedHeader
 from whyrec.importers.tables.sources import Sources
 from whyrec.importers.tables.table import Table, read_table
@@ -44,11 +46,12 @@ def _columns_worth_reading(given: RoleColumns, head: pd.DataFrame) -> list[str]:
     asked = [name for names in given.values() for name in names]
     names = {column for name in asked for column in column_names.find_columns(name, header)}
     roles = (*SALES_ROLES, *OPTIONAL_ROLES, "cancelled", "refusal", "newsletter")
-    roles = tuple("person" if role == "customer_name" else role for role in roles)
 
     def might_serve(name: str) -> bool:
         stem = _split_number(name)[0]
-        if name in (*names, header[0]) or any(candidate_columns([name, stem], role) for role in roles):
+        if name in (*names, header[0], UNNAMED) or any(
+            candidate_columns([name, stem], role) for role in roles
+        ):
             return True
         if normalize_name(name) in ("year", "month") or stem in asked:
             return True
@@ -66,12 +69,16 @@ def _fill_down_headings(table: Table) -> Table:
     A heading is a row of one cell, and the table starts with one. Its column may also hold the sales' dates.
     """
     cells = table.cells
-    if cells.shape[1] < 3 or len(cells) < 2 or cells.iloc[0].count() != 1:
+    # A row of units may come first.
+    start = next((row for row in range(min(2, len(cells) - 1)) if cells.iloc[row].count() == 1), None)
+    if cells.shape[1] < 3 or start is None:
         return table
-    source, filled = cells.iloc[0].first_valid_index(), cells.count(axis=1)
+    source, filled = cells.iloc[start].first_valid_index(), cells.count(axis=1)
     is_heading = cells[source].notna() & (filled == 1)
     # Rows of totals may have a label there too.
-    is_shared = cells[source][filled == filled.max()].notna().mean() > 0.5
+    is_shared = cells[source][(filled > filled.max() / 2) & (cells.index > start)].notna().mean() > 0.5
+    if is_shared and start:
+        return table
     name = "(heading)" if is_shared else source
     cells = cells.assign(**{name: cells[source].where(is_heading).ffill()})
     return replace(table, cells=cells, header=list(dict.fromkeys([*table.header, name])), headings=name)

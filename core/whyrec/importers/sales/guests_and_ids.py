@@ -7,7 +7,7 @@ import pandas as pd
 
 from whyrec.data.ids import positions_in
 from whyrec.errors import DataError, Remedy
-from whyrec.importers.sales import column_contents
+from whyrec.importers.sales.columns import column_contents
 from whyrec.importers.sales.rows import SalesRows
 from whyrec.importers.tables.value_parsing import (
     UNROUND,

@@ -8,7 +8,7 @@ import pandas as pd
 
 from whyrec.data.column_names import columns_named_like, normalize_name
 from whyrec.errors import DataError, Remedy, quote_names, unknown
-from whyrec.importers.sales import column_contents
+from whyrec.importers.sales.columns import column_contents
 from whyrec.importers.sales.import_options import ImportLog, ImportOptions
 from whyrec.importers.sales.status_words import meanings
 from whyrec.importers.tables.value_parsing import factorize, from_codes, is_blank, map_distinct
@@ -165,7 +165,7 @@ def _ask_about_statuses(
     advice = (
         "To settle it, ",
         Remedy("keep", list(dict.fromkeys([*kept, *doubtful]))),
-        ". Drop from that list any that is no purchase.",
+        ". Name only those that are purchases.",
     )
     if strange and (is_later or is_foreign) and not is_usual:
         raise DataError(f"{doubt}: {counted}. ", *advice)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from whyrec.data.column_names import columns_named_like, normalize_name
 from whyrec.errors import Remedy, quote_names
-from whyrec.importers.sales import column_contents
+from whyrec.importers.sales.columns import column_contents
 from whyrec.importers.sales.import_options import ImportLog
 from whyrec.importers.tables.value_parsing import drop_unused_values, factorize
 

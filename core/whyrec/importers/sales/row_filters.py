@@ -173,15 +173,23 @@ def _check_losses(rows: SalesRows, in_play: int) -> None:
         log.formats["shares_lost"].setdefault(role, round(share, 3))
         if not count or (may_be_empty and share < usual + 0.3) or (share < 0.05 and options.dataset is None):
             continue
-        fault = f"{count:,} of {in_play:,} rows {reason}, as at {log.examples[reason][0]}."
+        fault = f"{count:,} of {in_play:,} rows {reason}, as at"
+        example = log.examples[reason][0]
         column, remedy = quote_names(log.columns[role]), Remedy("columns", {role: None})
-        if share <= limit or (count < 5 and count < in_play):
-            log.warn(f"Left out: {fault} If {column} is the wrong column, ", remedy, ".")
+        if share <= limit or (count < 5 and (may_be_empty or count < in_play)):
+            # A warning is stored, so it gives the line's place without its cells.
+            log.warn(
+                f"Left out: {fault} {example.partition(': ')[0]}. If {column} is the wrong column, ",
+                remedy,
+                ".",
+            )
             continue
         confirm = Message(" If it is right, ", Remedy("columns", {role: log.columns[role][0]}), ".")
         advice = Message(f"Mend {column} or, if it is the wrong column, ", remedy, ".")
         raise DataError(
-            f"{rows.table.label} would lose {fault} ", advice, confirm if may_be_empty and share < 1 else ""
+            f"{rows.table.label} would lose {fault} {example}. ",
+            advice,
+            confirm if may_be_empty and share < 1 else "",
         )
 
 

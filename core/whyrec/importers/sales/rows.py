@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.column_names import normalize_name
-from whyrec.importers.sales.column_roles import combine_columns
+from whyrec.importers.sales.columns.column_roles import combine_columns
 from whyrec.importers.sales.export_layouts import fill_within_groups
 from whyrec.importers.sales.import_options import ImportLog, ImportOptions
 from whyrec.importers.sales.prices import row_amounts

@@ -43,12 +43,13 @@ def read_delimited(file: IO[str], expected: ExpectedHeader) -> Iterator[Chunk]:
         lines = _check_rows(cells, block, line, separator, len(names), is_open)
         cells = cells.iloc[:, : len(names)].set_axis(names, axis=1)
         yield Chunk(cells, lines, "line", not header, 0 if number else skipped)
-        block, line = "", line + block.count("\n")
+        block, line = "", line + (block.count("\n") if '"' in block else len(cells))
 
 
 def _detect_separator(top: str, expected: ExpectedHeader) -> tuple[str, list[list[str]]]:
     """Return the separator under which the first rows name most roles or have most cells, and the rows."""
-    rows, fits = {}, {}
+    rows = {}
+    fits: dict[str, tuple[int, int]] = {}
     for separator in (one for one in _SEPARATORS if one in top or one == ","):
         if separator == " " and max(fits.values())[1] > 1:
             break
@@ -73,10 +74,14 @@ def _parse(text: str, separator: str, width: int) -> tuple[pd.DataFrame, np.ndar
         text = re.sub(r"(?m)^ +| +$| +(?= )", "", text)
     ragged: list[Any] = []
 
+    def set_aside(row: Any) -> str:
+        ragged.append(row)
+        return "skip"
+
     def read(text: str, width: int) -> pd.DataFrame:
         names, content = positional_names(width), text.encode()
         parsing = csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False)
-        parsing.invalid_row_handler = lambda row: ragged.append(row) or "skip"
+        parsing.invalid_row_handler = set_aside
         return csv.read_csv(
             pa.py_buffer(content),
             csv.ReadOptions(column_names=names, use_threads=False, block_size=len(content) + 1),
@@ -85,7 +90,8 @@ def _parse(text: str, separator: str, width: int) -> tuple[pd.DataFrame, np.ndar
         ).to_pandas()
 
     # An open quote swallows this last row.
-    cells = read(text + "\n" * (text[-1:] not in "\n") + _END + separator * (width - 1) + "\n", width)
+    last = "\n" * (text[-1:] not in "\n") + _END + separator * (width - 1) + "\n"
+    cells = read(text + last, width)
     sizes = np.full(len(cells) + len(ragged), width)
     if ragged:
         # The parser takes one width at a time.

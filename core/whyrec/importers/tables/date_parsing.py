@@ -9,6 +9,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cache
 
+import numpy as np
 import pandas as pd
 from babel import Locale
 
@@ -157,9 +158,7 @@ def _parse_spelled(text: pd.Series, known: DateFormat, typed: pd.Series) -> tupl
     short, either = parts["year"].str.len() == 2, parts.pop("either")
     parts = parts.astype(int)
     # In 24-01-15, what changes daily is no year.
-    daily = (
-        short.all() and parts["year"].nunique() > 12 and parts["first"].nunique() <= 4 < parts["first"].min()
-    )
+    daily = short.all() and np.ptp(parts["year"]) > 14 and np.ptp(parts["first"]) < 5 < parts["first"].min()
     if yearfirst := bool(known.yearfirst or (daily and either.all() and parts["second"].max() <= 12)):
         parts.loc[short & either] = parts.loc[short & either, ["first", "second", "year"]].to_numpy()
         either &= ~short

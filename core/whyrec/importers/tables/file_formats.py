@@ -21,6 +21,7 @@ from whyrec.importers.tables.csv_parsing import read_delimited
 from whyrec.importers.tables.header_detection import TITLE_LINES, ExpectedHeader
 from whyrec.importers.tables.sources import JSON, PARQUET, WORKBOOKS, File
 
+UNNAMED = "(unnamed)"
 _JSON_LINES = 100_000
 _UNREADABLE = (OSError, ValueError, LookupError, EOFError, NotImplementedError, RecursionError)
 # Numbers stay as they are written, so that a long id keeps its digits.
@@ -30,17 +31,14 @@ _parse_json = partial(json.loads, parse_int=str, parse_float=str)
 def read_chunks(file: File, expected: ExpectedHeader, encoding: str) -> Iterator[Chunk]:
     """Yield the rows below a file's header. Text comes in chunks, so that a huge file fits in memory.
 
-    In sales, a filled column with no name that stands before all the others is called "(unnamed)".
+    In sales, the first column that has values but no name is called "(unnamed)".
     """
     for chunk in _read_any_format(file, expected, encoding):
         names = list(chunk.cells)
-        place = next((place - 1 for place, name in enumerate(names) if name), -1)
-        if (
-            "date" in expected.roles
-            and place >= 0
-            and (chunk.cells.iloc[:, place].astype("str").fillna("") != "").any()
-        ):
-            chunk.cells.columns = [*names[:place], "(unnamed)", *names[place + 1 :]]
+        for place in (place for place, name in enumerate(names) if not name and "date" in expected.roles):
+            if (chunk.cells.iloc[:, place].astype("str").fillna("") != "").any():
+                chunk.cells.columns = [*names[:place], UNNAMED, *names[place + 1 :]]
+                break
         yield chunk
 
 

@@ -7,11 +7,17 @@ from whyrec.data import column_names
 from whyrec.data.column_names import candidate_columns, columns_named_like, normalize_name
 from whyrec.data.consent import consent_columns
 from whyrec.errors import DataError, Message, Remedy, quote_names
-from whyrec.importers.sales import column_contents, order_statuses, prices
-from whyrec.importers.sales.column_contents import agreement, share_distinct, share_filled, share_matching
+from whyrec.importers.sales import order_statuses, prices
+from whyrec.importers.sales.columns import column_contents
+from whyrec.importers.sales.columns.column_contents import (
+    agreement,
+    share_distinct,
+    share_filled,
+    share_matching,
+)
+from whyrec.importers.sales.columns.product_column import choose_item
 from whyrec.importers.sales.export_layouts import EMAIL, fill_within_groups
 from whyrec.importers.sales.import_options import OPTIONAL_ROLES, SALES_ROLES, ImportLog, ImportOptions
-from whyrec.importers.sales.product_column import choose_item
 from whyrec.importers.tables.date_parsing import share_of_dates
 from whyrec.importers.tables.table import Table
 from whyrec.importers.tables.value_parsing import factorize, from_codes, is_rounded
@@ -177,7 +183,10 @@ class _ColumnGuesser:
         visits = [cells[name] for name in self._chosen_for("date")[:1]]
         # Some systems give each order a customer id of its own, beside the person's.
         once = {name for name in named for visit in visits if agreement(cells[name], visit) == 1}
-        varied = [name for name in named if not column_contents.is_constant(cells[name])]
+        # A ledger's account code has a few values, where the people have many.
+        distinct = {name: cells[name].nunique() for name in named}
+        most = max((distinct[name] for name in named if name not in once), default=0)
+        varied = [name for name in named if distinct[name] > np.clip(most // 4, 1, 5)]
         returning = [name for name in varied if name not in once]
         emails = columns_named_like(named, "email")
         faults = {}
@@ -186,7 +195,7 @@ class _ColumnGuesser:
             if fill[name] < max(fill.values()) / 2 and not completed:
                 faults[name] = "is mostly empty" if fill[name] else "is empty"
             elif name not in varied and not _has_rounded(cells[name]):
-                faults[name] = "is the same in every row"
+                faults[name] = "has too few different values"
             elif name in once and any(self._is_person(other, name) for other in returning):
                 faults[name] = "never comes back on another date"
         return faults
@@ -212,7 +221,7 @@ class _ColumnGuesser:
         ):
             return
         for name in columns_named_like(
-            [name for name in self._free_columns() if name not in taken], "person"
+            [name for name in self._free_columns() if name not in taken], "customer_name"
         ):
             if (
                 share_filled(cells[name])

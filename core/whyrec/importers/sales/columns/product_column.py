@@ -6,8 +6,13 @@ import pandas as pd
 
 from whyrec.data.column_names import columns_named_like, normalize_name
 from whyrec.errors import DataError, Remedy
-from whyrec.importers.sales import column_contents
-from whyrec.importers.sales.column_contents import agreement, is_constant, is_line_number, share_distinct
+from whyrec.importers.sales.columns import column_contents
+from whyrec.importers.sales.columns.column_contents import (
+    agreement,
+    is_constant,
+    is_line_number,
+    share_distinct,
+)
 from whyrec.importers.sales.import_options import ImportLog
 
 _SAME = 0.98

@@ -1,0 +1,1 @@
+"""Guessing the column that plays each role in the sales."""
