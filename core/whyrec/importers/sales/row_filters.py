@@ -178,19 +178,15 @@ def _check_losses(rows: SalesRows, in_play: int) -> None:
         column, remedy = quote_names(log.columns[role]), Remedy("columns", {role: None})
         if share <= limit or (count < 5 and (may_be_empty or count < in_play)):
             # A warning is stored, so it gives the line's place without its cells.
-            log.warn(
-                f"Left out: {fault} {example.partition(': ')[0]}. If {column} is the wrong column, ",
-                remedy,
-                ".",
-            )
+            place = example.partition(": ")[0]
+            log.warn(f"Left out: {fault} {place}. If {column} is the wrong column, ", remedy, ".")
             continue
-        confirm = Message(" If it is right, ", Remedy("columns", {role: log.columns[role][0]}), ".")
         advice = Message(f"Mend {column} or, if it is the wrong column, ", remedy, ".")
-        raise DataError(
-            f"{rows.table.label} would lose {fault} {example}. ",
-            advice,
-            confirm if may_be_empty and share < 1 else "",
-        )
+        if may_be_empty and share < 1:
+            advice = Message(
+                advice, " If it is right, ", Remedy("columns", {role: log.columns[role][0]}), "."
+            )
+        raise DataError(f"{rows.table.label} would lose {fault} {example}. ", advice)
 
 
 def _note_blank_ids(rows: SalesRows, columns: dict[str, pd.Series]) -> None:
