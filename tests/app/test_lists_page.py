@@ -52,4 +52,4 @@ def test_an_added_week_is_followed_by_what_changed(store, open_page):
     page = open_page("lists", train=False, dataset="mine", view="week")
     assert [type(job) for job in work_off("train")] == [jobs.Update]
     assert f"{len(sales[late].drop_duplicates())} new purchases" in lead(page.run())
-    assert "Their purchases" in page.dataframe[0].value
+    assert "Their purchases" in page.dataframe[-1].value

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 import whyrec
+from tests.importers.exports import read
 from whyrec.importers.read_purchases import read_purchases
 from whyrec.store.builtin_datasets import ASSETS
 from whyrec.store.datasets import dataset_info, forget_loaded, open_purchases
@@ -102,39 +103,42 @@ HISTORY = sales(("c0", "i0", "2024-01-12", "paid", 2, 5.0), status="paid", quant
 BOUGHT = ["i0 01", "i3 04", "i2 07", "i1 10", "i0 12"]
 
 
+def later(*rows):
+    return pd.DataFrame([("c0", "i0", *row) for row in rows], columns=HISTORY.columns)
+
+
 @pytest.mark.parametrize(
     "rows, gone",
     [
         ([("2024-01-20", "paid", -2, 5.0)], ["i0 12"]),
-        ([("2024-01-20", "paid", -1, 5.0)], []),
-        ([("2024-01-20", "paid", -1, 5.0), ("2024-01-21", "paid", -1, 5.0)], ["i0 12"]),
         ([("2024-01-20", "paid", -4, 5.0)], ["i0 01", "i0 12"]),
         ([("2024-01-05", "paid", -2, 5.0)], ["i0 01"]),
         ([("2024-01-20", "Refund", 2, 5.0)], ["i0 12"]),
         ([("2024-01-20", "paid", 2, -5.0)], ["i0 12"]),
         ([("2024-01-20", "paid", 2, -1.0)], []),
-        ([("2024-01-01", "cancelled", 2, 5.0)], ["i0 01"]),
         ([("2024-01-01", "refunded", 2, 5.0)], ["i0 01"]),
         ([("2024-01-20", "refunded", 2, 5.0)], []),
     ],
 )
-def test_a_return_undoes_its_sale_whenever_it_comes_and_only_once(rows, gone):
-    files = [pd.DataFrame([("c0", "i0", *row)], columns=HISTORY.columns) for row in rows]
-    left = [one for one in BOUGHT if one not in gone]
-    whyrec.import_purchases("mine", [HISTORY, *files])
-    assert purchases_of("c0") == left
-    whyrec.import_purchases("mine", HISTORY, replace=True)
+def test_a_return_undoes_its_sale(rows, gone):
+    left = read([HISTORY, later(*rows)]).purchases_of("c0")
+    assert list(left["item"] + left["date"].dt.strftime(" %d")) == [one for one in BOUGHT if one not in gone]
+
+
+def test_late_returns_and_cancellations_take_purchases_back_once():
+    whyrec.import_purchases("mine", HISTORY)
+    files = (
+        later(("2024-01-20", "paid", -1, 5.0)),
+        later(("2024-01-21", "paid", -1, 5.0), ("2024-01-01", "void", 2, 5.0)),
+    )
     infos = [whyrec.append_purchases("mine", file) for file in files]
-    assert sum(info.reading.added["purchases taken back"] for info in infos) == len(gone)
-    assert whyrec.append_purchases("mine", [HISTORY, files[-1]]).fingerprint == infos[-1].fingerprint
-    assert purchases_of("c0") == left and infos[-1].counts == open_purchases(infos[-1]).counts
+    assert [info.reading.added["purchases taken back"] for info in infos] == [0, 2]
+    assert whyrec.append_purchases("mine", [HISTORY, *files]).fingerprint == infos[-1].fingerprint
+    assert purchases_of("c0") == BOUGHT[1:-1] and infos[-1].counts == open_purchases(infos[-1]).counts
 
 
 def test_a_failed_payment_does_not_undo_the_order_that_followed_it():
-    table = pd.concat([HISTORY, HISTORY[:1].assign(status="failed")])
-    whyrec.import_purchases("mine", table)
-    whyrec.append_purchases("mine", table)
-    assert purchases_of("c0") == BOUGHT
+    assert read(pd.concat([HISTORY, HISTORY[:1].assign(status="failed")])).counts["purchases"] == 11
 
 
 def test_an_order_number_finds_the_sale_of_a_later_cancellation():

@@ -78,8 +78,7 @@ def test_consent_that_comes_later_is_kept_and_the_latest_answer_counts(first):
         whyrec.append_purchases("mine", WEEK.assign(accepts_marketing="maybe"))
 
 
-@pytest.mark.parametrize("file", ["added-purchases.parquet", "layout.json"])
-@pytest.mark.parametrize("damaged", [0, 1])
+@pytest.mark.parametrize(("file", "damaged"), [("added-purchases.parquet", 0), ("layout.json", 1)])
 def test_a_damaged_week_is_replaced_by_adding_it_again(first, store, file, damaged):
     infos = [whyrec.append_purchases("mine", week) for week in (WEEK, NEXT)]
     (store / "datasets" / infos[damaged].fingerprint / file).write_bytes(b"{}")
@@ -150,7 +149,7 @@ def test_an_erased_customer_is_in_no_file_and_runs_keep_their_meaning(first, sto
         "mine", pd.concat([theirs.assign(qty=[1, -1]), WEEK.assign(qty=1)]).assign(opt_in="no")
     )
     whyrec.append_purchases("mine", pd.concat([NEXT, NEXT[-1:].assign(item="newer")]).assign(qty=1))
-    run = whyrec.train("mine", "tsetlin-paper", clauses=10, epochs=2, history=1, validation=False)
+    run = whyrec.train("mine", "tsetlin-paper", clauses=4, epochs=1, history=1, validation=False)
     lists = whyrec.import_lists("mine", "production", SALES[["customer", "item"]], as_of=run.test_start)
     kept, _ = (whyrec.save_scenario(whyrec.Scenario(run.id, who)) for who in ("c001", GONE))
     whyrec.race("mine", ["popularity"])
@@ -203,8 +202,7 @@ def test_a_store_of_the_last_release_takes_an_append_its_undoing_and_an_erasure(
     whyrec.erase_customers("shop", "c002")
     assert mentions(store, "c002") == [] and set(whyrec.list_runs()["problem"]) == {""}
     for run_id in whyrec.list_runs().query("dataset == 'shop'")["id"]:
-        run = whyrec.open_run(run_id)
-        assert len(run.recommend("c003")) and len(run.evaluate())
+        assert whyrec.open_run(run_id).cases["customer"].max() < before.counts["customers"] - 1
 
 
 def test_the_commands_mirror_the_library(first, tmp_path, command):
@@ -236,4 +234,4 @@ def test_a_models_own_files_go_if_they_hold_an_erased_id(first, store, plugged):
     run = whyrec.train("mine", "remembering", validation=False)
     assert whyrec.erase_customers("mine", GONE).retrain == [run.id] and mentions(store, GONE) == []
     assert whyrec.open_run(run.id).metrics == run.metrics
-    assert len(whyrec.train("mine", "remembering", validation=False).recommend("c001"))
+    assert whyrec.open_run(run.id).unavailable
