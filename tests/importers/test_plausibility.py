@@ -51,13 +51,22 @@ def test_a_rounded_week_that_matches_nothing_is_refused(store):
 
 @pytest.mark.parametrize(
     ("sku", "name", "quantity"),
-    [(None, "Shipping", 1), (None, "Toimitus", 1), ("ZZ-1", "Toimitus", 1), (None, "Välisumma", None)],
+    [
+        ("S-1", "Shipping - Royal Mail", 1),
+        (None, ["Posti", "Matkahuolto", "DPD"] * 6, 1),
+        ("ZZ-1", "Toimitus", 1),
+        (None, "Välisumma", None),
+    ],
 )
 def test_a_charge_or_a_subtotal_on_each_invoice_is_left_out_and_counted(sku, name, quantity):
     table = plain(item_name="name", qty="quantity")
     data = read(pd.concat([table, table[FIRST].assign(item=sku, item_name=name, qty=quantity)]).sort_index())
     assert bought(data) == expected()
     assert data.info.left_out == {"that are charges or subtotals, and no products": 18}
+
+
+def test_a_subtotal_with_no_label_is_a_row_with_no_item():
+    assert read(pd.concat([plain(), plain()[FIRST].assign(item=None)])).info.left_out == {"with no item": 18}
 
 
 def test_a_best_seller_that_also_sells_alone_is_a_product_and_so_is_any_line_on_request():
@@ -83,6 +92,13 @@ def test_statuses_in_another_language_are_asked_about_and_the_advice_loses_no_sa
         read(plain(Tila=words))
     assert bought(read(plain(Tila=words), keep=error.value.message.parts[2].value)) == expected()
     assert bought(read(plain(Tila=words), keep=["Valmis", "Lähetetty"])) == expected(rows=words != "Peruttu")
+
+
+def test_a_column_that_behaves_like_a_status_is_found_whatever_it_is_called():
+    undone = LINES["order"] % 6 == 0
+    assert bought(read(plain(Stan=np.where(undone, "Anulowane", "Zrealizowane")))) == expected(rows=~undone)
+    assert "'Hoàn thành', 'Đã hủy'" in warned(read(plain(Đơn=np.where(undone, "Đã hủy", "Hoàn thành"))))
+    assert "status" not in warned(read(plain(Payment=np.where(undone, "Card", "Cash"))))
 
 
 def test_a_later_file_is_asked_about_a_new_status_and_held_to_its_status_column(store):

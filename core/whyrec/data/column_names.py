@@ -38,7 +38,10 @@ _NAMES = {
     f"({_PERSON}|billing|billto|contact|user)(full|user|display)?name fullname(billing)? "
     f"({_PERSON}|billing)?(phone|mobile)(number)?(billing)? username{_PERSON}",
     "customer_name": f"{_PERSON} ({_PERSON}|billing|billto|contact|user)(full|user|display)?name "
-    f"fullname(billing)? ({_PERSON}|billing)?(phone|mobile)(number)?(billing)? (shipping|recipient)name name",
+    f"fullname(billing)? ({_PERSON}|billing)?(phone|mobile)(number)?(billing)? "
+    "(shipping|recipient)name recipient name",
+    "first_name": "(customer|billing|buyer)?(first|given)name(billing)?",
+    "last_name": "(customer|billing|buyer)?(last|family|sur)name(billing)?",
     "email": _MAIL,
     "item": "item itemid iditem productid articleid stockcode sku itemcode productcode lineitemsku product "
     f"article {_LINE}{_THING}{_ID} (id|cod|code|codigo|ref){_THING} "
@@ -77,6 +80,8 @@ _NAMES = {
     "|(event|action|activity|behaviou?r|interaction)(type|name)?"
     "|(transaction|order|line|record|document)?type)",
     "plain_status": f".*({_STATUS}).* event(type)?",
+    "no_status": ".*(pay|method|channel|ship|deliver|carrier|country|city|region|state|store|shop|branch"
+    "|location|currency|source|device|platform|gender|sales|staff|cashier|note|tax|type|day|month|colou?r).*",
     "cancelled": "(is|order|date)?(cancell?ed|cancell?ation|void|voided|refunded)(at|on|date|flag)? "
     "(is)?(returned|return|refund)(flag)?",
     "size": f"{_LINE}(variant)?(size|groe?sse|taille|talla|taglia|maat|tamanho) variant(title|name)",

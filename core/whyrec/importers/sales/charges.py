@@ -16,7 +16,7 @@ _CHARGE = (
 _BESIDE = (
     r"standard|express|free|flat|rate|next|day|and|packing|charges?|costs?|sales|service|de|frais|gastos|\d+"
 )
-_ONLY_A_CHARGE = rf"(({_BESIDE})\W+)*({_CHARGE})(\W+({_CHARGE}|{_BESIDE}))*\W*|{TOTAL}"
+_ONLY_A_CHARGE = rf"(({_BESIDE})\W+)*({_CHARGE})(\W+({_CHARGE}|{_BESIDE}))*(\W*| ?[(:].*| - .*)|{TOTAL}"
 
 
 def rows_matching(column: pd.Series, pattern: str) -> np.ndarray:
@@ -55,23 +55,25 @@ def _always_alongside(
 ) -> list[str]:
     """Return the items that are on far more orders than a usual one, never alone, and one unit at a time.
 
-    A subtotal may add the units up, so for an item that is on nearly every order they do not matter.
+    A subtotal may add the units up, so for an item that is on nearly every order they do not matter. A few
+    items with no id, of which an order has only one, count together, as ways of shipping do.
     """
-    at = np.flatnonzero(usable)[:SAMPLE]
     codes, ids = factorize(item)
+    at = np.flatnonzero(usable & (codes >= 0))[:SAMPLE]
     lines = pd.DataFrame({"customer": factorize(customer)[0][at], "date": rows.dates[at], "item": codes[at]})
     lines = lines.assign(uncoded=uncoded[at], several=False if rows.units is None else rows.units[at] > 1)
     lines["order"] = lines.groupby(["customer", "date"], dropna=False).ngroup()
     if (orders := lines["order"].nunique()) < 10:
         return []
-    each = lines.groupby("item").agg(
-        share=("order", "nunique"), uncoded=("uncoded", "all"), several=("several", "any")
-    )
-    each["share"] /= orders
-    single = ~each["several"] & (
-        each["share"] >= np.where(each["uncoded"], 0.4 if rows.units is not None else 0.6, 0.8)
-    )
-    suspects = each.index[(single | (each["share"] >= 0.95)) & (each["share"] >= 2 * each["share"].median())]
-    is_suspect = lines["item"].isin(suspects)
+    lines = lines.sort_values("several").drop_duplicates(["order", "item"], keep="last")
+    by_item = lines.groupby("item")
+    count, is_uncoded, is_single = by_item.size(), by_item["uncoded"].all(), ~by_item["several"].any()
+    share, usual = count / orders, count.median() / orders
+    methods = is_uncoded & is_single & (count >= 5)
+    theirs = lines["order"][lines["item"].map(methods)]
+    if 1 < methods.sum() <= 8 and theirs.duplicated().mean() <= 0.05 and theirs.nunique() >= 0.8 * orders:
+        share[methods] = theirs.nunique() / orders
+    least = np.where(is_single, np.where(is_uncoded, 0.6 if rows.units is None else 0.4, 0.8), 0.95)
+    is_suspect = lines["item"].map((share >= least) & (share >= 2 * usual))
     alone = is_suspect.groupby(lines["order"]).transform("all")[is_suspect].groupby(lines["item"]).mean()
     return list(ids[alone.index[alone <= 0.02]])

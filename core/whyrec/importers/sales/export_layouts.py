@@ -45,7 +45,7 @@ def _columns_worth_reading(given: RoleColumns, head: pd.DataFrame) -> list[str]:
     header = list(head)
     asked = [name for names in given.values() for name in names]
     names = {column for name in asked for column in column_names.find_columns(name, header)}
-    roles = (*SALES_ROLES, *OPTIONAL_ROLES, "cancelled", "refusal", "newsletter")
+    roles = (*SALES_ROLES, *OPTIONAL_ROLES, "cancelled", "refusal", "newsletter", "first_name", "last_name")
 
     def might_serve(name: str) -> bool:
         stem = _split_number(name)[0]
@@ -58,7 +58,8 @@ def _columns_worth_reading(given: RoleColumns, head: pd.DataFrame) -> list[str]:
         column = head[name].iloc[:1000].astype("str")
         is_date = column.str.contains(r"\d[-./]\d+[-./]\d").any() and share_of_dates(column) > 0.9
         is_email = column.str.fullmatch(EMAIL).mean() > 0.5
-        return is_date or is_email or order_statuses.share_of_known_statuses(column) > 0
+        is_status = order_statuses.share_of_known_statuses(column) > 0 or order_statuses.has_few_words(column)
+        return is_date or is_email or is_status
 
     return list(filter(might_serve, header))
 

@@ -33,6 +33,15 @@ def share_of_known_statuses(column: pd.Series) -> float:
     return float(_share_by_meaning(column).sum())
 
 
+def has_few_words(column: pd.Series) -> bool:
+    """Return whether a column has a few texts that repeat, under a name that says nothing else of them."""
+    if columns_named_like([str(column.name)], "no_status"):
+        return False
+    codes, values = column_contents.sample_codes(column)
+    is_words = values.str.contains(r"\pL\pL").all() and not values.str.contains(r"\d").any()
+    return 1 < len(values) <= min(12, (codes >= 0).sum() / 8) and bool(is_words)
+
+
 def is_cancellation_flag(column: pd.Series) -> bool:
     """Return whether a column marks an undone order by a date or a yes, as "Cancelled at" does."""
     if not columns_named_like([str(column.name)], "cancelled"):

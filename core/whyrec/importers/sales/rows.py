@@ -57,7 +57,7 @@ class SalesRows:
     def column(self, role: str) -> pd.Series:
         """Return a role's values, joined into one column if it has several."""
         columns = self.log.columns[role]
-        between = " / " if role != "date" else "-" if len(columns) == 3 else " "
+        between = {"date": "-" if len(columns) == 3 else " ", "customer_name": " "}.get(role, " / ")
         return combine_columns(self.table.cells, columns, between)
 
     def fill_from_order(self, column: pd.Series, what: str) -> pd.Series:

@@ -26,8 +26,9 @@ _ENGLISH = {
 _OTHER_LANGUAGES = {
     "bought": f".*({_PART}).*|bezahlt|abgeschlossen|versendet|versandt|inbearbeitung|payee?|livree?|terminee?"
     "|expediee?|paiementaccepte|(pag|complet|entreg|envi)ad[oa]|pago|entregue|concluido|selesai",
+    "waiting": "offen|ausstehend|(enattente|pendiente|pendente|inattesa).*",
     "cancelled": ".*(storn|fehlgeschlagen|abgebrochen|an+ul|echou|erreur|refus|fallid|rechaz|batal"
-    "|iptal|отмен|取消|キャンセル|취소).*",
+    "|iptal|makuler|отмен|取消|キャンセル|취소).*",
     "returned": ".*(erstatt|retour|gutschrift|rembours|reembols|rimbors|devol|devuelt|возврат|退款|退货).*",
 }
 # A row of this type is a return itself, where "returned" describes a sale.

@@ -18,6 +18,7 @@ from whyrec.importers.sales.columns.column_contents import (
 from whyrec.importers.sales.columns.product_column import choose_item
 from whyrec.importers.sales.export_layouts import EMAIL, fill_within_groups
 from whyrec.importers.sales.import_options import OPTIONAL_ROLES, SALES_ROLES, ImportLog, ImportOptions
+from whyrec.importers.sales.status_words import meanings
 from whyrec.importers.tables.date_parsing import share_of_dates
 from whyrec.importers.tables.table import Table
 from whyrec.importers.tables.value_parsing import factorize, from_codes, is_rounded
@@ -215,22 +216,17 @@ class _ColumnGuesser:
     def guess_customer_name(self) -> None:
         """Choose a column that names people, if some have neither a whole id nor an email."""
         cells, chosen = self.cells, self._chosen_for("customer", "email")
-        taken = self._chosen_for(*_SUPPORTING)
         if not chosen or any(
-            share_filled(cells[name]) == 1 and not _has_rounded(cells[name]) for name in chosen
+            share_filled(cells[one]) == 1 and not _has_rounded(cells[one]) for one in chosen
         ):
             return
-        for name in columns_named_like(
-            [name for name in self._free_columns() if name not in taken], "customer_name"
-        ):
-            if (
-                share_filled(cells[name])
-                and agreement(cells[name], cells[chosen[0]]) > 0.8
-                and not _has_rounded(cells[name])
-            ):
-                self.log.choose(
-                    "customer_name", [name], "It tells apart customers who have no id and no email."
-                )
+        free = [name for name in self._free_columns() if name not in self._chosen_for(*_SUPPORTING)]
+        parts = [columns_named_like(free, part)[:1] for part in ("first_name", "last_name")]
+        keys = [[name] for name in columns_named_like(free, "customer_name")]
+        for key in [*keys, *([[*parts[0], *parts[1]]] if all(parts) else [])]:
+            names = combine_columns(cells, key)
+            if share_filled(names) and agreement(names, cells[chosen[0]]) > 0.8 and not _has_rounded(names):
+                self.log.choose("customer_name", key, "It tells apart customers who have no id and no email.")
                 return
 
     def guess_size(self) -> None:
@@ -285,6 +281,26 @@ class _ColumnGuesser:
                 return
 
     def guess_status(self) -> None:
+        """Choose the columns of statuses. With none, point out in a first file any that behaves like one."""
         free = [name for name in self._free_columns() if name not in self._chosen_for(*_SUPPORTING)]
-        if found := order_statuses.status_columns(self.cells[free]):
+        if not (found := order_statuses.status_columns(self.cells[free])):
+            alike = list(filter(self._behaves_like_status, free))
+            values = {
+                name: list(self.cells[name].value_counts().loc[lambda rows: rows > 0].index) for name in alike
+            }
+            found = [name for name in alike if "cancelled" in meanings(values[name]).values()][:1]
+            for name in () if found or self.log.formats else alike:
+                doubt = f"{name!r} may be the orders' status, and holds {quote_names(values[name])}."
+                self.log.warn(f"{doubt} If some are no purchases, ", Remedy("columns", {"status": name}), ".")
+        if found:
             self.log.choose("status", found, "It says what became of each row.")
+
+    def _behaves_like_status(self, name: str) -> bool:
+        """Return whether a column has a few words that go with the order, not the customer or the item."""
+        column, keys = self.cells[name], self._chosen_for("customer", "item", "date")
+        if len(keys) < 3 or not order_statuses.has_few_words(column) or share_filled(column) < 0.9:
+            return False
+        is_fixed = any(
+            agreement(self.cells[key], column) > 0.99 for key in self._chosen_for("customer", "item")
+        )
+        return not is_fixed and agreement(self._basket_numbers(), column) > 0.99
