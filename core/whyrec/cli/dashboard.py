@@ -19,6 +19,9 @@ from whyrec.store.windows import IS_WINDOWS
 def dashboard(
     port: Annotated[int | None, Option(help="By default 8501, or the next free one.")] = None,
     address: Annotated[str, Option(help="The interface to listen on. There is no login.")] = "127.0.0.1",
+    allow_host: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Another name by which browsers reach this machine.")
+    ] = None,
     read_only: Annotated[bool, Option("--read-only", help="Nothing is saved, trained or deleted.")] = False,
 ) -> None:
     """Start the dashboard."""
@@ -28,6 +31,8 @@ def dashboard(
     options = ["--server.address", address]
     if port:
         options += ["--server.port", str(port)]
+    for name in allow_host or ():
+        options += ["--server.allowedHosts", name]
     script = str(BUNDLE / "app" / "main.py")
     command = [sys.executable, "-P", "-m", "streamlit", "run", script, *options]
     if IS_WINDOWS:
