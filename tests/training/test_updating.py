@@ -5,11 +5,16 @@ import pandas as pd
 import pytest
 
 import whyrec
-from tests.support import samples
+from tests.support import samples, stores
 from whyrec import ClauseEdit
+from whyrec.purchases.campaigns.run_changes import lasting_model
+from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.features.feature_mapping import map_features
+from whyrec.purchases.features.item_similarity import Term
+from whyrec.purchases.features.readable.tastes import Taste, Tastes
 from whyrec.purchases.models.points.update_points import map_model
 from whyrec.purchases.what_if.customer_record import score_records
+from whyrec.tsetlin.rules import Rules
 
 CUT = samples.FIRST_DAY + pd.Timedelta(days=165)
 NUMBERS = count()
@@ -79,6 +84,17 @@ def test_rules_mean_the_same_on_later_data(shop):
         assert np.array_equal(*(score_records(one.model, [one.record(customer, CUT)]) for one in both))
 
 
+def test_a_taste_keeps_its_products_when_their_category_is_renamed(small_shop):
+    features = whyrec.train("shop", "card", validation=False).recommender.features
+    toys = Tastes.from_literals(
+        features.data, [Taste("T1", "Toys", {Term("attribute", "toys", "department"): 1})]
+    )
+    sales, items, customers = samples.shop_tables(customers=60, items=18)
+    info = whyrec.import_purchases("shop", sales, items.replace({"toys": "games"}), customers, replace=True)
+    later = map_features(features.with_tastes(toys), whyrec.open_dataset(info), features.catalogue)
+    assert later.basket.tastes.items_of(0).tolist() == toys.items_of(0).tolist() == list(range(2, 19, 3))
+
+
 def test_a_customers_change_is_split_into_causes_that_add_up(shop):
     name, add = shop
     run = whyrec.train(name, "card", final=True, validation=False)
@@ -125,3 +141,25 @@ def test_another_model_is_trained_again(shop):
     run = whyrec.train(name, "buy-again", catalogue=20)
     add()
     assert whyrec.update(run).id == whyrec.train(name, "buy-again", catalogue=20).id != run.id
+
+
+def test_rules_follow_a_renamed_value_and_go_with_one_that_has_vanished(store):
+    """The stored release's `tsetlin` may have rules about a category or a customer's attribute."""
+    run = whyrec.open_run(whyrec.open_scenario(stores.unpack("store-5f9fc15", store)["scenario"]).run)
+    sales, items, customers = samples.shop_tables(customers=60, items=15)
+    items = items.replace({"toys": "games", "garden": "kitchen"}).drop(3)
+    later = sales[sales["item"] != "i03"], items, customers.replace({"north": "west", "south": "Süd"})
+    data = whyrec.open_dataset(whyrec.import_purchases("shop", *later, history=2, replace=True))
+    assert len(whyrec.update(run).changes_since(run, "c001")) >= 12
+
+    model, size = run.recommender.model, len(run.recommender.features.profile_encoding)
+    every = Rules.from_lists([{(literal,): 1 + literal for literal in range(2 * size)}], size).to_arrays(
+        "own"
+    )
+    model = type(model)(model.settings, model.arrays | every | {"owners": np.array([0])}, model.features)
+    lasting, catalogue = lasting_model(model, data), data.items.index.get_indexer(run.catalogue[:1])
+    kept = map_model(lasting, map_features(lasting.features, data, catalogue))
+    before, after = (ItemClauses(one, 0).table().set_index("clause")["text"] for one in (model, kept))
+    is_lost = before.str.contains("garden|north|“Thing 3”")
+    assert all(before.str.contains(word).any() for word in ("toys", "garden", "north", "south", "“Thing 3”"))
+    assert after.equals(before[~is_lost].str.replace("toys", "games").str.replace("south", "Süd"))

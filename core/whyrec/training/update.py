@@ -9,7 +9,13 @@ from whyrec.arguments import Id, Progress, public
 from whyrec.data.time_windows import PredictionTask
 from whyrec.errors import SettingError
 from whyrec.metering.recorder import Listener, reporting_to
-from whyrec.purchases.campaigns.run_changes import Changes, customer_changes, item_share_changes, rule_changes
+from whyrec.purchases.campaigns.run_changes import (
+    Changes,
+    customer_changes,
+    item_share_changes,
+    lasting_model,
+    rule_changes,
+)
 from whyrec.purchases.evaluation import validation
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.models.clause_model import ClauseModel
@@ -35,8 +41,9 @@ def update(run: AnyPurchaseRun, *, progress: Progress | None = None) -> Purchase
 
     A `card` or `tsetlin` run keeps its rules, their ids and your edits, and only their points change. A rule
     keeps its sign and at least one point, and an own rule that a fresh training would not give keeps its
-    points. A new arrival, or an item with no rules of its own, gets them afresh. Any other model is trained
-    again with the same settings.
+    points. A new arrival, or an item with no rules of its own, gets them afresh. A rule follows a value
+    that is renamed, and goes if its product or value has left the dataset. Any other model is trained again
+    with the same settings.
 
     Args:
         run: The run, which stays as it is. If its dataset has not changed, it is the answer.
@@ -91,7 +98,9 @@ def produce_update(run: PurchaseRun, listener: Listener) -> PurchaseRun:
     earlier = run.recommender.model
     task = PredictionTask.learned(open_purchases(config.dataset), config.protocol)
     assert isinstance(earlier, PointsModel)
-    refit = cache(lambda: Refit(earlier, task, _updated_catalogue(config, task), config.seed))
+    refit = cache(
+        lambda: Refit(lasting_model(earlier, task.data), task, _updated_catalogue(config, task), config.seed)
+    )
 
     def compare_with_fresh() -> dict[str, float]:
         wider = refit().with_more_rules()

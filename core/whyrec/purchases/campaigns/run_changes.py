@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import SettingError
 from whyrec.purchases.evaluation.metrics import LIST_LENGTH
 from whyrec.purchases.explain.clauses import ItemClauses
-from whyrec.purchases.features.feature_mapping import map_features
+from whyrec.purchases.features.feature_mapping import map_features, without_vanished
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.models import ranking
@@ -38,6 +39,12 @@ class Changes:
     rules: pd.DataFrame
     items: pd.DataFrame
     customer: pd.DataFrame | None
+
+
+def lasting_model(model: PointsModel, data: PurchaseData) -> PointsModel:
+    """Return a model without its own rules about the products and values that `data` no longer has."""
+    features, arrays = without_vanished(model.features, model.arrays, data)
+    return type(model)(model.settings, arrays, features)
 
 
 def _largest_first(table: pd.DataFrame) -> pd.DataFrame:
@@ -111,8 +118,9 @@ def customer_changes(old: PurchaseModel, new: PurchaseModel, customer: str) -> p
     number, day = data.customer(customer), data.last_day + 1
     ranked = _catalogue_ids(new).append(_catalogue_ids(old)).unique()
     items = ranked.intersection(data.items.index, sort=False)
-    features = map_features(old.features, data, data.items.index.get_indexer(items))
-    kept = map_model(old, features)
+    lasting = lasting_model(old, data)
+    features = map_features(lasting.features, data, data.items.index.get_indexer(items))
+    kept = map_model(lasting, features)
 
     def scores(model: PurchaseModel, histories: Histories) -> pd.Series:
         """Score the model's catalogue for one customer, by item id."""
@@ -126,7 +134,7 @@ def customer_changes(old: PurchaseModel, new: PurchaseModel, customer: str) -> p
     before = scores(old, then)
     # The old model and the new history, with the shop's sales stopped on the old run's last day.
     stopped = Features(data, features.slots, features.arrays, earlier.last_day)
-    steps = [scores(map_model(old, stopped), now), scores(kept, now), after := scores(new, now)]
+    steps = [scores(map_model(lasting, stopped), now), scores(kept, now), after := scores(new, now)]
     then_in_new_data = Histories.before(data, np.array([number]), earlier.last_day + 1)
     start = before.combine_first(scores(kept, then_in_new_data))
 
