@@ -46,12 +46,16 @@ class Context:
         models = list_models("purchases")
         options = waiting.choices(self.info, {name: models[name].label for name in only or models})
         for run in () if only else external_runs.list_stored(self.info, jobs.shared_run):
-            options[run.id] = f"{run.label} (imported lists)" if run.imported else run.title
+            made = "" if run.config.dataset == self.info else f" of {run.imported['as_of']}"
+            options[run.id] = f"{run.label} (imported lists{made})" if run.imported else run.title
         return options
 
     def own_model(self) -> str:
         """Return the newest lists that the user has imported, else their own model, else a standard one."""
         lists = [run.id for run in external_runs.list_comparable(self.info, jobs.shared_run) if run.imported]
+        lists = lists or [
+            run.id for run in external_runs.list_stored(self.info, jobs.shared_run) if run.imported
+        ]
         plugins = [name for name, model in list_models("purchases").items() if model.is_plugin]
         return (lists or plugins or ["ease"])[-1]
 

@@ -1,6 +1,7 @@
 """Getting runs and other jobs' results for a page, and showing their progress until they are there."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -132,9 +133,9 @@ def choices(info: DatasetInfo, models: Mapping[str, str]) -> dict[str, str]:
 
 
 def chosen_run(info: DatasetInfo, choice: str) -> Any:
-    """Return the run for one of `choices`, or None while it trains."""
+    """Return the run for one of `choices` on this version of a dataset, or None while it trains."""
     return (
-        run_for(run_config(info.name, choice))
+        run_for(replace(run_config(info.name, choice), dataset=info))
         if choice in list_models(info.kind)
         else jobs.shared_run(choice)
     )

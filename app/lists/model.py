@@ -1,44 +1,86 @@
 """The run whose lists are sent: final, and up to date with its dataset."""
 
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
 from app.common import text, waiting
 from app.common.purchase_pickers import Context
-from whyrec import PurchaseRun, is_read_only, jobs
+from whyrec import (
+    DatasetInfo,
+    PurchaseRun,
+    RunConfig,
+    StoreError,
+    current_run,
+    is_read_only,
+    jobs,
+    set_current_run,
+)
 from whyrec.experiments import default_models
 from whyrec.render.formats import day_date, day_words, quality_words
 
-BEST_SELLERS = 400
+BEST_SELLERS, CURRENT = 400, "current"
 
 
 def pick_run(context: Context, controls: Any) -> PurchaseRun | None:
     """Show the model's pickers, and return its run, or None while that is trained or updated."""
     info, selection, models = context.info, context.selection, default_models.model_labels("purchases")
+    try:
+        current = current_run(info.name)
+    except StoreError as error:
+        selection.warn(str(error), "warning")
+        current = None
+    # The choice follows the current run from week to week, whatever its id.
+    options = ({CURRENT: f"Current: {current.model_label}"} if current else {}) | waiting.choices(
+        info, models
+    )
     with controls:
         # Its own key, so that the model of the other pages does not follow the visitor here.
         choice = selection.choose(
-            "Model", "sender", waiting.choices(info, models), default_models.MAILING_MODEL
+            "Model", "sender", options, CURRENT if current else default_models.MAILING_MODEL
         )
         sizes = {"all": "The whole catalogue", str(BEST_SELLERS): f"The {BEST_SELLERS} recent best sellers"}
         size = selection.choose("Ranks", "ranks", sizes, "all") if choice in models else ""
+    if current and choice == CURRENT:
+        return _up_to_date(info, current)
     if choice not in models:
-        return jobs.shared_run(choice)
-    config = jobs.weekly_config(info.name, choice, {"catalogue": size})
-    if not (last := jobs.latest_weekly_run(config)):
-        return waiting.run_for(config)
-    if last.config.dataset == info or is_read_only():
+        run = jobs.shared_run(choice)
+    elif last := jobs.run_to_send(info.name, choice, {"catalogue": size}):
+        run = _up_to_date(info, last)
+    else:
+        run = waiting.run_for(jobs.weekly_config(info.name, choice, {"catalogue": size}))
+    if run and not is_read_only() and not jobs.is_sent_anyway(run):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption("This is not the current run, which the weekly job and SQL use.", width="content")
+            if st.button("Make it current", type="tertiary", icon=":material/push_pin:"):
+                set_current_run(run)
+                selection.set("sender", CURRENT)
+                st.rerun()
+    return run
+
+
+def _up_to_date(info: DatasetInfo, last: PurchaseRun) -> PurchaseRun | None:
+    """Return a run on the dataset as it now stands, or None while it is updated."""
+    if last.config.dataset.fingerprint == info.fingerprint or is_read_only():
         return last
     update = jobs.submit(jobs.Update(run=last))
     if update.active:
         waiting.follow("Updating the model with the new sales", update)
     elif update.state != "done":
         waiting.show_ended("The update", update, "")
-        training = jobs.find(jobs.Train(config=config))
-        if st.button("Train new rules instead") or (training and training.active):
-            return waiting.run_for(config)
+        _offer_new_rules(replace(last.config, dataset=info, edits=()))
     return update.result
+
+
+def _offer_new_rules(config: RunConfig) -> None:
+    """Show the button that trains afresh, and makes the result current, where an update has failed."""
+    if st.button("Train new rules instead"):
+        st.session_state["retraining"] = config.key
+    if st.session_state.get("retraining") == config.key and (run := waiting.run_for(config)):
+        set_current_run(run)
+        del st.session_state["retraining"]
+        st.rerun()
 
 
 def show_run_note(run: PurchaseRun) -> None:

@@ -277,6 +277,13 @@ def test_a_policy_is_typed_the_lists_are_downloaded_and_a_week_is_added(page, ad
     opened(page, f"{address}/lists?dataset=growing")
     page.locator("input[type=file]").set_input_files(stock)
     expect(page.get_by_text("15 of 31 items are in stock")).to_be_visible()
+    page.wait_for_url("**/*stock*")
+    page.reload()
+    expect(page.get_by_text("15 of 31 items are in stock")).to_be_visible()
+    page.get_by_role("button", name="Make the file").click()
+    page.get_by_role("button", name="Download (").wait_for(timeout=90_000)
+    page.get_by_role("dialog").get_by_role("button", name="Close").click()
+    # A limit that is typed without Enter reaches the file, though one under the earlier policy is at hand.
     page.get_by_label("Most of one department").fill("1")
     page.get_by_role("button", name="Make the file").click()
     with page.expect_download(timeout=90_000) as download:

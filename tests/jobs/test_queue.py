@@ -106,3 +106,13 @@ def test_a_late_result_does_not_bring_a_deleted_job_back(configs, monkeypatch):
     with pytest.raises(StoreError):
         record.write_result(values=[1])
     assert not record.path.exists()
+
+
+def test_a_worker_that_has_a_run_open_reads_it_again_after_a_retraining(small_shop):
+    def as_a_worker_sees_it(run):
+        return jobs.Faithfulness.model_validate(jobs.Faithfulness(run=run).model_dump()).run
+
+    first = whyrec.train("shop", "buy-again")
+    assert as_a_worker_sees_it(first).created == first.created
+    second = whyrec.train("shop", "buy-again", force=True)
+    assert second.id == first.id and as_a_worker_sees_it(second).created == second.created != first.created

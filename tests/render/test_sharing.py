@@ -20,6 +20,15 @@ def test_a_spreadsheet_runs_no_name_and_numbers_stay_numbers():
     assert back["'=name"].tolist() == [*(f"'{name}" for name in NAMES), "-1.5", "café", ""]
 
 
+def test_ids_stay_exact_unless_a_spreadsheet_could_do_harm_with_them(caplog):
+    exact = ["+44 7911 123456", "+44 (0)20 7946-0000", "+447911123456@sms.example", "-Mx_9aB", "@anna"]
+    harmful = ["=1+1", "+cmd|' /C calc'!A0", "@SUM(A1)", '-HYPERLINK("x")']
+    table = pd.DataFrame(dict.fromkeys(["customer", "item_2"], exact + harmful))
+    back = pd.read_csv(io.BytesIO(to_csv(table).encode()), dtype=str)
+    assert back["customer"].tolist() == back["item_2"].tolist() == exact + [f"'{one}" for one in harmful]
+    assert "Parquet keeps them exact" in caplog.text
+
+
 def test_every_customers_list_is_written_with_reasons(tmp_path, command):
     assert command("recommend", "shop", "tsetlin", "--all", "--top", 3, "-o", tmp_path / "all.csv")[0] == 0
     table, run = pd.read_csv(tmp_path / "all.csv"), whyrec.train("shop", "tsetlin")

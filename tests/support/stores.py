@@ -8,6 +8,8 @@ from tests.support.browser import ROOT
 from whyrec.store import builtin_datasets, datasets, paths
 from whyrec.store.runs import dataset_of_run
 
+_FIRST_POLICY_FIELDS = ("exclude", "at_most", "new_at_least", "not_bought_in", "in_stock")
+
 
 def unpack(name, store):
     """Gives the release's own answers. A fixture stands for users' stores, so it is never made again."""
@@ -44,7 +46,7 @@ def answers(scenario_id):
     found = {
         "runs": {run_id: _answers_of(whyrec.open_run(run_id)) for run_id in whyrec.list_runs()["id"]},
         "what if": preview.recommend(preview.record(scenario.customer, scenario.edits)).to_dict("list"),
-        "policy": vars(whyrec.open_policy("shop")),
+        "policy": {name: getattr(whyrec.open_policy("shop"), name) for name in _FIRST_POLICY_FIELDS},
         "counts": {info.name: info.counts for info in whyrec.list_datasets() if not info.credit},
     }
     return json.loads(json.dumps(found))

@@ -1,5 +1,6 @@
 """The commands for a campaign: its policy, everyone's lists, product blocks, prospects, an audit, and SQL."""
 
+import sys
 import tomllib
 from collections import defaultdict
 from dataclasses import replace
@@ -10,10 +11,10 @@ from typer import Argument, Option
 
 import whyrec
 from whyrec.cli import options
-from whyrec.cli.options import parse_pairs
+from whyrec.cli.options import parse_pairs, parse_settings
 from whyrec.cli.terminal import progress_bar, show
-from whyrec.cli.train_and_rank import train_or_open
-from whyrec.errors import SettingError
+from whyrec.cli.train_and_rank import imported_lists, train_or_open
+from whyrec.errors import SettingError, unknown
 
 Exclude = Annotated[
     list[str] | None, Option(metavar="ATTRIBUTE=VALUE", help="Never list these. The attribute may be item.")
@@ -23,6 +24,7 @@ AtMost = Annotated[
 ]
 NewAtLeast = Annotated[int | None, Option(help="The least number of items that are new to the customer.")]
 NotBoughtIn = Annotated[int | None, Option(metavar="DAYS", help="Leave out what they bought so lately.")]
+SentModel = Annotated[str | None, Argument(help="By default the dataset's current run, or else card.")]
 
 
 def amend_policy(
@@ -32,6 +34,7 @@ def amend_policy(
     new_at_least: int | None = None,
     not_bought_in: int | None = None,
     stock: Path | None = None,
+    **others: Any,
 ) -> Any:
     """Return a `Policy` with the rules of these flags added to it."""
     excluded = defaultdict(list, {name: list(values) for name, values in policy.exclude.items()})
@@ -39,9 +42,34 @@ def amend_policy(
         for name, value in parse_pairs([text]).items():
             excluded[name].append(value)
     caps = {name: int(most) if most.isdecimal() else most for name, most in parse_pairs(at_most).items()}
-    given = {"new_at_least": new_at_least, "not_bought_in": not_bought_in, "stock": stock}
+    given = {"new_at_least": new_at_least, "not_bought_in": not_bought_in, "stock": stock} | others
     given = {name: value for name, value in given.items() if value is not None}
     return replace(policy, exclude=excluded, at_most=policy.at_most | caps, **given)
+
+
+def read_customers(dataset: str, given: list[str] | None) -> set[str]:
+    """Return the customers that some options name, each an id or a table. Warn if none is in the dataset."""
+    from whyrec.importers.customer_ids import read_customer_ids
+    from whyrec.importers.tables.sources import TABLES
+    from whyrec.purchases.campaigns.allowed_items import find_ids
+    from whyrec.purchases.campaigns.saved_policy import open_shop
+
+    found: set[str] = set()
+    for text in given or ():
+        known = open_shop(dataset).customers.index
+        ids = read_customer_ids(text, known) if text.lower().endswith(TABLES) else [text]
+        if ids and find_ids(known, ids).empty:
+            print(f"Warning: {unknown('customer', ids[0], known)}", file=sys.stderr)
+        found.update(ids)
+    return found
+
+
+def open_policy_suppressing(dataset: str, customers: list[str] | None) -> Any:
+    """Return a dataset's saved policy, after adding to it for good the customers that --suppress names."""
+    from whyrec.purchases.campaigns.saved_policy import save_suppressed
+
+    saved, added = whyrec.open_policy(dataset), read_customers(dataset, customers)
+    return save_suppressed(dataset, added.union(saved.suppress)) if added else saved
 
 
 def read_templates(path: Path | None) -> dict[str, str] | None:
@@ -66,23 +94,44 @@ def policy(
     new_at_least: NewAtLeast = None,
     not_bought_in: NotBoughtIn = None,
     stock: options.Stock = None,
-    clear: Annotated[bool, Option("--clear", help="Start from an empty policy.")] = False,
+    suppress: options.Suppress = None,
+    unsuppress: Annotated[
+        list[str] | None, Option(metavar="ID|FILE", help="Send these customers lists again.")
+    ] = None,
+    control: Annotated[
+        float | None, Option(metavar="SHARE", help="Hold out this share of the customers, such as 0.1.")
+    ] = None,
+    offer_owned: Annotated[
+        bool | None, Option(help="Offer shoppers what they own, even if people rarely buy it twice.")
+    ] = None,
+    clear: Annotated[bool, Option("--clear", help="Keep nothing but the suppressed customers.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Print a dataset's saved policy, after adding to it whatever the options say."""
-    saved = whyrec.open_policy(dataset)
-    start = whyrec.Policy() if clear else saved
-    new = amend_policy(start, exclude, at_most, new_at_least, not_bought_in, stock)
+    from whyrec.purchases.campaigns.sending.lift import outlook
+
+    saved = open_policy_suppressing(dataset, suppress)
+    start, suppressed = (
+        whyrec.Policy() if clear else saved,
+        set(saved.suppress) - read_customers(dataset, unsuppress),
+    )
+    others = {"suppress": suppressed, "control": control, "offer_owned": offer_owned}
+    new = amend_policy(start, exclude, at_most, new_at_least, not_bought_in, stock, **others)
     if new != saved:
         whyrec.save_policy(dataset, new)
-    stocked = "any" if new.in_stock is None else f"{len(new.in_stock):,} items"
-    show(vars(new) if as_json else vars(new) | {"in_stock": stocked}, as_json)
+    counts = {
+        "in_stock": "any" if new.in_stock is None else f"{len(new.in_stock):,} items",
+        "sizes": f"{len(new.sizes):,} items are sold out in some",
+        "suppress": f"{len(new.suppress):,} customers",
+    }
+    lift = {"lift": outlook(dataset)} if new.control else {}
+    show(vars(new) | ({} if as_json else counts) | lift, as_json)
 
 
 def lists(
     dataset: options.Dataset,
-    model: options.Model,
     output: options.Output,
+    model: SentModel = None,
     top: int = 12,
     voice: options.ShopperWording = "shopper",
     templates: options.TemplatesFile = None,
@@ -92,6 +141,7 @@ def lists(
     new_at_least: NewAtLeast = None,
     not_bought_in: NotBoughtIn = None,
     stock: options.Stock = None,
+    suppress: options.Suppress = None,
     as_of: options.AsOf = None,
     settings: options.Settings = None,
     seed: options.Seed = 0,
@@ -100,20 +150,47 @@ def lists(
 ) -> None:
     """Write everyone's lists, under the saved policy and these options.
 
-    Unless --set says otherwise, the model is final and ranks the whole catalogue.
+    Another model than the current run's is final and ranks the whole catalogue, unless --set says otherwise.
     """
+    from whyrec.purchases.campaigns.batch_lists import check_layout
     from whyrec.store.exports import check_export
-    from whyrec.training.weekly import FOR_SENDING
+    from whyrec.training.weekly import note_sending
 
-    check_export(output)
-    rules = amend_policy(whyrec.open_policy(dataset), exclude, at_most, new_at_least, not_bought_in, stock)
-    wording = read_templates(templates)
+    check_export(output, [stock, templates, *map(Path, suppress or ())])
+    saved, wording = open_policy_suppressing(dataset, suppress), read_templates(templates)
+    rules = amend_policy(saved, exclude, at_most, new_at_least, not_bought_in, stock)
+    check_layout(top, voice, wording, rules)
     layout = {"top": top, "voice": voice, "templates": wording, "wide": wide, "policy": rules}
-    usual = [f"{name}={value}" for name, value in FOR_SENDING.items()]
-    run = train_or_open(dataset, model, seed, device, [*usual, *(settings or [])], "purchases")
+    run = (model and imported_lists(dataset, model)) or _run_to_send(dataset, model, settings, seed, device)
     with progress_bar() as progress:
         run.write_lists(output, progress=progress, as_of=as_of, scheduler=scheduler, **layout)
+    note_sending(run)
     show({"run": run.id, "lists": output}, False)
+
+
+def _run_to_send(dataset: str, model: str | None, settings: list[str] | None, seed: int, device: str) -> Any:
+    """Return the current run on the latest sales, or the one that the arguments ask for instead."""
+    from whyrec.metering.recorder import reporting_to
+    from whyrec.purchases.campaigns.saved_policy import open_shop
+    from whyrec.training.driver import log_warnings
+    from whyrec.training.weekly import produce_run_to_send
+
+    open_shop(dataset)
+    given = parse_settings(settings, whyrec.train)
+    with progress_bar() as progress:
+        return log_warnings(produce_run_to_send(dataset, model, given, reporting_to(progress), seed, device))
+
+
+def lift(
+    dataset: options.Dataset,
+    since: Annotated[str | None, Option(metavar="YYYY-MM-DD", help="The first day to count.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Print what the lists earned for each customer, against the control group, with 95% intervals."""
+    table = whyrec.lift(dataset, since)
+    if not as_json:
+        show({name: table.attrs[name] for name in ("since", "until")} | table.attrs["customers"], False)
+    show(table, as_json)
 
 
 def goes_with(
@@ -141,7 +218,7 @@ def goes_with(
     if bool(items) == bool(output):
         raise SettingError("Name either some items, or a file with --output for every product's block.")
     if output:
-        check_export(output)
+        check_export(output, [stock])
     rules = amend_policy(whyrec.open_policy(dataset), exclude, at_most, stock=stock)
     run = train_or_open(dataset, model, seed, "auto", settings, "purchases")
     if items:
@@ -181,11 +258,18 @@ def audit(
 
 def sql(
     dataset: options.Dataset,
-    model: Annotated[str, Argument(help="card or tsetlin.")] = "card",
+    model: SentModel = None,
     dialect: Annotated[str, Option(help="duckdb, postgres, sqlite or mysql.")] = "duckdb",
     as_of: options.AsOf = None,
     settings: options.Settings = None,
     seed: options.Seed = 0,
 ) -> None:
-    """Print a model as one SQL query."""
-    print(train_or_open(dataset, model, seed, "auto", settings, "purchases").to_sql(dialect, as_of))
+    """Print a card or tsetlin model as one SQL query. It is the current run, unless another is asked for."""
+    from whyrec.training.weekly import MAILING_MODEL, matching_current_run
+
+    given = parse_settings(settings, whyrec.train)
+    if "final" in given or matching_current_run(dataset, model, given, seed):
+        run = _run_to_send(dataset, model, settings, seed, "auto")
+    else:
+        run = train_or_open(dataset, model or MAILING_MODEL, seed, "auto", settings, "purchases")
+    print(run.to_sql(dialect, as_of))

@@ -31,10 +31,14 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask schedul
 Stock = Annotated[
     Path | None, Option(help="A table of items and their stock. Only those in stock are listed.")
 ]
+Suppress = Annotated[
+    list[str] | None,
+    Option(metavar="ID|FILE", help="A customer, or a table of them, to send nothing from now on."),
+]
 Output = Annotated[Path, Option("--output", "-o", help="The .csv or .parquet file to write.")]
 TemplatesFile = Annotated[Path | None, Option(help="A TOML file with other wording for the reasons.")]
 Wide = Annotated[bool, Option("--wide", help="One row for each customer, for a mail merge.")]
-ShopperWording = Annotated[str, Option(help="Write the reasons for the shopper, or for an analyst.")]
+ShopperWording = Annotated[str, Option(help="Whom reasons are for: shopper, analyst or none.")]
 
 
 def parse_pairs(texts: list[str] | None) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The commands for a recommender of one's own: its code by `--plugin`, or only its lists."""
 
+import dataclasses
 import os
 from collections.abc import Callable
 from functools import wraps
@@ -13,7 +14,7 @@ import whyrec
 from whyrec.cli import options
 from whyrec.cli.options import parse_pairs, parse_settings
 from whyrec.cli.terminal import show
-from whyrec.cli.train_and_rank import figure_lines, train_or_open
+from whyrec.cli.train_and_rank import figure_lines, imported_lists, train_or_open
 
 Plugins = Annotated[
     list[Path] | None,
@@ -90,12 +91,22 @@ def compare(
 ) -> None:
     """Say what would be lost or gained by switching from one recommender to another."""
     from whyrec.store.runs import run_ids
+    from whyrec.training.driver import produce_run
 
-    runs: list[Any] = [
-        whyrec.open_run(name)
-        if name in run_ids()
-        else train_or_open(dataset, name, seed, device, None, "purchases")
+    stored = [
+        whyrec.open_run(name) if name in run_ids() else imported_lists(dataset, name)
         for name in (current, candidate)
+    ]
+    # Imported lists stay on the sales that they were judged on, so a model meets them there.
+    version = next((run.config.dataset for run in stored if run and run.config.is_imported), None)
+    runs: list[Any] = [
+        run
+        or (
+            produce_run(dataclasses.replace(whyrec.run_config(dataset, name, seed), dataset=version), device)
+            if version and version.name == dataset
+            else train_or_open(dataset, name, seed, device, None, "purchases")
+        )
+        for run, name in zip(stored, (current, candidate))
     ]
     found = whyrec.compare(*runs)
     if as_json:

@@ -7,8 +7,16 @@ from typer import Argument, Option
 
 import whyrec
 from whyrec.cli.options import AsOf, Dataset, Device, Json, Model, Scheduler, Seed, Settings, parse_settings
-from whyrec.cli.terminal import check_csv_path, csv_writer, progress_bar, show
+from whyrec.cli.terminal import csv_writer, progress_bar, show
 from whyrec.errors import SettingError
+
+
+def imported_lists(dataset: str, name: str) -> Any:
+    """Open the newest imported lists of this name, or return None if the dataset has none."""
+    from whyrec.plugins.import_lists import imported_run_ids
+
+    found = imported_run_ids(whyrec.dataset_info(dataset), name, any_version=True)
+    return whyrec.open_run(found[0]) if found else None
 
 
 def train_or_open(
@@ -24,13 +32,11 @@ def train_or_open(
 
     `settings` are the --set options. With `kind`, a dataset of the other kind is refused.
     """
-    from whyrec.plugins.import_lists import imported_run_ids
-
     if kind and (held := whyrec.dataset_info(dataset).kind) != kind:
         commands = "rank" if held == "photos" else "recommend or explain"
         raise SettingError(f"{dataset!r} holds {held}. Use whyrec {commands}.")
-    if kind and not settings and (lists := imported_run_ids(whyrec.dataset_info(dataset), model)):
-        return whyrec.open_run(lists[0])
+    if kind and not settings and (lists := imported_lists(dataset, model)):
+        return lists
     given = parse_settings(settings, whyrec.train)
     with progress_bar() as progress:
         return whyrec.train(dataset, model, seed, device, progress=progress, **options, **given)
@@ -118,34 +124,42 @@ def recommend(
     customers: Annotated[list[str] | None, Argument(help="Their ids.")] = None,
     everyone: Annotated[bool, Option("--all", help="Every customer, as CSV unless --json.")] = False,
     output: Annotated[
-        Path | None, Option("--output", "-o", help="Write CSV to this file.", callback=check_csv_path)
+        Path | None, Option("--output", "-o", help="The .csv or .parquet file to write.")
     ] = None,
     top: int = 12,
     as_of: AsOf = None,
     exclude_bought: Annotated[
         bool, Option("--exclude-bought", help="Leave out what they bought before.")
     ] = False,
-    policy: Annotated[bool, Option("--policy", help="Apply the dataset's saved policy.")] = False,
+    policy: Annotated[bool, Option(help="Apply the dataset's saved policy.")] = True,
     voice: Annotated[str, Option(help="Whom reasons are for: analyst, shopper or none.")] = "analyst",
     settings: Settings = None,
     seed: Seed = 0,
     device: Device = "auto",
     as_json: Json = False,
 ) -> None:
-    """List customers' top items. A model with rules gives its reasons."""
+    """List customers' top items, under the saved policy. A model with rules gives its reasons."""
+    import pandas as pd
+
+    from whyrec.purchases.campaigns.batch_lists import check_layout
+    from whyrec.store.exports import check_export
+
     if bool(customers) == everyone:
         raise SettingError("Name some customers, or pass --all.")
+    saved = whyrec.open_policy(dataset)
+    rules = saved if policy and saved != whyrec.Policy() else None
+    check_layout(top, voice, None, rules)
+    if output:
+        check_export(output)
     run = train_or_open(dataset, model, seed, device, settings, "purchases")
-    saved = whyrec.open_policy(dataset) if policy else None
-    parts = run.lists(customers or None, top, as_of, exclude_bought=exclude_bought, policy=saved, voice=voice)
-    if not output and (as_json or not everyone):
-        import pandas as pd
-
-        show(pd.concat(parts), as_json)
-        return
-    with csv_writer(output) as write, progress_bar() as progress:
-        done, total = 0, len(customers or run.data.customers)
-        for part in parts:
-            write(part)
-            done += part["customer"].nunique()
-            progress("Writing lists", done / total)
+    layout: dict[str, Any] = {"customers": customers or None, "top": top, "as_of": as_of, "voice": voice}
+    layout |= {"exclude_bought": exclude_bought, "policy": rules}
+    if output:
+        with progress_bar() as progress:
+            run.write_lists(output, progress=progress, **layout)
+    elif as_json or not everyone:
+        show(pd.concat(run.lists(**layout)), as_json)
+    else:
+        with csv_writer(None) as write:
+            for part in run.lists(**layout):
+                write(part)

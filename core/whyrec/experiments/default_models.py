@@ -13,11 +13,9 @@ from whyrec.runs.config import RunConfig
 from whyrec.store.datasets import dataset_info
 from whyrec.training.driver import produce_run
 from whyrec.training.registry import MODELS, list_models, run_config
-from whyrec.training.weekly import FOR_SENDING
+from whyrec.training.weekly import FOR_SENDING, MAILING_MODEL
 
 DATASET: dict[Kind, str] = {"photos": "restaurants", "purchases": "giftshop"}
-# The model that makes the lists which are sent to shoppers.
-MAILING_MODEL = "card"
 MODEL: dict[Kind, str] = {"photos": "taste", "purchases": "tsetlin"}
 # The models that pages set side by side, in the order in which they train.
 SIDE_BY_SIDE_MODELS: dict[Kind, tuple[str, ...]] = {

@@ -1,51 +1,159 @@
 """Reading a table of what a shop has in stock."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, timedelta
+from os import PathLike
+from pathlib import Path
 
 import pandas as pd
 
 from whyrec.data.column_names import candidate_columns, columns_named_like, normalize_name
 from whyrec.errors import DataError, quote_names
+from whyrec.importers.tables.date_parsing import DateFormat, read_dates
 from whyrec.importers.tables.header_detection import ExpectedHeader
 from whyrec.importers.tables.sources import Sources
-from whyrec.importers.tables.table import read_table
-from whyrec.importers.tables.value_parsing import as_ids, is_positive
+from whyrec.importers.tables.table import Table, read_table
+from whyrec.importers.tables.value_parsing import as_ids, is_blank, is_positive
 
 # The likeliest first. What is free to sell says more than what is on the shelf.
 _LEVELS = (
-    "(is)?(available|availability)(quantity|qty|stock|units)?|(quantity|qty)available",
-    "(is|units|quantity|qty)?(in)?stock(level|count|quantity|qty|onhand)?|(quantity|qty)?onhand",
+    "(is)?(available|availability)(quantity|qty|stock|units|noteditable)?|(quantity|qty)available",
+    "(is|units|quantity|qty)?(in)?stock(level|count|quantity|qty|onhand)?|(quantity|qty)?onhand(current)?",
     "(variant)?inventory(quantity|qty|level)?|stockstatus|(lager)?bestand",
 )
 _HAS = "yes|y|true|instock|available|lowstock"
-_LACKS = "no|n|false|outofstock|soldout|unavailable|discontinued|(on)?backorder"
+_LACKS = "no|n|false|outofstock|soldout|unavailable|discontinued|(on)?backorder|notstocked"
+# Columns that can take a product off sale whatever its stock, and the values that do.
+_LISTING = "(product)?status|(is)?(published|active|enabled)(ononlinestore)?"
+_OFF_SALE = f"{_LACKS}|0|draft|archived|unlisted|unpublished|inactive|disabled|hidden|private|deleted"
+_SIZE = "(variant)?size|taille|grosse|groesse|talla|taglia|maat"
+_DATE = "(stock|snapshot|report|count|export)?date|asof(date)?|(last)?(counted|exported|updated)(at|on)?"
 
 
-def read_stock(source: Sources) -> list[str]:
-    """Return the ids of the items in stock, from a table of items with a quantity, or yes and no.
+@dataclass(frozen=True)
+class Stock:
+    """What a stock table says, as the fields of `Policy` that have these names."""
+
+    in_stock: list[str]
+    sizes: dict[str, dict[str, bool]]
+    stock_date: str
+
+
+def read_stock(source: Sources) -> Stock:
+    """Read a table of items with a quantity, or yes and no, such as Shopify's products or inventory.
 
     An item with a row for each warehouse needs one that has it.
     """
     table = read_table(source, ExpectedHeader(["item"]))
-    header = list(table.cells)
-    levels = [name for pattern in _LEVELS for name in header if re.fullmatch(pattern, normalize_name(name))]
-    levels += columns_named_like(header, "quantity")
-    ids = candidate_columns(header, "item") or [name for name in header if normalize_name(name) == "id"]
-    if not ids or not levels:
-        raise DataError(
-            f"{table.label} has no {'stock' if ids else 'item'} column among {quote_names(table.header)}. "
-            "Name its columns 'item' and 'stock', with a quantity or yes and no in the second."
-        )
-    cells = table.cells.dropna(subset=ids[0])
-    if cells.empty:
+    cells = table.cells.astype("str")
+    ids = _item_ids(table, cells)
+    has = _has_stock(table, cells[ids.notna()])
+    if has.empty:
         raise DataError(f"{table.label} lists no items, so nothing would be in stock.")
-    level = cells[levels[0]].astype("str").str.normalize("NFKC")
-    words = level.map(normalize_name, na_action="ignore").astype("str")
-    has = is_positive(level).mask(words.str.fullmatch(_HAS), True).mask(words.str.fullmatch(_LACKS), False)
-    if len(unread := level[has.isna() & level.notna()]):
-        raise DataError(
-            f"At {table.place(unread.index[0])}, {levels[0]!r} holds {unread.iloc[0]!r}. "
-            "Give a quantity, or yes or no."
+    for name in _columns(cells, "(variant)?inventorytracker"):
+        # Shopify sells an untracked product without counting it, and gives it a quantity of 0.
+        has |= cells[name][has.index].isna()
+    for name in _columns(cells, _LISTING):
+        listing = _of_product(cells, name)[has.index]
+        has &= ~(_words(listing).str.fullmatch(_OFF_SALE) | listing.str.fullmatch(r"-1(\.0)?|0\.0"))
+    by_size = has.groupby([ids[has.index], _sizes(cells)[has.index]]).any()
+    broken = by_size[by_size.groupby(level=0).transform("nunique") > 1]
+    sizes = {item: own.droplevel(0).to_dict() for item, own in broken.groupby(level=0)}
+    return Stock(ids[has.index[has]].tolist(), sizes, str(_counted_on(source, cells)))
+
+
+def _columns(cells: pd.DataFrame, pattern: str) -> list[str]:
+    return [name for name in cells if re.fullmatch(pattern, normalize_name(name))]
+
+
+def _words(column: pd.Series) -> pd.Series:
+    return column.map(normalize_name, na_action="ignore").astype("str")
+
+
+def _of_product(cells: pd.DataFrame, name: str) -> pd.Series:
+    """Return a column that Shopify fills only on a product's first row, filled for all of its variants."""
+    handles = _columns(cells, "(url)?handle")
+    return cells[name].fillna(cells[name].groupby(cells[handles[0]]).ffill()) if handles else cells[name]
+
+
+def _item_ids(table: Table, cells: pd.DataFrame) -> pd.Series:
+    """Return each row's item. A Shopify variant with no SKU goes by the name that its order lines have."""
+    if not (names := candidate_columns(list(cells), "item") or _columns(cells, "id")):
+        raise _missing_column_error(table, "item")
+    ids = as_ids(cells[names[0]])
+    if (titles := _columns(cells, "title")) and (options := _columns(cells, r"option\dvalue")):
+        variant = cells[options[0]]
+        for name in options[1:]:
+            variant = (variant + " / " + cells[name]).fillna(variant)
+        ids = ids.fillna(
+            (_of_product(cells, titles[0]) + " - " + variant).str.removesuffix(" - Default Title")
         )
-    stocked: pd.Series = as_ids(cells[ids[0]].astype("str"))[has.fillna(False).to_numpy(bool)]
-    return stocked.dropna().tolist()
+    return ids
+
+
+def _level_columns(cells: pd.DataFrame) -> Sequence[str]:
+    """Return the column of the stock, or those of Shopify's inventory that are named after its locations."""
+    levels = [name for pattern in _LEVELS for name in _columns(cells, pattern)]
+    levels += columns_named_like(list(cells), "quantity")
+    if not levels and (last_detail := _columns(cells, "coo")):
+        return list(cells.columns[cells.columns.get_loc(last_detail[0]) + 1 :])
+    return levels[:1]
+
+
+def _has_stock(table: Table, cells: pd.DataFrame) -> pd.Series:
+    """Return whether each row has any stock."""
+    if not (names := _level_columns(cells)):
+        raise _missing_column_error(table, "stock")
+    anywhere = pd.Series(False, cells.index)
+    for name in names:
+        level = cells[name].mask(is_blank(cells[name])).str.normalize("NFKC")
+        words, level = _words(level), level.str.replace(r"(\d)[eE][-+]?\d+$", r"\1", regex=True)
+        has = (
+            is_positive(level).mask(words.str.fullmatch(_HAS), True).mask(words.str.fullmatch(_LACKS), False)
+        )
+        if len(unread := level[has.isna() & level.notna()]):
+            raise DataError(
+                f"At {table.place(unread.index[0])}, {name!r} holds {unread.iloc[0]!r}. "
+                "Give a quantity, or yes or no."
+            )
+        anywhere |= has.fillna(False).astype(bool)
+    return anywhere
+
+
+def _missing_column_error(table: Table, role: str) -> DataError:
+    return DataError(
+        f"{table.label} has no {role} column among {quote_names(table.header)}. "
+        "Name its columns 'item' and 'stock', with a quantity or yes and no in the second."
+    )
+
+
+def _sizes(cells: pd.DataFrame) -> pd.Series:
+    """Return each row's size, from a column of sizes or from a Shopify option that is named so."""
+    sizes = pd.Series(index=cells.index, dtype="str")
+    for name in _columns(cells, _SIZE):
+        sizes = sizes.fillna(cells[name])
+    for name, value in zip(_columns(cells, r"option\dname"), _columns(cells, r"option\dvalue")):
+        sizes = sizes.fillna(cells[value].where(_words(_of_product(cells, name)).str.fullmatch(_SIZE)))
+    return sizes
+
+
+def _counted_on(source: Sources, cells: pd.DataFrame) -> date:
+    """Return the last day on which the stock can have been counted, by its files' times and its own dates."""
+    sources = source if isinstance(source, list | tuple) else [source]
+    paths = [Path(one).expanduser() for one in sources if isinstance(one, str | PathLike)]
+    bounds = [date.today(), *(date.fromtimestamp(path.stat().st_mtime) for path in paths)]
+    for name in _columns(cells, _DATE)[:1]:
+        # 01/02/2024 has two readings, and the later one that is past bounds both.
+        days = []
+        for dayfirst in (True, False):
+            with suppress(DataError):
+                days += (
+                    read_dates(cells[name].drop_duplicates(), DateFormat(dayfirst))[0]
+                    .dropna()
+                    .dt.date.tolist()
+                )
+        bounds += sorted(day for day in days if day <= bounds[0] + timedelta(1))[-1:]
+    return min(bounds)

@@ -7,6 +7,8 @@ from .explanations import Reasons as Reasons
 from .job import Job as Job
 from .list_export import WriteBlocks as WriteBlocks
 from .list_export import WriteLists as WriteLists
+from .list_export import import_stamp as import_stamp
+from .list_export import save_suppressed as save_suppressed
 from .photo_encoding import EmbedMeaning as EmbedMeaning
 from .photo_encoding import EncodePhoto as EncodePhoto
 from .queue import SPARE_TIME as SPARE_TIME
@@ -19,7 +21,8 @@ from .training import MeasureEmbedding as MeasureEmbedding
 from .training import RunSeries as RunSeries
 from .training import Train as Train
 from .training import Update as Update
-from .training import latest_weekly_run as latest_weekly_run
+from .training import is_sent_anyway as is_sent_anyway
+from .training import run_to_send as run_to_send
 from .training import shared_run as shared_run
 from .training import shared_runs as shared_runs
 from .training import weekly_config as weekly_config
@@ -38,4 +41,3 @@ from .uploads import guess_photo_columns as guess_photo_columns
 from .uploads import preview_append as preview_append
 from .uploads import preview_purchases as preview_purchases
 from .uploads import preview_table as preview_table
-from .uploads import read_stock_upload as read_stock_upload

@@ -1,6 +1,7 @@
 """The jobs that write every customer's list, or every product's block, to a file, for a download."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,7 +11,15 @@ from whyrec.errors import DamagedError
 from whyrec.jobs.job import Job, StoredRun
 from whyrec.metering.recorder import Listener
 from whyrec.purchases.campaigns.policy import Policy
+from whyrec.purchases.campaigns.saved_policy import save_suppressed
+from whyrec.purchases.campaigns.sending.recipients import record_groups
 from whyrec.store.jobs import JobRecord
+from whyrec.store.policies import import_stamp
+from whyrec.store.read_only import is_read_only
+from whyrec.training.weekly import note_sending
+
+# What the page that edits a policy needs of the store.
+__all__ = ["import_stamp", "save_suppressed"]
 
 
 class WriteLists(Job[Path]):
@@ -36,7 +45,13 @@ class WriteLists(Job[Path]):
 
     @property
     def writer(self) -> Callable[..., Path]:
-        return self.run.write_lists
+        return partial(self.run.write_lists, record=False)
+
+    def note_download(self) -> None:
+        """Record the groups and the run of a file that someone takes. One that was only made is not sent."""
+        if not is_read_only():
+            record_groups(self.run.data, self.policy)
+            note_sending(self.run)
 
     def work(self, record: JobRecord, listener: Listener) -> None:
         with record.new_file(f"lists{self.suffix}") as path:

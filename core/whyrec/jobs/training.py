@@ -17,10 +17,10 @@ from whyrec.training.driver import produce_run
 from whyrec.training.registry import restore_config
 from whyrec.training.stored_runs import shared_run, shared_runs
 from whyrec.training.update import config_of_update, produce_update
-from whyrec.training.weekly import latest_weekly_run, weekly_config
+from whyrec.training.weekly import is_sent_anyway, run_to_send, weekly_config
 
 # A page finds what these jobs have made through the same door.
-__all__ = ["latest_weekly_run", "shared_run", "shared_runs", "weekly_config"]
+__all__ = ["is_sent_anyway", "run_to_send", "shared_run", "shared_runs", "weekly_config"]
 
 
 class _MakeRun(Job[Any]):

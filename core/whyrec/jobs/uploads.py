@@ -31,7 +31,6 @@ from whyrec.jobs.job import Job
 from whyrec.metering.recorder import Listener
 from whyrec.photos.import_photos import import_photos
 from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER, download_size
-from whyrec.purchases.campaigns.policy import Policy
 from whyrec.store import windows
 from whyrec.store.dataset_saving import check_name
 from whyrec.store.jobs import JobRecord
@@ -161,9 +160,3 @@ def _safe_file_name(name: str) -> str:
     without_folders = name.replace("\\", "/").rpartition("/")[2]
     safe = re.sub(r"[^\w .-]|^[. ]", "_", without_folders[-60:]) or "upload"
     return f"_{safe.rstrip('. ')}" if windows.is_forbidden(safe) else safe
-
-
-def read_stock_upload(upload: Upload) -> list[str]:
-    """Return the ids of the items that an uploaded stock table has in stock."""
-    check_upload(upload)
-    return list(Policy(stock=upload).in_stock or ())

@@ -60,7 +60,7 @@ def import_lists(
     """Test the lists of a recommender that cannot be called from Python, and store them as a run.
 
     A test customer with no list scores 0, and empty places in a list are misses. An item's score is 1 over
-    its rank.
+    its rank. The run stays on today's version of the dataset, whatever sales are added later.
 
     Args:
         dataset: The purchases that they are tested on.
@@ -103,14 +103,17 @@ def import_lists(
     return PurchaseRun(path, config, read_manifest(path))
 
 
-def imported_run_ids(info: DatasetInfo, name: str) -> list[str]:
+def imported_run_ids(info: DatasetInfo, name: str, any_version: bool = False) -> list[str]:
+    """List the lists of this name that were judged on this version of a dataset, or on any, newest first."""
     found = []
     for run_id in run_ids(name):
         with suppress(StoreError, UnknownNameError):
-            stored = read_manifest(run_folder(run_id)).config
-            if stored.dataset == info and "as_of" in stored.origin:
-                found.append(run_id)
-    return found
+            stored = (manifest := read_manifest(run_folder(run_id))).config
+            if "as_of" in stored.origin and (
+                stored.dataset.name == info.name if any_version else stored.dataset == info
+            ):
+                found.append((manifest.created, run_id))
+    return [run_id for _, run_id in sorted(found, reverse=True)]
 
 
 def _day_made(as_of: Any, task: PredictionTask) -> int:

@@ -35,6 +35,8 @@ from whyrec.purchases.campaigns import batch_lists, policy_effects, run_changes
 from whyrec.purchases.campaigns.calibration import check_chances
 from whyrec.purchases.campaigns.policy import AnyPolicy
 from whyrec.purchases.campaigns.policy_filter import PolicyFilter, make_chooser
+from whyrec.purchases.campaigns.sending import recipients
+from whyrec.purchases.campaigns.sending.freshness import check_stock_age
 from whyrec.purchases.campaigns.shopper_templates import TemplateByKind
 from whyrec.purchases.evaluation import group_audit, metrics, validation
 from whyrec.purchases.evaluation.ablation import ablation
@@ -281,7 +283,7 @@ class PurchaseRun(Run):
             exclude_bought: Leave out what a customer has bought before.
             cascade: Find the same list without testing every clause, as `card` and `tsetlin` always do. The
                 model must have clauses.
-            policy: The shop's rules for a list.
+            policy: The shop's rules for a list. A customer whom it suppresses or holds out gets none.
 
         Returns:
             `[customer, item, score]`, best first for each customer.
@@ -303,6 +305,11 @@ class PurchaseRun(Run):
         best = pd.concat(part.assign(row=rows[part["row"]]) for part, (rows, _) in zip(parts, groups))
         best = best.sort_values("row", kind="stable", ignore_index=True)
         names = [f"new {n}" if isinstance(one, Mapping) else str(one) for n, one in enumerate(people, 1)]
+        if policy:
+            is_known = np.array([not isinstance(one, Mapping) for one in people])
+            held = recipients.held_back_by(policy, self.data.customers.index)
+            is_held = is_known & pd.Index(names).isin(self.data.customers.index[held])
+            best = best[~is_held[best["row"]]].reset_index(drop=True)
         owners, items = pd.Index(names)[best["row"]], self.catalogue[best["place"]]
         return pd.DataFrame({"customer": owners, "item": items, "score": best["score"].astype(float)})
 
@@ -340,6 +347,8 @@ class PurchaseRun(Run):
     ) -> Iterator[pd.DataFrame]:
         """Make many customers' lists, some thousands of customers at a time.
 
+        Whatever the policy, nobody gets a list who has unsubscribed, or whom the saved policy suppresses.
+
         Args:
             customers: Their ids. By default, every customer.
             top: The length of each list.
@@ -360,13 +369,14 @@ class PurchaseRun(Run):
             >>> for table in whyrec.train("shop", "card").lists(top=3):
             ...     reasons = table["reasons"]
         """
-        model, numbers = self.recommender.model, np.arange(len(self.data.customers))
+        model, named = self.recommender.model, None
         if customers is not None:
             ids = as_list("customers", customers, Customer)
             if any(isinstance(one, Mapping) for one in ids):
                 raise SettingError("lists takes customers' ids. For a record, use recommend and reasons.")
-            numbers = self.recommender.numbers(ids)
-        day = self.recommender.day(as_of)
+            named = self.recommender.numbers(ids)
+        numbers = recipients.keep_recipients(self.data, policy, named)
+        day, top = self.recommender.day(as_of), batch_lists.longest_list(top, len(self.catalogue))
         options = batch_lists.ListOptions(top, day, exclude_bought, policy, voice, templates, self.seed)
         # This is prepared even for a cluster, so that a mistake or a warning comes at once, to the caller.
         parts = batch_lists.ListMaker(model, options)(numbers)
@@ -376,11 +386,15 @@ class PurchaseRun(Run):
         return (batch_lists.wide(part, top) for part in parts) if wide else parts
 
     @public
-    def write_lists(self, path: FilePath, *, progress: Progress | None = None, **options: Any) -> Path:
+    def write_lists(
+        self, path: FilePath, *, record: Flag = True, progress: Progress | None = None, **options: Any
+    ) -> Path:
         """Write `lists` to a file, which appears only when it is whole.
 
         Args:
             path: A .csv or .parquet file. In CSV, text that a spreadsheet would run gains an apostrophe.
+            record: Record who is in the policy's control group, for `whyrec.lift`. Pass False for a file that
+                will not be sent. Lists for some customers only, or for a past day, are never recorded.
             progress: A function of the stage's name and the share done.
             **options: The arguments of `lists`.
 
@@ -390,8 +404,18 @@ class PurchaseRun(Run):
         Examples:
             >>> path = whyrec.train("shop", "card").write_lists("emails.csv", voice="shopper", wide=True)
         """
+
+        def finish() -> None:
+            policy, is_past = (
+                options.get("policy"),
+                self.recommender.day(options.get("as_of")) <= self.data.last_day,
+            )
+            is_mailing = policy and (policy.control or options.get("voice") == "shopper")
+            if record and policy and is_mailing and options.get("customers") is None and not is_past:
+                recipients.record_groups(self.data, policy)
+
         target, total = Path(path).expanduser(), len(self.data.customers)
-        return batch_lists.write_lists(target, self.lists, options, total, progress or no_progress)
+        return batch_lists.write_lists(target, self.lists, options, total, progress or no_progress, finish)
 
     @public
     def goes_with(
@@ -406,7 +430,7 @@ class PurchaseRun(Run):
             items: One id or several, which may never have sold. An empty basket gets what sells now.
             top: The length of the block.
             as_of: The day of scoring.
-            policy: The shop's rules for a list. `new_at_least` and `not_bought_in` do not apply.
+            policy: The shop's rules for a list. Those about a customer do not apply.
 
         Returns:
             `[item, name, score, reason]`, best first, without `items` themselves. Reasons are for shoppers.
@@ -446,6 +470,7 @@ class PurchaseRun(Run):
             >>> path = whyrec.train("shop", "card").write_goes_with("blocks.csv")
         """
         check_export(target := Path(path).expanduser())
+        check_stock_age(policy)
         write_parts(
             target, self.recommender.goes_with(as_of).every_block(top, policy, progress or no_progress)
         )
@@ -484,7 +509,8 @@ class PurchaseRun(Run):
             top: The length of the list.
 
         Returns:
-            An object with `allowed`, a mask of the catalogue, and `shortfall`, a warning if lists are short.
+            An object with `allowed`, a mask of the catalogue, and `warnings`. They name the items that
+            cannot be checked, and end with any `shortfall`, which says that lists are short.
         """
         return PolicyFilter(policy, self.data, self.recommender.features.catalogue, top)
 
@@ -524,7 +550,7 @@ class PurchaseRun(Run):
         This predicts purchases. It does not say whom an email would persuade. The chance is that of coming
         back, times that of then buying the item, from the score, the customer's activity and the item's
         sales. It is fitted on the last three windows that the model learned from, and takes the next window
-        to be as busy as the newest.
+        to be as busy as the newest. Those who have unsubscribed or are suppressed are left out.
 
         Args:
             item: The item to sell.
@@ -536,7 +562,10 @@ class PurchaseRun(Run):
             not coming back. The revenue is for one unit at its usual price, or NaN where that is unknown.
         """
         place = self.recommender.place(item)
-        return self.recommender.chances.prospects(place, top, self.recommender.day(as_of))
+        groups = recipients.groups_of(self.data, None)
+        barred = groups.index[groups == recipients.SUPPRESSED]
+        table = self.recommender.chances.prospects(place, top + len(barred), self.recommender.day(as_of))
+        return table[~table["customer"].isin(barred)][:top].reset_index(drop=True)
 
     @public
     def calibration(self) -> pd.DataFrame:

@@ -10,8 +10,8 @@ from whyrec.store.checkpoints import delete_checkpoints
 from whyrec.store.corrections.erased_ids import erased_ids_file
 from whyrec.store.files import remove_file
 from whyrec.store.paths import clear_drafts, home, remove_folder, store_lock
-from whyrec.store.policies import policy_file
-from whyrec.store.runs import dataset_of_run, run_folder, run_ids
+from whyrec.store.policies import groups_folder, policy_file
+from whyrec.store.runs import current_file, dataset_of_run, run_folder, run_ids
 from whyrec.store.scenarios import read_scenario, scenario_files
 
 
@@ -68,6 +68,8 @@ def delete_dataset(name: Name) -> None:
         delete_checkpoints(name)
         clear_drafts(home())
         remove_file(policy_file(name))
+        remove_file(current_file(name))
+        remove_folder(groups_folder(name))
         remove_file(erased_ids_file(name))
         # Last, so that the dataset can still be named if this is interrupted.
         remove_file(datasets.name_file(name))

@@ -1,15 +1,18 @@
-"""Runs on disk: runs/<id>/ holds a manifest, the model, its context, its test cases and its history."""
+"""Runs on disk: runs/<id>/ holds a manifest, the model, its context, its test cases and its history.
+
+current/<dataset>.json names the run whose lists are sent.
+"""
 
 import logging
 from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.errors import DamagedError, unknown
@@ -91,10 +94,41 @@ def write_run(
     with dataset_lock(dataset), atomic_folder(folder("runs") / run_id) as draft:
         for name, group in arrays.items():
             contiguous = {key: np.ascontiguousarray(array) for key, array in group.items()}
-            try:
-                save_file(contiguous, draft / f"{name}.safetensors")
-            except SafetensorError as error:
-                raise OSError(str(error)) from error
+            # The library's own writer makes a file that only its owner can read.
+            (draft / f"{name}.safetensors").write_bytes(save(contiguous))
         for name, table in tables.items():
             table.to_parquet(draft / f"{name}.parquet")
         write_json(draft / "manifest.json", manifest((draft / "model.safetensors").stat().st_size))
+
+
+@dataclass(frozen=True)
+class CurrentRuns:
+    """The runs whose lists have been sent for a dataset, by id.
+
+    `history` ends with the current one. `trained` are those that a weekly job made, and not a user.
+    `followed` is the one that a job's command line last named.
+    """
+
+    history: list[str] = field(default_factory=list)
+    trained: list[str] = field(default_factory=list)
+    followed: str = ""
+
+
+def current_file(dataset: str) -> Path:
+    return home() / "current" / f"{dataset}.json"
+
+
+def read_current(dataset: str) -> CurrentRuns:
+    with reading(path := current_file(dataset)):
+        return CurrentRuns(**read_json(path)) if path.exists() else CurrentRuns()
+
+
+def change_current(dataset: DatasetInfo, change: Callable[[CurrentRuns], CurrentRuns]) -> CurrentRuns:
+    """Store and return what `change` makes of a dataset's current runs. A damaged record starts afresh."""
+    with dataset_lock(dataset):
+        try:
+            current = change(read_current(dataset.name))
+        except DamagedError:
+            current = change(CurrentRuns())
+        write_json(folder("current") / f"{dataset.name}.json", asdict(current))
+    return current

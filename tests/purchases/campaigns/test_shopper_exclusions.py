@@ -96,6 +96,7 @@ def test_shoppers_lists_leave_them_out_and_say_so(store):
 
     for policy in (None, Policy(not_bought_in=1)):
         assert listed(policy=policy) - listed(policy=policy, voice="shopper") == {"milk", "dress"}
+    assert listed() - listed(policy=Policy(offer_owned=True), voice="shopper") == {"milk"}
     assert run.left_out("me", Policy()).empty
     reasons = run.left_out("me", Policy(), voice="shopper").set_index("item")["reason"]
     assert reasons.str.split("because ").str[1].to_dict() == {

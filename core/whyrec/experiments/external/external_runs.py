@@ -13,12 +13,15 @@ from whyrec.training.stored_runs import open_run
 
 
 def list_stored(info: DatasetInfo, load: Callable[[str], Any] = open_run) -> list[PurchaseRun]:
-    """Return the runs of imported lists and of absent plugins on this version of a dataset, oldest first."""
+    """Return a dataset's imported lists, and the runs of absent plugins on this version, oldest first.
+
+    Lists stay on the version on which they were judged, which may be an earlier one.
+    """
     known, found = {name for models in MODELS.values() for name in models}, []
     for run_id in run_ids():
         with suppress(StoreError, UnknownNameError):
-            if run_id.rsplit("-", 2)[0] not in known and (run := load(run_id)).config.dataset == info:
-                found.append(run)
+            if run_id.rsplit("-", 2)[0] not in known and (run := load(run_id)).dataset == info.name:
+                found += [run] if run.config.is_imported or run.config.dataset == info else []
     return sorted(found, key=lambda run: run.manifest.created)
 
 

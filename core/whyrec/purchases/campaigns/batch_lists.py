@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whyrec.arguments import Customer, Progress, as_list
+from whyrec.arguments import Count, Customer, Progress, as_list, check
 from whyrec.cluster.client import connect
+from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import SettingError, unknown
-from whyrec.purchases.campaigns.policy import Policy
-from whyrec.purchases.campaigns.policy_filter import make_chooser
+from whyrec.purchases.campaigns.policy import Policy, check_length
+from whyrec.purchases.campaigns.policy_filter import Barred, make_chooser
 from whyrec.purchases.campaigns.rule_lines import RuleLines
+from whyrec.purchases.campaigns.sending.freshness import check_stock_age
 from whyrec.purchases.campaigns.shopper_exclusions import never_offered
 from whyrec.purchases.campaigns.shopper_reasons import ShopperWording
 from whyrec.purchases.campaigns.shopper_templates import Templates
@@ -27,6 +29,33 @@ from whyrec.store.exports import check_export, write_parts
 
 CUSTOMERS = 5000
 VOICES = ("analyst", "shopper", "none")
+# Longer lists are made for fewer customers at a time. A mail merge has columns for so many, even if empty.
+_USUAL_TOP = 100
+_NO_LISTS = pd.DataFrame(np.zeros((0, 3), int), columns=["row", "place", "score"])
+
+
+def check_layout(top: int, voice: str, templates: Mapping[str, str] | None, policy: Policy | None) -> None:
+    """Raise unless lists can be made in this way, whatever the model and the data."""
+    check("top", top, Count)
+    if voice not in VOICES:
+        raise unknown("voice", voice, VOICES)
+    if templates and voice != "shopper":
+        raise SettingError("Templates word a shopper's reasons. Choose the voice 'shopper' too.")
+    check_length(policy or Policy(), top)
+    check_stock_age(policy)
+
+
+def barred_in(voice: str, data: PurchaseData, policy: Policy | None) -> Barred | None:
+    """Return what lists in this voice leave out beside the policy's own limits, if anything."""
+    if voice not in VOICES:
+        raise unknown("voice", voice, VOICES)
+    offer_owned = bool(policy and policy.offer_owned)
+    return partial(never_offered, data, offer_owned=offer_owned) if voice == "shopper" else None
+
+
+def longest_list(top: int, catalogue: int) -> int:
+    """Return `top`, cut down where it is far beyond what a catalogue of this size can fill."""
+    return min(top, max(catalogue, _USUAL_TOP))
 
 
 @dataclass(frozen=True)
@@ -42,10 +71,12 @@ class ListOptions:
     seed: int
 
     def __post_init__(self) -> None:
-        if self.voice not in VOICES:
-            raise unknown("voice", self.voice, VOICES)
-        if self.templates and self.voice != "shopper":
-            raise SettingError("Templates word a shopper's reasons. Choose the voice 'shopper' too.")
+        check_layout(self.top, self.voice, self.templates, self.policy)
+
+    def batches(self, customers: np.ndarray) -> list[np.ndarray]:
+        """Split the customers into those whose lists are made at once. There is always a first batch."""
+        size = max(1, CUSTOMERS * _USUAL_TOP // max(self.top, _USUAL_TOP))
+        return np.split(customers, range(size, len(customers), size))
 
 
 class ListMaker:
@@ -54,9 +85,8 @@ class ListMaker:
     def __init__(self, model: PurchaseModel, options: ListOptions) -> None:
         self.model, self.options = model, options
         self.wording: ShopperWording | RuleLines | None = None
-        is_for_shoppers = options.voice == "shopper"
-        templates = Templates(options.templates) if is_for_shoppers else None
-        barred = partial(never_offered, model.features.data) if is_for_shoppers else None
+        templates = Templates(options.templates) if options.voice == "shopper" else None
+        barred = barred_in(options.voice, model.features.data, options.policy)
         self.choose = make_chooser(model, options.top, options.exclude_bought, options.policy, barred)
         if templates:
             self.wording = ShopperWording(model, options.policy or Policy(), templates)
@@ -66,10 +96,9 @@ class ListMaker:
     def __call__(self, customers: np.ndarray) -> Iterator[pd.DataFrame]:
         """Yield some customers' lists a batch at a time, as [customer, rank, item, name, score, reasons]."""
         data, catalogue = self.model.features.data, self.model.features.catalogue
-        for start in range(0, len(customers), CUSTOMERS):
-            batch = customers[start : start + CUSTOMERS]
+        for batch in self.options.batches(customers):
             histories = Histories.before(data, batch, self.options.day)
-            best = self.choose(histories)
+            best = self.choose(histories) if len(batch) else _NO_LISTS
             rows, places = best["row"].to_numpy(), best["place"].to_numpy()
             owners, names = batch[best["row"]], data.items["name"].iloc[catalogue[best["place"]]]
             table = pd.DataFrame(
@@ -81,12 +110,17 @@ class ListMaker:
                     "score": best["score"].astype(float),
                 }
             )
-            if self.wording:
-                table["reasons"] = pd.array(self.wording.sentences(histories, rows, places), "str")
-            elif not self.model.refuses_edits and self.options.voice != "none":
-                explanations = self.model.explainer(self.options.seed).explain_lists(histories, rows, places)
-                table["reasons"] = pd.array(list(map(list_line, explanations)), "str")
+            if not self.model.refuses_edits and self.options.voice != "none":
+                table["reasons"] = pd.array(
+                    self._reasons(histories, rows, places) if len(rows) else [], "str"
+                )
             yield table
+
+    def _reasons(self, histories: Histories, rows: np.ndarray, places: np.ndarray) -> list[str]:
+        if self.wording:
+            return self.wording.sentences(histories, rows, places)
+        explanations = self.model.explainer(self.options.seed).explain_lists(histories, rows, places)
+        return list(map(list_line, explanations))
 
 
 @dataclass
@@ -108,9 +142,8 @@ def lists_on_cluster(
     build_model: Callable[[], PurchaseModel], options: ListOptions, customers: np.ndarray, scheduler: str
 ) -> Iterator[pd.DataFrame]:
     """Yield the customers' lists in order, each batch made by a worker of the cluster at `scheduler`."""
-    batches = np.split(customers, range(CUSTOMERS, len(customers), CUSTOMERS))
     with connect(scheduler) as cluster:
-        for parts in cluster.in_order(_ListTask(build_model, options), batches):
+        for parts in cluster.in_order(_ListTask(build_model, options), options.batches(customers)):
             yield from parts
 
 
@@ -131,8 +164,12 @@ def write_lists(
     options: dict[str, Any],
     total: int,
     progress: Progress,
+    finish: Callable[[], None],
 ) -> Path:
-    """Write `lists(**options)` to `path`. `total` is the number of customers, if `options` names none."""
+    """Write `lists(**options)` to `path`. `total` is the number of customers, if `options` names none.
+
+    `finish` is called before the file appears, so its failure leaves the earlier file.
+    """
     check_export(path)
     for name in options.keys() - (known := signature(lists).parameters.keys()):
         raise unknown("option", name, known)
@@ -141,9 +178,13 @@ def write_lists(
         total = len(options["customers"])
 
     def with_progress(parts: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-        for number, part in enumerate(parts, 1):
+        done = 0
+        for part in parts:
             yield part
-            progress("Writing lists", min(1.0, number * CUSTOMERS / total))
+            done += part["customer"].nunique()
+            progress("Writing lists", done / max(total, 1))
+        finish()
+        progress("Writing lists", 1.0)
 
     write_parts(path, with_progress(lists(**options)))
     return path

@@ -4,7 +4,6 @@ Each product of the basket gives a candidate the share of its own baskets that h
 share is shrunk toward what the product is like and what sells now, so a product with no sales has a block.
 """
 
-import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -15,8 +14,9 @@ from scipy import sparse
 
 from whyrec.arguments import Progress
 from whyrec.data.purchase_data import PurchaseData
+from whyrec.purchases.campaigns.allowed_items import ruled_out
 from whyrec.purchases.campaigns.policy import Policy
-from whyrec.purchases.campaigns.policy_filter import PolicyFilter, excluded_by
+from whyrec.purchases.campaigns.policy_filter import PolicyFilter
 from whyrec.purchases.campaigns.shopper_templates import DEFAULTS
 from whyrec.purchases.features.item_similarity import text_vectors
 
@@ -73,15 +73,13 @@ class GoesWith:
     ) -> Iterator[pd.DataFrame]:
         """Yield each basket's best items, some baskets at a time, as [basket, item, name, score, reason]."""
         policy = policy or _NO_POLICY
-        if policy.new_at_least:
-            # A block has no customer, to whom an item could be new.
-            policy = replace(policy, new_at_least=0)
+        if policy.new_at_least or policy.sizes:
+            # A block has no customer, who has a size or to whom an item could be new.
+            policy = replace(policy, new_at_least=0, sizes={})
         chooser = PolicyFilter(policy, self.data, self.candidates, top)
-        if chooser.shortfall:
-            logging.getLogger("whyrec").warning(chooser.shortfall)
+        chooser.log_warnings()
         names = self.data.items["name"].to_numpy(object, copy=True)
-        for excluded in excluded_by(policy, self.data).values():
-            names[excluded] = "your choice"
+        names[ruled_out(policy, self.data)] = "your choice"
         batch_of = np.cumsum([len(basket) for basket in baskets]) * len(self.candidates) // _BATCH_PAIRS
         for start, stop in pairwise([*np.unique(batch_of, return_index=True)[1], len(baskets)]):
             table = self._rank(baskets[start:stop], chooser, names)

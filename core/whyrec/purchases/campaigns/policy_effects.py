@@ -1,18 +1,15 @@
 """What a policy does: to one customer's list, in words, and to everyone's, in MAP@12."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 
-from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.time_windows import Window
-from whyrec.errors import unknown
 from whyrec.intervals import bootstrap_mean
-from whyrec.purchases.campaigns.batch_lists import VOICES
+from whyrec.purchases.campaigns.allowed_items import excluded_by, unchecked_by
+from whyrec.purchases.campaigns.batch_lists import barred_in
 from whyrec.purchases.campaigns.policy import Policy
-from whyrec.purchases.campaigns.policy_filter import Barred, PolicyFilter, excluded_by, out_of_stock
-from whyrec.purchases.campaigns.shopper_exclusions import BOUGHT_ONCE, SENT_BACK, never_offered
+from whyrec.purchases.campaigns.policy_filter import PolicyFilter
+from whyrec.purchases.campaigns.shopper_exclusions import BOUGHT_ONCE, SENT_BACK
 from whyrec.purchases.campaigns.shopper_templates import in_words
 from whyrec.purchases.evaluation.metrics import LIST_LENGTH, average_precision
 from whyrec.purchases.features.attributes import spoken
@@ -24,25 +21,19 @@ _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", 
 _NEVER_OFFERED = {SENT_BACK: "they sent it back", BOUGHT_ONCE: "they own it, and people rarely buy it twice"}
 
 
-def _barred_in(voice: str, data: PurchaseData) -> Barred | None:
-    """Return what lists in this voice leave out whatever the policy, if anything."""
-    if voice not in VOICES:
-        raise unknown("voice", voice, VOICES)
-    return partial(never_offered, data) if voice == "shopper" else None
-
-
 def explain_left_out(
     model: PurchaseModel, history: Histories, policy: Policy, top: int, voice: str = "analyst"
 ) -> pd.DataFrame:
     """Return [rank, item, name, reason] for each item that a policy or a voice takes out of one list."""
     data = model.features.data
-    barred = _barred_in(voice, data)
+    barred = barred_in(voice, data, policy)
     policy_filter = PolicyFilter(policy, data, model.features.catalogue, top, barred=barred)
     never = barred(history).toarray()[0] if barred else np.zeros(len(data.items), int)
     ((_, scores),) = scores_in_batches(model, history)
     (allowed,), (before,) = policy_filter.mask_scores(history, scores)
     chosen = policy_filter.choose(allowed, before)
-    excluded, lacking = excluded_by(policy, data), out_of_stock(policy, data)
+    excluded, unchecked = excluded_by(policy, data), unchecked_by(policy, data)
+    wrong_size = policy_filter.wrong_size(history).toarray()[0]
 
     def why_left_out(place: int) -> str:
         item = policy_filter.catalogue[place]
@@ -52,13 +43,17 @@ def explain_left_out(
             if name in ("item", "name"):
                 return "it is excluded"
             return f"its {spoken(name)}, “{data.items[name].iat[item]}”, is excluded"
-        if lacking[item]:
+        for name in (name for name, mask in unchecked.items() if mask[item]):
+            return f"it has no {spoken(name)} to check against the exclusions"
+        if not policy_filter.in_stock[item]:
             return "it is not in stock"
+        if wrong_size[item]:
+            return "it is sold out in their size, or their size is not known"
         if allowed[place] == -np.inf:
             return f"they bought it in the last {policy.not_bought_in} days"
         for cap in policy_filter.caps:
             if (code := cap.codes[place]) >= 0 and np.count_nonzero(cap.codes[chosen] == code) == cap.most:
-                value = f"{spoken(cap.attribute)} is “{cap.values[code]}”"
+                value = f"{spoken(cap.attribute)} is “{data.items[cap.attribute].iat[item]}”"
                 return f"the list already has {in_words(cap.most)} whose {value}"
         return f"they have bought it, and the list keeps room for {in_words(policy.new_at_least)} new to them"
 
@@ -81,9 +76,10 @@ def measure_cost(
     of lists without what a shopper is never offered.
     """
     data = model.features.data
-    barred, histories = _barred_in(voice, data), Histories.before(data, window.customers, window.start)
+    histories = Histories.before(data, window.customers, window.start)
 
     def precision_under(rules: Policy) -> pd.Series:
+        barred = barred_in(voice, data, rules)
         policy_filter = PolicyFilter(rules, data, model.features.catalogue, LIST_LENGTH, barred=barred)
         hits = np.zeros((len(baseline), LIST_LENGTH), bool)
         if len(baseline) and len(best := policy_filter.best(model, histories)):
@@ -91,7 +87,8 @@ def measure_cost(
             hits[rows, best.groupby("row").cumcount()] = window.bought[rows, places] > 0
         return pd.Series(average_precision(hits, baseline["bought"].to_numpy(), LIST_LENGTH))
 
-    before, after = precision_under(Policy()) if barred else baseline["map@12"], precision_under(policy)
+    before = precision_under(Policy()) if voice == "shopper" else baseline["map@12"]
+    after = precision_under(policy)
     gap = bootstrap_mean(after - before, baseline["customer"])
     return {
         "before": float(before.mean()),

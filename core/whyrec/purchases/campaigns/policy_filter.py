@@ -1,7 +1,7 @@
 """A policy at work on one catalogue: from a customer's scores to their list."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,8 +11,10 @@ from numba import njit
 from scipy import optimize, sparse
 
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.errors import SettingError, unknown
-from whyrec.purchases.campaigns.policy import Policy
+from whyrec.errors import SettingError, quote_names
+from whyrec.purchases.campaigns import allowed_items
+from whyrec.purchases.campaigns.policy import Policy, check_length
+from whyrec.purchases.features.attributes import spoken
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models import ranking
 from whyrec.purchases.models.base import PurchaseModel
@@ -31,51 +33,12 @@ Barred = Callable[[Histories], sparse.csr_array]
 class Cap:
     """A limit on how many items in one list may share a value of an attribute.
 
-    `codes` gives each catalogue item's position in `values`, or -1 if it has no value.
+    `codes` numbers the catalogue items' values, with -1 for none.
     """
 
     attribute: str
     most: int
     codes: np.ndarray
-    values: pd.Index
-
-
-def _item_column(data: PurchaseData, name: str, known: Iterable[str]) -> pd.Series:
-    """Return the items' column `name`, or their ids for "item". Raise unless `name` is among `known`."""
-    if name not in (known := list(known)):
-        raise unknown("attribute of the items", name, known)
-    return data.items.index.to_series() if name == "item" else data.items[name]
-
-
-def excluded_by(policy: Policy, data: PurchaseData) -> dict[str, np.ndarray]:
-    """Return a mask of the items that the policy excludes, for each attribute that it excludes by."""
-    masks = {}
-    for name, texts in policy.exclude.items():
-        column = _item_column(data, name, ["item", *data.items])
-        given = pd.Series(texts)
-        values = pd.to_numeric(given, errors="coerce") if column.dtype == float else given
-        for text in given[~values.isin(column.dropna())]:
-            raise unknown(name, text, column.dropna().astype("str").unique())
-        masks[name] = column.isin(values).to_numpy()
-    return masks
-
-
-def out_of_stock(policy: Policy, data: PurchaseData) -> np.ndarray:
-    """Return a mask of the items that are out of stock."""
-    if policy.in_stock is None:
-        return np.zeros(len(data.items), bool)
-    stocked = list(policy.in_stock)
-    if stocked and not data.items.index.isin(stocked).any():
-        raise SettingError(
-            f"No id in stock, such as {stocked[0]!r}, is among the items, which have ids such as "
-            f"{data.items.index[0]!r}. Check letter case and leading zeros."
-        )
-    return ~data.items.index.isin(stocked)
-
-
-def unlistable_items(policy: Policy, data: PurchaseData) -> np.ndarray:
-    """Return a mask of the items that no list may hold, being excluded or out of stock."""
-    return np.logical_or.reduce([out_of_stock(policy, data), *excluded_by(policy, data).values()])
 
 
 class PolicyFilter:
@@ -83,6 +46,7 @@ class PolicyFilter:
 
     Attributes:
         allowed: A mask of the catalogue's items that may be listed.
+        in_stock: A mask of the dataset's items that are in stock.
         longest: The length of the list of a customer with no history.
     """
 
@@ -97,18 +61,16 @@ class PolicyFilter:
     ) -> None:
         self.policy, self.data, self.catalogue = policy, data, catalogue
         self.top, self.only_new, self.barred = top, only_new, barred
-        self.allowed = ~unlistable_items(policy, data)[catalogue]
+        self.in_stock = ~allowed_items.out_of_stock(policy, data)
+        self.allowed = (self.in_stock & ~allowed_items.ruled_out(policy, data))[catalogue]
+        self._sizes = allowed_items.SoldOutSizes(policy, data) if policy.sizes else None
         self.caps = [
-            Cap(name, most, *pd.factorize(_item_column(data, name, data.items).iloc[catalogue]))
+            Cap(name, most, pd.factorize(allowed_items.item_column(data, name).iloc[catalogue])[0])
             for name, most in policy.at_most.items()
         ]
         self._codes = np.array([cap.codes for cap in self.caps], np.int64).reshape(-1, len(catalogue))
         self._most = np.array([min(cap.most, len(catalogue)) for cap in self.caps], np.int64)
-        if policy.new_at_least > top:
-            raise SettingError(
-                f"The policy cannot be met: it asks for {policy.new_at_least} new items in a list of {top}. "
-                "Ask for fewer, or for longer lists."
-            )
+        check_length(policy, top)
         if not self.allowed.any():
             raise SettingError(
                 f"The policy cannot be met: it excludes all {len(catalogue):,} items that this run ranks. "
@@ -129,6 +91,34 @@ class PolicyFilter:
             return ""
         advice = "Raise a cap, or exclude less."
         return f"The policy allows lists of only {self.longest}, not {self.top}. {advice}"
+
+    @property
+    def warnings(self) -> list[str]:
+        """Sentences that name the items which stay out because they cannot be checked, and any shortfall."""
+        found, ids = [], self.data.items.index
+        for name, mask in allowed_items.unchecked_by(self.policy, self.data).items():
+            if len(items := self.catalogue[(mask & self.in_stock)[self.catalogue]]):
+                found.append(
+                    f"Items with no {spoken(name)} cannot be checked against the exclusions, and stay out: "
+                    f"{quote_names(ids[items])}. Give them one in a table of items."
+                )
+        if self._sizes and len(items := np.intersect1d(self._sizes.unchecked, self.catalogue[self.allowed])):
+            found.append(
+                f"Items that are sold out in some sizes stay out of customers' lists, since the sales do not "
+                f"say who takes which: {quote_names(ids[items])}. Import sales with a size column."
+            )
+        return [*found, self.shortfall] if self.shortfall else found
+
+    def log_warnings(self) -> None:
+        for warning in self.warnings:
+            logging.getLogger("whyrec").warning(warning)
+
+    def wrong_size(self, histories: Histories) -> sparse.csr_array:
+        """Return a mask [customers, the dataset's items] of what may be sold out in their size."""
+        if not self._sizes:
+            return sparse.csr_array((len(histories), len(self.data.items)), dtype=bool)
+        numbers = np.full(len(histories), -1) if histories.numbers is None else histories.numbers
+        return self._sizes.barred(numbers, histories.day)
 
     def best(self, model: PurchaseModel, histories: Histories) -> pd.DataFrame:
         """Return each customer's best list under the policy, as [row, place, score]."""
@@ -186,10 +176,10 @@ class PolicyFilter:
 
     def _barred(self, histories: Histories) -> sparse.csr_array:
         """Return a mask [customers, catalogue] of what single customers may not be offered."""
-        barred = sparse.csr_array((len(histories), len(self.data.items)), dtype=bool)
+        barred = self.wrong_size(histories)
         if self.only_new or self.policy.not_bought_in:
             recent = histories if self.only_new else histories.within(self.policy.not_bought_in)
-            barred = recent.counts(len(self.data.items)) != 0
+            barred = barred + (recent.counts(len(self.data.items)) != 0)
         if self.barred:
             barred = barred + (self.barred(histories) != 0)
         return barred[:, self.catalogue]
@@ -296,8 +286,7 @@ def make_chooser(
 ) -> Callable[[Histories], pd.DataFrame]:
     """Return a function from customers' histories to their lists, as [row, place, score].
 
-    No list holds what `barred` gives for its customer. A policy that keeps every list short is logged as a
-    warning.
+    No list holds what `barred` gives for its customer. The policy's warnings are logged.
     """
     catalogue = model.features.catalogue
     if policy is None:
@@ -305,6 +294,5 @@ def make_chooser(
             model, histories, top, only_new, barred(histories)[:, catalogue] if barred else None
         )
     policy_filter = PolicyFilter(policy, model.features.data, catalogue, top, only_new, barred)
-    if policy_filter.shortfall:
-        logging.getLogger("whyrec").warning(policy_filter.shortfall)
+    policy_filter.log_warnings()
     return partial(policy_filter.best, model)

@@ -42,14 +42,15 @@ class _Ownership:
     periods: np.ndarray
 
 
-def never_offered(data: PurchaseData, histories: Histories) -> sparse.csr_array:
+def never_offered(data: PurchaseData, histories: Histories, offer_owned: bool = False) -> sparse.csr_array:
     """Return why each customer is not to be offered an item, as [rows of `histories`, the dataset's items].
 
     A value is `SENT_BACK`, unless they bought it again later and kept it, or `BOUGHT_ONCE`, if they own it
-    and neither they nor other people buy it again. Only what happened before the histories' day counts.
+    and neither they nor other people buy it again, unless `offer_owned` is set. Only what happened before the
+    histories' day counts.
     """
     owned = _ownership(data, histories)
-    once = ~bought_again(data, histories.day)[owned.item] & (owned.periods < _HABIT)
+    once = ~bought_again(data, histories.day)[owned.item] & (owned.periods < _HABIT) & (not offer_owned)
     why = np.select([owned.sent_back, once], [SENT_BACK, BOUGHT_ONCE]).astype(np.int8)
     pairs = owned.customer[why > 0], owned.item[why > 0]
     return sparse.csr_array((why[why > 0], pairs), (len(histories), len(data.items)))

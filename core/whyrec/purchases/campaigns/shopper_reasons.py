@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.purchase_data import PurchaseData
+from whyrec.purchases.campaigns.allowed_items import unlistable_items
 from whyrec.purchases.campaigns.policy import Policy
-from whyrec.purchases.campaigns.policy_filter import unlistable_items
 from whyrec.purchases.campaigns.shopper_exclusions import SENT_BACK, never_offered
 from whyrec.purchases.campaigns.shopper_templates import Templates
 from whyrec.purchases.features.attributes import spoken
@@ -56,8 +56,6 @@ class ShopperWording:
 
     def sentences(self, histories: Histories, rows: np.ndarray, places: np.ndarray) -> list[str]:
         """Word a reason for each pair of a customer in `rows`, which ascend, and an item in `places`."""
-        if not len(rows):
-            return []
         histories = self._without_returns(histories)
         items, templates, names = self.model.features.catalogue[places], self.templates, self._names
         found = self.model.explainer(0).selling_points(histories, rows, places, self._nameable)

@@ -33,6 +33,13 @@ def in_words(count: int) -> str:
     return _NUMBERS[count - 1] if count <= len(_NUMBERS) else f"{count:,}"
 
 
+def with_defaults(given: Mapping[str, str]) -> dict[str, str]:
+    """Return every kind's template, where a shop has given only some."""
+    # A shop that has translated or turned off one kind must not get its sibling in English.
+    siblings = {f"{kind}_now": "" for kind in given if f"{kind}_now" in DEFAULTS}
+    return DEFAULTS | siblings | dict(given)
+
+
 class Templates:
     """The sentence for each kind of shopper's reason. An empty template turns its kind off."""
 
@@ -44,12 +51,8 @@ class Templates:
             if strays := [name for name in _FIELD.findall(words) if name not in known]:
                 offered = ", ".join(f"{{{name}}}" for name in known)
                 raise SettingError(f"Template {kind!r} has no field {{{strays[0]}}}. It can use {offered}.")
-        # A shop that has translated or turned off one kind must not get its sibling in English.
-        siblings = {f"{kind}_now": "" for kind in given or {} if f"{kind}_now" in DEFAULTS}
         # Text and fields' names, in turns.
-        self._parts = {
-            kind: _FIELD.split(words) for kind, words in (DEFAULTS | siblings | dict(given or {})).items()
-        }
+        self._parts = {kind: _FIELD.split(words) for kind, words in with_defaults(given or {}).items()}
 
     def has(self, kind: str) -> bool:
         """Return whether a kind of reason is turned on."""

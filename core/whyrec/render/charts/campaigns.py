@@ -1,12 +1,16 @@
-"""Figures about lists: how true the chances are, who is served well, and what moved."""
+"""Figures about lists: how true the chances are, who is served well, what moved, and what they earned."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from whyrec.purchases.campaigns.calibration import FACTOR
 from whyrec.purchases.evaluation import group_audit
+from whyrec.render.campaigns import LIFT_LABELS
 from whyrec.render.charts.axis_labels import fitted
-from whyrec.render.charts.theme import DOWN, GRID, UP, figure, model_colour, plain, row_axis
+from whyrec.render.charts.theme import BOTH, DOWN, GRID, GUIDE_LINE, UP, figure, model_colour, plain, row_axis
 
 # A group of fewer customers is marked as small, and one of fewer than the second is not drawn.
 SMALL_GROUP, SMALLEST_DRAWN_GROUP = group_audit.SMALL, group_audit.TOO_FEW
@@ -91,3 +95,40 @@ def item_changes(items: pd.DataFrame, each: int = 5) -> go.Figure:
     )
     chart = figure([bars], "The items that rose and fell most", "Change, in 100 lists", "", 440)
     return chart.update_yaxes(row_axis(fitted(rows["name"]), showgrid=False))
+
+
+def lift(table: pd.DataFrame) -> go.Figure:
+    """Plot each difference and its interval as a percentage of the control group's, from `whyrec.lift`."""
+    table = table[table["control"] > 0]
+    shares = 100 * table[["difference", "low", "high"]].div(table["control"], axis=0)
+    points = go.Scatter(
+        x=shares["difference"].tolist(),
+        y=list(range(len(table))),
+        mode="markers",
+        marker={"color": UP, "size": 11},
+        error_x=_error_bars(shares["difference"], shares["low"], shares["high"], color=UP),
+        customdata=shares[["low", "high"]].to_numpy().tolist(),
+        hovertemplate="%{x:+.1f}% (%{customdata[0]:+.1f}% to %{customdata[1]:+.1f}%)<extra></extra>",
+    )
+    chart = figure([points], "What the emails added", "% of the held-out group’s, with 95% interval", "", 300)
+    chart.add_vline(0, line=GUIDE_LINE).update_xaxes(rangemode="tozero", ticksuffix="%")
+    return chart.update_yaxes(row_axis([LIFT_LABELS[one] for one in table["measure"]], zeroline=False))
+
+
+def detectable(table: pd.DataFrame, shares: Sequence[float]) -> go.Figure:
+    """Plot the smallest lift that would show against the share held out, from `whyrec.detectable_lift`."""
+    held, given = np.array(shares), table.attrs["control"]
+    scale = np.sqrt(given * (1 - given) / (held * (1 - held)))
+    lines = [
+        go.Scatter(
+            x=(100 * held).tolist(),
+            y=(100 * row.share * scale).tolist(),
+            name=LIFT_LABELS[row.measure],
+            line={"color": colour},
+            marker={"symbol": symbol, "size": 8},
+            hovertemplate="With %{x:.0f}% held out, a lift of %{y:.0f}%<extra></extra>",
+        )
+        for row, colour, symbol in zip(table.itertuples(), (UP, DOWN, BOTH), ("circle", "square", "diamond"))
+    ]
+    chart = figure(lines, "The smallest lift that would show", "Customers held out", "Lift", 340)
+    return chart.update_xaxes(ticksuffix="%").update_yaxes(ticksuffix="%", rangemode="tozero")

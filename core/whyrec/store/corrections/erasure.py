@@ -240,7 +240,7 @@ class _Eraser:
         if (path := policies.policy_file(dataset)).exists() and (policy := read_json(path)).get("suppress"):
             suppressed = pd.Series(policy["suppress"], dtype="str")
             write_json(_copy(path, draft), policy | {"suppress": list(suppressed[self._others(suppressed)])})
-        if (groups := home() / "groups" / dataset).exists():
+        if (groups := policies.groups_folder(dataset)).exists():
             for path in _copy(groups, draft).glob("*.parquet"):
                 table = pd.read_parquet(path)
                 _write_rows(table[self._others(table["customer"].astype("str"))].reset_index(drop=True), path)

@@ -257,7 +257,9 @@ def _own_rule_steps(model: PurchaseModel) -> tuple[list[Step], _Tables]:
         for number, holds in enumerate(by_customer)
     ]
     if by_customer:
-        numbered = [(number, *row) for number, rows in enumerate(by_customer.values()) for row in rows]
+        numbered: list[tuple[object, ...]] = [
+            (number, *row) for number, rows in enumerate(by_customer.values()) for row in rows
+        ]
         tables["customer_rules"] = ["condition_number", "item", "points"], numbered
     if by_product:
         tables["product_rules"] = ["item", "product", "within_days", "only_new", "points"], by_product
