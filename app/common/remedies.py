@@ -49,6 +49,8 @@ def as_control(argument: str, value: Any) -> str:
         return f"choose {choice} under “{ROLE_LABELS[role]}”"
     if argument == "dayfirst" and value is not None:
         return "choose “Day first”" if value else "choose “Month first”"
+    if argument == "charges" and value:
+        return "name them under “Lines that are no products”"
     if argument == "window":
         return f"set “Days in a window” to {value}"
     return _CONTROLS[argument]

@@ -54,7 +54,14 @@ def ask_for_options(is_first: bool = True) -> dict[str, Any]:
         options["keep_outliers"] = st.toggle("Keep outlying dates") or None
         no_guests = st.toggle("Every id is one customer", help="Otherwise guests may share an id such as 0.")
         no_charges = st.toggle("Every line is a product", help="Otherwise shipping and fees are left out.")
-        options |= {"guests": "" if no_guests else None, "charges": "" if no_charges else None}
+        charges = st.multiselect(
+            "Lines that are no products",
+            [],
+            placeholder="Type an item’s id",
+            accept_new_options=True,
+            width=260,
+        )
+        options |= {"guests": "" if no_guests else None, "charges": "" if no_charges else charges or None}
     return options
 
 

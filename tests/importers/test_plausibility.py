@@ -69,10 +69,13 @@ def test_a_subtotal_with_no_label_is_a_row_with_no_item():
     assert read(pd.concat([plain(), plain()[FIRST].assign(item=None)])).info.left_out == {"with no item": 18}
 
 
-def test_a_best_seller_that_also_sells_alone_is_a_product_and_so_is_any_line_on_request():
+def test_a_staple_is_a_product_unless_the_user_says_otherwise():
     coffee = plain()[FIRST].assign(item="Coffee")
     assert "Coffee" in read(pd.concat([plain()[~FIRST], coffee])).items.index
-    assert "Coffee" in read(pd.concat([plain(), coffee]), charges="").items.index
+    table = pd.concat([plain(), coffee])
+    assert "Coffee" in read(table).items.index and "charges=['Coffee']" in warned(read(table))
+    assert bought(read(table, charges="Coffee")) == expected()
+    assert "Shipping" in read(table.replace("Coffee", "Shipping"), charges="").items.index
 
 
 def test_a_crowd_is_guests_whatever_its_name_in_later_files_too(store):

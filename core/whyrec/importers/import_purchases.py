@@ -77,8 +77,7 @@ def import_purchases(
             left out, and so are events such as views.
         guests: The customer id that all guests share, or "" if there is none. By default it is told from the
             data.
-        charges: The items that are no products, such as shipping, or "" if every line is one. By default they
-            are told from the data.
+        charges: Items that are no products, beside those named like shipping, or "" if every line is one.
         keep_outliers: Keep dates that lie far from all the others.
         like: Read the files as those of this dataset were read: with its columns, statuses, order of dates,
             encoding and window. Other arguments override these.

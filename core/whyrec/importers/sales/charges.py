@@ -30,8 +30,8 @@ def find_charges(
 ) -> np.ndarray:
     """Return a mask of the rows that are charges or subtotals. The `uncoded` ones had no item id."""
     options = rows.options
-    if options.charges is not None:
-        return item.isin(options.charges).to_numpy()
+    if options.charges == [""]:
+        return np.zeros(len(item), bool)
     found = rows_matching(item, _ONLY_A_CHARGE)
     # Where products have codes, a line without one needs less evidence.
     uncoded = uncoded & (uncoded.mean() < 0.7)
@@ -39,13 +39,21 @@ def find_charges(
         found |= rows_matching(names, _ONLY_A_CHARGE) | (
             uncoded & rows_matching(names, rf"(.*\W)?({_CHARGE})(\W.*)?")
         )
-    earlier = options.formats.get("charges", [])
+    earlier = options.charges or options.formats.get("charges", [])
     new = _always_alongside(
         rows, customer, item, uncoded, rows.kept & ~found & ~item.isin(earlier).to_numpy()
     )
-    if new := [one for one in new if options.dataset is None or one not in options.dataset.items.index]:
-        doubt = f"Left out as charges, since they come with most orders and never alone: {quote_names(new)}."
-        rows.log.warn(f"{doubt} If they are products, ", Remedy("charges", ""), ".")
+    new = [one for one in new if options.dataset is None or one not in options.dataset.items.index]
+    doubt = f"These come with most orders and never alone, as charges do: {quote_names(new)}."
+    # An item with an id of its own may be a staple, unless others show that staples sell several at a time.
+    has_several = rows.units is not None and bool((rows.units > 1).any())
+    if new and not has_several and not uncoded[item.isin(new)].all():
+        rows.log.warn(
+            f"{doubt} They were kept. To leave them out, ", Remedy("charges", [*earlier, *new]), "."
+        )
+        new = []
+    elif new:
+        rows.log.warn(f"{doubt} They were left out. If they are products, ", Remedy("charges", ""), ".")
     rows.log.formats["charges"] = [*earlier, *new]
     return found | item.isin([*earlier, *new]).to_numpy()
 
