@@ -22,7 +22,7 @@ SESSIONS, MINUTES = 20, int(sys.argv[1]) if len(sys.argv) > 1 else 5
 PAGES = {
     "Photos": ".st-key-ranking img",
     "Recommendations": ".st-key-download-recommendations",
-    "Clauses": ".wr-sheet",
+    "Clauses": ".js-plotly-plot",
     "SHAP": ".st-key-beeswarm-0",
     "Lists": ".wr-mail",
     "Efficiency": "[data-chart=by-time]",

@@ -10,7 +10,7 @@ FILLED = {
     "Photos": ".st-key-ranking img",
     "Recommendations": "text=What they had bought",
     "What if": ".wr-slopes",
-    "Clauses": ".wr-sheet",
+    "Clauses": ".js-plotly-plot",
     "SHAP": ".st-key-beeswarm-0 .point",
     "Efficiency": "text=has the highest test",
     "Home": ".wr-scores >> text=Neural network",

@@ -62,7 +62,8 @@ def show_dial(context: Context, run: PurchaseRun) -> None:
                 )
         text.note(
             "Each item also has its own rules, which the dial leaves as they are. The scores are of the same "
-            "training without the validation window. Train with rules={} to get this model.",
+            "training without the validation window. {}Train with rules={} to get this model.",
+            _precision(run.validation_scores),
             cap,
         )
     table = run.shared_rules(cap)
@@ -80,10 +81,17 @@ def show_dial(context: Context, run: PurchaseRun) -> None:
                 "These are the best <b>{}</b>. This run has no validation window to score them on.", count
             )
         else:
-            others = " and ".join(f"{value:.3f} for {label}" for (_, label), value in levels.items())
+            others = ", ".join(f"{value:.3f} for {label}" for (_, label), value in levels.items())
             text.lead(
                 "With <b>{}</b>, validation MAP@12 is <b>{}</b>, against {}.", count, f"{quality:.3f}", others
             )
+
+
+def _precision(scores: dict[str, float]) -> str:
+    """Say how many customers the validation scores cover, and how far they can be trusted."""
+    if "margin" not in scores:
+        return ""
+    return f"They cover {scores['customers']:,.0f} customers, and each 95% interval is within ±{scores['margin']:.3f}. "
 
 
 def _default_cap(run: PurchaseRun, path: pd.DataFrame) -> str:
@@ -93,8 +101,11 @@ def _default_cap(run: PurchaseRun, path: pd.DataFrame) -> str:
 
 
 def _rival_scores(run: PurchaseRun) -> dict[tuple[str, str], float]:
-    """Return the validation MAP@12 of buying again, and of boosted trees once they are trained."""
-    levels = {("buy-again", "Buy again"): run.validation_scores["buy-again"]}
+    """Return the validation MAP@12 of the obvious models, and of boosted trees once they are trained."""
+    obvious = {"buy-again": "Buy again", "popularity": "Popularity"}
+    levels = {
+        one: run.validation_scores[one[0]] for one in obvious.items() if one[0] in run.validation_scores
+    }
     config = run_config(run.dataset, "gbdt", inputs="full")
     if config.contest == run.config.contest:
         (trees,) = waiting.runs_for([config], first_launch.BACKGROUND)

@@ -11,7 +11,7 @@ from app.common.purchase_pickers import Context, when
 from whyrec import PurchaseRun
 from whyrec.render.charts.tastes import heatmap
 
-LARGEST, ROWS = 10, 16
+LARGEST, ROWS, SEVERAL = 10, 18, 4
 
 
 def show(context: Context, run: PurchaseRun, model: str, customer: str) -> None:
@@ -34,7 +34,7 @@ def show(context: Context, run: PurchaseRun, model: str, customer: str) -> None:
         when(as_of),
     )
     verdict = st.container()
-    opening = table[:ROWS].sort_values("lit", ascending=False, kind="stable")["taste"].iloc[0]
+    opening = table[:LARGEST].sort_values("lit", ascending=False, kind="stable")["taste"].iloc[0]
     chosen = selection.get("taste", table["taste"].tolist(), opening)
     _show_largest(context, table[:LARGEST], chosen)
 
@@ -43,11 +43,14 @@ def show(context: Context, run: PurchaseRun, model: str, customer: str) -> None:
         place, controls = st.container(), st.columns([2, 3], gap="medium")
         with controls[0]:
             whose = selection.switch(
-                "Clauses shown", "whose", {"shop": "Largest", "customer": "This customer’s"}
+                "Clauses shown", "whose", {"shop": "The shop’s", "customer": "This customer’s"}
             )
         with controls[1]:
             examples = _choose_snapshot(context, run)
-        shown = [chosen, *(theirs if whose == "customer" else table)["taste"]]
+        # The very largest are often one word each, so clauses of several literals fill the other rows.
+        sizes = run.taste_literals.query("examples.isna()")["taste"].value_counts()
+        ranked = (theirs if whose == "customer" else table)["taste"]
+        shown = [chosen, *ranked[:LARGEST], *ranked[ranked.map(sizes) >= SEVERAL], *ranked]
         rows = table[table["taste"].isin(list(dict.fromkeys(shown))[:ROWS])]
         with place:
             chart = heatmap(rows, run.taste_literals, examples, chosen)

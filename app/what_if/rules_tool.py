@@ -8,6 +8,7 @@ import streamlit as st
 from app.common import text
 from app.what_if.state import EditSession
 from whyrec import ClauseEdit, edit_clauses, is_read_only
+from whyrec.render.formats import day_words
 
 EXAMPLES = 3
 
@@ -68,12 +69,13 @@ def _show_effect_on_everyone(session: EditSession) -> None:
     effect, changes = _effect(session.run.id, repr(edits), session)
     st.subheader("Who is affected", anchor=False)
     text.lead(
-        "Of {} lists, <b>{}</b> get another item and {} change at all. Validation MAP@12 goes from {} to {}.",
+        "Of {} customers’ lists on {}, <b>{}</b> get another item and {} change at all. MAP@12 moves by {} "
+        "({} to {}).",
         f"{effect['customers']:,}",
+        day_words(session.run.test_start - pd.Timedelta(days=session.run.settings["window"])),
         f"{changes['customer'].nunique():,}",
         f"{effect['changed']:,}",
-        f"{effect['before']:.4f}",
-        f"{effect['after']:.4f}",
+        *(f"{change:+.4f}" for change in (effect["after"] - effect["before"], effect["low"], effect["high"])),
     )
     net = changes.groupby("item")["change"].sum()
     sides = {"In more lists": net[net > 0].nlargest(5), "In fewer lists": net[net < 0].nsmallest(5)}
@@ -94,7 +96,15 @@ def _show_effect_on_everyone(session: EditSession) -> None:
         )
         parts.append(text.panel("For example", "", text.rows(examples)))
         st.html(text.cards(parts, 220))
-    text.note("The model also learned from this window, so the comparison leans toward the unedited model.")
+    scores = session.run.validation_scores
+    text.note(
+        "These lists are from the start of the validation window, and the interval is 95%. The model also learned "
+        "from that window, so its {} there is no test score, and the comparison leans toward no edit.{}",
+        f"{effect['before']:.3f}",
+        f" Buy again scores {scores['buy-again']:.3f} there, and Popularity {scores['popularity']:.3f}."
+        if "popularity" in scores
+        else "",
+    )
     if not is_read_only() and st.button("Save as a new run", icon=":material/save:"):
         with st.spinner("Testing the edited model"):
             saved = edit_clauses(session.run, edits)

@@ -38,7 +38,7 @@ VIEWS = [
         for model in ("tsetlin", "tsetlin-paper")
         for tool in ("customer", "reach", "sweep", "ties", "rules")
     ),
-    *(("clauses", {"dataset": "shop", "view": name}) for name in ("card", "dial")),
+    *(("clauses", {"dataset": "shop", "view": name}) for name in ("tastes", "card", "dial")),
     *(
         (page, {"dataset": "shop", "model": "card"})
         for page in ("recommendations", "clauses", "shap", "what_if")
@@ -137,7 +137,10 @@ def test_users_text_stays_text(open_page):
 
 
 def test_clauses_opens_on_the_card_with_the_points_added_up(open_page):
-    page, run = open_page("clauses", dataset="shop", customer="c042"), whyrec.train("shop", "card")
+    page, run = (
+        open_page("clauses", dataset="shop", customer="c042", view="card"),
+        whyrec.train("shop", "card"),
+    )
     best = run.recommend("c042", 1, run.test_start).iloc[0]
     assert view(page)["item"] == best["item"] and f"<b>{best['score']:.0f} points</b>" in markup(page)
     assert markup(page).count('class="wr-lit"') >= run.card()["line"].nunique()

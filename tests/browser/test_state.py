@@ -114,7 +114,7 @@ def test_each_picker_changes_itself_alone_and_every_way_back_agrees(page, browse
 def test_each_link_leads_to_the_same_customer_and_item(page, address):
     opened(page, f"{address}/recommendations?{SHOP}&customer=c042")
     visit(page, "Clauses")
-    page.get_by_role("radio", name="One item’s heatmap").click()
+    page.get_by_role("radio", name="One item").click()
     here = settled(page)[0]
     page.get_by_role("link", name="Mute or reweight it").click()
     expect(page).to_have_title("What if · whyrec")

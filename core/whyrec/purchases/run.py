@@ -999,7 +999,8 @@ class PurchaseRun(Run):
             edits: The edits, which are made in order.
 
         Returns:
-            MAP@12 `before` and `after`, the number of `customers`, and how many of their lists `changed`.
+            MAP@12 `before` and `after`, the `low` and `high` of the change's 95% interval, the number of
+            `customers`, and how many of their lists `changed`.
         """
         return clause_edits.summarise_effect(*self._validation_cases(edits))
 

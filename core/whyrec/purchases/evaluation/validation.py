@@ -8,29 +8,47 @@ import pandas as pd
 from whyrec.data.time_windows import PredictionTask, Window
 from whyrec.intervals import bootstrap_mean
 from whyrec.purchases.evaluation.baselines import BASELINES, baseline_cases
-from whyrec.purchases.evaluation.metrics import evaluate_window
+from whyrec.purchases.evaluation.metrics import LIST_LENGTH, evaluate_lists, evaluate_window
+from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.clause_model import require_clauses
+from whyrec.purchases.models.ranking import best
 
 _CAP_PREFIX = "rules="
 _COMPARED_CUSTOMERS = 500
 _CLEAR_RATIO = 1.05
 
 
+def _average_precisions(model: PurchaseModel, window: Window) -> pd.Series:
+    """Return each customer's AP@12 in a held-out window, without the work that other metrics need."""
+    if not len(window.customers):
+        return pd.Series(dtype=float)
+    histories = Histories.before(model.features.data, window.customers, window.start)
+    lists = best(model, histories, LIST_LENGTH, False)
+    return evaluate_lists(model.features.catalogue, window, histories, lists, lists[:0])["map@12"]
+
+
 def quality(model: PurchaseModel, window: Window) -> float:
     """Return a model's MAP@12 in a held-out window."""
-    return float(evaluate_window(model, window)["map@12"].mean())
+    return float(_average_precisions(model, window).mean())
 
 
 def validation_scores(
     model: PurchaseModel, own: float, task: PredictionTask, window: Window
 ) -> dict[str, float]:
-    """Return the validation MAP@12 of the model (given as `own`), its shorter models and the baselines."""
-    found = {"map@12": own}
-    found |= {f"{_CAP_PREFIX}{cap}": quality(shorter, window) for cap, shorter in model.shorter.items()}
-    return found | {
-        name: float(cases["map@12"].mean()) for name, cases in baseline_cases(task, window).items()
-    }
+    """Return the validation MAP@12 of the model (given as `own`), its shorter models and the baselines.
+
+    With shorter models there are also the number of "customers", and the "margin" of their widest interval.
+    """
+    capped = {f"{_CAP_PREFIX}{cap}": _average_precisions(one, window) for cap, one in model.shorter.items()}
+    baselines = {name: cases["map@12"] for name, cases in baseline_cases(task, window).items()}
+    found = {"map@12": own} | {name: float(scores.mean()) for name, scores in (capped | baselines).items()}
+    if len(window.customers) > 1 and capped:
+        found |= {
+            "customers": len(window.customers),
+            "margin": 1.96 * max(one.sem() for one in capped.values()),
+        }
+    return found
 
 
 def rule_path(model: PurchaseModel, validation: Mapping[str, float]) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.errors import SettingError, unknown
+from whyrec.intervals import bootstrap_mean
 from whyrec.purchases.explain.clauses import ItemClauses
 from whyrec.purchases.features.attributes import Attribute
 from whyrec.purchases.features.inputs import Features
@@ -161,7 +162,10 @@ def _clauses_using(model: ClauseModel, bank: str, rules: Rules, name: str) -> np
 def summarise_effect(before: pd.DataFrame, after: pd.DataFrame) -> dict[str, float]:
     """Return MAP@12 before and after an edit, and how many lists changed, from two `evaluate_window`s."""
     changed = sum(not np.array_equal(*tops) for tops in zip(before["top"], after["top"]))
+    gap = bootstrap_mean(after["map@12"] - before["map@12"], before["customer"])
     return {
+        "low": gap["low"],
+        "high": gap["high"],
         "before": float(before["map@12"].mean()),
         "after": float(after["map@12"].mean()),
         "customers": len(before),

@@ -10,7 +10,7 @@ from whyrec.tsetlin.coalesced.kernel import DEEPEST
 
 _FIRMNESS = [[0, "#B7D7EE"], [0.5, "#2A7FC1"], [1, "#173F8A"]]
 _LIT, _CHOSEN = "rgba(18,133,119,0.16)", "#E69F00"
-_PITCH = 17
+_PITCH = 15
 
 
 def _block_order(tastes: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:
@@ -91,7 +91,7 @@ def heatmap(tastes: pd.DataFrame, literals: pd.DataFrame, examples: int | None, 
             band
             | {"y0": row_of[chosen] - 0.5, "y1": row_of[chosen] + 0.5, "line": {"color": _CHOSEN, "width": 2}}
         )
-    names = [f"{plain(row.label, 26)} {'✓' if row.lit else '·'}" for row in tastes.itertuples()]
+    names = [f"{plain(row.label, 26)} {'✓' if row.lit else ' '}" for row in tastes.itertuples()]
     title = "What each clause includes: a customer has the taste if they bought any of these"
     chart = figure([included, others], title, "", "", 185 + _PITCH * max(len(tastes), 6), showlegend=False)
     return chart.update_layout(

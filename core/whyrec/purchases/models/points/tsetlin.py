@@ -103,7 +103,9 @@ class Tsetlin(PointsModel):
             shares = [(1 - sum(_OPENING)) / (len(days) - 1)] if number else _OPENING
             if limits.count:
                 tastes.learn(day, [round(total * share) for share in shares])
-                limits = replace(limits, tastes=tastes.tastes(features.product_links(day)))
+                limits = replace(
+                    limits, tastes=tastes.tastes(features.product_links(day), labelled=day == last_day)
+                )
             strengths[day] = Strengths.measure(features, day, limits)
             so_far = partial(cls._assemble, settings, features, strengths[day], _PROVISIONAL_SCALES, obvious)
             yield Step(0.5 * (number + 1) / len(days), so_far if limits.count else None)

@@ -68,8 +68,8 @@ class TasteLearner:
             self._seen.append(self._seen[-1] + count)
             self._snapshots.append(self._machine.included())
 
-    def tastes(self, links: ProductLinks) -> Tastes:
-        """Return the clauses as they stand, pruned and labelled, with the most widely held first."""
+    def tastes(self, links: ProductLinks, labelled: bool) -> Tastes:
+        """Return the clauses as they stand, pruned, with the most widely held first."""
         themes, included = Themes(links), np.array(self._machine.included())
         clauses, literals, depths = firm = included[:, included[2] >= _FIRM]
         clauses, literals, depths = firm[:, themes.on_theme(self._matches[:, literals], clauses, depths)]
@@ -86,7 +86,7 @@ class TasteLearner:
         products = products[:, kept].tocsr()
         if self._limits.at_random:
             products, own = self._at_random(products, buyers)
-        labels = themes.labels(products)
+        labels = themes.labels(products) if labelled else map(str, kept)
         return Tastes([Taste(f"T{place + 1}", *one) for place, one in enumerate(zip(labels, own))], products)
 
     def snapshot_arrays(self) -> Arrays:

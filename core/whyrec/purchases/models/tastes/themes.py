@@ -53,8 +53,15 @@ class Themes:
         """Return the words and values that can be literals: one for each distinct set of products."""
         buyers = self._links.bought.sum(axis=0)[self._links.best_known]
         has = sparse.csc_array(self._has[self._links.best_known])
-        sizes, sums = has.sum(axis=0), has.T @ self._vectors[self._links.best_known]
+        sizes, sums = has.sum(axis=0), sparse.csr_array(has.T @ self._vectors[self._links.best_known])
         likeness = (sums.power(2).sum(axis=1) - sizes) / (sizes * (sizes - 1)).clip(1)
+        # A colour that is both a word and an attribute would make its products seem alike twice over.
+        words = {term.value: place for place, term in enumerate(self._terms) if term.kind == "word"}
+        for place, term in enumerate(self._terms):
+            if term.kind == "attribute" and (word := words.get(term.value.casefold())) is not None:
+                likeness[[place, word]] -= (
+                    np.array([sums[place, word], sums[word, place]]) / sizes[[place, word]].clip(1)
+                ) ** 2
         is_narrow = (buyers @ has <= _TERM_SHARE * buyers.sum()) & (likeness >= _TERM_LIKENESS)
         # Attributes come last, and so take the place of a word for the same products.
         by_products = {
