@@ -91,7 +91,8 @@ def _precision(scores: dict[str, float]) -> str:
     """Say how many customers the validation scores cover, and how far they can be trusted."""
     if "margin" not in scores:
         return ""
-    return f"They cover {scores['customers']:,.0f} customers, and each 95% interval is within ±{scores['margin']:.3f}. "
+    customers, margin = scores["customers"], scores["margin"]
+    return f"They cover {customers:,.0f} customers, and each 95% interval is within ±{margin:.3f}. "
 
 
 def _default_cap(run: PurchaseRun, path: pd.DataFrame) -> str:

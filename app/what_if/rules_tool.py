@@ -98,8 +98,9 @@ def _show_effect_on_everyone(session: EditSession) -> None:
         st.html(text.cards(parts, 220))
     scores = session.run.validation_scores
     text.note(
-        "These lists are from the start of the validation window, and the interval is 95%. The model also learned "
-        "from that window, so its {} there is no test score, and the comparison leans toward no edit.{}",
+        "These lists are from the start of the validation window, and the interval is 95%. The model also "
+        "learned from that window, so its {} there is no test score, and the comparison leans toward no "
+        "edit.{}",
         f"{effect['before']:.3f}",
         f" Buy again scores {scores['buy-again']:.3f} there, and Popularity {scores['popularity']:.3f}."
         if "popularity" in scores
