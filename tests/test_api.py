@@ -115,6 +115,11 @@ def calls(tmp_path):
         (whyrec.update, shop),
         (whyrec.undo_append, "absent"),
         (whyrec.erase_customers, "absent", ["c001"]),
+        *(
+            (function, "shop")
+            for function in (whyrec.lift, whyrec.detectable_lift, whyrec.recipients, whyrec.current_run)
+        ),
+        (whyrec.set_current_run, shop),
         (shop.tastes,),
         (shop.taste, "T1"),
         (shop.ablation,),

@@ -7,8 +7,8 @@ import streamlit as st
 
 from app.common import plots, tables, text, waiting
 from app.common.purchase_pickers import Context
-from whyrec import PurchaseRun, compare
-from whyrec.experiments import Comparison, why_not_comparable
+from whyrec import PurchaseRun, compare, jobs
+from whyrec.experiments import Comparison, external_runs, why_not_comparable
 from whyrec.render.charts import scores
 
 EACH_SIDE = 6
@@ -29,7 +29,10 @@ def show(context: Context, controls: Any) -> None:
     if current == candidate:
         text.lead("Choose two different recommenders.")
         return
-    runs = [waiting.chosen_run(context.info, choice) for choice in (current, candidate)]
+    # Imported lists stay on the sales that they were judged on, so the other model meets them there.
+    stored = external_runs.list_stored(context.info, jobs.shared_run)
+    info = next((run.config.dataset for run in stored if run.id in (current, candidate)), context.info)
+    runs = [waiting.chosen_run(info, choice) for choice in (current, candidate)]
     if not all(runs):
         return
     if reason := why_not_comparable(runs):

@@ -1,5 +1,6 @@
 """A customer's recommendations: with reasons for one model, and side by side for several."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -29,7 +30,8 @@ def _show_pickers(context: Context, controls: Any, with_model: bool) -> tuple[st
 
 def pick_policy(context: Context) -> Policy | None:
     """Return the shop's saved policy, if it has one and the visitor has switched it on."""
-    saved = open_policy(context.info.name)
+    # This page shows what a list would hold, also for someone who is sent none.
+    saved = replace(open_policy(context.info.name), suppress=(), control=0)
     applies = saved != Policy() and context.selection.toggle("Apply the shop’s saved policy", "saved_policy")
     return saved if applies else None
 

@@ -71,6 +71,12 @@ def show(context: Context, controls: Any) -> None:
     for run in runs:
         if run.imported and run.warnings:
             text.note("<b>{}</b> is imported lists. {}", run.label, " ".join(run.warnings))
+    for run in external_runs.list_stored(info, jobs.shared_run):
+        if run.config.dataset != info:
+            text.note(
+                "<b>{}</b> was judged on earlier sales, so it is not in this table. Import newer lists to add it.",
+                run.label,
+            )
     st.html(text.label(f"Measured here, on {info.name}"))
     rows = [
         {"Model": row.label}
