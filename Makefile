@@ -42,6 +42,7 @@ floors: $(VENV)/.installed
 # It makes no environment, so that it runs on a GPU server with only the training libraries.
 gpu:
 	PYTHONPATH=core:$$PYTHONPATH $(PYTHON) -m benchmarks.gpu
+	PYTHONPATH=core:$$PYTHONPATH $(PYTHON) -m benchmarks.gpu_engine
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

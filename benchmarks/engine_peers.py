@@ -1,8 +1,9 @@
-"""Times one other Tsetlin library on one task. engine_speed.py runs this in the peers' own environment."""
+"""Times one other Tsetlin library on one task. The speed benchmarks run this in the peers' environment."""
 
 import json
 import sys
 import time
+from functools import partial
 from importlib import import_module
 
 import numpy as np
@@ -53,10 +54,38 @@ def green_curve(task, clauses, threshold, specificity, epochs):
     return np.c_[np.cumsum(trainer.train()["train_time_of_epochs"]), accuracies].tolist()
 
 
+def accuracy(votes, answers):
+    return votes.argmax(axis=1) == answers
+
+
+def reciprocal_rank(votes, answers):
+    """Return 1 over the rank of each row's answer. A tie counts against it."""
+    return 1 / (votes >= np.take_along_axis(votes, answers[:, None], axis=1)).sum(axis=1)
+
+
+def by_half(metric, votes, answers):
+    """Return a metric on the first half of the held-out rows, for validation, and on the second, to test."""
+    return metric(votes, answers).reshape(2, -1).mean(axis=1).tolist()
+
+
+def tmu_curve(task, metric, settings, epochs):
+    """Return the seconds that tmu's coalesced machine has trained, and its quality, after each epoch."""
+    from tmu.models.classification.coalesced_classifier import TMCoalescedClassifier
+
+    X, y, test = (task[name].astype(np.uint32) for name in ("X", "y", "test"))
+    machine, points, seconds = TMCoalescedClassifier(**settings, weighted_clauses=True, seed=1), [], 0
+    metric = {"accuracy": accuracy, "reciprocal_rank": reciprocal_rank}[metric]
+    for _ in range(epochs):
+        start = time.process_time()
+        machine.fit(X, y)
+        seconds += time.process_time() - start
+        # Its `predict` loops over the classes in Python, and gives the same sums.
+        weights = np.array([machine.get_weights(label) for label in range(machine.number_of_classes)])
+        points.append([seconds, *by_half(metric, machine.transform(test) @ weights.T, task["answers"])])
+    return points
+
+
 if __name__ == "__main__":
     peer, task, settings = sys.argv[1], np.load(sys.argv[2]), json.loads(sys.argv[3])
-    print(
-        json.dumps(
-            green_curve(task, *settings) if peer == "green_tsetlin" else fixed_epochs(peer, task, *settings)
-        )
-    )
+    measure = {"green_tsetlin": green_curve, "tmu": tmu_curve}.get(peer, partial(fixed_epochs, peer))
+    print(json.dumps(measure(task, *settings)))

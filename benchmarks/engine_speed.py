@@ -97,6 +97,10 @@ def same_epochs(python, name, task, *settings):
             ours(task, *settings),
         )
         training, scoring, accuracy = np.median(before + after, axis=0)
+        # Some runs of pyTsetlinMachineParallel learn nothing and take far longer, which would flatter us.
+        if other["accuracy"] < accuracy / 2:
+            print(f"{name}, {settings[-1]} epochs | {peer} learned nothing this time. Run it again.")
+            continue
         print(
             f"{name}, {settings[-1]} epochs | whyrec {training:.3f} s, {accuracy:.1%} | {peer} "
             f"{other['training']:.2f} s, {other['accuracy']:.1%} | "

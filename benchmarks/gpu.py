@@ -19,7 +19,7 @@ from PIL import Image
 import whyrec
 from benchmarks.common import empty_store, stopwatch
 from tests.support.samples import write_encoder
-from tests.support.twins import assert_matches_twin
+from tests.support.twins import assert_coalesced_matches_twin, assert_matches_twin
 from whyrec.devices import enough_memory, gpu_obstacle
 from whyrec.photos.image_encoder import ImageEncoder
 from whyrec.tsetlin import cuda
@@ -46,6 +46,7 @@ def check(what, holds):
 
 
 def train_repeatedly(dataset, model, device, settings):
+    """Print a model's cost on a device, and return its last run and its median seconds of training."""
     runs = [
         whyrec.train(dataset, model, 0, device, force=True, validation=False, **settings)
         for _ in range(REPEATS)
@@ -53,15 +54,15 @@ def train_repeatedly(dataset, model, device, settings):
     seconds = [run.cost["seconds"] - run.manifest.feature_cost.seconds for run in runs]
     joules = np.median([3.6e6 * (run.cost["kwh"] or np.nan) for run in runs])
     print(
-        f"     {model} on {device}: {np.median(seconds):.2f} s (the first took {seconds[0]:.2f} s), "
+        f"     {runs[-1].label} on {device}: {np.median(seconds):.2f} s (the first took {seconds[0]:.2f} s), "
         f"{joules:.0f} J with its features, quality {runs[-1].quality:.4f}"
     )
-    return runs[-1]
+    return runs[-1], np.median(seconds)
 
 
 def compare(dataset, model, tolerance, **settings):
     """Train a model on the CPU and on the GPU, check that they agree, and return the GPU's run."""
-    cpu, gpu = (train_repeatedly(dataset, model, device, settings) for device in ("cpu", "cuda"))
+    cpu, gpu = (train_repeatedly(dataset, model, device, settings)[0] for device in ("cpu", "cuda"))
     counted = cpu.manifest.energy.gpu, gpu.manifest.energy.gpu
     check(f"{model} counts the GPU's energy only where it used it", counted == ("unused", "measured"))
     check(f"{model} scores as on the CPU", abs(gpu.quality - cpu.quality) <= tolerance)
@@ -76,18 +77,26 @@ def check_reopening(runs):
     )
 
 
-def check_kernel():
-    rng, matched = np.random.default_rng(0), 0
+def matches_twin(assertion, *arguments):
+    try:
+        assertion(*arguments)
+    except AssertionError:
+        print(f"     differs: {arguments}")
+        return False
+    return True
+
+
+def check_kernels():
+    rng, dense, coalesced = np.random.default_rng(0), [], []
     shapes = [(features, clauses) for features in (1, 7, 256, 257, 900) for clauses in (2, 9, 200, 257, 700)]
     for seed, (features, clauses) in enumerate(shapes):
         budget, heaviest, depth = (int(rng.choice(among)) for among in ([0, 3], [1, 4, 999], [1, 5, 128]))
         machine = Machine(features, clauses, 40, 3.0, budget, heaviest, seed % 2 == 0, depth, seed, "cuda")
-        try:
-            assert_matches_twin(machine, rows=60, epochs=2, banks=(2, 0))
-            matched += 1
-        except AssertionError:
-            print(f"     differs: {machine}")
-    check(f"the kernel matches its NumPy twin in {matched} of {len(shapes)} shapes", matched == len(shapes))
+        dense.append(matches_twin(assert_matches_twin, machine, 500, 2, (2, 0)))
+        sizes = 2 * clauses, 1 + seed % 4, 1 + seed
+        coalesced.append(matches_twin(assert_coalesced_matches_twin, *sizes, seed % 2 == 0, seed, "cuda"))
+    for name, found in {"dense": dense, "coalesced": coalesced}.items():
+        check(f"the {name} kernel matches its NumPy twin in {sum(found)} of {len(found)} shapes", all(found))
 
 
 def check_encoder():
@@ -124,8 +133,8 @@ def main():
     if cuda.why_unavailable():
         print(f"skip the Tsetlin models: {cuda.why_unavailable()}")
     else:
-        check_kernel()
-        runs.append(compare("giftshop", "tsetlin", 0, **inputs))
+        check_kernels()
+        runs.append(compare("giftshop", "tsetlin", 0))
         if has_factors:
             runs.append(compare("giftshop", "tsetlin-paper", 0))
     check_reopening(runs)
