@@ -11,12 +11,16 @@ if __name__ == "__main__":
         from whyrec.purchases.features.facts import CONTINUOUS_KEYS
         from whyrec.purchases.features.inputs import Features
         from whyrec.purchases.models.points.tsetlin import Tsetlin
+        from whyrec.tsetlin import machine
+        from whyrec.tsetlin.coalesced import kernel as coalesced
         from whyrec.tsetlin.kernels import feedback, scoring
 
         Tsetlin.warm_up("cpu")
+        machine.warm_up("cpu")
         Features.warm_up("facts", CONTINUOUS_KEYS)
         for kernel in (
             feedback.train_bank,
+            coalesced.learn,
             scoring.vote,
             scoring.fire,
             scoring.binarise,

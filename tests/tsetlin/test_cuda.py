@@ -16,6 +16,8 @@ import whyrec
 from tests.support import samples
 from tests.support.twins import assert_coalesced_matches_twin, assert_matches_twin, task
 from whyrec import devices
+from whyrec.purchases.models.tsetlin_paper import TsetlinPaper
+from whyrec.store.device_timings import save_timings
 from whyrec.tsetlin import cuda
 from whyrec.tsetlin.machine import Machine
 from whyrec.tsetlin.packing import pack_rows
@@ -116,6 +118,21 @@ def test_a_gpu_run_is_the_cpus_model_and_opens_without_a_gpu(gpu, store, model, 
     assert len(on_cpu.clauses(best)) and on_gpu.clauses(best).equals(on_cpu.clauses(best))
     script = f"import whyrec; print(whyrec.open_run({on_gpu.id!r}).recommend('c001', 1)['item'][0])"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == best
+
+
+def test_auto_takes_the_device_that_was_timed_as_faster_on_this_hardware(gpu, store, monkeypatch):
+    assert TsetlinPaper.device_for("auto") == "cpu"
+    save_timings("tsetlin-paper", "Another card beside 2 CPU threads", 9.0, 1.0)
+    save_timings("tsetlin", cuda.hardware(), 9.0, 1.0)
+    assert TsetlinPaper.device_for("auto") == "cpu"
+    for gpu_seconds, faster in ((20.0, "cpu"), (1.0, "cuda")):
+        save_timings("tsetlin-paper", cuda.hardware(), 9.0, gpu_seconds)
+        assert (TsetlinPaper.device_for("auto"), TsetlinPaper.device_for("cpu")) == (faster, "cpu")
+    with monkeypatch.context() as without:
+        without.setattr(cuda, "why_unavailable", lambda: "CuPy is not installed")
+        assert TsetlinPaper.device_for("auto") == "cpu"
+    (store / "device_timings.json").write_text("{", encoding="utf-8")
+    assert TsetlinPaper.device_for("auto") == "cpu"
 
 
 def test_asking_for_a_missing_engine_says_what_is_missing(monkeypatch):

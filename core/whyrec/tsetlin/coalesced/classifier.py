@@ -81,8 +81,9 @@ class CoalescedTsetlinClassifier(BitClassifier):
         bits, labels = self._start_fit(X, y)
         bits, labels = sparse.csr_array(bits), sparse.csr_array(labels) if self.multi_label_ else labels
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        sizes = bits.shape[1], len(self.classes_), self.clauses, min(self.max_literals, bits.shape[1])
-        numbers = [*map(int, (*sizes, self.threshold, self.resistance))]
+        limit = int(min(self.max_literals, bits.shape[1]))
+        sizes = bits.shape[1], len(self.classes_), int(self.clauses), limit
+        numbers = *sizes, int(self.threshold), int(self.resistance)
         rng, count = np.random.default_rng([seed, 1]), bits.shape[0]
         epochs = self.epochs or max(_LEAST_EPOCHS, _LEAST_ROWS // count)
         order = rng.permuted(np.tile(np.arange(count, dtype=np.int32), (epochs, 1)), axis=1).ravel()

@@ -160,7 +160,7 @@ def learn(
                 one = np.uint64(base + popcount((moving ^ rest) - np.uint64(1)))
                 moving, step = rest, 1 if feedback[one] > 0 else -1
                 is_on = matches[one] > 0
-                # This stays in line: in a function of its own, Numba would count references to the arrays.
+                # In a function of its own, even an inlined one, this loop makes the kernel far slower.
                 for index in range(len(present)):
                     feature = np.uint64(present[index])
                     state = states[feature, one]

@@ -80,7 +80,7 @@ class CoalescedMachine:
         offsets = self._rng.integers(kernel.NOISE_OFFSETS, size=len(batch.row_bounds) - 1)
         chances = settings.threshold, settings.resistance
         limits = *chances, -kernel.MAX_WEIGHT * settings.signed, 1 - settings.depth
-        changed = self.states, self.members, self.weights, self.bias
+        changed: list[np.ndarray] = [self.states, self.members, self.weights, self.bias]
         read = *vars(batch).values(), offsets, self._noise
         if self.device == "cpu":
             kernel.learn(*changed, *read, *limits)
