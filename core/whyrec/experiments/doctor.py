@@ -22,6 +22,7 @@ from whyrec.metering.meter import Meter
 from whyrec.metering.sensors import MeterSettings
 from whyrec.metering.usage import DISTURBING_CORES, Provenance
 from whyrec.model import Model
+from whyrec.photos.pretrained import cached_weights
 from whyrec.store.datasets import list_datasets
 from whyrec.store.paths import home
 from whyrec.store.read_only import is_read_only
@@ -186,16 +187,13 @@ def _store_findings() -> Iterator[Finding]:
 
 
 def _is_downloaded(encoder: str) -> bool:
-    from huggingface_hub import try_to_load_from_cache
-
     if Path(encoder).is_dir():
         return True
     name = encoder.rpartition(":")[2]
     # timm's own models are named without their owner.
     repository = name if "/" in name else f"timm/{name}"
-    files = "model.safetensors", "pytorch_model.bin"
     try:
-        return any(isinstance(try_to_load_from_cache(repository, file), str) for file in files)
+        return cached_weights(repository) is not None
     except ValueError:
         # It is no name on the hub, so it was a folder.
         return False
