@@ -12,7 +12,9 @@ import whyrec.jobs.queue
 from tests.support import samples
 from tests.support.stores import contents, leftovers, restart, unpack
 from whyrec.errors import DamagedError
+from whyrec.purchases.campaigns.sending.recipients import record_groups
 from whyrec.store import paths
+from whyrec.store.policies import import_stamp
 
 GONE = "ann.gone@example.com"
 SALES, _, PEOPLE = samples.shop_tables(customers=24, items=9)
@@ -146,22 +148,32 @@ def test_an_erased_customer_is_in_no_file_and_runs_keep_their_meaning(first, sto
         {"customer": GONE, "item": ["only-theirs", "i01"], "date": pd.Timestamp("2024-06-15")}
     )
     whyrec.append_purchases(
-        "mine", pd.concat([theirs.assign(qty=[1, -1]), WEEK.assign(qty=1)]).assign(opt_in="no")
+        "mine", pd.concat([theirs.assign(qty=[1, -1]), WEEK.assign(qty=1)]).assign(opt_in="yes")
     )
     whyrec.append_purchases("mine", pd.concat([NEXT, NEXT[-1:].assign(item="newer")]).assign(qty=1))
     run = whyrec.train("mine", "tsetlin-paper", clauses=4, epochs=1, history=1, validation=False)
     lists = whyrec.import_lists("mine", "production", SALES[["customer", "item"]], as_of=run.test_start)
     kept, _ = (whyrec.save_scenario(whyrec.Scenario(run.id, who)) for who in ("c001", GONE))
     whyrec.race("mine", ["popularity"])
+    record_groups(opened(), whyrec.Policy(control=0.2))
+    whyrec.save_policy("mine", whyrec.Policy(suppress=[GONE, "c003"]))
+    stamp = import_stamp(whyrec.dataset_info("mine"))
     whyrec.jobs.submit(whyrec.jobs.AttributeValues(run=run, customers=[GONE], item="i01", as_of=None))
     before, data = [answers(one.id) for one in (run, lists)], opened()
-    assert {path.split("/")[0] for path in mentions(store, GONE)} >= {"datasets", "runs", "scenarios"}
+    assert {path.split("/")[0] for path in mentions(store, GONE)} >= {
+        "datasets",
+        "runs",
+        "scenarios",
+        "groups",
+        "policies",
+    }
 
     done = whyrec.erase_customers("mine", [GONE.title(), "nobody"])
 
     assert (done.customers, done.purchases, done.unknown) == (1, len(data.purchases_of(GONE)), ["nobody"])
     assert mentions(store, GONE, "Atlantis") == [] and not list(store.glob("jobs/*/*/job.json"))
     after = opened()
+    assert whyrec.open_policy("mine").suppress == ("c003",) and import_stamp(after.info) == stamp
     assert after.counts == after.info.counts and after.counts["customers"] == data.counts["customers"] - 1
     assert list(after.customers["region"].array.codes) == list(
         data.customers["region"].drop(GONE).array.codes

@@ -143,7 +143,9 @@ def atomic_changes() -> Iterator[Path]:
         (draft := scratch / "new").mkdir()
         yield draft
         for checksums in draft.glob(f"*/*/{CHECKSUMS}"):
+            before = checksums.parent.stat()
             seal(checksums.parent)
+            os.utime(checksums.parent, ns=(before.st_atime_ns, before.st_mtime_ns))
         flush(*draft.rglob("*"), draft)
         _move(draft, scratch / "decided")
         flush(scratch)

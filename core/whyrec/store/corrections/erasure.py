@@ -193,6 +193,8 @@ class _Eraser:
         if data and layout.get("bases"):
             data.items.index.to_frame(index=False, name="item").to_parquet(root / datasets.ITEM_ORDER)
         write_json(root / "layout.json", self._scrubbed(layout), durable=False)
+        # The folder's time tells one import from the next.
+        shutil.copystat(datasets.content_folder(version), root)
 
     def _keep_places(self, version: str, data: PurchaseData) -> dict[str, Any]:
         """Return a version's counts after the erasure, and the places of the categories that it loses."""
@@ -287,4 +289,4 @@ def _write_rows(table: pd.DataFrame, path: Path) -> None:
         name: column.cat.remove_unused_categories()
         for name, column in table.select_dtypes("category").items()
     }
-    table.assign(**used).to_parquet(path)
+    table.assign(**used).to_parquet(path, write_page_checksum=True)
