@@ -74,7 +74,7 @@ def show(context: Context, controls: Any) -> None:
     for run in external_runs.list_stored(info, jobs.shared_run):
         if run.config.dataset != info:
             text.note(
-                "<b>{}</b> was judged on earlier sales, so it is not in this table. Import newer lists to add it.",
+                "<b>{}</b> was judged on earlier sales, so newer lists must be imported to put it here.",
                 run.label,
             )
     st.html(text.label(f"Measured here, on {info.name}"))
