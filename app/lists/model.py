@@ -75,7 +75,7 @@ def _up_to_date(info: DatasetInfo, last: PurchaseRun) -> PurchaseRun | None:
 
 def _offer_new_rules(config: RunConfig) -> None:
     """Show the button that trains afresh, and makes the result current, where an update has failed."""
-    if st.button("Train new rules instead"):
+    if st.button("Train new rules, and send those"):
         st.session_state["retraining"] = config.key
     if st.session_state.get("retraining") == config.key and (run := waiting.run_for(config)):
         set_current_run(run)

@@ -109,6 +109,7 @@ def policy(
 ) -> None:
     """Print a dataset's saved policy, after adding to it whatever the options say."""
     from whyrec.purchases.campaigns.sending.lift import outlook
+    from whyrec.render.markup import count
 
     saved = open_policy_suppressing(dataset, suppress)
     start, suppressed = (
@@ -120,9 +121,9 @@ def policy(
     if new != saved:
         whyrec.save_policy(dataset, new)
     counts = {
-        "in_stock": "any" if new.in_stock is None else f"{len(new.in_stock):,} items",
-        "sizes": f"{len(new.sizes):,} items are sold out in some",
-        "suppress": f"{len(new.suppress):,} customers",
+        "in_stock": "any" if new.in_stock is None else count(len(new.in_stock), "item"),
+        "sizes": f"some sold out for {count(len(new.sizes), 'item')}" if new.sizes else None,
+        "suppress": count(len(new.suppress), "customer"),
     }
     lift = {"lift": outlook(dataset)} if new.control else {}
     show(vars(new) | ({} if as_json else counts) | lift, as_json)

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, InitVar, dataclass, field
 from numbers import Real
+from os import PathLike
 from typing import Annotated, Any
 
 from whyrec.arguments import Count, CountOrZero, Date, Expected, Flag, Id, Name, as_list, check, where
 from whyrec.data.dates import as_date
 from whyrec.errors import SettingError
 from whyrec.importers.stock import read_stock
-from whyrec.importers.tables.sources import Sources
+from whyrec.importers.tables.sources import TABLES, Sources
 
 ControlShare = Annotated[
     float,
@@ -99,7 +100,9 @@ class Policy:
 def _sorted_ids(name: str, given: Any) -> tuple[str, ...]:
     """Check the argument `name`, which holds one id or several, and return them as distinct, sorted text."""
     # Looping over a table gives its header, and a path is no id. Either would leave everyone in.
-    if hasattr(given, "columns") or hasattr(given, "suffix"):
+    if hasattr(given, "columns") or (
+        isinstance(given, str | PathLike) and str(given).lower().endswith(TABLES)
+    ):
         raise SettingError(f"{name} takes a list of values, such as one column of a table.")
     return tuple(sorted(set(map(str, as_list(name, given, Id)))))
 
