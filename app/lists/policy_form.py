@@ -192,9 +192,9 @@ class PolicyForm:
 
         query = st.session_state.get("item-search", "")
         found = matching(query) if query else labels.index
-        shown = labels[
-            labels.index.isin([*(found if len(found) else labels.index)[:_LISTED], *chosen])
-        ].to_dict()
+        offered = (found if len(found) else labels.index)[:_LISTED]
+        listed = labels[labels.index.isin(offered) | labels.index.isin(chosen)]
+        shown = dict(zip(listed.index.tolist(), listed.tolist()))
         st.multiselect(
             "Never list these items",
             list(dict.fromkeys([*shown, *chosen])),

@@ -1,6 +1,7 @@
 """Which items a policy's exclusions and stock allow. What cannot be checked is not allowed."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -11,19 +12,7 @@ from whyrec.errors import SettingError, unknown
 from whyrec.purchases.campaigns.policy import Policy
 
 # Values which say that nobody knows. "Other" and "none" are answers.
-_NOT_KNOWN = (
-    "",
-    "-",
-    "?",
-    "n/a",
-    "na",
-    "null",
-    "tbd",
-    "undefined",
-    "unknown",
-    "unspecified",
-    "uncategorized",
-)
+_NOT_KNOWN = r"|-|\?|n/?a|null|tbd|undefined|unknown|unspecified|uncategori[sz]ed"
 # What stands between the tags of a cell, or the levels of a category's path.
 _PARTS = r"\s*[,;|>]\s*"
 
@@ -64,50 +53,66 @@ def id_mask(ids: pd.Index, given: Iterable[str]) -> np.ndarray:
     return np.bincount(find_ids(ids, given), minlength=len(ids)) > 0
 
 
-def item_column(data: PurchaseData, name: str, also: Iterable[str] = ()) -> pd.Series:
-    """Return the items' column `name`, with text folded. An error offers the names in `also` too."""
+def distinct_values(data: PurchaseData, name: str, also: Iterable[str] = ()) -> tuple[np.ndarray, pd.Series]:
+    """Return each item's code in a column, or -1, and the values, with text folded so that some may repeat.
+
+    The error for an unknown column offers the names in `also` too.
+    """
     if name not in data.items:
         raise unknown("attribute of the items", name, [*also, *data.items])
-    column = data.items[name]
-    return column if column.dtype == float else folded(column)
+    codes, values = data.items[name].factorize()
+    return codes, pd.Series(values) if values.dtype == float else folded(pd.Series(values))
+
+
+def value_codes(data: PurchaseData, name: str, items: np.ndarray) -> np.ndarray:
+    """Return codes from 0 for some items' values of a column, alike in any spelling, and -1 for none."""
+    codes, values = distinct_values(data, name)
+    alike = np.r_[values.factorize()[0], -1][codes[items]]
+    return pd.Series(alike).where(alike >= 0).factorize()[0]
+
+
+@lru_cache(maxsize=8)
+def _check_exclusion(data: PurchaseData, name: str, texts: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Return masks of the items that have one of these values in a column, and of those that have none."""
+    given, ids = pd.Series(texts, texts, "str"), data.items.index
+    if name == "item":
+        for text in given.index.difference(find_ids(ids, texts).index):
+            raise unknown(name, text, ids)
+        return id_mask(ids, texts), np.zeros(len(ids), bool)
+    codes, values = distinct_values(data, name, ["item"])
+    wanted, parts = pd.to_numeric(given, errors="coerce"), values
+    if values.dtype != float:
+        wanted, parts = folded(given), pd.concat([values, values.str.split(_PARTS).explode()])
+    for text in given.index[~wanted.isin(parts)]:
+        raise unknown(name, text, data.items[name].dropna().astype("str").unique())
+    excluded = np.r_[parts.isin(wanted).groupby(level=0).any(), False][codes]
+    unchecked = np.r_[values.astype("str").str.fullmatch(_NOT_KNOWN), True][codes]
+    # An item that was never named goes by its id.
+    if name == "name" and not (is_bare := (data.items["name"] == ids).to_numpy()).all():
+        unchecked |= is_bare
+    return excluded, unchecked
 
 
 def excluded_by(policy: Policy, data: PurchaseData) -> dict[str, np.ndarray]:
     """Return a mask of the items that have an excluded value, for each attribute that the policy names."""
-    masks = {}
-    for name, texts in policy.exclude.items():
-        given = pd.Series(texts, texts, "str")
-        if name == "item":
-            shown, found = data.items.index.to_series(), find_ids(data.items.index, texts)
-            masks[name], absent = id_mask(data.items.index, texts), given.index.difference(found.index)
-        else:
-            cells, shown = item_column(data, name, ["item"]).reset_index(drop=True), data.items[name]
-            values = pd.to_numeric(given, errors="coerce") if cells.dtype == float else folded(given)
-            if cells.dtype != float:
-                cells = pd.concat([cells, cells[cells.str.contains(_PARTS)].str.split(_PARTS).explode()])
-            masks[name] = cells.isin(values.dropna()).groupby(level=0).any().to_numpy()
-            absent = given.index[~values.isin(cells.dropna())]
-        for text in absent:
-            raise unknown(name, text, shown.dropna().astype("str").unique())
-    return masks
+    return {name: _check_exclusion(data, name, texts)[0] for name, texts in policy.exclude.items()}
 
 
 def unchecked_by(policy: Policy, data: PurchaseData) -> dict[str, np.ndarray]:
-    """Return a mask of the items with no value to check, for each attribute that the policy excludes by."""
-    masks = {}
-    for name in policy.exclude.keys() & set(data.items):
-        column = item_column(data, name)
-        # An item that was never named goes by its id.
-        is_bare = name == "name" and (data.items["name"] == data.items.index).to_numpy()
-        masks[name] = (column.isna() | column.isin(_NOT_KNOWN)).to_numpy() | (is_bare & ~np.all(is_bare))
-    return dict(sorted(masks.items()))
+    """Return a mask of the items with no value to check, for each attribute that the policy names."""
+    return {name: _check_exclusion(data, name, texts)[1] for name, texts in policy.exclude.items()}
+
+
+@lru_cache(maxsize=2)
+def _stocked(data: PurchaseData, ids: tuple[str, ...]) -> np.ndarray:
+    return id_mask(data.items.index, ids)
 
 
 def out_of_stock(policy: Policy, data: PurchaseData) -> np.ndarray:
     """Return a mask of the items that are out of stock."""
     if policy.in_stock is None:
         return np.zeros(len(data.items), bool)
-    stocked = id_mask(data.items.index, policy.in_stock)
+    stocked = _stocked(data, tuple(policy.in_stock))
     if policy.in_stock and not stocked.any():
         raise SettingError(
             f"No id in stock, such as {next(iter(policy.in_stock))!r}, is among the items, which have ids "

@@ -65,7 +65,7 @@ class PolicyFilter:
         self.allowed = (self.in_stock & ~allowed_items.ruled_out(policy, data))[catalogue]
         self._sizes = allowed_items.SoldOutSizes(policy, data) if policy.sizes else None
         self.caps = [
-            Cap(name, most, pd.factorize(allowed_items.item_column(data, name).iloc[catalogue])[0])
+            Cap(name, most, allowed_items.value_codes(data, name, catalogue))
             for name, most in policy.at_most.items()
         ]
         self._codes = np.array([cap.codes for cap in self.caps], np.int64).reshape(-1, len(catalogue))
