@@ -119,6 +119,10 @@ def test_an_id_for_each_order_gives_way_to_the_persons():
     assert bought(data) == expected("person")
 
 
+def test_a_no_break_space_does_not_split_a_customer():
+    assert list(read(plain().assign(customer=["Ann Lee", "Ann\xa0Lee"] * 18)).customers.index) == ["Ann Lee"]
+
+
 def test_a_ledgers_account_code_is_not_the_customer():
     table = pd.concat([plain().assign(customer=LINES["email"] + str(number)) for number in range(3)])
     table = table.rename(columns={"customer": "EmailAddress"}).assign(

@@ -104,8 +104,9 @@ def test_json_as_lines_as_a_list_and_with_nested_orders():
 def test_variants_take_their_products_fields_and_a_repeated_sku_its_first_row():
     products = Upload(
         "products.csv",
-        b"Handle,Title,Type,Option1 Value,Variant SKU\ntowel,Towel,Home,S,SK-0\ntowel,,,M,SK-1\ntowel,,,,\n"
-        b"tote,Tote,Bags,S,SK-2\ngift,Gift set,Gifts,S,SK-0\nTotal,,,,\n",
+        b"Product Category,Handle,Title,Type,Option1 Value,Variant SKU\n,towel,Towel,Home,S,SK-0\n"
+        b",towel,,,M,SK-1\n,towel,,,,\n"
+        b",tote,Tote,Bags,S,SK-2\n,gift,Gift set,Gifts,S,SK-0\n,Total,,,,\n",
     )
     data = read(plain(), products)
     assert data.items[["name", "Type"]][:3].to_numpy().tolist() == [

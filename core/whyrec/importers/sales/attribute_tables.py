@@ -166,7 +166,7 @@ def _fill_variants_from_product(cells: pd.DataFrame, log: ImportLog) -> pd.DataF
         if not re.search("handle|parent|product|slug|^id$", normalize_name(column)):
             continue
         # A row of totals or units belongs to no product, and has no say.
-        variants = ~named & product.isin(product[named])
+        variants = ~named & product.isin(product[named].dropna())
         if product[named].dropna().is_unique and 2 * variants.sum() > (~named).sum():
             log.note(variants.sum(), f"variants that take their product's fields, by {column!r}")
             empty = [name for name in cells if cells[name][variants].isna().all()]

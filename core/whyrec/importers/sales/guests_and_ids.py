@@ -43,7 +43,7 @@ def read_customer_ids(rows: SalesRows) -> tuple[pd.Series, list[str]]:
                 ids = ids.mask(ids.isin(guests) & column.notna())
             ids, count = _fill_missing_ids(ids, column)
             log.note(count, f"rows with no customer id of their own, told apart by {role.split('_')[-1]}")
-            others = column.rename(log.columns[role][0]) if others is None else others
+            others = column if others is None else others
     known = None if options.dataset is None else options.dataset.customers.index
     ids = _settle_rounded(rows, "customer", ids, others, rounded, known)
     for crowd in _crowd_ids(rows, ids, known) if infers else ():
@@ -114,7 +114,7 @@ def _settle_rounded(
     if lost.any():
         raise DataError(f"{fault} at {rows.table.place(row)}, so they cannot be told apart. {UNROUND}")
     rows.log.formats[f"{role}s_by_name"] = by_name or known is None
-    rows.log.warn(f"{fault}, so {rounded.sum():,} rows were told apart by {names.name!r} instead. {UNROUND}")  # type: ignore[union-attr]
+    rows.log.warn(f"{fault}, so {rounded.sum():,} rows were told apart by name or email. {UNROUND}")
     return ids
 
 

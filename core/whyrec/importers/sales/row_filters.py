@@ -46,18 +46,13 @@ class ParsedSales:
 
 def select_purchases(rows: SalesRows, item_ids: Callable[[pd.Series], pd.Series]) -> ParsedSales:
     """Parse the sales' columns, and drop each row that is no purchase under the first reason that applies."""
-    names = (
-        as_text(rows.column("item_name")).rename(rows.log.columns["item_name"][0])
-        if rows.has("item_name")
-        else None
-    )
+    names = as_text(rows.column("item_name")) if rows.has("item_name") else None
     (customer, guests), (item, uncoded) = read_customer_ids(rows), read_item_ids(rows, names, item_ids)
     nobody = customer.isin(guests).to_numpy()
     if rows.options.erased.hashes:
         codes, ids = factorize(customer)
-        rows.drop(
-            erased := np.append(rows.options.erased.among(ids), False)[codes], "of erased customers", False
-        )
+        erased = np.append(rows.options.erased.among(ids), False)[codes]
+        rows.drop(erased, "of erased customers", show=False)
         nobody = nobody | erased
     if (undated := np.isnat(rows.dates)).any():
         is_label = item.isna().to_numpy() | rows_matching(item, TOTAL) | rows_matching(customer, TOTAL)
@@ -111,11 +106,12 @@ def _drop_by_status(rows: SalesRows) -> tuple[np.ndarray, np.ndarray, np.ndarray
     # In a log of events, a word that is not known undoes nothing.
     undoing = ("cancelled",) if "browsed" in meant.values() else ("cancelled", None)
     cancelled = [value for value in dropped if meant[value] in undoing]
-    masks = (
-        status.isin(values).to_numpy()
-        for values in (returned, list(filter(is_return_itself, returned)), cancelled)
+    own_row = list(filter(is_return_itself, returned))
+    return (
+        status.isin(returned).to_numpy(),
+        status.isin(own_row).to_numpy(),
+        status.isin(cancelled).to_numpy(),
     )
-    return next(masks), next(masks), next(masks)
 
 
 def _drop_returns_and_refunds(

@@ -211,8 +211,11 @@ def _concatenate(pieces: list[pa.Array | pd.Series | int]) -> pd.Series:
     ]
     arrays = [_dictionary_encode(piece) if isinstance(piece, pd.Series) else piece for piece in pieces]
     whole = pa.chunked_array(arrays).unify_dictionaries().combine_chunks()
-    values = whole.dictionary.to_pandas()
-    return from_codes(whole.indices.fill_null(-1).to_numpy(), values.str.strip().replace("", None))
+    values = whole.dictionary.to_pandas().str.strip().replace("", None)
+    # A text that is also written with plain spaces for its no-break ones is the same text.
+    if len(plain := values[values.str.contains("\xa0", regex=False)].str.replace("\xa0", " ")):
+        values.update(plain[plain.isin(values)])
+    return from_codes(whole.indices.fill_null(-1).to_numpy(), values)
 
 
 def first_rows(sources: Sources, expected: ExpectedHeader, encoding: str) -> pd.DataFrame:
