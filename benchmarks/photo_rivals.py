@@ -54,6 +54,11 @@ def resnet():
         test("flowers", model, search("flowers", model))
 
 
+def full():
+    """Tune and test BRIE on all the views that Taste reads."""
+    test("flowers", "brie", search("flowers", "brie", inputs="full"))
+
+
 def siglip():
     """Tune and test BRIE on SigLIP's embeddings."""
     flowers = open_photos(dataset_info("flowers"))
@@ -81,7 +86,7 @@ def as_in_the_paper(dataset):
 
 
 if __name__ == "__main__":
-    embeddings = {work.__name__: work for work in (resnet, siglip, inception)}
+    embeddings = {work.__name__: work for work in (resnet, full, siglip, inception)}
     with empty_store():
         for chosen in sys.argv[1:] or embeddings:
             embeddings[chosen]()

@@ -20,14 +20,15 @@ import whyrec
 from benchmarks.common import empty_store, in_own_process, peak_gigabytes, stopwatch
 from benchmarks.generated import CITIES, _skewed, import_city
 from whyrec.arguments import no_progress
-from whyrec.photos.explain.phrase_reasons import describe_user, explain_photo
+from whyrec.photos.explain.reasons import describe_user, explain_photo
+from whyrec.photos.explain.similar_photos import influence_of_own_photos
 from whyrec.photos.image_encoder import embed_in_chunks, load_encoder
 from whyrec.photos.models.brie import Brie
 from whyrec.photos.models.negative_sampling import NegativeSampler
 from whyrec.photos.models.taste import Taste
 from whyrec.photos.ranker import Ranker
 from whyrec.photos.split import TEST, Fold, split_photos
-from whyrec.photos.target_user import TargetUser, embed_photo
+from whyrec.photos.target_user import TargetUser
 from whyrec.photos.words.add_words import with_word_embeddings
 from whyrec.photos.words.text_encoder import load_dataset_text_encoder
 from whyrec.store.dataset_saving import save_dataset
@@ -144,7 +145,7 @@ def embedding(photos=16):
     def ours():
         with scratch_folder() as checkpoints:
             image.embed_files(files, checkpoints, no_progress)
-            embed_in_chunks(lambda images: (text.embed(images),), "", files, checkpoints, lambda done: None)
+            embed_in_chunks(text.embed, "", files, checkpoints, lambda done: None)
 
     clock(image.network, "forward_intermediates"), clock(text.network, "get_image_features")
     whole = cpu_seconds(ours)
@@ -170,7 +171,7 @@ def redraws(data, visits=60):
     """
     fold, rng = Fold.from_split(data, split_photos(data, 0), TEST), np.random.default_rng(0)
     settings = Taste.schema.parse({"blend": 0.3, "meaning": 0.6})
-    (step,) = Taste.fit(fold, settings, 0, "cpu")
+    *_, step = Taste.fit(fold, settings, 0, "cpu")
     ranker = Ranker(Taste(settings, step.build()), fold)
 
     def redraw():
@@ -178,7 +179,7 @@ def redraws(data, visits=60):
         target = partial(TargetUser.from_dataset, ranker, user)
         rows = ranker.rank_item_photos(target().scores, item)["row"]
         explain_photo(target(), rows[0])
-        ranker.captions([embed_photo(data, photo) for photo in data.photos[rows[:24]]], 1)
+        influence_of_own_photos(target(), rows[0], 16)
         if fold.photo_counts[user] >= 3:
             describe_user(target())
 
@@ -197,7 +198,16 @@ def words():
     user, item = _skewed(rng, users, photos, 0.6), np.sort(_skewed(rng, items, photos, 0.7))
     table = pd.DataFrame({"user": user, "item": item, "photo": np.arange(photos)}).astype("str")
     rows = rng.integers(len(real.table), size=photos)
-    redraws(replace(real, table=table, subject=real.subject[rows], style=None, meaning=real.meaning[rows]))
+    redraws(
+        replace(
+            real,
+            table=table,
+            subject=real.subject[rows],
+            style=None,
+            meaning=real.meaning[rows],
+            texture=None,
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -4,31 +4,36 @@ import streamlit as st
 
 from app.common import page_runner, text
 from app.common.selection import Selection
-from app.photos import compare, feed, owner, ranking, scores
+from app.photos import known_user, newcomer, owner, scores
 from app.photos.context import Context
 from whyrec.experiments import default_models
 
 
 def show() -> None:
-    """Draw the dataset picker and the tabs, and then the chosen view."""
+    """Draw the tabs and the dataset picker in one row, and then the chosen view."""
     selection = Selection("photos")
-    tabs, controls = st.container(), st.grid(5, min_column_width=150)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        tabs, controls = st.container(width="content"), st.grid(4, min_column_width=150, gap="xsmall")
     with controls:
         info = selection.dataset("photos", default_models.DATASET["photos"])
-    user, item = text.markdown(info.user_word), text.markdown(info.item_word)
+    context = Context(selection, info)
     views = {
-        "ranking": ("Ranking", ranking.show),
-        "feed": ("Feed", feed.show),
-        "users": (f"Two {user}s", compare.show_users),
-        "models": ("Models", compare.show_models),
-        "you": (f"Be the {user}", feed.show_newcomer),
-        "owner": (f"For the {item}", owner.show),
+        "ranking": ("Ranking", known_user.show),
+        "you": (f"Be the {text.markdown(info.user_word)}", newcomer.show),
+        "owner": (f"For the {text.markdown(info.item_word)}", owner.show),
         "scores": ("Scores", scores.show),
     }
+    # The ranking shows a feed too, and compares models and users.
+    if selection.peek("view") == "feed":
+        selection.imply("item", context.every_item)
+    if selection.peek("view") in ("feed", "models", "users"):
+        selection.imply("view", "ranking")
     with tabs:
-        view = selection.views({key: name for key, (name, _) in views.items()})
+        names = {key: name for key, (name, _) in views.items()}
+        view = selection.switch("View", "view", names, label_visibility="collapsed")
+    with st.container():
+        views[view][1](context, controls)
     text.about(info)
-    views[view][1](Context(selection, info), controls)
 
 
 page_runner.page("Which photo to show?", show)

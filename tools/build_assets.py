@@ -7,13 +7,17 @@ of that dataset no longer match it.
 
 import sys
 from dataclasses import asdict, replace
+from pathlib import Path
 
 import numpy as np
+from sklearn.utils.extmath import randomized_svd
 
 from whyrec.data.fingerprint import fingerprint
+from whyrec.data.photo_data import MEASURE_COLUMNS
 from whyrec.importers.photos.image_decoding import open_photo
 from whyrec.importers.photos.photo_table import read_photo_table
 from whyrec.importers.photos.phrase_table import DEFAULT_VOCABULARY, read_phrases
+from whyrec.importers.photos.pixel_measures import measure_photo
 from whyrec.importers.read_purchases import read_purchases
 from whyrec.photos.image_encoder import load_dataset_encoder
 from whyrec.photos.words.add_words import with_word_embeddings
@@ -22,10 +26,33 @@ from whyrec.store.builtin_datasets import ASSETS, NAMES, builtin_info, builtin_v
 from whyrec.store.dataset_saving import write_purchases
 from whyrec.store.files import write_json
 
+CELL_COMPONENTS = 32
+
 
 def shortened(vectors: np.ndarray) -> np.ndarray:
     """Round float16 to 7 significant bits (an error under 1%), so that it compresses."""
     return ((vectors.view(np.uint16) + 8) & 0xFFF0).view(np.float16)
+
+
+def write_texture(root: Path, texture: np.ndarray) -> None:
+    """Store each number as a byte, in steps of a twelfth of its deviation among the photos."""
+    mean, step = texture.mean(axis=0, dtype=np.float32), texture.std(axis=0, dtype=np.float32) / 12
+    steps = ((texture - mean) / step).round().clip(-127, 127).astype(np.int8)
+    np.savez_compressed(root / "texture.npz", steps=steps, step=step, mean=mean)
+
+
+def write_cells(root: Path, subject: np.ndarray, cells: np.ndarray) -> None:
+    """Store how each cell differs from its photo's mean, coarsely, along the photos' main components."""
+    deviation = subject.std(axis=0, dtype=np.float32)
+    deviation += 0.05 * deviation.mean()
+    standard = (subject - subject.mean(axis=0, dtype=np.float32)) / deviation
+    components = randomized_svd(standard, CELL_COMPONENTS, random_state=0)[2]
+    along = np.stack([(one - one.mean(axis=0, dtype=np.float32)) / deviation @ components.T for one in cells])
+    step = along.std() / 2
+    steps = (along / step).round().clip(-127, 127).astype(np.int8)
+    np.savez_compressed(
+        root / "cells.npz", steps=steps, axes=(step * components * deviation).astype(np.float16)
+    )
 
 
 def embed_vocabulary() -> None:
@@ -38,10 +65,13 @@ def embed_photos(name: str) -> None:
     root = ASSETS / name
     table = read_photo_table(root / "photos.csv", None)[0].table
     images = [open_photo(root / photo) for photo in table["photo"]]
-    subject, style = map(shortened, load_dataset_encoder(builtin_info(name)).embed(images))
+    encoder = load_dataset_encoder(builtin_info(name))
+    subject, style = map(shortened, encoder.embed(images))
     np.savez_compressed(root / "embeddings.npz", subject=subject, style=style)
-    meaning = load_text_encoder(DEFAULT_TEXT_ENCODER, "cpu").embed(images)
+    write_cells(root, subject, np.vstack([encoder.regions([image])[0] for image in images]))
+    meaning, texture = load_text_encoder(DEFAULT_TEXT_ENCODER, "cpu").embed(images)
     np.savez_compressed(root / "meaning.npz", meaning=shortened(meaning))
+    write_texture(root, texture)
 
 
 def summarise(name: str) -> None:
@@ -54,9 +84,11 @@ def summarise(name: str) -> None:
         info = replace(info, fingerprint=content, counts=data.info.counts, left_out=data.info.left_out)
     else:
         table = read_photo_table(root / "photos.csv", None)[0].table
-        table.reset_index(drop=True).assign(file=table["photo"].array).to_parquet(
-            root / "imported/photos.parquet"
-        )
+        stored = table.reset_index(drop=True).assign(file=table["photo"].array)
+        stored[MEASURE_COLUMNS] = np.float32(
+            [measure_photo(open_photo(root / file)) for file in stored["file"]]
+        ).round(3)
+        stored.to_parquet(root / "imported/photos.parquet")
         counts = {"photos": len(table), "users": table["user"].nunique(), "items": table["item"].nunique()}
         data = load_builtin_photos(replace(info, text_encoder=DEFAULT_TEXT_ENCODER))
         info = replace(info, fingerprint=fingerprint(table, data.subject, data.style), counts=counts)

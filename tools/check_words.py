@@ -25,11 +25,14 @@ if __name__ == "__main__":
         table = shipped.table.iloc[::60][["user", "item", "photo"]]
         data = open_photos(whyrec.import_photos("few", table, images=shipped.root))
         # An import reads its own copies of the photos, which are compressed once more.
-        for view in ("subject", "style", "meaning"):
+        for view in ("subject", "style", "meaning", "texture"):
             check(f"imported {view}", getattr(data, view), getattr(shipped, view)[table.index], 0.9)
         encoder, words = load_dataset_text_encoder(data.info), shipped.vocabulary
         photos = [open_photo(shipped.file(row)) for row in range(4)]
-        check("meaning", encoder.embed(photos), shipped.meaning[:4], 0.999)
+        meaning, texture = encoder.embed(photos)
+        check("meaning", meaning, shipped.meaning[:4], 0.999)
+        centre = shipped.texture.mean(axis=0)
+        check("texture", texture - centre, shipped.texture[:4] - centre, 0.99)
         check(
             "vocabulary",
             encoder.embed_texts(words.table["prompt"][::20].tolist()),

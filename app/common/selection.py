@@ -62,13 +62,15 @@ class Selection:
     def many(self, key: str, belongs_to: Collection[str] = ()) -> list[str]:
         """Return a choice that is a list, which is emptied when a choice that it `belongs_to` changes.
 
-        The list follows a visitor who comes back by the top bar, if those choices are still the same.
+        That holds even if the change was made in a view that does not read the list. The list follows a
+        visitor who comes back by the top bar, if those choices are still the same.
         """
-        owners = tuple(self.peek(owner) for owner in belongs_to)
-        if self._visit.changed & set(belongs_to):
-            self._visit.fill(key)
-        elif self._visit.is_bare and self._carried.get(f"{key} belongs to") == owners:
-            self._visit.fill(key, *self._carried[key])
+        visit, owners = self._visit, tuple(self.peek(owner) for owner in belongs_to)
+        last_read, visit.lists_read[key] = visit.lists_read.get(key), len(visit.actions)
+        if set(visit.actions[last_read:]) & set(belongs_to):
+            visit.fill(key)
+        elif last_read is None and visit.is_bare and self._carried.get(f"{key} belongs to") == owners:
+            visit.fill(key, *self._carried[key])
         values = self._visit.view.choices.get(key, ())
         self._carried |= {key: values, f"{key} belongs to": owners}
         return list(values)

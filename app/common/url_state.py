@@ -35,12 +35,17 @@ class Visit:
 
     `linked` are the choices that the URL has just brought, and `changed` those that an action has changed.
     `carried` holds, for each scope, the choices that follow the visitor from page to page.
+
+    Since the visitor arrived at this view, by a URL that `is_bare` or not, `actions` has gathered the choices
+    that they changed, and `lists_read` how many of those there were when each list was last read.
     """
 
     view: View = View()
     linked: set[str] = field(default_factory=set)
     changed: set[str] = field(default_factory=set)
     is_bare: bool = False
+    actions: list[str] = field(default_factory=list)
+    lists_read: dict[str, int] = field(default_factory=dict)
     carried: dict[str, dict[str, tuple[str, ...]]] = field(default_factory=dict)
     # The URLs that stand for `view`. Streamlit goes on reporting a link as it was before it was filled in.
     _known: list[View] = field(default_factory=list)
@@ -59,6 +64,7 @@ class Visit:
             return
         self.view, self._known = reported, [reported]
         self.linked, self.changed, self.is_bare = set(reported.choices), set(), not reported.choices
+        self.actions, self.lists_read = [], {}
 
     def fill(self, key: str, *values: str) -> None:
         """Add a default to the view, without adding an entry to the browser's history."""
@@ -69,6 +75,7 @@ class Visit:
         if self.view.choices.get(key, ()) != values:
             self.fill(key, *values)
             self.changed.add(key)
+            self.actions.append(key)
 
     def show(self, widget: str, value: object, options: object = None) -> None:
         """Give a control its value, unless it shows that already: the browser would draw it afresh."""
@@ -89,7 +96,7 @@ class Visit:
         elif reported != self.view:
             self._known = [reported, self.view]
             self._replace_url()
-        self.changed, self.is_bare, self._is_whole = set(), False, True
+        self.changed, self._is_whole = set(), True
 
     def _replace_url(self) -> None:
         """Rewrite the URL in place, with a script.

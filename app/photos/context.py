@@ -3,18 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
-from markupsafe import Markup
+import pandas as pd
 
 from app.common import text, waiting
 from app.common.selection import Selection
-from whyrec import DatasetInfo, open_dataset
+from whyrec import DatasetInfo, RunConfig, list_models, open_dataset, run_config
 from whyrec.experiments import default_models
 from whyrec.render.default_examples import example_visit
 
-
-def heading(words: str) -> Markup:
-    """Render a section's heading."""
-    return text.fill('<h3 class="wr-heading">{}</h3>', words)
+# The model picker's name for BRIE with all the views that Taste reads.
+FULL_BRIE = "brie-full"
 
 
 @dataclass(frozen=True)
@@ -29,29 +27,47 @@ class Context:
         """The chosen dataset's photos, users and items."""
         return open_dataset(self.info)
 
+    @property
+    def every_item(self) -> str:
+        """The item picker's entry for a feed of all the items."""
+        words = f"Every {self.info.item_word}"
+        return f"({words})" if words in self.data.items else words
+
     def user(self) -> str:
         """Draw the user picker, and return the chosen id."""
         return self.selection.pick(self.info.user_word, "user", self.data.users, example_visit(self.data)[0])
-
-    def other_user(self) -> str:
-        """Draw the picker of a second user to compare with, and return the chosen id."""
-        return self.selection.pick(
-            f"other {self.info.user_word}", "other", self.data.users, example_visit(self.data)[1]
-        )
 
     def item(self) -> str:
         """Draw the item picker, and return the chosen id."""
         return self.selection.pick(self.info.item_word, "item", self.data.items, example_visit(self.data)[2])
 
+    def item_or_all(self) -> str | None:
+        """Draw the item picker with an entry for all the items, and return the chosen id, or None for all."""
+        ids = pd.Index([self.every_item], dtype=self.data.items.dtype).append(self.data.items)
+        chosen = self.selection.pick(self.info.item_word, "item", ids, example_visit(self.data)[2])
+        return None if chosen == self.every_item else chosen
+
     def model(self) -> str:
         """Draw the model picker, and return the chosen model's name or run's id."""
-        return self.selection.choose(
-            "Model",
-            "model",
-            waiting.choices(self.info, default_models.model_labels("photos")),
-            default_models.MODEL["photos"],
-        )
+        full = self.config(FULL_BRIE)
+        others = waiting.choices(self.info, default_models.model_labels("photos"))
+        options = {FULL_BRIE: full.label} | {
+            key: one for key, one in others.items() if not key.startswith(full.key)
+        }
+        return self.selection.choose("Model", "model", options, FULL_BRIE)
 
-    def run(self, model: str) -> Any:
-        """Return the run for a choice of the model picker, or None while it trains."""
-        return waiting.chosen_run(self.info, model)
+    def config(self, model: str) -> RunConfig:
+        """Return the configuration of a model that the picker names."""
+        name = self.info.name
+        return run_config(name, "brie", inputs="full") if model == FULL_BRIE else run_config(name, model)
+
+    def runs(self, *models: str) -> list[Any]:
+        """Return the run for each choice of the model picker, or None for one that is still training."""
+        named = [model for model in models if model == FULL_BRIE or model in list_models("photos")]
+        runs = dict(zip(named, waiting.runs_for([self.config(model) for model in named])))
+        return [runs[model] if model in runs else waiting.chosen_run(self.info, model) for model in models]
+
+    def lead(self, template: str, *values: Any) -> None:
+        """Show the view's answer, with a label if the dataset's users are made up."""
+        label = text.fill(' <span class="wr-hit">Simulated {}s</span>', self.info.user_word)
+        text.lead(template + "{}", *values, text.only_if(self.info.simulated, label))

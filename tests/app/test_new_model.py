@@ -44,7 +44,7 @@ def test_a_purchase_model(open_page):
 
 def test_a_photo_model(open_page):
     assert "Cosine picks" in lead(open_page("photos", dataset="gallery", model="cosine"))
-    for view in ("feed", "users", "you"):
+    for view in ("owner", "you"):
         assert offers(open_page("photos", dataset="gallery", model="cosine", view=view), "Cosine")
     assert "Cosine" in str(figures(open_page("photos", dataset="gallery", view="scores")))
     whyrec.race("gallery", ["cosine", "random"])

@@ -12,11 +12,8 @@ CLAUSE_VIEWS = (
     {"zoom": "literals", "sort": "lift"},
 )
 VIEWS = [
-    *(
-        ("photos", {"dataset": "gallery", "view": name})
-        for name in ("ranking", "feed", "users", "models", "you", "scores")
-    ),
-    ("photos", {"dataset": "gallery", "model": "taste", "check": "yes", "regions": "yes"}),
+    *(("photos", {"dataset": "gallery", "view": name}) for name in ("ranking", "you", "owner", "scores")),
+    ("photos", {"dataset": "gallery", "model": "taste", "item": "Every item"}),
     ("photos", {"dataset": "album", "model": "centroid"}),
     *(
         ("recommendations", {"dataset": "shop", "view": name})
@@ -71,30 +68,22 @@ def test_every_view_leads_with_an_answer(open_page, album, name, query):
 
 def test_a_page_shows_progress_until_its_model_is_there(store, open_page):
     waiting = open_page("photos", train=False)
-    assert "Taste" in waiting.get("progress")[0].proto.text and "simulated" in markup(waiting)
+    assert "BRIE" in waiting.get("progress")[0].proto.text and "simulated" in markup(waiting)
     assert len(open_page("home", train=False).get("progress")) == 3
 
 
-def test_the_card_is_the_best_photo_by_someone_else(open_page):
-    page = open_page("photos", dataset="gallery", user="u03", item="r1")
+def test_the_pick_is_the_best_photo_by_someone_else(open_page):
+    page = open_page("photos", dataset="gallery", user="u03", item="r1", model="taste")
     ranking = whyrec.train("gallery", "taste").rank("u03", "r1")
     assert ranking["own"][0]
-    card = markup(page).split('class="wr-card wr-first">')[1]
-    assert card.startswith(f'<div class="wr-blank">{ranking.query("not own")["photo"].iloc[0]}')
+    stage = markup(page).split('class="wr-stage"><div>')[1]
+    assert stage.startswith(f'<div class="wr-blank">{ranking.query("not own")["photo"].iloc[0]}')
 
 
 def test_words_follow_the_dataset_and_large_views_carry_the_credit(open_page):
     page = open_page("photos", dataset="flowers", model="centroid")
     assert [box.label for box in page.selectbox] == ["Dataset", "Photographer", "Flower", "Model"]
-    assert markup(page).count("CC BY 2.0</a>") == 2
-
-
-def test_liking_a_photo_changes_the_feed(open_page):
-    page = open_page("photos", dataset="gallery", view="you", model="taste")
-    before = markup(page).split("Your feed")[1]
-    next(button for button in page.button if button.label == "Like").click().run()
-    assert "from 2 photos" in markup(page) and markup(page).split("Your feed")[1][20:] != before[20:]
-    assert len(view(page)["like"]) == 2
+    assert markup(page).count("CC BY 2.0</a>") == 1
 
 
 def test_a_choice_sits_in_the_url_and_carries_across_pages(open_page):

@@ -44,12 +44,14 @@ def test_a_first_launch_fills_every_page_by_itself(page, site):
     expect(page.get_by_text("Training now.")).to_be_visible()
 
     visit(page, "Photos")
-    photos = page.locator(".st-key-ranking img")
-    expect(photos).to_have_count(24)
+    photos = page.locator(".wr-row img")
+    expect(photos).to_have_count(32)
     before = photos.evaluate_all("images => images.map(image => image.src)")
     choose(page, "Diner", "Diner 07")
     until(lambda: photos.evaluate_all("images => images.map(image => image.src)") != before)
     assert "user=Diner+07" in page.url
+    page.locator("[data-light]").first.hover()
+    expect(page.locator("[data-shade]").first).to_have_css("opacity", "1")
 
     visit(page, "Recommendations")
     expect(page.get_by_text("What they bought next")).to_be_visible()

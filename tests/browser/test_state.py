@@ -18,7 +18,7 @@ from whyrec.store.datasets import dataset_info
 SHOP, GALLERY = "dataset=shop", "dataset=gallery"
 VIEWS = [
     f"photos?{GALLERY}",
-    f"photos?{GALLERY}&view=users",
+    f"photos?{GALLERY}&view=owner",
     f"recommendations?{SHOP}",
     f"clauses?{SHOP}",
     f"clauses?{SHOP}&view=item",
@@ -39,6 +39,8 @@ def address(album):
     # Or Efficiency would train them in the background, while a later test counts the runs.
     for config in race_configs(dataset_info("shop")):
         whyrec.train("shop", config.model, **config.changed)
+    for dataset in ("gallery", "album"):
+        whyrec.train(dataset, "brie", inputs="full")
     whyrec.train("album", "taste")
     whyrec.train("shop", "card", final=True, catalogue="all")
     with dashboard(os.environ["WHYREC_HOME"], WHYREC_TRAIN_DEFAULTS="0") as address:
@@ -207,16 +209,33 @@ def test_a_second_click_that_comes_before_the_redraw_counts(page, address):
     expect(page.locator(".wr-lead").first).to_contain_text("After 2 edits")
 
 
-def test_an_upload_outlasts_another_view(page, address, album):
+def test_uploads_of_one_name_and_likes_outlast_another_page_and_go_one_by_one(page, address, album):
     opened(page, f"{address}/photos?dataset=album&view=you")
-    page.locator("input[type=file]").set_input_files(album / "0-0.png")
-    upload = page.get_by_role("img", name="0-0.png")
-    expect(upload).to_be_visible()
-    page.get_by_role("radio", name="Feed").click()
-    expect(upload).to_have_count(0)
-    page.get_by_role("radio", name="Be the").click()
-    expect(upload).to_be_visible()
-    expect(page.get_by_text("Your feed, from 2 photos")).to_be_visible()
+    files = [
+        {"name": "mine.png", "mimeType": "image/png", "buffer": (album / f"{user}-0.png").read_bytes()}
+        for user in "01"
+    ]
+    page.locator("input[type=file]").set_input_files(files)
+    uploads, like = page.get_by_role("button", name="Remove this photo"), page.get_by_label("Like photo 2")
+    expect(uploads).to_have_count(2)
+    expect(page.locator(".wr-lead")).to_contain_text("BRIE picks", timeout=90_000)
+    like.click()
+    expect(like).to_have_attribute("aria-pressed", "true")
+    visit(page, "Data and models")
+    visit(page, "Photos")
+    expect(like).to_have_attribute("aria-pressed", "true")
+    uploads.first.click()
+    expect(uploads).to_have_count(1)
+
+
+def test_a_click_on_a_photo_shows_its_reasons_and_back_returns(page, address):
+    _, _, answer = opened(page, f"{address}/photos?{GALLERY}")
+    page.get_by_label("Number 3 for Taste").click()
+    expect(page.locator(".wr-lead")).to_contain_text("Taste makes this photo")
+    assert settled(page)[0]["row"] == ["2"]
+    page.go_back()
+    assert settled(page)[2] == answer
+    expect(page.get_by_label("Number 1 for BRIE, full inputs")).to_have_attribute("aria-pressed", "true")
 
 
 @pytest.mark.parametrize(("theme", "first"), [("light", 0), ("dark", 9)])

@@ -5,7 +5,11 @@ import re
 
 
 def markup(page):
-    return "\n".join(element.proto.body for element in page.get("html"))
+    """The page's HTML elements, and then the HTML that its components were handed."""
+    handed = [
+        json.loads(one.proto.json).get("html", "") for one in page.get("bidi_component") if one.proto.json
+    ]
+    return "\n".join([*(element.proto.body for element in page.get("html")), *handed])
 
 
 def lead(page):

@@ -39,8 +39,20 @@ def describe(dataset: Dataset, user: str, model: Model = "taste", as_json: Json 
 
 @commands.command()
 def reasons(dataset: Dataset, user: str, photo: str, model: Model = "taste", as_json: Json = False) -> None:
-    """Split a photo's lead among phrases and a remainder."""
+    """Split a photo's lead among a few reasons and a remainder."""
     _print_table(_default_run(dataset, model).reasons(user, photo), as_json)
+
+
+@commands.command()
+def influence(dataset: Dataset, user: str, photo: str, model: Model = "taste", as_json: Json = False) -> None:
+    """See how a photo's place moves without each of the user's own."""
+    _print_table(_default_run(dataset, model).influence(user, photo), as_json)
+
+
+@commands.command()
+def concepts(dataset: Dataset, model: Model = "taste", as_json: Json = False) -> None:
+    """List the looks that recur among a dataset's photos."""
+    _print_table(_default_run(dataset, model).concepts(), as_json)
 
 
 @commands.command()

@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 from PIL import Image
 from pydantic import Field
 
@@ -56,8 +55,8 @@ class EncodePhoto(_Encode[CellEmbeddings]):
         return saved["subject"], saved["style"]
 
 
-class EmbedMeaning(_Encode[np.ndarray]):
-    """Give the text encoder's vector for a `wish`, or else for a photo."""
+class EmbedMeaning(_Encode[Any]):
+    """Give the text encoder's vector for a `wish`, or else the meaning and the texture of a photo."""
 
     wish: str | None = None
 
@@ -65,9 +64,11 @@ class EmbedMeaning(_Encode[np.ndarray]):
         with enough_memory(device := resolve_device("auto")):
             encoder = load_text_encoder(self.dataset.text_encoder, device)
             if self.wish is None:
-                record.write_result(meaning=encoder.embed([open_photo(record.path / _PHOTO)])[0])
+                meaning, texture = encoder.embed([open_photo(record.path / _PHOTO)])
+                record.write_result(meaning=meaning[0], texture=texture[0])
             else:
                 record.write_result(meaning=encoder.embed_wish(self.wish))
 
     def read_result(self, record: JobRecord) -> Any:
-        return record.read_result()["meaning"]
+        saved = record.read_result()
+        return (saved["meaning"], saved.get("texture")) if self.wish is None else saved["meaning"]

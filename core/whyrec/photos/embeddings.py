@@ -1,11 +1,21 @@
 """The embeddings of a batch of photos, which every photo model takes as its input."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from whyrec.data.photo_data import PhotoData
 from whyrec.errors import DataError
+
+# A view is one kind of embedding of a photo.
+VIEWS = ("subject", "style", "meaning", "texture")
+
+
+def views_of(data: PhotoData) -> list[str]:
+    """Return the names of the views that a dataset has."""
+    return [name for name in VIEWS if getattr(data, name) is not None]
 
 
 @dataclass(frozen=True)
@@ -19,32 +29,46 @@ class PhotoEmbeddings:
     style: np.ndarray | None
     items: np.ndarray
     meaning: np.ndarray | None = None
+    texture: np.ndarray | None = None
 
     @classmethod
     def from_rows(cls, data: PhotoData, rows: np.ndarray) -> "PhotoEmbeddings":
-        style, meaning = (
-            None if view is None else np.asarray(view[rows], np.float32)
-            for view in (data.style, data.meaning)
-        )
-        return cls(np.asarray(data.subject[rows], np.float32), style, data.item_of[rows], meaning)
+        views = {name: np.asarray(getattr(data, name)[rows], np.float32) for name in views_of(data)}
+        return cls(views.pop("subject"), views.pop("style", None), data.item_of[rows], **views)
 
     @classmethod
-    def from_new_photo(
-        cls, subject: np.ndarray, style: np.ndarray | None, meaning: np.ndarray | None = None
-    ) -> "PhotoEmbeddings":
-        """Wrap the embeddings [n] of one photo from outside the dataset."""
-        style, meaning = (
-            None if view is None else view[None].astype(np.float32) for view in (style, meaning)
-        )
-        return cls(subject[None].astype(np.float32), style, np.array([-1]), meaning)
+    def stack(cls, parts: Sequence["PhotoEmbeddings"]) -> "PhotoEmbeddings":
+        """Join batches of photos into one, which has the views that they all have."""
+        columns: dict[str, Any] = {
+            name: [getattr(part, name) for part in parts] for name in (*VIEWS, "items")
+        }
+        whole = {
+            name: np.concatenate(each)
+            for name, each in columns.items()
+            if all(one is not None for one in each)
+        }
+        return cls(**dict.fromkeys(columns) | whole)
+
+    @classmethod
+    def from_new_photo(cls, subject: np.ndarray, *others: np.ndarray | None) -> "PhotoEmbeddings":
+        """Wrap the embeddings [n] of one photo from outside the dataset, in the order of `VIEWS`."""
+        style, *words = (None if view is None else view[None].astype(np.float32) for view in others)
+        return cls(subject[None].astype(np.float32), style, np.array([-1]), *words)
 
     @classmethod
     def from_cells(
-        cls, data: PhotoData, cells: tuple[np.ndarray, np.ndarray], meaning: np.ndarray | None
+        cls,
+        data: PhotoData,
+        cells: tuple[np.ndarray, np.ndarray],
+        meaning: np.ndarray | None,
+        texture: np.ndarray | None,
     ) -> "PhotoEmbeddings":
         """Average a new photo's subject and style over its cells, and check that they fit the dataset."""
-        given = [np.shape(view)[1:] for view in cells] + ([] if meaning is None else [meaning.shape])
-        stored = [view.shape[1:] for view in (data.subject, data.style, data.meaning) if view is not None]
+        texture = None if data.texture is None else texture
+        given = [np.shape(view)[1:] for view in cells]
+        given += [view.shape for view in (meaning, texture) if view is not None]
+        needed = [name for name in views_of(data) if name != "texture" or texture is not None]
+        stored = [getattr(data, name).shape[1:] for name in needed]
         if data.style is None or len(cells) != 2 or given != stored:
             raise DataError(f"A photo's cells and meaning must come from the encoders of {data.info.name!r}.")
-        return cls.from_new_photo(np.mean(cells[0], axis=0), np.mean(cells[1], axis=0), meaning)
+        return cls.from_new_photo(np.mean(cells[0], axis=0), np.mean(cells[1], axis=0), meaning, texture)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.photos.embeddings import PhotoEmbeddings
+from whyrec.photos.explain.traits import Traits
 from whyrec.photos.models.base import PhotoModel
 from whyrec.photos.split import Fold
 from whyrec.photos.whitening import unit
@@ -17,6 +18,7 @@ Scorer = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 # Up to this many photos, all are encoded at first use. Beyond it, only a view of every photo waits for that.
 _ENCODE_ALL = 20_000
+_CALIBRATION_PHOTOS = 4096
 
 
 class Ranker:
@@ -62,25 +64,39 @@ class Ranker:
         return self.model.score(profile, self.vectors(rows)).astype(float)
 
     @cached_property
-    def tagger(self) -> PhraseTagger:
-        """The phrase tagger, calibrated on the training photos. A dataset without words raises."""
-        return PhraseTagger(self.data, self.fold.rows)
+    def _calibration_rows(self) -> np.ndarray:
+        return np.sort(np.random.default_rng(0).permutation(self.fold.rows)[:_CALIBRATION_PHOTOS])
 
     @cached_property
-    def _tagger_vectors(self) -> np.ndarray:
-        return self.vectors(self.tagger.rows)
+    def _calibration_vectors(self) -> tuple[np.ndarray, np.ndarray]:
+        """The calibration photos' vectors, and their mean."""
+        vectors = self.vectors(self._calibration_rows)
+        return vectors, vectors.mean(axis=0)
 
-    def phrase_directions(self, phrases: np.ndarray, without: np.ndarray) -> np.ndarray:
-        """Return unit vectors [phrases, d], each from the mean photo to the mean of those with the phrase.
+    @cached_property
+    def tagger(self) -> PhraseTagger:
+        """The phrase tagger, calibrated on the training photos. A dataset without words raises."""
+        return PhraseTagger(self.data, self._calibration_rows)
 
-        The rows in `without` have no part in it. Otherwise a rare phrase would point at the very photos
+    @cached_property
+    def traits(self) -> Traits:
+        """The dataset's traits, calibrated on the training photos."""
+        return Traits(self.data, self._calibration_rows, self.tagger if self.data.vocabulary else None)
+
+    def trait_directions(self, traits: np.ndarray, without: np.ndarray) -> np.ndarray:
+        """Return unit vectors [traits, d], each from the mean photo to the mean of those with the trait.
+
+        The rows in `without` have no part in it. Otherwise a rare trait would point at the very photos
         that it is to explain, and take credit for whatever else they share.
         """
-        tagger = self.tagger
-        kept = ~np.isin(tagger.rows, without)[:, None]
-        showing = tagger.sample_tags[:, phrases] & kept
+        kept = ~np.isin(self._calibration_rows, without)[:, None]
+        showing = self.traits.sample_tags[:, traits] & kept
         weights = showing - kept * (showing.sum(axis=0) / max(1, kept.sum()))
-        return unit(weights.T.astype(np.float32) @ self._tagger_vectors)
+        return unit(weights.T.astype(np.float32) @ self._calibration_vectors[0])
+
+    def photo_directions(self, vectors: np.ndarray) -> np.ndarray:
+        """Return unit vectors, each from the mean photo to one of these."""
+        return unit(vectors - self._calibration_vectors[1])
 
     def captions(self, photos: Sequence[PhotoEmbeddings], top: int) -> list[list[str]]:
         """Return the `top` phrases that each photo shows most clearly. A dataset without words has none."""

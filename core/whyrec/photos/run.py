@@ -12,15 +12,20 @@ from whyrec.data.photo_data import PhotoData
 from whyrec.photos import metrics
 from whyrec.photos.embeddings import PhotoEmbeddings
 from whyrec.photos.explain.audience import Audience, describe_group
-from whyrec.photos.explain.phrase_reasons import describe_user, explain_photo
+from whyrec.photos.explain.locating import locate_reasons
+from whyrec.photos.explain.reasons import Reason, concepts_table, describe_user, explain_photo, reasons_table
 from whyrec.photos.explain.regions import CellEmbeddings, region_scores
 from whyrec.photos.explain.score_details import ScoreDetails, score_details
-from whyrec.photos.explain.similar_photos import most_typical_photo, rank_own_photos_by_similarity
+from whyrec.photos.explain.similar_photos import (
+    influence_of_own_photos,
+    most_typical_photo,
+    rank_own_photos_by_similarity,
+)
 from whyrec.photos.models.explainer import PhotoExplainer
 from whyrec.photos.ranker import Ranker
 from whyrec.photos.split import TEST, Fold
 from whyrec.photos.target_user import TargetUser, embed_photo
-from whyrec.photos.words.wishes import Wish
+from whyrec.photos.words.wishes import Wish, read_wish
 from whyrec.runs.run import Run
 from whyrec.store.datasets import open_photos
 
@@ -40,7 +45,7 @@ class PhotoRun(Run):
     "user" or some "photos". Each is a text, a list of texts, or a dict of each text's weight. At weight 1,
     one deviation in a photo's likeness to the words moves it by one deviation of the user's scores. Alone, a
     wish ranks by that likeness, whatever the model. A text that is not in the vocabulary needs the dataset's
-    text encoder.
+    text encoder. What follows "no", "not" or "without" in a text is a dislike.
     """
 
     @cached_property
@@ -159,6 +164,26 @@ class PhotoRun(Run):
         return self.ranker.captions(embedded, top)
 
     @public
+    def read_wish(self, text: Text) -> dict[str, list[str]]:
+        """Show how a text is read as a wish. What follows "no", "not" or "without" is a dislike.
+
+        Args:
+            text: A wish in the user's own words.
+
+        Returns:
+            Its "likes" and its "dislikes".
+
+        Examples:
+            >>> whyrec.train("restaurants", "taste").read_wish("noodles without meat")
+            {'likes': ['noodles'], 'dislikes': ['meat']}
+        """
+        parts = read_wish(text, self.data.vocabulary)
+        return {
+            "likes": [one for one, liked in parts if liked],
+            "dislikes": [one for one, liked in parts if not liked],
+        }
+
+    @public
     def wish(self, text: Text, weight: Number = 1, meaning: _Meaning | None = None) -> Wish | None:
         """Make a wish that can be ranked by without loading the text encoder.
 
@@ -178,12 +203,15 @@ class PhotoRun(Run):
         return None if meaning is None else Wish(text, weight, meaning)
 
     @public
-    def new_photo(self, cells: _Cells, meaning: _Meaning | None = None) -> PhotoEmbeddings:
+    def new_photo(
+        self, cells: _Cells, meaning: _Meaning | None = None, texture: _Meaning | None = None
+    ) -> PhotoEmbeddings:
         """Make a photo from what the encoders gave for it elsewhere, so that neither is loaded here.
 
         Args:
             cells: The image encoder's subject and style embeddings for each cell of the photo.
             meaning: The text encoder's output for the photo. A dataset with words needs it.
+            texture: The text encoder's second output. Without it, the photo's texture counts as average.
 
         Returns:
             A photo for `try_photo`, `captions` or a newcomer's list.
@@ -193,11 +221,11 @@ class PhotoRun(Run):
             >>> cells = run.data.subject[:49], run.data.style[:49]
             >>> feed = run.feed([run.new_photo(cells, run.data.meaning[0])])
         """
-        return PhotoEmbeddings.from_cells(self.data, cells, meaning)
+        return PhotoEmbeddings.from_cells(self.data, cells, meaning, texture)
 
     @public
     def reasons(self, user: User, photo: Id) -> pd.DataFrame:
-        """Split a photo's lead over its item's average photo into a few phrases and a remainder.
+        """Split a photo's lead over its item's average photo into a few reasons and a remainder.
 
         Args:
             user: An id, a newcomer's photos, or a wish.
@@ -205,14 +233,69 @@ class PhotoRun(Run):
 
         Returns:
             A table of [reason, contribution, kind, photos]. The contributions add up to the lead. `kind` is
-            "reason", "wish" or "remainder". A model other than `taste` has a "description" in place of each
-            reason, with no contribution. `photos` are the user's own that show the phrase too.
+            "reason" for a phrase, "measure", "concept", "likeness", "wish" or "remainder". `photos` are the
+            user's own that show the reason too. `elvis` and `centroid` have a "description" in place of each
+            reason, with no contribution, and `random` has neither.
 
         Examples:
             >>> run = whyrec.train("restaurants", "taste")
             >>> reasons = run.reasons("Diner 24", run.feed("Diner 24")["photo"][0])
         """
-        return explain_photo(self._target(user), self.data.photo(photo))
+        return reasons_table(explain_photo(self._target(user), self.data.photo(photo)))
+
+    @public
+    def explain(self, user: User, photo: Id, cells: _Cells | None = None) -> list[Reason]:
+        """Give the rows of `reasons`, each with what can be shown of it.
+
+        Args:
+            user: An id, a newcomer's photos, or a wish.
+            photo: A photo of the dataset.
+            cells: The image encoder's output for this photo. Without it, only a measure has a `where`, unless
+                the dataset is built in.
+
+        Returns:
+            Each reason's `text`, `contribution`, `kind` and `photos`. `where` is a grid that is high where
+            the reason lies in the photo. A colour has a `swatch`, another measure has its `level` among the
+            dataset's photos, and a concept has its `typical` photos.
+
+        Examples:
+            >>> run = whyrec.train("restaurants", "taste")
+            >>> first, *others = run.explain("Diner 24", run.feed("Diner 24")["photo"][0])
+        """
+        target, row = self._target(user), self.data.photo(photo)
+        return locate_reasons(target, row, explain_photo(target, row), cells[0] if cells else None)
+
+    @public
+    def influence(self, user: User, photo: Id, top: Count | None = None) -> pd.DataFrame:
+        """See which of a user's own photos led the model to a photo, by refitting the user without each.
+
+        Args:
+            user: An id, a newcomer's photos, or a wish.
+            photo: A photo of the dataset.
+            top: If given, try only this many of their photos: those most like it.
+
+        Returns:
+            A table of [photo, place, place_without, change], with the photo that matters most first. A place
+            is among other people's photos of the item. `change` is that in the lead over the average photo.
+
+        Examples:
+            >>> run = whyrec.train("restaurants", "taste")
+            >>> own = run.influence("Diner 24", run.feed("Diner 24")["photo"][0])
+        """
+        return influence_of_own_photos(self._target(user), self.data.photo(photo), top)
+
+    @public
+    def concepts(self) -> pd.DataFrame:
+        """List the looks that recur among the dataset's photos, which are found without any vocabulary.
+
+        Returns:
+            A table of [phrase, share, photos], the commonest first. `phrase` names the concept, or is empty
+            if none fits. `share` of the photos show it, and `photos` are the most typical.
+
+        Examples:
+            >>> concepts = whyrec.train("restaurants", "taste").concepts()
+        """
+        return concepts_table(self.ranker)
 
     @public
     def audience(self, item: Id) -> pd.DataFrame:
@@ -297,6 +380,7 @@ class PhotoRun(Run):
 
         Returns:
             A table of [photo, likeness], most alike first. Likeness is a cosine, as the model sees them.
+            `random` sees none.
 
         Examples:
             >>> run = whyrec.train("restaurants", "taste")
@@ -341,7 +425,7 @@ class PhotoRun(Run):
         Examples:
             >>> run = whyrec.train("restaurants", "taste")
             >>> list(run.score_details("Diner 24", "photos/001.webp").shares)
-            ['subject', 'style', 'meaning']
+            ['subject', 'style', 'meaning', 'texture']
         """
         return score_details(self._target(user), self.data.photo(photo))
 

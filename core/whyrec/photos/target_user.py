@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from pandas.api.types import is_list_like
 from PIL import Image
 
@@ -28,16 +29,17 @@ class TargetUser:
     """The user whom photos are ranked for, with their profile and wishes.
 
     `own_rows` are the photos never to pick. `known_photos` names those behind the profile, which have
-    `vectors`, and `meanings` where the dataset has words. Someone known only by their wishes has no profile.
-    `wish_vectors` has a row for each wish.
+    `vectors`, and `known_rows` that are -1 for a photo from outside the dataset. A newcomer's embeddings are
+    `given`. Someone known only by their wishes has no profile. `wish_vectors` has a row for each wish.
     """
 
     ranker: Ranker
     profile: np.ndarray | None
     own_rows: np.ndarray
     known_photos: list[str]
+    known_rows: np.ndarray
     vectors: np.ndarray
-    meanings: np.ndarray | None
+    given: PhotoEmbeddings | None = None
     wishes: list[Wish] = field(default_factory=list)
     wish_vectors: np.ndarray = field(default_factory=lambda: np.empty(0))
 
@@ -55,9 +57,9 @@ class TargetUser:
         """Build the target user for one of the dataset's users, known by their training photos."""
         data, known = ranker.data, ranker.fold.user_photos(user)
         own = np.flatnonzero(data.user_of == user)
-        meanings = None if data.meaning is None else np.asarray(data.meaning[known], np.float32)
-        names = data.photos[known].tolist()
-        return cls(ranker, ranker.profile(user), own, names, ranker.vectors(known), meanings)
+        return cls(
+            ranker, ranker.profile(user), own, data.photos[known].tolist(), known, ranker.vectors(known)
+        )
 
     @classmethod
     def from_photos(cls, ranker: Ranker, photos: Sequence[Any]) -> "TargetUser":
@@ -67,21 +69,24 @@ class TargetUser:
             raise SettingError("A newcomer needs at least one photo.")
         parts = [embed_photo(data, photo) for photo in photos]
         vectors = np.vstack([ranker.model.encode(part) for part in parts])
-        meanings = [part.meaning for part in parts if part.meaning is not None]
         names = [
             str(photo) if isinstance(photo, str | Path) else f"new photo {number}"
             for number, photo in enumerate(photos, 1)
         ]
-        own = np.array([data.photo(name) for name in names if name in data.photos], int)
+        rows = data.photos.get_indexer(pd.Index(names))
         profile = ranker.profile_from(vectors)
-        return cls(ranker, profile, own, names, vectors, np.vstack(meanings) if meanings else None)
+        return cls(ranker, profile, rows[rows >= 0], names, rows, vectors, PhotoEmbeddings.stack(parts))
 
     @classmethod
     def from_wish(cls, ranker: Ranker, request: Mapping[str, Any]) -> "TargetUser":
         """Build the target user from a dict of "likes" and "dislikes", with a "user" or "photos" if any."""
         if unknown_keys := [key for key in request if key not in _WISH_KEYS]:
             raise unknown("part of a wish", unknown_keys[0], _WISH_KEYS)
-        wishes, user, photos = parse_wishes(request), request.get("user"), request.get("photos")
+        wishes, user, photos = (
+            parse_wishes(request, ranker.data.vocabulary),
+            request.get("user"),
+            request.get("photos"),
+        )
         photos = [] if photos is None else as_list("photos", photos)
         if user is not None and photos:
             raise SettingError("A wish goes with a 'user' or with 'photos', not both.")
@@ -92,8 +97,7 @@ class TargetUser:
             target = cls.from_photos(ranker, photos)
         elif wishes:
             nothing = np.empty(0, int)
-            meanings = ranker.tagger.meanings(nothing)
-            target = cls(ranker, None, nothing, [], ranker.sample_vectors[:0], meanings)
+            target = cls(ranker, None, nothing, [], nothing, ranker.sample_vectors[:0])
         else:
             raise SettingError("A wish needs some words in 'likes' or 'dislikes', or some 'photos'.")
         if not wishes:
@@ -104,16 +108,25 @@ class TargetUser:
         return replace(target, wishes=wishes, wish_vectors=scaled.astype(np.float32))
 
     @cached_property
-    def tags(self) -> np.ndarray:
-        """A mask of the phrases that each known photo shows, [photos, phrases]."""
-        assert self.meanings is not None
-        return self.ranker.tagger.tag(self.meanings)
+    def embeddings(self) -> PhotoEmbeddings:
+        """The embeddings of the known photos."""
+        return self.given or PhotoEmbeddings.from_rows(self.ranker.data, self.known_rows)
 
-    def photos_showing(self, phrase: int) -> list[str]:
-        """Return the user's known photos that show a phrase, the clearest first."""
-        assert self.meanings is not None
-        order = np.argsort(-self.meanings @ self.ranker.tagger.vectors[phrase], kind="stable")
-        return [self.known_photos[index] for index in order[self.tags[order, phrase]]]
+    @cached_property
+    def looks(self) -> np.ndarray:
+        """The look of each known photo, [photos, n]."""
+        return self.ranker.traits.looks(self.embeddings)
+
+    @cached_property
+    def strengths(self) -> np.ndarray:
+        """How strongly each known photo shows each trait, [photos, traits]. The phrases come first."""
+        measures = np.where(self.known_rows[:, None] < 0, np.nan, self.ranker.data.measures(self.known_rows))
+        return self.ranker.traits.strengths(self.embeddings, measures, self.looks)
+
+    def photos_showing(self, trait: int) -> list[str]:
+        """Return the user's known photos that show a trait, the clearest first."""
+        order = np.argsort(-self.strengths[:, trait], kind="stable")
+        return [self.known_photos[index] for index in order if self.strengths[index, trait] > 0]
 
     def wish_scores(self, rows: np.ndarray) -> np.ndarray:
         """Return what each wish adds to the score of each photo in `rows`, [photos, wishes]."""
@@ -145,6 +158,6 @@ def embed_photo(data: PhotoData, photo: Any) -> PhotoEmbeddings:
     if isinstance(photo, Image.Image | Path) or names_a_file:
         image = open_photo(photo)
         subject, style = load_dataset_encoder(data.info).embed([image])
-        meaning = None if data.meaning is None else load_dataset_text_encoder(data.info).embed([image])[0]
-        return PhotoEmbeddings.from_new_photo(subject[0], style[0], meaning)
+        words = () if data.meaning is None else load_dataset_text_encoder(data.info).embed([image])
+        return PhotoEmbeddings.from_new_photo(*(view[0] for view in (subject, style, *words)))
     return PhotoEmbeddings.from_rows(data, np.array([data.photo(photo)]))

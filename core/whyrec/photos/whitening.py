@@ -1,7 +1,6 @@
-"""Whitening: a learned projection of embeddings that keeps what sets a photo apart within its item.
+"""Whitening: a learned projection of embeddings that keeps what sets a photo apart within its item."""
 
-A view is one kind of embedding: subject, style or meaning.
-"""
+from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
@@ -13,11 +12,21 @@ from whyrec.photos.split import Fold
 _SAMPLE = 20_000
 # An item's mean is drawn toward the overall mean, as if it had this many more, average, photos.
 _SHRINKAGE = 3
+# Whitening levels about this share of the components, the strongest, and lets the weaker ones fade.
+_LEVELLED = 0.25
+
+# A function that scales the rows of a matrix, such as `unit`.
+Scaling = Callable[[np.ndarray], np.ndarray]
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Scale vectors to length 1 along the last axis."""
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12)
+
+
+def unit_mean(cells: np.ndarray) -> np.ndarray:
+    """Scale the vectors of one photo's cells together, so that their mean has length 1."""
+    return cells / (np.linalg.norm(cells.mean(axis=0)) + 1e-12)
 
 
 def group_sums(vectors: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
@@ -50,34 +59,26 @@ def fit_view(fold: Fold, name: str, dimensions: int, whitening: float, rng: np.r
     # Components beyond a quarter of the photos are mostly noise, which whitening would amplify.
     kept = max(1, min(dimensions, len(rows) // 4, centred.shape[1]))
     _, spread, components = randomized_svd(centred * scale, kept, n_iter=2, random_state=0)
-    matrix = scale[:, None] * components.T / np.maximum(spread, 1e-3 * spread[0] + 1e-12) ** whitening
-    return _view_arrays(name, matrix, centres @ matrix)
-
-
-def _view_arrays(name: str, matrix: np.ndarray, centres: np.ndarray) -> Arrays:
-    return {f"{name}.matrix": matrix.astype(np.float32), f"{name}.centres": centres.astype(np.float32)}
-
-
-def lean_view(arrays: Arrays, name: str, fold: Fold, lean: float, rng: np.random.Generator) -> Arrays:
-    """Return a view's projection, shrunk in the directions in which one user's photos disagree.
-
-    At `lean` 1 they would vanish. So a single photo stands for the kind of thing that its owner photographs,
-    and less for its accidents.
-    """
-    data = fold.data
-    users = rng.permutation(np.flatnonzero(fold.photo_counts > 1))
-    users = users[: 1 + np.searchsorted(fold.photo_counts[users].cumsum(), _SAMPLE)]
-    rows = fold.rows[np.isin(data.user_of[fold.rows], users)]
-    matrix, centres = arrays[f"{name}.matrix"], arrays[f"{name}.centres"]
-    vectors = unit(getattr(data, name)[rows].astype(np.float32) @ matrix - centres[data.item_of[rows]])
-    _, owners, counts = np.unique(data.user_of[rows], return_inverse=True, return_counts=True)
-    # Each photo against the mean of its owner's others.
-    others = (group_sums(vectors, owners, len(counts))[owners] - vectors) / (counts[owners, None] - 1)
-    agreement, axes = np.linalg.eigh(vectors.T @ others)
-    turn = axes * np.sqrt(1 - lean + lean * agreement.clip(0) / max(agreement[-1], 1e-12))
-    return _view_arrays(name, matrix @ turn, centres @ turn)
+    floor = max(spread[int(_LEVELLED * kept)], 1e-3 * spread[0] + 1e-12)
+    matrix = scale[:, None] * components.T / np.hypot(spread, floor) ** whitening
+    return {
+        f"{name}.matrix": matrix.astype(np.float32),
+        f"{name}.centres": (centres @ matrix).astype(np.float32),
+    }
 
 
 def project(arrays: Arrays, name: str, photos: PhotoEmbeddings) -> np.ndarray:
-    """Apply the fitted projection of the view called `name` to photos, centring each on its item."""
-    return getattr(photos, name) @ arrays[f"{name}.matrix"] - arrays[f"{name}.centres"][photos.items]
+    """Apply the fitted projection of the view called `name` to photos, centring each on its item.
+
+    Photos that lack the view count as average in it.
+    """
+    centres, view = arrays[f"{name}.centres"][photos.items], getattr(photos, name)
+    return np.zeros_like(centres) if view is None else view @ arrays[f"{name}.matrix"] - centres
+
+
+def join_views(
+    arrays: Arrays, shares: dict[str, float], photos: PhotoEmbeddings, scale: Scaling
+) -> np.ndarray:
+    """Project and `scale` each view, and concatenate them so that each gives its share of a dot product."""
+    parts = [scale(project(arrays, name, photos)) * share**0.5 for name, share in shares.items() if share]
+    return np.hstack(parts)

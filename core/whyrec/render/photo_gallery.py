@@ -25,10 +25,10 @@ UPLOAD_SUFFIXES, UPLOAD_MEGABYTES = list(SUFFIXES), PHOTO_BYTES // 10**6
 _THUMBNAIL = 200
 
 
-def _data_uri(image: Image.Image) -> str:
+def _data_uri(image: Image.Image, kind: str = "jpeg") -> str:
     encoded = io.BytesIO()
-    image.save(encoded, "JPEG", quality=82)
-    return "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
+    image.save(encoded, kind, quality=82)
+    return f"data:image/{kind};base64," + base64.b64encode(encoded.getvalue()).decode()
 
 
 def _embed_file(file: Path, square: bool) -> str:
@@ -108,10 +108,9 @@ def card(
     name: str,
     detail: str = "",
     style: str = "",
-    image: Markup | None = None,
 ) -> Markup:
-    """Render a photo large, with a heading, a name and its credit. `image` replaces its pixels."""
-    image = image or picture(data, photo, square=False)
+    """Render a photo large, with a heading, a name and its credit."""
+    image = picture(data, photo, square=False)
     words = fill(
         '{}<p class="wr-name">{}</p>{}', label(heading), name, detail and fill("<div>{}</div>", detail)
     )
@@ -119,14 +118,8 @@ def card(
     return fill('<div class="wr-card {}">{}{}</div>', style, image, body)
 
 
-def heat_overlay(image: Image.Image, regions: np.ndarray) -> Markup:
-    """Render a photo lit where a region scores above the mean region, and dimmed where below."""
-    lift = regions - regions.mean()
-    scaled = (lift / (np.abs(lift).max() or 1)).astype(np.float32)
-    smoothed = Image.fromarray(scaled).resize(image.size, Image.Resampling.BICUBIC)
-    heat = np.asarray(smoothed).clip(-1, 1)[..., None]
-    lit = np.asarray(image) * np.interp(heat, [-0.4, 0.4], [0.22, 1])
-    warmth = 0.5 * heat.clip(0)
-    blended = lit * (1 - warmth) + np.array([255, 176, 0]) * warmth
-    uri = _data_uri(Image.fromarray(blended.astype(np.uint8)))
-    return fill('<img src="{}" alt="The regions that raised the score">', Markup(uri))
+def shade(where: np.ndarray) -> str:
+    """Return a data URI of a veil for a photo, which is clear where the grid is 1 and dark where it is 0."""
+    smooth = Image.fromarray(where.astype(np.float32)).resize((32, 32), Image.Resampling.BICUBIC)
+    opacity = Image.fromarray((210 * (1 - np.asarray(smooth).clip(0, 1))).astype(np.uint8))
+    return _data_uri(Image.merge("LA", [Image.new("L", opacity.size), opacity]), "png")

@@ -1,20 +1,20 @@
 """Sentences and HTML about photos, made from the data that a `PhotoRun` returns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.photo_data import PhotoData
-from whyrec.photos.explain.regions import models_with_regions
-from whyrec.photos.explain.score_details import ScoreDetails
+from whyrec.photos.embeddings import views_of
+from whyrec.photos.explain.reasons import LIKENESS, NUMBERS, Reason
+from whyrec.photos.explain.reasons import reasons_table as reasons_table
+from whyrec.photos.explain.traits import UNNAMED_CONCEPT
 from whyrec.photos.metrics import MIN_PHOTOS_FOR_TOP_K
-from whyrec.photos.models.explainer import PhotoExplainer
 from whyrec.photos.words.text_encoder import download_size
 from whyrec.render import photo_gallery
-from whyrec.render.markup import bullets, count, fill, join, label, note_html, only_if, sentence
+from whyrec.render.markup import count, fill, join, note_html, only_if, sentence
 
 _EVIDENCE_PHOTOS = 3
 _NAMED_USERS = 3
@@ -26,109 +26,119 @@ def _bold_list(phrases: Sequence[str]) -> Markup:
     return fill("{} and {}", join(first, ", "), last) if first else last
 
 
-def _reasons_of_kind(reasons: pd.DataFrame, kind: str) -> list[str]:
-    return [reason for reason, _, its_kind, _ in reasons.to_numpy() if its_kind == kind]
+def _grounds(reasons: pd.DataFrame, whose: str) -> Markup:
+    """Say what speaks for a photo, from a table of reasons, in words that follow "it". They may be empty."""
+    wishes, shows, alike, balance = [], [], 0, 0.0
+    for reason, part, kind, photos in reasons.to_numpy():
+        if kind == "wish":
+            # Naming what is disliked would read as if the photo showed it.
+            wishes += [reason] * (part > 0 and reason.startswith("“"))
+        elif reason.startswith(LIKENESS) or reason == UNNAMED_CONCEPT:
+            alike, balance = min(len(photos), len(NUMBERS)), balance - part
+        elif kind != "remainder":
+            shows.append(reason)
+            balance += part
+    clauses = [fill("fits the wish for {}", _bold_list(wishes))] if wishes else []
+    # The likeness is left unsaid only where the words carry more.
+    if alike and (balance < 0 or not shows):
+        clauses.append(fill("looks like <b>{} of {} own photos</b>", NUMBERS[alike - 1], whose))
+        clauses += [fill("shows {}", _bold_list(shows))] if shows else []
+    elif shows:
+        clauses.append(fill("shows {}, as {} own photos do", _bold_list(shows), whose))
+    return join(clauses, ", and ")
 
 
-def _granted_wishes(reasons: pd.DataFrame) -> list[str]:
-    """Return the wishes that raise the photo's score, from a table of reasons."""
-    return [reason for reason, part, kind, _ in reasons.to_numpy() if kind == "wish" and part > 0]
-
-
-def pick_sentence(reasons: pd.DataFrame, model: str, user: str, item: str) -> Markup:
-    """Say in one sentence why a model picks a photo of an item for a user, from a table of reasons."""
-    start = fill("{} picks this photo of {} for {}", model, item, user)
-    granted = _granted_wishes(reasons)
-    wish = fill(" The wish for {} raises it too.", _bold_list(granted)) if granted else ""
-    if phrases := _reasons_of_kind(reasons, "reason"):
-        return fill("{} because, like their own photos, it shows {}.{}", start, _bold_list(phrases), wish)
-    if phrases := _reasons_of_kind(reasons, "description"):
-        ending = "That describes the pick, and is not the model’s reason."
-        return fill("{}. Like their own photos, it shows {}. {}{}", start, _bold_list(phrases), ending, wish)
-    if granted:
-        return fill("{} because of the wish for {}.", start, _bold_list(granted))
-    return fill("{}, for a likeness to their own photos that no phrase captures.", start)
+def pick_sentence(
+    reasons: pd.DataFrame, model: str, user: str, item: str, place: int = 1, whose: str = "their"
+) -> Markup:
+    """Say why a model gives a photo of an item its place for a user, from a table of reasons."""
+    grounds = _grounds(reasons, whose)
+    if place == 1:
+        start = fill("{} picks this photo of {} for {}", model, item, user)
+    else:
+        start = fill("{} makes this photo of {} number {} for {}", model, item, place, user)
+    if (reasons["kind"] == "description").any():
+        return fill("{}. It {}, but {} cannot say whether that is why.", start, grounds, model)
+    if reasons["contribution"].sum() < 0:
+        return fill("{}, below the average photo{}.", start, grounds and fill(", though it {}", grounds))
+    ending = fill(" because it {}", grounds) if grounds else ", for no reason that can be shown"
+    return fill("{}{}.", start, ending)
 
 
 def short_reason(reasons: pd.DataFrame, whose: str) -> Markup:
-    """Say in a few words, for a card at any rank, why a photo is there. `whose` is "their" or "your"."""
-    granted = _granted_wishes(reasons)
-    parts = [fill("Raised by {} wish for {}.", whose, _bold_list(granted))] if granted else []
-    if phrases := _reasons_of_kind(reasons, "reason"):
-        parts.append(fill("Chosen for {}, as in {} photos.", _bold_list(phrases), whose))
-    elif phrases := _reasons_of_kind(reasons, "description"):
-        parts.append(fill("It shows {}, as {} photos do.", _bold_list(phrases), whose))
-    return join(parts, " ") or Markup("No phrase captures why it has this place.")
+    """Say in a few words, for a card at any rank, what speaks for a photo. `whose` is "their" or "your"."""
+    return fill("It {}.", _grounds(reasons, whose) or "has its place for no reason that can be shown")
 
 
-def _phrase_row(
-    data: PhotoData, words: str, figure: str, share: float, photos: Sequence[str], style: str = ""
+def _reason_row(
+    data: PhotoData, reason: Reason, scale: float, whose: str, pictures: Mapping[str, Markup]
 ) -> Markup:
-    """Render one line of a list: a phrase, its figure, a bar of length `share`, and example photos."""
-    side = only_if(share < 0, "wr-against")
-    bar = fill('<i class="wr-bar {}" style="width:{}%"></i>', side, round(100 * abs(share)))
-    phrase = fill("<div><p><span>{}</span><span>{}</span></p>{}</div>", sentence(words), figure, bar)
-    stored = [photo for photo in photos[:_EVIDENCE_PHOTOS] if photo in data.photos]
-    evidence = join(photo_gallery.picture(data, photo, True) for photo in stored)
-    return fill('<li class="{}">{}<div class="wr-evidence">{}</div></li>', style, phrase, evidence)
+    """Render a reason with its part of the lead, a bar for that part, and the photos that show it too."""
+    words = only_if(reason.kind == "wish", "wish for ") + reason.text.replace(UNNAMED_CONCEPT, "a look")
+    if reason.text.startswith(LIKENESS):
+        these = "this one" if len(reason.photos) == 1 else f"these {NUMBERS[len(reason.photos) - 1]}"
+        words = f"like {these} of {whose} photos"
+    sign = Markup()
+    if reason.swatch:
+        sign = fill('<i class="wr-swatch" style="background:{}"></i>', reason.swatch)
+    elif reason.level is not None:
+        about = f"Above {reason.level:.0%} of the photos on this measure"
+        sign = fill('<i class="wr-scale" title="{}" style="--at:{}%"></i>', about, round(100 * reason.level))
+    elif reason.typical:
+        sign = fill(
+            '<span class="wr-typical">like{}</span>',
+            join(photo_gallery.picture(data, one, True) for one in reason.typical),
+        )
+    figure, bar = f"in {len(reason.photos)} of {whose}s", Markup()
+    if reason.kind != "description":
+        figure, share = _signed(reason.contribution), reason.contribution / scale
+        bar = fill(
+            '<i class="wr-bar {}" style="width:{}%"></i>',
+            only_if(share < 0, "wr-against"),
+            round(100 * abs(share)),
+        )
+    known = [photo for photo in reason.photos if photo in pictures or photo in data.photos][:_EVIDENCE_PHOTOS]
+    evidence = join(pictures.get(photo) or photo_gallery.picture(data, photo, True) for photo in known)
+    template = '<div><p><span>{}{}</span><span>{}</span></p>{}</div><div class="wr-evidence">{}</div>'
+    return fill(template, sentence(words), sign, figure, bar, evidence)
 
 
 def _signed(value: float) -> str:
     return f"{value:+.3f}".replace("-", "−")
 
 
-def reason_list(data: PhotoData, reasons: pd.DataFrame, model: str) -> Markup:
-    """Render each reason with its part of the lead and the user's photos that show it, then the total."""
-    rows = list(reasons.itertuples())
-    if described := [row for row in rows if row.kind == "description"]:
-        heading = "What it shares with their photos"
-        lines = [
-            _phrase_row(data, row.reason, f"in {len(row.photos)} of theirs", 0, row.photos)
-            for row in described
-        ]
-        note = note_html("A description, not {}’s reason. Taste is the model that gives its reasons.", model)
-    else:
-        heading = "Why this photo"
-        lead, longest = reasons["contribution"].sum(), reasons["contribution"].abs().max() or 1
-        lines = []
-        for row in rows:
-            words = only_if(row.kind == "wish", "the wish for ") + row.reason
-            style = only_if(row.kind == "remainder", "wr-rest")
-            share = row.contribution / longest
-            lines.append(_phrase_row(data, words, _signed(row.contribution), share, row.photos, style))
-        total = _phrase_row(data, "Its lead over the average photo here", _signed(lead), 0, [], "wr-total")
-        lines.append(total)
-        note = note_html(
-            "The parts add up to its lead in {}’s score. Beside a phrase are their own photos that show it. "
-            "A model reads the phrases from the photos, and can be wrong.",
-            model,
-        )
-    return fill('<div>{}<ul class="wr-phrases">{}</ul>{}</div>', label(heading), join(lines), note)
+def explanation(
+    data: PhotoData,
+    photo: str,
+    reasons: list[Reason],
+    whose: str = "their",
+    pictures: Mapping[str, Markup] | None = None,
+) -> Markup:
+    """Render a photo above its reasons, and then their total. Pointing at a reason lights where it lies.
 
-
-def user_phrase_list(data: PhotoData, phrases: pd.DataFrame, known: int, user: str) -> Markup:
-    """Render the phrases that set a user's `known` photos apart, from `describe`'s table."""
-    lines = [
-        _phrase_row(data, row.phrase, f"{len(row.photos)} of {known}", len(row.photos) / known, row.photos)
-        for row in phrases.itertuples()
-    ]
-    if not lines:
-        return note_html("No phrase sets {}’s {} apart from everyone else’s.", user, count(known, "photo"))
-    return fill('<div>{}<ul class="wr-phrases">{}</ul></div>', label(f"What sets {user} apart"), join(lines))
-
-
-def phrases_note(explainer: PhotoExplainer, model: str) -> str:
-    """Warn that a model's phrases only describe its picks. It is empty if they are the model's reasons."""
-    warning = f"The phrases describe each pick, and are not {model}’s reasons."
-    return only_if(explainer.phrase_kind == "description", warning)
-
-
-def no_words_note(info: DatasetInfo) -> Markup:
-    """Say why a dataset has no reasons in words, and how to add them if that is possible."""
-    if info.encoder is None:
-        return note_html("Reasons in words need the photos themselves, and these came with ready embeddings.")
-    return note_html(
-        'For reasons in words, run <code>whyrec import words "{}"</code>, and train again.', info.name
+    `pictures` holds the images of the user's photos that are not the dataset's.
+    """
+    parts = [reason.contribution for reason in reasons if reason.kind != "description"]
+    scale, lines, shades = max(map(abs, parts)) or 1, [], list[Markup]()
+    for reason in reasons:
+        opening = fill('<li class="{}">', only_if(reason.kind == "remainder", "wr-rest"))
+        if reason.where is not None:
+            opening = fill('<li data-light="{}" tabindex="0">', len(shades))
+            shades.append(
+                fill('<img data-shade="{}" src="{}" alt="">', len(shades), photo_gallery.shade(reason.where))
+            )
+        lines.append(fill("{}{}</li>", opening, _reason_row(data, reason, scale, whose, pictures or {})))
+    total = fill(
+        "<div><p><span>Lead over the average photo</span><span>{}</span></p></div>", _signed(sum(parts))
+    )
+    return fill(
+        '<div class="wr-why"><div class="wr-stage"><div>{}{}</div>{}</div>'
+        '<ul class="wr-phrases">{}<li class="wr-total">{}</li></ul></div>',
+        photo_gallery.picture(data, photo, square=False),
+        join(shades),
+        note_html("{}", photo_gallery.credit(data, photo)),
+        join(lines),
+        total,
     )
 
 
@@ -138,79 +148,18 @@ def text_encoder_download(info: DatasetInfo) -> str:
     return f"the text encoder ({size})" if size else ""
 
 
-def similarity_note(details: ScoreDetails, known: int, model: str) -> Markup:
-    """Say how the user's `known` photos are compared with a pick, and what a score is blended from."""
-    shares, blend = details.shares, ""
-    if len(shares) > 1:
-        blend = f"Here a score is {', '.join(f'{share:.0%} {view}' for view, share in shares.items())}."
-    elif shares:
-        blend = f"This dataset came with ready embeddings, so {model} runs on subject alone."
-    template = "Of their {} that {} knows. Likeness is a cosine, as it sees them. {}"
-    return note_html(template, count(known, "photo"), model, blend)
-
-
-def no_regions_reason(explainer: PhotoExplainer, model: str, data: PhotoData, photo: str) -> str:
-    """Say why a photo's score cannot be split into regions. It is empty if it can."""
-    if explainer.region_scorer() is None:
-        able = " and ".join(other.label for other in models_with_regions())
-        return f"{able} can split a score into regions. {model} cannot."
-    if data.file(data.photo(photo)) is None or data.info.encoder is None:
-        return "This needs the photo’s pixels and its encoder, and this dataset came with ready embeddings."
-    return ""
-
-
-def regions_caption(regions: np.ndarray, details: ScoreDetails) -> str:
-    """Say how to read the heat overlay of a grid of region scores."""
-    meaning = " Meaning is read from the whole photo, so its part is spread evenly."
-    return (
-        f"The {regions.size} regions add up to the score, {regions.sum():.3f}. They run from "
-        f"{regions.min():+.4f} to {regions.max():+.4f}. Bright ones give more than the mean, and edges are "
-        f"smoothed.{only_if(details.shares.get('meaning'), meaning)}"
-    )
-
-
-def _first_numbers(vector: np.ndarray) -> str:
-    return f"({', '.join(f'{number:.3f}' for number in vector[:3])}, …)"
-
-
-def scoring_steps(details: ScoreDetails, model: str, user: str, best: float, worst: float) -> Markup:
-    """List the steps from the pick's embedding to its score, `best`. The last photo scores `worst`."""
-    steps = [
-        f"An image encoder describes each photo by {len(details.embedding):,} numbers. The pick’s are "
-        f"{_first_numbers(details.embedding)}.",
-        f"{model}: {details.summary}",
-    ]
-    if details.factors:
-        profile, vector = details.factors
-        products = " + ".join(f"({left:.3f} × {right:.3f})" for left, right in zip(profile[:2], vector[:2]))
-        steps += [
-            f"It turns the pick into {len(vector)} numbers, {_first_numbers(vector)}, and {user} into "
-            f"{len(profile)} more, {_first_numbers(profile)}.",
-            f"The score is their dot product: {products} + … = {best:.3f}.",
-        ]
-    steps.append(
-        f"The pick scores {best:.3f} and the last photo {worst:.3f}. The best one that is not their own is "
-        "shown."
-    )
-    return bullets(steps, "ol")
-
-
-def shortlist_sentence(shortlist: pd.DataFrame, data: PhotoData, item: str) -> Markup:
-    """Say how many users an item's one best photo serves, and how many its whole shortlist does."""
-    if shortlist.empty:
+def owner_sentence(winners: pd.DataFrame, data: PhotoData, item: str) -> Markup:
+    """Tell an item's owner which photo to put first, from `audience`'s table."""
+    if winners.empty:
         return fill("Nobody else is known who could be shown the photos of <b>{}</b>.", item)
-    first, last, noun = shortlist.iloc[0], shortlist.iloc[-1], data.info.user_word
-    together = fill(", and {} photos serve <b>{}</b>", len(shortlist), f"{last['served']:.0%}")
+    asked, noun = int(winners["users"].map(len).sum()), data.info.user_word
+    among = (
+        f"your {count(asked, noun)}"
+        if asked == len(data.users)
+        else f"the {count(asked, noun)} that were tried"
+    )
     return fill(
-        "The one best photo of {} serves <b>{}</b> of {}s{}. For the average {} that one is number "
-        "{} of {}, where a personal choice gives each their number 1.",
-        item,
-        f"{first['served']:.0%}",
-        noun,
-        only_if(len(shortlist) > 1, together),
-        noun,
-        f"{first['position']:.0f}",
-        f"{len(data.item_rows(data.item(item))):,}",
+        "Put this photo first: it is the best one for <b>{}</b> of {}.", len(winners["users"].iloc[0]), among
     )
 
 
@@ -221,10 +170,8 @@ def group_sentence(users: Sequence[str], phrases: Sequence[str]) -> Markup:
     return fill("{}{}.", names, fill(", whose photos show {}", _bold_list(phrases)) if phrases else "")
 
 
-def trial_card(
-    picture: Markup, trial: pd.DataFrame, shows: Sequence[str], they_like: Sequence[str], noun: str
-) -> Markup:
-    """Show whom a new photo would win, from `try_photo`'s table.
+def trial_verdict(trial: pd.DataFrame, shows: Sequence[str], they_like: Sequence[str], noun: str) -> Markup:
+    """Say whom a new photo would win, from `try_photo`'s table.
 
     `shows` are the photo's phrases, `they_like` those of the users that it wins, and `noun` means "user".
     """
@@ -235,8 +182,7 @@ def trial_card(
         verdict = f"It would be no {noun}’s first photo."
         detail = fill("It comes closest for {}, as number {}.", *trial.iloc[0][["user", "position"]])
     caption = fill("It shows {}. ", _bold_list(shows)) if shows else ""
-    template = '<div class="wr-candidate">{}<div><p class="wr-name">{}</p><div>{}{}</div></div></div>'
-    return fill(template, photo_gallery.frame(picture, marked=True), verdict, caption, detail)
+    return fill('<div><p class="wr-name">{}</p><div>{}{}</div></div>', verdict, caption, detail)
 
 
 def metrics_sentence(cases: pd.Series, k: int, noun: str) -> str:
@@ -246,4 +192,14 @@ def metrics_sentence(cases: pd.Series, k: int, noun: str) -> str:
         f"{count(cases['mauc'], 'case')}. Recall and NDCG cover the {cases[f'recall@{k}']:,} with "
         f"{MIN_PHOTOS_FOR_TOP_K} photos or more, both to rank and to learn from. One split; 95% intervals "
         f"resample {noun}s."
+    )
+
+
+def views_sentence(data: PhotoData) -> str:
+    """Say what a model reads of a dataset's photos, under each kind of inputs."""
+    *first, last = views_of(data)
+    views = f"its {', '.join(first)} and {last}" if first else "the same"
+    return (
+        "The paper’s inputs are a photo’s subject: the image encoder’s embedding. Full inputs are "
+        f"{views}, centred on the {data.info.item_word} and whitened."
     )

@@ -35,5 +35,6 @@ def load_builtin_photos(info: DatasetInfo) -> PhotoData:
     # Some stored runs know the dataset without words.
     if info.text_encoder is None:
         return data
-    with np.load(root / "meaning.npz") as vectors:
-        return replace(data, meaning=vectors["meaning"], vocabulary=builtin_vocabulary())
+    with np.load(root / "meaning.npz") as vectors, np.load(root / "texture.npz") as packed:
+        texture = packed["steps"] * packed["step"] + packed["mean"]
+        return replace(data, meaning=vectors["meaning"], vocabulary=builtin_vocabulary(), texture=texture)

@@ -7,6 +7,7 @@ import whyrec
 from tests.support import samples
 from whyrec.photos.models import MODELS, training_loop
 from whyrec.photos.models.factor_model import FactorModel
+from whyrec.photos.models.taste import fit_contrast
 
 TRAINED = [name for name, model in MODELS.items() if issubclass(model, FactorModel)]
 
@@ -129,9 +130,11 @@ def test_the_explainer_gives_only_what_the_model_has(run):
             run.regions("u03", top["photo"])
 
 
-@pytest.mark.parametrize("model", ["brie", "taste"])
-def test_regions_add_up_to_the_score(album, model):
-    run = fitted(model, "album", **({"blend": 0.4} if model == "taste" else {}))
+@pytest.mark.parametrize(
+    ("model", "settings"), [("brie", {}), ("brie", {"inputs": "full"}), ("taste", {"blend": 0.4})]
+)
+def test_regions_add_up_to_the_score(album, model, settings):
+    run = fitted(model, "album", **settings)
     top = run.rank("u0", "r1").iloc[0]
     regions = run.regions("u0", top["photo"])
     assert regions.shape == (7, 7) and regions.std() > 0
@@ -144,3 +147,31 @@ def test_taste_serves_an_upload_and_keeps_no_table_of_users(album):
     assert set(run.ranker.model.shares) == {"subject", "style"}
     assert fitted("taste").ranker.model.shares == {"subject": 1.0}
     assert all(30 not in array.shape for array in fitted("taste").ranker.model.arrays.values())
+
+
+def test_full_inputs_read_every_view(album):
+    paper, full = fitted("brie", "album"), fitted("brie", "album", inputs="full")
+    photo = full.new_photo((full.data.subject[:1], full.data.style[:1]))
+    restyled = full.new_photo((full.data.subject[:1], full.data.style[-1:]))
+    for run, is_same in ((paper, True), (full, False)):
+        assert np.allclose(*(run.ranker.model.encode(one) for one in (photo, restyled))) == is_same
+    assert fitted("brie", inputs="full").metrics["mauc"] > 0.8
+
+
+def test_taste_draws_a_curve_that_ends_at_its_model():
+    run = fitted("taste")
+    curve = run.history["quality"].dropna()
+    assert len(curve) == 3 and curve.iloc[-1] == pytest.approx(run.manifest.validation["mauc"])
+
+
+def test_the_contrast_is_the_inverse_of_the_shrunk_covariance_within_users():
+    rng, users = np.random.default_rng(0), np.arange(200) % 20
+    vectors = rng.normal(size=(20, 6))[users] * [1, 1, 1, 0, 0, 0] + rng.normal(size=(200, 6))
+    within = sum(np.cov(vectors[users == user].T) for user in range(20))
+    matrix = fit_contrast(vectors, users, 2, 0)
+    assert matrix @ matrix.T == pytest.approx(
+        np.linalg.inv(np.eye(6) + 2 * 6 * within / within.trace()), abs=1e-5
+    )
+    # The last three axes say nothing of the user, and leaning shrinks them.
+    lengths = np.linalg.norm(fit_contrast(vectors, users, 0, 0.95), axis=1)
+    assert lengths[3:].max() < lengths[:3].min()

@@ -25,8 +25,10 @@ def test_an_import_gets_words_from_any_such_model(store, tmp_path, encoder, fami
     reader = samples.write_text_encoder(tmp_path / family, family)
     table = samples.write_album(tmp_path)
     whyrec.import_photos("mine", table, encoder=encoder, text_encoder=reader, vocabulary=PHRASES)
-    run = whyrec.train("mine", "taste", blend=0.3, meaning=0.5)
-    assert run.ranker.model.shares == pytest.approx({"subject": 0.3, "style": 0.2, "meaning": 0.5})
+    run = whyrec.train("mine", "taste", blend=0.3, meaning=0.4, texture=0.1)
+    assert run.ranker.model.shares == pytest.approx(
+        {"subject": 0.3, "style": 0.2, "meaning": 0.4, "texture": 0.1}
+    )
     listed, typed = (run.rank({"likes": words}, "r1") for words in ("red", "a sunny day"))
     assert len(typed) == 12 and not np.allclose(listed["score"], typed["score"])
     uploaded, stored = (run.try_photo(photo, "r0") for photo in (run.data.file(0), run.data.photos[0]))

@@ -3,13 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import whyrec
-from whyrec.photos.explain.phrase_reasons import REMAINDER
-from whyrec.photos.models.explainer import split_lead_by_direction
-from whyrec.photos.models.taste import Taste, _candidate_shares
+from whyrec.photos.models.taste import _candidate_shares
 from whyrec.store.datasets import dataset_info
 from whyrec.training.driver import produce_run
 from whyrec.training.registry import run_config
@@ -40,52 +37,32 @@ def test_a_diner_is_described_by_what_they_photograph(run):
         run.describe(theirs[:2])
 
 
-@pytest.mark.parametrize("user", [USER, ["photos/001.webp"], {"user": USER, "dislikes": "soups"}])
-def test_reasons_add_up_and_both_sides_show_them(run, user):
-    tagger, named = run.ranker.tagger, 0
-    for photo in run.rank(user, ITEM)["photo"][::4]:
-        table = run.reasons(user, photo)
-        assert table["contribution"].sum() == pytest.approx(lead(run, user, photo), abs=1e-6)
-        assert table["reason"].iloc[-1] == REMAINDER
-        for row in table.query("kind == 'reason'").itertuples():
-            rows = run.data.photos.get_indexer([photo, *row.photos])
-            assert row.photos and tagger.tag(tagger.meanings(rows))[:, tagger.phrases.index(row.reason)].all()
-            named += 1
-    assert named
+@pytest.mark.parametrize(
+    ("text", "likes", "dislikes"),
+    [
+        ("tea", ["tea"], []),
+        ("beef, pork or chicken", ["beef, pork or chicken"], []),
+        ("No meat", [], ["meat"]),
+        ("not too spicy", [], ["spicy"]),
+        ("noodles without meat or egg", ["noodles"], ["meat or egg"]),
+        ("soup with no meat and no fish, please", ["soup"], ["meat", "fish"]),
+        ("no beef, pork or ham", [], ["beef, pork or ham"]),
+        ("no meat, salads", ["salads"], ["meat"]),
+        ("I don’t like fish but I like rice", ["rice"], ["fish"]),
+        ("anything but soup", [], ["soup"]),
+        ("no-bake cake with a note of forget-me-not", ["no-bake cake with a note of forget-me-not"], []),
+        ("no", [], []),
+    ],
+)
+def test_a_wish_is_read_as_meant(run, text, likes, dislikes):
+    assert run.read_wish(text) == {"likes": likes, "dislikes": dislikes}
 
 
-def test_a_phrases_part_is_what_removing_it_takes_from_the_lead():
-    """With a plain mean the score is linear, so least squares gives the parts by another road."""
-    rng = np.random.default_rng(0)
-    own, vectors, directions = rng.normal(size=(5, 12)), rng.normal(size=(9, 12)), rng.normal(size=(3, 12))
-    own, vectors[0] = own + directions.sum(axis=0), vectors[0] + 3 * directions.sum(axis=0)
-    model = Taste(Taste.schema.parse({"focus": 0}), {})
-    parts = dict(split_lead_by_direction(directions, vectors, model.effective_profiles(own, vectors), 0, 0))
-    chosen = directions[list(parts)]
-    without = vectors - np.linalg.lstsq(chosen.T, vectors.T)[0].T @ chosen
-    before, after = model.score(own, vectors), model.score(own, without)
-    assert len(parts) > 1
-    assert sum(parts.values()) == pytest.approx((before[0] - before.mean()) - (after[0] - after.mean()))
-
-
-def test_a_phrase_points_at_other_photos_than_those_it_explains(run):
-    ranker, tagger = run.ranker, run.ranker.tagger
-    soups = tagger.phrases.index("soups")
-    showing = tagger.rows[tagger.sample_tags[:, soups]]
-    left_out, others = showing[:2], showing[2:]
-    way = ranker.vectors(others).mean(axis=0) - ranker.vectors(np.setdiff1d(tagger.rows, left_out)).mean(
-        axis=0
-    )
-    (direction,) = ranker.phrase_directions(np.array([soups]), left_out)
-    assert direction == pytest.approx(way / np.linalg.norm(way), abs=1e-5)
-    assert not ranker.phrase_directions(np.array([soups]), showing).any()
-
-
-def test_another_model_is_only_described():
-    run = whyrec.train("restaurants", "centroid", validation=False)
-    tables = [run.reasons(USER, photo) for photo in run.feed(USER)["photo"]]
-    assert set(pd.concat(tables)["kind"]) == {"description", "remainder"}
-    assert pd.concat(tables).query("kind == 'description'")["contribution"].isna().all()
+def test_no_makes_a_dislike_on_either_side(run):
+    expected = run.feed({"dislikes": "meat dishes"})
+    for side in ("likes", "dislikes"):
+        assert run.feed({side: "no meat dishes"}).equals(expected)
+    assert "meat" not in kinds(run, expected["photo"]).tolist()
 
 
 def test_a_phrase_steers_with_no_encoder(run):
@@ -137,8 +114,9 @@ def test_the_owners_view_agrees_with_each_diners_ranking(run):
 
 
 def test_the_owners_phrases_can_be_asked_for_alone(run):
-    first = run.audience(ITEM).iloc[0]
-    assert first["shows"] and run.captions([first["photo"]]) == [first["shows"]]
+    table = run.audience(ITEM)
+    first = table.iloc[0]
+    assert run.captions(table["photo"]) == table["shows"].tolist() and table["shows"].sum()
     assert first["they_like"] and run.describe_group(first["users"]) == first["they_like"]
 
 
@@ -171,6 +149,8 @@ def test_shares_that_are_set_are_kept_and_the_rest_are_learned():
     assert _candidate_shares(views[:1], {"subject": 0.3}).tolist() == [[1]]
     with pytest.raises(whyrec.SettingError, match="'meaning' must be at most 1 less blend"):
         whyrec.train("restaurants", "taste", blend=0.6, meaning=0.6)
+    with pytest.raises(whyrec.SettingError, match="'texture' must be at most 1 less blend and meaning"):
+        whyrec.train("restaurants", "taste", blend=0.4, meaning=0.4, texture=0.4)
 
 
 def test_the_command_mirrors_the_library(command):

@@ -84,5 +84,4 @@ def describe_group(ranker: Ranker, users: np.ndarray) -> list[str]:
         return []
     tagger = ranker.tagger
     rows = np.concatenate([ranker.fold.user_photos(user)[:20] for user in users])
-    tags = tagger.tag(tagger.meanings(rows))
-    return [tagger.phrases[phrase] for phrase in tagger.distinctive_phrases(tags, 3)]
+    return [tagger.phrases[phrase] for phrase in tagger.distinctive_phrases(tagger.meanings(rows), 3)]

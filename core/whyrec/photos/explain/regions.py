@@ -9,27 +9,22 @@ from whyrec.model import quoted_names
 from whyrec.photos.embeddings import PhotoEmbeddings
 from whyrec.photos.image_encoder import load_dataset_encoder
 from whyrec.photos.models import MODELS
-from whyrec.photos.models.base import PhotoModel
 from whyrec.photos.target_user import TargetUser
 
 # The encoder's subject and style for each cell of one photo, both [grid * grid, n].
 CellEmbeddings = tuple[np.ndarray, np.ndarray]
 
 
-def models_with_regions() -> list[type[PhotoModel]]:
-    return [model for model in MODELS.values() if model.explainer.region_scorer()]
-
-
 def region_scores(target: TargetUser, row: int, cells: CellEmbeddings | None) -> np.ndarray:
     """Return each cell's part of the score of the photo in `row`, [grid, grid].
 
-    Meaning and wishes are about the whole photo, so their part is spread evenly.
+    Meaning, texture and wishes are about the whole photo, so their part is spread evenly.
     """
     ranker, profile = target.ranker, target.profile
     if profile is None:
         raise SettingError("Words alone have no regions. Name a user, or some photos.")
-    if (score_cells := ranker.model.explainer.region_scorer()) is None:
-        able = quoted_names(models_with_regions())
+    if not ranker.model.explainer.has_regions:
+        able = quoted_names(model for model in MODELS.values() if model.explainer.has_regions)
         raise SettingError(f"{ranker.model.name!r} cannot split a score into regions. Use {able}.")
     subject, style = cells or _encode_cells(ranker.data, row)
     photo = PhotoEmbeddings.from_rows(ranker.data, np.array([row]))
@@ -38,10 +33,14 @@ def region_scores(target: TargetUser, row: int, cells: CellEmbeddings | None) ->
         subject - subject.mean(axis=0) + photo.subject,
         style - style.mean(axis=0) + photo.style,
         photo.items.repeat(len(subject)),
-        None if photo.meaning is None else photo.meaning.repeat(len(subject), axis=0),
+        *(
+            None if view is None else view.repeat(len(subject), axis=0)
+            for view in (photo.meaning, photo.texture)
+        ),
     )
     side = round(len(subject) ** 0.5)
-    scores = score_cells(ranker.model, profile, photo, parts) + target.wish_scores(np.array([row])).sum()
+    (effective,) = ranker.model.effective_profiles(profile, ranker.model.encode(photo))
+    scores = ranker.model.encode_cells(parts) @ effective + target.wish_scores(np.array([row])).sum()
     return scores.reshape(side, side) / len(subject)
 
 

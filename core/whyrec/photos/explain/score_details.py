@@ -14,7 +14,7 @@ class ScoreDetails:
     Attributes:
         summary: What the model does, in a sentence.
         embedding: The photo's subject embedding, which the model starts from.
-        shares: Each view's share of the score, in a model that blends subject, style and meaning.
+        shares: Each view's share of the score, in a model that blends views of a photo.
         factors: The user's and the photo's vectors, in a model whose score is their dot product.
     """
 
@@ -27,5 +27,5 @@ class ScoreDetails:
 def score_details(target: TargetUser, row: int) -> ScoreDetails:
     ranker, model = target.ranker, target.ranker.model
     (vector,) = ranker.vectors(np.array([row]))
-    factors = None if target.profile is None else model.explainer.score_factors(target.profile, vector)
+    factors = (target.profile, vector) if target.profile is not None and model.explainer.has_factors else None
     return ScoreDetails(model.summary, np.array(ranker.data.subject[row]), model.shares, factors)

@@ -1,12 +1,12 @@
 """BRIE: a dot product trained by Bayesian pairwise ranking."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
-from whyrec.photos.models.explainer import DotProductExplainer, RegionScorer
+from whyrec.photos.models.explainer import PhotoExplainer
 from whyrec.photos.models.factor_model import FactorModel, FactorSettings, make_sampler
 from whyrec.photos.models.negative_sampling import PairBatch
 from whyrec.photos.split import Fold
@@ -26,13 +26,6 @@ class BrieSettings(FactorSettings):
     )
 
 
-class BrieExplainer(DotProductExplainer):
-    """BRIE's explainer. The score is linear in the embedding, so a region is scored like a whole photo."""
-
-    def region_scorer(self) -> RegionScorer:
-        return lambda model, profile, photo, cells: model.score(profile, model.encode(cells))
-
-
 class Brie(FactorModel):
     """BRIE, which learns to score a user's own photos above other people's."""
 
@@ -40,7 +33,11 @@ class Brie(FactorModel):
     label = "BRIE"
     summary = "Learns a vector for each user, so that their own photos outscore other people's."
     schema = BrieSettings
-    explainer = BrieExplainer()
+    explainer = PhotoExplainer("reasons", has_regions=True, has_factors=True)
+
+    @classmethod
+    def variants(cls) -> list[dict[str, Any]]:
+        return [{"inputs": "full"}]
 
     @classmethod
     def epochs(

@@ -9,17 +9,21 @@ from pydantic import Field
 from scipy.special import expit
 
 from whyrec.errors import DataError
-from whyrec.model import Settings, Step
-from whyrec.photos.embeddings import PhotoEmbeddings
+from whyrec.model import Arrays, Settings, Step
+from whyrec.photos.embeddings import VIEWS, PhotoEmbeddings, views_of
 from whyrec.photos.models.base import PhotoModel
 from whyrec.photos.models.negative_sampling import NegativeSampler, PairBatch
 from whyrec.photos.split import Fold
-from whyrec.photos.whitening import fit_view, project, unit
+from whyrec.photos.whitening import Scaling, fit_view, join_views, project, unit, unit_mean
 
 if TYPE_CHECKING:
     from torch import Tensor
 
     from whyrec.photos.models.training_loop import PairTensors
+
+# The components kept of each view, and the length of a photo's joined views, under inputs="full". Short
+# inputs keep the random first weights from counting. It was chosen on the validation photos of `flowers`.
+_VIEW_COMPONENTS, _INPUT_LENGTH = 256, 0.15
 
 
 class FactorSettings(Settings):
@@ -33,6 +37,9 @@ class FactorSettings(Settings):
         0, ge=0, description="Stop after this many epochs without a validation gain; 0 is off"
     )
     negatives: Literal["uniform", "reliable"] = Field("uniform", description="How negatives are drawn")
+    inputs: Literal["paper", "full"] = Field(
+        "paper", description="The subject alone, as in the paper, or every view, whitened as Taste's are"
+    )
 
 
 class FactorModel(PhotoModel):
@@ -69,14 +76,28 @@ class FactorModel(PhotoModel):
         if np.count_nonzero(fold.photo_counts) < 2:
             raise DataError(f"{cls.label} needs training photos by two users or more.")
         rng, d = np.random.default_rng(seed), settings.d
-        users, inputs = len(fold.data.users), fold.data.subject.shape[1]
+        views = Arrays()
+        for name in views_of(fold.data) if settings.inputs == "full" else ():
+            views |= fit_view(fold, name, _VIEW_COMPONENTS, 1, rng)
+
+        def read(rows: np.ndarray) -> np.ndarray:
+            if not views:
+                return fold.data.subject[rows]
+            return _inputs(views, PhotoEmbeddings.from_rows(fold.data, rows), unit)
+
+        users, inputs = len(fold.data.users), read(fold.rows[:1]).shape[1]
         shapes = {"users": (users, d), "projection": (inputs, d), "bias": (d,), **cls.extra_shapes(d)}
         loss = partial(cls.loss, settings=settings)
         epochs = cls.epochs(fold, settings, rng)
-        yield from train_weights(fold, shapes, loss, epochs, settings.epochs, settings.lr, rng, device)
+        yield from train_weights(
+            fold, read, views, shapes, loss, epochs, settings.epochs, settings.lr, rng, device
+        )
 
     def encode(self, photos: PhotoEmbeddings) -> np.ndarray:
-        return photos.subject @ self.arrays["projection"] + self.arrays["bias"]
+        return _inputs(self.arrays, photos, unit) @ self.arrays["projection"] + self.arrays["bias"]
+
+    def encode_cells(self, cells: PhotoEmbeddings) -> np.ndarray:
+        return _inputs(self.arrays, cells, unit_mean) @ self.arrays["projection"] + self.arrays["bias"]
 
     def stored_profile(self, user: int) -> np.ndarray:
         return self.arrays["users"][user]
@@ -100,6 +121,13 @@ class FactorModel(PhotoModel):
             slope = toward_own - regret.sum(0) @ self.score_gradients(profile, others)
             profile = profile + stride * slope / (np.linalg.norm(slope) + 1e-12)
         return profile
+
+
+def _inputs(arrays: Arrays, photos: PhotoEmbeddings, scale: Scaling) -> np.ndarray:
+    """Return what the projection reads: the views that `arrays` can whiten, or else the subject as it is."""
+    if not (views := [name for name in VIEWS if f"{name}.matrix" in arrays]):
+        return photos.subject
+    return join_views(arrays, dict.fromkeys(views, _INPUT_LENGTH**2 / len(views)), photos, scale)
 
 
 def make_sampler(

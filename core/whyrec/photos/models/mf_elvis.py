@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from whyrec.photos.models.explainer import DotProductExplainer
+from whyrec.photos.models.explainer import PhotoExplainer
 from whyrec.photos.models.factor_model import FactorModel, FactorSettings, authorship_loss
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ class MfElvis(FactorModel):
     label = "MF-ELVis"
     summary = "A dot product of user and photo vectors, trained to tell who took a photo."
     schema = FactorSettings.with_defaults(epochs=24)
-    explainer = DotProductExplainer()
+    explainer = PhotoExplainer("reasons", has_factors=True)
 
     @classmethod
     def loss(cls, pairs: "PairTensors", settings: FactorSettings) -> "Tensor":

@@ -9,6 +9,7 @@ import numpy as np
 from whyrec.model import Step
 from whyrec.photos.embeddings import PhotoEmbeddings
 from whyrec.photos.models.base import PhotoModel
+from whyrec.photos.models.explainer import PhotoExplainer
 from whyrec.photos.split import Fold
 
 
@@ -18,6 +19,7 @@ class Random(PhotoModel):
     name = "random"
     label = "Random"
     summary = "A fixed random score for each pair of user and photo."
+    explainer = PhotoExplainer("nothing")
 
     @classmethod
     def fit(cls, fold: Fold, settings: Any, seed: int, device: str) -> Iterator[Step]:

@@ -1,12 +1,12 @@
-"""The Taste model, which compares a candidate with the user's own photos by subject, style and meaning.
+"""The Taste model, which compares a candidate with the user's own photos, in every view of them.
 
-A photo's aspect ratio is left out on purpose: it raises MAUC, but by recognising the camera. The default
-whitening and lean were chosen on the validation photos of `flowers` and `restaurants`.
+A photo's aspect ratio is left out on purpose: it raises MAUC, but by recognising the camera. The defaults
+were chosen on the validation photos of `flowers`.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import product
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
@@ -14,13 +14,15 @@ from pydantic_core import PydanticCustomError
 from scipy.special import softmax
 
 from whyrec.model import Arrays, Settings, Step
-from whyrec.photos.embeddings import PhotoEmbeddings
+from whyrec.photos.embeddings import VIEWS, PhotoEmbeddings, views_of
 from whyrec.photos.models.base import PhotoModel
-from whyrec.photos.models.explainer import PhotoExplainer, RegionScorer, split_lead_by_direction
+from whyrec.photos.models.explainer import PhotoExplainer
 from whyrec.photos.split import Fold
-from whyrec.photos.whitening import fit_view, lean_view, project, unit
+from whyrec.photos.whitening import Scaling, fit_view, group_sums, join_views, project, unit, unit_mean
 
-VIEWS = ("subject", "style", "meaning")
+_CONTRAST_PHOTOS = 20_000
+# About the deviation, for one visit, of the difference in AUC between two good blends.
+_BLEND_DOUBT = 0.05
 _BLEND_USERS, _BLEND_RIVALS, _BLEND_PHOTOS = 1000, 100, 20
 
 
@@ -37,55 +39,39 @@ class TasteVersion1Settings(Settings):
     )
 
 
-class TasteSettings(TasteVersion1Settings):
-    """Taste's settings."""
+class TasteVersion2Settings(TasteVersion1Settings):
+    """The settings that a stored run of Taste's version 2 has."""
 
     whitening: float = Field(0.75, ge=0, le=1, description="Whitening, from 0 (none) to 1 (full)")
     meaning: float | None = Field(
         None, ge=0, le=1, description="Meaning's share of a score, in a dataset with words; learned if unset"
     )
     lean: float = Field(
-        0.85, ge=0, lt=1, description="How far each view leans toward what one person's photos have in common"
+        0.85, ge=0, lt=1, description="How far a score leans toward what one person's photos have in common"
     )
 
-    @field_validator("meaning")
+
+class TasteSettings(TasteVersion2Settings):
+    """Taste's settings."""
+
+    whitening: float = Field(1.0, ge=0, le=1, description="Whitening, from 0 (none) to 1 (full)")
+    texture: float | None = Field(
+        None, ge=0, le=1, description="Texture's share of a score, in a dataset with words; learned if unset"
+    )
+    contrast: float = Field(
+        0.2,
+        ge=0,
+        le=100,
+        description="How far a score discounts the ways in which one person's photos differ",
+    )
+
+    @field_validator("meaning", "texture")
     @classmethod
     def _check_shares_fit(cls, share: float | None, others: ValidationInfo) -> float | None:
-        if (share or 0) + (others.data.get("blend") or 0) > 1 + 1e-9:
-            raise PydanticCustomError("share", "at most 1 less blend")
+        earlier = [name for name in ("blend", "meaning") if others.data.get(name)]
+        if (share or 0) + sum(others.data[name] for name in earlier) > 1 + 1e-9:
+            raise PydanticCustomError("share", "at most 1 less {earlier}", {"earlier": " and ".join(earlier)})
         return share
-
-
-class TasteExplainer(PhotoExplainer):
-    """Taste's explainer. Given a photo's effective profile, its score is linear, and so splits exactly."""
-
-    phrase_kind = "reason"
-
-    def phrase_contributions(
-        self,
-        model: "TasteVersion1",
-        profile: np.ndarray,
-        vectors: np.ndarray,
-        index: int,
-        phrases: np.ndarray,
-        find_directions: Callable[[np.ndarray], np.ndarray],
-        minimum: float,
-    ) -> list[tuple[int, float]]:
-        profiles = model.effective_profiles(profile, vectors)
-        parts = split_lead_by_direction(find_directions(phrases), vectors, profiles, index, minimum)
-        return [(phrases[chosen], part) for chosen, part in parts]
-
-    def region_scorer(self) -> RegionScorer:
-        return _score_cells
-
-
-def _score_cells(
-    model: "TasteVersion1", profile: np.ndarray, photo: PhotoEmbeddings, cells: PhotoEmbeddings
-) -> np.ndarray:
-    """Score each cell of a photo, holding the whole photo's view lengths and effective profile fixed."""
-    lengths = [np.linalg.norm(project(model.arrays, name, photo)) + 1e-12 for name in model.shares]
-    views = [project(model.arrays, name, cells) / length for name, length in zip(model.shares, lengths)]
-    return model.join_views(views) @ model.effective_profiles(profile, model.encode(photo))[0]
 
 
 class TasteVersion1(PhotoModel):
@@ -93,24 +79,29 @@ class TasteVersion1(PhotoModel):
 
     name = "taste"
     label = "Taste"
-    summary = (
-        "Compares a photo with the user's own, by subject, style and meaning. It keeps no table of users."
-    )
+    summary = "Compares a photo with the user's own, in what sets people apart. It keeps no table of users."
     schema: ClassVar[type[Settings]] = TasteVersion1Settings
-    explainer = TasteExplainer()
+    explainer = PhotoExplainer("reasons", has_regions=True)
+
+    @classmethod
+    def input_kind(cls, settings: Any) -> str:
+        return "full"
 
     @property
     def shares(self) -> dict[str, float]:
         blend = float(self.arrays["blend"][0])
         return {"subject": blend, "style": 1 - blend} if "style.matrix" in self.arrays else {"subject": 1.0}
 
-    def join_views(self, views: list[np.ndarray]) -> np.ndarray:
-        """Concatenate the views' vectors, scaled so that each gives its share of a dot product."""
-        return np.hstack([view * share**0.5 for view, share in zip(views, self.shares.values())])
+    def _encode(self, photos: PhotoEmbeddings, scale: Scaling) -> np.ndarray:
+        joined = join_views(self.arrays, self.shares, photos, scale)
+        return scale(joined @ self.arrays["contrast"]) if "contrast" in self.arrays else joined
 
     def encode(self, photos: PhotoEmbeddings) -> np.ndarray:
-        """Whiten each view of the photos, and join the views into one vector for each photo."""
-        return self.join_views([unit(project(self.arrays, name, photos)) for name in self.shares])
+        """Whiten each view of the photos, join the views, and apply the contrast where there is one."""
+        return self._encode(photos, unit)
+
+    def encode_cells(self, cells: PhotoEmbeddings) -> np.ndarray:
+        return self._encode(cells, unit_mean)
 
     def profile(self, own: np.ndarray, others: np.ndarray) -> np.ndarray:
         return own
@@ -124,36 +115,72 @@ class TasteVersion1(PhotoModel):
         return softmax(self.settings.focus * (vectors @ profile.T), axis=1) @ profile
 
 
-class Taste(TasteVersion1):
-    """Taste, which learns a whitened projection of each view, and each view's share of a score."""
+class TasteVersion2(TasteVersion1):
+    """The class that opens stored runs of Taste's version 2, which had no texture and no contrast."""
 
-    schema = TasteSettings
+    schema: ClassVar[type[Settings]] = TasteVersion2Settings
     version = 2
-    earlier = (TasteVersion1,)
-
-    @classmethod
-    def warm_up(cls, device: str) -> None:
-        """Import scikit-learn's SVD, so that the import does not count as training."""
-        import sklearn.utils.extmath  # noqa: F401
-
-    @classmethod
-    def fit(cls, fold: Fold, settings: TasteSettings, seed: int, device: str) -> Iterator[Step]:
-        """Fit each view's projection, and choose the views' shares, in one step."""
-        rng, arrays = np.random.default_rng(seed), Arrays()
-        views = [name for name in VIEWS if getattr(fold.data, name) is not None]
-        for name in views:
-            arrays |= fit_view(fold, name, settings.d, settings.whitening, rng)
-        blends = _candidate_shares(views, {"subject": settings.blend, "meaning": settings.meaning})
-        # The lean learns from who took what, so the blend is chosen before it.
-        shares = _best_shares(blends, views, arrays, fold, settings.focus, rng)
-        for name in views:
-            arrays |= lean_view(arrays, name, fold, settings.lean, rng)
-        yield Step(1.0, lambda: arrays | {"shares": shares})
 
     @property
     def shares(self) -> dict[str, float]:
         views = [name for name in VIEWS if f"{name}.matrix" in self.arrays]
         return dict(zip(views, self.arrays["shares"].tolist()))
+
+
+class Taste(TasteVersion2):
+    """Taste, which learns to whiten each view, each view's share, and what sets people's photos apart."""
+
+    schema = TasteSettings
+    version = 3
+    earlier = (TasteVersion1, TasteVersion2)
+
+    @classmethod
+    def fit(cls, fold: Fold, settings: TasteSettings, seed: int, device: str) -> Iterator[Step]:
+        """Whiten each view in a step of its own, choose the views' shares, and then fit the contrast."""
+        rng, arrays, views = np.random.default_rng(seed), Arrays(), views_of(fold.data)
+        steps = len(views) + 2
+        for count, name in enumerate(views, 1):
+            arrays |= fit_view(fold, name, settings.d, settings.whitening, rng)
+            yield Step(count / steps, (arrays | {"shares": np.full(count, 1 / count)}).copy)
+        given = {"subject": settings.blend, "meaning": settings.meaning, "texture": settings.texture}
+        # The contrast learns from who took what, so the shares are chosen before it.
+        arrays["shares"] = _best_shares(
+            _candidate_shares(views, given), views, arrays, fold, settings.focus, rng
+        )
+        yield Step(1 - 1 / steps, dict(arrays).copy)
+        if len(rows := _photos_with_company(fold, rng)):
+            model, chunks = cls(settings, arrays), np.array_split(rows, 1 + len(rows) // 4096)
+            vectors = np.vstack([model.encode(PhotoEmbeddings.from_rows(fold.data, part)) for part in chunks])
+            arrays["contrast"] = fit_contrast(
+                vectors, fold.data.user_of[rows], settings.contrast, settings.lean
+            )
+        yield Step(1.0, arrays.copy)
+
+
+def _photos_with_company(fold: Fold, rng: np.random.Generator) -> np.ndarray:
+    """Return the training rows of a sample of the users who have two photos or more."""
+    users = rng.permutation(np.flatnonzero(fold.photo_counts > 1))
+    users = users[: 1 + np.searchsorted(fold.photo_counts[users].cumsum(), _CONTRAST_PHOTOS)]
+    return fold.rows[np.isin(fold.data.user_of[fold.rows], users)]
+
+
+def fit_contrast(vectors: np.ndarray, users: np.ndarray, contrast: float, lean: float) -> np.ndarray:
+    """Return a projection [n, n] that contrasts each user's photos with other people's, in closed form.
+
+    It first shrinks the directions in which one user's photos differ, as within-class covariance
+    normalisation does. It then shrinks those in which they fail to agree, which at `lean` 1 would vanish.
+    """
+    _, owners, counts = np.unique(users, return_inverse=True, return_counts=True)
+    sizes = counts[owners, None].astype(np.float32)
+    differences = vectors - group_sums(vectors, owners, len(counts))[owners] / sizes
+    spread, axes = np.linalg.eigh(differences.T @ differences)
+    steady = axes / np.sqrt(1 + contrast * spread.clip(0) / max(spread.mean(), 1e-12))
+    vectors = unit(vectors @ steady)
+    # Each photo against the mean of its owner's others.
+    others = (group_sums(vectors, owners, len(counts))[owners] - vectors) / (sizes - 1)
+    agreement, axes = np.linalg.eigh(vectors.T @ others)
+    leaning = axes * np.sqrt(1 - lean + lean * agreement.clip(0) / max(agreement[-1], 1e-12))
+    return (steady @ leaning).astype(np.float32)
 
 
 def _soft_mean(cosines: np.ndarray, focus: float) -> np.ndarray:
@@ -162,7 +189,7 @@ def _soft_mean(cosines: np.ndarray, focus: float) -> np.ndarray:
 
 
 def _candidate_shares(views: list[str], settings: dict[str, float | None]) -> np.ndarray:
-    """List the ways to share a score among the views, [blends, views], the evenest first.
+    """List the ways to share a score among the views, [blends, views].
 
     Shares that `settings` gives are kept, and the rest is dealt out in tenths.
     """
@@ -172,15 +199,16 @@ def _candidate_shares(views: list[str], settings: dict[str, float | None]) -> np
     tenths = np.array([way for way in product(range(11), repeat=free.sum()) if sum(way) == 10])
     blends = np.tile(given, (len(tenths), 1))
     blends[:, free] = tenths / 10 * max(0, 1 - np.nansum(given))
-    return blends[np.argsort(blends.std(axis=1), kind="stable")]
+    return blends
 
 
 def _best_shares(
     blends: np.ndarray, views: list[str], arrays: Arrays, fold: Fold, focus: float, rng: np.random.Generator
 ) -> np.ndarray:
-    """Return the row of `blends` with the best mean AUC on the training photos.
+    """Return a mean of the rows of `blends`, weighted toward those with the best AUC on the training photos.
 
-    A user's photos of one item are ranked by a profile of the rest of their photos.
+    A user's photos of one item are ranked by a profile of the rest of their photos. The one best blend is
+    mostly luck where there are few such visits, so the weights sharpen only as their number grows.
     """
     if len(blends) == 1:
         return blends[0]
@@ -211,4 +239,4 @@ def _best_shares(
             cosines = vectors[:, np.r_[own, rivals]] @ rest.mT
             scores = _soft_mean(np.tensordot(blends.astype(np.float32), cosines, 1), focus)
             wins += (scores[:, : len(own), None] > scores[:, None, len(own) :]).mean(axis=(1, 2))
-    return blends[wins.argmax()]
+    return softmax(wins / (_BLEND_DOUBT * np.sqrt(max(1, len(visits))))) @ blends

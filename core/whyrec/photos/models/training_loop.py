@@ -63,6 +63,8 @@ def xavier_weights(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarr
 
 def train_weights(
     fold: Fold,
+    read: Callable[[np.ndarray], np.ndarray],
+    fixed: Arrays,
     shapes: dict[str, tuple[int, ...]],
     loss: Callable[[PairTensors], Tensor],
     epochs: Iterator[Iterator[PairBatch]],
@@ -73,12 +75,13 @@ def train_weights(
 ) -> Iterator[Step]:
     """Fit the weights in `shapes` with Adam, yielding a step after each epoch.
 
-    The weights include `users`, `projection` and `bias`.
+    The weights include `users`, `projection` and `bias`. `read` gives the projection's inputs for some
+    rows, and the `fixed` arrays are stored beside the weights.
     """
-    embeddings = torch.empty((len(fold.rows), fold.data.subject.shape[1]), device=device)
+    embeddings = torch.empty((len(fold.rows), shapes["projection"][0]), device=device)
     for start in range(0, len(fold.rows), 8192):
         chunk = slice(start, start + 8192)
-        embeddings[chunk] = torch.from_numpy(fold.data.subject[fold.rows[chunk]])
+        embeddings[chunk] = torch.from_numpy(read(fold.rows[chunk]))
     owners = fold.data.user_of[fold.rows]
     weights = {
         name: torch.from_numpy(xavier_weights(shape, rng)).to(device).requires_grad_()
@@ -98,7 +101,7 @@ def train_weights(
         return torch.from_numpy(indices).to(device)
 
     def arrays() -> Arrays:
-        return {name: weight.detach().cpu().numpy().copy() for name, weight in weights.items()}
+        return fixed | {name: weight.detach().cpu().numpy().copy() for name, weight in weights.items()}
 
     for epoch, batches in zip(range(epoch_count), epochs):
         for batch in batches:

@@ -102,9 +102,9 @@ def embed_for_words(
         encoder = load_text_encoder(source, device)
         if meaning is None:
             report = partial(progress, "Reading the photos for words")
-            (meaning,) = embed_in_chunks(
-                lambda images: (encoder.embed(images),), f"meaning {source}", files, checkpoints, report
-            )
+            reader = f"meaning and texture {source}"
+            meaning, texture = embed_in_chunks(encoder.embed, reader, files, checkpoints, report)
+            data = replace(data, texture=texture)
         usual = builtin_datasets.builtin_vocabulary()
         if source == DEFAULT_TEXT_ENCODER and usual.table.equals(phrases):
             vocabulary = usual
@@ -117,7 +117,10 @@ def embed_for_words(
 def with_word_embeddings(
     data: PhotoData, source: str, meaning: np.ndarray, vocabulary: Vocabulary
 ) -> PhotoData:
-    """Return the dataset with these embeddings of its photos and phrases, under a new fingerprint."""
+    """Return the dataset with these embeddings of its photos and phrases, under a new fingerprint.
+
+    The photos' texture comes from the same pass as their meaning, so the fingerprint need not cover it.
+    """
     content = fingerprint(data.info.fingerprint.encode(), meaning, vocabulary.table, vocabulary.vectors)
     info = replace(data.info, fingerprint=content, text_encoder=source)
     return replace(data, info=info, meaning=meaning, vocabulary=vocabulary)

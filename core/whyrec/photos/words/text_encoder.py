@@ -1,4 +1,8 @@
-"""A SigLIP or CLIP model, which puts photos and text in one space. A vector there is a `meaning`."""
+"""A SigLIP or CLIP model, which puts photos and text in one space. A vector there is a `meaning`.
+
+A photo's `texture` is the mean of its patches a third of the way through the model's image half. That depth
+told photographers apart best, on the validation photos of `flowers`.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -52,20 +56,23 @@ class TextEncoder:
         self.name, self.device = name, device
         self.network = network.eval().to(device)
 
-    def embed(self, images: Sequence[Image.Image]) -> np.ndarray:
-        """Embed whole images, with no crop, as unit vectors, float16 [photos, n]."""
+    def embed(self, images: Sequence[Image.Image]) -> tuple[np.ndarray, np.ndarray]:
+        """Return the meaning, a unit vector, and the texture of whole images, both float16 [photos, n]."""
 
-        def features(batch: Sequence[Image.Image]) -> Any:
+        def features(batch: Sequence[Image.Image]) -> tuple[Any, ...]:
             whole = [image.resize((self.side, self.side), Image.Resampling.BICUBIC) for image in batch]
             pixels = self.processor.image_processor(whole, return_tensors="pt")
-            return self.network.get_image_features(**pixels.to(self.device))
+            output = self.network.get_image_features(**pixels.to(self.device), output_hidden_states=True)
+            layers = output.hidden_states
+            return output.pooler_output, layers[len(layers) // 3].mean(dim=1)
 
-        return self._in_batches(features, images)
+        meaning, texture = self._in_batches(features, images)
+        return unit(meaning).astype(np.float16), texture.astype(np.float16)
 
     def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
         """Embed texts as unit vectors, float16 [texts, n]."""
 
-        def features(batch: Sequence[str]) -> Any:
+        def features(batch: Sequence[str]) -> tuple[Any, ...]:
             # SigLIP was trained on text padded to full length, with no mask. CLIP never reads past the end.
             tokens = self.processor.tokenizer(
                 list(batch),
@@ -74,21 +81,25 @@ class TextEncoder:
                 truncation=True,
                 return_tensors="pt",
             )
-            return self.network.get_text_features(input_ids=tokens["input_ids"].to(self.device))
+            return (
+                self.network.get_text_features(input_ids=tokens["input_ids"].to(self.device)).pooler_output,
+            )
 
-        return self._in_batches(features, texts)
+        return unit(self._in_batches(features, texts)[0]).astype(np.float16)
 
     def embed_wish(self, text: str) -> np.ndarray:
         """Embed a user's own words, with the prompt that the vocabulary's phrases have."""
         return self.embed_texts([PROMPT + text])[0]
 
-    def _in_batches(self, features: Callable[[Any], Any], inputs: Sequence[Any]) -> np.ndarray:
+    def _in_batches(
+        self, features: Callable[[Any], tuple[Any, ...]], inputs: Sequence[Any]
+    ) -> list[np.ndarray]:
         import torch
 
         size = 64 if self.device == "cuda" else 8
         with torch.inference_mode():
-            batches = [features(inputs[at : at + size]).pooler_output for at in range(0, len(inputs), size)]
-        return unit(torch.cat(batches).cpu().numpy()).astype(np.float16)
+            batches = [features(inputs[at : at + size]) for at in range(0, len(inputs), size)]
+        return [torch.cat(parts).cpu().numpy() for parts in zip(*batches)]
 
 
 @lru_cache(maxsize=1)

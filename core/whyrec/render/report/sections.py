@@ -21,7 +21,7 @@ from whyrec.purchases.run import PurchaseRun
 from whyrec.render import card, costs, markup, photo_gallery, photo_reasons
 from whyrec.render.charts import clauses, scores, shapley, training
 from whyrec.render.default_examples import example_customer, example_visit
-from whyrec.render.markup import count, fill, join, lead_html, note_html, only_if
+from whyrec.render.markup import count, fill, join, lead_html, note_html
 from whyrec.render.report.own_model_section import own_model_section
 from whyrec.runs.run import HEADLINE
 
@@ -89,28 +89,24 @@ def _photo_section(run: PhotoRun, user: str, item: str) -> Iterable[Markup]:
         yield lead_html("Every photo of <b>{}</b> is <b>{}</b>’s own, so none is new to them.", item, user)
         return
     pick = others["photo"].iloc[0]
-    if data.vocabulary:
-        reasons = run.reasons(user, pick)
-        yield lead_html("{}", photo_reasons.pick_sentence(reasons, run.label, user, item))
-        first = photo_gallery.card(data, pick, f"For {user}", item, style="wr-first")
-        why = photo_reasons.reason_list(data, reasons, run.label)
-        yield fill('<div class="wr-why">{}{}</div>', first, why)
-    else:
-        yield lead_html("At <b>{}</b>, {} shows <b>{}</b> the first of these.", item, run.label, user)
+    reasons = run.explain(user, pick)
+    yield lead_html("{}", photo_reasons.pick_sentence(run.reasons(user, pick), run.label, user, item))
+    yield photo_reasons.explanation(data, pick, reasons)
     best = []
-    for place, photo in enumerate(others["photo"].iloc[:5], 1):
-        if place > 1 or not data.vocabulary:
-            heading = f"Number {place} of {len(others):,}"
-            detail = photo_reasons.short_reason(run.reasons(user, photo), "their") if data.vocabulary else ""
-            best.append(photo_gallery.card(data, photo, heading, "", detail, only_if(place == 1, "wr-first")))
+    for place, photo in enumerate(others["photo"].iloc[1:5], 2):
+        detail = photo_reasons.short_reason(run.reasons(user, photo), "their")
+        best.append(photo_gallery.card(data, photo, f"Number {place} of {len(others):,}", "", detail))
     yield photo_gallery.gallery(best, 230)
-    own = run.closest(user, pick)["photo"][:_PHOTOS].tolist()
-    if data.vocabulary:
-        # Each photo that stands beside a phrase is here too, with its credit.
-        own = list(dict.fromkeys([*own, *(photo for photos in reasons["photos"] for photo in photos[:3])]))
+    # Each photo that stands beside a reason is here too, with its credit.
+    evidence = [photo for reason in reasons for photo in reason.photos[:3]]
+    own = dict.fromkeys([*run.closest(user, pick)["photo"][:_PHOTOS], *evidence])
     tiles = (photo_gallery.tile(data, photo, caption=photo_gallery.credit(data, photo)) for photo in own)
     heading = f"{user}’s own photos, the most like it first"
     yield fill("<div>{}</div>", photo_gallery.gallery(tiles, 160, heading))
+    if typical := [photo for reason in reasons for photo in reason.typical]:
+        yield note_html(
+            "The recurring look: {}.", markup.join((photo_gallery.credit(data, one) for one in typical), "; ")
+        )
 
 
 def _product_section(run: PurchaseRun, runs: Sequence[PurchaseRun], customer: str) -> Iterable[Markup]:

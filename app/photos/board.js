@@ -1,0 +1,42 @@
+// Shows a board of photos, and reports each press of a button that has a data-action.
+
+const shown = new WeakMap();
+
+const sameButton = (root, { action, value, row }) =>
+  [...root.querySelectorAll("[data-action]")].find(
+    ({ dataset }) => dataset.action === action && dataset.value === value && dataset.row === row,
+  );
+
+// A list that holds the same photos stays scrolled to where it was, and a button keeps the focus.
+function replace(root, html) {
+  const lists = () => [...root.querySelectorAll("[data-scroll]")];
+  const places = new Map(lists().map((list) => [list.dataset.scroll, [list.scrollLeft, list.scrollTop]]));
+  const focused = root.contains(document.activeElement) && document.activeElement.dataset;
+  root.innerHTML = html;
+  for (const list of lists()) {
+    const place = places.get(list.dataset.scroll);
+    if (place?.some(Boolean)) list.scrollTo(...place);
+  }
+  if (focused?.action) sameButton(root, focused)?.focus({ preventScroll: true });
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const root =
+    parentElement.querySelector(".wr-board-root") ??
+    parentElement.appendChild(Object.assign(document.createElement("div"), { className: "wr-board-root" }));
+  if (shown.get(root) !== data.html) replace(root, data.html);
+  shown.set(root, data.html);
+
+  root.onclick = ({ target }) => {
+    const button = target.closest("[data-action]");
+    if (!button) return;
+    if (button.dataset.action === "pick") {
+      if (button.ariaPressed === "true") return;
+      // The mark moves at once. The reasons follow when the server has split the score.
+      for (const other of root.querySelectorAll("[data-action=pick]")) other.ariaPressed = other === button;
+      root.querySelector(".wr-detail")?.classList.add("wr-waiting");
+      shown.delete(root);
+    }
+    setTriggerValue("pressed", { ...button.dataset });
+  };
+}
