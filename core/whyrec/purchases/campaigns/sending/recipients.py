@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 
 from whyrec.arguments import Name, public
+from whyrec.data.ids import positions_in
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import quote_names
 from whyrec.purchases.campaigns.allowed_items import id_mask
 from whyrec.purchases.campaigns.policy import AnyPolicy, Policy
 from whyrec.purchases.campaigns.saved_policy import open_policy, open_shop
+from whyrec.store.corrections.erased_ids import ErasedIds
 from whyrec.store.policies import change_groups, read_groups
 
 GROUPS = SENT, CONTROL, SUPPRESSED = "sent", "control", "suppressed"
@@ -37,6 +39,9 @@ def groups_of(data: PurchaseData, policy: Policy | None) -> pd.Series:
     policy, ids, now = policy or Policy(), data.customers.index, open_shop(data.info.name)
     suppressed = id_mask(ids, {*policy.suppress, *open_policy(data.info.name).suppress})
     suppressed |= ids.isin(now.customers.index[now.unsubscribed])
+    # A run that was opened before an erasure still has those customers.
+    absent = np.flatnonzero(positions_in(now.customers.index, ids) < 0)
+    suppressed[absent] |= ErasedIds.of(data.info.name).among(ids[absent])
     codes = np.where(suppressed, GROUPS.index(SUPPRESSED), in_control(ids, policy.control))
     return pd.Series(pd.Categorical.from_codes(codes, GROUPS), ids)
 
