@@ -31,10 +31,11 @@ def sales_standing(data: PurchaseData, day: int) -> np.ndarray:
     """Return each item's standing in all the sales before `day`, and in their last fortnight, [2, items].
 
     A standing is its rank over the number of items that have ever sold, or infinity if it did not sell then.
+    Items that sold equally share their mean rank, so one sale in a quiet fortnight makes no best seller.
     """
     day = min(day, data.last_day + 1)
     sold = np.array([data.sales(first, day) for first in (data.first_day, day - _FORTNIGHT)])
-    ranks = pd.DataFrame(sold).rank(axis=1, method="min", ascending=False).to_numpy()
+    ranks = pd.DataFrame(sold).rank(axis=1, ascending=False).to_numpy()
     return np.where(sold > 0, ranks / max(1, np.count_nonzero(sold[0])), np.inf)
 
 
