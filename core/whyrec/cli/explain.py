@@ -1,4 +1,4 @@
-"""The commands that ask a purchase model why: reasons, influences, card and explain."""
+"""The commands that ask a purchase model why: reasons, influences, tastes, card and so on."""
 
 from typing import Annotated
 
@@ -54,6 +54,30 @@ def influences(
 def card(dataset: Dataset, settings: Settings = None, seed: Seed = 0, as_json: Json = False) -> None:
     """Print the points of the one-page card."""
     show(train_or_open(dataset, "card", seed, "auto", settings, "purchases").card(), as_json)
+
+
+def tastes(
+    dataset: Dataset,
+    customer: Annotated[
+        str | None, Option(help="List only this customer's, with their own purchases.")
+    ] = None,
+    as_of: AsOf = None,
+    settings: Settings = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """List the tastes that the Tsetlin machine has learned."""
+    table = train_or_open(dataset, "tsetlin", seed, "auto", settings, "purchases").tastes(customer, as_of)
+    counts = {name: table[name].map(len) for name in ("products", "because") if name in table}
+    show(table if as_json else table.assign(**counts), as_json)
+
+
+def ablation(
+    dataset: Dataset, model: Model, settings: Settings = None, seed: Seed = 0, as_json: Json = False
+) -> None:
+    """Give a points model's test figures without each of its parts."""
+    table = train_or_open(dataset, model, seed, "auto", settings, "purchases").ablation()
+    show(table if as_json else table.set_index("part").T.reset_index(names="without"), as_json)
 
 
 def explain(

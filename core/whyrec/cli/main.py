@@ -54,6 +54,8 @@ for command in (
     explain.reasons,
     explain.explain,
     explain.influences,
+    explain.tastes,
+    explain.ablation,
     explain.card,
     plugins.check,
     plugins.compare,

@@ -56,7 +56,7 @@ def test_on_real_sales_a_reason_for_is_good_news_and_one_against_is_bad(model):
                     signs.add(points > 0)
                 if "goes with" in reason:
                     assert all(assistant.holds(f"they bought {name}") for name in re.findall("“.*?”", reason))
-                elif found := re.fullmatch(r"(.* of the “(.+)” products), (.*)", reason):
+                elif found := re.fullmatch(r"(.* of the “(.+)” products), (.*?)( \(\d+ more of .*)?", reason):
                     is_one = item in book.tastes[found[2]]
                     assert assistant.holds(found[1]) and is_one == (found[3] == "and this is another")
                 elif reason != REMAINDER and "does well" not in reason:

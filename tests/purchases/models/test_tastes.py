@@ -90,7 +90,7 @@ def test_a_reason_counts_the_customers_own_products_of_a_taste(run, tables):
     assert set(run.tastes(customer).set_index("taste").loc[taste["taste"], "because"]) == own
     link = "and this is another" if item in taste["products"] else "whose buyers often go on to this"
     reasons = run.reasons(customer, item)
-    assert f"they bought {len(own)} of the “{taste.name}” products, {link}" in set(reasons["reason"])
+    assert reasons["reason"][0].startswith(f"they bought {len(own)} of the “{taste.name}” products, {link}")
     score = run.recommend(customer, 1, exclude_bought=True)["score"][0]
     values = run.explain(customer, item)
     assert reasons["contribution"].sum() == score == pytest.approx(values.base_values + values.values.sum())
@@ -200,3 +200,9 @@ def test_a_shop_with_one_product_a_basket_has_no_tastes(store, tables):
     assert run.tastes().empty and not run.has_tastes and "tastes" not in set(run.ablation()["part"])
     with pytest.raises(whyrec.SettingError, match="has no tastes"):
         whyrec.train("single", "buy-again").tastes()
+
+
+def test_the_command_gives_the_librarys_tables(run, command):
+    assert command("tastes", "tastes", "--json")[1] == run.tastes().to_dict("records")
+    assert run.tastes("c003")["label"][0] in command("tastes", "tastes", "--customer", "c003")[1]
+    assert "first_time_map@12" in command("ablation", "tastes", "tsetlin")[1]

@@ -36,9 +36,7 @@ def list_line(explanation: Explanation) -> str:
     start, start_points = explanation.reasons[0] if explanation.reasons else (None, 0)
     if start != HeadStart(empty_history=True):
         main = explanation.main_reasons()
-        # One taste is enough for a line, since the next is often much like it.
-        further = [reason for reason in main if _is_taste(reason[0])][1:]
-        rows = [(sentence(*reason), reason[1]) for reason in main if reason[1] > 0 and reason not in further]
+        rows = [(sentence(cause, points), points) for cause, points in main if points > 0]
         return "; ".join(in_favour(rows)[:_IN_A_LIST])
     strongest = sorted(explanation.reasons, key=lambda reason: -reason[1])
     lifting = [cause for cause, points in strongest if isinstance(cause, Purchase) and points > 1e-9][:2]
@@ -92,20 +90,18 @@ def _conditions_sentence(cause: Conditions) -> str:
     first, *others = cause.credits
     if cause.sign > 0 and getattr(first.condition.about, "topic", "") == "companions":
         words = _goes_with_sentence(cause.credits)
-    elif cause.sign > 0 and _is_taste(cause):
+    elif cause.sign > 0 and first.condition.about.group == "taste":
         this = f"“{cause.item}”" if cause.item else "this"
         link = f"and {this} is another" if cause.trait else f"whose buyers often go on to {this}"
         words = f"{first.condition.about.statement(first.value)}, {link}"
+        if others:
+            words += f" ({len(others)} more of their tastes {'lead' if others[1:] else 'leads'} to it)"
     else:
         words = _fact_sentence(first, cause)
         if second := _second_fact(first, others):
             subject, _, rest = _fact_sentence(second, cause).partition(" ")
             words += f", and {rest}" if words.startswith(f"{subject} ") else f", and {subject} {rest}"
     return f"“{cause.item}”{words[2:]}" if cause.item and words.startswith("it ") else words
-
-
-def _is_taste(cause: Cause) -> bool:
-    return isinstance(cause, Conditions) and cause.credits[0].condition.about.group == "taste"
 
 
 def _goes_with_sentence(credits: list[Credit]) -> str:

@@ -81,7 +81,7 @@ class RuleExplainer(ClauseExplainer):
 def _topic(condition: Condition) -> Hashable:
     """Return the key under which conditions are gathered into one reason."""
     about = condition.about
-    if isinstance(about, ThresholdFeature) and about.topic not in ("trait", "taste"):
+    if isinstance(about, ThresholdFeature) and about.topic != "trait":
         return about.topic
     return condition.attribute
 

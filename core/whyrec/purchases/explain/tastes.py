@@ -113,8 +113,8 @@ class ShopTastes:
         order = np.argsort(-points.sum(axis=1), kind="stable")
         order = order[points[order].any(axis=1)]
         names = self._data.items["name"].iloc[features.catalogue[order]]
-        by_level = dict(enumerate(points[order].T, 1))
-        return pd.DataFrame({"item": names.index, "name": names.array, **by_level})
+        by_level = pd.DataFrame(points[order], columns=range(1, LEVELS + 1))
+        return pd.DataFrame({"item": names.index, "name": names.array}).join(by_level)
 
     def _held_up(self, taste: int, lifted: np.ndarray, test: Window) -> pd.DataFrame:
         """Compare shares of first purchases, since a taste's customers tend to buy more of everything."""

@@ -50,7 +50,7 @@ class ClauseModel(PurchaseModel):
     def at_version(cls, version: int, settings: Mapping[str, Any]) -> type[Model] | None:
         if version >= cls.version:
             return super().at_version(version, settings)
-        return _earlier_version(cls, version, json.dumps(settings))
+        return _earlier_version(cls, version, json.dumps(settings))  # type: ignore[arg-type]
 
     @classmethod
     def device_for(cls, requested: str) -> str:
