@@ -12,7 +12,7 @@ import whyrec.jobs.queue
 from tests.support import samples
 from tests.support.stores import contents, leftovers, restart, unpack
 from whyrec.errors import DamagedError
-from whyrec.purchases.campaigns.sending.recipients import record_groups
+from whyrec.purchases.campaigns.sending.recipients import groups_of, record_groups
 from whyrec.store import paths
 from whyrec.store.policies import import_stamp
 
@@ -172,6 +172,7 @@ def test_an_erased_customer_is_in_no_file_and_runs_keep_their_meaning(first, sto
 
     assert (done.customers, done.purchases, done.unknown) == (1, len(data.purchases_of(GONE)), ["nobody"])
     assert mentions(store, GONE, "Atlantis") == [] and not list(store.glob("jobs/*/*/job.json"))
+    assert groups_of(data, None)[GONE] == "suppressed"
     after = opened()
     assert whyrec.open_policy("mine").suppress == ("c003",) and import_stamp(after.info) == stamp
     assert after.counts == after.info.counts and after.counts["customers"] == data.counts["customers"] - 1
