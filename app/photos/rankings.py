@@ -79,7 +79,7 @@ class Rankings:
         context.lead(
             "{}", photo_reasons.pick_sentence(table, label, person.name, item, self.place, person.whose)
         )
-        answer = text.join([*map(self._row, range(len(self.runs))), self._influence(), steering])
+        answer = text.join([*map(self._row, range(len(self.runs))), self._influence(self.photo), steering])
 
         def pick(photo: str, row: str) -> None:
             selection.set("photo", photo)
@@ -90,9 +90,10 @@ class Rankings:
             "longer": lambda *_: selection.set("top", str(self.length + 3 * ROW_LENGTH)),
             "light": lambda *_: selection.set("regions", "yes"),
         }
-        place = st.container()
+        # Any message that the encoder is at work goes below the board.
+        room = st.container()
         detail = self._detail(self.photo)
-        with place:
+        with room:
             board.show(photo_board.board(own, answer, detail, liking), "ranking", {**own_actions, **actions})
 
     def _row(self, row: int) -> Markup:
@@ -119,9 +120,9 @@ class Rankings:
             len(table) - len(shown),
         )
 
-    def _influence(self) -> Markup:
+    def _influence(self, photo: str) -> Markup:
         person, run = self.person, self.run
-        table = run.influence(person.request, self.photo, REFITS)
+        table = run.influence(person.request, photo, REFITS)
         lead = photo_reasons.reasons_table(self.reasons)["contribution"].sum()
         return photo_board.influence(
             run.data, table, lead, run.model_label, person.whose, person.pictures, self.item is None

@@ -39,15 +39,11 @@ class PhotoEmbeddings:
     @classmethod
     def stack(cls, parts: Sequence["PhotoEmbeddings"]) -> "PhotoEmbeddings":
         """Join batches of photos into one, which has the views that they all have."""
-        columns: dict[str, Any] = {
-            name: [getattr(part, name) for part in parts] for name in (*VIEWS, "items")
-        }
-        whole = {
-            name: np.concatenate(each)
-            for name, each in columns.items()
-            if all(one is not None for one in each)
-        }
-        return cls(**dict.fromkeys(columns) | whole)
+        joined: dict[str, Any] = {}
+        for name in (*VIEWS, "items"):
+            each = [getattr(part, name) for part in parts]
+            joined[name] = None if any(one is None for one in each) else np.concatenate(each)
+        return cls(**joined)
 
     @classmethod
     def from_new_photo(cls, subject: np.ndarray, *others: np.ndarray | None) -> "PhotoEmbeddings":

@@ -172,15 +172,19 @@ class Comparison:
         return (means > _DISLIKED).any(axis=1)
 
     def shared_traits(self) -> np.ndarray:
-        """Return the photo's traits that the user's photos show unusually often, the surest first."""
+        """Return the photo's traits that the user's photos show too, the surest first.
+
+        Either those photos show a trait unusually often, or the one that is most like this photo shows it.
+        """
         tags = self.target.strengths > 0
         p_values = self.traits.p_values(tags)
         is_theirs = (tags.sum(axis=0) >= (2 if len(tags) > 4 else 1)) & (p_values <= _MAX_P_VALUE)
-        shared = np.flatnonzero(
-            self.shown & is_theirs & self.traits.is_sure(self.target.embeddings).any(axis=0)
-        )
+        sure = self.traits.is_sure(self.target.embeddings)
+        closest = self._most_alike(self.likeness >= _ALIKE)[:1]
+        is_theirs |= (tags & sure)[closest].any(axis=0)
+        shared = np.flatnonzero(self.shown & is_theirs & sure.any(axis=0))
         # A concept that a shared phrase names would say the same thing twice.
-        shared = shared[[self.traits.concept_phrases.get(trait) not in shared for trait in shared]]
+        shared = shared[[self.traits.concept_phrases.get(trait) not in shared for trait in shared.tolist()]]
         return shared[np.argsort(p_values[shared], kind="stable")]
 
     def _trait_reason(self, trait: int, part: float) -> Reason:

@@ -17,8 +17,10 @@ from whyrec.photos.words.text_encoder import no_words_error
 _MIN_Z_SCORE = 1.2
 # and it is within this many of the best phrase of the same group.
 _NEARLY_BEST = 0.25
-# The encoder is sure of a phrase that stands this many above, leads the rest of its group by this many,
-_SURE_Z_SCORE, _SURE_LEAD = 1.5, 0.45
+# The encoder is sure of a phrase that stands this many above,
+_SURE_Z_SCORE = 1.7
+# leads the rest of its group by this many times the logarithm of their number, as one of many wins by luck,
+_SURE_LEAD = 0.18
 # and is this many deviations nearer to the photo than the vocabulary's mean phrase is.
 _SURE_NEARNESS = 0.95
 # A phrase sets photos apart if so many random ones would show it less often than this.
@@ -89,13 +91,9 @@ class PhraseTagger:
         fits, similarity = self._fits(self.z_scores(meanings)), meanings @ self.vectors.T
         is_best = (fits == self._best_of_group(fits)) & (similarity == self._best_of_group(similarity))
         lead = fits - self._best_of_group(np.where(is_best, -np.inf, fits))
+        margin = _SURE_LEAD * np.log(np.bincount(self.group_of)[self.group_of]) * self._group_deviation
         bar = similarity.mean(axis=1, keepdims=True) + _SURE_NEARNESS * similarity.std(axis=1, keepdims=True)
-        return (
-            self.tag(meanings, _SURE_Z_SCORE)
-            & is_best
-            & (lead > _SURE_LEAD * self._group_deviation)
-            & (similarity > bar)
-        )
+        return self.tag(meanings, _SURE_Z_SCORE) & is_best & (lead > margin) & (similarity > bar)
 
     @cached_property
     def base_rates(self) -> np.ndarray:
