@@ -117,7 +117,8 @@ def judge(name: str, shop: Shop, back: int, models: list[str]) -> None:
         for model in dict.fromkeys([*OBVIOUS, *models]):
             kind, *settings = model.split(":")
             settings = dict(setting.split("=") for setting in settings)
-            run = whyrec.train("shop", kind, final=True, validation=False, **settings)
+            seed = int(settings.pop("seed", 0))
+            run = whyrec.train("shop", kind, seed=seed, final=True, validation=False, **settings)
             everything[model], _ = score_lists(run, bought, day, False)
             first_time[model], different = score_lists(run, new, day, True)
             named = share_naming_a_purchase(run, owned.iloc[:EXPLAINED], day)
