@@ -32,7 +32,7 @@ def show() -> None:
     selection = Selection("purchases", following=("add", "swap", "purchase", "clause"))
     scenario = linked_scenario(selection)
     text.keep_room_for_answer()
-    controls = st.grid(5, min_column_width=150)
+    controls = st.grid(6, min_column_width=150)
     context = open_context(controls, selection)
     # A scenario keeps the data that it was made on, even if its dataset has since been imported again.
     if scenario:
@@ -43,6 +43,8 @@ def show() -> None:
         session = EditSession(context, run, customer, context.as_of(run))
         with controls.cell(column_span=2):
             item = context.item(run, customer, rank=3, noun="item to follow")
+        with controls:
+            context.moment()
         before, after = outcome.rankings(session)
         outcome.show_headline(session, item, before, after)
         suggested_edits.show(session)

@@ -15,11 +15,12 @@ from whyrec.render.formats import quality_words
 
 def show_card(context: Context, run: PurchaseRun, customer: str, item: str) -> None:
     """Show the card, with one customer's bands lit for one item."""
-    as_of, lines = context.as_of(run), run.card()["line"].nunique()
+    # The last box holds the products that go with the item.
+    as_of, boxes = context.as_of(run), run.card()["line"].nunique() + 1
     ranking = pd.Index(run.recommend(customer, len(run.catalogue), as_of)["item"])
     text.lead(
-        "This card of {} is a whole recommender. For customer <b>{}</b> {}, it ranks <b>{}</b> number {}.",
-        text.count(lines, "line"),
+        "This {}-box card is a whole recommender. For customer <b>{}</b> {}, it ranks <b>{}</b> number {}.",
+        boxes,
         customer,
         when(as_of),
         context.names[item],

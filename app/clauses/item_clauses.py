@@ -7,6 +7,7 @@ import streamlit as st
 
 from app.common import plots, tables, text
 from app.common.purchase_pickers import Context, when
+from app.common.url_state import visit
 from whyrec import PurchaseRun
 from whyrec.render import clause_evidence
 from whyrec.render.charts.clauses import inclusion
@@ -15,8 +16,6 @@ BANKS = {"shared": "Shared", "own": "Item’s own"}
 LEVELS = {"groups": "Groups", "attributes": "Attributes", "literals": "Literals"}
 ORDERS = {"weight": "Weight", "coverage": "Coverage", "lift": "Lift"}
 FIRST = 30
-# Conditions that fit in one sentence. The paper's clauses can have dozens.
-SPOKEN = 5
 
 
 def show(context: Context, run: PurchaseRun, model: str, customer: str, item: str) -> None:
@@ -39,6 +38,9 @@ def show(context: Context, run: PurchaseRun, model: str, customer: str, item: st
         text.signed(fired["weight"].sum()),
         terms="clause",
     )
+    # Another item's or model's clause of the same name is another rule.
+    if visit().changed & {"dataset", "model", "item"}:
+        context.selection.imply("clause")
     rows, level, focus = _show_filters(context, run, item, table)
     if rows.empty:
         st.info("No clause passes these filters.", icon=":material/filter_alt_off:")
@@ -75,7 +77,7 @@ def show(context: Context, run: PurchaseRun, model: str, customer: str, item: st
         )
     _show_audience(evidence.audience())
     _show_clause_table(run, item, rows)
-    _show_how_it_works(fired)
+    _show_how_it_works(run, item, fired)
 
 
 def _show_filters(
@@ -134,12 +136,10 @@ def _show_filters(
 def _show_clause(run: PurchaseRun, item: str, name: str, customer: str, as_of: pd.Timestamp | None) -> None:
     """Show one clause in words, which of its conditions the customer meets, and how it tested."""
     clause, values = run.item_clauses(item).named(name), run.what_if(customer, as_of).attribute_values(item)
-    who = " and ".join(condition.text for condition in clause.conditions[:SPOKEN])
-    if more := clause.conditions[SPOKEN:]:
-        who += f", and {text.count(len(more), 'more condition')}"
+    more = len(clause.conditions) > clause_evidence.MOST_SPOKEN
     st.html(
-        text.fill("<b>If</b> {}, <b>add {}</b>.", who, text.signed(clause.weight))
-        if who
+        text.fill("<b>If</b> {}, <b>add {}</b>.", clause.summary, text.signed(clause.weight))
+        if clause.conditions
         else text.fill("{}.", text.sentence(clause.text))
     )
     checks = [(condition.holds(values[condition.attribute]), condition) for condition in clause.conditions]
@@ -221,17 +221,18 @@ def _show_clause_table(run: PurchaseRun, item: str, rows: pd.DataFrame) -> None:
             )
 
 
-def _show_how_it_works(fired: pd.DataFrame) -> None:
+def _show_how_it_works(run: PurchaseRun, item: str, fired: pd.DataFrame) -> None:
     """Show how clauses make a score, with those that `fired` as the example."""
     if fired.empty:
         return
     heaviest = fired.loc[fired["weight"].abs().idxmax()]
+    summary = run.item_clauses(item).named(heaviest["clause"]).summary
     up, down = fired["weight"].clip(lower=0).sum(), fired["weight"].clip(upper=0).sum()
     steps = (
         "Each attribute becomes a few yes-or-no questions, such as “at least 3?”.",
         "In training, the clauses that best predict the next purchases are kept, and each gets a weight.",
         f"Clause {heaviest['clause']} is the heaviest that fires here, because "
-        f"{heaviest['text'].replace('; ', ', and ')}. So it adds {text.signed(heaviest['weight'])}.",
+        f"{summary}. So it adds {text.signed(heaviest['weight'])}.",
         f"The clauses that fire give {text.signed(up)} for and {text.signed(down)} against, which makes "
         f"{text.signed(up + down)}. Nothing else enters the score.",
     )

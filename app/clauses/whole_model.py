@@ -37,11 +37,14 @@ def show_pair(context: Context, run: PurchaseRun, items: tuple[str, str]) -> Non
         "for, under every attribute that it uses."
     )
     for column, name, one in zip(st.columns(2, gap="large"), names, evidence):
-        own = one.search().query("bank == 'own'")
+        own, named = one.search().query("bank == 'own'"), run.item_clauses(one.item).named
         column.html(text.label(name) + text.bullets(one.audience()))
         column.html(
             text.label(f"{text.count(len(own), 'clause')} of its own")
-            + text.rows((text.sentence(row.text), text.signed(row.weight)) for row in own[:3].itertuples())
+            + text.rows(
+                (text.sentence(named(row.clause).summary), text.signed(row.weight))
+                for row in own[:3].itertuples()
+            )
         )
 
 

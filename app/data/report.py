@@ -28,14 +28,16 @@ def _choose_dataset(selection: Selection, kind: Kind) -> DatasetInfo | None:
 def show(selection: Selection) -> None:
     """Show the choices for a report, and its download once every model is trained."""
     text.lead("One HTML file with the photos, reasons, rules, leaderboard and costs. It opens offline.")
-    user = item = customer = None
-    with st.grid(3, min_column_width=150):
+    user = item = customer = shop = None
+    with st.grid(4, min_column_width=150):
         if photos := _choose_dataset(selection, "photos"):
             context = PhotoContext(Selection("photos", beside=selection), photos)
             user, item = context.user(), context.item()
-    with st.grid(3, min_column_width=150):
+    with st.grid(4, min_column_width=150):
         if purchases := _choose_dataset(selection, "purchases"):
-            customer = PurchaseContext(Selection("purchases", beside=selection), purchases).customer()
+            shop = PurchaseContext(Selection("purchases", beside=selection), purchases)
+            customer = shop.customer()
+            shop.moment()
         countries = {name: name for name in grid_intensities()}
         country = Selection("efficiency", beside=selection).choose(
             "Electricity grid", "country", countries, WORLD
@@ -44,9 +46,11 @@ def show(selection: Selection) -> None:
         config for info in (photos, purchases) if info for config in default_models.side_by_side_configs(info)
     ]
     runs = waiting.runs_for(configs)
+    # The runs on purchases come last.
+    as_of = shop.as_of(runs[-1]) if shop and runs[-1] else None
     st.download_button(
         "Download the report",
-        partial(_render, runs, user, item, customer, country),
+        partial(_render, runs, user, item, customer, country, as_of),
         "whyrec-report.html",
         "text/html",
         on_click="ignore",

@@ -8,6 +8,7 @@ import streamlit as st
 
 from app.common import first_launch, tables, text, waiting
 from app.common.selection import Selection
+from app.common.url_state import visit
 from app.efficiency import embedding, live_charts, snapshots
 from app.efficiency.snapshots import Snapshot
 from whyrec import DatasetInfo, RunConfig, is_read_only, jobs
@@ -24,6 +25,7 @@ from whyrec.experiments import (
 )
 from whyrec.render import costs
 from whyrec.render.charts import training
+from whyrec.render.default_examples import example_race
 
 STORED_RUNS = "stored"
 _REPLAY_SECONDS = 20
@@ -46,11 +48,9 @@ def choose_race(selection: Selection, info: DatasetInfo) -> TrainingSeries | Non
         for series in races.values()
     }
     now = running_race()
-    latest = next(
-        (key for key, series in races.items() if (now and key == now.id) or all(series.results())),
-        STORED_RUNS,
-    )
-    choice = selection.choose("Showing", "race", names | {STORED_RUNS: "The stored runs"}, latest)
+    latest = now if now and now.id in races else example_race(info)
+    options = names | {STORED_RUNS: "The stored runs"}
+    choice = selection.choose("Showing", "race", options, latest.id if latest else STORED_RUNS)
     if now and choice == now.id:
         selection.imply("race", choice)
     return races.get(choice)
@@ -75,14 +75,25 @@ def _show_start_controls(selection: Selection, info: DatasetInfo) -> None:
     """Show the choice of models and repeats, and the button that starts a race."""
     options = {config.label: config for config in default_models.all_configs(info)}
     default_labels = [config.label for config in default_models.race_configs(info)]
-    busy = running_race() is not None
+    labels = selection.many("entrants", ["dataset"]) or default_labels
+    chosen, busy = [label for label in labels if label in options], running_race() is not None
     with st.container(horizontal=True, vertical_alignment="center"):
         button, key = st.container(width="content"), f"entrants-{info.kind}"
-        with st.popover(text.count(len(st.session_state.get(key, default_labels)), "model"), key="entrants"):
-            chosen = st.multiselect(
-                "Models to race", list(options), default_labels, key=key, width=520, wrap=True
+        visit().show(key, chosen, list(options))
+        with st.popover(text.count(len(chosen), "model"), key="entrants"):
+            st.multiselect(
+                "Models to race",
+                list(options),
+                chosen,
+                key=key,
+                # An empty list would leave the URL, and so mean the default.
+                on_change=lambda: selection.set("entrants", *st.session_state[key] or ["none"]),
+                width=520,
+                wrap=True,
             )
-        thrice = st.toggle("Three runs each", help="Shows whether a difference is within noise.")
+        thrice = selection.toggle(
+            "Three runs each", "thrice", help="Shows whether a difference is within noise."
+        )
     if button.button(
         "Start a race", icon=":material/play_arrow:", type="primary", disabled=busy or not chosen
     ):

@@ -39,12 +39,13 @@ def show(question: Question, runs: Sequence[PurchaseRun]) -> None:
     """Show the beeswarm, the waterfall and the importance bars of each run."""
     exact = all(run.explainer.exact.attribution for run in runs)
     crowd = question.crowd[: EXACT_CUSTOMERS if exact else SAMPLED_CUSTOMERS]
-    lead, swarms, notes = st.container(), st.columns(len(runs), gap="medium"), st.container()
-    st.subheader("One customer, and everyone", anchor=False)
-    details, tops = st.columns(2, gap="medium"), []
+    lead, swarms, notes = st.container(), st.columns(2, gap="medium"), st.container()
+    details, tops = st.columns(len(runs), gap="medium"), []
+    # A single run has room for its waterfall beside the dots that open it.
+    waterfalls = swarms[1:] if len(runs) == 1 else details
     for index, run in enumerate(runs):
         label = run.config.label
-        with details[index]:
+        with waterfalls[index]:
             if one := waiting.attribution_for(
                 run, [question.customer], question.item, question.as_of, f"one-{index}"
             ):
@@ -74,9 +75,9 @@ def show(question: Question, runs: Sequence[PurchaseRun]) -> None:
                 "Shapley values of the most important attributes",
                 partial(question.context.selection.set, "customer"),
             )
-        with details[1 if len(runs) == 1 else index]:
+        with details[index]:
             plots.show(
-                charts.importance(result, result.ranking[:ROWS], run.model),
+                charts.importance(result, result.ranking[:ROWS]),
                 f"importance-{index}",
                 "Each attribute's mean effect",
             )
@@ -94,7 +95,7 @@ def show(question: Question, runs: Sequence[PurchaseRun]) -> None:
             )
     with notes:
         text.note(
-            "Each dot is one Shapley value of a customer {}; click one to open them below. Right of zero, "
+            "Each dot is one Shapley value of a customer {}; click one for their waterfall. Right of zero, "
             "the attribute raises their score. A score ranks items for a customer who comes back. The values "
             "describe the model, not what causes a purchase.",
             when(question.as_of),

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
+from types import UnionType
 from typing import Annotated
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
@@ -33,6 +34,11 @@ class EditHistory:
     def undone(self) -> "EditHistory":
         """Return the history without its last step."""
         return EditHistory(self.steps[:-1])
+
+    def without(self, kind: type | UnionType) -> "EditHistory":
+        """Return the history without the edits of one type."""
+        steps = (tuple(edit for edit in step if not isinstance(edit, kind)) for step in self.steps)
+        return EditHistory(tuple(filter(None, steps)))
 
     def to_texts(self) -> list[str]:
         """Return a short JSON text for each step, for a link."""

@@ -104,7 +104,7 @@ def _changed_rules(session: EditSession, item: str) -> Markup:
     for customer in (session.original, session.edited):
         fired = customer.fired_clauses(item)
         points.append({clause.name: clause.weight for clause in fired})
-        texts |= {clause.name: clause.text.replace("; ", ", and ") for clause in fired}
+        texts |= {clause.name: clause.summary for clause in fired}
     before, after = points
     moves = {name: move for name in texts if (move := after.get(name, 0) - before.get(name, 0))}
     order = sorted(moves, key=lambda name: -abs(moves[name]))

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from app.common import text
+from app.common.url_state import visit
 from app.what_if.state import EditSession
 from whyrec import ClauseEdit, edit_clauses, is_read_only
 from whyrec.render.formats import day_words
@@ -22,17 +23,19 @@ def _effect(run_id: str, edits: str, _session: EditSession) -> tuple[dict[str, f
 
 def show(session: EditSession, item: str, results: Any) -> None:
     """Show the controls that mute or reweight rules, and what that does to everyone."""
-    run, selection = session.edited_run, session.context.selection
+    run, selection = session.run, session.context.selection
+    # The choices are the unedited model's, so that a second click on Mute meets the same rule.
     clauses = run.clauses(item, session.record, session.as_of).set_index("clause")
     kinds = {"clause": "One rule"} if len(clauses) else {}
     whole = "A whole line" if run.has_card else "All that use a fact"
     if selection.switch("Edit", "rule", kinds | {"attribute": whole}) == "clause":
         _edit_one_rule(session, item, clauses)
-    elif used := session.edited.attributes_in_use(item):
-        st.selectbox("Fact", used, key="muted fact")
+    elif used := session.original.attributes_in_use(item):
+        fact = st.selectbox("Fact", used, key="muted fact")
         st.button(
             "Mute",
             type="primary",
+            disabled=fact not in session.edited.attributes_in_use(item),
             on_click=lambda: session.push(ClauseEdit(attribute=st.session_state["muted fact"])),
         )
     if session.history.clause_edits:
@@ -47,11 +50,15 @@ def _edit_one_rule(session: EditSession, item: str, clauses: pd.DataFrame) -> No
         for row in clauses.itertuples()
     }
     heaviest = clauses["weight"].where(clauses["fires"], 0).idxmax()
+    if visit().changed & {"dataset", "model", "item"}:
+        session.context.selection.imply("clause")
     name = session.context.selection.choose("Rule of the followed item", "clause", labels, heaviest)
-    clause = clauses.loc[name]
+    edited = session.edited_run.clauses(item, session.record, session.as_of).set_index("clause")
+    clause = (edited if name in edited.index else clauses.assign(weight=0.0)).loc[name]
     text.note(
-        "If {}, add {}. It is {}, and {} for this customer.",
-        clause["text"].replace("; ", " and "),
+        "{}If {}, add {}. It is {}, and {} for this customer.",
+        text.only_if(not clause["weight"], "Muted. "),
+        session.run.item_clauses(item).named(name).summary,
         text.signed(clause["weight"]),
         "shared by all items" if clause["bank"] == "shared" else "this item’s own",
         "fires" if clause["fires"] else "does not fire",
@@ -61,7 +68,8 @@ def _edit_one_rule(session: EditSession, item: str, clauses: pd.DataFrame) -> No
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.number_input("Weight", value=float(clause["weight"]), step=step, format="%g", key=key, width=130)
         st.button("Reweight", on_click=lambda: session.push(ClauseEdit(name, st.session_state[key], owner)))
-        st.button("Mute", type="primary", on_click=session.push, args=(ClauseEdit(name, 0.0, owner),))
+        mute = ClauseEdit(name, 0.0, owner)
+        st.button("Mute", type="primary", disabled=not clause["weight"], on_click=session.push, args=(mute,))
 
 
 def _show_effect_on_everyone(session: EditSession) -> None:

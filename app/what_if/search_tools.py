@@ -42,16 +42,17 @@ def show_why_not(session: EditSession, item: str, results: Any) -> None:
     if ways.only_itself:
         text.note("The only way found is for them to have bought the item itself.")
     options = [option for search in ways.searches for option in search.options]
-    for number, option in enumerate(options[:3]):
+    goal = "It would be first" if top == 1 else f"It would be in the top {top}"
+    if not options:
+        goal = f"It would rise from number {first.rank} to {first.closest_rank}"
+    for number, option in enumerate(filter(None, options[:3] or [first.closest])):
         condition = edits_as_condition(option, names)
         with st.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):
-            st.html(
-                text.fill("It would be {} if {}.", "first" if top == 1 else f"in the top {top}", condition)
-            )
+            st.html(text.fill("{} if {}.", goal, condition))
             kind: Any = "secondary" if number else "primary"
             st.button("Apply", key=f"option-{number}", type=kind, on_click=session.push, args=tuple(option))
     if not options:
-        st.info(describe_failed_search(first), icon=":material/search_off:")
+        text.note("{}", describe_failed_search(first))
     else:
         text.note(
             "New purchases come before changes to the past. Each was checked by scoring it. {}",

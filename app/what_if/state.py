@@ -8,11 +8,22 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from app.common import text
 from app.common.purchase_pickers import Context
 from app.common.selection import Selection
 from app.common.url_state import visit
 from app.what_if.edit_history import AnyEdit, EditHistory
-from whyrec import PurchaseRun, Scenario, WhyrecError, jobs, open_scenario, run_config, save_scenario
+from whyrec import (
+    ClauseEdit,
+    Edit,
+    PurchaseRun,
+    Scenario,
+    WhyrecError,
+    jobs,
+    open_scenario,
+    run_config,
+    save_scenario,
+)
 
 _OWNERS = ("dataset", "model", "customer", "as_of")
 # A longer link could be refused on its way.
@@ -61,11 +72,25 @@ class EditSession:
         selection = self.context.selection
         self.original = self.run.what_if(self.customer, self.as_of)
         try:
-            self._apply(EditHistory.from_texts(selection.many("edits", _OWNERS)))
+            self._apply(self._history_in_view())
         except WhyrecError as error:
-            selection.warn(f"The link’s edits are left out. {error}")
+            selection.warn(f"The edits are left out. {error}")
             selection.imply("edits")
             self._apply(EditHistory())
+
+    def _history_in_view(self) -> EditHistory:
+        """Return the view's edits. Those that belong to a choice that has just changed go, with a notice."""
+        selection, changed = self.context.selection, visit().changed
+        earlier = visit().view.choices.get("edits", ())
+        history = EditHistory.from_texts(selection.many("edits", _OWNERS) or earlier)
+        for owner, kind in (("dataset", AnyEdit), ("model", ClauseEdit), ("customer", Edit)):
+            kept = history.without(kind) if owner in changed else history
+            if lost := len(history.made) - len(kept.made):
+                notice = f"Left out: {text.count(lost, 'edit')} to the last {owner}. Go Back to return to it."
+                selection.warn(notice, "history")
+            history = kept
+        selection.imply("edits", *history.to_texts())
+        return history
 
     def _apply(self, history: EditHistory) -> None:
         """Work out the edited run and customer, or raise if one of the edits cannot be made."""
@@ -86,14 +111,20 @@ class EditSession:
 
     def push(self, *edits: AnyEdit) -> None:
         """Make the edits, unless one cannot be made. The page then says why."""
-        history = self.history.after(*edits)
+        # On a copy, because a second click may reach this session before the page is drawn again.
+        history, trial = self.history.after(*edits), copy(self)
         try:
-            # On a copy, because a second click may reach this session before the page is drawn again.
-            copy(self)._apply(history)
+            trial._apply(history)
         except WhyrecError as error:
             st.session_state["refused"] = str(error)
             return
-        if len(history.steps) > _MOST_STEPS:
+        only_moves = all(isinstance(edit, Edit) and edit.kind in ("redate", "swap") for edit in edits)
+        if only_moves and len(trial.edited.record.items) < len(self.edited.record.items):
+            st.session_state["refused"] = (
+                "This customer already has that item on that day, and the two would count as one purchase. "
+                "Choose another, or remove this one."
+            )
+        elif len(history.steps) > _MOST_STEPS:
             st.session_state["refused"] = f"A link holds at most {_MOST_STEPS} edits. Undo some, or reset."
         else:
             self._write_to_url(history)

@@ -5,7 +5,7 @@ import pandas as pd
 import whyrec
 from app.efficiency import machine
 from tests.support import samples
-from tests.support.pages import figures, lead, markup
+from tests.support.pages import figures, lead, markup, view
 
 
 def test_a_race_shows_one_contest_at_a_time(store, open_page):
@@ -20,6 +20,13 @@ def test_a_race_shows_one_contest_at_a_time(store, open_page):
     today, paper = shown(), shown(contest="paper")
     assert today[1] == {"Buy again"} and len(paper[1]) == 2 and "Tsetlin (paper)" in paper[1]
     assert paper[0].startswith("Readable rules cost") and "energy" in paper[0]
+
+
+def test_the_choice_of_models_to_race_survives_a_reload(open_page):
+    page = open_page("efficiency", train=False, dataset="shop")
+    for chosen in (page.multiselect[0].options[:2], []):
+        page.multiselect[0].set_value(chosen).run()
+        assert open_page("efficiency", train=False, **view(page)).multiselect[0].value == chosen
 
 
 def test_this_machine_gives_its_commands_but_not_to_a_read_only_dashboards_visitors(open_page, monkeypatch):

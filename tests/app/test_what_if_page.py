@@ -40,11 +40,44 @@ def test_a_suggestion_works_and_its_link_reproduces_it_for_another_visitor(open_
 def test_a_muted_clause_shows_its_effect_and_is_saved_as_a_run_that_pages_offer(open_page):
     page = open_page("what_if", dataset="shop", customer="c010", tool="rules")
     press(page, "Mute")
-    assert "Validation MAP@12" in markup(page) and "in place of" in markup(page)
+    assert "MAP@12 moves by" in markup(page) and "in place of" in markup(page)
     press(page, "Save as a new run")
     saved = whyrec.list_runs()["id"][0]
     assert saved in page.success[0].value
     assert not open_page("recommendations", dataset="shop", model=saved).warning
+
+
+@pytest.mark.parametrize("rule", ["clause", "attribute"])
+def test_a_second_click_on_mute_meets_the_muted_rule(open_page, rule):
+    page = open_page("what_if", dataset="shop", customer="c010", tool="rules", rule=rule)
+    before = page.selectbox[-1].value
+    press(page, "Mute")
+    assert page.selectbox[-1].value == before
+    assert next(button for button in page.button if button.label == "Mute").disabled
+
+
+def test_another_model_keeps_the_customers_edits_and_owns_up_to_the_rest(open_page):
+    open_page("what_if", dataset="shop", model="card")
+    edits = ['[{"kind":"blank"}]', '[{"clause":"S1","weight":0.0}]']
+    page = open_page("what_if", dataset="shop", model="tsetlin", edits=edits, as_of="latest")
+    assert page.selectbox(key="purchases-as_of").value == "latest"
+    page.selectbox(key="purchases-model").select("card").run()
+    assert view(page)["edits"] == edits[0] and lead(page).startswith("After 1 edit")
+    assert "1 edit to the last model" in page.warning[0].value
+
+
+def test_a_purchase_is_not_moved_onto_another_of_its_item(open_page):
+    edits = [f'[{{"kind":"add","item":"i01","date":"2020-01-0{day}"}}]' for day in (1, 2)]
+    move = {"edit": "redate", "purchase": "2020-01-01:i01", "day": "2020-01-02"}
+    page = open_page("what_if", dataset="shop", edits=edits, **move)
+    press(page, "Apply")
+    assert "already has that item" in page.warning[0].value and view(page)["edits"] == edits
+
+
+def test_another_item_lets_go_of_the_chosen_clause(open_page):
+    page = open_page("clauses", dataset="shop", view="item", item="i01", clause="S2")
+    page.selectbox(key="purchases-item").select("i02").run()
+    assert "clause" not in view(page) and view(page)["item"] == "i02"
 
 
 def test_slow_explanations_come_from_a_job_and_are_labelled(open_page):

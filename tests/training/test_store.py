@@ -141,5 +141,10 @@ def test_a_store_of_release_5f9fc15_gives_the_answers_that_it_gave(store):
     found = stores.answers(expected.pop("scenario"))
     # That release left unsaid that an item was popular only in the last fortnight.
     found = json.loads(json.dumps(found).replace(" this fortnight", ""))
+    # It also split the paper's model's score among more reasons, which had the same sum.
+    for answers in (found, expected):
+        (paper,) = (run for name, run in answers["runs"].items() if name.startswith("tsetlin-paper"))
+        paper["reasons"] = sum(paper["reasons"]["contribution"])
+        del paper["analyst"]["reasons"]
     assert flattened(found) == pytest.approx(flattened(expected), abs=1e-4, nan_ok=True)
     assert set(whyrec.list_runs()["problem"]) == {""}

@@ -3,10 +3,16 @@
 import pandas as pd
 from markupsafe import Markup
 
+from whyrec.purchases.explain.clauses import SPOKEN
 from whyrec.purchases.explain.evidence import ENOUGH, Evidence, peers
 from whyrec.render import markup
 
-LIFT_HELP = f"How much more often than all customers those bought it. It needs {ENOUGH} customers."
+# A clause with more conditions is cut short in a sentence, so a page must list them.
+MOST_SPOKEN = SPOKEN
+LIFT_HELP = (
+    "How much more often its customers bought the item than their peers did. The peers are all customers, "
+    f"or, for a clause about first purchases, all who were new to the item. It needs {ENOUGH} customers."
+)
 
 
 def clause_rates(evidence: Evidence, clause: str) -> Markup:
@@ -16,6 +22,8 @@ def clause_rates(evidence: Evidence, clause: str) -> Markup:
     if row["customers"]:
         rate, whom = peers(evidence, clause)
         facts += [("Of those, bought it", f"{row['rate']:.1%}"), (f"Of {whom}, bought it", f"{rate:.1%}")]
+    if row["customers"] >= ENOUGH and pd.notna(row["lift"]):
+        facts.append(("Lift", f"{row['lift']:.1f}×"))
     return markup.label("In the test window") + markup.rows(facts)
 
 

@@ -136,7 +136,7 @@ def embedding_sample_note(embedding: EmbeddingCost) -> str:
 
 
 def scorecard(results: Sequence[RunSummary], grams_per_kwh: float) -> Markup:
-    """Return an HTML table of each purchase model's hit rate and CO2, for each comparison group.
+    """Return an HTML table of each purchase model's CO2 and hit rate, for each comparison group.
 
     A hit is a first suggestion that was bought.
     """
@@ -152,10 +152,10 @@ def scorecard(results: Sequence[RunSummary], grams_per_kwh: float) -> Markup:
             emitted = amount(None if kwh is None else kwh * grams_per_kwh, GRAMS)
             hint = f"{result.label}: {amount(result.cost['seconds'], SECONDS)}. {group.about}"
             bought, share = f"{100 * result.metrics['map@1']:.0f}", f"{(kwh or 0) / most_kwh:.0%}"
-            rows.append(fill(_ROW, hint, name, bought, share, model_colour(result.model), emitted))
+            rows.append(fill(_ROW, hint, name, share, model_colour(result.model), emitted, bought))
         parts.append(fill('<table class="wr-scores">{}</table>', join(rows)))
     return fill('<div class="wr-stack">{}</div>', join(parts))
 
 
-_HEADINGS = '<caption>{}</caption><tr><th>Model</th><th>Hits in 100</th><th colspan="2">{}</th></tr>'
-_ROW = '<tr title="{}"><td>{}</td><td>{}</td><td><i style="width:{};background:{}"></i></td><td>{}</td></tr>'
+_HEADINGS = '<caption>{}</caption><tr><th>Model</th><th colspan="2">{}</th><th>Hits in 100</th></tr>'
+_ROW = '<tr title="{}"><td>{}</td><td><i style="width:{};background:{}"></i></td><td>{}</td><td>{}</td></tr>'

@@ -1,12 +1,20 @@
-"""Choosing the user or customer that a page or a report opens on."""
+"""Choosing the user, customer or race that a page or a report opens on."""
 
 from functools import lru_cache
 
 import numpy as np
 
+from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.time_windows import PredictionTask, ProtocolSettings
+from whyrec.experiments.races import list_races
+from whyrec.experiments.series import TrainingSeries
+
+
+def example_race(info: DatasetInfo) -> TrainingSeries | None:
+    """Return the dataset's latest race that ran to its end, if any did."""
+    return next((series for series in list_races(info) if all(series.results())), None)
 
 
 @lru_cache(maxsize=8)

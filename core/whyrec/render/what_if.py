@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from whyrec.data.dates import day_words
-from whyrec.purchases.what_if.counterfactuals import MOST_EDITS, Counterfactuals
+from whyrec.purchases.what_if.candidate_edits import MOST_EDITS
+from whyrec.purchases.what_if.counterfactuals import Counterfactuals
 from whyrec.purchases.what_if.customer_edits import Edit
 from whyrec.purchases.what_if.suggestions import Obstacles
 
@@ -23,17 +24,15 @@ def edits_as_condition(edits: Sequence[Edit], names: pd.Series) -> str:
 def describe_failed_search(search: Counterfactuals) -> str:
     """Say how much a search that found nothing tried, and what it proved."""
     return (
-        f"None found. The search tried {search.tried:,} sets of {search.edits} possible edits, with up "
-        f"to {MOST_EDITS} in a set. It proved that none of {search.proved} or fewer works."
+        f"{'That is the closest found' if search.closest else 'No edit was found that lifts it'}. The search "
+        f"tried {search.tried:,} sets of {search.edits} possible edits, with up to {MOST_EDITS} in a set. It "
+        f"proved that none of {search.proved} or fewer gets it there."
     )
 
 
 def describe_obstacles(obstacles: Obstacles) -> list[tuple[str, float]]:
     """Return a sentence, and its points, for each rule that holds an item back."""
-    against = [
-        (f"Marked down because {clause.text.replace('; ', ' and ')}", clause.weight)
-        for clause in obstacles.against
-    ]
+    against = [(f"Marked down because {clause.summary}", clause.weight) for clause in obstacles.against]
     missed = [
         (f"It misses a rule that asks that {condition.text}", clause.weight)
         for clause, condition in obstacles.missed

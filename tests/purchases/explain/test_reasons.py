@@ -86,3 +86,13 @@ def test_repeats_and_new_items_are_listed_apart():
     assert new["item"].tolist() == run.recommend("c002", 3, exclude_bought=True)["item"].tolist()
     assert whole[new["rank"] - 1].tolist() == new["item"].tolist()
     assert list(run.repeats_and_new({}, 3, None)) == ["New to them"]
+
+
+def test_the_papers_model_names_its_starting_score_and_keeps_its_sentences_short():
+    run = whyrec.train("shop", "tsetlin-paper")
+    best = run.recommend("c002", 12)
+    tables = [run.reasons("c002", item).set_index("reason")["contribution"] for item in best["item"]]
+    assert sum(abs(table.get(REMAINDER, 0)) for table in tables) < sum(t.abs().sum() for t in tables) / 5
+    clauses = [clause for item in best["item"] for clause in run.item_clauses(item).clauses]
+    longest = max(clauses, key=lambda clause: len(clause.conditions))
+    assert longest.summary.endswith(f", and {len(longest.conditions) - 2} more conditions hold")

@@ -6,6 +6,7 @@ import pytest
 import whyrec
 from app.what_if.edit_history import EditHistory
 from whyrec import ClauseEdit, Edit
+from whyrec.purchases.explain.evidence import peers
 from whyrec.render.what_if import edits_as_condition
 
 
@@ -102,3 +103,25 @@ def test_edits_in_one_sentence_and_in_a_link():
         .after(Edit("swap", "1", "2024-01-01", value="007"))
     )
     assert EditHistory.from_texts(history.to_texts()) == history
+
+
+def test_a_search_that_falls_short_gives_its_closest_edits(monkeypatch):
+    monkeypatch.setattr("whyrec.purchases.what_if.counterfactuals.MOST_EDITS", 1)
+    run = whyrec.train("shop", "card")
+    last = run.recommend("c010", 100)["item"].iloc[-1]
+    search = run.counterfactuals("c010", last, top=1)
+    after = run.recommend(run.record("c010", search.closest), 100)["item"].tolist()
+    assert not search.options and after.index(last) + 1 == search.closest_rank < search.rank
+
+
+def test_having_bought_the_item_is_one_player_and_lift_is_against_peers():
+    run = whyrec.train("shop", "card")
+    item = next(item for item in run.catalogue if (run.evidence(item).table["bank"] == "own").any())
+    values = run.explain(run.data.customers.index[:40], item)
+    assert not values[:, f"Bought “{run.data.items['name'][item]}”"].values.any()
+    assert values[:, "Times bought"].values.any()
+    evidence = run.evidence(item)
+    table = evidence.table.query("rate > 0")
+    baselines = [peers(evidence, clause) for clause in table["clause"]]
+    assert (table["rate"] / table["lift"]).tolist() == pytest.approx([rate for rate, _ in baselines])
+    assert {whom for _, whom in baselines} == {"all", "all who were new to it"}

@@ -10,6 +10,7 @@ from whyrec.purchases.features.attributes import spoken
 from whyrec.purchases.features.readable.threshold_features import Count, Recency, ThresholdFeature
 
 REMAINDER = "everything else"
+_AVERAGE_ITEM = "the score of an average item, to start from"
 # A sentence names a second fact if that earned this share of what the first did.
 _SECOND = 0.1
 _IN_A_LIST = 3
@@ -28,7 +29,7 @@ def reasons_table(explanation: Explanation) -> pd.DataFrame:
 
 def in_favour(rows: Iterable[tuple[str, float]]) -> list[str]:
     """Keep, of the rows of a `reasons_table`, the sentences that speak for the item."""
-    return [words for words, points in rows if points > 0 and words != REMAINDER]
+    return [words for words, points in rows if points > 0 and words not in (REMAINDER, _AVERAGE_ITEM)]
 
 
 def list_line(explanation: Explanation) -> str:
@@ -67,6 +68,12 @@ def sentence(cause: Cause, points: float, is_contrast: bool = False) -> str:
             return attribute.statement(value) + (f", which suits {side} better" if is_contrast else "")
         case reasons.LatentTaste(group):
             return f"it {'suits' if is_for else 'does not suit'} {_TASTES[group]}"
+        case reasons.LatestPurchases(attribute, value):
+            noun = "timing" if attribute.unit == " days" else attribute.family.partition(": ")[2]
+            main = "" if pd.isna(value) else f" ({attribute.show(value)}, most of all)"
+            return f"the {noun} of their latest purchases counts {'for' if is_for else 'against'} it{main}"
+        case reasons.AverageItem():
+            return _AVERAGE_ITEM
         case Purchase(name, times, is_this_item):
             words = f"they bought “{name}”"
             if is_this_item:

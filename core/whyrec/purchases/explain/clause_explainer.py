@@ -11,10 +11,12 @@ from whyrec.purchases.explain.explainer import Exactness
 from whyrec.purchases.explain.model_agnostic import ModelAgnosticExplainer, ValuesOf
 from whyrec.purchases.explain.reasons import (
     AttributeValue,
+    AverageItem,
     Differences,
     Explanation,
     HeadStart,
     LatentTaste,
+    LatestPurchases,
     Reason,
 )
 from whyrec.purchases.explain.scorer import ClauseScorer
@@ -39,14 +41,28 @@ class ClauseExplainer(ModelAgnosticExplainer):
     def exact(self) -> Exactness:
         return Exactness(reasons=True, attribution=True, influences=False)
 
+    def _players(self, place: int) -> np.ndarray:
+        """Return the attribute that is credited with each attribute's conditions.
+
+        That the item itself is in the basket is the same fact as its times bought, so the two play as one.
+        """
+        features = self.model.features
+        players = np.arange(len(features.attributes))
+        if features.has_basket and (product := features.basket.product_of[features.catalogue[place]]) >= 0:
+            itself = len(features.facts.attributes) + features.basket.first_antecedent + product
+            players[itself] = features.facts.rows["bought"]
+        return players
+
     def shapley_function(self, background: Inputs) -> ValuesOf:
         features, table, parts = self.model.features, background.table().T, []
+        players = self._players(background.places[0])
         for bank, first in ((self.model.shared, 0), (self.model.own_bank(background.places[0]), 1)):
             if bank and len(bank.weights):
                 rules, used = bank.compact()
                 encoding = (features.profile_encoding if first else features.fact_encoding).only(used)
                 encoding = replace(encoding, source=first * len(background.facts) + encoding.source)
-                bank_values = shapley.ClauseShapley(rules, encoding.bits(table), encoding.source, len(table))
+                owners = players[encoding.source]
+                bank_values = shapley.ClauseShapley(rules, encoding.bits(table), owners, len(table))
                 parts.append((encoding, bank_values))
 
         def values_of(inputs: Inputs) -> np.ndarray:
@@ -78,8 +94,14 @@ class ClauseExplainer(ModelAgnosticExplainer):
         It is the item's head start: its base value's distance from the average item's.
         """
         found = self.attribution(histories, place)
-        start = HeadStart(empty_history=False), found.base - _average_score(self, histories.day)
-        return [Explanation([start, *_by_attribute(found, row)], one) for row, one in enumerate(found.scores)]
+        average = _average_score(self, histories.day)
+        start: list[Reason] = [
+            (HeadStart(empty_history=False), found.base - average),
+            (AverageItem(), average),
+        ]
+        return [
+            Explanation([*start, *_by_attribute(found, row)], one) for row, one in enumerate(found.scores)
+        ]
 
     def contrast(self, history: Histories, first: int, second: int) -> Explanation:
         one, other = self.attribution(history, first), self.attribution(history, second)
@@ -95,15 +117,26 @@ class ClauseExplainer(ModelAgnosticExplainer):
 
 
 def _by_attribute(found: Attribution, row: int) -> list[Reason]:
-    """Return a reason for each attribute that moved one customer's score, with the ALS factors summed."""
+    """Return a reason for each attribute that moved one customer's score.
+
+    The ALS factors are summed, and so is each attribute of the latest purchases. Apart, they are so many
+    that a few reasons would leave most of the score unexplained.
+    """
+    families: dict[str, list[int]] = {}
     reasons: list[Reason] = []
     tastes = {"customer": 0.0, "purchase": 0.0}
     for index in np.flatnonzero(found.values[row]).tolist():
         about, points = found.attributes[index], found.values[row, index]
         if about.latent:
             tastes[about.group] += points
+        elif about.slot:
+            families.setdefault(about.family, []).append(index)
         else:
             reasons.append((AttributeValue(about, found.table[row, index]), points))
+    for members in families.values():
+        values = found.values[row, members]
+        main = members[np.argmax(values * values.sum())]
+        reasons.append((LatestPurchases(found.attributes[main], found.table[row, main]), values.sum()))
     return reasons + [(LatentTaste(group), points) for group, points in tastes.items()]
 
 

@@ -16,6 +16,8 @@ from whyrec.purchases.features.readable.threshold_features import ThresholdFeatu
 from whyrec.tsetlin.rules import Rules
 
 IMPOSSIBLE = "its conditions contradict each other, so it never fires"
+# The most conditions that fit in one sentence. The paper's clauses can have dozens.
+SPOKEN = 5
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,20 @@ class Clause:
     @property
     def text(self) -> str:
         return "; ".join(condition.text for condition in self.conditions) or IMPOSSIBLE
+
+    @property
+    def summary(self) -> str:
+        """Its conditions for use inside a sentence, cut short if there are many."""
+        return summarise(self.conditions) or IMPOSSIBLE
+
+
+def summarise(conditions: Sequence[Condition]) -> str:
+    """Join conditions into one phrase. Of more than `SPOKEN`, two are named and the others are counted."""
+    if len(conditions) <= SPOKEN:
+        return " and ".join(condition.text for condition in conditions)
+    # What a clause requires tells more than its long lists of what it rules out.
+    first, second, *rest = sorted(conditions, key=lambda one: (not one.required, len(one.text)))
+    return f"{first.text} and {second.text}, and {len(rest)} more conditions hold"
 
 
 def _is_context(condition: Condition) -> bool:

@@ -10,7 +10,7 @@ import pandas as pd
 from whyrec.arguments import CountOrZero, Expected, Name, public, where
 from whyrec.data.time_windows import Window
 from whyrec.errors import unknown
-from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.explain.clauses import ItemClauses, summarise
 from whyrec.purchases.features.encoding import Condition
 from whyrec.purchases.features.histories import Histories
 from whyrec.store.exports import to_csv
@@ -46,12 +46,23 @@ class Evidence:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """The clauses, with the `customers` that each fires for, their share, buying `rate` and `lift`."""
+        """The clauses, with the `customers` that each fires for, their share, buying `rate` and `lift`.
+
+        `lift` is against all customers. For a clause that fires only for those who are new to the item, it
+        is against all who are.
+        """
         counts = pd.Series(self._fired.sum(axis=1))
         rate = (self._fired & self._bought).sum(axis=1) / counts
+        lift = rate / np.array([self._peers(fired)[0] for fired in self._fired])
         return self._item.table().assign(
-            customers=counts, coverage=counts / len(self.customers), rate=rate, lift=rate / self.base_rate
+            customers=counts, coverage=counts / len(self.customers), rate=rate, lift=lift
         )
+
+    def _peers(self, fired: np.ndarray) -> tuple[float, str]:
+        """Return `peers` for a clause that fires for this mask of the customers."""
+        if fired.any() and self._is_new[fired].all() and not self._is_new.all():
+            return float(self._bought[self._is_new].mean()), "all who were new to it"
+        return self.base_rate, "all"
 
     @public
     def search(self, attribute: Name = "", by: Name = "weight") -> pd.DataFrame:
@@ -119,7 +130,7 @@ class Evidence:
         for index, row in zip(chosen, table.loc[chosen].itertuples()):
             # What a clause asks of the item itself holds for all of these customers.
             conditions = self._item.clauses[index].conditions
-            who = " and ".join(c.text for c in conditions if c.about.group != "item")
+            who = summarise([c for c in conditions if c.about.group != "item"])
             rate, whom = peers(self, row.clause)
             sentences.append(
                 f"It scores {'higher' if row.weight > 0 else 'lower'} when {who}. "
@@ -191,7 +202,4 @@ def peers(evidence: Evidence, clause: str) -> tuple[float, str]:
 
     A first purchase is far rarer than a repeat, so a clause that fires only before one has its own.
     """
-    fired = evidence._fired[evidence.table["clause"].tolist().index(clause)]
-    if fired.any() and evidence._is_new[fired].all() and not evidence._is_new.all():
-        return float(evidence._bought[evidence._is_new].mean()), "all who were new to it"
-    return evidence.base_rate, "all"
+    return evidence._peers(evidence._fired[evidence.table["clause"].tolist().index(clause)])

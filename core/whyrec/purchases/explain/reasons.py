@@ -73,6 +73,19 @@ class LatentTaste:
 
 
 @dataclass(frozen=True)
+class LatestPurchases:
+    """One attribute of all the customer's latest purchases, with the `value` that counted most."""
+
+    attribute: Attribute
+    value: float
+
+
+@dataclass(frozen=True)
+class AverageItem:
+    """The score of the average item for the average customer, from which the other reasons count."""
+
+
+@dataclass(frozen=True)
 class Purchase:
     """An item that the customer bought so many `times`, which may be the very one that is explained."""
 
@@ -103,6 +116,8 @@ Cause = (
     | AttributeValue
     | Differences
     | LatentTaste
+    | LatestPurchases
+    | AverageItem
     | Purchase
     | HeadStart
     | Remainder

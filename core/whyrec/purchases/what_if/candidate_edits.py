@@ -1,6 +1,7 @@
 """The single edits that a counterfactual search may combine. "Smallest" always means among these."""
 
 from collections.abc import Collection, Sequence
+from itertools import count
 
 import numpy as np
 
@@ -8,13 +9,16 @@ from whyrec.data.dates import day_text
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import unknown
 from whyrec.purchases.explain import influences
+from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.features.readable.basket import RECENT_DAYS
+from whyrec.purchases.features.readable.threshold_features import NEVER
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.clause_model import ClauseModel, require_clauses
 from whyrec.purchases.what_if.customer_edits import Edit
 from whyrec.purchases.what_if.customer_record import CustomerRecord, as_histories, decode_value
 
 NEW_PURCHASES, PAST_PURCHASES, ITSELF = "new purchases", "past purchases", "the item itself"
-_DAYS_AGO = (1, 8, 15, 30)
+MOST_EDITS = 6
 _RELATED_ITEMS = 8
 _REMOVALS = 30
 _CHANGES = 60
@@ -121,10 +125,33 @@ def _added_purchases(model: PurchaseModel, record: CustomerRecord, place: int) -
     if model.features.has_tastes:
         # A taste counts different products.
         companions = companions[~np.isin(companions, record.items)]
-    wanted = [*((item, 1) for item in companions[:_RELATED_ITEMS]), *((target, ago) for ago in _DAYS_AGO)]
+    days = _days_to_try(model, record, place)
+    wanted = [*((item, 1) for item in companions[:_RELATED_ITEMS]), *((target, ago) for ago in days)]
     bought = set(zip(record.items.tolist(), record.ages.tolist()))
     new = [purchase for purchase in wanted if purchase not in bought]
     return [Edit("add", ids[item], day_text(record.day - ago)) for item, ago in new]
+
+
+def _days_to_try(model: PurchaseModel, record: CustomerRecord, place: int) -> list[int]:
+    """Return how many days ago a purchase of the item at `place` could be added, the latest first.
+
+    There is the last day within each limit that its rules put on the days since it was bought. The latest
+    free days then make up enough recent ones for a whole set of edits, because other rules count purchases.
+    """
+    clauses = ItemClauses(model, place).clauses if isinstance(model, ClauseModel) else []
+    limits = {
+        limit
+        for clause in clauses
+        for condition in clause.conditions
+        if condition.about.group == "customer and item" and condition.about.unit == " days"
+        for limit in condition.range
+        if 1 < limit < NEVER
+    }
+    taken = set(record.ages[record.items == record.features.catalogue[place]].tolist())
+    days = {1, *(int(np.ceil(limit)) - 1 for limit in limits)} - taken
+    free = (ago for ago in count(1) if ago not in taken and ago not in days)
+    missing = MOST_EDITS - sum(ago <= RECENT_DAYS for ago in days)
+    return sorted([*days, *(next(free) for _ in range(missing))])
 
 
 def _rewarded_products(model: PurchaseModel, place: int) -> np.ndarray:

@@ -9,13 +9,12 @@ import pandas as pd
 
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.ranking import top_places
-from whyrec.purchases.what_if.candidate_edits import single_edits
+from whyrec.purchases.what_if.candidate_edits import MOST_EDITS, single_edits
 from whyrec.purchases.what_if.customer_edits import Edit
 from whyrec.purchases.what_if.customer_record import CustomerRecord, score_records
 
 # Edited records scored in one search, for a history of ordinary length.
 BUDGET = 3000
-MOST_EDITS = 6
 # Two neighbours nearly tie when their gap is under this share of the spread of the list's scores.
 NEAR = 0.03
 _CONTENDERS = 40
@@ -34,6 +33,8 @@ class Counterfactuals:
         proved: The size up to which every set was tried.
         edits: The number of single edits that the search combined.
         tried: The number of sets that it scored.
+        closest: With no option, the set that lifted the item furthest, or an empty list if none lifted it.
+        closest_rank: The item's rank after `closest`.
     """
 
     rank: int
@@ -42,6 +43,8 @@ class Counterfactuals:
     proved: int
     edits: int
     tried: int
+    closest: list[Edit]
+    closest_rank: int
 
 
 def rank_of(scores: np.ndarray, column: int) -> np.ndarray:
@@ -81,7 +84,7 @@ def find_counterfactuals(
     rank, leaders = int(rank_of(start, place)[0]), top_places(start, top + _CONTENDERS)[0]
     edits = single_edits(model, record, place, leaders[max(0, top - 3) : top + 2], locked)
     if rank <= top:
-        return Counterfactuals(rank, [[]], True, 0, len(edits), 0)
+        return Counterfactuals(rank, [[]], True, 0, len(edits), 0, [], rank)
     # To lose among the contenders is to lose among all, so only a win needs the whole catalogue.
     places = np.union1d(leaders, [place])
     column = int(np.searchsorted(places, place))
@@ -90,6 +93,7 @@ def find_counterfactuals(
     found: list[EditSet] = []
     parents: dict[EditSet, CustomerRecord] = {(): record}
     tried = proved = 0
+    nearest: list[tuple[EditSet, CustomerRecord]] = []
     for size in range(1, MOST_EDITS + 1):
         left = budget - tried
         exhaustive = proved == size - 1 and len(parents) * len(edits) <= size * left
@@ -105,7 +109,9 @@ def find_counterfactuals(
         tried += len(records)
         margins = scores[:, column] - np.partition(np.delete(scores, column, axis=1), -top, axis=1)[:, -top]
         order = np.argsort(-margins, kind="stable")
-        winners = order[rank_of(scores, column)[order] <= top]
+        ranks = rank_of(scores, column)[order]
+        winners, best = order[ranks <= top], order[ranks.argmin()]
+        nearest.append((choices[best], records[best]))
         for row in _interleave_kinds(winners, choices, edits):
             if len(found) < count and rank_of(score_records(model, [records[row]]), place)[0] <= top:
                 found.append(choices[row])
@@ -114,7 +120,11 @@ def find_counterfactuals(
         parents = {choices[row]: records[row] for row in order if choices[row] not in found}
     options = [[edits[index] for index in choice] for choice in found]
     minimal = bool(found) and proved >= len(found[0]) - 1
-    return Counterfactuals(rank, options, minimal, proved, len(edits), tried)
+    closest, closest_rank = [], rank
+    for choice, edited in [] if found else nearest:
+        if (reached := int(rank_of(score_records(model, [edited]), place)[0])) < closest_rank:
+            closest, closest_rank = [edits[index] for index in choice], reached
+    return Counterfactuals(rank, options, minimal, proved, len(edits), tried, closest, closest_rank)
 
 
 def _larger_sets(

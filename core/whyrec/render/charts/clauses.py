@@ -8,9 +8,9 @@ from whyrec.render.charts.theme import BOTH, DOWN, GRID, UP, figure, plain, row_
 from whyrec.render.markup import signed
 
 _KINDS = {
-    "required": ("Required, or at least", UP, "square"),
-    "forbidden": ("Forbidden, or under", DOWN, "x"),
-    "both": ("Both, or a range", BOTH, "diamond"),
+    "required": ("Has it, or enough of it", UP, "square"),
+    "forbidden": ("Lacks it, or has little", DOWN, "circle-open"),
+    "both": ("In a range, or both", BOTH, "diamond"),
 }
 _FIRED = "#128577"
 

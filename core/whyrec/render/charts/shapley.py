@@ -12,7 +12,6 @@ from whyrec.render.charts.theme import (
     GUIDE_LINE,
     UP,
     figure,
-    model_colour,
     model_marks,
     plain,
     row_axis,
@@ -21,7 +20,8 @@ from whyrec.render.charts.theme import (
 # The faithfulness test takes only customers who had bought this many different items.
 FEWEST_ITEMS_TESTED = FEWEST_ITEMS
 _HEIGHT = 520
-_SCALE = ((0, "#2A7FC1"), (0.5, "#B9A9C9"), (1, "#D55E00"))
+# Green to purple, since blue and orange mean up and down in the waterfall beside it.
+_SCALE = ((0, "#5AAE61"), (0.5, "#B9B3C2"), (1, "#8E3FA8"))
 
 
 def _swarm_offsets(values: np.ndarray, span: float) -> np.ndarray:
@@ -95,7 +95,7 @@ def beeswarm(
     )
 
 
-def importance(result: Attribution, shown: np.ndarray, model: str) -> go.Figure:
+def importance(result: Attribution, shown: np.ndarray) -> go.Figure:
     """Draw a bar for the mean size of each `shown` attribute's Shapley value."""
     names = [result.attributes[index].name for index in shown]
     bars = go.Bar(
@@ -103,7 +103,7 @@ def importance(result: Attribution, shown: np.ndarray, model: str) -> go.Figure:
         hovertext=[plain(name) for name in names],
         x=result.importance[shown],
         orientation="h",
-        marker_color=model_colour(model),
+        marker_color="gray",
         hovertemplate="%{hovertext}<br>moves the score by %{x:.3f} on average<extra></extra>",
     )
     chart = figure([bars], "Importance", "Mean size of the Shapley<br>value (score points)", "", _HEIGHT)

@@ -15,7 +15,9 @@ from whyrec.training.registry import list_models
 _CARDS = 3
 
 
-def own_model_section(runs: Sequence[PurchaseRun], others: Sequence[Any], customer: str) -> Iterator[Markup]:
+def own_model_section(
+    runs: Sequence[PurchaseRun], others: Sequence[Any], customer: str, as_of: Any
+) -> Iterator[Markup]:
     """Yield a section for each of `others` that is the user's own model or lists.
 
     Each is compared with the card, if that is among `runs`.
@@ -31,17 +33,17 @@ def own_model_section(runs: Sequence[PurchaseRun], others: Sequence[Any], custom
                 yield note_html("{}", warning)
             if not run.refuses_edits:
                 try:
-                    yield _reasons(run, customer)
+                    yield _reasons(run, customer, as_of)
                 except ModelError as error:
                     yield note_html("{}", error)
 
 
-def _reasons(run: PurchaseRun, customer: str) -> Markup:
+def _reasons(run: PurchaseRun, customer: str, as_of: Any) -> Markup:
     """Return cards with a customer's top items, each explained by the influences of their purchases."""
-    items, names = run.recommend(customer, _CARDS)["item"].tolist(), run.data.items["name"]
+    items, names = run.recommend(customer, _CARDS, as_of)["item"].tolist(), run.data.items["name"]
     cards = (
         markup.panel(
-            f"Number {rank}", names[item], markup.reason_rows(run.reasons(customer, item)), rank == 1
+            f"Number {rank}", names[item], markup.reason_rows(run.reasons(customer, item, as_of)), rank == 1
         )
         for rank, item in enumerate(items, 1)
     )

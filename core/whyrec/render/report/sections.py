@@ -12,18 +12,20 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from whyrec.experiments import comparison_groups, verdicts
+from whyrec.data.dates import day_words
+from whyrec.experiments import verdicts
+from whyrec.experiments.comparison_groups import split_by_group
+from whyrec.experiments.default_models import race_configs
 from whyrec.experiments.embedding_cost import stored_embedding_cost
 from whyrec.metering.carbon import grams_per_kwh
 from whyrec.photos.run import PhotoRun
-from whyrec.purchases.explain.attribution import sample_customers
 from whyrec.purchases.run import PurchaseRun
 from whyrec.render import card, costs, markup, photo_gallery, photo_reasons
 from whyrec.render.charts import clauses, scores, shapley, training
-from whyrec.render.default_examples import example_customer, example_visit
+from whyrec.render.default_examples import example_customer, example_race, example_visit
 from whyrec.render.markup import count, fill, join, lead_html, note_html
 from whyrec.render.report.own_model_section import own_model_section
-from whyrec.runs.run import HEADLINE
+from whyrec.runs.run import HEADLINE, RunSummary
 
 AnyRun = PhotoRun | PurchaseRun
 
@@ -45,10 +47,11 @@ def assemble_report(
     item: str | None,
     customer: str | None,
     country: str,
+    as_of: pd.Timestamp | None,
 ) -> str:
     """Return the report's HTML.
 
-    The first run of each kind is explained, and all the runs are compared. `others` join only the tables.
+    The first run of each kind is explained, a customer `as_of` a day. `others` only join the comparisons.
     """
     parts: list[Markup] = []
     if photo_runs := [run for run in runs if isinstance(run, PhotoRun)]:
@@ -58,8 +61,8 @@ def assemble_report(
     if purchase_runs := [run for run in runs if isinstance(run, PurchaseRun)]:
         run = purchase_runs[0]
         customer = customer or example_customer(run.data)
-        parts += _product_section(run, purchase_runs, customer)
-        parts += own_model_section(purchase_runs, others, customer)
+        parts += _product_section(run, purchase_runs, customer, as_of)
+        parts += own_model_section(purchase_runs, others, customer, as_of)
         parts += _cost_section(purchase_runs, others, country)
     styles = markup.STYLE.read_text("utf-8") + Path(__file__).with_name("report.css").read_text("utf-8")
     today = f"{date.today():%d %B %Y}"
@@ -109,17 +112,21 @@ def _photo_section(run: PhotoRun, user: str, item: str) -> Iterable[Markup]:
         )
 
 
-def _product_section(run: PurchaseRun, runs: Sequence[PurchaseRun], customer: str) -> Iterable[Markup]:
+def _product_section(
+    run: PurchaseRun, runs: Sequence[PurchaseRun], customer: str, as_of: pd.Timestamp | None
+) -> Iterable[Markup]:
     """Yield the HTML that explains a customer's list: reasons, card, clauses and Shapley values."""
-    names, lists = run.data.items["name"], run.repeats_and_new(customer, 3)
-    item = run.recommend(customer, 1)["item"][0]
+    names, lists = run.data.items["name"], run.repeats_and_new(customer, 3, as_of)
+    item = run.recommend(customer, 1, as_of)["item"][0]
     yield fill("<h2>Why this product?</h2>{}", markup.about_html(run.data.info))
-    lead = "For customer <b>{}</b>, after the last purchase in the data, {} puts <b>{}</b> first."
-    yield lead_html(lead, customer, run.label, names[item])
+    day = "after the last purchase in the data" if as_of is None else f"on {day_words(as_of)}"
+    yield lead_html(
+        "For customer <b>{}</b> {}, {} puts <b>{}</b> first.", customer, day, run.label, names[item]
+    )
     for warning in run.warnings:
         yield note_html("<b>{}</b>", warning)
     for heading, top in lists.items():
-        reasons = [run.reasons(customer, one) for one in top["item"]]
+        reasons = [run.reasons(customer, one, as_of) for one in top["item"]]
         cards = (
             markup.panel(f"Number {row.rank}", names[row.item], markup.reason_rows(why), row.rank == 1)
             for row, why in zip(top.itertuples(), reasons)
@@ -128,10 +135,10 @@ def _product_section(run: PurchaseRun, runs: Sequence[PurchaseRun], customer: st
     yield note_html("The reasons are the rules that fired, and their points add up to the score.")
     for other in runs:
         if other.has_card:
-            sheet = card.card_html(other, customer, item, None)
+            sheet = card.card_html(other, customer, item, as_of)
             yield fill("<h3>A whole recommender on one page</h3>{}", sheet)
 
-    table, reading = run.clauses(item, customer), run.item_clauses(item)
+    table, reading = run.clauses(item, customer, as_of), run.item_clauses(item)
     if len(table):
         rows = table.loc[table["weight"].abs().nlargest(_CLAUSES).index]
         cells = reading.grid([reading.clauses[index] for index in rows.index], "attributes", "")
@@ -139,9 +146,8 @@ def _product_section(run: PurchaseRun, runs: Sequence[PurchaseRun], customer: st
         fired = count(int(table["fires"].sum()), "clause")
         summary = "The {} heaviest of {}. {} fire for this customer, and their weights add up to the score."
         yield note_html(summary, len(rows), count(len(table), "clause"), fired)
-    sample = sample_customers(run.data, run.data.last_day + 1, _CUSTOMERS, run.seed + 1)
-    customers = run.data.customers.index[sample].tolist()
-    result = run.recommender.attribution(customers, item, None)
+    customers = next(iter(run.cohorts(item, _CUSTOMERS, as_of).values()))
+    result = run.recommender.attribution(customers, item, as_of)
     if len(result.ranking):
         swarm = shapley.beeswarm(result, customers, result.ranking[:12], "How each attribute moves the score")
         yield fill("<h3>What drives its score for everyone</h3>{}", _chart(swarm))
@@ -152,28 +158,37 @@ def _product_section(run: PurchaseRun, runs: Sequence[PurchaseRun], customer: st
 
 
 def _cost_section(runs: Sequence[AnyRun], others: Sequence[AnyRun], country: str) -> Iterable[Markup]:
-    """Yield the HTML that compares a dataset's models: leaderboard, costs, verdict and curves."""
+    """Yield the HTML that compares a dataset's models, a contest at a time: scores, verdict and costs.
+
+    The costs are those of the runs that the Efficiency page opens on.
+    """
     info, price = runs[0].config.dataset, grams_per_kwh(country)
     key, metric = HEADLINE[info.kind]
     by_config = {run.config.key: run for run in (*others, *runs) if run.config.dataset == info}
-    compared = list(by_config.values())
+    race, embedding = example_race(info), stored_embedding_cost(info)
+    results = race.results() if race else [by_config.get(config.key) for config in race_configs(info)]
+    raced: list[RunSummary] = [result for result in results if result] or list(runs)
+    scored, costed = split_by_group(list(by_config.values())), split_by_group(raced)
     yield fill("<h3>The models on {}, and what they cost</h3>", info.name)
     if info.simulated:
         yield note_html("<b>These people are simulated, so this says nothing of which model is better.</b>")
-    if len(runs[0].cases):
-        rows = [{"model": run.model, "label": run.label, **run.evaluate().loc[key]} for run in compared]
-        yield _chart(scores.intervals(pd.DataFrame(rows), f"Leaderboard: {metric} on the test data", metric))
-    embedding = stored_embedding_cost(info)
-    yield _table(costs.cost_table(compared, price, embedding))
-    if info.kind == "photos":
-        yield note_html("{}", costs.embedding_note(compared, embedding))
-    yield note_html("{} {}", costs.WHAT_COUNTS, costs.caveats(compared))
-    yield fill("<div>{}{}</div>", markup.label("The verdict"), markup.bullets(verdicts.verdict(compared)))
-    groups = comparison_groups.split_by_group(runs)
-    for group, members in groups.items():
+    for group in (groups := scored | costed):
         if len(groups) > 1:
             yield fill("<div>{}{}</div>", markup.label(group.title), note_html("{}", group.about))
-        charts = training.cost_charts(training.training_curves(members), members, metric, price)
-        yield markup.cards((_chart(charts[name]) for name in ("by-time", "by-co2", "frontier")), 330)
-    origin = costs.metering_note(compared)
+        if len(runs[0].cases) and group in scored:
+            ranked = [by_config[result.config.key] for result in scored[group]]
+            rows = [{"model": run.model, "label": run.label, **run.evaluate().loc[key]} for run in ranked]
+            title = f"Leaderboard: {metric} on the test data"
+            yield _chart(scores.intervals(pd.DataFrame(rows), title, metric))
+        if members := costed.get(group):
+            verdict = markup.bullets(verdicts.verdict(members))
+            yield fill("<div>{}{}</div>", markup.label("The race’s verdict"), verdict)
+            curves = [training.Curve.from_run(result) for result in members]
+            charts = training.cost_charts(curves, members, metric, price)
+            yield markup.cards((_chart(charts[name]) for name in ("by-time", "by-co2", "frontier")), 330)
+    yield _table(costs.cost_table(raced, price, embedding))
+    if info.kind == "photos":
+        yield note_html("{}", costs.embedding_note(raced, embedding))
+    yield note_html("{} {}", costs.WHAT_COUNTS, costs.caveats(raced))
+    origin = costs.metering_note(raced)
     yield note_html("{} CO₂ is priced at {} g for each kWh ({}).", origin, f"{price:,.0f}", country)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from whyrec.arguments import FilePath, Id, Name, Progress, public
 from whyrec.data.dataset_info import DatasetInfo, Kind
 from whyrec.errors import DataError, SettingError
@@ -44,7 +46,7 @@ def report(
         purchases: The name of a dataset of purchases to cover.
         user: The user to rank photos for.
         item: The item whose photos are ranked.
-        customer: The customer whose recommendations are explained.
+        customer: The customer whose recommendations are explained, as of the start of the test window.
         country: The country whose electricity prices the CO2.
         device: Where to train: "auto", "cpu" or "cuda".
         progress: A function that is told each stage's name and the share done.
@@ -63,7 +65,8 @@ def report(
 
     configs = [config for info in infos.values() for config in default_models.side_by_side_configs(info)]
     runs = [produce_run(config, device, False, reporting_to(progress)) for config in configs]
-    page, target = document(runs, user, item, customer, country), Path(path).expanduser()
+    as_of = next((run.test_start for run in runs if isinstance(run, PurchaseRun)), None)
+    page, target = document(runs, user, item, customer, country, as_of), Path(path).expanduser()
     try:
         with atomic_file(target) as draft:
             draft.write_text(page, "utf-8")
@@ -78,13 +81,14 @@ def document(
     item: str | None,
     customer: str | None,
     country: str,
+    as_of: pd.Timestamp | None = None,
 ) -> str:
     """Return the HTML report on these runs. Its leaderboards also have the datasets' other stored models."""
     infos = dict.fromkeys(run.config.dataset for run in runs)
     stored = [config.stored_run_id() for info in infos for config in default_models.all_configs(info)]
     others = [open_run(run_id) for run_id in stored if run_id]
     others += [run for info in infos for run in external_runs.list_comparable(info)]
-    return assemble_report(runs, others, user, item, customer, country)
+    return assemble_report(runs, others, user, item, customer, country, as_of)
 
 
 def _check_ids(infos: dict[Kind, DatasetInfo], wanted: dict[Kind, dict[str, Any]]) -> None:
