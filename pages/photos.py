@@ -13,7 +13,10 @@ def show() -> None:
     """Draw the tabs and the dataset picker in one row, and then the chosen view."""
     selection = Selection("photos")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        tabs, controls = st.container(width="content"), st.grid(4, min_column_width=150, gap="xsmall")
+        tabs, controls = (
+            st.container(width="content", gap="xxsmall"),
+            st.grid(4, min_column_width=150, gap="xsmall"),
+        )
     with controls:
         info = selection.dataset("photos", default_models.DATASET["photos"])
     context = Context(selection, info)
@@ -29,6 +32,8 @@ def show() -> None:
     if selection.peek("view") in ("feed", "models", "users"):
         selection.imply("view", "ranking")
     with tabs:
+        label = text.fill('<span class="wr-hit">The {}s are simulated</span>', info.user_word)
+        st.html(label) if info.simulated else st.empty()
         names = {key: name for key, (name, _) in views.items()}
         view = selection.switch("View", "view", names, label_visibility="collapsed")
     with st.container():

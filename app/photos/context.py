@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from app.common import text, waiting
+from app.common import waiting
 from app.common.selection import Selection
 from whyrec import DatasetInfo, RunConfig, list_models, open_dataset, run_config
 from whyrec.experiments import default_models
@@ -66,8 +66,3 @@ class Context:
         named = [model for model in models if model == FULL_BRIE or model in list_models("photos")]
         runs = dict(zip(named, waiting.runs_for([self.config(model) for model in named])))
         return [runs[model] if model in runs else waiting.chosen_run(self.info, model) for model in models]
-
-    def lead(self, template: str, *values: Any) -> None:
-        """Show the view's answer, with a label if the dataset's users are made up."""
-        label = text.fill(' <span class="wr-hit">Simulated {}s</span>', self.info.user_word)
-        text.lead(template + "{}", *values, text.only_if(self.info.simulated, label))

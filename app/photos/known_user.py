@@ -41,6 +41,7 @@ def show(context: Context, controls: Any) -> None:
         # With very few photos, nothing sets them apart.
         with suppress(DataError):
             offered += runs[0].describe(user)["phrase"].tolist()
+        offered += runs[0].captions([rankings.photo])[0] if rankings.photo else []
         phrases = sorted({*list(dict.fromkeys(offered))[:PHRASES_SHOWN], *turned["more"], *turned["less"]})
         steering = photo_board.phrase_chips(phrases, turned["more"], turned["less"])
     own = runs[0].closest(user, rankings.photo or data.photos[0])["photo"].tolist()

@@ -24,7 +24,7 @@ def show(context: Context, controls: Any) -> None:
         return
     with st.spinner("Ranking its photos for everyone"):
         shortlist, winners = run.shortlist(item), run.audience(item)
-    context.lead("{}", photo_reasons.owner_sentence(winners, run.data, item))
+    text.lead("{}", photo_reasons.owner_sentence(winners, run.data, item))
     if winners.empty:
         return
     st.html(text.fill('<div class="wr-stack">{}{}</div>', _winners(run, winners), _shortlist(run, shortlist)))

@@ -70,13 +70,13 @@ class Rankings:
         context, person, selection = self.context, self.person, self.context.selection
         if self.photo is None:
             place = self.item or f"any {context.info.item_word}"
-            context.lead("There is no photo of <b>{}</b> that is new to <b>{}</b>.", place, person.name)
+            text.lead("There is no photo of <b>{}</b> that is new to <b>{}</b>.", place, person.name)
             board.show(photo_board.board(own, steering, Markup(), liking), "ranking", actions)
             return
         data, label = self.run.data, self.run.model_label
         item = data.table["item"].iat[data.photo(self.photo)]
         table = photo_reasons.reasons_table(self.reasons)
-        context.lead(
+        text.lead(
             "{}", photo_reasons.pick_sentence(table, label, person.name, item, self.place, person.whose)
         )
         answer = text.join([*map(self._row, range(len(self.runs))), self._influence(self.photo), steering])
@@ -95,6 +95,11 @@ class Rankings:
         detail = self._detail(self.photo)
         with room:
             board.show(photo_board.board(own, answer, detail, liking), "ranking", {**own_actions, **actions})
+            text.note(
+                "The reasons add up to the photo’s lead in the model’s score. Beside each reason are {} own "
+                "photos that show it too. An encoder reads the phrases, and is sometimes wrong.",
+                person.whose,
+            )
 
     def _row(self, row: int) -> Markup:
         """Render one run's ranking, with each photo's move from where it would be with no wishes."""

@@ -30,7 +30,11 @@ def test_it_opens_on_bries_row_above_tastes_and_explains_any_photo(open_page):
     brie, taste = whyrec.train("restaurants", "brie", inputs="full"), whyrec.train("restaurants", "taste")
     for number, run in enumerate((brie, taste)):
         assert row(page, number) == ranked(run, "Diner 07", "Corner Stove")[:16]
-    assert lead(page).startswith("BRIE picks") and "because" in lead(page) and "Simulated" in lead(page)
+    assert (
+        lead(page).startswith("BRIE picks")
+        and "because" in lead(page)
+        and "diners are simulated</span>" in markup(page)
+    )
     assert "data-shade" in markup(page) and "led BRIE to it" in markup(page)
     third = row(page, 1)[2]
     page = open_page("photos", **VISIT, photo=third, row="2")

@@ -120,5 +120,6 @@ class Ranker:
     def rank_item_photos(self, scorer: Scorer, item: int) -> pd.DataFrame:
         """Return [row, score] for every photo of an item, best first."""
         rows = self.data.item_rows(item)
-        table = pd.DataFrame({"row": rows, "score": scorer(rows, self.item_vectors(item))})
-        return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+        scores = scorer(rows, self.item_vectors(item))
+        order = np.argsort(-scores, kind="stable")
+        return pd.DataFrame({"row": rows[order], "score": scores[order]})

@@ -68,6 +68,10 @@ class PhotoRun(Run):
     def _audience(self) -> Callable[[int], Audience]:
         return lru_cache(8)(partial(Audience, self.ranker))
 
+    @cached_property
+    def _known_target(self) -> Callable[[str], TargetUser]:
+        return lru_cache(4)(partial(TargetUser.parse, self.ranker))
+
     @public
     def rank(self, user: User, item: Id) -> pd.DataFrame:
         """Rank every photo of an item for a user.
@@ -480,7 +484,7 @@ class PhotoRun(Run):
         return metrics.by_activity(self.cases)
 
     def _target(self, user: Any) -> TargetUser:
-        return TargetUser.parse(self.ranker, user)
+        return self._known_target(user) if isinstance(user, str) else TargetUser.parse(self.ranker, user)
 
     def _with_ids(self, rows: pd.Series, figures: pd.DataFrame) -> pd.DataFrame:
         """Put each row's item and photo ids before its figures."""

@@ -123,6 +123,11 @@ class TargetUser:
         measures = np.where(self.known_rows[:, None] < 0, np.nan, self.ranker.data.measures(self.known_rows))
         return self.ranker.traits.strengths(self.embeddings, measures, self.looks)
 
+    @cached_property
+    def is_sure(self) -> np.ndarray:
+        """A mask [photos, traits] that is false for each phrase of which the encoder is not sure."""
+        return self.ranker.traits.is_sure(self.embeddings)
+
     def photos_showing(self, trait: int) -> list[str]:
         """Return the user's known photos that show a trait, the clearest first."""
         order = np.argsort(-self.strengths[:, trait], kind="stable")

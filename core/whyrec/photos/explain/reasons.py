@@ -179,7 +179,7 @@ class Comparison:
         tags = self.target.strengths > 0
         p_values = self.traits.p_values(tags)
         is_theirs = (tags.sum(axis=0) >= (2 if len(tags) > 4 else 1)) & (p_values <= _MAX_P_VALUE)
-        sure = self.traits.is_sure(self.target.embeddings)
+        sure = self.target.is_sure
         closest = self._most_alike(self.likeness >= _ALIKE)[:1]
         is_theirs |= (tags & sure)[closest].any(axis=0)
         shared = np.flatnonzero(self.shown & is_theirs & sure.any(axis=0))

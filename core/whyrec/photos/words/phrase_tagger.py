@@ -103,7 +103,7 @@ class PhraseTagger:
     def distinctive_phrases(self, meanings: np.ndarray, top: int) -> list[int]:
         """Return up to `top` phrases that these photos show unusually often, the surest first.
 
-        The encoder is sure of each in half its photos or more. At most two are of one group.
+        The encoder is sure of each in a fifth of its photos or more. At most two are of one group.
         """
         counts, sure = self.tag(meanings).sum(axis=0), self.sure_tags(meanings).sum(axis=0)
         p_values, chosen = bdtrc(counts - 1, len(meanings), self.base_rates), list[int]()
@@ -111,7 +111,7 @@ class PhraseTagger:
             if p_values[phrase] > _MAX_P_VALUE or len(chosen) == top:
                 break
             of_its_group = np.count_nonzero(self.group_of[chosen] == self.group_of[phrase])
-            if 2 <= counts[phrase] <= 2 * sure[phrase] and of_its_group < 2:
+            if 2 <= counts[phrase] <= 5 * sure[phrase] and of_its_group < 2:
                 chosen.append(phrase)
         return chosen
 
