@@ -115,15 +115,15 @@ def _show_filters(
         sections = {attribute.section: attribute.section for attribute in attributes}
         # A thousand literals do not fit on a page, so that zoom looks at one group at a time.
         groups = sections if level == "literals" and sections else {"all": "All groups"} | sections
-        focus = selection.choose("Columns", "group", groups, next(iter(groups)), width=150)
+        focus = selection.choose("Columns", "group", groups, next(iter(groups)), width=135)
         names = [
             *(attribute.family for attribute in attributes),
             *(attribute.name for attribute in attributes),
         ]
         attribute = selection.choose(
-            "Clauses that use", "uses", {"any": "Any attribute"} | dict(zip(names, names)), "any", width=155
+            "Clauses that use", "uses", {"any": "Any attribute"} | dict(zip(names, names)), "any", width=145
         )
-        order = selection.choose("Sort by", "sort", ORDERS, "weight", width=120)
+        order = selection.choose("Sort by", "sort", ORDERS, "weight", width=105)
     rows = evidence.search("" if attribute == "any" else attribute, order).assign(fires=table["fires"])
     rows = rows[(rows["bank"] == bank) | (bank == "both")]
     if which == "first":

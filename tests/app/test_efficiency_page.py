@@ -6,6 +6,8 @@ import whyrec
 from app.efficiency import machine
 from tests.support import samples
 from tests.support.pages import figures, lead, markup, view
+from whyrec.experiments import plan_race
+from whyrec.render.report.write_report import document
 
 
 def test_a_race_shows_one_contest_at_a_time(store, open_page):
@@ -20,6 +22,10 @@ def test_a_race_shows_one_contest_at_a_time(store, open_page):
     today, paper = shown(), shown(contest="paper")
     assert today[1] == {"Buy again"} and len(paper[1]) == 2 and "Tsetlin (paper)" in paper[1]
     assert paper[0].startswith("Readable rules cost") and "energy" in paper[0]
+
+    plan_race("shop", ["popularity"], 1).save()
+    report = document([whyrec.train("shop", "card")], None, None, None, "World average")
+    assert today[0] in report and paper[0] in report and '"name":"Popularity"' not in report
 
 
 def test_the_choice_of_models_to_race_survives_a_reload(open_page):

@@ -139,6 +139,11 @@ def test_a_dot_opens_its_customer_for_the_same_item(page, address):
     dot.click(force=True)
     until(lambda: settled(page)[0]["customer"] != before["customer"])
     assert settled(page)[0]["item"] == before["item"]
+    page.go_back()
+    assert settled(page)[0]["customer"] == before["customer"]
+    dot.hover(force=True)
+    dot.click(force=True)
+    until(lambda: settled(page)[0]["customer"] != before["customer"])
 
 
 def test_what_is_typed_without_enter_counts(page, address):

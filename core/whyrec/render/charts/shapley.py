@@ -130,6 +130,8 @@ def waterfall(result: Attribution, title: str, rows: int = 9, start: str = "aver
         x=steps,
         base=result.base,
         text=[f"{step:+.2f}" for step in steps],
+        textangle=0,
+        constraintext="none",
         hovertext=hover,
         hovertemplate="%{hovertext}<br>%{delta:+.3f}<extra></extra>",
         increasing_marker_color=UP,
