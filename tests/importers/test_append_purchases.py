@@ -146,5 +146,5 @@ def test_the_weekly_command_takes_new_arrivals(shop, tmp_path, command):
     sales[sales["date"] > day(160)].to_csv(week := tmp_path / "week.csv", index=False)
     (items := tmp_path / "items.csv").write_text("item,name,department\nn1,Fresh thing,art\n")
     options = "--items", items, "--model", "buy-again", "--voice", "none", "-o", tmp_path / "lists.csv"
-    assert command("weekly", "mine", week, *options)[0] == 0
+    assert command("weekly", "mine", week, *options, "--max-age", "99999")[0] == 0
     assert opened("mine").items["name"]["n1"] == "Fresh thing"

@@ -55,6 +55,7 @@ def test_a_rounded_week_that_matches_nothing_is_refused(store):
         ("S-1", "Shipping - Royal Mail", 1),
         (None, ["Posti", "Matkahuolto", "DPD"] * 6, 1),
         ("ZZ-1", "Toimitus", 1),
+        (["V1", "V2"] * 9, ["DHL Paket", "Hermes"] * 9, 1),
         (None, "Välisumma", None),
     ],
 )
@@ -76,6 +77,26 @@ def test_a_staple_is_a_product_unless_the_user_says_otherwise():
     assert "Coffee" in read(table).items.index and "charges=['Coffee']" in warned(read(table))
     assert bought(read(table, charges="Coffee")) == expected()
     assert "Shipping" in read(table.replace("Coffee", "Shipping"), charges="").items.index
+
+
+@pytest.mark.parametrize("name", ["Vat 69", "Tax - A Short Guide", "Total 0%"])
+def test_a_product_that_sounds_like_a_charge_is_kept_in_later_files_too(store, name):
+    table = plain(item_name=LINES["name"].replace("Teapot", name), qty="quantity")
+    whyrec.import_purchases(
+        "mine", pd.concat([table, table[1:2].assign(item="S", item_name="UPS Shipping", qty=1)])
+    )
+    assert stored() == expected()
+    later = table[:2].assign(customer="new", date="2024-04-30", qty=1)
+    assert whyrec.append_purchases("mine", later).reading.added["new purchases"] == 2
+
+
+def test_a_big_customer_with_an_email_is_no_crowd_and_a_crowd_among_daily_customers_is_one():
+    days = pd.date_range("2024-01-01", periods=10).astype("str")
+    rows = [(f"c{n}", f"i{n % 4}", day) for n in range(10) for day in days[n % 2 :][:8]]
+    rows += [("big", f"i{n}", day) for n in range(4) for day in days]
+    table = pd.DataFrame(rows, columns=["customer", "item", "date"])
+    assert "big" not in read(table).customers.index
+    assert "big" in read(table.assign(email=table["customer"] + "@example.com")).customers.index
 
 
 def test_a_crowd_is_guests_whatever_its_name_in_later_files_too(store):
@@ -114,10 +135,18 @@ def test_a_later_file_is_asked_about_a_new_status_and_held_to_its_status_column(
     assert stored() == expected()
 
 
+def test_a_later_file_is_held_to_the_reading_of_the_import_that_replaced_another(store):
+    for name in ("status", "state"):
+        table = plain(**{name: ["paid"] * 36})
+        whyrec.import_purchases("mine", table[~LATE], replace=True)
+        assert whyrec.append_purchases("mine", table, dry_run=True).counts["purchases"] == 36
+
+
 def test_closed_is_refunded_only_beside_complete():
     closed = LINES["order"] == 2003
     assert bought(read(plain(status=np.where(closed, "closed", "complete")))) == expected(rows=~closed)
-    assert bought(read(plain(status=np.where(closed, "closed", "paid")))) == expected()
+    for other in ("paid", "processing"):
+        assert bought(read(plain(status=np.where(closed, "closed", [other])))) == expected()
 
 
 @pytest.mark.parametrize("spelling", ["%a %d/%m/%Y", "%d.%m.%y %H:%M", "%A, %d-%m-%Y", "%y-%m-%d"])
@@ -163,6 +192,18 @@ def test_points_before_three_digits_are_thousands_unless_an_earlier_file_had_dec
     assert whyrec.open_dataset(info).prices["new"] == 1.25
 
 
+def test_three_decimals_show_in_the_currency_the_digits_or_the_quantities():
+    price = LINES["price"].map("{:.3f}".format)
+    assert read(saved(plain(price=price, Currency=["KWD"] * 36))).prices["SK-0"] == 2.5
+    assert read(plain(price=price.str.replace(".", ",") + " DT")).prices["SK-0"] == 2.5
+    assert read(plain(price=price.str[:-1] + "9")).prices["SK-0"] == 2.509
+    assert read(plain(qty=LINES["quantity"].astype(str) + ",000")).details["quantity"].max() == 4
+
+
+def test_a_first_file_of_mostly_returns_says_so():
+    assert "24 of 36 rows have a negative" in warned(read(plain(qty=np.where(LINES.index < 24, -1, 1))))
+
+
 @pytest.mark.parametrize("column", ["", "Customer", "Date"])
 def test_the_customer_may_be_the_heading_of_each_group(column):
     parts = []
@@ -183,6 +224,13 @@ def test_the_customer_may_stand_on_the_first_row_of_each_group():
         bought(read(table.assign(customer=table["customer"].mask(table["customer"].duplicated()))))
         == expected()
     )
+
+
+def test_a_week_whose_customer_ids_are_all_missing_is_refused(store):
+    table = export(customer_id="person", email="email", item="sku", date="date")
+    whyrec.import_purchases("mine", table)
+    with pytest.raises(whyrec.DataError, match=r"every customer in .* would be new"):
+        whyrec.append_purchases("mine", table.assign(customer_id=None))
 
 
 def test_customers_with_no_email_go_by_their_name():

@@ -163,3 +163,13 @@ def test_details_are_summed_over_a_days_lines_and_follow_their_purchases():
     data = open_purchases(whyrec.append_purchases("mine", [week, week]))
     known = data.purchases_by_id(data.details.dropna().index.to_numpy()).drop(columns="date")
     assert known.to_numpy().tolist() == [["c0", "i0", 4, 20, "XL"]]
+
+
+def test_a_later_row_undoes_a_whole_order_or_is_a_return_in_another_language():
+    orders = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 11]
+    both = [("c9", item, "2024-01-11", "paid") for item in ("i0", "i1")]
+    whyrec.import_purchases("mine", sales(*both, status="paid").assign(order_id=orders))
+    rows = [(None, None, "2024-01-20", "refunded", 11), ("c0", "i0", "2024-01-20", "Retoure", 12)]
+    later = pd.DataFrame(rows, columns=["customer", "item", "date", "status", "order_id"])
+    assert whyrec.append_purchases("mine", later[:1]).reading.added["purchases taken back"] == 2
+    assert whyrec.append_purchases("mine", later).counts == {"purchases": 9, "customers": 3, "items": 4}

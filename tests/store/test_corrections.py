@@ -63,6 +63,20 @@ def unsubscribed():
     return list((data := opened()).customers.index[data.unsubscribed])
 
 
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"Subscriber Status": ["Unsubscribed", "Subscribed"]},
+        {"Newsletter": ["Nej", "Ja"]},
+        {"Acepta marketing": ["no", "sí"]},
+        {"accepts_marketing": ["yes", "yes"], "unsubscribed": ["yes", None]},
+    ],
+)
+def test_a_no_counts_in_any_column_that_holds_consent(first, columns):
+    whyrec.append_purchases("mine", WEEK[:2].assign(customer=["c001", "c002"], **columns))
+    assert unsubscribed() == ["c001"]
+
+
 def test_consent_that_comes_later_is_kept_and_the_latest_answer_counts(first):
     leaver = WEEK["customer"].iloc[-1]
     week = WEEK.assign(accepts_marketing=(WEEK["customer"] != leaver).map({True: "yes", False: "no"}))
@@ -156,7 +170,7 @@ def test_an_erased_customer_is_in_no_file_and_runs_keep_their_meaning(first, sto
     kept, _ = (whyrec.save_scenario(whyrec.Scenario(run.id, who)) for who in ("c001", GONE))
     whyrec.race("mine", ["popularity"])
     record_groups(opened(), whyrec.Policy(control=0.2))
-    whyrec.save_policy("mine", whyrec.Policy(suppress=[GONE, "c003"]))
+    whyrec.save_policy("mine", whyrec.Policy(suppress=[GONE, f"+{GONE}", "c003"]))
     stamp = import_stamp(whyrec.dataset_info("mine"))
     whyrec.jobs.submit(whyrec.jobs.AttributeValues(run=run, customers=[GONE], item="i01", as_of=None))
     before, data = [answers(one.id) for one in (run, lists)], opened()

@@ -49,9 +49,9 @@ def amend_policy(
 
 def read_customers(dataset: str, given: list[str] | None) -> set[str]:
     """Return the customers that some options name, each an id or a table. Warn if none is in the dataset."""
+    from whyrec.data.ids import find_ids
     from whyrec.importers.customer_ids import read_customer_ids
     from whyrec.importers.tables.sources import TABLES
-    from whyrec.purchases.campaigns.allowed_items import find_ids
     from whyrec.purchases.campaigns.saved_policy import open_shop
 
     found: set[str] = set()
@@ -59,6 +59,11 @@ def read_customers(dataset: str, given: list[str] | None) -> set[str]:
         known = open_shop(dataset).customers.index
         ids = read_customer_ids(text, known) if text.lower().endswith(TABLES) else [text]
         if ids and find_ids(known, ids).empty:
+            if "@" in ids[0] and not known.str.contains("@").any():
+                raise SettingError(
+                    f"{text} names customers by email address, and {dataset!r} knows them by ids such as "
+                    f"{known[0]!r}. Give those ids, or import the sales with their emails as the customer."
+                )
             print(f"Warning: {unknown('customer', ids[0], known)}", file=sys.stderr)
         found.update(ids)
     return found

@@ -90,7 +90,9 @@ _NAMES = {
     "(e?mail)?marketing(permission|allowed|status|ok)",
     "refusal": "(is|has|e?mail|marketing|newsletter)?(unsubscribed?|optout|optedout)(at|on|date)? "
     "(donot|no)(e?mail|contact|marketing)",
-    "newsletter": "(is|e?mail|newsletter)?subscribed newsletter(subscriber|subscription)? (e?mail)?marketing",
+    "newsletter": "(is|e?mail|newsletter)?subscribed newsletter(subscriber|subscription)? (e?mail)?marketing "
+    "(ac+e[ip]t[ae]|accetta|akzeptiert).*marketing.* (e?mail|newsletter)?(subscriber|subscription)?status",
+    "currency": ".*currency(code)? moneda moeda devise valuta wae?hrung",
     "split": "split",
 }
 _PATTERNS = {role: [re.compile(name) for name in names.split()] for role, names in _NAMES.items()}

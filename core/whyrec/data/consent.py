@@ -8,19 +8,27 @@ from whyrec.data.column_names import columns_named_like, normalize_name
 
 _YES = "y|yes|t|true|x|1|10|on|ja|oui|si|sim|tak|subscribed|optedin|optin|consented|accepted|granted|active"
 _NO = (
-    "n|no|f|false|0|00|off|nein|nee|non|nao|nie|(un|not|non|never)subscribed|optedout|optout|declined|pending"
+    "n|no|f|false|0|00|off|nein|nee|nej|nei|non|nao|nie|(un|not|non|never)subscribed|optedout|optout|declined|pending"
     "|revoked|withdrawn|invalid|redacted|cleaned|bounced|suppressed|none|null|na|nan|"
 )
 
 
 def consent_columns(cells: pd.DataFrame) -> list[str]:
-    """Return the columns that hold consent. One called just "newsletter" must have only yes and no."""
-    vague = [
-        name for name in columns_named_like(list(cells), "newsletter") if not unclear_answers(cells[name])
-    ]
+    """Return the columns that hold consent, by their names or, where those are vague, by their values."""
+    vague = [name for name in columns_named_like(list(cells), "newsletter") if _holds_answers(cells[name])]
     return [
         name for family in ("consent", "refusal") for name in columns_named_like(list(cells), family)
     ] + vague
+
+
+def _holds_answers(column: pd.Series) -> bool:
+    """Return whether half of the values are yes or no, and the rest words. A status needs "unsubscribed"."""
+    words, unclear = {normalize_name(str(one)) for one in column.dropna().unique()}, unclear_answers(column)
+    if normalize_name(str(column.name)).endswith("status"):
+        return "unsubscribed" in words
+    return 2 * len(unclear) <= len(words - {"none", "null", "na", "nan", ""}) and not re.search(
+        r"\d", "".join(unclear)
+    )
 
 
 def _answer(value: object, is_refusal: bool) -> bool | None:

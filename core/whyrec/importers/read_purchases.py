@@ -113,7 +113,7 @@ def _with_customers_answers(
         records.consent["date"],
         *([options.dataset.purchases["date"]] if options.dataset else []),
     ]
-    answers = consent_answers(table.index, table[found[0]], pd.Series([one.max() for one in latest]).max())
+    answers = consent_answers(table.index, table[found], pd.Series([one.max() for one in latest]).max())
     return replace(records, consent=pd.concat([records.consent, answers]))
 
 

@@ -29,6 +29,7 @@ _LACKS = "no|n|false|outofstock|soldout|unavailable|discontinued|(on)?backorder|
 # Columns that can take a product off sale whatever its stock, and the values that do.
 _LISTING = "(product)?status|(is)?(published|active|enabled)(ononlinestore)?"
 _OFF_SALE = f"{_LACKS}|0|draft|archived|unlisted|unpublished|inactive|disabled|hidden|private|deleted"
+_WITHDRAWN = "(is)?(archived|discontinued|deleted|hidden|inactive|disabled)"
 _SIZE = "(variant)?size|taille|grosse|groesse|talla|taglia|maat"
 _DATE = "(stock|snapshot|report|count|export)?date|asof(date)?|(last)?(counted|exported|updated)(at|on)?"
 
@@ -59,6 +60,8 @@ def read_stock(source: Sources) -> Stock:
     for name in _columns(cells, _LISTING):
         listing = _of_product(cells, name)[has.index]
         has &= ~(_words(listing).str.fullmatch(_OFF_SALE) | listing.str.fullmatch(r"-1(\.0)?|0\.0"))
+    for name in _columns(cells, _WITHDRAWN):
+        has &= ~_words(cells[name][has.index]).str.fullmatch(rf"{_HAS}|x|10?|{_WITHDRAWN}")
     by_size = has.groupby([ids[has.index], _sizes(cells)[has.index]]).any()
     broken = by_size[by_size.groupby(level=0).transform("nunique") > 1]
     sizes = {item: own.droplevel(0).to_dict() for item, own in broken.groupby(level=0)}

@@ -1,7 +1,7 @@
 """The words of the Lists page that belong with the library's own, and its way of matching ids."""
 
+from whyrec.data.ids import find_ids
 from whyrec.purchases.campaigns import calibration, prospects, shopper_templates
-from whyrec.purchases.campaigns.allowed_items import find_ids
 from whyrec.purchases.campaigns.sending.freshness import stale_sales
 from whyrec.purchases.campaigns.sending.lift import USUAL_CONTROL, outlook
 from whyrec.purchases.campaigns.shopper_templates import with_defaults

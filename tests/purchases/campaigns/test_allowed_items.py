@@ -20,7 +20,7 @@ def run():
     items["department"] = [
         "bags",
         "Bags",
-        " BAGS",
+        " Travel/BAGS",
         "gifts, bags",
         "unknown",
         "other",
@@ -75,7 +75,13 @@ SHOPIFY_BY_LOCATION = "Handle,SKU,HS Code,COO,Shop,Depot\na,i01,,,not stocked,2\
 
 @pytest.mark.parametrize(
     "content",
-    [SHOPIFY_PRODUCTS, SHOPIFY_INVENTORY, SHOPIFY_BY_LOCATION, "sku,stock\nI01,1.2E+03\nI02,0\ni 05,1\n"],
+    [
+        SHOPIFY_PRODUCTS,
+        SHOPIFY_INVENTORY,
+        SHOPIFY_BY_LOCATION,
+        "sku,stock\nI01,1.2E+03\nI02,0\ni 05,1\n",
+        "sku,stock,archived\ni01,1,N\ni02,4,Y\ni05,1,\n",
+    ],
 )
 def test_stock_is_read_as_shops_export_it(run, tmp_path, content):
     (path := tmp_path / "stock.csv").write_text(content)

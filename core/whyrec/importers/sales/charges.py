@@ -8,15 +8,19 @@ from whyrec.importers.sales.columns.column_contents import SAMPLE
 from whyrec.importers.sales.rows import SalesRows
 from whyrec.importers.tables.value_parsing import factorize
 
-TOTAL = r"(sub|grand|order|invoice|sous)?[ -]?totals?( for .*|\W*| \S*\d\S*)|(zwischen|gesamt)?summe\W*"
+_SUM = "((sub|grand|order|invoice|sous)?[ -]?totals?|(zwischen|gesamt)?summe)"
+TOTAL = rf"{_SUM}( for .*|\W*| \S*\d\S*)"
 _CHARGE = (
     "shipping|postage|delivery|freight|carriage|handling|versand(kosten)?|livraison|env[ií]o|frete|spedizione"
     "|verzendkosten|ongkir|frakt|discount|rabatt|descuento|remise|tax|vat|gst|mwst|gratuity|surcharge|fees?|rounding"
 )
-_BESIDE = (
-    r"standard|express|free|flat|rate|next|day|and|packing|charges?|costs?|sales|service|de|frais|gastos|\d+"
+_BESIDE = "standard|express|free|flat|rate|next|day|and|packing|charges?|costs?|sales|service|de|frais|gastos"
+_ONLY_A_CHARGE = rf"(({_BESIDE})\W+)*({_CHARGE})(\W+({_CHARGE}|{_BESIDE}))*\W*|{_SUM}\W*"
+# These may be products too, as "Vat 69" is.
+_LIKE_A_CHARGE = (
+    rf"(({_BESIDE}|\d+)\W+)*({_CHARGE})(\W+({_CHARGE}|{_BESIDE}|\d+))*(\W*| ?[(:].*| - .*)"
+    rf"|.*\W(shipping|postage|versand(kosten)?)|{TOTAL}"
 )
-_ONLY_A_CHARGE = rf"(({_BESIDE})\W+)*({_CHARGE})(\W+({_CHARGE}|{_BESIDE}))*(\W*| ?[(:].*| - .*)|{TOTAL}"
 
 
 def rows_matching(column: pd.Series, pattern: str) -> np.ndarray:
@@ -32,13 +36,15 @@ def find_charges(
     options = rows.options
     if options.charges == [""]:
         return np.zeros(len(item), bool)
-    found = rows_matching(item, _ONLY_A_CHARGE)
+    found, doubtful = (rows_matching(item, pattern) for pattern in (_ONLY_A_CHARGE, _LIKE_A_CHARGE))
     # Where products have codes, a line without one needs less evidence.
     uncoded = uncoded & (uncoded.mean() < 0.7)
     if names is not None:
         found |= rows_matching(names, _ONLY_A_CHARGE) | (
             uncoded & rows_matching(names, rf"(.*\W)?({_CHARGE})(\W.*)?")
         )
+        doubtful |= rows_matching(names, _LIKE_A_CHARGE)
+    found |= doubtful & ~_sold_like_products(rows, customer, item, doubtful & ~found)
     earlier = options.charges or options.formats.get("charges", [])
     new = _always_alongside(
         rows, customer, item, uncoded, rows.kept & ~found & ~item.isin(earlier).to_numpy()
@@ -58,13 +64,30 @@ def find_charges(
     return found | item.isin([*earlier, *new]).to_numpy()
 
 
+def _sold_like_products(
+    rows: SalesRows, customer: pd.Series, item: pd.Series, asked: np.ndarray
+) -> np.ndarray:
+    """Return a mask of the `asked` rows whose item is known, or is ordered alone or several at once."""
+    if not asked.any():
+        return asked
+    buyer, (codes, ids) = factorize(customer)[0], factorize(item)
+    at = np.flatnonzero(rows.kept & (buyer >= 0) & np.isin(buyer, buyer[asked]))
+    lines = pd.DataFrame({"customer": buyer[at], "date": rows.dates[at], "item": codes[at]})
+    is_several = False if rows.units is None else rows.units[at] > 1
+    is_chosen = ~lines.duplicated(["customer", "date"], keep=False) | is_several
+    buyers = lines[asked[at] & is_chosen].groupby("item")["customer"].nunique()
+    share = is_chosen.groupby(lines["item"]).mean()[buyers.index]
+    known = () if rows.options.dataset is None else rows.options.dataset.items.index
+    return asked & np.isin(codes, [*buyers.index[(buyers > 1) & (share > 0.1)], *ids.index[ids.isin(known)]])
+
+
 def _always_alongside(
     rows: SalesRows, customer: pd.Series, item: pd.Series, uncoded: np.ndarray, usable: np.ndarray
 ) -> list[str]:
     """Return the items that are on far more orders than a usual one, never alone, and one unit at a time.
 
     A subtotal may add the units up, so for an item that is on nearly every order they do not matter. A few
-    items with no id, of which an order has only one, count together, as ways of shipping do.
+    common or uncoded items, of which an order has only one, count together, as ways of shipping do.
     """
     codes, ids = factorize(item)
     at = np.flatnonzero(usable & (codes >= 0))[:SAMPLE]
@@ -77,7 +100,8 @@ def _always_alongside(
     by_item = lines.groupby("item")
     count, is_uncoded, is_single = by_item.size(), by_item["uncoded"].all(), ~by_item["several"].any()
     share, usual = count / orders, count.median() / orders
-    methods = is_uncoded & is_single & (count >= 5)
+    is_common = (share >= 0.15) & ~is_single.all()
+    methods = (is_uncoded | is_common) & is_single & (count >= 5)
     theirs = lines["order"][lines["item"].map(methods)]
     if 1 < methods.sum() <= 8 and theirs.duplicated().mean() <= 0.05 and theirs.nunique() >= 0.8 * orders:
         share[methods] = theirs.nunique() / orders

@@ -45,7 +45,8 @@ def _columns_worth_reading(given: RoleColumns, head: pd.DataFrame) -> list[str]:
     header = list(head)
     asked = [name for names in given.values() for name in names]
     names = {column for name in asked for column in column_names.find_columns(name, header)}
-    roles = (*SALES_ROLES, *OPTIONAL_ROLES, "cancelled", "refusal", "newsletter", "first_name", "last_name")
+    hints = "cancelled", "refusal", "newsletter", "first_name", "last_name", "currency"
+    roles = (*SALES_ROLES, *OPTIONAL_ROLES, *hints)
 
     def might_serve(name: str) -> bool:
         stem = _split_number(name)[0]

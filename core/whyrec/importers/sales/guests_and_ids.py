@@ -45,6 +45,11 @@ def read_customer_ids(rows: SalesRows) -> tuple[pd.Series, list[str]]:
             log.note(count, f"rows with no customer id of their own, told apart by {role.split('_')[-1]}")
             others = column if others is None else others
     known = None if options.dataset is None else options.dataset.customers.index
+    if known is not None and written.isna().all() and ids.nunique() >= 5 and not ids.isin(known).any():
+        fault = (
+            f"{log.columns['customer'][0]!r} is empty, so every customer in {rows.table.label} would be new."
+        )
+        raise DataError(f"{fault} Export it as the first was.")
     ids = _settle_rounded(rows, "customer", ids, others, rounded, known)
     for crowd in _crowd_ids(rows, ids, known) if infers else ():
         if crowd not in guests:
@@ -166,8 +171,8 @@ def _placeholder_ids(ids: pd.Series, others: pd.Series, any_id: bool = False) ->
 def _crowd_ids(rows: SalesRows, ids: pd.Series, known: pd.Index | None) -> list[str]:
     """Return the ids that seem to stand for many people, among those that are not `known` customers.
 
-    Whatever they are called, those have a tenth of all rows, four times any other id's, on twice its days.
-    An id such as 0 needs only five times the rows, and a word such as "guest" only more.
+    Whatever they are called, those have a tenth of all rows, four times any other id's, on twice its days or
+    on nearly all. An id such as 0 needs only five times the rows, and a word such as "guest" only more.
     """
     codes, values = factorize(ids)
     counts = pd.Series(np.bincount(codes[codes >= 0], minlength=len(values))).nlargest(5)
@@ -183,9 +188,23 @@ def _crowd_ids(rows: SalesRows, ids: pd.Series, known: pd.Index | None) -> list[
             days = [
                 len(np.unique(rows.dates[codes == code].astype("datetime64[D]"))) for code in counts.index
             ]
-            crowds += [code for code, count in zip(counts.index[:rank], days) if count >= 2 * days[rank]]
+            least = min(2 * days[rank], max(5, 0.8 * len(pd.unique(rows.dates.astype("datetime64[D]")))))
+            for code in (code for code, count in zip(counts.index[:rank], days) if count >= least):
+                if not _is_big_customer(rows, codes == code):
+                    crowds.append(code)
+                elif known is None and code not in crowds:
+                    doubt = f"Customer {names[code]!r} has far more rows than any other, and was kept."
+                    rows.log.warn(f"{doubt} If guests share that id, ", Remedy("guests", names[code]), ".")
     found = names[list(dict.fromkeys(crowds))]
     return list(found if known is None else found[positions_in(known, found) < 0])
+
+
+def _is_big_customer(rows: SalesRows, theirs: np.ndarray) -> bool:
+    """Return whether an id has an email, under two fifths of the rows, and seldom two orders in a day."""
+    if not rows.has("email") or theirs.mean() >= 0.4 or rows.column("email")[theirs].isna().mean() > 0.5:
+        return False
+    orders = rows.dates[theirs] if rows.order is None else rows.order[theirs]
+    return len(pd.unique(orders)) < 1.5 * len(pd.unique(rows.dates[theirs].astype("datetime64[D]")))
 
 
 def _fill_missing_ids(ids: pd.Series, others: pd.Series) -> tuple[pd.Series, int]:

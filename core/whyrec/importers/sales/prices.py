@@ -14,6 +14,8 @@ from whyrec.importers.tables.value_parsing import drop_unused_values, factorize
 # A number, with perhaps a sign and a currency on either side.
 _CURRENCY = r"([^\d\s.,()+−-]{1,4}\.?)?"
 _PLAIN = rf"[-−+(]?\s*{_CURRENCY}[\s\x{{a0}}]*[-−]?[.,]?\d[\d.,'’\s\x{{a0}}\x{{202f}}]*(,-)?{_CURRENCY}[-)]?"
+# The currencies that have a thousand small units.
+_DINARS = r"(?:^|[^A-Z])(?:KWD|KD|BHD|BD|OMR|JOD|JD|TND|DT|LYD)(?:[^A-Z]|$)"
 _EXPONENT = r"-?\d+(\.\d+)?[eE][-+]?\d+"
 AMOUNT = f"({_PLAIN}|{_EXPONENT})"
 
@@ -56,6 +58,22 @@ def row_amounts(column: pd.Series, mark: str | None = None) -> np.ndarray:
     return np.append(numbers.fillna(written[written.str.fullmatch(_EXPONENT)].astype(float)), np.nan)[codes]
 
 
+def has_three_decimals(quantity: pd.Series) -> bool:
+    """Return whether every quantity is written like 2.000 or 2,000, which nobody sells only in thousands."""
+    return bool(_distinct_texts(quantity).str.fullmatch(r"-?\d+[.,]\d{3}").all())
+
+
+def _are_thousandths(written: pd.Series, cells: pd.DataFrame) -> bool:
+    """Return whether prices such as 1.250 have three decimals, by their currency or by their digits.
+
+    Prices that are all in the thousands mostly end in a zero, and those of fuel do not.
+    """
+    texts = [written, *(_distinct_texts(cells[name]) for name in columns_named_like(list(cells), "currency"))]
+    if any(text.str.contains(_DINARS).any() for text in texts):
+        return True
+    return bool(written.str.contains(r"\d\.\d{3}").all() and written.str.contains(r"0\D*$").mean() < 0.5)
+
+
 def is_order_total(column: pd.Series, basket: pd.Series) -> bool:
     """Return whether a column has one amount for all the lines of an order."""
     codes = pd.Series(column_contents.sample_codes(column)[0])
@@ -64,7 +82,12 @@ def is_order_total(column: pd.Series, basket: pd.Series) -> bool:
 
 
 def unit_prices(
-    column: pd.Series, quantity: pd.Series | None, units: np.ndarray | None, item: pd.Series, log: ImportLog
+    column: pd.Series,
+    quantity: pd.Series | None,
+    units: np.ndarray | None,
+    item: pd.Series,
+    cells: pd.DataFrame,
+    log: ImportLog,
 ) -> np.ndarray | None:
     """Return each row's price for one unit, or None with a warning if the decimal mark is unclear.
 
@@ -76,8 +99,7 @@ def unit_prices(
     mark = decimal_mark(column) or log.formats.get("decimal_mark")
     if not mark and len(marked := written[written.str.contains(r"\d[.,]\d")]):
         example = marked.iloc[0]
-        if quantity is not None and _distinct_texts(quantity).str.fullmatch(r"-?\d+[.,]\d{3}").all():
-            # Quantities such as 2.000 show that this system writes three decimals.
+        if (quantity is not None and has_three_decimals(quantity)) or _are_thousandths(written, cells):
             mark = "," if "," in example else "."
         elif "," in example:
             log.warn(

@@ -127,8 +127,15 @@ def _drop_returns_and_refunds(
         rows.drop(np.isnan(units), _FAULTS["quantity"])
         rows.drop(units <= 0, "returned, or with a quantity of zero")
         refunds = units < 0
-    quantity = None if units is None else rows.column("quantity")
-    price = unit_prices(rows.column("price"), quantity, units, item, rows.log) if rows.has("price") else None
+        if dataset is None and 2 * refunds.sum() > len(refunds):
+            rows.log.warn(
+                f"{refunds.sum():,} of {len(refunds):,} rows have a negative quantity, and were taken for "
+                "returns. If they are sales, save them without the sign."
+            )
+    price = None
+    if rows.has("price"):
+        quantity = None if units is None else rows.column("quantity")
+        price = unit_prices(rows.column("price"), quantity, units, item, rows.table.cells, rows.log)
     if price is None:
         return None, refunds
     if "ledger" not in rows.log.formats and rows.kept.any():

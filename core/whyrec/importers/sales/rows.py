@@ -9,7 +9,7 @@ from whyrec.data.column_names import normalize_name
 from whyrec.importers.sales.columns.column_roles import combine_columns
 from whyrec.importers.sales.export_layouts import fill_within_groups
 from whyrec.importers.sales.import_options import ImportLog, ImportOptions
-from whyrec.importers.sales.prices import row_amounts
+from whyrec.importers.sales.prices import has_three_decimals, row_amounts
 from whyrec.importers.tables.date_parsing import DateFormat, read_dates
 from whyrec.importers.tables.table import Table
 from whyrec.importers.tables.value_parsing import as_ids, factorize, is_rounded
@@ -32,7 +32,7 @@ class SalesRows:
         dates, found = read_dates(self.fill_from_order(self.column("date"), "date"), known)
         log.options["dayfirst"], log.formats["dates"] = found.dayfirst, asdict(found)
         self.dates: np.ndarray = dates.to_numpy()
-        self.units = row_amounts(self.column("quantity")).astype(np.float32) if self.has("quantity") else None
+        self.units = self._read_units() if self.has("quantity") else None
 
     def drop(self, rows: np.ndarray | pd.Series, reason: str, show: bool = True) -> None:
         """Leave out the kept rows in the mask `rows`, and log the reason."""
@@ -77,6 +77,11 @@ class SalesRows:
         numbers = as_ids(values).str.replace(r"\W", "", regex=True).fillna("")
         hashes = pd.util.hash_pandas_object(numbers, index=False).to_numpy()
         return np.append(hashes * ~is_rounded(values.astype("str")), np.uint64(0))[codes]
+
+    def _read_units(self) -> np.ndarray:
+        column = self.column("quantity")
+        has_commas = has_three_decimals(column) and factorize(column)[1].astype("str").str.contains(",").any()
+        return row_amounts(column, "," if has_commas else None).astype(np.float32)
 
     def _continued_orders(self) -> pd.Series | None:
         """Return each row's order, taking a line with only an item to continue the order above it.

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.consent import latest_answers, read_consent, unclear_answers
+from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.records import EARLIER_SALE, ITS_ORDER, NOTHING, Records
 from whyrec.errors import DataError, Remedy, quote_names
 from whyrec.importers.sales.export_layouts import fill_within_groups
@@ -43,6 +44,8 @@ def collect_records(parsed: ParsedSales, orders: np.ndarray | None) -> Records:
         unknown = (pairs["order"] == 0) | (pairs["order_sold"] == 0)
         stands = unknown | ((pairs["order"] == pairs["order_sold"]) & (pairs["date"] <= pairs["date_sold"]))
         found.loc[pairs["index"][stands], "undoes"] = NOTHING
+    if orders is not None and rows.options.dataset is not None:
+        found = pd.concat([found, _lines_by_order(parsed, orders, rows.options.dataset)])
     returns, cancelled = (
         _merge_days(found[mask[found.index]]) for mask in (parsed.returned, parsed.cancelled)
     )
@@ -52,6 +55,25 @@ def collect_records(parsed: ParsedSales, orders: np.ndarray | None) -> Records:
         "returns with an unreadable date, which are not remembered",
     )
     return Records(returns, consent=_consent_in_sales(parsed), cancelled=cancelled)
+
+
+def _lines_by_order(parsed: ParsedSales, orders: np.ndarray, dataset: PurchaseData) -> pd.DataFrame:
+    """Return the stored lines of the orders that a file cancels or refunds whole, without naming an item."""
+    rows = parsed.rows
+    is_bare = (
+        rows.column("item").isna() & (True if parsed.names is None else parsed.names.isna())
+    ).to_numpy()
+    # A refund on a row of its own may be a part of the order's price.
+    undoes = (parsed.returned | parsed.cancelled) & ~parsed.own_row & ~rows.kept & ~np.isnat(rows.dates)
+    at = np.flatnonzero(undoes & is_bare & (orders != 0))
+    at = at[~np.isin(orders[at], orders[~is_bare])]
+    if not len(at) or "order" not in dataset.details:
+        return pd.DataFrame()
+    stored = dataset.purchases_by_id(np.flatnonzero(np.isin(dataset.details["order"], orders[at])))
+    dates = {"date": rows.dates[at], "day": rows.dates[at].astype("datetime64[D]")}
+    whole = pd.DataFrame({"row": at, "order": orders[at], "file": rows.table.files[at], **dates})
+    lines = whole.merge(stored[["customer", "item", "order"]]).set_index("row")
+    return lines.assign(quantity=np.nan, undoes=ITS_ORDER)
 
 
 def _merge_days(lines: pd.DataFrame) -> pd.DataFrame:
@@ -68,21 +90,24 @@ def _consent_in_sales(parsed: ParsedSales) -> pd.DataFrame:
     rows = parsed.rows
     if not rows.has("consent"):
         return pd.DataFrame()
-    column = rows.column("consent")
-    whole = fill_within_groups(column, parsed.customer if rows.order is None else rows.order)
-    return consent_answers(parsed.customer, whole.rename(column.name), rows.dates)
+    groups = parsed.customer if rows.order is None else rows.order
+    whole = {name: fill_within_groups(rows.table.cells[name], groups) for name in rows.log.columns["consent"]}
+    return consent_answers(parsed.customer, pd.DataFrame(whole), rows.dates)
 
 
 def consent_answers(
-    customers: pd.Series | pd.Index, column: pd.Series, dates: np.ndarray | np.datetime64
+    customers: pd.Series | pd.Index, columns: pd.DataFrame, dates: np.ndarray | np.datetime64
 ) -> pd.DataFrame:
-    """Return each customer's latest answer as [customer, date, consents], or raise if one is unclear."""
-    if unclear := unclear_answers(column[np.asarray(customers.notna())]):
-        fault = (
-            f"{column.name!r} holds {quote_names(unclear, 3)}, where a yes or a no to marketing is expected."
-        )
-        raise DataError(f"{fault} Mend it or, to read no consent, ", Remedy("columns", {"consent": ""}), ".")
-    answers = pd.DataFrame(
-        {"customer": customers.array, "date": dates, "consents": read_consent(column).array}
-    )
-    return latest_answers(answers.dropna())
+    """Return each customer's latest answer as [customer, date, consents], or raise if one is unclear.
+
+    A no in any of the `columns` outweighs a yes in another.
+    """
+    consents = np.full(len(columns), np.nan)
+    for name, column in columns.items():
+        if unclear := unclear_answers(column[np.asarray(customers.notna())]):
+            fault = f"{name!r} holds {quote_names(unclear, 3)}, where a yes or a no to marketing is expected."
+            remedy = Remedy("columns", {"consent": ""})
+            raise DataError(f"{fault} Mend it or, to read no consent, ", remedy, ".")
+        consents = np.fmin(consents, read_consent(column).to_numpy(float, na_value=np.nan))
+    answers = pd.DataFrame({"customer": customers.array, "date": dates, "consents": consents})
+    return latest_answers(answers.dropna().astype({"consents": bool}))

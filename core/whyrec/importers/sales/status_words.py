@@ -32,7 +32,10 @@ _OTHER_LANGUAGES = {
     "returned": ".*(erstatt|retour|gutschrift|rembours|reembols|rimbors|devol|devuelt|возврат|退款|退货).*",
 }
 # A row of this type is a return itself, where "returned" describes a sale.
-_RETURN_ITSELF = re.compile("(sales)?(refund(receipt)?|return|credit(note|memo))|gutschrift")
+_RETURN_ITSELF = re.compile(
+    "(sales)?(refund(receipt)?|return|credit(note|memo))|gutschrift|retoure?|(ruck)?erstattung|remboursement"
+    "|reembolso|rimborso|devolu(cion|cao)|возврат"
+)
 
 
 def _compile(words: dict[str, str]) -> dict[str, re.Pattern[str]]:
@@ -50,7 +53,7 @@ def meanings(statuses: Iterable[str], english: bool = False) -> dict[str, str | 
     words = {status: normalize_name(status) for status in statuses}
     patterns = [pair for vocabulary in _VOCABULARIES[: 2 - english] for pair in vocabulary.items()]
     # Where an order that went well is "complete", as in Magento, a closed one was refunded.
-    if not {"complete", "processing"}.isdisjoint(words.values()):
+    if "complete" in words.values():
         patterns.insert(0, ("returned", re.compile("closed")))
     return {
         status: next((name for name, pattern in patterns if pattern.fullmatch(word)), None)

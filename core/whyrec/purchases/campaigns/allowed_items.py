@@ -7,45 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from whyrec.data.ids import find_ids, folded
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import SettingError, unknown
 from whyrec.purchases.campaigns.policy import Policy
 
 # Values which say that nobody knows. "Other" and "none" are answers.
-_NOT_KNOWN = r"|-|\?|n/?a|null|tbd|undefined|unknown|unspecified|uncategori[sz]ed"
+_NOT_KNOWN = r"|-|\?|#?n[/.]?a\.?|null|tbd|undefined|unknown|unspecified|uncategori[sz]ed"
 # What stands between the tags of a cell, or the levels of a category's path.
-_PARTS = r"\s*[,;|>]\s*"
-
-
-def folded(values: pd.Series) -> pd.Series:
-    """Return text without the differences of letter case and spacing that typing brings."""
-    return (
-        values.astype("str")
-        .str.normalize("NFKC")
-        .str.lower()
-        .str.replace(r"\s+", " ", regex=True)
-        .str.strip()
-    )
-
-
-def find_ids(ids: pd.Index, given: Iterable[str]) -> pd.Series:
-    """Return the position in `ids` of each given id that is there, indexed by the id as it was given.
-
-    An id with no exact match finds all that differ only in letter case, spaces or a leading "+" or zeros.
-    """
-
-    def loosely(texts: Iterable[str]) -> pd.Series:
-        return folded(pd.Series(texts, dtype="str")).str.replace(" ", "").str.lstrip("'+0")
-
-    wanted = pd.Index(list(given), dtype="str")
-    found = pd.Series(ids.get_indexer(wanted), wanted)
-    if (strangers := wanted[found < 0]).empty:
-        return found
-    pairs = pd.merge(
-        pd.DataFrame({"key": loosely(strangers), "given": strangers}),
-        pd.DataFrame({"key": loosely(ids), "position": np.arange(len(ids))}),
-    )
-    return pd.concat([found[found >= 0], pairs.set_index("given")["position"]])
+_PARTS = r"\s*[,;|>/]\s*"
 
 
 def id_mask(ids: pd.Index, given: Iterable[str]) -> np.ndarray:

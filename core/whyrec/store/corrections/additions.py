@@ -63,7 +63,9 @@ def open_to_append(name: str) -> PurchaseData:
     """Load a dataset as it stands or, if an added file's copy is damaged, as it stood before that file."""
     versions = versions_of(info := changeable_dataset(name))
     damaged = next((count for count, version in enumerate(versions) if not _is_sound(version)), 0)
-    return datasets.open_purchases(_as_it_was(info, versions, damaged) if damaged else info)
+    data = datasets.open_purchases(info := _as_it_was(info, versions, damaged) if damaged else info)
+    # The copy in memory may come from an import of the same sales that was read in another way.
+    return data if data.info.reading == info.reading else replace(data, info=info)
 
 
 def appended_info(old: DatasetInfo, addition: PurchaseAddition) -> DatasetInfo:

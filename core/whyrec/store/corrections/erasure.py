@@ -18,6 +18,7 @@ from safetensors.numpy import load_file, save
 
 from whyrec.arguments import Expected, Id, Name, as_list, public
 from whyrec.data.dataset_info import DatasetInfo
+from whyrec.data.ids import find_ids
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import DamagedError, DataError
 from whyrec.model import Arrays
@@ -241,7 +242,12 @@ class _Eraser:
         """Rewrite a dataset's policy, and its records of who was mailed. Nobody can be mailed once erased."""
         if (path := policies.policy_file(dataset)).exists() and (policy := read_json(path)).get("suppress"):
             suppressed = pd.Series(policy["suppress"], dtype="str")
-            write_json(_copy(path, draft), policy | {"suppress": list(suppressed[self._others(suppressed)])})
+            # A policy may spell an id in another way. That goes too, unless it also names someone who stays.
+            known = datasets.open_purchases(datasets.dataset_info(dataset)).customers.index
+            meant = find_ids(known, suppressed)
+            names_others = suppressed.isin(meant.index[self._others(known[meant])])
+            stays = self._others(suppressed) & (names_others | ~suppressed.isin(meant.index))
+            write_json(_copy(path, draft), policy | {"suppress": list(suppressed[stays])})
         if (groups := policies.groups_folder(dataset)).exists():
             for path in _copy(groups, draft).glob("*.parquet"):
                 table = pd.read_parquet(path)

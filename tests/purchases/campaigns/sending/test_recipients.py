@@ -25,6 +25,7 @@ def test_whoever_unsubscribes_is_in_no_file_even_of_an_earlier_run(store, tmp_pa
     assert set(run.recommend(["c005", "c006"], policy=Policy(suppress="c005"))["customer"]) == {"c006"}
     assert command("policy", "mine", "--unsuppress", "c004", "--json")[1]["suppress"] == ["C003"]
     assert "Unknown customer 'c0044'" in command("policy", "mine", "--suppress", "c0044")[2]
+    assert "by email address" in command("policy", "mine", "--suppress", "c005@example.com")[2]
     for table in (consent, unsubscribed, str(unsubscribed)):
         with pytest.raises(whyrec.SettingError, match="one column"):
             Policy(suppress=table)

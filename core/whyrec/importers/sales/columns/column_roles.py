@@ -237,7 +237,7 @@ class _ColumnGuesser:
 
     def guess_consent(self) -> None:
         if found := consent_columns(self.cells[self._free_columns()]):
-            self.log.choose("consent", found[:1], "It says who agrees to marketing.")
+            self.log.choose("consent", found, "It says who agrees to marketing.")
 
     def guess_item_name(self) -> None:
         for name in columns_named_like(self._free_columns(), "item_name"):
