@@ -23,6 +23,7 @@ def _queue_defaults(store: str | None) -> None:
     datasets = default_models.DATASET
     for kind, model in default_models.MODEL.items():
         jobs.submit(jobs.Train(config=run_config(datasets[kind], model)))
+    jobs.submit(jobs.Train(config=run_config(datasets["photos"], "brie", inputs="full")), BACKGROUND)
     for dataset in reversed(datasets.values()):
         for config in default_models.side_by_side_configs(dataset_info(dataset)):
             jobs.submit(jobs.Train(config=config), BACKGROUND)

@@ -14,7 +14,7 @@ def photo() -> None:
     if run := waiting.run_for(
         run_config(default_models.DATASET["photos"], default_models.MODEL["photos"]), "photo"
     ):
-        user, _, item = example_visit(run.data)
+        user, item = example_visit(run.data)
         ranking = run.rank(user, item)
         pick = ranking.loc[~ranking["own"], "photo"].iloc[0]
         reasons, label = run.reasons(user, pick), run.model_label

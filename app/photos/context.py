@@ -39,12 +39,12 @@ class Context:
 
     def item(self) -> str:
         """Draw the item picker, and return the chosen id."""
-        return self.selection.pick(self.info.item_word, "item", self.data.items, example_visit(self.data)[2])
+        return self.selection.pick(self.info.item_word, "item", self.data.items, example_visit(self.data)[1])
 
     def item_or_all(self) -> str | None:
         """Draw the item picker with an entry for all the items, and return the chosen id, or None for all."""
         ids = pd.Index([self.every_item], dtype=self.data.items.dtype).append(self.data.items)
-        chosen = self.selection.pick(self.info.item_word, "item", ids, example_visit(self.data)[2])
+        chosen = self.selection.pick(self.info.item_word, "item", ids, example_visit(self.data)[1])
         return None if chosen == self.every_item else chosen
 
     def model(self) -> str:

@@ -38,7 +38,7 @@ def show(context: Context, controls: Any) -> None:
         return
     reports = leaderboard.reports(runs, k=k)
     table = leaderboard.ranked(reports, "mauc")
-    inputs = table["run"].map(lambda run: run.config.model_class.input_kind(run.config.settings))
+    inputs = table["run"].map(lambda run: run.config.input_kind)
     groups = {kind: table[inputs == kind] for kind in INPUTS if (inputs == kind).any()}
     with answer:
         if len(runs) < len(configs):

@@ -34,7 +34,7 @@ COMPARISON_GROUPS = (FULL_INPUT_GROUP, PAPER_INPUT_GROUP)
 
 def comparison_group_of(config: RunConfig) -> ComparisonGroup:
     """Return the group that a run is compared in. All photo models are in one."""
-    if config.dataset.kind == "purchases" and config.model_class.input_kind(config.settings) == "paper":
+    if config.dataset.kind == "purchases" and config.input_kind == "paper":
         return PAPER_INPUT_GROUP
     return FULL_INPUT_GROUP
 

@@ -24,7 +24,7 @@ SAMPLE = 64
 class EmbeddingCost(Measurement):
     """The cost of embedding all of a dataset's photos, scaled up from a `sample` of so many.
 
-    `words` is the further cost of the text encoder's embeddings, which only `taste` and the words need.
+    `words` is the further cost of the text encoder's embeddings, which full inputs and the words need.
     """
 
     sample: int

@@ -119,7 +119,7 @@ def embedding_note(results: Sequence[RunSummary], embedding: EmbeddingCost | Non
     if embedding.kwh is not None and not embedding.is_measured:
         energy = f"an estimated {energy}"
     words = embedding.words and (
-        f" Taste and the words also need the text encoder, which takes "
+        f" Taste, full inputs and the words also need the text encoder, which takes "
         f"{amount(embedding.words.seconds, SECONDS)} more."
     )
     slowest = max(comparison.quality_and_cost_table(results).itertuples(), key=lambda row: row.seconds)

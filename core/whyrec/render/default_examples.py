@@ -18,21 +18,19 @@ def example_race(info: DatasetInfo) -> TrainingSeries | None:
 
 
 @lru_cache(maxsize=8)
-def example_visit(data: PhotoData) -> tuple[str, str, str]:
-    """Choose two users and an item for a photo page to open on.
+def example_visit(data: PhotoData) -> tuple[str, str]:
+    """Choose a user and an item for a photo page to open on.
 
-    The users are the most active of those who cover several items. The item is the one with the most photos
-    among those that the first user has not photographed.
+    The user is the most active of those who cover several items. The item is the one with the most photos
+    among those that the user has not photographed.
     """
     visitors = np.unique(data.user_of * len(data.items) + data.item_of) // len(data.items)
     items_covered, photos_taken = np.bincount(visitors).clip(max=3), np.bincount(data.user_of)
-    leaders = np.lexsort((-photos_taken, -items_covered))[:2]
-    # With a single user, both are that one.
-    user, other = leaders[0], leaders[-1]
+    user = np.lexsort((-photos_taken, -items_covered))[0]
     sizes = np.diff(data.item_bounds)
     is_new = ~np.isin(np.arange(len(sizes)), data.item_of[data.user_of == user])
     item = np.lexsort((sizes, is_new))[-1]
-    return data.users[user], data.users[other], data.items[item]
+    return data.users[user], data.items[item]
 
 
 @lru_cache(maxsize=8)

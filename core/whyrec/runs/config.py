@@ -62,6 +62,11 @@ class RunConfig:
         return "as_of" in self.model_class.origin
 
     @property
+    def input_kind(self) -> str:
+        """What its model reads: "paper" for only what the paper gave it, or the name of richer inputs."""
+        return self.model_class.input_kind(self.settings)
+
+    @property
     def protocol(self) -> ProtocolSettings:
         """The settings, as those of a purchase model."""
         assert isinstance(self.settings, ProtocolSettings)

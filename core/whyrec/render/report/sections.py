@@ -55,7 +55,7 @@ def assemble_report(
     """
     parts: list[Markup] = []
     if photo_runs := [run for run in runs if isinstance(run, PhotoRun)]:
-        usual_user, _, usual_item = example_visit(photo_runs[0].data)
+        usual_user, usual_item = example_visit(photo_runs[0].data)
         parts += _photo_section(photo_runs[0], user or usual_user, item or usual_item)
         parts += _cost_section(photo_runs, others, country)
     if purchase_runs := [run for run in runs if isinstance(run, PurchaseRun)]:
