@@ -90,10 +90,12 @@ class Strengths:
         basket, size = features.basket, len(features.profile_encoding)
         never = [basket.feature(product, NEVER, size) for product in range(len(basket.products))]
         itself, banks = basket.product_of[features.catalogue].tolist(), dict[int, Weights]()
+        # At 1, an arrival sells as its look-alikes do, which is the most that likeness can promise.
+        head_starts = min(scales[-1], 1) * self.head_starts
         # Where the data goes on past `day`, an arrival may sell in it, and would then be counted twice.
         for place in np.flatnonzero(self.head_starts * (self.day > features.data.last_day)).tolist():
             if itself[place] >= 0:
-                banks[place] = {features.head_start_clause(place): scales[-1] * self.head_starts[place]}
+                banks[place] = {features.head_start_clause(place): head_starts[place]}
 
         # The clauses by which each source speaks, each with a multiple of its weight.
         clauses: list[list[tuple[Literals, float]]]

@@ -114,5 +114,3 @@ class RuleLearner:
                 self.selector.scores(self.weights) - self.by_row(self.own_scores)
             )
             self.scales = lists.fit_multiples(self.by_row(self.pairs.signals), self.scales, RIDGE)
-            # At 1, a new arrival sells as its look-alikes do, which is the most that likeness can say.
-            self.scales[-1] = min(self.scales[-1], 1)
