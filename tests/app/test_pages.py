@@ -93,6 +93,8 @@ def test_a_choice_sits_in_the_url_and_carries_across_pages(open_page):
     assert view(page)["customer"] == "c042" and f"Thing {int(top[1:])} first" in lead(page)
     page.query_params.clear()
     page.switch_page("../pages/clauses.py").run()
+    assert view(page)["customer"] == "c042"
+    page.segmented_control(key="purchases-view").set_value("item").run()
     assert (view(page)["customer"], view(page)["item"]) == ("c042", top)
 
 

@@ -42,7 +42,7 @@ def test_an_interrupted_study_carries_on(data):
     stages = []
     table = whyrec.study("training", "gallery", epochs=2, progress=lambda stage, done: stages.append(stage))
     assert {stage.split(":")[0].split(",")[0] for stage in stages} == {"BRIE", "Taste"}
-    assert table.groupby("model").size().to_dict() == {"brie": 2, "elvis": 2, "mf-elvis": 2, "taste": 1}
+    assert table.groupby("model").size().to_dict() == {"brie": 2, "elvis": 2, "mf-elvis": 2, "taste": 3}
     assert len(study_charts("training", table)) == 2
 
 

@@ -143,11 +143,11 @@ def test_deleting_stops_the_worker_that_trains_on_it(store):
 
 @pytest.mark.parametrize("names", [("new", "new"), ("new", "NEW")])
 def test_of_two_imports_under_one_new_name_one_is_refused(store, monkeypatch, names):
-    def slow_write(path, content, write=dataset_saving.write_json):
+    def slow_write(path, content, write=dataset_saving.write_json, **options):
         # Without a lock, both would have passed their checks by now.
         if path.parent.name == "names":
             threading.Event().wait(0.5)
-        write(path, content)
+        write(path, content, **options)
 
     monkeypatch.setattr(dataset_saving, "write_json", slow_write)
     with ThreadPoolExecutor() as pool:

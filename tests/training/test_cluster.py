@@ -40,10 +40,9 @@ def assert_same_clauses(one, other):
         np.testing.assert_array_equal(one[name], other[name])
 
 
-@pytest.mark.parametrize("model", ["tsetlin", "tsetlin-paper"])
-def test_a_cluster_learns_the_same_clauses(address, model):
-    alone = whyrec.train("shop", model, validation=False).recommender.model.arrays
-    spread = whyrec.train("shop", model, validation=False, force=True, scheduler=address)
+def test_a_cluster_learns_the_same_clauses(address):
+    alone = whyrec.train("shop", "tsetlin-paper", validation=False).recommender.model.arrays
+    spread = whyrec.train("shop", "tsetlin-paper", validation=False, force=True, scheduler=address)
     assert_same_clauses(alone, spread.recommender.model.arrays)
     assert "a cluster of 2 workers" in spread.manifest.machine
     assert spread.manifest.hardware.hosts == 1
@@ -111,7 +110,7 @@ def test_a_host_that_joins_late_has_no_meter_so_the_energy_is_not_given(address,
 
 def test_a_worker_with_another_whyrec_is_refused_whenever_it_joins(address, client):
     with pose(client, code="older"), pytest.raises(whyrec.SettingError, match="runs another whyrec"):
-        whyrec.train("shop", "tsetlin", scheduler=address)
+        whyrec.train("shop", "tsetlin-paper", scheduler=address)
     with clusters.connect(address) as cluster, pose(client, code="older"):  # noqa: SIM117
         with pytest.raises(whyrec.SettingError, match="runs another whyrec"):
             list(cluster.map(abs, [1]))
@@ -124,7 +123,7 @@ def test_a_worker_without_whyrec_is_named(address, client):
     )
     try:
         with pytest.raises(whyrec.SettingError, match=r"worker at tcp://.* cannot run whyrec"):
-            whyrec.train("shop", "tsetlin", scheduler=address)
+            whyrec.train("shop", "tsetlin-paper", scheduler=address)
     finally:
         client.run(lambda: sys.modules.update({"whyrec.cluster.hosts": sys.modules.pop("held")}))
 
@@ -167,10 +166,10 @@ def test_searches_and_studies_spread_their_runs(address):
 
 
 def test_a_model_that_cannot_be_spread_and_a_bad_address_get_one_line():
-    with pytest.raises(whyrec.SettingError, match=r"only for .*'tsetlin'"):
+    with pytest.raises(whyrec.SettingError, match=r"only for .*'tsetlin-paper'"):
         whyrec.train("shop", "mlp", scheduler="tcp://127.0.0.1:1")
     with pytest.raises(whyrec.SettingError, match="No Dask scheduler answers"):
-        whyrec.train("shop", "tsetlin", force=True, scheduler="no-such-protocol://127.0.0.1:1")
+        whyrec.train("shop", "tsetlin-paper", force=True, scheduler="no-such-protocol://127.0.0.1:1")
 
 
 def test_a_cluster_makes_the_same_lists_without_the_store(address, monkeypatch):

@@ -44,7 +44,7 @@ def test_a_contrast_names_only_what_differs():
 
 @pytest.mark.parametrize("model", ["tsetlin", "card"])
 def test_on_real_sales_a_reason_for_is_good_news_and_one_against_is_bad(model):
-    run = whyrec.train("giftshop", model)
+    run = whyrec.train("giftshop", model, validation=False)
     book, signs = OrderBook.of(run.data, run.test_start, run.tastes() if run.has_tastes else None), set()
     for customer in run.data.customers.index[:2000:100]:
         for item in run.recommend(customer, 400, run.test_start)["item"].iloc[[0, 5, 60, 399]]:

@@ -42,6 +42,9 @@ def test_every_possible_condition_means_what_it_says(as_of):
             values = reading.values(run.recommender.histories(customer, as_of))[0]
             for condition in (*every_condition(reading, "shared"), *every_condition(reading, "own")):
                 holds = condition.holds(values[condition.attribute])
+                # A condition on another product, or on a taste, is the same for each of a customer's items.
+                if "“" in condition.text and one != item:
+                    continue
                 assert assistant.holds(condition.text) == holds, (customer, one, condition.text)
                 seen.add((condition.text, holds))
     assert len({text for text, holds in seen if holds}) > 150
@@ -49,7 +52,7 @@ def test_every_possible_condition_means_what_it_says(as_of):
 
 @pytest.mark.parametrize("model", ["tsetlin", "card"])
 def test_a_shop_assistant_gets_the_same_score_on_real_sales(model):
-    run = whyrec.train("giftshop", model)
+    run = whyrec.train("giftshop", model, validation=False)
     book = OrderBook.of(run.data, run.test_start, run.tastes() if run.has_tastes else None)
     for customer in run.data.customers.index[:1000:200]:
         for only_new in (False, True):
@@ -60,7 +63,10 @@ def test_a_shop_assistant_gets_the_same_score_on_real_sales(model):
 
 
 def test_thresholds_do_not_depend_on_the_data():
-    one, other = (whyrec.train(dataset, "card").recommender.features for dataset in ("shop", "giftshop"))
+    one, other = (
+        whyrec.train(dataset, "card", validation=dataset != "giftshop").recommender.features
+        for dataset in ("shop", "giftshop")
+    )
     for key in ("bought", "last_bought", "in_share_of_visits", "pace"):
         thresholds = [f.fact_encoding.low[f.fact_encoding.source == f.facts.rows[key]] for f in (one, other)]
         np.testing.assert_array_equal(*thresholds)

@@ -20,7 +20,9 @@ def shared(run):
 
 
 def test_both_beat_buy_again_on_real_sales_with_few_rules():
-    run, card, obvious = (whyrec.train("giftshop", model) for model in ("tsetlin", "card", "buy-again"))
+    run, card, obvious = (
+        whyrec.train("giftshop", model, validation=False) for model in ("tsetlin", "card", "buy-again")
+    )
     assert run.quality > obvious.quality + 0.01 and card.quality > obvious.quality + 0.005
     rules = shared(run)
     assert len(rules) <= 60 and rules["conditions"].max() <= 2 and rules["text"].is_unique
@@ -39,7 +41,7 @@ def ridge_weights_toward(run, item):
 
 
 def test_an_items_own_rules_name_what_goes_with_it():
-    run = whyrec.train("giftshop", "card")
+    run = whyrec.train("giftshop", "card", validation=False)
     items = run.data.items
     item = items.index[items["name"] == "Lunch bag red retrospot"][0]
     expected = ridge_weights_toward(run, item)[:10]
@@ -58,7 +60,7 @@ def test_an_items_own_rules_name_what_goes_with_it():
 
 
 def test_lists_of_new_items_are_personal_and_name_a_purchase():
-    run = whyrec.train("giftshop", "card")
+    run = whyrec.train("giftshop", "card", validation=False)
     customers = list(run.data.customers.index[:1000])
     assert run.recommend(customers, 12, run.test_start, exclude_bought=True)["item"].nunique() >= 300
     firsts = pd.concat(run.lists(customers[:200], 1, run.test_start, exclude_bought=True))
@@ -66,7 +68,7 @@ def test_lists_of_new_items_are_personal_and_name_a_purchase():
 
 
 def test_an_item_that_is_added_again_gets_the_same_rules():
-    run = whyrec.train("giftshop", "card")
+    run = whyrec.train("giftshop", "card", validation=False)
     item = run.catalogue[5]
     again = whyrec.add_item(whyrec.remove_item(run, item), item)
     assert (run.clauses(item)["bank"] == "own").any()
@@ -116,7 +118,7 @@ def test_any_cap_is_kept(rules):
 
 @pytest.mark.parametrize("dataset", ["shop", "giftshop"])
 def test_the_printed_card_and_the_orders_give_the_librarys_score(dataset):
-    run = whyrec.train(dataset, "card")
+    run = whyrec.train(dataset, "card", validation=dataset != "giftshop")
     card, book = run.card(), OrderBook.of(run.data, run.test_start)
     assert list(card) == ["line", "band", "points"] and card["points"].dtype == int
     for customer in run.data.customers.index[:100:25]:
@@ -131,7 +133,7 @@ def test_the_printed_card_and_the_orders_give_the_librarys_score(dataset):
 
 
 def test_a_card_is_short_and_its_points_move_one_way():
-    card = whyrec.train("giftshop", "card").card()
+    card = whyrec.train("giftshop", "card", validation=False).card()
     lines = card[~card["band"].isin(["new to them", "bought before"])].groupby("line")["points"]
     assert lines.ngroups <= 9 and lines.is_monotonic_decreasing.all()
     small = whyrec.train("shop", "card", lines=2, product_rules=0)

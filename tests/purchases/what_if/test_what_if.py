@@ -251,7 +251,7 @@ def test_the_json_export_is_enough_to_score_a_customer(run):
     ],
 )
 def test_the_overview_counts_every_literal_once(dataset, model, kinds):
-    run = whyrec.train(dataset, model)
+    run = whyrec.train(dataset, model, validation=dataset != "giftshop")
     overview, own = run.overview, run.recommender.model.own
     counts = overview.literal_counts
     assert counts["predicted"].sum() == len(run.cases)
@@ -270,7 +270,7 @@ def test_the_overview_counts_every_literal_once(dataset, model, kinds):
 # The small shop's card has too few bands to need zooming, so the card is the gift shop's.
 @pytest.mark.parametrize("model", CLAUSE_MODELS)
 def test_each_zoom_of_the_heatmap_covers_the_same_clauses(model):
-    run = whyrec.train("giftshop", "card") if model == "card" else fitted(model)
+    run = whyrec.train("giftshop", "card", validation=False) if model == "card" else fitted(model)
     reading = run.item_clauses(run.catalogue[0] if model == "card" else "i01")
     cells = {level: reading.grid(reading.clauses, level) for level in ("groups", "attributes", "literals")}
     assert len(cells["attributes"]) == sum(len(clause.conditions) for clause in reading.clauses)
