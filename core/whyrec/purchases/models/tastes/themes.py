@@ -98,8 +98,10 @@ class Themes:
 
     def labels(self, products: sparse.csr_array) -> list[str]:
         """Return a different label for each taste of `products` [items, tastes]."""
-        shared = sparse.csr_array(self._means(products) @ self._has >= _SHARED)
         buyers, labels = self._links.bought.sum(axis=0), dict[str, None]()
+        # A label must be true of what people buy, and not only of the many products that hardly sell.
+        weighted = sparse.csr_array(products * (1 + buyers[:, None]))
+        shared = sparse.csr_array(self._means(weighted) @ self._has >= _SHARED)
         for items, terms in zip(products.T.tolil().rows, shared.tolil().rows):
             names = self._names.iloc[np.array(items)[np.argsort(-buyers[items], kind="stable")[:3]]]
             weights = {self._terms[term]: self._weights[term] for term in terms}
