@@ -62,7 +62,8 @@ def show(context: Context, run: PurchaseRun, model: str, customer: str) -> None:
             )
         text.note(
             "Each row is one clause, and each column a literal: a product, or any product with a word or an "
-            "attribute. This customer’s clauses are ticked and shaded. Click a cell to read its clause."
+            "attribute. This customer’s clauses are ticked and shaded. Click a cell to read its clause.{}",
+            text.only_if(examples, " A number at the right counts other literals that the clause held then."),
         )
     with panel, st.container(border=True, key="taste-detail"):
         labels = {row.taste: row.label for row in table.itertuples()}
@@ -91,6 +92,6 @@ def _show_largest(context: Context, largest: pd.DataFrame, chosen: str) -> None:
 def _choose_snapshot(context: Context, run: PurchaseRun) -> int | None:
     """Show a slider over the training, and return the examples seen at the chosen snapshot, or None."""
     seen = run.taste_literals["examples"].dropna().unique()
-    stages = {str(count): f"{count:,} baskets" for count in seen} | {"model": "Pruned"}
+    stages = {str(count): f"{count:,} examples" for count in seen} | {"model": "Pruned"}
     stage = context.selection.slide("Watch them form", "seen", stages, "model")
     return None if stage == "model" else int(stage)

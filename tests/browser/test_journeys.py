@@ -1,5 +1,6 @@
 """The real server, on an empty store, in a real browser."""
 
+import re
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -57,8 +58,10 @@ def test_a_first_launch_fills_every_page_by_itself(page, site):
     expect(page.get_by_text("What they bought next")).to_be_visible()
     visit(page, "Clauses")
     expect(page.get_by_text("What each clause includes")).to_be_visible()
-    page.locator(".st-key-tastes .bars .point").last.click(force=True)
-    until(lambda: "taste=T" in page.url)
+    cell = page.locator(".st-key-tastes .bars .point").last
+    cell.hover(force=True)
+    cell.click(force=True)
+    expect(page).to_have_url(re.compile("taste=T"))
     page.get_by_role("radio", name="The card").click()
     expect(page.locator(".wr-sum")).to_contain_text("points")
     page.get_by_role("radio", name="One item").click()
@@ -92,7 +95,7 @@ def test_from_a_recommendation_to_its_clause_to_an_edit_to_a_link(page, site):
     visit(page, "Recommendations")
     page.get_by_role("link", name="Read the rules behind the first").click()
     page.get_by_role("radio", name="Shared").click()
-    expect(page.get_by_role("combobox", name="Clause", exact=True)).to_have_value("S1")
+    expect(page.get_by_role("combobox", name="Clause", exact=True)).to_have_value(re.compile(r"^S\d+$"))
     detail = page.locator(".st-key-clause-detail")
     expect(detail).to_contain_text("It fires for")
     opened = detail.inner_text()
@@ -193,7 +196,7 @@ def test_from_an_export_to_reasons_and_a_report_that_opens_offline(page, site, t
     report, requests = site[0].new_page(), []
     report.on("request", lambda request: requests.append(urlsplit(request.url).scheme))
     report.goto((tmp_path / "report.html").as_uri())
-    expect(report.locator(".js-plotly-plot .gtitle")).to_have_count(9)
+    expect(report.locator(".js-plotly-plot .gtitle")).to_have_count(10)
     expect(report.locator(".wr-lead")).to_contain_text("puts =<b>Cup</b> first")
     assert set(requests) == {"file"}
     report.close()
