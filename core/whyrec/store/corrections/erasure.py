@@ -73,7 +73,7 @@ def erase_customers(
 
     Examples:
         >>> info = whyrec.import_purchases("private shop", "sales.csv")
-        >>> whyrec.erase_customers("private shop", ["c001"]).customers
+        >>> whyrec.erase_customers("private shop", ["c159"]).customers
         1
     """
     given = list(dict.fromkeys(str(one).strip() for one in as_list("customers", customers, Id)))
