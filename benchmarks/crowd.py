@@ -20,7 +20,7 @@ from whyrec import jobs
 SESSIONS, MINUTES = 20, int(sys.argv[1]) if len(sys.argv) > 1 else 5
 # An element that each page has only once it is filled.
 PAGES = {
-    "Photos": ".st-key-ranking img",
+    "Photos": ".wr-row img",
     "Recommendations": ".st-key-download-recommendations",
     "Clauses": ".js-plotly-plot",
     "SHAP": ".st-key-beeswarm-0",

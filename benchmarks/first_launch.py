@@ -7,7 +7,7 @@ from pathlib import Path
 from tests.support.browser import chromium, dashboard, visit
 
 FILLED = {
-    "Photos": ".st-key-ranking img",
+    "Photos": ".wr-row img",
     "Recommendations": "text=What they had bought",
     "What if": ".wr-slopes",
     "Clauses": ".js-plotly-plot",

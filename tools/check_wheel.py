@@ -58,7 +58,7 @@ def check(requirement: str, folder: Path, fresh: bool) -> None:
         page.set_default_timeout(180_000)
         page.goto(address)
         visit(page, "Photos")
-        page.wait_for_selector(".st-key-ranking img")
+        page.wait_for_selector(".wr-row img")
     print(f"{requirement} trains and serves.")
 
 
