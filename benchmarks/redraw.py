@@ -54,7 +54,7 @@ def timed_click(page, target, result):
 def picks(page, address, dataset, word, ids):
     """Choose one id after another on Photos, without end, and yield the time of each redraw."""
     page.goto(f"{address}/photos?dataset={dataset}")
-    page.wait_for_selector(".st-key-ranking figure")
+    page.wait_for_selector(".wr-row img")
     box = page.get_by_role("combobox", name=word.capitalize(), exact=True)
     for name in cycle(ids[:CHANGES]):
         page.wait_for_selector(IDLE)
@@ -62,7 +62,7 @@ def picks(page, address, dataset, word, ids):
             box.click()
             box.clear()
             box.fill(name)
-            yield timed_click(page, page.get_by_role("option", name=name, exact=True), ".st-key-ranking")
+            yield timed_click(page, page.get_by_role("option", name=name, exact=True), ".wr-lead")
 
 
 def edits(page, address):
