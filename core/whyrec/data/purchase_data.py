@@ -171,6 +171,11 @@ class PurchaseData:
         during = (self.day_of >= start) & (self.day_of < stop)
         return np.bincount(self.item_of[during], minlength=len(self.items))
 
+    def opens_basket(self, rows: np.ndarray) -> np.ndarray:
+        """Mask those of some purchases, chosen in order, that are the first of their customer's day."""
+        customers, days = self.customer_of[rows], self.day_of[rows]
+        return (np.diff(customers, prepend=-1) != 0) | (np.diff(days, prepend=-1) != 0)
+
     def items_known_before(self, day: int) -> int:
         """Count the items that are listed or were sold before `day`. They stand first in `items`."""
         return max(self.listed, int(self.item_of[self.day_of < day].max(initial=-1)) + 1)

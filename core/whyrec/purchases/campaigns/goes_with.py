@@ -42,8 +42,8 @@ class GoesWith:
     def __init__(self, data: PurchaseData, catalogue: np.ndarray, day: int) -> None:
         self.data, self.known = data, data.items_known_before(day)
         before = data.day_of < day
-        customers, items, days = data.customer_of[before], data.item_of[before], data.day_of[before]
-        firsts = np.flatnonzero((np.diff(customers, prepend=-1) != 0) | (np.diff(days, prepend=-1) != 0))
+        items, days = data.item_of[before], data.day_of[before]
+        firsts = np.flatnonzero(data.opens_basket(before))
         bounds, ages = np.r_[firsts, len(items)], days.max(initial=0) - days[firsts]
         baskets = sparse.csr_array((np.ones(len(items)), items, bounds), (len(firsts), len(data.items)))
         # A pair says less in a large basket.

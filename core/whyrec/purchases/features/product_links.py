@@ -82,10 +82,7 @@ class ProductLinks:
         """The recent baskets, 0/1 [baskets, items]."""
         data = self.data
         recent = (data.day_of < self.day) & (data.day_of >= self.day - _BASKET_DAYS)
-        # Purchases are sorted by customer and day.
-        opens = (np.diff(data.customer_of[recent], prepend=-1) != 0) | (
-            np.diff(data.day_of[recent], prepend=-1) != 0
-        )
+        opens = data.opens_basket(recent)
         where = opens.cumsum() - 1, data.item_of[recent]
         return sparse.csc_array((np.ones(len(opens), np.float32), where), (opens.sum(), len(data.items)))
 

@@ -24,12 +24,10 @@ class BasketExamples:
         number_of = np.full(len(data.items), -1, np.int32)
         number_of[products] = np.arange(len(products))
         rows = np.flatnonzero((data.day_of < day) & (number_of[data.item_of] >= 0))
-        # Purchases are sorted by customer and day.
-        customers, days = data.customer_of[rows], data.day_of[rows]
-        firsts = np.flatnonzero((np.diff(customers, prepend=-1) != 0) | (np.diff(days, prepend=-1) != 0))
+        firsts = np.flatnonzero(data.opens_basket(rows))
         self._bounds, self._products = np.r_[firsts, len(rows)], number_of[data.item_of[rows]]
         sizes = np.diff(self._bounds)
-        self._odds = (sizes > 1) * np.sqrt(sizes) * 0.5 ** ((day - days[firsts]) / HALF_LIFE)
+        self._odds = (sizes > 1) * np.sqrt(sizes) * 0.5 ** ((day - data.day_of[rows[firsts]]) / HALF_LIFE)
         self._literals = *as_lists(literals), literals.shape[1]
 
     def __bool__(self) -> bool:
