@@ -10,7 +10,7 @@ import shap
 import whyrec
 from benchmarks.common import empty_store, stopwatch
 from whyrec.purchases.explain.attribution import background_histories
-from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.explain.clauses.item_clauses import ItemClauses
 from whyrec.render.charts.shapley import beeswarm
 
 

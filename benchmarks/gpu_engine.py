@@ -13,7 +13,7 @@ from benchmarks.common import empty_store, stopwatch
 from benchmarks.engine_speed import giftshop
 from benchmarks.gpu import train_repeatedly
 from whyrec import SettingError
-from whyrec.store.device_timings import save_timings
+from whyrec.store.experiments import save_timings
 from whyrec.tsetlin import cuda, pytsetlin_cuda
 from whyrec.tsetlin.kernels.threads import thread_count
 from whyrec.tsetlin.machine import Machine, multi_class_sampler

@@ -20,7 +20,7 @@ import pandas as pd
 
 import whyrec
 from benchmarks.common import complete_journey_tables, empty_store
-from whyrec.store.builtin_datasets import ASSETS
+from whyrec.store.datasets import ASSETS
 
 DAYS, TOP, CUSTOMERS, EXPLAINED = 30, 12, 2000, 300
 OBVIOUS = ("buy-again", "popularity")

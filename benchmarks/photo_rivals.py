@@ -13,8 +13,7 @@ import pandas as pd
 import whyrec
 from benchmarks.common import empty_store
 from whyrec.photos.models import MODELS
-from whyrec.store.builtin_datasets import ASSETS
-from whyrec.store.datasets import dataset_info, open_photos
+from whyrec.store.datasets import ASSETS, dataset_info, open_photos
 
 RIVALS = ("brie", "mf-elvis", "elvis")
 STEPS = {"lr": (1.4e-3, 4e-3), "dropout": (0.5,), "d": (256, 512)}

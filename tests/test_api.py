@@ -14,7 +14,7 @@ import pytest
 
 import whyrec
 from tests.support import samples
-from whyrec.purchases.explain.evidence import Evidence
+from whyrec.purchases.explain.clauses.evidence import Evidence
 from whyrec.purchases.what_if.customer_edits import KINDS
 from whyrec.training import train
 from whyrec.training.registry import MODELS

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
+from whyrec.data.dataset_info import BUILTIN_NAMES
 from whyrec.data.fingerprint import fingerprint
 from whyrec.data.photo_data import MEASURE_COLUMNS
 from whyrec.importers.photos.image_decoding import open_photo
@@ -22,8 +23,8 @@ from whyrec.importers.read_purchases import read_purchases
 from whyrec.photos.image_encoder import load_dataset_encoder
 from whyrec.photos.words.add_words import with_word_embeddings
 from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER, load_text_encoder
-from whyrec.store.builtin_datasets import ASSETS, NAMES, builtin_info, builtin_vocabulary, load_builtin_photos
 from whyrec.store.dataset_saving import write_purchases
+from whyrec.store.datasets import ASSETS, builtin_info, builtin_vocabulary, load_builtin_photos
 from whyrec.store.files import write_json
 
 CELL_COMPONENTS = 32
@@ -101,7 +102,7 @@ def summarise(name: str) -> None:
 
 if __name__ == "__main__":
     embed_vocabulary()
-    for dataset in [word for word in sys.argv[1:] if word != "--vocabulary"] or NAMES:
+    for dataset in [word for word in sys.argv[1:] if word != "--vocabulary"] or BUILTIN_NAMES:
         if builtin_info(dataset).kind == "photos" and "--vocabulary" not in sys.argv:
             embed_photos(dataset)
         summarise(dataset)

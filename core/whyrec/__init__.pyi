@@ -41,7 +41,7 @@ from .store.datasets import list_datasets as list_datasets
 from .store.datasets import open_dataset as open_dataset
 from .store.deletion import delete_dataset as delete_dataset
 from .store.deletion import delete_run as delete_run
-from .store.read_only import is_read_only as is_read_only
+from .store.files import is_read_only as is_read_only
 from .training.edit_run import add_item as add_item
 from .training.edit_run import edit_clauses as edit_clauses
 from .training.edit_run import remove_item as remove_item

@@ -1,7 +1,7 @@
 """The errors that whyrec raises for mistakes that a user can mend.
 
 Every message is one line and says what to do. Where that is to pass an argument, the message holds it as a
-`Remedy`. Python's wording is here, the command's in cli/remedies.py, and the dashboard's in
+`Remedy`. Python's wording is here, the command's in cli/terminal.py, and the dashboard's in
 app/common/remedies.py.
 """
 

@@ -7,7 +7,7 @@ import pytest
 import whyrec
 from app.common.remedies import as_control, as_lists_control
 from tests.support import samples
-from whyrec.cli.remedies import as_flags
+from whyrec.cli.terminal import as_flags
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.errors import DamagedError, DataError, Remedy, WhyrecError
 from whyrec.importers.photos.image_decoding import PhotoTooLargeError

@@ -4,8 +4,7 @@ import pytest
 import whyrec
 from tests.importers.exports import read
 from whyrec.importers.read_purchases import read_purchases
-from whyrec.store.builtin_datasets import ASSETS
-from whyrec.store.datasets import dataset_info, forget_loaded, open_purchases
+from whyrec.store.datasets import ASSETS, dataset_info, forget_loaded, open_purchases
 
 pytestmark = pytest.mark.usefixtures("store")
 

@@ -6,10 +6,10 @@ from PIL import Image
 
 import whyrec
 from tests.support import samples
-from whyrec.data.dataset_info import DatasetInfo
+from whyrec.data.dataset_info import BUILTIN_NAMES, DatasetInfo
 from whyrec.importers.photos.image_decoding import open_photo
 from whyrec.photos import image_encoder as encoders
-from whyrec.store import builtin_datasets
+from whyrec.store import datasets
 from whyrec.store.datasets import dataset_info, open_dataset
 
 
@@ -37,7 +37,7 @@ def test_embeddings_follow_their_rows_in_any_order(store):
 def test_bad_input_names_its_cause_and_stores_nothing(store, change, message):
     with pytest.raises(whyrec.DataError, match=message):
         whyrec.import_photos("bad", *change(*samples.gallery_tables()))
-    assert [info.name for info in whyrec.list_datasets()] == list(builtin_datasets.NAMES)
+    assert [info.name for info in whyrec.list_datasets()] == list(BUILTIN_NAMES)
 
 
 def test_unreadable_images_are_counted_and_skipped(store, tmp_path, encoder):
@@ -133,4 +133,4 @@ def test_built_in_datasets_are_whole_credited_and_small():
         assert all(data.file(row).exists() and "licence" in data.credit(row) for row in data.table.index)
     giftshop = open_dataset(dataset_info("giftshop"))
     assert len(giftshop.purchases) == giftshop.info.counts["purchases"] == 383_946
-    assert sum(file.stat().st_size for file in builtin_datasets.ASSETS.rglob("*") if file.is_file()) < 55e6
+    assert sum(file.stat().st_size for file in datasets.ASSETS.rglob("*") if file.is_file()) < 55e6

@@ -11,7 +11,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 import whyrec
 from tests.support import samples, stores
-from whyrec.store import builtin_datasets, datasets
+from whyrec.data.dataset_info import BUILTIN_NAMES
+from whyrec.store import datasets
 
 SETTINGS = {
     "tsetlin": {"clauses": 10, "lasso": 0.1},
@@ -127,7 +128,7 @@ class Store(RuleBasedStateMachine):
     @invariant()
     def all_that_is_listed_opens(self):
         stores.restart()
-        infos = [info for info in whyrec.list_datasets() if info.name not in builtin_datasets.NAMES]
+        infos = [info for info in whyrec.list_datasets() if info.name not in BUILTIN_NAMES]
         assert {info.name for info in infos} == set(self.datasets)
         assert all(len(datasets.open_dataset(info).purchases) for info in infos)
         listed = whyrec.list_runs()

@@ -11,7 +11,7 @@ import pytest
 
 import whyrec
 from tests.support import samples
-from whyrec.store import windows
+from whyrec.store import files
 from whyrec.store.files import read_json, write_json
 from whyrec.store.paths import atomic_folder, folder, remove_folder
 
@@ -30,7 +30,7 @@ def refusals(store, monkeypatch):
 
         return attempt
 
-    monkeypatch.setattr(windows, "IS_WINDOWS", True)
+    monkeypatch.setattr(files, "IS_WINDOWS", True)
     for name in left:
         monkeypatch.setattr(Path, name, refusing(name, getattr(Path, name)))
     return left
@@ -50,7 +50,7 @@ def test_a_reader_that_lets_go_holds_up_no_change(refusals):
 
 def test_a_file_that_stays_open_is_kept_and_the_message_says_to_close_it(refusals, monkeypatch):
     write_json(path := folder() / "file.json", {"number": 1})
-    monkeypatch.setattr(windows, "PATIENCE", 0.05)
+    monkeypatch.setattr(files, "PATIENCE", 0.05)
     refusals["replace"] = 10**6
     with pytest.raises(whyrec.StoreError, match="Close any program that has it open"):
         write_json(path, {"number": 2})
@@ -62,8 +62,8 @@ def test_the_names_that_windows_forbids(monkeypatch):
         ["con", "NUL.csv", "Com1", "aux .x", "shop.", "shop "],
         ["console", "com10", "my.con"],
     )
-    monkeypatch.setattr(windows, "IS_WINDOWS", True)
-    assert list(filter(windows.is_forbidden, forbidden + allowed)) == forbidden
+    monkeypatch.setattr(files, "IS_WINDOWS", True)
+    assert list(filter(files.is_forbidden, forbidden + allowed)) == forbidden
 
 
 def python(script, **environment):
@@ -86,7 +86,7 @@ assert {runtime["num_threads"] for runtime in runtimes} == {1}
 
 
 def test_windows_refuses_a_devices_name_and_maps_no_stored_file(store, monkeypatch):
-    monkeypatch.setattr(windows, "IS_WINDOWS", True)
+    monkeypatch.setattr(files, "IS_WINDOWS", True)
     with pytest.raises(whyrec.DataError, match="Windows allows no file named 'aux'"):
         whyrec.import_photos("aux", *samples.gallery_tables())
     whyrec.import_photos("gallery", *samples.gallery_tables())

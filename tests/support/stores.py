@@ -5,7 +5,8 @@ import shutil
 
 import whyrec
 from tests.support.browser import ROOT
-from whyrec.store import builtin_datasets, datasets, paths
+from whyrec.data.dataset_info import BUILTIN_NAMES
+from whyrec.store import datasets, paths
 from whyrec.store.runs import dataset_of_run
 
 _FIRST_POLICY_FIELDS = ("exclude", "at_most", "new_at_least", "not_bought_in", "in_stock")
@@ -30,7 +31,7 @@ def contents(store):
 
 def needed_contents():
     infos = whyrec.list_datasets() + [dataset_of_run(run) for run in whyrec.list_runs()["id"]]
-    return {info.fingerprint for info in infos if info.name not in builtin_datasets.NAMES}
+    return {info.fingerprint for info in infos if info.name not in BUILTIN_NAMES}
 
 
 def leftovers(store):

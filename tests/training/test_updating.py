@@ -8,10 +8,10 @@ import whyrec
 from tests.support import samples, stores
 from whyrec import ClauseEdit
 from whyrec.purchases.campaigns.run_changes import lasting_model
-from whyrec.purchases.explain.clauses import ItemClauses
-from whyrec.purchases.features.feature_mapping import map_features
+from whyrec.purchases.explain.clauses.item_clauses import ItemClauses
 from whyrec.purchases.features.item_similarity import Term
 from whyrec.purchases.features.readable.tastes import Taste, Tastes
+from whyrec.purchases.models.points.feature_mapping import map_features
 from whyrec.purchases.models.points.update_points import map_model
 from whyrec.purchases.what_if.customer_record import score_records
 from whyrec.tsetlin.rules import Rules

@@ -17,7 +17,7 @@ from tests.support import samples
 from tests.support.twins import assert_coalesced_matches_twin, assert_matches_twin, task
 from whyrec import devices
 from whyrec.purchases.models.tsetlin_paper import TsetlinPaper
-from whyrec.store.device_timings import save_timings
+from whyrec.store.experiments import save_timings
 from whyrec.tsetlin import cuda
 from whyrec.tsetlin.machine import Machine
 from whyrec.tsetlin.packing import pack_rows

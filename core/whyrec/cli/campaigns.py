@@ -80,7 +80,7 @@ def open_policy_suppressing(dataset: str, customers: list[str] | None) -> Any:
 def read_templates(path: Path | None) -> dict[str, str] | None:
     """Read and check a TOML file of wording for shoppers' reasons. Return None if there is none."""
     from whyrec.arguments import check
-    from whyrec.purchases.campaigns.shopper_templates import TemplateByKind, Templates
+    from whyrec.purchases.campaigns.shopper_reasons import TemplateByKind, Templates
 
     try:
         given = tomllib.loads(path.read_text("utf-8-sig")) if path else {}

@@ -11,9 +11,8 @@ from typer import Argument, Option
 import whyrec
 from whyrec.cli.options import Country, Device
 from whyrec.cli.terminal import progress_bar, show
+from whyrec.store.files import IS_WINDOWS, READ_ONLY_VARIABLE
 from whyrec.store.paths import BUNDLE, home
-from whyrec.store.read_only import VARIABLE
-from whyrec.store.windows import IS_WINDOWS
 
 
 def dashboard(
@@ -27,7 +26,7 @@ def dashboard(
     """Start the dashboard."""
     home()
     if read_only:
-        os.environ[VARIABLE] = "1"
+        os.environ[READ_ONLY_VARIABLE] = "1"
     options = ["--server.address", address]
     if port:
         options += ["--server.port", str(port)]

@@ -8,10 +8,9 @@ from typer import Argument, Option
 
 import whyrec
 from whyrec.cli import options
-from whyrec.cli.corrections import Charges, DryRun, Guests, KeepOutliers
 from whyrec.cli.options import confirm_if_interactive, parse_pairs
-from whyrec.cli.remedies import as_flags
-from whyrec.cli.terminal import dataset_record, progress_bar, show
+from whyrec.cli.store import Charges, DryRun, Guests, KeepOutliers
+from whyrec.cli.terminal import as_flags, dataset_record, progress_bar, show
 from whyrec.errors import DataError
 
 commands = typer.Typer(help="Store your own data as a dataset.", no_args_is_help=True, rich_markup_mode=None)

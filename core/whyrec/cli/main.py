@@ -7,7 +7,6 @@ import typer
 
 from whyrec.cli import (
     campaigns,
-    corrections,
     dashboard,
     experiments,
     explain,
@@ -18,7 +17,7 @@ from whyrec.cli import (
     train_and_rank,
     weekly,
 )
-from whyrec.cli.remedies import as_flags
+from whyrec.cli.terminal import as_flags
 from whyrec.errors import WhyrecError
 
 app = typer.Typer(
@@ -41,9 +40,9 @@ for command in (
     campaigns.lists,
     campaigns.goes_with,
     campaigns.policy,
-    corrections.append,
-    corrections.undo_append,
-    corrections.erase_customers,
+    store.append,
+    store.undo_append,
+    store.erase_customers,
     weekly.weekly,
     weekly.current,
     weekly.changes,

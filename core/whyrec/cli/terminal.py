@@ -1,6 +1,7 @@
-"""Printing results and progress for the `whyrec` command."""
+"""Printing results, progress and remedies for the `whyrec` command."""
 
 import math
+import shlex
 import sys
 import textwrap
 from collections.abc import Callable, Iterator
@@ -16,9 +17,17 @@ from rich.progress import Progress
 from rich.table import Column, Table
 from rich.text import Text
 
-from whyrec.cli.remedies import as_flags
 from whyrec.errors import SettingError
 from whyrec.store.files import atomic_file
+
+_HOW_TO_CHOOSE = {
+    "as_of": "--as-of YYYY-MM-DD",
+    "dayfirst": "--dayfirst or --monthfirst",
+    "encoding": "its encoding, such as --encoding cp1252 or utf-16",
+    "images": "their folder as --images",
+    "keep": "--keep VALUE",
+    "lines": "it as --lines",
+}
 
 
 @contextmanager
@@ -108,3 +117,25 @@ def show_findings(findings: Any) -> None:
             print(wrapper.fill(_format_cell(f"{row.subject}: {row.finding}").plain))
             if row.command:
                 print(f"      {_format_cell(row.command).plain}")
+
+
+def as_flags(argument: str, value: Any) -> str:
+    """Word a remedy for the command line, such as "pass --window 7"."""
+    flag = f"--{argument.replace('_', '-')}"
+    if value is None:
+        return f"pass {_HOW_TO_CHOOSE[argument]}"
+    if argument == "columns":
+        return f"pass {_column_flags(value)}"
+    if argument == "dayfirst":
+        return "pass --dayfirst" if value else "pass --monthfirst"
+    if value is True:
+        return f"pass {flag}"
+    values = value if isinstance(value, list) else [value]
+    return "pass " + " ".join(f"{flag} {shlex.quote(str(one))}" for one in values)
+
+
+def _column_flags(columns: dict[str, Any]) -> str:
+    pairs = (f"{role}={'NAME' if column is None else column}" for role, column in columns.items())
+    flags = " ".join(f"--column {shlex.quote(pair)}" for pair in pairs)
+    by_position = any(isinstance(column, int) for column in columns.values())
+    return f"positions from 0, such as {flags}" if by_position else flags

@@ -9,16 +9,8 @@ from typer import Argument, Option
 import whyrec
 from whyrec.cli import options
 from whyrec.cli.campaigns import amend_policy, open_policy_suppressing, read_templates
-from whyrec.cli.corrections import (
-    Customers,
-    Items,
-    KeepOutliers,
-    Lines,
-    Sales,
-    append_and_warn,
-    append_counts,
-)
 from whyrec.cli.options import parse_settings
+from whyrec.cli.store import Customers, Items, KeepOutliers, Lines, Sales, append_and_warn, append_counts
 from whyrec.cli.terminal import progress_bar, show
 from whyrec.errors import DataError
 

@@ -1,4 +1,4 @@
-"""A photo dataset: who photographed which item, and each photo's embedding."""
+"""A photo dataset: who photographed which item, each photo's embedding, and the phrases for them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +9,6 @@ import pandas as pd
 
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.ids import position
-from whyrec.data.vocabulary import Vocabulary
 
 SPLITS = ("train", "validation", "test")
 CREDIT_COLUMNS = ("author", "licence", "source")
@@ -18,6 +17,17 @@ ROW_ORDER = ["item", "user", "photo"]
 COLOURS = ("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "white", "black")
 MEASURES = ("brightness", "contrast", "colourfulness", "warmth", "sharpness", *COLOURS)
 MEASURE_COLUMNS = [f"measured {name}" for name in MEASURES]
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """The phrases that describe photos, with their embeddings.
+
+    `table` is [phrase, group, prompt], and `vectors` [phrases, n] are the prompts' meanings.
+    """
+
+    table: pd.DataFrame
+    vectors: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)

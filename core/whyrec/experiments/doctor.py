@@ -24,8 +24,8 @@ from whyrec.metering.usage import DISTURBING_CORES, Provenance
 from whyrec.model import Model
 from whyrec.photos.pretrained import cached_weights
 from whyrec.store.datasets import list_datasets
+from whyrec.store.files import is_read_only
 from whyrec.store.paths import home
-from whyrec.store.read_only import is_read_only
 from whyrec.training.registry import MODELS
 from whyrec.tsetlin import cuda
 

@@ -13,9 +13,9 @@ from whyrec.metering.recorder import Listener
 from whyrec.purchases.campaigns.policy import Policy
 from whyrec.purchases.campaigns.saved_policy import save_suppressed
 from whyrec.purchases.campaigns.sending.recipients import record_groups
+from whyrec.store.files import is_read_only
 from whyrec.store.jobs import JobRecord
 from whyrec.store.policies import import_stamp
-from whyrec.store.read_only import is_read_only
 from whyrec.training.weekly import note_sending
 
 # What the page that edits a policy needs of the store.

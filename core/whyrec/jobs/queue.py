@@ -16,9 +16,8 @@ from whyrec import jobs
 from whyrec.errors import DamagedError, WhyrecError
 from whyrec.jobs.job import Job, Result
 from whyrec.store import jobs as records
-from whyrec.store.files import writing
+from whyrec.store.files import is_read_only, writing
 from whyrec.store.jobs import JobRecord, Lane, State
-from whyrec.store.read_only import is_read_only
 
 # A training job of this priority or a later one gives way to any other, and starts again afterwards.
 SPARE_TIME = 2

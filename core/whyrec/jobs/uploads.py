@@ -31,8 +31,8 @@ from whyrec.jobs.job import Job
 from whyrec.metering.recorder import Listener
 from whyrec.photos.import_photos import import_photos
 from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER, download_size
-from whyrec.store import windows
 from whyrec.store.dataset_saving import check_name
+from whyrec.store.files import is_forbidden
 from whyrec.store.jobs import JobRecord
 
 Files = Mapping[str, Upload | list[Upload]]
@@ -159,4 +159,4 @@ def _safe_file_name(name: str) -> str:
     """Return a name that is safe on any disk, and near enough to the user's own to be known in a message."""
     without_folders = name.replace("\\", "/").rpartition("/")[2]
     safe = re.sub(r"[^\w .-]|^[. ]", "_", without_folders[-60:]) or "upload"
-    return f"_{safe.rstrip('. ')}" if windows.is_forbidden(safe) else safe
+    return f"_{safe.rstrip('. ')}" if is_forbidden(safe) else safe

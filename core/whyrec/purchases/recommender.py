@@ -16,11 +16,11 @@ from whyrec.purchases.campaigns.prospects import PurchaseChanceModel
 from whyrec.purchases.evaluation.metrics import evaluate_window
 from whyrec.purchases.explain.analyst_sentences import reasons_table
 from whyrec.purchases.explain.attribution import Attribution
-from whyrec.purchases.explain.card import card_table
-from whyrec.purchases.explain.clauses import ItemClauses
-from whyrec.purchases.explain.evidence import Evidence
+from whyrec.purchases.explain.clauses.card import card_table
+from whyrec.purchases.explain.clauses.evidence import Evidence
+from whyrec.purchases.explain.clauses.item_clauses import ItemClauses
+from whyrec.purchases.explain.clauses.tastes import ShopTastes
 from whyrec.purchases.explain.explainer import Explainer
-from whyrec.purchases.explain.tastes import ShopTastes
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models import ranking
 from whyrec.purchases.models.base import PurchaseModel

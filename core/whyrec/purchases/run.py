@@ -32,21 +32,21 @@ from whyrec.data.time_windows import PredictionTask
 from whyrec.errors import SettingError, StoreError, unknown
 from whyrec.model import Arrays
 from whyrec.purchases.campaigns import batch_lists, policy_effects, run_changes
-from whyrec.purchases.campaigns.calibration import check_chances
 from whyrec.purchases.campaigns.policy import AnyPolicy
 from whyrec.purchases.campaigns.policy_filter import PolicyFilter, make_chooser
+from whyrec.purchases.campaigns.prospects import check_chances
 from whyrec.purchases.campaigns.sending import recipients
 from whyrec.purchases.campaigns.sending.freshness import check_stock_age
-from whyrec.purchases.campaigns.shopper_templates import TemplateByKind
+from whyrec.purchases.campaigns.shopper_reasons import TemplateByKind
 from whyrec.purchases.evaluation import group_audit, metrics, validation
 from whyrec.purchases.evaluation.ablation import ablation
 from whyrec.purchases.evaluation.overview import Overview
-from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.explain.clauses.evidence import Evidence
+from whyrec.purchases.explain.clauses.item_clauses import ItemClauses
+from whyrec.purchases.explain.clauses.tastes import TasteDetails, literal_table
 from whyrec.purchases.explain.cohorts import sample_cohorts
-from whyrec.purchases.explain.evidence import Evidence
 from whyrec.purchases.explain.explainer import Explainer
 from whyrec.purchases.explain.faithfulness import measure_faithfulness
-from whyrec.purchases.explain.tastes import TasteDetails, literal_table
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.clause_model import ClauseModel, require_clauses

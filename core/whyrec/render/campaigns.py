@@ -1,17 +1,17 @@
 """The words of the Lists page that belong with the library's own, and its way of matching ids."""
 
 from whyrec.data.ids import find_ids
-from whyrec.purchases.campaigns import calibration, prospects, shopper_templates
+from whyrec.purchases.campaigns import prospects, shopper_reasons
 from whyrec.purchases.campaigns.sending.freshness import stale_sales
 from whyrec.purchases.campaigns.sending.lift import USUAL_CONTROL, outlook
-from whyrec.purchases.campaigns.shopper_templates import with_defaults
+from whyrec.purchases.campaigns.shopper_reasons import with_defaults
 
 __all__ = ["USUAL_CONTROL", "find_ids", "outlook", "stale_sales", "with_defaults"]
 
 LIFT_LABELS = {"buyers": "Share who bought", "orders": "Orders each", "revenue": "Revenue each"}
 PROSPECTS_CAVEAT = prospects.CAVEAT
-CHECKED_BEST_SELLERS, CHANCE_FACTOR = calibration.BEST_SELLERS, calibration.FACTOR
-DEFAULT_TEMPLATES = shopper_templates.DEFAULTS
+CHECKED_BEST_SELLERS, CHANCE_FACTOR = prospects.BEST_SELLERS, prospects.FACTOR
+DEFAULT_TEMPLATES = shopper_reasons.DEFAULTS
 # What each kind of shopper's reason is called in the form that rewords it.
 TEMPLATE_LABELS = {
     "repeat": "Bought several times",

@@ -5,8 +5,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from whyrec.purchases.explain.card import CONVENTIONS
-from whyrec.purchases.explain.clauses import Clause
+from whyrec.purchases.explain.clauses.card import CONVENTIONS
+from whyrec.purchases.explain.clauses.item_clauses import Clause
 from whyrec.purchases.features.readable.basket import RECENT_DAYS
 from whyrec.purchases.run import PurchaseRun
 from whyrec.render.markup import fill, join, note_html, number, only_if, sentence, signed

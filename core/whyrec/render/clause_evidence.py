@@ -3,8 +3,8 @@
 import pandas as pd
 from markupsafe import Markup
 
-from whyrec.purchases.explain.clauses import SPOKEN
-from whyrec.purchases.explain.evidence import ENOUGH, Evidence, peers
+from whyrec.purchases.explain.clauses.evidence import ENOUGH, Evidence, peers
+from whyrec.purchases.explain.clauses.item_clauses import SPOKEN
 from whyrec.render import markup
 
 # A clause with more conditions is cut short in a sentence, so a page must list them.

@@ -9,7 +9,7 @@ from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import unknown
 from whyrec.metering.carbon import WORLD, grams_per_kwh, grid_intensities
 from whyrec.purchases.evaluation import group_audit
-from whyrec.purchases.explain.tastes import TasteDetails
+from whyrec.purchases.explain.clauses.tastes import TasteDetails
 from whyrec.purchases.features.attributes import spoken
 from whyrec.render.markup import sentence
 from whyrec.runs.run import quality_words

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from whyrec.data.dataset_info import DatasetInfo
+from whyrec.data.dataset_info import BUILTIN_NAMES, DatasetInfo
 from whyrec.data.fingerprint import fingerprint
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import DamagedError, DataError, Remedy
-from whyrec.store import builtin_datasets, datasets, windows
+from whyrec.store import datasets
 from whyrec.store.deletion import delete_unused_content
-from whyrec.store.files import write_json
+from whyrec.store.files import is_forbidden, write_json
 from whyrec.store.paths import atomic_folder, folder, store_lock
 
 
@@ -22,9 +22,9 @@ def check_name(name: str) -> None:
     """Raise unless `name` is free for an imported dataset, and safe as a file's name."""
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w .-]{0,63}", name):
         raise DataError(f"{name!r} cannot name a dataset. Use up to 64 letters, digits, spaces, '.' and '-'.")
-    if windows.is_forbidden(name):
+    if is_forbidden(name):
         raise DataError(f"Windows allows no file named {name!r}. Choose another name.")
-    if name.casefold() in builtin_datasets.NAMES:
+    if name.casefold() in BUILTIN_NAMES:
         raise DataError(f"{name!r} is a built-in dataset. Choose another name.")
     # Many file systems ignore letter case, and would overwrite the other name's file.
     for other in datasets.dataset_names():

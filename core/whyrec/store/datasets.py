@@ -1,4 +1,4 @@
-"""Finding and loading the datasets of a store.
+"""Finding and loading the datasets of a store, and those that are built in.
 
 Content lives in datasets/<fingerprint>/, and names/<name>.json points to it. So importing under an old name
 is one atomic write, and the runs of the earlier content still open.
@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
@@ -18,21 +18,21 @@ from pydantic import InstanceOf
 
 from whyrec.arguments import Expected, Name, public
 from whyrec.data.appended_purchases import PurchaseAddition, apply_additions
-from whyrec.data.dataset_info import DatasetInfo, Kind
-from whyrec.data.photo_data import PhotoData
+from whyrec.data.dataset_info import BUILTIN_NAMES, DatasetInfo, Kind
+from whyrec.data.photo_data import PhotoData, Vocabulary
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.records import Records
-from whyrec.data.vocabulary import Vocabulary
 from whyrec.errors import DamagedError, StoreError, unknown
-from whyrec.store import builtin_datasets, windows
-from whyrec.store.files import read_json, reading, verify
-from whyrec.store.paths import home, store_lock
+from whyrec.store.files import mmap_mode, read_json, reading, verify
+from whyrec.store.paths import BUNDLE, home, store_lock
 
 Dataset = PhotoData | PurchaseData
 PURCHASE_TABLES = ("purchases", "customers", "items")
 # After an erasure, the item ids of an appended version, in the order in which its runs know them.
 ITEM_ORDER = "item-order.parquet"
 _loading = threading.Lock()
+# The built-in datasets, which tools/build_assets.py derives.
+ASSETS = BUNDLE / "assets"
 
 
 @public
@@ -42,7 +42,7 @@ def dataset_names() -> list[str]:
     Returns:
         The built-in datasets' names, and then the imported ones' in order.
     """
-    return [*builtin_datasets.NAMES, *sorted(path.stem for path in (home() / "names").glob("*.json"))]
+    return [*BUILTIN_NAMES, *sorted(path.stem for path in (home() / "names").glob("*.json"))]
 
 
 @public
@@ -57,8 +57,8 @@ def dataset_info(name: Name) -> DatasetInfo:
     """
     if name not in (names := dataset_names()):
         raise unknown("dataset", name, names)
-    if name in builtin_datasets.NAMES:
-        return builtin_datasets.builtin_info(name)
+    if name in BUILTIN_NAMES:
+        return builtin_info(name)
     with reading(path := name_file(name)):
         return DatasetInfo(**read_json(path))
 
@@ -123,7 +123,7 @@ def name_file(name: str) -> Path:
 
 def require_stored(info: DatasetInfo) -> None:
     """Raise if this version of the dataset has left the store."""
-    if info.name in builtin_datasets.NAMES:
+    if info.name in BUILTIN_NAMES:
         return
     if not name_file(info.name).exists():
         raise StoreError(f"Dataset {info.name!r} has been deleted. Import it again to use it.")
@@ -157,10 +157,10 @@ def forget_loaded() -> None:
 @lru_cache(maxsize=6)
 def _load(store: Path, info: DatasetInfo) -> Dataset:
     """Read a dataset from disk. `store` is there so that the cache keeps two stores apart."""
-    if info.name in builtin_datasets.NAMES:
+    if info.name in BUILTIN_NAMES:
         if info.kind == "photos":
-            return builtin_datasets.load_builtin_photos(info)
-        return _read_purchases(builtin_datasets.ASSETS / info.name / "imported", info)
+            return load_builtin_photos(info)
+        return _read_purchases(ASSETS / info.name / "imported", info)
     require_stored(info)
     root = content_folder(info.fingerprint)
     verify(root)
@@ -168,7 +168,7 @@ def _load(store: Path, info: DatasetInfo) -> Dataset:
     with reading(root):
         if info.kind == "photos":
             subject, style, meaning, texture = (
-                np.load(path, mmap_mode=windows.mmap_mode()) if path.exists() else None
+                np.load(path, mmap_mode=mmap_mode()) if path.exists() else None
                 for path in (root / f"{name}.npy" for name in ("subject", "style", "meaning", "texture"))
             )
             assert subject is not None
@@ -225,3 +225,27 @@ def after_erasure(fingerprint: str) -> dict[str, Any]:
     with suppress(StoreError):
         return read_json(content_folder(fingerprint) / "layout.json").get("erased", {})
     return {}
+
+
+@cache
+def builtin_info(name: str) -> DatasetInfo:
+    return DatasetInfo(**read_json(ASSETS / name / "dataset.json"))
+
+
+@cache
+def builtin_vocabulary() -> Vocabulary:
+    """Return the default phrases, with the default text encoder's vectors."""
+    return Vocabulary(pd.read_parquet(ASSETS / "vocabulary.parquet"), np.load(ASSETS / "vocabulary.npy"))
+
+
+def load_builtin_photos(info: DatasetInfo) -> PhotoData:
+    root = ASSETS / info.name
+    table = pd.read_parquet(root / "imported" / "photos.parquet")
+    with np.load(root / "embeddings.npz") as vectors:
+        data = PhotoData(info, table, vectors["subject"], vectors["style"], root)
+    # Some stored runs know the dataset without words.
+    if info.text_encoder is None:
+        return data
+    with np.load(root / "meaning.npz") as vectors, np.load(root / "texture.npz") as packed:
+        texture = packed["steps"] * packed["step"] + packed["mean"]
+        return replace(data, meaning=vectors["meaning"], vocabulary=builtin_vocabulary(), texture=texture)

@@ -4,8 +4,9 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from whyrec.arguments import Id, Name, public
+from whyrec.data.dataset_info import BUILTIN_NAMES
 from whyrec.errors import DamagedError, DataError, StoreError, unknown
-from whyrec.store import builtin_datasets, datasets, experiments, jobs
+from whyrec.store import datasets, experiments, jobs
 from whyrec.store.checkpoints import delete_checkpoints
 from whyrec.store.corrections.erased_ids import erased_ids_file
 from whyrec.store.files import remove_file
@@ -44,7 +45,7 @@ def delete_dataset(name: Name) -> None:
     with store_lock():
         if name not in (names := datasets.dataset_names()):
             raise unknown("dataset", name, names)
-        if name in builtin_datasets.NAMES:
+        if name in BUILTIN_NAMES:
             raise DataError(f"{name!r} is built in, and cannot be deleted. Its runs can.")
         versions = set()
         with suppress(StoreError):

@@ -1,8 +1,4 @@
-"""Races, studies and embedding costs on disk.
-
-experiments/<id>/ holds series.json, and <n>.json for each run that has ended. The cost of embedding a
-dataset's photos is in experiments/embedding-<fingerprint>.json.
-"""
+"""Measurements on disk: races, studies, embedding costs, and the timings from which device "auto" chooses."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,6 +14,7 @@ from whyrec.store.paths import folder, home
 
 # It is given a file's content and its path, for any message.
 Parser = Callable[[dict[str, Any], Path], Any]
+_TIMINGS = "device_timings.json"
 
 
 def series_folder(series_id: str) -> Path:
@@ -78,3 +75,22 @@ def read_embedding_cost(dataset: DatasetInfo, parse: Parser) -> Any:
 def write_embedding_cost(dataset: DatasetInfo, fields: dict[str, Any]) -> None:
     with dataset_lock(dataset):
         write_json(folder("experiments") / f"embedding-{dataset.fingerprint}.json", fields)
+
+
+def _timings() -> dict[str, dict[str, dict[str, float]]]:
+    """Return the seconds by model, hardware and device. A missing or damaged file holds none."""
+    with suppress(DamagedError):
+        return read_json(home() / _TIMINGS).get("seconds", {})
+    return {}
+
+
+def save_timings(model: str, hardware: str, cpu_seconds: float, gpu_seconds: float) -> None:
+    timings = _timings()
+    timings.setdefault(model, {})[hardware] = {"cpu": cpu_seconds, "cuda": gpu_seconds}
+    write_json(folder() / _TIMINGS, {"seconds": timings})
+
+
+def hardware_with_faster_gpu(model: str) -> list[str]:
+    """List the hardware on which a model was timed, and trained faster on the GPU."""
+    timings = _timings().get(model, {})
+    return [hardware for hardware, seconds in timings.items() if seconds["cuda"] < seconds["cpu"]]

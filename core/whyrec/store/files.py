@@ -1,28 +1,81 @@
-"""Writing files whole, and noticing when one is damaged or comes from a newer whyrec."""
+"""Writing files whole, and noticing when one is damaged or comes from a newer whyrec.
+
+Every write first asks whether the store is read-only. What is done for Windows has been simulated in tests,
+and never run there.
+"""
 
 import errno
 import json
 import os
 import platform
+import re
 import shutil
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeVar
 
 import psutil
 
 from whyrec.errors import DamagedError, NewerError, StoreError, WhyrecError
-from whyrec.store.read_only import check_writable
-from whyrec.store.windows import IS_WINDOWS, retry_if_locked
 
+Result = TypeVar("Result")
+
+IS_WINDOWS = os.name == "nt"
+PATIENCE = 3.0
+_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[1-9¹²³]) *(\..*)?", re.IGNORECASE)
+READ_ONLY_VARIABLE = "WHYREC_READ_ONLY"
+# Answering a question may take a worker, whose files are soon cleared away.
+_PASSING = {("jobs", "quick"), ("jobs", "quick.log")}
 FORMAT = 1
 CHECKSUMS = "checksums.json"
 _MAKE_AGAIN = "Import, train or save it again."
+
+
+def retry_if_locked(change: Callable[[], Result]) -> Result:
+    """Call `change`, and on Windows try again for a while if another process has the file open.
+
+    There a file cannot be replaced, moved or deleted while it is open, nor opened while it is being replaced.
+    whyrec's own readers let go within moments.
+    """
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        try:
+            return change()
+        except PermissionError:
+            if not IS_WINDOWS or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
+
+
+def mmap_mode() -> Literal["r"] | None:
+    """Return `np.load`'s `mmap_mode` for a stored array. On Windows a mapped file cannot be deleted."""
+    return None if IS_WINDOWS else "r"
+
+
+def is_forbidden(name: str) -> bool:
+    """Return whether Windows would refuse a name of letters, digits, spaces, dots and hyphens for a file."""
+    return IS_WINDOWS and (name.endswith((".", " ")) or bool(_DEVICE.fullmatch(name)))
+
+
+def is_read_only() -> bool:
+    """Say whether WHYREC_READ_ONLY forbids changes to the store.
+
+    Returns:
+        True if nothing can be saved, trained or deleted.
+    """
+    return os.environ.get(READ_ONLY_VARIABLE, "") not in ("", "0")
+
+
+def check_writable(path: Path) -> None:
+    """Raise if the store is read-only, unless `path` is one of the quick worker's passing files."""
+    if is_read_only() and _PASSING.isdisjoint(pairwise(path.parts[-4:])):
+        raise StoreError("whyrec was started read-only, so nothing can be saved, trained or deleted.")
 
 
 @contextmanager

@@ -20,9 +20,8 @@ from filelock import FileLock, Timeout
 
 from whyrec.errors import DamagedError
 from whyrec.model import Arrays
-from whyrec.store.files import read_json, reading, write_json, writing
+from whyrec.store.files import read_json, reading, retry_if_locked, write_json, writing
 from whyrec.store.paths import folder, remove_folder
-from whyrec.store.windows import retry_if_locked
 
 Lane = Literal["train", "quick", "import"]
 State = Literal["queued", "running", "done", "failed", "cancelled"]

@@ -12,9 +12,16 @@ from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
 from whyrec.errors import DamagedError
-from whyrec.store.files import CHECKSUMS, flush, read_json, seal, write_json, writing
-from whyrec.store.read_only import is_read_only
-from whyrec.store.windows import retry_if_locked
+from whyrec.store.files import (
+    CHECKSUMS,
+    flush,
+    is_read_only,
+    read_json,
+    retry_if_locked,
+    seal,
+    write_json,
+    writing,
+)
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # The folder that holds app/, pages/ and assets/: inside the wheel, or the checkout's root.

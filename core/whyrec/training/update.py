@@ -17,7 +17,7 @@ from whyrec.purchases.campaigns.run_changes import (
     rule_changes,
 )
 from whyrec.purchases.evaluation import validation
-from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.explain.clauses.item_clauses import ItemClauses
 from whyrec.purchases.models.clause_model import ClauseModel
 from whyrec.purchases.models.points.points_model import PointsModel
 from whyrec.purchases.models.points.update_points import Refit

@@ -12,7 +12,7 @@ from whyrec.purchases.run import PurchaseRun
 from whyrec.runs.config import RunConfig
 from whyrec.store.datasets import bases_of, dataset_info
 from whyrec.store.deletion import delete_run
-from whyrec.store.read_only import is_read_only
+from whyrec.store.files import is_read_only
 from whyrec.store.runs import CurrentRuns, change_current, read_current, run_ids
 from whyrec.store.scenarios import read_scenario, scenario_files
 from whyrec.training.driver import produce_run

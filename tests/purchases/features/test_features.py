@@ -10,7 +10,7 @@ from sklearn.linear_model import Ridge
 import whyrec
 from whyrec.data.time_windows import PredictionTask, ProtocolSettings
 from whyrec.importers.read_purchases import read_purchases
-from whyrec.purchases.features import als
+from whyrec.purchases.features import paper_input
 from whyrec.purchases.features.attributes import Attribute
 from whyrec.purchases.features.encoding import Encoding
 from whyrec.purchases.features.facts import CONTINUOUS_KEYS, Facts
@@ -86,10 +86,10 @@ def test_the_papers_input_is_latest_first_and_padded():
 
 def test_folding_in_matches_implicit():
     bought = sparse.csr_array((np.random.default_rng(0).random((40, 25)) < 0.2).astype(np.float32))
-    model = AlternatingLeastSquares(5, als.REGULARISATION, als.CONFIDENCE)
-    model.item_factors = als.fit_item_factors(bought, 0)
+    model = AlternatingLeastSquares(5, paper_input.REGULARISATION, paper_input.CONFIDENCE)
+    model.item_factors = paper_input.fit_item_factors(bought, 0)
     expected = model.recalculate_user(np.arange(40), sparse.csr_matrix(bought))
-    np.testing.assert_allclose(als.FoldIn(model.item_factors)(bought), expected, atol=1e-4)
+    np.testing.assert_allclose(paper_input.FoldIn(model.item_factors)(bought), expected, atol=1e-4)
 
 
 def test_affinity_is_ridge_regression_from_the_other_items():

@@ -9,7 +9,7 @@ import pytest
 import whyrec
 from tests.support import samples
 from tests.support.order_book import OrderBook
-from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.explain.clauses.item_clauses import ItemClauses
 
 
 def every_condition(reading, bank):

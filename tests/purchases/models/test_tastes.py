@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 import whyrec
 from tests.support import samples
 from whyrec import ClauseEdit
-from whyrec.purchases.features.taste_links import TasteLinks
+from whyrec.purchases.features.product_links import TasteLinks
 
 SETTINGS = {"validation": False}
 

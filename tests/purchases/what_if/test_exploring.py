@@ -6,7 +6,7 @@ import pytest
 import whyrec
 from app.what_if.edit_history import EditHistory
 from whyrec import ClauseEdit, Edit
-from whyrec.purchases.explain.evidence import peers
+from whyrec.purchases.explain.clauses.evidence import peers
 from whyrec.render.what_if import edits_as_condition
 
 

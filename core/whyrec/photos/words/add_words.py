@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from whyrec.arguments import FilePath, Name, Progress, no_progress, public
-from whyrec.data.dataset_info import DatasetInfo
+from whyrec.data.dataset_info import BUILTIN_NAMES, DatasetInfo
 from whyrec.data.fingerprint import fingerprint
-from whyrec.data.photo_data import PhotoData
-from whyrec.data.vocabulary import Vocabulary
+from whyrec.data.photo_data import PhotoData, Vocabulary
 from whyrec.devices import enough_memory, resolve_device
 from whyrec.errors import DataError, SettingError
 from whyrec.importers.photos.phrase_table import DEFAULT_VOCABULARY, read_phrases
@@ -20,7 +19,7 @@ from whyrec.importers.tables.sources import Source
 from whyrec.photos.image_encoder import embed_in_chunks
 from whyrec.photos.pretrained import resolve_pretrained_name
 from whyrec.photos.words.text_encoder import DEFAULT_TEXT_ENCODER, download_size, load_text_encoder
-from whyrec.store import builtin_datasets
+from whyrec.store import datasets
 from whyrec.store.checkpoints import checkpoint_folder, delete_checkpoints
 from whyrec.store.dataset_saving import check_name, save_dataset
 from whyrec.store.datasets import dataset_info, open_photos
@@ -61,7 +60,7 @@ def add_words(
     info, name = dataset_info(dataset), dataset if name is None else name
     if info.kind != "photos":
         raise SettingError(f"{dataset!r} holds {info.kind}. Words are for a dataset of photos.")
-    if name == dataset and name in builtin_datasets.NAMES:
+    if name == dataset and name in BUILTIN_NAMES:
         raise DataError(f"{name!r} is built in, and cannot change. Give its copy a name (name= or --name).")
     check_name(name)
     data = open_photos(info)
@@ -105,7 +104,7 @@ def embed_for_words(
             reader = f"meaning and texture {source}"
             meaning, texture = embed_in_chunks(encoder.embed, reader, files, checkpoints, report)
             data = replace(data, texture=texture)
-        usual = builtin_datasets.builtin_vocabulary()
+        usual = datasets.builtin_vocabulary()
         if source == DEFAULT_TEXT_ENCODER and usual.table.equals(phrases):
             vocabulary = usual
         else:

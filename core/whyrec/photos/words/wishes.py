@@ -12,7 +12,7 @@ from pydantic import InstanceOf
 
 from whyrec.arguments import Expected, as_list
 from whyrec.data.dataset_info import DatasetInfo
-from whyrec.data.vocabulary import Vocabulary
+from whyrec.data.photo_data import Vocabulary
 from whyrec.errors import SettingError
 from whyrec.photos.words.phrase_tagger import PhraseTagger
 from whyrec.photos.words.text_encoder import load_dataset_text_encoder

@@ -19,8 +19,7 @@ from whyrec.purchases.campaigns.policy_filter import Barred, make_chooser
 from whyrec.purchases.campaigns.rule_lines import RuleLines
 from whyrec.purchases.campaigns.sending.freshness import check_stock_age
 from whyrec.purchases.campaigns.shopper_exclusions import never_offered
-from whyrec.purchases.campaigns.shopper_reasons import ShopperWording
-from whyrec.purchases.campaigns.shopper_templates import Templates
+from whyrec.purchases.campaigns.shopper_reasons import ShopperWording, Templates
 from whyrec.purchases.explain.analyst_sentences import list_line
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models.base import PurchaseModel

@@ -17,7 +17,7 @@ from whyrec.data.purchase_data import PurchaseData
 from whyrec.purchases.campaigns.allowed_items import ruled_out
 from whyrec.purchases.campaigns.policy import Policy
 from whyrec.purchases.campaigns.policy_filter import PolicyFilter
-from whyrec.purchases.campaigns.shopper_templates import DEFAULTS
+from whyrec.purchases.campaigns.shopper_reasons import DEFAULTS
 from whyrec.purchases.features.item_similarity import text_vectors
 
 # The days in which a basket's weight halves, and those in which a sale's does.

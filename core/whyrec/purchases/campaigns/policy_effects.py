@@ -10,7 +10,7 @@ from whyrec.purchases.campaigns.batch_lists import barred_in
 from whyrec.purchases.campaigns.policy import Policy
 from whyrec.purchases.campaigns.policy_filter import PolicyFilter
 from whyrec.purchases.campaigns.shopper_exclusions import BOUGHT_ONCE, SENT_BACK
-from whyrec.purchases.campaigns.shopper_templates import in_words
+from whyrec.purchases.campaigns.shopper_reasons import in_words
 from whyrec.purchases.evaluation.metrics import LIST_LENGTH, average_precision
 from whyrec.purchases.features.attributes import spoken
 from whyrec.purchases.features.histories import Histories

@@ -1,4 +1,4 @@
-"""The chance that each customer buys an item in the next window.
+"""The chance that each customer buys an item in the next window, and its check against a later one.
 
 A score only orders one customer's items, and was learned from customers who came back. So a chance is that of
 coming back, times that of then buying the item. Both are logistic regressions. Repeats and first purchases
@@ -11,10 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.special import expit
+from scipy.stats import binomtest
 
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.time_windows import PredictionTask, Window
 from whyrec.errors import DataError
+from whyrec.intervals import ratio_interval
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models.base import PurchaseModel
 
@@ -26,6 +28,9 @@ _KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9)
 # An input is capped where only this share of the purchases, and of all the rows, lies above.
 _TAIL = 0.01
 _BATCH_CUSTOMERS, _BATCH_PAIRS, _BARE_PAIRS = 4096, 1 << 17, 1 << 24
+BEST_SELLERS, TOPS, FACTOR = 20, (1000, 100, 10), 1.5
+# The sample that the tenths are cut from.
+_CHECKED_CUSTOMERS, _CHECKED_ITEMS = 6000, 400
 
 
 def _activity(histories: Histories, first_day: int) -> np.ndarray:
@@ -211,3 +216,50 @@ class PurchaseChanceModel:
         return pd.DataFrame(
             {"customer": data.customers.index[best], "chance": chances[best], "expected_revenue": revenue}
         )
+
+
+def check_chances(model: PurchaseChanceModel, task: PredictionTask) -> pd.DataFrame:
+    """Compare the chances with `task`'s window, as the table of `PurchaseRun.calibration`."""
+    data, catalogue, rng = task.data, model.model.features.catalogue, np.random.default_rng(0)
+    everyone = np.arange(data.customers_before(task.start))
+    window = task.window(task.start, catalogue, len(everyone))
+    if not len(window.customers):
+        raise DataError("No returning customer bought in the held-out window, so no chance can be measured.")
+
+    def outcomes(customers: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        bought, came = np.zeros((len(customers), len(places)), bool), np.isin(window.customers, customers)
+        bought[np.isin(customers, window.customers)] = window.bought[came][:, places].toarray()
+        return model.chances(customers, places, task.start), bought
+
+    chances, bought = outcomes(
+        np.sort(rng.permutation(everyone)[:_CHECKED_CUSTOMERS]),
+        np.sort(rng.permutation(len(catalogue))[:_CHECKED_ITEMS]),
+    )
+    tenths = 1 + np.searchsorted(np.quantile(chances, np.arange(1, 10) / 10), chances, side="right")
+    rows = [{"tenth": tenth} | _compare(chances, bought, tenths == tenth) for tenth in np.unique(tenths)]
+
+    sold = data.sales(task.start - task.settings.window, task.start)[catalogue]
+    chances, bought = outcomes(everyone, np.argsort(-sold, kind="stable")[:BEST_SELLERS])
+    ranks = np.argsort(-chances, axis=0, kind="stable").argsort(axis=0)
+    rows += [_compare(chances, bought, ranks < top) | {"top": top} for top in TOPS]
+
+    table = pd.DataFrame(rows).astype({"tenth": "Int64", "top": "Int64"})
+    predicted, observed = table["predicted"], table["observed"]
+    is_near = predicted.between(observed / FACTOR, observed * FACTOR)
+    return table.assign(holds=is_near | predicted.between(table["low"], table["high"]))
+
+
+def _compare(chances: np.ndarray, bought: np.ndarray, inside: np.ndarray) -> dict[str, float]:
+    """Summarise the pairs in the mask `inside`. All three arrays are [customers, items]."""
+    totals = np.column_stack([(inside & bought).sum(axis=1), inside.sum(axis=1)])
+    hits, pairs = totals.sum(axis=0).tolist()
+    low, high = ratio_interval(totals[totals[:, 1] > 0])
+    # Resampling customers allows for those who buy many items, but says 0 to 0 if nobody bought.
+    exact = binomtest(hits, pairs).proportion_ci()
+    return {
+        "pairs": pairs,
+        "predicted": chances[inside].mean(),
+        "observed": hits / pairs,
+        "low": min(low, exact.low),
+        "high": max(high, exact.high),
+    }

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 
 from whyrec.purchases.explain.analyst_sentences import list_line
-from whyrec.purchases.explain.clauses import Clause, ItemClauses
+from whyrec.purchases.explain.clauses.item_clauses import Clause, ItemClauses
+from whyrec.purchases.explain.clauses.rule_explainer import reasons_by_topic
 from whyrec.purchases.explain.reasons import Explanation, NewArrival, Reason, WholeRule
-from whyrec.purchases.explain.rule_explainer import reasons_by_topic
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.models.clause_model import ClauseModel
 

@@ -8,13 +8,13 @@ import pandas as pd
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import SettingError
 from whyrec.purchases.evaluation.metrics import LIST_LENGTH
-from whyrec.purchases.explain.clauses import ItemClauses
-from whyrec.purchases.features.feature_mapping import map_features, without_vanished
+from whyrec.purchases.explain.clauses.item_clauses import ItemClauses
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.models import ranking
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.clause_model import require_clauses
+from whyrec.purchases.models.points.feature_mapping import map_features, without_vanished
 from whyrec.purchases.models.points.points_model import PointsModel
 from whyrec.purchases.models.points.update_points import map_model
 from whyrec.purchases.what_if.customer_record import CustomerRecord, as_histories

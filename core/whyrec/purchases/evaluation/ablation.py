@@ -6,7 +6,7 @@ import pandas as pd
 from whyrec.errors import SettingError
 from whyrec.intervals import bootstrap_mean
 from whyrec.purchases.evaluation.metrics import evaluate_test
-from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.explain.clauses.item_clauses import ItemClauses
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.clause_model import ClauseModel, require_clauses
 

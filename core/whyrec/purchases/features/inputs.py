@@ -12,10 +12,10 @@ from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.time_windows import PredictionTask
 from whyrec.model import Arrays
 from whyrec.purchases.features import facts, paper_input
-from whyrec.purchases.features.als import fit_item_factors
 from whyrec.purchases.features.attributes import Attribute, attribute_values
 from whyrec.purchases.features.encoding import Encoding
 from whyrec.purchases.features.histories import Histories
+from whyrec.purchases.features.paper_input import fit_item_factors
 from whyrec.purchases.features.product_links import ProductLinks
 from whyrec.purchases.features.readable.basket import Basket
 from whyrec.purchases.features.readable.tastes import Tastes

@@ -23,16 +23,16 @@ from whyrec.data.time_windows import ProtocolSettings
 from whyrec.devices import gpu_obstacle
 from whyrec.errors import SettingError
 from whyrec.model import Model
-from whyrec.purchases.explain.clause_explainer import ClauseExplainer
+from whyrec.purchases.explain.clauses.clause_explainer import ClauseExplainer
+from whyrec.purchases.explain.clauses.rule_explainer import RuleExplainer
 from whyrec.purchases.explain.explainer import Explainer
-from whyrec.purchases.explain.rule_explainer import RuleExplainer
 from whyrec.purchases.features.examples import Examples
-from whyrec.purchases.features.feature_mapping import add_products
 from whyrec.purchases.features.inputs import Inputs
 from whyrec.purchases.features.readable.bands import Band, read_bands
 from whyrec.purchases.features.readable.basket_rules import BasketRules
 from whyrec.purchases.models.base import PurchaseModel
-from whyrec.store.device_timings import hardware_with_faster_gpu
+from whyrec.purchases.models.points.feature_mapping import add_products
+from whyrec.store.experiments import hardware_with_faster_gpu
 from whyrec.tsetlin import cuda, shapley
 from whyrec.tsetlin.rules import Rules
 

@@ -9,7 +9,7 @@ from whyrec.data.dates import day_text
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import unknown
 from whyrec.purchases.explain import influences
-from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.explain.clauses.item_clauses import ItemClauses
 from whyrec.purchases.features.readable.basket import RECENT_DAYS
 from whyrec.purchases.features.readable.threshold_features import NEVER
 from whyrec.purchases.models.base import PurchaseModel

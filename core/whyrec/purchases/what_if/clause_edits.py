@@ -10,7 +10,7 @@ import pandas as pd
 
 from whyrec.errors import SettingError, unknown
 from whyrec.intervals import bootstrap_mean
-from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.explain.clauses.item_clauses import ItemClauses
 from whyrec.purchases.features.attributes import Attribute
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.features.readable.tastes import Tastes

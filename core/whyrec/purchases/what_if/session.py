@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from whyrec.purchases.explain.clauses import Clause, ItemClauses
+from whyrec.purchases.explain.clauses.item_clauses import Clause, ItemClauses
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.what_if import candidate_edits, suggestions
 from whyrec.purchases.what_if.customer_edits import Edit

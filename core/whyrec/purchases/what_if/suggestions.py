@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from whyrec.data.dates import day_text
-from whyrec.purchases.explain.clauses import Clause, ItemClauses
+from whyrec.purchases.explain.clauses.item_clauses import Clause, ItemClauses
 from whyrec.purchases.features.encoding import Condition
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.ranking import top_places

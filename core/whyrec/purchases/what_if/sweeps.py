@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.errors import unknown
-from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.explain.clauses.item_clauses import ItemClauses
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.clause_model import ClauseModel, require_clauses
 from whyrec.purchases.what_if.clause_edits import ClauseEdit, apply_clause_edits

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from whyrec.purchases.campaigns.calibration import FACTOR
+from whyrec.purchases.campaigns.prospects import FACTOR
 from whyrec.purchases.evaluation import group_audit
 from whyrec.render.campaigns import LIFT_LABELS
 from whyrec.render.charts.axis_labels import fitted

@@ -12,8 +12,8 @@ from sqlglot import exp
 from whyrec.errors import SettingError, unknown
 from whyrec.purchases.campaigns.sql import facts
 from whyrec.purchases.campaigns.sql.facts import Step, quote_name, quote_text
-from whyrec.purchases.explain.card import CONTEXTS
-from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.explain.clauses.card import CONTEXTS
+from whyrec.purchases.explain.clauses.item_clauses import ItemClauses
 from whyrec.purchases.features.readable.basket import THRESHOLDS
 from whyrec.purchases.features.readable.category_facts import KEY, Traits, is_placeholder
 from whyrec.purchases.features.readable.tastes import LEVELS

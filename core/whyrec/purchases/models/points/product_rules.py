@@ -14,10 +14,9 @@ from scipy import sparse
 
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features
-from whyrec.purchases.features.product_links import strongest_links
+from whyrec.purchases.features.product_links import TasteLinks, strongest_links
 from whyrec.purchases.features.readable.tastes import LEVELS, Tastes, as_strength
 from whyrec.purchases.features.readable.threshold_features import NEVER
-from whyrec.purchases.features.taste_links import TasteLinks
 from whyrec.tsetlin.selection.forward_selection import Literals, Weights
 
 # The three kinds of link, and then a new arrival's head start.

@@ -7,8 +7,8 @@ import numpy as np
 
 from whyrec.data.time_windows import PredictionTask
 from whyrec.purchases.features.examples import Examples
-from whyrec.purchases.features.feature_mapping import map_features
 from whyrec.purchases.features.inputs import Features
+from whyrec.purchases.models.points.feature_mapping import map_features
 from whyrec.purchases.models.points.obvious_start import start_from_obvious
 from whyrec.purchases.models.points.points_model import PointsModel
 from whyrec.purchases.models.points.product_rules import Strengths

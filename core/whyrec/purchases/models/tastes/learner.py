@@ -90,7 +90,7 @@ class TasteLearner:
         return Tastes([Taste(f"T{place + 1}", *one) for place, one in enumerate(zip(labels, own))], products)
 
     def snapshot_arrays(self) -> Arrays:
-        """Return how the clauses of the latest `tastes` formed, as `explain/tastes.py` reads it."""
+        """Return how the clauses of the latest `tastes` formed, as `explain/clauses/tastes.py` reads it."""
         if self._limits.at_random or not len(self._clause_of):
             return {}
         taste_of = np.full(self._machine.settings.clauses, -1)

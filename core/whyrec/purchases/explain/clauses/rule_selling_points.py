@@ -5,7 +5,7 @@ A pair is a customer in `rows`, which ascend, and an item in `places`.
 
 import numpy as np
 
-from whyrec.purchases.explain.clauses import ItemClauses
+from whyrec.purchases.explain.clauses.item_clauses import ItemClauses
 from whyrec.purchases.explain.reasons import SellingPoints
 from whyrec.purchases.explain.scorer import ClauseScorer
 from whyrec.purchases.features.attributes import Fact

@@ -10,8 +10,9 @@ from typing import Literal
 
 import numpy as np
 
-from whyrec.purchases.explain.clause_explainer import ClauseExplainer
-from whyrec.purchases.explain.clauses import Clause, ItemClauses
+from whyrec.purchases.explain.clauses.clause_explainer import ClauseExplainer
+from whyrec.purchases.explain.clauses.item_clauses import Clause, ItemClauses
+from whyrec.purchases.explain.clauses.rule_selling_points import add_own_rules, add_shared_rules
 from whyrec.purchases.explain.reasons import (
     Conditions,
     Credit,
@@ -22,7 +23,6 @@ from whyrec.purchases.explain.reasons import (
     SellingPoints,
     WholeRule,
 )
-from whyrec.purchases.explain.rule_selling_points import add_own_rules, add_shared_rules
 from whyrec.purchases.features.attributes import Attribute
 from whyrec.purchases.features.encoding import Condition
 from whyrec.purchases.features.histories import Histories

@@ -10,7 +10,7 @@ import pandas as pd
 from whyrec.arguments import CountOrZero, Expected, Name, public, where
 from whyrec.data.time_windows import Window
 from whyrec.errors import unknown
-from whyrec.purchases.explain.clauses import ItemClauses, summarise
+from whyrec.purchases.explain.clauses.item_clauses import ItemClauses, summarise
 from whyrec.purchases.features.encoding import Condition
 from whyrec.purchases.features.histories import Histories
 from whyrec.store.exports import to_csv
