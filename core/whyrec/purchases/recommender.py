@@ -16,17 +16,14 @@ from whyrec.purchases.campaigns.prospects import PurchaseChanceModel
 from whyrec.purchases.evaluation.metrics import evaluate_window
 from whyrec.purchases.explain.analyst_sentences import reasons_table
 from whyrec.purchases.explain.attribution import Attribution
-from whyrec.purchases.explain.clauses.card import card_table
 from whyrec.purchases.explain.clauses.evidence import Evidence
 from whyrec.purchases.explain.clauses.item_clauses import ItemClauses
 from whyrec.purchases.explain.clauses.tastes import ShopTastes
 from whyrec.purchases.explain.explainer import Explainer
 from whyrec.purchases.features.histories import Histories
-from whyrec.purchases.models import ranking
 from whyrec.purchases.models.base import PurchaseModel
 from whyrec.purchases.models.cascade import Cascade
 from whyrec.purchases.models.clause_model import ClauseModel, require_clauses
-from whyrec.purchases.models.points.card import Card
 from whyrec.purchases.what_if.customer_record import CustomerRecord, as_histories
 
 Customers = Customer | Iterable[Customer]
@@ -110,21 +107,6 @@ class Recommender:
     def tastes(self, as_of: Any) -> ShopTastes:
         return self._tastes(self.day(as_of))
 
-    def repeats_and_new(
-        self, customer: Customer, top: int, as_of: Any, among: pd.Series | None
-    ) -> dict[str, pd.DataFrame]:
-        """Return the tables of `PurchaseRun.repeats_and_new`. `rank` is in the catalogue, or in `among`."""
-        history = self.histories(customer, as_of)
-        best = ranking.best(self.model, history, len(self.catalogue), exclude_bought=False)
-        if among is not None:
-            best = best[self.catalogue[best["place"]].isin(among)].reset_index(drop=True)
-        table = pd.DataFrame(
-            {"item": self.catalogue[best["place"]], "rank": best.index + 1, "score": best["score"]}
-        )
-        is_repeat = np.isin(best["place"], self.features.bought_before(history).indices)
-        lists = {"Buy again": table[is_repeat][:top], "New to them": table[~is_repeat][:top]}
-        return {heading: rows for heading, rows in lists.items() if len(rows)}
-
     def attribution(self, customers: Customers, item: str, as_of: Any) -> Attribution:
         place, histories = self.place(item), self.histories(customers, as_of)
         if not len(histories):
@@ -135,31 +117,6 @@ class Recommender:
         """Return the table [reason, contribution] for each item."""
         history, places = self.histories(customer, as_of), np.array([self.place(item) for item in items], int)
         return list(map(reasons_table, self.explainer.explain(history, places)))
-
-    def influences(self, customer: Customer, item: str, as_of: Any) -> pd.DataFrame:
-        found = self.explainer.influences(self.histories(customer, as_of), np.array([self.place(item)]))
-        order = found.strongest(0)
-        names = self.data.items["name"].iloc[found.items[order]]
-        lifts = found.values[order, 0]
-        table = pd.DataFrame({"item": names.index, "name": names.array, "contribution": lifts})
-        table.attrs = {"exact": found.exact, "base": float(found.base[0])}
-        return table
-
-    def contrast(self, customer: Customer, item: str, other: str, as_of: Any) -> pd.DataFrame:
-        history, places = self.histories(customer, as_of), (self.place(item), self.place(other))
-        return reasons_table(self.explainer.contrast(history, *places))
-
-    def card(self, customer: Customer | None = None, item: str = "", as_of: Any = None) -> pd.DataFrame:
-        if not isinstance(self.model, Card) or (bands := self.model.bands) is None:
-            raise SettingError(f"{self.model.name!r} has no card. Use 'card'.")
-        if customer is None:
-            return card_table(self.model, bands)
-        return card_table(self.model, bands, self.histories(customer, as_of), self.place(item))
-
-    def shared_rules(self, cap: int) -> pd.DataFrame:
-        """Tabulate [clause, weight, text] for the shorter model under a cap."""
-        table = ItemClauses(require_clauses(self.model).shorter[cap], 0).table()
-        return table.loc[table["bank"] == "shared", ["clause", "weight", "text"]]
 
     def clauses(self, item: str) -> ItemClauses:
         return self._clauses(self.place(item))

@@ -105,9 +105,7 @@ def test_the_dial_shows_what_each_cap_would_train():
     )
     assert path["map@12"].iloc[-1] == run.manifest.validation["map@12"] > path["map@12"].iloc[0]
     short = whyrec.train("shop", "tsetlin", lasso=0.1, rules=8)
-    pd.testing.assert_frame_equal(
-        shared(short)[["clause", "weight", "text"]], run.recommender.shared_rules(8)
-    )
+    pd.testing.assert_frame_equal(shared(short)[["clause", "weight", "text"]], run.shared_rules(8))
     assert short.manifest.validation["map@12"] == path["map@12"][8]
 
 
@@ -127,9 +125,7 @@ def test_the_printed_card_and_the_orders_give_the_librarys_score(dataset):
             lit = card[[assistant.is_in(line, band) for line, band in zip(card["line"], card["band"])]]
             assert lit["line"].tolist() == card["line"].unique().tolist() and len(own) <= 20
             assert lit["points"].sum() + own["weight"] @ own["text"].map(assistant.fires) == row.score
-            assert (
-                run.recommender.card(customer, row.item, run.test_start).query("lit").index.equals(lit.index)
-            )
+            assert run.card(customer, row.item, run.test_start).query("lit").index.equals(lit.index)
 
 
 def test_a_card_is_short_and_its_points_move_one_way():
