@@ -211,6 +211,24 @@ def test_an_erased_customer_is_in_no_file_and_runs_keep_their_meaning(first, sto
     assert leftovers(store) == []
 
 
+def test_an_erasure_leaves_a_dataset_of_identical_files_whole(first, store):
+    assert whyrec.import_purchases("other", FIRST, customers=PEOPLE).fingerprint == first.fingerprint
+    week = whyrec.append_purchases("mine", WEEK)
+    mine, other = (whyrec.train(name, "popularity", validation=False) for name in ("mine", "other"))
+    theirs = other.recommend(GONE)
+
+    assert whyrec.erase_customers("mine", GONE).customers == 1
+
+    assert opened("other").counts == first.counts and whyrec.open_run(other.id).recommend(GONE).equals(theirs)
+    assert whyrec.open_run(other.id).cases.equals(other.cases)
+    assert whyrec.append_purchases("other", WEEK).counts == week.counts == opened("other").counts
+    assert GONE not in whyrec.open_run(mine.id).data.customers.index
+    whyrec.erase_customers("other", GONE)
+    assert mentions(store, GONE) == []
+    whyrec.delete_dataset("other")
+    assert opened().counts["customers"] == week.counts["customers"] - 1 and len(contents(store)) == 2
+
+
 def test_an_erasure_that_was_killed_is_finished_at_the_next_start(first, store, monkeypatch):
     with monkeypatch.context() as killed:
         killed.setattr(paths, "_discard", lambda store, draft: None)

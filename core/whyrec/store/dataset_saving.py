@@ -40,7 +40,7 @@ def save_dataset(data: PhotoData | PurchaseData, replace: bool) -> DatasetInfo:
     with store_lock():
         check_name(info.name)
         # Content from which customers were erased keeps its fingerprint, and must not get them back.
-        while datasets.after_erasure(info.fingerprint):
+        while datasets.after_erasure(info):
             info = dataclasses.replace(info, fingerprint=fingerprint(info.fingerprint.encode()))
         # Reading the old entry also refuses to overwrite one from a newer whyrec.
         with suppress(DamagedError):
@@ -48,7 +48,9 @@ def save_dataset(data: PhotoData | PurchaseData, replace: bool) -> DatasetInfo:
             if not replace and earlier != info and not _is_same_import(earlier, data):
                 exists = f"Dataset {info.name!r} exists. Choose another name, or "
                 raise DataError(exists, Remedy("replace", True), ".")
-        with atomic_folder(folder("datasets") / info.fingerprint) as draft:
+        with atomic_folder(
+            folder("datasets") / datasets.content_folder(info.name, info.fingerprint).name
+        ) as draft:
             if isinstance(data, PhotoData):
                 _write_photos(data, draft)
             else:

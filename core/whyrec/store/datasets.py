@@ -1,7 +1,8 @@
 """Finding and loading the datasets of a store, and those that are built in.
 
 Content lives in datasets/<fingerprint>/, and names/<name>.json points to it. So importing under an old name
-is one atomic write, and the runs of the earlier content still open.
+is one atomic write, and the runs of the earlier content still open. Two names may share one content, so an
+erasure of customers moves it to datasets/<name>.<fingerprint>/.
 """
 
 import threading
@@ -112,8 +113,14 @@ def open_purchases(info: DatasetInfo) -> PurchaseData:
     return data
 
 
-def content_folder(fingerprint: str) -> Path:
-    return home() / "datasets" / fingerprint
+def erased_folder(name: str, fingerprint: str) -> Path:
+    return home() / "datasets" / f"{name}.{fingerprint}"
+
+
+def content_folder(name: str, fingerprint: str) -> Path:
+    """Return the folder of one version of a dataset."""
+    own = erased_folder(name, fingerprint)
+    return own if own.exists() else own.with_name(fingerprint)
 
 
 def name_file(name: str) -> Path:
@@ -127,11 +134,11 @@ def require_stored(info: DatasetInfo) -> None:
         return
     if not name_file(info.name).exists():
         raise StoreError(f"Dataset {info.name!r} has been deleted. Import it again to use it.")
-    if content_folder(info.fingerprint).exists():
+    if (root := content_folder(info.name, info.fingerprint)).exists():
         return
     if dataset_info(info.name).fingerprint != info.fingerprint:
         raise StoreError(f"Dataset {info.name!r} has been replaced. Start again with its new data.")
-    raise DamagedError(f"{content_folder(info.fingerprint)} is missing. Import it again.")
+    raise DamagedError(f"{root} is missing. Import it again.")
 
 
 @contextmanager
@@ -145,7 +152,7 @@ def dataset_lock(info: DatasetInfo) -> Iterator[None]:
             require_stored(info)
         except StoreError as error:
             raise StoreError(f"Nothing was stored. {error}") from None
-        if after_erasure(info.fingerprint).get("counts", info.counts) != info.counts:
+        if after_erasure(info).get("counts", info.counts) != info.counts:
             raise StoreError("Nothing was stored, since customers were erased meanwhile. Open the run again.")
         yield
 
@@ -162,7 +169,7 @@ def _load(store: Path, info: DatasetInfo) -> Dataset:
             return load_builtin_photos(info)
         return _read_purchases(ASSETS / info.name / "imported", info)
     require_stored(info)
-    root = content_folder(info.fingerprint)
+    root = content_folder(info.name, info.fingerprint)
     verify(root)
     layout = read_json(root / "layout.json")
     with reading(root):
@@ -196,7 +203,7 @@ def _read_purchases(root: Path, info: DatasetInfo) -> PurchaseData:
 
 
 def _read_appended(root: Path, info: DatasetInfo, bases: list[str]) -> PurchaseData:
-    first, *later = map(content_folder, bases)
+    first, *later = (content_folder(info.name, base) for base in bases)
     for base in (first, *later):
         verify(base)
     additions = [PurchaseAddition.load(one) for one in (*later, root)]
@@ -215,15 +222,15 @@ def _with_gaps(data: PurchaseData, gaps: dict[str, list[int]]) -> PurchaseData:
     return replace(data, customers=data.customers.assign(**columns)) if gaps else data
 
 
-def bases_of(fingerprint: str) -> list[str]:
+def bases_of(info: DatasetInfo) -> list[str]:
     """Return the fingerprints of the contents that this one was appended to, earliest first."""
-    return read_json(content_folder(fingerprint) / "layout.json").get("bases", [])
+    return read_json(content_folder(info.name, info.fingerprint) / "layout.json").get("bases", [])
 
 
-def after_erasure(fingerprint: str) -> dict[str, Any]:
+def after_erasure(info: DatasetInfo) -> dict[str, Any]:
     """Return what an erasure of customers noted of this content, which is empty if there was none."""
     with suppress(StoreError):
-        return read_json(content_folder(fingerprint) / "layout.json").get("erased", {})
+        return read_json(content_folder(info.name, info.fingerprint) / "layout.json").get("erased", {})
     return {}
 
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from pathlib import Path
 
 from whyrec.arguments import Id, Name, public
-from whyrec.data.dataset_info import BUILTIN_NAMES
+from whyrec.data.dataset_info import BUILTIN_NAMES, DatasetInfo
 from whyrec.errors import DamagedError, DataError, StoreError, unknown
 from whyrec.store import datasets, experiments, jobs
 from whyrec.store.checkpoints import delete_checkpoints
@@ -47,9 +48,9 @@ def delete_dataset(name: Name) -> None:
             raise unknown("dataset", name, names)
         if name in BUILTIN_NAMES:
             raise DataError(f"{name!r} is built in, and cannot be deleted. Its runs can.")
-        versions = set()
+        infos = set()
         with suppress(StoreError):
-            versions.add(datasets.dataset_info(name).fingerprint)
+            infos.add(datasets.dataset_info(name))
         jobs.delete_jobs(lambda job: job.dataset == name)
         jobs.clear_worker_logs()
         for series_id in experiments.series_ids():
@@ -59,13 +60,10 @@ def delete_dataset(name: Name) -> None:
         for run_id in run_ids():
             with suppress(StoreError):
                 if (info := dataset_of_run(run_id)).name == name:
-                    versions.add(info.fingerprint)
+                    infos.add(info)
                     remove_folder(run_folder(run_id))
-        for version in list(versions):
-            with suppress(StoreError):
-                versions.update(datasets.bases_of(version))
         _delete_scenarios_without_a_run()
-        delete_unused_content(leaving=name, its_versions=versions)
+        delete_unused_content(leaving=name, its_folders=_content_folders(infos)[0])
         delete_checkpoints(name)
         clear_drafts(home())
         remove_file(policy_file(name))
@@ -85,36 +83,44 @@ def _delete_scenarios_without_a_run() -> None:
                 remove_file(path)
 
 
-def delete_unused_content(leaving: str = "", its_versions: Collection[str] = ()) -> None:
+def _content_folders(infos: Collection[DatasetInfo]) -> tuple[set[Path], bool]:
+    """Return the folders that these versions of datasets are read from, and whether all are known."""
+    folders, all_known = set(), True
+    for info in infos:
+        folders.add(root := datasets.content_folder(info.name, info.fingerprint))
+        try:
+            if root.exists():
+                folders.update(datasets.content_folder(info.name, base) for base in datasets.bases_of(info))
+        except StoreError:
+            all_known = False
+    return folders, all_known
+
+
+def delete_unused_content(leaving: str = "", its_folders: Collection[Path] = ()) -> None:
     """Delete the datasets' content that no name and no run refers to. The caller holds `store_lock`.
 
     Two names may share one content. What an unreadable name or a newer whyrec's run needs is not known.
     While there is one, only the versions of a dataset that is `leaving` are deleted.
     """
-    needed, all_known = set(), True
+    infos, all_known = set(), True
     for name in datasets.dataset_names():
         try:
             if name != leaving:
-                needed.add(datasets.dataset_info(name).fingerprint)
+                infos.add(datasets.dataset_info(name))
         except StoreError:
             all_known = False
     for run_id in run_ids():
         try:
-            needed.add(dataset_of_run(run_id).fingerprint)
+            infos.add(dataset_of_run(run_id))
         except DamagedError:
             # It will never open, and training it again takes the dataset as it now stands.
             continue
         except StoreError:
             all_known = False
-    for fingerprint in list(needed):
-        try:
-            if datasets.content_folder(fingerprint).exists():
-                needed.update(datasets.bases_of(fingerprint))
-        except StoreError:
-            all_known = False
+    needed, bases_known = _content_folders(infos)
     costs = experiments.embedding_cost_files()
-    stored = {path.name for path in home().glob("datasets/*")} | set(costs)
-    for fingerprint in (stored if all_known else set(its_versions)) - needed:
-        remove_folder(datasets.content_folder(fingerprint))
-        if fingerprint in costs:
-            remove_file(costs[fingerprint])
+    stored = {*home().glob("datasets/*"), *(home() / "datasets" / fingerprint for fingerprint in costs)}
+    for root in (stored if all_known and bases_known else set(its_folders)) - needed:
+        remove_folder(root)
+        if root.name in costs:
+            remove_file(costs[root.name])

@@ -37,8 +37,8 @@ def import_stamp(dataset: DatasetInfo) -> str:
     """Return text that stays the same while sales are added, and changes with each new import."""
     if dataset.is_builtin:
         return ""
-    first = [*bases_of(dataset.fingerprint), dataset.fingerprint][0]
-    return f"{content_folder(first).stat().st_mtime_ns // 10**6:x}"
+    first = [*bases_of(dataset), dataset.fingerprint][0]
+    return f"{content_folder(dataset.name, first).stat().st_mtime_ns // 10**6:x}"
 
 
 def groups_folder(dataset: str) -> Path:

@@ -49,7 +49,7 @@ def current_run(dataset: Name) -> PurchaseRun | None:
         )
     if (run := shared_run(history[-1])).config.dataset.fingerprint == info.fingerprint or info.is_builtin:
         return run
-    versions = {info.fingerprint, *bases_of(info.fingerprint)}
+    versions = {info.fingerprint, *bases_of(info)}
     earlier = (shared_run(run_id) for run_id in reversed(history) if run_id in stored)
     same_line = (one for one in earlier if first_run_id(one) == first_run_id(run))
     return next((one for one in same_line if one.config.dataset.fingerprint in versions), run)

@@ -31,38 +31,38 @@ def changeable_dataset(name: str) -> DatasetInfo:
     return info
 
 
-def _is_sound(version: str) -> bool:
+def _is_sound(name: str, version: str) -> bool:
     with suppress(DamagedError):
-        verify(datasets.content_folder(version))
+        verify(datasets.content_folder(name, version))
         return True
     return False
 
 
-def _layout(version: str) -> dict[str, Any]:
+def _layout(name: str, version: str) -> dict[str, Any]:
     """Return a version's layout, or nothing if that file is damaged."""
     with suppress(DamagedError):
-        verify(root := datasets.content_folder(version), "layout.json")
+        verify(root := datasets.content_folder(name, version), "layout.json")
         return read_json(root / "layout.json")
     return {}
 
 
 def versions_of(info: DatasetInfo) -> list[str]:
     """Return a dataset's fingerprint after its import and each added file, even if the last is damaged."""
-    if not (layout := _layout(info.fingerprint)) and info.appended_to:
-        return [*_layout(info.appended_to).get("bases", []), info.appended_to, info.fingerprint]
+    if not (layout := _layout(info.name, info.fingerprint)) and info.appended_to:
+        return [*_layout(info.name, info.appended_to).get("bases", []), info.appended_to, info.fingerprint]
     return [*layout.get("bases", []), info.fingerprint]
 
 
 def _as_it_was(info: DatasetInfo, versions: list[str], count: int) -> DatasetInfo:
     """Return a dataset's summary as it stood with only its first `count` versions, apart from its counts."""
-    about = _layout(versions[count]).get("earlier", {})
+    about = _layout(info.name, versions[count]).get("earlier", {})
     return replace(info, fingerprint=versions[count - 1], appended_to=["", *versions][count - 1], **about)
 
 
 def open_to_append(name: str) -> PurchaseData:
     """Load a dataset as it stands or, if an added file's copy is damaged, as it stood before that file."""
     versions = versions_of(info := changeable_dataset(name))
-    damaged = next((count for count, version in enumerate(versions) if not _is_sound(version)), 0)
+    damaged = next((count for count, one in enumerate(versions) if not _is_sound(name, one)), 0)
     data = datasets.open_purchases(info := _as_it_was(info, versions, damaged) if damaged else info)
     # The copy in memory may come from an import of the same sales that was read in another way.
     return data if data.info.reading == info.reading else replace(data, info=info)
@@ -107,7 +107,7 @@ def _require_same_file(versions: list[str], last_sound: str, given: str) -> None
 
 def _write_addition(old: DatasetInfo, info: DatasetInfo, addition: PurchaseAddition, **marks: bool) -> None:
     earlier = {name: value for name, value in asdict(old).items() if name in _ABOUT_THE_FILE}
-    with atomic_folder(datasets.content_folder(info.fingerprint)) as draft:
+    with atomic_folder(datasets.content_folder(info.name, info.fingerprint)) as draft:
         addition.save(draft)
         write_json(
             draft / "layout.json", {"bases": versions_of(old), "earlier": earlier, **marks}, durable=False
@@ -136,7 +136,9 @@ def undo_append(dataset: Name) -> DatasetInfo:
     with store_lock():
         versions = versions_of(now := changeable_dataset(dataset))
         # A version that holds only the refusals which an earlier undo kept is no file of the user's.
-        files = [count for count, one in enumerate(versions) if count and not _layout(one).get("refusals")]
+        files = [
+            count for count, one in enumerate(versions) if count and not _layout(dataset, one).get("refusals")
+        ]
         if not files:
             raise DataError(f"No file has been added to {dataset!r} since its import, so none can be undone.")
         info = _as_it_was(now, versions, files[-1])
@@ -150,7 +152,8 @@ def undo_append(dataset: Name) -> DatasetInfo:
 
 def _with_refusals(data: PurchaseData, undone: list[str]) -> DatasetInfo:
     """Add to a dataset the refusals of marketing that the `undone` versions hold, and return its summary."""
-    parts = [Records.load(datasets.content_folder(version)) for version in filter(_is_sound, undone)]
+    name = data.info.name
+    parts = [Records.load(datasets.content_folder(name, one)) for one in undone if _is_sound(name, one)]
     answers = Records.stack(parts).consent.drop_duplicates("customer", keep="last")
     addition = PurchaseAddition.of_records(data, Records(consent=answers[~answers["consents"]]))
     info = appended_info(data.info, addition)

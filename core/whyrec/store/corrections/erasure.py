@@ -42,7 +42,6 @@ class Erasure:
         customers: How many of the ids were customers, in any version of the dataset.
         purchases: How many purchases left the dataset as it now stands.
         unknown: The ids that were no customers. They are kept out of later files all the same.
-        datasets: The datasets that changed: the one that was named, and any that shares its stored content.
         retrain: The runs of your own models whose saved files knew those customers. They keep only their
             figures, until they are trained again.
     """
@@ -50,7 +49,6 @@ class Erasure:
     customers: int
     purchases: int
     unknown: list[str]
-    datasets: list[str]
     retrain: list[str]
 
 
@@ -63,6 +61,7 @@ def erase_customers(
     They leave every version, the runs' test cases, imported lists, scenarios, the policy and the records of
     who was mailed. Jobs and the example lines of imports are dropped. Runs stay usable, with the rules and
     figures that they had. Only a salted hash of each id is kept, so that later files leave their rows out.
+    No other dataset changes, even one that was imported from the same files.
 
     Args:
         dataset: An imported dataset of purchases.
@@ -80,56 +79,54 @@ def erase_customers(
     with store_lock():
         info = changeable_dataset(dataset)
         delete_unused_content()
-        names, run_infos, versions = _sharing_content(info)
-        infos = {one.fingerprint: one for one in (*run_infos.values(), *map(datasets.dataset_info, names))}
-        eraser = _Eraser(set(map(comparable_id, given)))
+        every_run = _datasets_of_runs(dataset)
+        run_infos = {run: one for run, one in every_run.items() if one.name == dataset}
+        infos = {one.fingerprint: one for one in (*run_infos.values(), info)}
+        shared = {
+            datasets.content_folder(one.name, version)
+            for one in (*datasets.list_datasets("purchases"), *every_run.values())
+            if one.name != dataset
+            for version in versions_of(one)
+        }
+        eraser = _Eraser(dataset, set(map(comparable_id, given)))
         with atomic_changes() as draft:
-            for version in versions:
+            for version in sorted({version for one in infos.values() for version in versions_of(one)}):
                 known = datasets.open_purchases(infos[version]) if version in infos else None
                 eraser.rewrite_version(version, known, draft)
+                if (old := datasets.content_folder(dataset, version)) not in shared:
+                    # An empty folder takes its place, so that a kill leaves nobody behind.
+                    _in_draft(old, draft).mkdir(exist_ok=True)
             retrain = [
                 run for run, one in run_infos.items() if eraser.rewrite_run(run, one.fingerprint, draft)
             ]
             for series in experiments.series_ids():
                 with suppress(DamagedError):
-                    if experiments.dataset_of_series(series).name in names:
+                    if experiments.dataset_of_series(series).name == dataset:
                         eraser.rewrite_json(_copy(experiments.series_folder(series), draft))
-            for name in names:
-                eraser.rewrite_json(_copy(datasets.name_file(name), draft))
-                eraser.rewrite_campaigns(name, draft)
-                (path := _in_draft(erased_ids_file(name), draft)).parent.mkdir(exist_ok=True)
-                write_json(path, asdict(ErasedIds.of(name).including(given)))
-            _delete_scenarios_and_jobs(eraser.ids, set(run_infos), names)
+            eraser.rewrite_json(_copy(datasets.name_file(dataset), draft))
+            eraser.rewrite_campaigns(draft)
+            (path := _in_draft(erased_ids_file(dataset), draft)).parent.mkdir(exist_ok=True)
+            write_json(path, asdict(ErasedIds.of(dataset).including(given)))
+            _delete_scenarios_and_jobs(eraser.ids, set(run_infos), dataset)
+        delete_unused_content()
         clear_drafts(home())
         datasets.forget_loaded()
         purchases = info.counts["purchases"] - datasets.dataset_info(dataset).counts["purchases"]
     found = set(map(comparable_id, eraser.found))
-    return Erasure(
-        len(found), purchases, [one for one in given if comparable_id(one) not in found], names, retrain
-    )
+    return Erasure(len(found), purchases, [one for one in given if comparable_id(one) not in found], retrain)
 
 
-def _sharing_content(info: DatasetInfo) -> tuple[list[str], dict[str, DatasetInfo], list[str]]:
-    """Return the names that share stored content with `info`, their runs' datasets, and all their versions.
-
-    A damaged run never opens again, and may hold anyone, so it is deleted.
-    """
-    run_infos = {}
+def _datasets_of_runs(erasing: str) -> dict[str, DatasetInfo]:
+    """Return each run's dataset. A damaged run that may be of `erasing` never opens again, and is deleted."""
+    infos = {}
     for run_id in runs.run_ids():
         try:
-            verify(runs.run_folder(run_id))
-            run_infos[run_id] = runs.dataset_of_run(run_id)
+            if (info := runs.dataset_of_run(run_id)).name == erasing:
+                verify(runs.run_folder(run_id))
+            infos[run_id] = info
         except DamagedError:
             remove_folder(runs.run_folder(run_id))
-    owned: dict[str, set[str]] = {}
-    for one in (*datasets.list_datasets("purchases"), *run_infos.values()):
-        if not one.is_builtin and one.kind == "purchases":
-            owned.setdefault(one.name, set()).update(versions_of(one))
-    versions = set(owned[info.name])
-    for _ in owned:
-        versions.update(*(theirs for theirs in owned.values() if theirs & versions))
-    names = sorted(name for name, theirs in owned.items() if theirs & versions)
-    return names, {run: one for run, one in run_infos.items() if one.name in names}, sorted(versions)
+    return infos
 
 
 def _in_draft(path: Path, draft: Path) -> Path:
@@ -143,22 +140,22 @@ def _copy(path: Path, draft: Path) -> Path:
     return copy
 
 
-def _delete_scenarios_and_jobs(ids: set[str], run_ids: set[str], names: list[str]) -> None:
+def _delete_scenarios_and_jobs(ids: set[str], run_ids: set[str], dataset: str) -> None:
     for path in scenario_files().values():
         with suppress(DamagedError):
             scenario = read_json(path)
             if scenario["run"] not in run_ids or comparable_id(scenario["customer"]) not in ids:
                 continue
         remove_file(path)
-    jobs.delete_jobs(lambda job: job.dataset in names)
+    jobs.delete_jobs(lambda job: job.dataset == dataset)
     jobs.clear_worker_logs()
 
 
 class _Eraser:
-    """Rewrites copies of the store's files without the customers `ids`. The versions must come first."""
+    """Rewrites copies of a dataset's files without the customers `ids`. The versions must come first."""
 
-    def __init__(self, ids: set[str]) -> None:
-        self.ids = ids
+    def __init__(self, dataset: str, ids: set[str]) -> None:
+        self.dataset, self.ids = dataset, ids
         # The ids as the files spell them, and for each version in use, its counts and who stays.
         self.found: set[str] = set()
         self.counts: dict[str, dict[str, int]] = {}
@@ -171,9 +168,9 @@ class _Eraser:
         return ~is_erased
 
     def rewrite_version(self, version: str, data: PurchaseData | None, draft: Path) -> None:
-        """Rewrite one version's folder. `data` is that version as it loads now, if a name or a run has it."""
-        verify(datasets.content_folder(version))
-        root = _copy(datasets.content_folder(version), draft)
+        """Rewrite one version into a folder of its own. `data` is that version, if a name or a run has it."""
+        verify(old := datasets.content_folder(self.dataset, version))
+        shutil.copytree(old, root := _in_draft(datasets.erased_folder(self.dataset, version), draft))
         if (root / "purchases.parquet").exists():
             stays = self._others(pd.read_parquet(root / "customers.parquet", columns=[]).index)
             rows = _renumber(root / "purchases.parquet", stays)
@@ -195,7 +192,7 @@ class _Eraser:
             data.items.index.to_frame(index=False, name="item").to_parquet(root / datasets.ITEM_ORDER)
         write_json(root / "layout.json", self._scrubbed(layout), durable=False)
         # The folder's time tells one import from the next.
-        shutil.copystat(datasets.content_folder(version), root)
+        shutil.copystat(old, root)
 
     def _keep_places(self, version: str, data: PurchaseData) -> dict[str, Any]:
         """Return a version's counts after the erasure, and the places of the categories that it loses."""
@@ -238,17 +235,19 @@ class _Eraser:
         sought = [one.encode(codec) for one in self.found if len(one) > 3 for codec in ("utf-8", "utf-32-le")]
         return _PLUGIN_BY_ID in arrays or any(one in file for file in files for one in sought)
 
-    def rewrite_campaigns(self, dataset: str, draft: Path) -> None:
-        """Rewrite a dataset's policy, and its records of who was mailed. Nobody can be mailed once erased."""
-        if (path := policies.policy_file(dataset)).exists() and (policy := read_json(path)).get("suppress"):
+    def rewrite_campaigns(self, draft: Path) -> None:
+        """Rewrite the policy and the records of who was mailed. Nobody can be mailed once erased."""
+        if (path := policies.policy_file(self.dataset)).exists() and (policy := read_json(path)).get(
+            "suppress"
+        ):
             suppressed = pd.Series(policy["suppress"], dtype="str")
             # A policy may spell an id in another way. That goes too, unless it also names someone who stays.
-            known = datasets.open_purchases(datasets.dataset_info(dataset)).customers.index
+            known = datasets.open_purchases(datasets.dataset_info(self.dataset)).customers.index
             meant = find_ids(known, suppressed)
             names_others = suppressed.isin(meant.index[self._others(known[meant])])
             stays = self._others(suppressed) & (names_others | ~suppressed.isin(meant.index))
             write_json(_copy(path, draft), policy | {"suppress": list(suppressed[stays])})
-        if (groups := policies.groups_folder(dataset)).exists():
+        if (groups := policies.groups_folder(self.dataset)).exists():
             for path in _copy(groups, draft).glob("*.parquet"):
                 table = pd.read_parquet(path)
                 _write_rows(table[self._others(table["customer"].astype("str"))].reset_index(drop=True), path)
