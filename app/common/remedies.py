@@ -11,6 +11,7 @@ ROLE_LABELS = {
     "date": "Date",
     "item_name": "Item name",
     "quantity": "Quantity",
+    "quantity_returned": "Quantity returned",
     "price": "Price",
     "status": "Status",
     "order": "Order",

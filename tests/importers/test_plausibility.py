@@ -1,5 +1,6 @@
 """Misreadings that no word list would catch, in a first file and in a later one."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -66,6 +67,17 @@ def test_a_charge_or_a_subtotal_on_each_invoice_is_left_out_and_counted(sku, nam
     assert data.info.left_out == {"that are charges or subtotals, and no products": 18}
 
 
+@pytest.mark.parametrize("is_last", [True, False])
+def test_a_coded_charge_on_half_of_the_orders_is_left_out_and_a_product_is_not(is_last):
+    lines = pd.concat([LINES.assign(email=f"{n}" + LINES["email"]) for n in range(1 if is_last else 6)])
+    table = lines[["email", "sku", "date", "quantity"]]
+    half = table[(lines["line"] == 1) & (lines["order"] % 2 == 0)].assign(sku="K-9", quantity=1)
+    data = read(pd.concat([table, half] if is_last else [half, table]))
+    assert data.info.left_out == {"that are charges or subtotals, and no products": len(half)}
+    for chosen in (half.assign(quantity=2), half.assign(date="2024-05-01")):
+        assert "K-9" in read(pd.concat([table, half, chosen[:3]])).items.index
+
+
 def test_a_subtotal_with_no_label_is_a_row_with_no_item():
     assert read(pd.concat([plain(), plain()[FIRST].assign(item=None)])).info.left_out == {"with no item": 18}
 
@@ -97,6 +109,59 @@ def test_a_big_customer_with_an_email_is_no_crowd_and_a_crowd_among_daily_custom
     table = pd.DataFrame(rows, columns=["customer", "item", "date"])
     assert "big" not in read(table).customers.index
     assert "big" in read(table.assign(email=table["customer"] + "@example.com")).customers.index
+
+
+@pytest.mark.parametrize(
+    ("guest", "people", "rows", "orders"),
+    [
+        ("Cash Customer", "name", 3, 1),
+        (0, "person", 24, 1),
+        (-1, "person", 3, 1),
+        ("Tiskimyynti", "person", 24, 1),
+        (77, "person", 24, 2),
+    ],
+)
+def test_guests_with_few_rows_show_in_their_id_or_their_orders(guest, people, rows, orders):
+    table = export(customer=people, item="sku", date="date", order_id="order")
+    crowd = table[:rows].assign(customer=guest, order_id=table["order_id"] * 10 + LINES["line"] % orders)
+    assert bought(read(pd.concat([table, crowd]))) == expected(people)
+
+
+def test_a_busy_id_that_may_be_one_person_is_kept_and_named():
+    data = read(pd.concat([plain(), plain()[:24].assign(customer="busy@example.com")]))
+    assert data.counts["purchases"] == 60 and "guests='busy@example.com'" in warned(data)
+
+
+@pytest.mark.parametrize(
+    ("name", "yes", "no"),
+    [
+        ("GDPR consent", "Yes", "No"),
+        ("Consent status", "granted", "denied"),
+        ("Newsletter", "kyllä", "ei"),
+        ("Markkinointikielto", "ei", "kyllä"),
+        ("Email permission", True, False),
+        ("Zgoda marketingowa", "tak", "nie"),
+        ("I agree to receive marketing emails", "✔️", None),
+        ("Exclude from marketing", 0.0, 1.0),
+        ("Opted out of emails", None, "✓"),
+        ("Unsubscribed", "no", "bounced"),
+    ],
+)
+def test_a_no_to_marketing_is_read_under_any_usual_name(name, yes, no):
+    others = dict.fromkeys(["SMS consent", "Cookie consent", "Marketing campaign"], ["no"] * 36)
+    data = read(plain(**others, **{name: [no if person == 2 else yes for person in LINES["person"]]}))
+    assert list(data.customers.index[data.unsubscribed]) == ["buyer2@example.com"]
+
+
+@pytest.mark.parametrize("values", [["có", "không"], ["1", "2"], ["yes", "?"]])
+def test_consent_that_cannot_be_read_is_never_a_yes(values):
+    people = pd.DataFrame({"customer": LINES["email"].unique()[:2], "Newsletter": values})
+    with pytest.raises(whyrec.DataError, match=r"'Newsletter' holds .* where a yes or a no"):
+        read(plain(), None, people)
+    data = read(plain(), None, people, columns={"consent": ""})
+    assert not data.unsubscribed.any()
+    # An earlier release stored the column unread.
+    assert replace(data, info=replace(data.info, reading=None)).unsubscribed[1]
 
 
 def test_a_crowd_is_guests_whatever_its_name_in_later_files_too(store):

@@ -35,14 +35,15 @@ def returns_of(name):
     ],
 )
 def test_a_return_is_kept_with_its_date_and_a_cancelled_order_is_none(usual, returned, other):
-    own_row = "quantity" in usual
+    # A flag is about its own line alone.
+    own_row = "returned" not in usual
     rows = [("c0", "i0", "2024-01-14", *returned)] * 2 + (
         [("c1", "i1", "2024-01-15", *other)] if other else []
     )
     info = whyrec.import_purchases("mine", sales(*rows, **usual))
     assert info.counts == {"purchases": 10 - own_row, "customers": 3, "items": 4}
     assert returns_of("mine") == [("c0", "i0", "01-14")]
-    assert list(info.notes.values()) == [1]
+    assert info.notes["returns, remembered so that a shopper is not offered what they sent back"] == 1
 
 
 def test_a_returned_line_that_counts_as_a_purchase_is_still_a_return():
@@ -116,12 +117,47 @@ def later(*rows):
         ([("2024-01-20", "paid", 2, -5.0)], ["i0 12"]),
         ([("2024-01-20", "paid", 2, -1.0)], []),
         ([("2024-01-01", "refunded", 2, 5.0)], ["i0 01"]),
-        ([("2024-01-20", "refunded", 2, 5.0)], []),
+        ([("2024-01-20", "refunded", 2, 5.0)], ["i0 12"]),
     ],
 )
 def test_a_return_undoes_its_sale(rows, gone):
     left = read([HISTORY, later(*rows)]).purchases_of("c0")
     assert list(left["item"] + left["date"].dt.strftime(" %d")) == [one for one in BOUGHT if one not in gone]
+
+
+def test_a_refund_with_no_order_number_undoes_its_sale_once_unless_such_rows_are_orders():
+    whyrec.import_purchases("mine", HISTORY)
+    refund = later(("2024-01-20", "refunded", 2, 5.0))
+    unsold = pd.concat([refund.assign(item=f"new{number}") for number in range(3)])
+    orders = whyrec.append_purchases("mine", pd.concat([refund, unsold]), dry_run=True)
+    assert orders.reading.added["purchases taken back"] == 0
+    for _ in range(2):
+        whyrec.append_purchases("mine", refund)
+        assert purchases_of("c0") == BOUGHT[:-1]
+    numbered = pd.concat([HISTORY, refund], ignore_index=True).assign(order_id=range(100, 112))
+    assert read(numbered).counts["purchases"] == 11
+
+
+@pytest.mark.parametrize(
+    "columns, returns",
+    [
+        ({"Qty": [2, 2], "Qty Refunded": [2, 1]}, 2),
+        ({"Qty": [2, 2], "Returned": [2, 1]}, 2),
+        ({"Quantity": [2, 2], "Quantity (- Refund)": [0, 1], "Refunded Quantity": [-2, -1]}, 2),
+        ({"qty_ordered": [2, 2], "qty_canceled": [2, 0], "qty_refunded": [0, 1], "qty_returned": [0, 1]}, 1),
+        ({"Units returned": [1, None]}, 1),
+    ],
+)
+def test_a_quantity_returned_undoes_a_line_of_which_nothing_is_left(columns, returns):
+    data = read(HISTORY.loc[[0, 3], ["customer", "item", "date"]].assign(**columns))
+    assert list(data.purchases_of("c0")["item"]) == ["i3"] and len(data.records.returns) == returns
+
+
+def test_a_quantity_returned_may_grow_from_one_export_to_the_next():
+    whyrec.import_purchases("mine", table := HISTORY.assign(quantity=3))
+    for units, left in ((1, BOUGHT), (2, BOUGHT), (2, BOUGHT), (3, BOUGHT[1:])):
+        whyrec.append_purchases("mine", table[:1].assign(qty_refunded=units))
+        assert purchases_of("c0") == left and returns_of("mine") == [("c0", "i0", "01-01")]
 
 
 def test_late_returns_and_cancellations_take_purchases_back_once():

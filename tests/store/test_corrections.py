@@ -77,6 +77,12 @@ def test_a_no_counts_in_any_column_that_holds_consent(first, columns):
     assert unsubscribed() == ["c001"]
 
 
+def test_a_later_file_may_have_one_more_column_of_consent(store):
+    whyrec.import_purchases("mine", FIRST.assign(accepts_marketing="yes"))
+    whyrec.append_purchases("mine", WEEK[:1].assign(customer="c001", accepts_marketing="yes", opt_out="yes"))
+    assert unsubscribed() == ["c001"]
+
+
 def test_consent_that_comes_later_is_kept_and_the_latest_answer_counts(first):
     leaver = WEEK["customer"].iloc[-1]
     week = WEEK.assign(accepts_marketing=(WEEK["customer"] != leaver).map({True: "yes", False: "no"}))

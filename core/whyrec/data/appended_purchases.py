@@ -137,7 +137,7 @@ def _left_earlier(old: pd.DataFrame, rows: pd.DataFrame, records: Records, new: 
 
 
 def _new_records(old: PurchaseData, records: Records) -> Records:
-    """Return a later file's cancellations, and its returns and answers that `old` does not have."""
+    """Return a later file's cancellations, and the returns and answers that add to those of `old`."""
     if not any(map(len, vars(records).values())):
         return records
 
@@ -151,8 +151,11 @@ def _new_records(old: PurchaseData, records: Records) -> Records:
     is_later, is_earlier = (
         compare(answers["date"].to_numpy(), before["date"].to_numpy()) for compare in (np.greater, np.less)
     )
+    had = old.records.returns.set_axis(day_keys(old.records.returns)).reindex(day_keys(returns))
+    # A line's quantity returned may have grown since the last export.
+    has_grown = returns["quantity"].to_numpy() > had["quantity"].to_numpy()
     return Records(
-        returns[~day_keys(returns).isin(day_keys(old.records.returns))],
+        returns[had["date"].isna().to_numpy() | has_grown],
         consent=answers[(differs & ~is_earlier) | (is_later & ~answers["consents"])],
         cancelled=as_known(records.cancelled),
     )

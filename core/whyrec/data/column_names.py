@@ -22,10 +22,38 @@ _THING = "(product|prod|item|article|artikel|produkt|produit|producto|produto|ar
 _WORK = "(movie|film|book|track|song|game|course|recipe|listing)"
 _LINE = "(order|orders|sales?|invoice)?(line|lines|lineitems?|items?|product|productitem)?"
 _SALE = "(order|invoice|purchase|transaction|trans?|txn|sales?|receipt|checkout|ticket|bill|event)"
+_UNITS = "(quantity|qty|units|items|menge|anzahl|quantite|cantidad|unidades)"
+_SENT_BACK = (
+    "(refund(ed)?|return(ed|s)?|credited|cancell?ed|retour(en?|nee)?|erstattete?|remboursee|devueltas?)"
+)
 _WHEN = "(date|datetime|timestamp|time|ts|dt|at|on)(utc|gmt|local|ms)?"
 _STATUS = "status|statut|situacao|durum|статус|состояние|状态|狀態|状態|ステータス|^tila$|^stav|^etat"
 _MAIL = (
     f"(order)?({_PERSON}|user|contact|billing|billto)?(account)?e?mail(address|adresse|id)?(billing|address)?"
+)
+_MARKETING = (
+    "(marketing|newsletters?|mailinglist|promo(tional)?e?mails?|werbung|werbe|nieuwsbrief|nyhe[td]sbrev"
+    "|uutiskirje|markkinointi|mark(nad|ed)sf[oø]ring|infolettre|boletin|publicidad|рассылк.|gdpr|dsgvo|rgpd|lgpd)"
+)
+_CONSENT = (
+    "(consent(ed|ement|imi?ento)?|consenso|opt(ed)?in|einwilligung|zustimmung|toestemming|suostumus"
+    "|samty[ck]ke|zgoda|souhlas|согласие)"
+)
+_OPT_OUT = "(unsubscribed?|opt(ed)?out|abgemeldet|afgemeld|desinscrit|desabonne)"
+_AGAINST = (
+    "(withdrawn?|revoked|refused|declined|denied|rejected|blocked|excluded?|suppress(ed)?|objection|stop"
+    "|erased|deleted|anonymi[sz]ed|kielto|sperre|widerspruch)"
+)
+_DO_NOT = "(no|not|dont|donot|keine?|ei)(send|receive|wants?|accepts?)?"
+# The words that may follow those above. With another, as in "Marketing channel", a column holds no answers.
+_AFTER = (
+    f"({_AGAINST}|e?mails?|state|status|given|flag|ok|allowed|accepted|agreed|permissions?|lupa|signup"
+    "|subscri(bed|ber|ption)|abonniert|preferences?|communications?|yn|yesno)*"
+)
+# A no to text messages or to cookies says nothing of emails.
+_BY_EMAIL = (
+    "(?!(?!.*mail).*(sms|whatsapp|text|phone|call|push|postal|cookie|terms|tracking|analytics|thirdpart"
+    "|partner|parent))"
 )
 
 # Patterns for names without letter case or punctuation, in order of preference.
@@ -64,6 +92,7 @@ _NAMES = {
     "quantity": "quantity qty units quantityordered lineitemquantity "
     f"{_LINE}(net)?(quantity|qty)(ordered|sold|purchased|refund)? unitssold "
     "menge anzahl quantite cantidad unidades jumlah",
+    "quantity_returned": f"{_LINE}({_UNITS}{_SENT_BACK}|{_SENT_BACK}{_UNITS}) returns returned",
     "price": f"{_LINE}unit(selling|sales?)?price {_LINE}(variant|sales?|selling)?price(each|perunit|peritem)?"
     "(usd|eur|gbp)? itemcost (einzel)?preis prix(unitaire)? precio(unitario.*)? unit(price.*|amount)",
     "total": f"{_LINE}(net|gross)?(sub)?(total|amount|revenue|sales|value)(price|amount|value)?"
@@ -85,13 +114,17 @@ _NAMES = {
     "cancelled": "(is|order|date)?(cancell?ed|cancell?ation|void|voided|refunded)(at|on|date|flag)? "
     "(is)?(returned|return|refund)(flag)?",
     "size": f"{_LINE}(variant)?(size|groe?sse|taille|talla|taglia|maat|tamanho) variant(title|name)",
-    "consent": "(customer|buyer)?accepts?(email)?marketing(emails?)? "
-    "(customer)?(e?mail|newsletter)?(marketing)?(consent|optin|optedin)(state|status|given)? "
-    "(e?mail)?marketing(permission|allowed|status|ok)",
-    "refusal": "(is|has|e?mail|marketing|newsletter)?(unsubscribed?|optout|optedout)(at|on|date)? "
-    "(donot|no)(e?mail|contact|marketing)",
-    "newsletter": "(is|e?mail|newsletter)?subscribed newsletter(subscriber|subscription)? (e?mail)?marketing "
-    "(ac+e[ip]t[ae]|accetta|akzeptiert).*marketing.* (e?mail|newsletter)?(subscriber|subscription)?status",
+    "consent": f"{_BY_EMAIL}.*{_CONSENT}({_MARKETING}|(to|for).+)?{_AFTER} "
+    f"{_BY_EMAIL}.*{_OPT_OUT}(at|on|date|(of|from).+)?{_AFTER} "
+    f"{_BY_EMAIL}.*(accepts?(email)?{_MARKETING}{_AFTER}|{_MARKETING}(permission|allowed|ok|lupa)) "
+    f"(e?mail)?marketingstatus {_DO_NOT}(e?mail|contact|{_MARKETING}){_AFTER}",
+    # These hold consent only if their values suit it.
+    "newsletter": f"{_BY_EMAIL}.*{_MARKETING}{_AFTER} (is|e?mail)?subscribed "
+    f"{_BY_EMAIL}(?!.*(dat[eu]|fecha))(?!consent(?!ement|imi?ento)|opt){_CONSENT}.* "
+    "(e?mail)?(subscriber|subscription)status (can|may|okto|allows?|accepts?)(e?mails?|contact) "
+    "(contact|e?mail)able e?mail(permission|allowed|ok|subscriber|subscription)",
+    # Among the columns of consent, those in which a yes is a refusal.
+    "refusal": f".*({_OPT_OUT}|{_AGAINST}).* {_DO_NOT}(e?mail|contact|{_MARKETING}|{_CONSENT}).*",
     "currency": ".*currency(code)? moneda moeda devise valuta wae?hrung",
     "split": "split",
 }

@@ -2,63 +2,82 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from whyrec.data.column_names import columns_named_like, normalize_name
 
-_YES = "y|yes|t|true|x|1|10|on|ja|oui|si|sim|tak|subscribed|optedin|optin|consented|accepted|granted|active"
+_BLANK = "none|null|na|nan|-|"
+# These answer the column's question, so "Unsubscribed" reverses them.
+_YES = (
+    r"y|yes|t|true|x|1(\.0)?|on|active|accepted|agreed|given|granted|allowed|j|ja|jah|oui|si|sim|tak|kylla|ano|da"
+    "|igen|evet|да|wahr|vrai|verdadero|vero|waar|sant|tosi|是|はい|[✓✔☑✅]"
+)
 _NO = (
-    "n|no|f|false|0|00|off|nein|nee|nej|nei|non|nao|nie|(un|not|non|never)subscribed|optedout|optout|declined|pending"
-    "|revoked|withdrawn|invalid|redacted|cleaned|bounced|suppressed|none|null|na|nan|"
+    r"n|no|f|false|0(\.0)?|off|inactive|nein|nee|nej|nei|non|nao|nie|ei|ne|nu|nem|hayır|нет|falsch|faux|falso"
+    f"|onwaar|falskt|epatosi|否|いいえ|[✗✘☐❌]|{_BLANK}"
+)
+# These mean the same under any name.
+_AGREES = "subscribed|opt(ed)?in|consented"
+_REFUSES = (
+    "(un|not|non|never)subscribed|opt(ed)?out|not(given|optedin)|declined|denied|refused|rejected|pending|revoked"
+    "|withdrawn|invalid|redacted|cleaned|bounced|suppressed"
 )
 
 
 def consent_columns(cells: pd.DataFrame) -> list[str]:
     """Return the columns that hold consent, by their names or, where those are vague, by their values."""
-    vague = [name for name in columns_named_like(list(cells), "newsletter") if _holds_answers(cells[name])]
-    return [
-        name for family in ("consent", "refusal") for name in columns_named_like(list(cells), family)
-    ] + vague
+    plain, vague = (columns_named_like(list(cells), family) for family in ("consent", "newsletter"))
+    return plain + [name for name in vague if name not in plain and _holds_answers(cells[name])]
 
 
 def _holds_answers(column: pd.Series) -> bool:
-    """Return whether half of the values are yes or no, and the rest words. A status needs "unsubscribed"."""
-    words, unclear = {normalize_name(str(one)) for one in column.dropna().unique()}, unclear_answers(column)
-    if normalize_name(str(column.name)).endswith("status"):
+    """Return whether half of the values are yes or no, or there are at most two, in any language.
+
+    The status of a subscription, which may be to a product, needs "unsubscribed".
+    """
+    words = {word for word in map(_word, column.dropna().unique()) if not re.fullmatch(_BLANK, word)}
+    if re.fullmatch("subscri.*status", normalize_name(str(column.name))):
         return "unsubscribed" in words
-    return 2 * len(unclear) <= len(words - {"none", "null", "na", "nan", ""}) and not re.search(
-        r"\d", "".join(unclear)
-    )
+    return bool(words) and (len(words) <= 2 or 2 * len(unclear_answers(column)) <= len(words))
+
+
+def _word(value: object) -> str:
+    """Return a value without letter case or punctuation. A number or a sign such as a tick stays whole."""
+    text = str(value).strip()
+    return normalize_name(text) if re.search(r"[^\W\d_]", text) else text.rstrip("\ufe0f")
+
+
+def _is_refusal(column: pd.Series) -> bool:
+    return bool(columns_named_like([str(column.name)], "refusal"))
 
 
 def _answer(value: object, is_refusal: bool) -> bool | None:
     """Return whether a value agrees to marketing, or None if it is neither yes nor no."""
-    word = normalize_name(str(value))
-    if is_refusal and re.fullmatch(r"\d{6,}.*|unsubscribed|optedout", word):
+    if is_refusal and re.fullmatch(r"\d{6,}.*", normalize_name(str(value))):
         # The date of an unsubscription.
         return False
-    if is_refusal and word == "subscribed":
-        return True
-    return not is_refusal if re.fullmatch(_YES, word) else is_refusal if re.fullmatch(_NO, word) else None
-
-
-def _answers(column: pd.Series) -> dict[object, bool | None]:
-    is_refusal = bool(columns_named_like([str(column.name)], "refusal"))
-    return {value: _answer(value, is_refusal) for value in column.dropna().unique()}
+    meanings = ((_YES, not is_refusal), (_NO, is_refusal), (_AGREES, True), (_REFUSES, False))
+    return next((agrees for pattern, agrees in meanings if re.fullmatch(pattern, _word(value))), None)
 
 
 def unclear_answers(column: pd.Series) -> list[str]:
-    return [str(value) for value, answer in _answers(column).items() if answer is None]
+    return [str(one) for one in column.dropna().unique() if _answer(one, _is_refusal(column)) is None]
 
 
-def read_consent(column: pd.Series) -> pd.Series:
-    """Return whether each row agrees to marketing. An empty cell is a box that was not ticked.
+def read_consent(columns: pd.DataFrame) -> np.ndarray:
+    """Return 1 for each row that agrees to marketing, 0 if any column says no or is unclear, or else NaN.
 
-    In a column such as "unsubscribed", and in one that is empty throughout, an empty cell is no answer.
+    An empty cell is a box that was not ticked. In a column such as "unsubscribed", and in one that is empty
+    throughout, it is no answer.
     """
-    answers = column.astype(object).map(_answers(column)).astype("boolean")
-    is_silent = answers.isna().all() or columns_named_like([str(column.name)], "refusal")
-    return answers if is_silent else answers.fillna(False)
+    consents = np.full(len(columns), np.nan)
+    for _, column in columns.dropna(axis=1, how="all").items():
+        is_refusal = _is_refusal(column)
+        meant = {value: float(bool(_answer(value, is_refusal))) for value in column.dropna().unique()}
+        answers = column.astype(object).map(meant)
+        consents = np.fmin(consents, answers.to_numpy(float, na_value=np.nan if is_refusal else 0))
+    return consents
 
 
 def latest_answers(answers: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.column_names import columns_named_like
-from whyrec.data.consent import consent_columns, latest_answers, read_consent, unclear_answers
+from whyrec.data.consent import consent_columns, latest_answers, read_consent
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.fingerprint import fingerprint
 from whyrec.data.ids import position, positions_in
@@ -61,9 +61,8 @@ class PurchaseData:
         """A mask of the customers whose latest answer about marketing is no."""
         refuses = np.zeros(len(self.customers) + 1, bool)
         # An earlier release kept the answers only as an attribute.
-        for name in consent_columns(self.customers)[:1]:
-            if not unclear_answers(self.customers[name]):
-                refuses[:-1] = ~read_consent(self.customers[name]).fillna(True)
+        if not self.info.reading or self.info.reading.columns.get("consent") != "":
+            refuses[:-1] = read_consent(self.customers[consent_columns(self.customers)]) == 0
         answers = latest_answers(self.records.consent)
         refuses[positions_in(self.customers.index, answers["customer"])] = ~answers["consents"]
         return refuses[:-1]

@@ -70,9 +70,12 @@ class Records:
 
     @classmethod
     def stack(cls, parts: Sequence["Records"]) -> "Records":
-        """Join the stored tables of several records, in order."""
+        """Join the stored tables of several records, in order. Of a day's returns, the last count holds."""
         filled = {name: [table for part in parts if len(table := getattr(part, name))] for name in _STORED}
-        return cls(**{name: pd.concat(tables) for name, tables in filled.items() if tables})
+        joined = {name: pd.concat(tables) for name, tables in filled.items() if tables}
+        if len(filled["returns"]) > 1:
+            joined["returns"] = joined["returns"][~day_keys(joined["returns"]).duplicated(keep="last")]
+        return cls(**joined)
 
     def extend_fingerprint(self, content: str) -> str:
         """Extend a dataset's fingerprint by these tables. If they are empty, it stays as it is."""

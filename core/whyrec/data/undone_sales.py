@@ -19,7 +19,7 @@ def find_undone_sales(data: PurchaseData, added: pd.DataFrame, news: Records) ->
     `news` has the new returns and cancellations. The dataset's own returns count too, so the order in which
     files come makes no difference.
     """
-    reversals = pd.concat([data.records.returns, news.returns, news.cancelled])
+    reversals = pd.concat([Records.stack([data.records, news]).returns, news.cancelled])
     reversals = reversals[reversals["undoes"] != NOTHING]
     touched = pd.concat([table["customer"] for table in (added, news.returns, news.cancelled)])
     reversals = reversals[positions_in(touched, reversals["customer"]) >= 0]

@@ -8,21 +8,28 @@ from datetime import date, timedelta
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from whyrec.data.column_names import candidate_columns, columns_named_like, normalize_name
 from whyrec.errors import DataError, quote_names
+from whyrec.importers.sales.prices import has_three_decimals, row_amounts
 from whyrec.importers.tables.date_parsing import DateFormat, read_dates
 from whyrec.importers.tables.header_detection import ExpectedHeader
 from whyrec.importers.tables.sources import Sources
 from whyrec.importers.tables.table import Table, read_table
-from whyrec.importers.tables.value_parsing import as_ids, is_blank, is_positive
+from whyrec.importers.tables.value_parsing import as_ids, is_blank
 
 # The likeliest first. What is free to sell says more than what is on the shelf.
 _LEVELS = (
-    "(is)?(available|availability)(quantity|qty|stock|units|noteditable)?|(quantity|qty)available",
+    "(is|quantity|qty|stock)?(available|availability)(quantity|qty|stock|units|noteditable|tosell|forsale)?"
+    "|free(stock|quantity|qty|tosell|touse)",
     "(is|units|quantity|qty)?(in)?stock(level|count|quantity|qty|onhand)?|(quantity|qty)?onhand(current)?",
     "(variant)?inventory(quantity|qty|level)?|stockstatus|(lager)?bestand",
+)
+_HELD = (
+    "(quantity|qty|stock|units)?(committed|reserved|allocated|unavailable|damaged|reserviert|reservado)"
+    "(quantity|qty|stock|units|noteditable)?"
 )
 _HAS = "yes|y|true|instock|available|lowstock"
 _LACKS = "no|n|false|outofstock|soldout|unavailable|discontinued|(on)?backorder|notstocked"
@@ -97,33 +104,51 @@ def _item_ids(table: Table, cells: pd.DataFrame) -> pd.Series:
     return ids
 
 
+def _named_levels(cells: pd.DataFrame) -> list[str]:
+    levels = [name for pattern in _LEVELS for name in _columns(cells, pattern)]
+    return levels + columns_named_like(list(cells), "quantity")
+
+
 def _level_columns(cells: pd.DataFrame) -> Sequence[str]:
     """Return the column of the stock, or those of Shopify's inventory that are named after its locations."""
-    levels = [name for pattern in _LEVELS for name in _columns(cells, pattern)]
-    levels += columns_named_like(list(cells), "quantity")
+    levels = _named_levels(cells)
     if not levels and (last_detail := _columns(cells, "coo")):
         return list(cells.columns[cells.columns.get_loc(last_detail[0]) + 1 :])
     return levels[:1]
 
 
 def _has_stock(table: Table, cells: pd.DataFrame) -> pd.Series:
-    """Return whether each row has any stock."""
+    """Return whether each row has any stock, beyond the units that are committed or reserved."""
     if not (names := _level_columns(cells)):
         raise _missing_column_error(table, "stock")
-    anywhere = pd.Series(False, cells.index)
-    for name in names:
-        level = cells[name].mask(is_blank(cells[name])).str.normalize("NFKC")
-        words, level = _words(level), level.str.replace(r"(\d)[eE][-+]?\d+$", r"\1", regex=True)
-        has = (
-            is_positive(level).mask(words.str.fullmatch(_HAS), True).mask(words.str.fullmatch(_LACKS), False)
+    has = np.any([_units(table, cells[name]) > 0 for name in names], axis=0)
+    if held := _columns(cells, _HELD):
+        # What is available has them taken off already. A flag beside the count may be written as 1.
+        named = [name for name in _named_levels(cells) if name not in _columns(cells, _LEVELS[0])]
+        if counts := [units for name in named if np.isfinite(units := _numbers(cells[name])).any()]:
+            has &= ~(max(counts, key=np.nansum) <= sum(np.abs(_units(table, cells[name])) for name in held))
+    return pd.Series(has, cells.index)
+
+
+def _numbers(column: pd.Series) -> np.ndarray:
+    """Read numbers or NaN. Both 1,200 and 1.200 are thousands, unless every value has three decimals."""
+    numbers = column.mask(column.str.contains("(?i)[a-df-z]"))
+    return row_amounts(
+        numbers, "," if has_three_decimals(numbers) == numbers.str.contains(",").any() else "."
+    )
+
+
+def _units(table: Table, column: pd.Series) -> np.ndarray:
+    """Read a column of quantities, in which a yes is any number, and a no or an empty cell is none."""
+    level = column.mask(is_blank(column)).str.normalize("NFKC")
+    words, units = _words(level), pd.Series(_numbers(level), level.index)
+    units = units.mask(words.str.fullmatch(_HAS), np.inf).mask(words.str.fullmatch(_LACKS), 0)
+    if len(unread := level[units.isna() & level.notna()]):
+        raise DataError(
+            f"At {table.place(unread.index[0])}, {column.name!r} holds {unread.iloc[0]!r}. "
+            "Give a quantity, or yes or no."
         )
-        if len(unread := level[has.isna() & level.notna()]):
-            raise DataError(
-                f"At {table.place(unread.index[0])}, {name!r} holds {unread.iloc[0]!r}. "
-                "Give a quantity, or yes or no."
-            )
-        anywhere |= has.fillna(False).astype(bool)
-    return anywhere
+    return units.fillna(0).to_numpy()
 
 
 def _missing_column_error(table: Table, role: str) -> DataError:

@@ -80,6 +80,8 @@ SHOPIFY_BY_LOCATION = "Handle,SKU,HS Code,COO,Shop,Depot\na,i01,,,not stocked,2\
         SHOPIFY_INVENTORY,
         SHOPIFY_BY_LOCATION,
         "sku,stock\nI01,1.2E+03\nI02,0\ni 05,1\n",
+        "sku;On hand;Committed;Reserved\ni01;1.200;5;\ni02;3;2;1\ni05;2;0;-1\n",
+        "sku,Available,In stock?,Stock,Qty allocated\ni01,yes,1,5,2\ni02,yes,1,2,2\ni05,yes,1,,\n",
         "sku,stock,archived\ni01,1,N\ni02,4,Y\ni05,1,\n",
     ],
 )

@@ -12,7 +12,8 @@ _SUM = "((sub|grand|order|invoice|sous)?[ -]?totals?|(zwischen|gesamt)?summe)"
 TOTAL = rf"{_SUM}( for .*|\W*| \S*\d\S*)"
 _CHARGE = (
     "shipping|postage|delivery|freight|carriage|handling|versand(kosten)?|livraison|env[ií]o|frete|spedizione"
-    "|verzendkosten|ongkir|frakt|discount|rabatt|descuento|remise|tax|vat|gst|mwst|gratuity|surcharge|fees?|rounding"
+    "|verzendkosten|ongkir|fra[kg]t|toimitus(kulut|maksu)?|postikulut|wysyłka|dostawa|doprava|kargo|доставка|送料|运费"
+    "|discount|rabatt|descuento|remise|tax|vat|gst|mwst|gratuity|surcharge|fees?|rounding"
 )
 _BESIDE = "standard|express|free|flat|rate|next|day|and|packing|charges?|costs?|sales|service|de|frais|gastos"
 _ONLY_A_CHARGE = rf"(({_BESIDE})\W+)*({_CHARGE})(\W+({_CHARGE}|{_BESIDE}))*\W*|{_SUM}\W*"
@@ -50,7 +51,7 @@ def find_charges(
         rows, customer, item, uncoded, rows.kept & ~found & ~item.isin(earlier).to_numpy()
     )
     new = [one for one in new if options.dataset is None or one not in options.dataset.items.index]
-    doubt = f"These come with most orders and never alone, as charges do: {quote_names(new)}."
+    doubt = f"These come with many orders and never alone, as charges do: {quote_names(new)}."
     # An item with an id of its own may be a staple, unless others show that staples sell several at a time.
     has_several = rows.units is not None and bool((rows.units > 1).any())
     if new and not has_several and not uncoded[item.isin(new)].all():
@@ -87,7 +88,8 @@ def _always_alongside(
     """Return the items that are on far more orders than a usual one, never alone, and one unit at a time.
 
     A subtotal may add the units up, so for an item that is on nearly every order they do not matter. A few
-    common or uncoded items, of which an order has only one, count together, as ways of shipping do.
+    common or uncoded items, of which an order has only one, count together, as ways of shipping do. An item
+    on fewer orders needs a habit that no product would have by chance.
     """
     codes, ids = factorize(item)
     at = np.flatnonzero(usable & (codes >= 0))[:SAMPLE]
@@ -106,6 +108,20 @@ def _always_alongside(
     if 1 < methods.sum() <= 8 and theirs.duplicated().mean() <= 0.05 and theirs.nunique() >= 0.8 * orders:
         share[methods] = theirs.nunique() / orders
     least = np.where(is_single, np.where(is_uncoded, 0.6 if rows.units is None else 0.4, 0.8), 0.95)
-    is_suspect = lines["item"].map((share >= least) & (share >= 2 * usual))
+    is_suspect = (share >= least) & (share >= 2 * usual)
+    is_suspect |= (share >= 0.15) & (count >= 8) & is_single & _is_added_to_orders(lines)
+    is_suspect = lines["item"].map(is_suspect)
     alone = is_suspect.groupby(lines["order"]).transform("all")[is_suspect].groupby(lines["item"]).mean()
     return list(ids[alone.index[alone <= 0.02]])
+
+
+def _is_added_to_orders(lines: pd.DataFrame) -> pd.Series:
+    """Return whether each item is alone too seldom for a product, or always last in too many orders."""
+    item, by_order = lines["item"], lines.index.to_series().groupby(lines["order"])
+    size, count = by_order.transform("size"), item.groupby(item).size()
+    # Without the item, its orders of two lines would have one.
+    alone_elsewhere = ((size == 1).sum() + (size == 2).groupby(item).sum()) / (len(lines) - count)
+    expected = count * alone_elsewhere
+    is_never_alone = (expected >= 6) & ((size == 1).groupby(item).sum() <= expected / 10)
+    is_last = (by_order.transform("max") == lines.index).groupby(item).all()
+    return is_never_alone | (is_last & (np.log10(size).groupby(item).sum() >= 3))

@@ -21,7 +21,7 @@ from whyrec.importers.tables.sources import Sources
 from whyrec.importers.tables.table import Table, read_table
 from whyrec.importers.tables.value_parsing import as_ids, as_text, factorize, from_codes
 
-_LINE_ROLES = ("item", "item_name", "quantity", "price")
+_LINE_ROLES = ("item", "item_name", "quantity", "quantity_returned", "price")
 EMAIL = r"[^@\s]+@[^@\s]+"
 
 
@@ -45,7 +45,7 @@ def _columns_worth_reading(given: RoleColumns, head: pd.DataFrame) -> list[str]:
     header = list(head)
     asked = [name for names in given.values() for name in names]
     names = {column for name in asked for column in column_names.find_columns(name, header)}
-    hints = "cancelled", "refusal", "newsletter", "first_name", "last_name", "currency"
+    hints = "cancelled", "newsletter", "first_name", "last_name", "currency"
     roles = (*SALES_ROLES, *OPTIONAL_ROLES, *hints)
 
     def might_serve(name: str) -> bool:

@@ -19,7 +19,12 @@ from whyrec.importers.tables.value_parsing import (
     is_rounded,
 )
 
-_PLACEHOLDER = r"0+|-1|guest|gast|anonymous|unknown|none|not specified|(walk.?in|cash)( customer| sales?)?"
+_PLACEHOLDER = (
+    r"0+|-1|none|not specified|(guest|anonymous|unknown|walk.?in|cash)\W?(customer|user|checkout|sales?)?"
+    r"|(counter|default|no|pos|retail) (customer|sales?)|(guest|anonymous|no.?e?mail)@.*|gast(kunde)?"
+    "|barverkauf|laufkund(e|schaft)|invit(é|ado)|consumidor final|client de passage|käteisasiakas"
+    "|kontantkunde?"
+)
 
 
 def read_customer_ids(rows: SalesRows) -> tuple[pd.Series, list[str]]:
@@ -54,8 +59,8 @@ def read_customer_ids(rows: SalesRows) -> tuple[pd.Series, list[str]]:
     for crowd in _crowd_ids(rows, ids, known) if infers else ():
         if crowd not in guests:
             guests.append(crowd)
-            doubt = f"Customer {crowd!r} has far more rows than any other, so it was taken for the id that"
-            log.warn(f"{doubt} all guests share. If it is one person, ", Remedy("guests", ""), ".")
+            doubt = f"Customer {crowd!r} was taken for the id that all guests share."
+            log.warn(f"{doubt} If it is one person, ", Remedy("guests", ""), ".")
     log.formats["guests"] = guests = list(dict.fromkeys(guests))
     log.options["guests"] = options.guests if options.guests is not None else next(iter(guests), None)
     return ids, guests
@@ -171,40 +176,58 @@ def _placeholder_ids(ids: pd.Series, others: pd.Series, any_id: bool = False) ->
 def _crowd_ids(rows: SalesRows, ids: pd.Series, known: pd.Index | None) -> list[str]:
     """Return the ids that seem to stand for many people, among those that are not `known` customers.
 
-    Whatever they are called, those have a tenth of all rows, four times any other id's, on twice its days or
-    on nearly all. An id such as 0 needs only five times the rows, and a word such as "guest" only more.
+    A word such as "guest" does. Among customers numbered 1, 2, 3, an id of 0 needs twice any other's rows.
     """
     codes, values = factorize(ids)
-    counts = pd.Series(np.bincount(codes[codes >= 0], minlength=len(values))).nlargest(5)
-    if len(counts) < 5 or not counts.iloc[-1]:
-        return []
-    names, crowds = values[counts.index], []
-    is_suspect = names.str.fullmatch(_PLACEHOLDER, case=False)
-    for code in counts.index[is_suspect]:
-        if counts[code] > (5 if names[code].lstrip("-").isdecimal() else 1) * counts[~is_suspect].max():
-            crowds.append(code)
-    for rank in (3, 2, 1):
-        if counts.iloc[rank - 1] >= max(4 * counts.iloc[rank], len(codes) / 10, 20):
-            days = [
-                len(np.unique(rows.dates[codes == code].astype("datetime64[D]"))) for code in counts.index
-            ]
-            least = min(2 * days[rank], max(5, 0.8 * len(pd.unique(rows.dates.astype("datetime64[D]")))))
-            for code in (code for code, count in zip(counts.index[:rank], days) if count >= least):
-                if not _is_big_customer(rows, codes == code):
-                    crowds.append(code)
-                elif known is None and code not in crowds:
-                    doubt = f"Customer {names[code]!r} has far more rows than any other, and was kept."
-                    rows.log.warn(f"{doubt} If guests share that id, ", Remedy("guests", names[code]), ".")
-    found = names[list(dict.fromkeys(crowds))]
+    counts = pd.Series(np.bincount(codes[codes >= 0], minlength=len(values)))
+    is_crowd = values.str.fullmatch(_PLACEHOLDER, case=False) & (counts > 0)
+    is_zero = is_crowd & values.str.fullmatch("0+")
+    if (
+        is_zero.any()
+        and pd.Index(values).append([] if known is None else known).str.fullmatch(r"0*[1-9]\d?").any()
+    ):
+        is_crowd &= ~is_zero | (counts >= max(2 * counts[~is_crowd].max(), 20))
+    busiest = counts[~is_crowd & (counts > 0)].nlargest(5)
+    if len(busiest) == 5:
+        is_crowd[_busy_crowds(rows, codes, values, busiest)] = True
+    found = values[is_crowd]
     return list(found if known is None else found[positions_in(known, found) < 0])
 
 
-def _is_big_customer(rows: SalesRows, theirs: np.ndarray) -> bool:
-    """Return whether an id has an email, under two fifths of the rows, and seldom two orders in a day."""
-    if not rows.has("email") or theirs.mean() >= 0.4 or rows.column("email")[theirs].isna().mean() > 0.5:
-        return False
-    orders = rows.dates[theirs] if rows.order is None else rows.order[theirs]
-    return len(pd.unique(orders)) < 1.5 * len(pd.unique(rows.dates[theirs].astype("datetime64[D]")))
+def _busy_crowds(rows: SalesRows, codes: np.ndarray, values: pd.Series, counts: pd.Series) -> list[int]:
+    """Return those of the busiest ids that are crowds, whatever they are called. Warn of one that may be.
+
+    A crowd has a tenth of all rows. It also has four times the next id's, on twice its days or on nearly all,
+    or over five days far more orders in each, or a word for its id where all others have a number or email.
+    """
+    if counts.iloc[0] < (fewest := max(len(codes) / 10, 20)):
+        return []
+    dates, orders = rows.dates.astype("datetime64[D]"), rows.dates if rows.order is None else rows.order
+    days = np.array([len(pd.unique(dates[codes == code])) for code in counts.index])
+    orders_a_day = [len(pd.unique(orders[codes == code])) for code in counts.index] / days
+    words = values.index[~values.str.contains(r"[\d@]")]
+    crowds, doubtful = [], []
+    for rank in (3, 2, 1):
+        if counts.iloc[rank - 1] < fewest:
+            continue
+        top, ratio = counts.index[:rank], counts.iloc[rank - 1] / counts.iloc[rank]
+        is_crowd = (ratio >= 4) & (days[:rank] >= min(2 * days[rank], max(5, 0.8 * len(pd.unique(dates)))))
+        is_busier = orders_a_day[:rank] >= 1.5 * orders_a_day[rank:].max()
+        is_crowd |= (days[:rank] >= 5) & (is_busier | (top.isin(words) & words.isin(top).all()))
+        for code, seems, pace, active in zip(top, is_crowd, orders_a_day, days):
+            if seems and not (pace < 1.5 and _has_own_email(rows, codes == code)):
+                crowds.append(code)
+            elif seems or (ratio >= 2 and active >= 2 * days[rank]):
+                doubtful.append(code)
+    for name in values[sorted({*doubtful} - {*crowds})] if rows.options.dataset is None else ():
+        doubt = f"Customer {name!r} has far more rows than any other, and was kept."
+        rows.log.warn(f"{doubt} If guests share that id, ", Remedy("guests", name), ".")
+    return crowds
+
+
+def _has_own_email(rows: SalesRows, theirs: np.ndarray) -> bool:
+    """Return whether an id has an email and under two fifths of the rows, as one big customer would."""
+    return rows.has("email") and theirs.mean() < 0.4 and rows.column("email")[theirs].isna().mean() <= 0.5
 
 
 def _fill_missing_ids(ids: pd.Series, others: pd.Series) -> tuple[pd.Series, int]:

@@ -13,6 +13,7 @@ SALES_ROLES = ("customer", "item", "date")
 OPTIONAL_ROLES = (
     "item_name",
     "quantity",
+    "quantity_returned",
     "price",
     "status",
     "order",

@@ -63,6 +63,12 @@ def has_three_decimals(quantity: pd.Series) -> bool:
     return bool(_distinct_texts(quantity).str.fullmatch(r"-?\d+[.,]\d{3}").all())
 
 
+def row_quantities(column: pd.Series) -> np.ndarray:
+    """Read numbers of units or NaN. 2,000 is two if every value has three decimals."""
+    has_commas = has_three_decimals(column) and _distinct_texts(column).str.contains(",").any()
+    return row_amounts(column, "," if has_commas else None).astype(np.float32)
+
+
 def _are_thousandths(written: pd.Series, cells: pd.DataFrame) -> bool:
     """Return whether prices such as 1.250 have three decimals, by their currency or by their digits.
 

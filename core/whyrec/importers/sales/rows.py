@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.column_names import normalize_name
-from whyrec.importers.sales.columns.column_roles import combine_columns
+from whyrec.importers.sales.columns.column_roles import combine_columns, is_net_quantity
 from whyrec.importers.sales.export_layouts import fill_within_groups
 from whyrec.importers.sales.import_options import ImportLog, ImportOptions
-from whyrec.importers.sales.prices import has_three_decimals, row_amounts
+from whyrec.importers.sales.prices import row_quantities
 from whyrec.importers.tables.date_parsing import DateFormat, read_dates
 from whyrec.importers.tables.table import Table
 from whyrec.importers.tables.value_parsing import as_ids, factorize, is_rounded
@@ -20,7 +20,8 @@ _EXAMPLES = 3
 class SalesRows:
     """A sales table's values by role, its parsed `dates` and `units`, and a mask of the `kept` rows.
 
-    A row that is dropped stays in the table, so that its line in the file can be named.
+    Of a row's `units`, `units_returned` came back and `units_cancelled` never went out, by columns such as
+    "Qty Refunded". A row that is dropped stays in the table, so that its line in the file can be named.
     """
 
     def __init__(self, table: Table, options: ImportOptions, log: ImportLog) -> None:
@@ -32,7 +33,14 @@ class SalesRows:
         dates, found = read_dates(self.fill_from_order(self.column("date"), "date"), known)
         log.options["dayfirst"], log.formats["dates"] = found.dayfirst, asdict(found)
         self.dates: np.ndarray = dates.to_numpy()
-        self.units = self._read_units() if self.has("quantity") else None
+        self.units = row_quantities(self.column("quantity")) if self.has("quantity") else None
+        self.units_returned, self.units_cancelled = map(self._read_undone_units, (False, True))
+        if self.units is not None and self.has("quantity_returned"):
+            if is_net_quantity(log.columns["quantity"][0]):
+                self.units += self.units_returned
+            # With no units sold, the row is the return itself.
+            is_return = (np.nan_to_num(self.units) == 0) & (self.units_returned > 0)
+            self.units = np.where(is_return, -self.units_returned, self.units)
 
     def drop(self, rows: np.ndarray | pd.Series, reason: str, show: bool = True) -> None:
         """Leave out the kept rows in the mask `rows`, and log the reason."""
@@ -78,10 +86,13 @@ class SalesRows:
         hashes = pd.util.hash_pandas_object(numbers, index=False).to_numpy()
         return np.append(hashes * ~is_rounded(values.astype("str")), np.uint64(0))[codes]
 
-    def _read_units(self) -> np.ndarray:
-        column = self.column("quantity")
-        has_commas = has_three_decimals(column) and factorize(column)[1].astype("str").str.contains(",").any()
-        return row_amounts(column, "," if has_commas else None).astype(np.float32)
+    def _read_undone_units(self, cancelled: bool) -> np.ndarray:
+        """Return each row's cancelled or returned units. A unit may be both returned and refunded."""
+        units = np.broadcast_to(np.float32(0), len(self.kept))
+        for name in self.log.columns.get("quantity_returned", ()):
+            if ("cancel" in normalize_name(name)) == cancelled:
+                units = np.fmax(units, np.abs(row_quantities(self.table.cells[name])))
+        return units
 
     def _continued_orders(self) -> pd.Series | None:
         """Return each row's order, taking a line with only an item to continue the order above it.

@@ -1,5 +1,7 @@
 """Guessing the column that plays each role in the sales, by its name and its values, with the reason."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -54,14 +56,19 @@ def choose_columns(table: Table, options: ImportOptions, log: ImportLog) -> None
         "item": guesser.guess_item,
         "email": guesser.guess_email,
         "quantity": guesser.guess_quantity,
+        "quantity_returned": guesser.guess_quantity_returned,
         "price": guesser.guess_price,
+        "consent": guesser.guess_consent,
         "status": guesser.guess_status,
         "size": guesser.guess_size,
-        "consent": guesser.guess_consent,
         "customer_name": guesser.guess_customer_name,
     }
     for role, guess in guesses.items():
-        if role not in log.columns and (role == "status" or not table.headless):
+        # A later file may have one more column of consent than the first had.
+        is_open = role not in log.columns or (
+            role == "consent" and role in options.inherited and log.columns[role]
+        )
+        if is_open and (role == "status" or not table.headless):
             guess()
     if "item_name" not in log.columns:
         guesser.guess_item_name_from_values()
@@ -88,6 +95,11 @@ def combine_columns(cells: pd.DataFrame, columns: list[str], between: str = " / 
         )
         key = from_codes(codes, first + (between + second).fillna(""))
     return key
+
+
+def is_net_quantity(name: str) -> bool:
+    """Return whether a column's name says that returns are taken off, as "Quantity (- Refund)" does."""
+    return bool(re.search(r"net|\(-", name, re.IGNORECASE))
 
 
 def _has_rounded(column: pd.Series) -> bool:
@@ -237,7 +249,9 @@ class _ColumnGuesser:
 
     def guess_consent(self) -> None:
         if found := consent_columns(self.cells[self._free_columns()]):
-            self.log.choose("consent", found, "It says who agrees to marketing.")
+            self.log.choose(
+                "consent", [*self._chosen_for("consent"), *found], "It says who agrees to marketing."
+            )
 
     def guess_item_name(self) -> None:
         for name in columns_named_like(self._free_columns(), "item_name"):
@@ -265,10 +279,24 @@ class _ColumnGuesser:
                     self.log.choose("item_name", [name], "Each item has one of its values.")
 
     def guess_quantity(self) -> None:
-        for name in columns_named_like(self._free_columns(), "quantity"):
+        named = columns_named_like(self._free_columns(), "quantity")
+        for name in sorted(named, key=lambda name: not is_net_quantity(name)):
             if share_matching(self.cells[name], prices.AMOUNT) >= 0.1:
                 self.log.choose("quantity", [name], "It is named like a quantity, and holds numbers.")
                 return
+
+    def guess_quantity_returned(self) -> None:
+        """Choose the columns of units that came back. One called Returned is a flag, if none is above 1."""
+        found = []
+        for name in columns_named_like(self._free_columns(), "quantity_returned"):
+            column = self.cells[name]
+            is_flag = normalize_name(name) == "returned" and not share_matching(column, r"[2-9](\.0)?")
+            if share_matching(column, prices.AMOUNT) >= 0.1 and not is_flag:
+                found.append(name)
+        if found:
+            self.log.choose(
+                "quantity_returned", found, "It counts the units that were returned or cancelled."
+            )
 
     def guess_price(self) -> None:
         for name in candidate_columns(self._free_columns(), "price"):
