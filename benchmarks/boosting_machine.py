@@ -46,7 +46,7 @@ class Boosting(PurchaseModel):
 def examples_for(dataset, validating):
     task = PredictionTask.test(open_purchases(dataset_info(dataset)), ProtocolSettings())
     task = task.earlier() if validating else task
-    return Examples.build(Features.fit(task, "plain", THRESHOLD_KEYS, 0), task, task.training, 0, True)
+    return Examples(Features.fit(task, "plain", THRESHOLD_KEYS, 0), task, task.training, 0)
 
 
 def measure(dataset, options, validating):

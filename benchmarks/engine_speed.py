@@ -53,7 +53,7 @@ def giftshop():
     """Build a task from the paper's input: 20,000 purchases of the 100 best sellers, and 500 to test."""
     task = PredictionTask.test(open_dataset(dataset_info("giftshop")), ProtocolSettings(catalogue=100))
     features = Features.fit(task, "paper", (), 0)
-    examples = Examples.build(features, task, task.training, 0, False)
+    examples = Examples(features, task, task.training, 0)
     rows, labels = np.random.default_rng(0).permutation(np.array(examples.bought.nonzero()), axis=1)
     X, y = features.profile_encoding.bits(examples.profile)[rows], labels
     return {"X": X[500:][:20_000], "y": y[500:][:20_000], "test": X[:500], "answers": y[:500]}

@@ -50,7 +50,7 @@ def neighbours(name, base):
 def validation(dataset, kind, facts):
     task = PredictionTask.test(open_dataset(dataset_info(dataset)), ProtocolSettings()).earlier()
     features = Features.fit(task, kind, facts, 0)
-    return Examples.build(features, task, task.training, 0, True), task.held_out(task.catalogue)
+    return Examples(features, task, task.training, 0), task.held_out(task.catalogue)
 
 
 def trial(datasets, name, given):

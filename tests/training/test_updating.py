@@ -92,7 +92,8 @@ def test_a_taste_keeps_its_products_when_their_category_is_renamed(small_shop):
     sales, items, customers = samples.shop_tables(customers=60, items=18)
     info = whyrec.import_purchases("shop", sales, items.replace({"toys": "games"}), customers, replace=True)
     later = map_features(features.with_tastes(toys), whyrec.open_dataset(info), features.catalogue)
-    assert later.basket.tastes.items_of(0).tolist() == toys.items_of(0).tolist() == list(range(2, 19, 3))
+    for tastes in (later.basket.tastes, toys):
+        assert tastes.products[:, [0]].nonzero()[0].tolist() == list(range(2, 19, 3))
 
 
 def test_a_customers_change_is_split_into_causes_that_add_up(shop):

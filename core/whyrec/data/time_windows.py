@@ -1,9 +1,10 @@
 """Cutting purchases into the time windows that a model learns from and the one that it is tested on."""
 
 import operator
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, PrivateAttr
@@ -64,11 +65,16 @@ class Window:
 
 @dataclass(frozen=True, eq=False)
 class PredictionTask:
-    """The task of predicting the window that begins on day `start`, from what came before it."""
+    """The task of predicting the window that begins on day `start`, from what came before it.
+
+    `memo` holds what one fit has worked out, for the run's other fit. It is never shared between runs, so
+    that each pays its own cost.
+    """
 
     data: PurchaseData
     settings: ProtocolSettings
     start: int
+    memo: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     @classmethod
     def test(cls, data: PurchaseData, settings: ProtocolSettings) -> "PredictionTask":
@@ -82,7 +88,7 @@ class PredictionTask:
 
     def earlier(self) -> "PredictionTask":
         """Return the same task one window sooner. From the test task, that is the validation task."""
-        return PredictionTask(self.data, self.settings, self.start - self.settings.window)
+        return PredictionTask(self.data, self.settings, self.start - self.settings.window, self.memo)
 
     @cached_property
     def items_by_sales(self) -> np.ndarray:

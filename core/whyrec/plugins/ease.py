@@ -6,8 +6,10 @@ from typing import Annotated, Self
 import numpy as np
 import pandas as pd
 from pydantic import Field
+from scipy import sparse
 
 from whyrec.plugins.purchase_matrix import decayed_counts
+from whyrec.purchases.features.shop_sales import ease_weights
 
 
 class Ease:
@@ -31,11 +33,11 @@ class Ease:
         self.sources, self.items = purchases["item"].value_counts().index[: self.products], items
         customers = pd.Index(purchases["customer"].unique())
         bought = decayed_counts(purchases, customers, self.sources, np.inf).sign()
-        inverse = np.linalg.inv((bought.T @ bought).toarray() + self.ridge * np.eye(len(self.sources)))
-        weights = -inverse / inverse.diagonal()
+        every = np.arange(len(self.sources))
+        weights = ease_weights(sparse.csc_array(bought), every, every, self.ridge).T
         np.fill_diagonal(weights, self.repeat)
         columns = self.sources.get_indexer(items)
-        self.weights = np.where(columns >= 0, weights[:, columns], 0).astype(np.float32)
+        self.weights = np.where(columns >= 0, weights[:, columns], 0)
         self.parameters = self.weights.size
 
     def score(self, purchases: pd.DataFrame, customers: pd.Index) -> np.ndarray:

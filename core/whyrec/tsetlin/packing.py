@@ -10,6 +10,8 @@ import numpy as np
 
 from whyrec.tsetlin.kernels.lanes import BITS, WORDS
 
+_BIT_VALUES = 1 << np.arange(8, dtype=np.uint8)
+
 
 def aligned(shape: tuple[int, ...], dtype: type = np.uint64) -> np.ndarray:
     """Return zeros that start on a cache line, so that no vector load straddles two."""
@@ -68,10 +70,11 @@ class Columns:
         rows, features = bits.shape
         blocks = blocks_for(rows)
         # Eight rows go into a byte first, which leaves an eighth as much to transpose.
-        packed = np.zeros((blocks * BITS // 8, features), np.uint8)
-        for bit in range(8):
-            part = bits[bit::8]
-            packed[: len(part)] |= part * np.uint8(1 << bit)
+        packed, whole = np.zeros((blocks * BITS // 8, features), np.uint8), rows // 8
+        eights = np.asarray(bits[: 8 * whole], bool).view(np.uint8).reshape(whole, 8, features)
+        np.einsum("grf,r->gf", eights, _BIT_VALUES, out=packed[:whole])
+        if rows % 8:
+            packed[whole] = np.packbits(bits[8 * whole :], axis=0, bitorder="little")
         by_block = packed.reshape(blocks, BITS // 8, features).swapaxes(1, 2).copy().view(np.uint64)
         words = aligned((blocks, 2 * features, WORDS))
         words[:, :features], words[:, features:] = by_block, ~by_block

@@ -106,7 +106,7 @@ def test_a_reason_counts_the_customers_own_products_of_a_taste(run, tables):
 def test_an_item_does_not_count_toward_its_own_link(run):
     features = run.recommender.features
     links, tastes = features.product_links(run.data.last_day + 1), features.basket.tastes
-    inside = int(tastes.items_of(0)[0])
+    inside = int(tastes.products[:, [0]].nonzero()[0][0])
     outside = int(np.flatnonzero(tastes.products.sum(axis=1) == 0)[0])
     found = TasteLinks(links, tastes, np.array([inside, outside]))
     bought, members = links.bought.toarray(), tastes.products.toarray()

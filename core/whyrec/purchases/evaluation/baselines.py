@@ -8,8 +8,7 @@ from whyrec.purchases.evaluation.metrics import LIST_LENGTH, evaluate_lists
 from whyrec.purchases.features.encoding import Encoding
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features
-from whyrec.purchases.models.buy_again import BuyAgain
-from whyrec.purchases.models.popularity import Popularity
+from whyrec.purchases.models.baselines import BuyAgain, Popularity
 from whyrec.purchases.models.ranking import best_and_new
 from whyrec.runs.figures import Figures, measure_figures
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.purchases.features.attributes import Attribute
+from whyrec.purchases.features.attributes import Attribute, distinct_names
 from whyrec.purchases.features.histories import Histories
 
 if TYPE_CHECKING:
@@ -67,8 +67,7 @@ class Attribution:
 
 def purchase_attributes(data: PurchaseData, items: np.ndarray) -> list[Attribute]:
     """Make an attribute of each item, whose value is the times that a customer bought it."""
-    names = data.items["name"].iloc[items]
-    names = names.mask(names.duplicated(keep=False), names + " (" + names.index + ")")
+    names = distinct_names(data.items["name"].iloc[items])
     return [Attribute(name, "product", f"they bought “{name}” {{}}", " times", whole=True) for name in names]
 
 

@@ -5,6 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from whyrec.purchases.features.inputs import Features, Inputs
+from whyrec.purchases.features.readable.basket_rules import BasketRules
 from whyrec.tsetlin.rules import Rules
 
 
@@ -33,5 +34,8 @@ class ClauseScorer(Scorer, Protocol):
 
     @property
     def bank_of(self) -> np.ndarray: ...
+
+    @property
+    def basket_rules(self) -> BasketRules | None: ...
 
     def own_bank(self, place: int) -> Rules | None: ...

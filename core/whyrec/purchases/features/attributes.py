@@ -122,3 +122,8 @@ def categories_of(column: pd.Series) -> tuple[str, ...] | None:
 
 def spoken(column_name: str) -> str:
     return column_name.replace("_", " ")
+
+
+def distinct_names(names: pd.Series) -> pd.Series:
+    """Add the item's id, from the index, to each name that several items have."""
+    return names.mask(names.duplicated(keep=False), names + " (" + names.index + ")")

@@ -46,8 +46,6 @@ LEVELS = (0, 0.1, 0.25, 0.4, 0.55, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995)
 
 _GROUPS: tuple[type[FactGroup], ...] = (HistoryFacts, HabitFacts, SalesFacts, AttributeMatchFacts, Traits)
 _GROUP_OF = {key: group for group in _GROUPS for key in group.keys}
-# The facts that are the same on every dataset, by key.
-DECLARED = {fact.key: fact for fact in (*HistoryFacts.facts, *HabitFacts.facts, *SalesFacts.facts)}
 # The facts with fixed, round thresholds, which `card` and `tsetlin` read. Only stored runs read the rank
 # in a usual week, since at the turn of a season it fills every list with last season's best sellers.
 THRESHOLD_KEYS = (*HabitFacts.keys, *(fact.key for fact in THRESHOLD_FACTS if fact.recent), *Traits.keys)

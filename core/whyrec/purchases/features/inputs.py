@@ -1,9 +1,9 @@
 """Building a model's input from customers' histories. What is fitted here is stored with the run."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
@@ -87,6 +87,8 @@ class Features:
         end = (data.last_day if last_day is None else last_day) + 1
         self.shop_sales = lru_cache(maxsize=3)(lambda day: ShopSales(data, self.catalogue, min(day, end)))
         self.product_links = lru_cache(maxsize=1)(lambda day: ProductLinks(data, min(day, end)))
+        # In training, it is the task's.
+        self.memo: dict[Hashable, Any] = {}
 
     @staticmethod
     def warm_up(kind: AnyInputKind, fact_keys: Sequence[str]) -> None:
@@ -105,6 +107,7 @@ class Features:
         """
         data, earliest = task.data, task.training[0].start
         features = cls(data, task.settings.history, {"catalogue": task.catalogue})
+        features.memo = task.memo
         rng = np.random.default_rng(seed)
         known = np.arange(data.customers_before(earliest))
         sample = Histories.before(data, rng.permutation(known)[:5000], earliest)
@@ -159,7 +162,7 @@ class Features:
 
     @property
     def has_tastes(self) -> bool:
-        return self.has_basket and len(self.basket.tastes) > 0
+        return self.has_basket and self.basket.taste_count > 0
 
     @property
     def has_profile(self) -> bool:

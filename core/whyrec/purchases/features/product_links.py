@@ -13,6 +13,7 @@ from scipy import linalg, sparse
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.purchases.features.item_similarity import text_vectors
 from whyrec.purchases.features.readable.tastes import Tastes, as_strength
+from whyrec.purchases.features.shop_sales import ease_weights
 
 _SOURCES = 1500
 _TARGETS = 5000
@@ -68,16 +69,7 @@ class ProductLinks:
 
     def same_buyers(self, items: np.ndarray, ridge: float) -> np.ndarray:
         """Return the EASE weight from each source to each of `items`, [items, sources]."""
-        from_sources = self.bought[:, self.sources].tocsr()
-        gram = (from_sources.T @ from_sources).toarray().astype(float)
-        identity = np.eye(len(gram))
-        inverse = linalg.inv(gram + max(ridge, 1e-6) * identity, assume_a="pos").astype(np.float32)
-        # A source may not predict itself, which gives EASE's closed form. Other items get ridge regression.
-        source = self._source_of[items]
-        weights = np.empty((len(items), len(gram)), np.float32)
-        weights[source >= 0] = (identity - inverse / inverse.diagonal()).T[source[source >= 0]]
-        weights[source < 0] = (self.bought[:, items[source < 0]].T @ from_sources).toarray() @ inverse
-        return weights
+        return ease_weights(self.bought, self.sources, items, max(ridge, 1e-6))
 
     @cached_property
     def baskets(self) -> sparse.csc_array:

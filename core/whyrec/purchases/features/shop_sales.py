@@ -60,6 +60,7 @@ THRESHOLD_FACTS = (
 SOURCES = 1000
 _RIDGE = 300.0
 _WEEKS = 13
+_ITEMS_AT_ONCE = 4096
 
 
 class ShopSales:
@@ -145,16 +146,7 @@ class ShopSales:
     def affinity(self) -> np.ndarray:
         """The EASE weight from each source to each item, float32 [sources, catalogue]."""
         bought = self._counts.sign().astype(float).tocsc()
-        from_sources, identity = bought[:, self.sources].T, np.eye(len(self.sources))
-        inverse = linalg.inv((from_sources @ from_sources.T).toarray() + _RIDGE * identity, assume_a="pos")
-        # A source may not predict itself, which gives EASE's closed form. Other items get ridge regression.
-        affinity = np.empty((len(self.sources), len(self.catalogue)), np.float32)
-        as_source = self.source_of[self.catalogue]
-        affinity[:, as_source >= 0] = (identity - inverse / inverse.diagonal())[:, as_source[as_source >= 0]]
-        others = np.flatnonzero(as_source < 0)
-        for some in np.array_split(others, 1 + len(others) // 4096):
-            affinity[:, some] = inverse @ (from_sources @ bought[:, self.catalogue[some]]).toarray()
-        return affinity
+        return np.ascontiguousarray(ease_weights(bought, self.sources, self.catalogue, _RIDGE).T)
 
 
 class SalesFacts:
@@ -174,6 +166,28 @@ class SalesFacts:
     @staticmethod
     def warm_up() -> None:
         """Do nothing, since these facts have no kernel to compile."""
+
+
+def ease_weights(
+    bought: sparse.csc_array, sources: np.ndarray, items: np.ndarray, ridge: float
+) -> np.ndarray:
+    """Return the EASE weight (Steck, 2019) from each source to each item, float32 [items, sources].
+
+    Both are columns of `bought` [customers, items]. The Gram matrix is inverted in double precision, and the
+    rest is worked out in the precision of `bought`.
+    """
+    from_sources, identity = bought[:, sources].tocsr(), np.eye(len(sources))
+    gram = (from_sources.T @ from_sources).toarray()
+    inverse = linalg.inv(gram + ridge * identity, assume_a="pos").astype(bought.dtype)
+    source_of = np.full(bought.shape[1], -1)
+    source_of[sources] = np.arange(len(sources))
+    as_source, weights = source_of[items], np.empty((len(items), len(sources)), np.float32)
+    # A source may not predict itself, which gives EASE's closed form. Other items get ridge regression.
+    weights[as_source >= 0] = (identity - inverse / inverse.diagonal()).T[as_source[as_source >= 0]]
+    others = np.flatnonzero(as_source < 0)
+    for some in np.array_split(others, 1 + len(others) // _ITEMS_AT_ONCE):
+        weights[some] = (bought[:, items[some]].T @ from_sources).toarray() @ inverse
+    return weights
 
 
 def _sales_shares(sold: np.ndarray) -> np.ndarray:

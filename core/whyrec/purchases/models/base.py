@@ -40,8 +40,6 @@ class PurchaseModel(Model):
     schema: ClassVar[type[ProtocolSettings]] = ProtocolSettings
     # The keys of the facts that a new run reads. A stored run has its own list.
     facts: ClassVar[tuple[str, ...]] = CONTINUOUS_KEYS
-    # Whether training reads `Examples.pairs` even on the paper's input.
-    always_pairs: ClassVar[bool] = False
 
     def __init__(self, settings: Any, arrays: Arrays, features: Features) -> None:
         super().__init__(settings, arrays)
@@ -67,11 +65,20 @@ class PurchaseModel(Model):
 
     @classmethod
     def build_examples(cls, task: PredictionTask, seed: int) -> Examples:
-        """Fit the features that it reads, and build its training set."""
+        """Fit the features that it reads, and build now the parts of the training set that it reads."""
         features = Features.fit(task, cls.input_kind(task.settings), cls.facts, seed)
-        # A points model samples pairs of its own.
-        with_pairs = (features.has_facts and not features.has_basket) or cls.always_pairs
-        return Examples.build(features, task, task.training, seed, with_pairs)
+        examples = Examples(features, task, task.training, seed)
+        # Reading them here charges them to building features, and not to training.
+        if features.has_paper:
+            _ = examples.profile
+        if cls.reads_pairs(features):
+            _ = examples.pairs
+        return examples
+
+    @classmethod
+    def reads_pairs(cls, features: Features) -> bool:
+        """Return whether its `fit` reads `Examples.pairs`."""
+        return False
 
     @classmethod
     def start_training(cls, task: PredictionTask, seed: int, device: str) -> Iterator[Step]:

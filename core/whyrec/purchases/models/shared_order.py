@@ -16,8 +16,8 @@ from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.readable.basket_rules import as_lists
 from whyrec.purchases.features.readable.category_facts import KEY, Traits
 from whyrec.purchases.models.base import PurchaseModel
+from whyrec.purchases.models.baselines import Popularity
 from whyrec.purchases.models.clause_model import ClauseModel
-from whyrec.purchases.models.popularity import Popularity
 from whyrec.purchases.models.top_kernel import PersonalRules, find_top
 from whyrec.tsetlin.rules import Rules
 

@@ -48,7 +48,7 @@ def with_item(model: ClauseModel, item: int, seed: int) -> ClauseModel:
     customers = task.settings.train_customers
     windows = [task.window(window.start, features.catalogue, customers) for window in task.training]
     owners, banks = _bank_owners(model), [model.own] if model.own else []
-    examples = Examples.build(features, task, windows, seed, features.has_facts and not features.has_basket)
+    examples = Examples(features, task, windows, seed)
     if bank := model.train_bank(examples, place, seed):
         banks.append(bank)
         owners = np.append(owners, place)

@@ -104,20 +104,16 @@ class RankingLists:
         """Return how fast the loss falls as each clause's weight grows."""
         return rules.totals(self.columns, self.targets - evaluation.expected)
 
-    def systematic_sample(self, masses: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Sample `count` rows in proportion to `masses`, at even steps, which is steadier than free draws."""
-        cumulative = masses.cumsum(dtype=float)
-        points = (np.arange(count) + rng.random()) / count * cumulative[-1]
-        return np.searchsorted(cumulative, points).clip(max=len(masses) - 1)
-
     def hessian(self, rules: Rules, evaluation: Evaluation, rng: np.random.Generator) -> "SampledHessian":
         """Estimate the loss's Hessian from pairs of rows of one list, drawn by their expected targets."""
         count = min(_HESSIAN_SAMPLES, 4 * len(self.targets))
         cumulative = evaluation.expected.cumsum(dtype=float)
-        first = self.systematic_sample(evaluation.expected, count, rng)
+        # The first rows are taken at even steps, which is steadier than free draws.
+        steps = (np.arange(count) + rng.random()) / count * cumulative[-1]
+        first = np.searchsorted(cumulative, steps).clip(max=len(cumulative) - 1)
         list_of = np.searchsorted(self.bounds, first, side="right") - 1
         start, stop = self.bounds[list_of], self.bounds[list_of + 1]
-        before = np.r_[0, cumulative][start]
+        before = np.where(start > 0, cumulative[start - 1], 0)
         points = before + rng.random(count) * (cumulative[stop - 1] - before)
         second = np.searchsorted(cumulative, points).clip(start, stop - 1)
         one, other = in_threads(

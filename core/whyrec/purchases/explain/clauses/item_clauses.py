@@ -35,13 +35,8 @@ class Clause:
     # Its place in its bank, and its literals as trained, before any was folded away.
     index: int
     literals: np.ndarray
-
-    @property
-    def is_head_start(self) -> bool:
-        """Whether it is a new arrival's own rule, which asks only that they have never bought the item."""
-        if len(self.conditions) != 1 or self.weight <= 0:
-            return False
-        return self.conditions[0].about.group == "product" and bool(self.conditions[0].required)
+    # Whether it is a new arrival's own rule, which asks only that they have never bought the item.
+    is_head_start: bool
 
     @property
     def news(self) -> list[Condition]:
@@ -120,6 +115,8 @@ class ItemClauses:
     def _read_bank(self, bank: str, rules: Rules) -> list[Clause]:
         encoding, offset = self.encoding(bank)
         letter, numbers = "S" if bank == "shared" else "I", rules.numbers
+        reads_basket = bank == "own" and self.features.has_basket
+        head_start = self.features.head_start_clause(self.place) if reads_basket else None
         return [
             Clause(
                 name=f"{letter}{numbers[index]}",
@@ -130,6 +127,7 @@ class ItemClauses:
                 ),
                 index=int(index),
                 literals=rules.clause(index),
+                is_head_start=tuple(rules.clause(index).tolist()) == head_start and rules.weights[index] > 0,
             )
             for index in rules.heaviest_first()
         ]

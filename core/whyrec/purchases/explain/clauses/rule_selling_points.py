@@ -10,7 +10,6 @@ from whyrec.purchases.explain.reasons import SellingPoints
 from whyrec.purchases.explain.scorer import ClauseScorer
 from whyrec.purchases.features.attributes import Fact
 from whyrec.purchases.features.histories import Histories
-from whyrec.purchases.features.readable.basket_rules import BasketRules
 from whyrec.purchases.features.readable.tastes import Tastes
 from whyrec.purchases.features.readable.threshold_features import SalesRank
 
@@ -56,11 +55,11 @@ def add_own_rules(
 
     A rule's first literal asks that they bought a product, or some of a taste.
     """
-    own, features = model.own, model.features
-    if not own or not len(own.weights):
+    rules, features = model.basket_rules, model.features
+    if not rules or not len(rules.own.weights):
         return
-    basket, encoding = features.basket, features.profile_encoding
-    pairs, clauses = BasketRules(own, model.bank_of, basket, encoding).fired(histories, rows, places)
+    own, basket, encoding = rules.own, features.basket, features.profile_encoding
+    pairs, clauses = rules.fired(histories, rows, places)
     first = own.literals[own.starts[clauses]].astype(int)
     attribute, product = encoding.source[first % len(encoding)], np.full(len(pairs), -1)
     is_product = (first >= len(encoding)) & (attribute >= basket.first_antecedent)

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from whyrec.data.time_windows import Window
 from whyrec.purchases.explain.scorer import ClauseScorer
-from whyrec.purchases.features.attributes import spoken
+from whyrec.purchases.features.attributes import distinct_names, spoken
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.item_similarity import Term
 from whyrec.purchases.features.readable.tastes import LEVELS
@@ -102,11 +102,10 @@ class ShopTastes:
         )
 
     def _lifts(self, taste: int) -> pd.DataFrame:
-        features, own = self._model.features, self._model.own
+        features, basket_rules = self._model.features, self._model.basket_rules
         points = np.zeros((len(features.catalogue), LEVELS))
-        if own:
-            owners = np.flatnonzero(self._model.bank_of >= 0)
-            places = owners[np.argsort(self._model.bank_of[owners])].repeat(np.diff(own.banks))
+        if basket_rules:
+            own, places = basket_rules.own, basket_rules.places
             for level, (literal, *_) in enumerate(features.basket.taste_bands(taste, own.features)):
                 rules = own.literals[own.starts[:-1]] == literal
                 points[places[rules], level] = own.weights[rules]
@@ -151,7 +150,7 @@ def literal_table(model: ClauseScorer) -> pd.DataFrame:
             (seen[snapshot], listed[taste].id, terms[literal], depth)
             for snapshot, taste, literal, depth in arrays["snapshots.cells"].tolist()
         ]
-    names = names.mask(names.duplicated(keep=False), names + " (" + names.index + ")").to_dict()
+    names = distinct_names(names).to_dict()
 
     def words(term: Term) -> str:
         if term.kind == "product":

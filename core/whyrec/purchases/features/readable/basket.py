@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from whyrec.data.purchase_data import PurchaseData
-from whyrec.purchases.features.attributes import Attribute, categories_of, spoken
+from whyrec.purchases.features.attributes import Attribute, categories_of, distinct_names, spoken
 from whyrec.purchases.features.encoding import Encoding
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.readable.category_facts import Traits
@@ -29,7 +29,7 @@ class Basket:
     def __init__(
         self, data: PurchaseData, products: np.ndarray, categories: np.ndarray, tastes: Tastes
     ) -> None:
-        self.tastes = tastes
+        self.tastes, self.taste_count = tastes, len(tastes)
         self.products, self._traits = products, Traits(data.item_attributes)
         self.first_antecedent = data.customers.shape[1]
         self.antecedent_count = len(products) + len(categories)
@@ -43,8 +43,7 @@ class Basket:
             )
             for name, column in data.customers.items()
         ]
-        names = data.items["name"].iloc[products]
-        names = names.mask(names.duplicated(keep=False), names + " (" + names.index + ")")
+        names = distinct_names(data.items["name"].iloc[products])
         self.attributes += [days_since_bought(f"Bought “{name}”", f"“{name}”") for name in names]
         self.product_of = np.full(len(data.items), -1)
         self.product_of[products] = np.arange(len(products))
@@ -80,12 +79,12 @@ class Basket:
 
         `size` is the number of features in the profile's encoding.
         """
-        later = len(THRESHOLDS) * (self.antecedent_count - antecedent) + LEVELS * len(self.tastes)
+        later = len(THRESHOLDS) * (self.antecedent_count - antecedent) + LEVELS * self.taste_count
         return int(size - later + (days == NEVER))
 
     def taste_bands(self, taste: int, size: int) -> list[tuple[int, ...]]:
         """Return the literals that say that they bought 1 of a taste's products, 2, and so on."""
-        first = size - LEVELS * (len(self.tastes) - taste)
+        first = size - LEVELS * (self.taste_count - taste)
         *lower, top = range(first, first + LEVELS)
         return [*((feature, size + feature + 1) for feature in lower), (top,)]
 
@@ -102,7 +101,8 @@ class Basket:
         values[: self.first_antecedent] = histories.attributes.T
         antecedents, customers, ages = self._purchases(histories)
         np.minimum.at(values, (self.first_antecedent + antecedents, customers), ages.astype(np.float32))
-        values[self.first_taste :] = self.tastes.counts(histories).toarray().T
+        if self.taste_count:
+            values[self.first_taste :] = self.tastes.counts(histories).toarray().T
         return values
 
     def bought(self, histories: Histories) -> sparse.csr_array:

@@ -25,12 +25,18 @@ class BasketRules:
         self.own, self.bank_of, self.basket = own, bank_of, basket
         self._size = size = len(encoding)
         self._first = basket.feature(0, RECENT_DAYS, size)
-        self._first_taste = size - LEVELS * len(basket.tastes)
+        self._first_taste = size - LEVELS * basket.taste_count
         self._attributes = encoding.only(np.arange(self._first))
         # Everyone flips the last literal, which triggers the rules that have no other trigger.
         self._defaults = np.zeros(2 * size + 1, bool)
         self._defaults[self._first : self._first_taste] = self._defaults[size + self._first_taste : -1] = True
         self._clauses = own.starts.astype(np.int64), own.literals.astype(np.int64)
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        """The catalogue place of the item that owns each rule."""
+        owners = np.flatnonzero(self.bank_of >= 0)
+        return owners[np.argsort(self.bank_of[owners])].repeat(np.diff(self.own.banks))
 
     @cached_property
     def _filed(self) -> tuple[np.ndarray, ...]:
@@ -41,10 +47,8 @@ class BasketRules:
         triggers[np.arange(count).repeat(np.diff(starts))[can_trigger]] = literals[can_trigger]
         order = np.argsort(triggers, kind="stable")
         clauses = sparse.csr_array((np.ones(len(literals), bool), literals, starts), (count, always))
-        owners = np.flatnonzero(self.bank_of >= 0)
-        places = owners[np.argsort(self.bank_of[owners])].repeat(np.diff(own.banks))
         firsts = np.searchsorted(triggers[order], np.arange(always + 2))
-        return firsts, *as_lists(clauses[order]), places[order], own.weights[order]
+        return firsts, *as_lists(clauses[order]), self.places[order], own.weights[order]
 
     def points(self, histories: Histories, wanted: np.ndarray) -> sparse.csr_array:
         """Return the points of fired rules, [customers, catalogue], for the places in the mask `wanted`."""

@@ -91,10 +91,6 @@ class Tastes:
         """Return the positions of the tastes that have an item among their products."""
         return self.products.indices[self.products.indptr[item] : self.products.indptr[item + 1]]
 
-    def items_of(self, taste: int) -> np.ndarray:
-        """Return the products of the taste at a position, as positions in the dataset."""
-        return self.products[:, [taste]].nonzero()[0]
-
     def counts(self, histories: Histories) -> sparse.csr_array:
         """Return how many of each taste's products each customer has bought, [customers, tastes]."""
         return histories.matrix(self.products.shape[0]) @ self.products

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features
-from whyrec.purchases.features.product_links import TasteLinks, strongest_links
+from whyrec.purchases.features.product_links import ProductLinks, TasteLinks, strongest_links
 from whyrec.purchases.features.readable.tastes import LEVELS, Tastes, as_strength
 from whyrec.purchases.features.readable.threshold_features import NEVER
 from whyrec.tsetlin.selection.forward_selection import Literals, Weights
@@ -49,31 +49,15 @@ class Strengths:
         cls, features: Features, day: int, limits: ProductRuleLimits, places: np.ndarray | None = None
     ) -> "Strengths":
         """Find the strongest links to `places`, by default all that get rules, in the sales before `day`."""
-        links, catalogue, tastes = features.product_links(day), features.catalogue, limits.tastes
-        shape = len(features.data.items if tastes is None else tastes), len(catalogue)
-        head_starts = np.zeros(len(catalogue), np.float32)
-        places = links.targets(catalogue) if places is None else places
-        if not (limits.count and len(places) and shape[0]):
-            return cls(day, [sparse.csr_array(shape, dtype=np.float32)] * (KINDS - 1), head_starts, tastes)
-        items, quarter = catalogue[places], limits.count // 4
-
-        def strongest(values: np.ndarray, count: int = quarter) -> sparse.csr_array:
-            """Keep each place's strongest links. A strength is the root of one, to even them out."""
-            columns, best = strongest_links(values, count)
-            rows, ranks = best.nonzero()
-            sources = links.sources[columns[rows, ranks]] if tastes is None else columns[rows, ranks]
-            return sparse.csr_array((np.sqrt(best[rows, ranks]), (sources, places[rows])), shape, np.float32)
-
-        if tastes is None:
-            by_buyers = links.same_buyers(items, limits.ridge)
-            others = [strongest(links.same_basket(items)), strongest(links.likeness(items))]
-        else:
-            from_tastes = TasteLinks(links, tastes, items)
-            by_buyers = from_tastes.same_buyers(limits.ridge)
-            others = [strongest(from_tastes.same_basket()), strongest(from_tastes.likeness(by_buyers))]
-        if (is_arrival := np.isin(items, links.arrivals)).any():
-            head_starts[places[is_arrival]] = links.sales_of_look_alikes(items[is_arrival])
-        return cls(day, [strongest(by_buyers, limits.count - 2 * quarter), *others], head_starts, tastes)
+        links, catalogue = features.product_links(day), features.catalogue
+        items = catalogue[links.targets(catalogue) if places is None else places]
+        # A run's two fits have all their days but one in common. Each learns tastes of its own.
+        memo = features.memo if limits.tastes is None else {}
+        if (key := (day, limits.count, limits.ridge, np.sort(items).tobytes())) not in memo:
+            memo[key] = _strengths_by_item(links, items, limits)
+        kinds, head_starts = memo[key]
+        by_place = [kind[:, catalogue].sorted_indices() for kind in kinds]
+        return cls(day, by_place, head_starts[catalogue], limits.tastes)
 
     def totals(self, histories: Histories) -> list[sparse.csr_array]:
         """Sum each kind's strengths over each customer's purchases: [customers, catalogue]."""
@@ -111,3 +95,31 @@ class Strengths:
             for literals, multiple in clauses[source]:
                 banks.setdefault(place, {})[literals + is_new] = weight * multiple
         return banks
+
+
+def _strengths_by_item(
+    links: ProductLinks, items: np.ndarray, limits: ProductRuleLimits
+) -> tuple[list[sparse.csr_array], np.ndarray]:
+    """Return the links and head starts of `Strengths` for some items, by their positions in the dataset."""
+    tastes, size, quarter = limits.tastes, len(links.data.items), limits.count // 4
+    shape, head_starts = (size if tastes is None else len(tastes), size), np.zeros(size, np.float32)
+    if not (limits.count and len(items) and shape[0]):
+        return [sparse.csr_array(shape, dtype=np.float32)] * (KINDS - 1), head_starts
+
+    def strongest(values: np.ndarray, count: int = quarter) -> sparse.csr_array:
+        """Keep each item's strongest links. A strength is the root of one, to even them out."""
+        columns, best = strongest_links(values, count)
+        rows, ranks = best.nonzero()
+        sources = links.sources[columns[rows, ranks]] if tastes is None else columns[rows, ranks]
+        return sparse.csr_array((np.sqrt(best[rows, ranks]), (sources, items[rows])), shape, np.float32)
+
+    if tastes is None:
+        by_buyers = links.same_buyers(items, limits.ridge)
+        others = [strongest(links.same_basket(items)), strongest(links.likeness(items))]
+    else:
+        from_tastes = TasteLinks(links, tastes, items)
+        by_buyers = from_tastes.same_buyers(limits.ridge)
+        others = [strongest(from_tastes.same_basket()), strongest(from_tastes.likeness(by_buyers))]
+    if len(arrivals := items[np.isin(items, links.arrivals)]):
+        head_starts[arrivals] = links.sales_of_look_alikes(arrivals)
+    return [strongest(by_buyers, limits.count - 2 * quarter), *others], head_starts

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from whyrec.data.time_windows import Window
-from whyrec.purchases.features.examples import Examples
+from whyrec.purchases.features.examples import Examples, Pairs
 from whyrec.purchases.features.histories import Histories
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.models.points.product_rules import Strengths
@@ -34,8 +34,6 @@ _RANK_DISCOUNT = 10
 # A purchase competes this much with the others in its list. Near 0 a weight multiplies the odds of buying,
 # and not the chance, so that it means the same for a weekly habit as for a rare find.
 _POSITIVE_COMPETITION = 0.1
-# Why a pair is in the sample. They add up.
-_DRAWN, _SURE, _BOUGHT_BEFORE, _BOUGHT_NEXT = 1, 2, 4, 8
 
 
 @dataclass(frozen=True)
@@ -110,7 +108,6 @@ def _sample_window(
     chosen = np.sort(shuffled[: 1 + np.searchsorted((sizes + _DRAWS + 2 * _LIKELY).cumsum(), budget)])
     histories = Histories.before(data, window.customers[chosen], window.start)
     before = features.bought_before(histories)
-    drawn, chances = features.sample_candidates(histories, _DRAWS, rng)
     totals = strengths.totals(histories)
 
     sold = data.sales(window.start - 14, window.start)[features.catalogue]
@@ -124,21 +121,19 @@ def _sample_window(
         before.shape,
     )
     sure = (best_sellers + _best_reached(sum(totals), before, np.log1p(sold))).sign()
-    marks = _DRAWN * drawn + _SURE * sure + _BOUGHT_BEFORE * before + _BOUGHT_NEXT * window.bought[chosen]
-    marks.sort_indices()
-    rows, places = np.arange(len(chosen)).repeat(np.diff(marks.indptr)), marks.indices
-    why = marks.data.astype(int)
-    is_repeat = why & _BOUGHT_BEFORE > 0
-    stands_for = np.where(why == _DRAWN, 1 / chances[places], 1).astype(np.float32)
-    facts = features.facts.values(histories, features.shop_sales(window.start), marks.indptr, places)
-    fired = [_values_at(total, rows, places) for total in totals]
-    signals = np.array([*fired, strengths.head_starts[places]], np.float32) * ~is_repeat
-    return chosen[rows], places, why >= _BOUGHT_NEXT, is_repeat, stands_for, facts, signals
+    pairs = Pairs.sample(features, histories, window.bought[chosen], _DRAWS, rng, sure)
+    fired = [_values_at(total, pairs) for total in totals]
+    signals = np.array([*fired, strengths.head_starts[pairs.places]], np.float32) * ~pairs.is_repeat
+    stands_for = pairs.weights.astype(np.float32)
+    return chosen[pairs.rows], pairs.places, pairs.labels, pairs.is_repeat, stands_for, pairs.facts, signals
 
 
-def _values_at(table: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    table.sum_duplicates()
-    return table[rows, columns] if table.nnz else np.zeros(len(rows))
+def _values_at(table: sparse.csr_array, pairs: Pairs) -> np.ndarray:
+    """Return a table's value for each pair. The others are masked first, since a look-up sorts the table."""
+    where = pairs.rows, pairs.places
+    wanted = table * sparse.csr_array((np.ones(len(pairs.rows), np.float32), where), table.shape)
+    wanted.sum_duplicates()
+    return wanted[where] if wanted.nnz else np.zeros(len(pairs.rows))
 
 
 def _best_reached(

@@ -69,7 +69,7 @@ class Refit:
         shared = Rules.from_arrays(kept.arrays, name).with_fixed_numbers()
         terms = kept.fitted_terms(shared)
         start = {literals: points / kept.points_per_logit for literals, points in terms.items()}
-        examples = Examples.build(kept.features, task, task.training, seed, with_pairs=False)
+        examples = Examples(kept.features, task, task.training, seed)
         limits = kept.product_rule_limits(settings, kept.features)
         strengths_on = partial(Strengths.measure, kept.features, limits=limits)
         self._learner = learner = RuleLearner(

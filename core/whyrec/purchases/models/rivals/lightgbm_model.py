@@ -10,7 +10,7 @@ from pydantic import Field
 from whyrec.errors import SettingError
 from whyrec.model import Arrays, Step
 from whyrec.purchases.features.examples import Examples
-from whyrec.purchases.features.inputs import Inputs
+from whyrec.purchases.features.inputs import Features, Inputs
 from whyrec.purchases.models.base import InputSettings, PurchaseModel
 
 _CHECKPOINTS = 5
@@ -43,7 +43,9 @@ def _pair_table(
 class TreeModel(PurchaseModel):
     """The base class of the LightGBM models."""
 
-    always_pairs = True
+    @classmethod
+    def reads_pairs(cls, features: Features) -> bool:
+        return True
 
     @classmethod
     def options(cls, settings: Any) -> tuple[dict[str, Any], int]:

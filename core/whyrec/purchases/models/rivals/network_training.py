@@ -55,10 +55,13 @@ def train(
 
     With facts the loss is over the sampled pairs. On the paper's input alone it is over the whole catalogue.
     """
-    features, pairs, rng = examples.features, examples.pairs, np.random.default_rng(seed)
+    features, rng = examples.features, np.random.default_rng(seed)
     row_count, item_count = examples.bought.shape
     bits, towers = {}, {}
     if features.has_facts:
+        pairs = examples.pairs
+        bounds = np.searchsorted(pairs.rows, np.arange(row_count + 1))
+        positives = float(pairs.weights[pairs.labels].sum())
         bits["facts"] = features.fact_encoding.bits(pairs.facts)
         towers["facts"] = Tower(bits["facts"], (*hidden, 1), rng)
         rate = np.clip(np.average(pairs.labels, weights=pairs.weights), 1e-6, 1 - 1e-6)
@@ -76,7 +79,6 @@ def train(
         return torch.from_numpy(array).to(device)
 
     tables = {name: on_device(table) for name, table in bits.items()}
-    bounds = np.searchsorted(pairs.rows, np.arange(row_count + 1))
 
     def class_loss(rows: np.ndarray) -> Tensor:
         scores = towers["paper"](tables["paper"][on_device(rows)])
@@ -97,7 +99,6 @@ def train(
         return (losses * on_device(pairs.weights[chosen])).sum() * len(usable) / (positives * len(rows))
 
     usable = np.unique(pairs.rows) if features.has_facts else np.arange(row_count)
-    positives = float(pairs.weights[pairs.labels].sum())
     steps = -(-len(usable) // settings.batch)
     # Beside the facts, the paper's input adds little and overfits fast, so it has its own, stronger penalty.
     ridge = settings.full_ridge if features.has_facts else settings.ridge

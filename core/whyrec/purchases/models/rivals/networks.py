@@ -12,7 +12,7 @@ from pydantic import Field
 
 from whyrec.model import Step
 from whyrec.purchases.features.examples import Examples
-from whyrec.purchases.features.inputs import Inputs
+from whyrec.purchases.features.inputs import Features, Inputs
 from whyrec.purchases.models.base import InputSettings, PurchaseModel
 
 
@@ -33,6 +33,10 @@ class NetworkModel(PurchaseModel):
     uses_torch = True
     hidden: ClassVar[tuple[int, ...]] = ()
     hinge: ClassVar[bool] = False
+
+    @classmethod
+    def reads_pairs(cls, features: Features) -> bool:
+        return features.has_facts
 
     @classmethod
     def fit(cls, examples: Examples, settings: Any, seed: int, device: str) -> Iterator[Step]:

@@ -28,7 +28,7 @@ class BasketExamples:
         self._bounds, self._products = np.r_[firsts, len(rows)], number_of[data.item_of[rows]]
         sizes = np.diff(self._bounds)
         self._odds = (sizes > 1) * np.sqrt(sizes) * 0.5 ** ((day - data.day_of[rows[firsts]]) / HALF_LIFE)
-        self._literals = *as_lists(literals), literals.shape[1]
+        self._literals = *as_lists(literals), literals.shape[1], int(np.diff(literals.indptr).max())
 
     def __bool__(self) -> bool:
         """Return whether any basket holds two products."""
@@ -42,7 +42,7 @@ class BasketExamples:
     @staticmethod
     def warm_up() -> None:
         bounds, products, rng = np.array([0, 2]), np.zeros(2, np.int32), np.random.default_rng(0)
-        _split_baskets(bounds, products, bounds[:0], bounds, bounds, 1, rng)
+        _split_baskets(bounds, products, bounds[:0], bounds, bounds, 1, 1, rng)
 
 
 @njit(nogil=True, cache=True)
@@ -53,16 +53,17 @@ def _split_baskets(
     literal_bounds: np.ndarray,
     literals: np.ndarray,
     literal_count: int,
+    most_literals: int,
     rng: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Return the arrays of a `Batch`, with an example for each of `baskets`. It shuffles their `products`.
 
     A third of a basket are targets. Each is followed by a negative from another of these baskets, so that
-    selling well is of no help in telling the two apart.
+    selling well is of no help in telling the two apart. No product has more than `most_literals`.
     """
     count = len(baskets)
     row_bounds, target_bounds = np.zeros(count + 1, np.int64), np.zeros(count + 1, np.int64)
-    features = np.empty(count * _MOST_SHOWN * np.diff(literal_bounds).max(), np.int32)
+    features = np.empty(count * _MOST_SHOWN * most_literals, np.int32)
     outputs, last_row = np.empty(2 * count * _MOST_TARGETS, np.int32), np.full(literal_count, -1)
     shown = taught = 0
     for row, basket in enumerate(baskets):

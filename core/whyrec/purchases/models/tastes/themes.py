@@ -1,12 +1,15 @@
 """Keeping each taste to one theme, and labelling it, by the words and attributes that its products share."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, count, groupby
 
 import numpy as np
 from scipy import sparse
 
+from whyrec.data.purchase_data import PurchaseData
 from whyrec.purchases.features.item_similarity import WORD, Term, item_terms
 from whyrec.purchases.features.product_links import ProductLinks
 
@@ -24,21 +27,20 @@ _FREQUENT, _AT_EDGE = 0.01, 0.04
 
 
 class Themes:
-    """The terms that can be a theme among the items that `links` knows."""
+    """The terms that can be a theme among the items that `links` knows, as they sold up to its day."""
 
     def __init__(self, links: ProductLinks) -> None:
         self._links, self._vectors = links, links.vectors(links.best_known)
         has, self._terms = item_terms(links.data)
         self._has = has = has[: self._vectors.shape[0]]
-        self._names = names = links.data.items["name"]
+        self._names = links.data.items["name"]
         frequency = has.sum(axis=0)
-        words = names.iloc[: has.shape[0]][names != names.index].str.casefold().str.findall(r"[^\W\d_]{2,}")
-        at_edge = words.str[0].value_counts().add(words.str[-1].value_counts(), fill_value=0).to_dict()
+        at_edge = Counter(_edge_words(links.data)[: has.shape[0]].ravel())
         is_content = [
             term.kind == "attribute"
             or (
                 term.value.isalpha()
-                and (times < _FREQUENT * has.shape[0] or at_edge.get(term.value, 0) > _AT_EDGE * times)
+                and (times < _FREQUENT * has.shape[0] or at_edge[term.value] > _AT_EDGE * times)
             )
             for term, times in zip(self._terms, frequency)
         ]
@@ -116,6 +118,14 @@ class Themes:
         """Return [columns, known items], with which to average over the products of each column."""
         known = matches[: self._has.shape[0]]
         return sparse.csr_array(known.T / known.sum(axis=0).clip(1)[:, None])
+
+
+@lru_cache(maxsize=2)
+def _edge_words(data: PurchaseData) -> np.ndarray:
+    """Return the first and the last word of each item's name, [items, 2], or "" where it has none."""
+    names = data.items["name"]
+    words = names.mask(names == names.index).fillna("").str.casefold().str.findall(r"[^\W\d_]{2,}")
+    return np.array([(found[0], found[-1]) if found else ("", "") for found in words], object)
 
 
 def _choices(names: list[str], shared: dict[Term, float]) -> Iterator[str]:
