@@ -9,39 +9,56 @@ ROOT = Path(__file__).resolve().parents[1]
 if str(ROOT) not in sys.path:
     sys.path.insert(0, str(ROOT))
 
-PAGES = (
-    ("home", "Home", "home"),
-    ("photos", "Photos", "photo_library"),
-    ("recommendations", "Recommendations", "shopping_bag"),
-    ("clauses", "Clauses", "rule"),
-    ("what_if", "What if", "tune"),
-    ("shap", "SHAP", "scatter_plot"),
-    ("lists", "Lists", "outgoing_mail"),
-    ("efficiency", "Efficiency", "eco"),
-    ("data", "Data and models", "database"),
-)
+# The top bar's groups, each with its pages' scripts, titles and icons. Streamlit lists the pages of no group
+# first, and style.css moves Efficiency after Products.
+PAGES = {
+    "": (
+        ("home", "Home", "home"),
+        ("photos", "Photos", "photo_library"),
+        ("efficiency", "Efficiency", "eco"),
+    ),
+    "Products": (
+        ("recommendations", "Recommendations", "shopping_bag"),
+        ("clauses", "Clauses", "rule"),
+        ("shap", "SHAP", "scatter_plot"),
+        ("what_if", "What if", "tune"),
+    ),
+    "Your shop": (("data", "Data and models", "database"), ("lists", "Lists", "outgoing_mail")),
+}
 
 
 def draw() -> None:
     """Draw the top bar and the chosen page."""
     from app.common import first_launch, page_runner
-    from whyrec.render.markup import STYLE
+    from whyrec.render.markup import STYLES
 
     # Set first, or the browser would fetch the page's own icon from a font server.
     st.set_page_config(page_icon=str(ROOT / "assets" / "icon.svg"), layout="wide")
     page = st.navigation(
-        [
-            st.Page(
-                ROOT / "pages" / f"{name}.py", title=title, icon=f":material/{icon}:", default=name == "home"
-            )
-            for name, title, icon in PAGES
-        ],
+        {
+            group: [
+                st.Page(
+                    ROOT / "pages" / f"{name}.py",
+                    title=title,
+                    icon=f":material/{icon}:",
+                    default=name == "home",
+                )
+                for name, title, icon in pages
+            ]
+            for group, pages in PAGES.items()
+        },
         position="top",
     )
     st.set_page_config(f"{page.title} · whyrec")
     st.logo(str(ROOT / "assets" / "logo.svg"), size="large")
-    st.html(STYLE)
-    st.html(ROOT / "app" / "style.css")
+    for sheet in (*STYLES, ROOT / "app" / "style.css"):
+        st.html(sheet)
+    script = (ROOT / "app" / "double_click.js").read_text("utf-8")
+    # The key tells style.css which group of the top bar to mark.
+    group = next(
+        place for place, pages in enumerate(PAGES.values()) if any(page.title in one for one in pages)
+    )
+    st.container(key=f"in-group-{group}").html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 
     page_runner.run(first_launch.start_training)
     st.session_state["page"] = page.url_path

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 import whyrec
-from whyrec.experiments import default_models
+from whyrec.experiments import FULL_INPUT_GROUP, default_models
 from whyrec.intervals import bootstrap_mean
 from whyrec.training.weekly import FOR_SENDING
 
@@ -66,9 +66,9 @@ def in_own_process(work, *args):
 
 def train_defaults():
     """Train what a first launch would, so that no worker competes for the cores later."""
-    for kind, dataset in default_models.DATASET.items():
-        for model in default_models.SIDE_BY_SIDE_MODELS[kind]:
-            whyrec.train(dataset, model)
+    for dataset in default_models.DATASET.values():
+        for config in default_models.opening_configs(whyrec.dataset_info(dataset), FULL_INPUT_GROUP):
+            whyrec.train(dataset, config.model, **config.changed)
     whyrec.train(default_models.DATASET["purchases"], default_models.MAILING_MODEL, **FOR_SENDING)
 
 

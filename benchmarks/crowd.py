@@ -1,9 +1,6 @@
 """Twenty browser sessions clicking at once for five minutes, during a race.
 
 All of them edit the same customer, and each checks that the page counts its own edits and no one else's.
-
-SHAP is the heaviest page for a browser. With a twentieth of a core, a tab can take two minutes over it and
-lose its connection, which it then makes again.
 """
 
 import asyncio
@@ -14,7 +11,7 @@ import time
 from playwright.async_api import Error, async_playwright
 
 from benchmarks.racing import dashboard_with_race
-from tests.support.browser import FLAGS, find_chromium
+from tests.support.browser import FLAGS, GROUPS, find_chromium
 from whyrec import jobs
 
 SESSIONS, MINUTES = 20, int(sys.argv[1]) if len(sys.argv) > 1 else 5
@@ -23,10 +20,10 @@ PAGES = {
     "Photos": ".wr-row img",
     "Recommendations": ".st-key-download-recommendations",
     "Clauses": ".js-plotly-plot",
-    "SHAP": ".st-key-beeswarm-0",
+    "SHAP": ".wr-swarm",
     "Lists": ".wr-mail",
-    "Efficiency": "[data-chart=by-time]",
-    "Home": ".st-key-home-cost",
+    "Efficiency": ".wr-race",
+    "Home": ".wr-compact",
 }
 ERRORS = "[data-testid=stException], [data-testid=stAlertContentError]"
 # Twenty of Playwright's own searches, which repeat at every frame, would take both cores.
@@ -54,7 +51,9 @@ async def click(page, selector, words):
 
 
 async def go(page, title, *mark):
-    await click(page, "header a", title)
+    if title in GROUPS:
+        await click(page, "header button", GROUPS[title])
+    await click(page, "header a, [data-testid=stTopNavPopover] a", title)
     await find(page, "title", title)
     await find(page, *mark)
 

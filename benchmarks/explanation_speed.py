@@ -11,7 +11,7 @@ import whyrec
 from benchmarks.common import empty_store, stopwatch
 from whyrec.purchases.explain.attribution import background_histories
 from whyrec.purchases.explain.clauses.item_clauses import ItemClauses
-from whyrec.render.charts.shapley import beeswarm
+from whyrec.render.pictures.shapley import beeswarm
 
 
 def scorer(model, place, players):
@@ -70,8 +70,8 @@ def measure(run):
     for _ in range(2):
         with stopwatch() as swarm:
             result = run.recommender.attribution(customers, item, None)
-            beeswarm(result, customers, result.ranking[:12], "").to_json()
-    print(f"{run.model}: a beeswarm of 1,000 customers, from ids to the figure's JSON, {swarm.seconds:.2f} s")
+            beeswarm(result, customers, "")
+    print(f"{run.model}: a beeswarm of 1,000 customers, from ids to its HTML, {swarm.seconds:.2f} s")
     against_kernel_explainer(run, item, customers)
 
     times, answers = [], []

@@ -6,14 +6,16 @@ from pathlib import Path
 
 from tests.support.browser import chromium, dashboard, visit
 
+# What each page shows once the models of its first screen have all been trained, here and at earlier commits.
 FILLED = {
-    "Photos": ".wr-row img",
+    "Photos": ".wr-row img, .st-key-ranking figure",
     "Recommendations": "text=What they had bought",
+    "SHAP": ".wr-swarm, .st-key-beeswarm-0 .point",
     "What if": ".wr-slopes",
-    "Clauses": ".js-plotly-plot",
-    "SHAP": ".st-key-beeswarm-0 .point",
-    "Efficiency": "text=has the highest test",
-    "Home": ".wr-scores >> text=Neural network",
+    "Clauses": ".js-plotly-plot, .wr-sum",
+    "Efficiency": "[data-replay], :text('has the highest test')",
+    "Lists": ".wr-mail",
+    "Home": ".wr-standings :text('Card'), .wr-scores :text('Neural network')",
 }
 
 
@@ -21,7 +23,7 @@ def fill_pages(page, address):
     """Visit each page in turn, and yield its title once it is filled."""
     page.set_default_timeout(300_000)
     page.goto(address)
-    page.wait_for_selector("text=Watch them train")
+    page.wait_for_selector("text=Read the reasons")
     yield "Home's questions"
     for title, mark in FILLED.items():
         visit(page, title)
@@ -40,13 +42,6 @@ if __name__ == "__main__":
             with dashboard(store, NUMBA_CACHE_DIR=kernels) as address:
                 for title in fill_pages(page, address):
                     print(f"{launch} launch: {title} at {time.perf_counter() - start:.1f} s", flush=True)
-                if launch == "first":
-                    page.goto(f"{address}/efficiency?dataset=restaurants")
-                    page.wait_for_selector(FILLED["Efficiency"])
-                    print(f"first launch: every page's models trained at {time.perf_counter() - start:.1f} s")
-                    page.goto(address)
-                    page.wait_for_selector("text=Readable rules cost", timeout=900_000)
-                    print(f"first launch: the race's own models too at {time.perf_counter() - start:.1f} s")
             page.close()
             newest = max(run.stat().st_mtime for run in Path(store, "runs").iterdir())
             print(f"{launch} launch: it trained {'models' if newest > began else 'nothing'}")

@@ -9,6 +9,7 @@ import numpy as np
 
 import whyrec
 from benchmarks.common import empty_store, in_own_process, train_defaults
+from benchmarks.first_launch import FILLED
 from benchmarks.generated import import_city
 from benchmarks.photo_speed import with_generated_words
 from tests.support.browser import chromium, dashboard
@@ -32,7 +33,9 @@ TIMER = """selector => { window.redraw = new Promise(done => {
 
 
 def train_london():
-    whyrec.train(with_generated_words(import_city("london")), "taste")
+    london = with_generated_words(import_city("london"))
+    whyrec.train(london, "taste")
+    whyrec.train(london, "brie", inputs="full")
 
 
 def timed_click(page, target, result):
@@ -54,7 +57,7 @@ def timed_click(page, target, result):
 def picks(page, address, dataset, word, ids):
     """Choose one id after another on Photos, without end, and yield the time of each redraw."""
     page.goto(f"{address}/photos?dataset={dataset}")
-    page.wait_for_selector(".wr-row img")
+    page.wait_for_selector(FILLED["Photos"])
     box = page.get_by_role("combobox", name=word.capitalize(), exact=True)
     for name in cycle(ids[:CHANGES]):
         page.wait_for_selector(IDLE)

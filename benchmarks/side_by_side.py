@@ -16,8 +16,8 @@ import numpy as np
 
 from benchmarks import redraw
 from benchmarks.common import empty_store
-from benchmarks.first_launch import fill_pages
-from tests.support.browser import ROOT, chromium, dashboard, serving
+from benchmarks.first_launch import FILLED, fill_pages
+from tests.support.browser import ROOT, chromium, dashboard, serving, visit
 
 
 def serve(root, store, **environment):
@@ -57,6 +57,67 @@ def redraws(browser, *addresses):
     take_turns("A what-if edit", *(redraw.edits(*side) for side in sides))
 
 
+def from_home(browser, address):
+    """Open Home in a window with an empty cache, and return the page with its DevTools session."""
+    page = browser.browser.new_page(viewport={"width": 1280, "height": 720})
+    page.goto(address)
+    page.wait_for_selector(FILLED["Home"])
+    page.wait_for_timeout(2000)
+    return page, page.context.new_cdp_session(page)
+
+
+def open_fully(page, title):
+    """Open a page by the top bar, and leave it time to finish drawing."""
+    visit(page, title)
+    page.wait_for_selector(FILLED[title])
+    page.wait_for_selector(redraw.IDLE)
+    page.wait_for_timeout(4000)
+
+
+def shap_milliseconds(browser, address):
+    """Return how long the browser's main thread is busy with SHAP's first draw."""
+    page, tools = from_home(browser, address)
+    tools.send("Performance.enable")
+
+    def busy():
+        metrics = tools.send("Performance.getMetrics")["metrics"]
+        return next(1000 * one["value"] for one in metrics if one["name"] == "TaskDuration")
+
+    before = busy()
+    open_fully(page, "SHAP")
+    spent = busy() - before
+    page.close()
+    return spent
+
+
+def race_kilobytes(browser, address):
+    """Return what the server sends for a first visit to the race, and for a second: files and messages."""
+    (page, tools), sizes, visits = from_home(browser, address), [], []
+    tools.send("Network.enable")
+    tools.on("Network.loadingFinished", lambda event: sizes.append(event["encodedDataLength"]))
+    # A binary message is reported in base64.
+    tools.on(
+        "Network.webSocketFrameReceived",
+        lambda event: sizes.append(0.75 * len(event["response"]["payloadData"])),
+    )
+    for _ in range(2):
+        sizes.clear()
+        open_fully(page, "Efficiency")
+        visits.append(sum(sizes) / 1000)
+        open_fully(page, "Photos")
+    page.close()
+    return visits
+
+
+def first_draws(browser, *addresses):
+    """Compare SHAP's first draw, as a median of five, and the size of the race, on two servers."""
+    times = [[shap_milliseconds(browser, address) for address in addresses] for _ in range(5)]
+    compare("SHAP's first draw, in the main thread", *np.median(times, axis=0), "ms")
+    sizes = (race_kilobytes(browser, address) for address in addresses)
+    for which, *sent in zip(("first", "second"), *sizes):
+        compare(f"Sent for a {which} visit to the race", *sent, "kB")
+
+
 def bare_page():
     """Serve bare_page.py with the dashboard's own Streamlit settings."""
     script = ["-m", "streamlit", "run", "benchmarks/bare_page.py"]
@@ -91,3 +152,4 @@ if __name__ == "__main__":
             bare_page() as bare,
         ):
             redraws(browser, then, now, bare)
+            first_draws(browser, then, now)

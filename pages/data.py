@@ -1,26 +1,24 @@
-"""The Data and models page: importing data, and training, auditing and reporting on runs."""
+"""The Data and models page: importing data, training and naming runs, and the report."""
 
 from app.common import page_runner, text
-from app.common.selection import Selection
-from app.data import audit, import_lists, importing, models, report
+from app.common.header import Header
+from app.data import importing, models, report
 from whyrec import is_read_only
 
 VIEWS = {
     "import": ("Import", importing.show),
-    "lists": ("Import lists", import_lists.show),
     "models": ("Datasets and runs", models.show),
-    "audit": ("Audit", audit.show),
     "report": ("Report", report.show),
 }
 
 
-def show() -> None:
-    selection = Selection("data")
+def show(header: Header) -> None:
+    header.redirect({"lists": {"view": "import", "kind": "lists"}, "audit": {"view": "models"}})
     names = {key: name for key, (name, _) in VIEWS.items()}
     if is_read_only():
-        del names["import"], names["lists"]
+        del names["import"]
         text.note("This dashboard is read-only: nothing can be imported, trained or deleted.")
-    VIEWS[selection.views(names)][1](selection)
+    VIEWS[header.tabs(names)][1](header)
 
 
-page_runner.page("Data and models", show)
+page_runner.page("Data and models", show, "data")

@@ -3,48 +3,46 @@
 import streamlit as st
 
 from app.common import page_runner, text
-from app.home import cost_headline, live_examples
+from app.common.header import Header
+from app.home import live_examples
 from whyrec import is_read_only
-from whyrec.experiments import default_models
+
+# Each question, with its example, what that is drawn from, and the page that goes on with it.
+QUESTIONS = (
+    (
+        "Which photo speaks to this diner?",
+        live_examples.photo,
+        "Real photos, simulated diners",
+        "photos",
+        "Explore the photos",
+    ),
+    (
+        "Why this product?",
+        live_examples.product,
+        "Real sales of a UK gift shop",
+        "recommendations",
+        "Read the reasons",
+    ),
+    (
+        "What did each model cost?",
+        live_examples.race,
+        "The same shop, on the world’s average grid",
+        "efficiency",
+        "Watch the race",
+    ),
+)
 
 
-def show() -> None:
+def show(header: Header) -> None:
     text.lead("Three questions, each answered live by a model that was trained and metered on this machine.")
-
-    photos, purchases = default_models.DATASET["photos"], default_models.DATASET["purchases"]
-    questions = (
-        (
-            "Which photo speaks to this diner?",
-            live_examples.photo,
-            f"{photos}: real photos, simulated diners",
-            "photos",
-            "Explore the photos",
-        ),
-        (
-            "Why this product?",
-            live_examples.product,
-            f"{purchases}: real sales of a UK shop",
-            "recommendations",
-            "Read the reasons",
-        ),
-        (
-            "What did each model cost?",
-            cost_headline.show,
-            f"{purchases}, at the world’s average grid",
-            "efficiency",
-            "Watch them train",
-        ),
-    )
-
-    with st.grid(3, min_column_width=320, border=True) as grid:
-        cells = [grid.cell() for _ in questions]
+    with st.grid(3, min_column_width=320, border=True, key="questions") as grid:
+        cells = [grid.cell() for _ in QUESTIONS]
     # Every card gets its frame first, so that a slow example holds up none of the others' headings.
     examples = []
-    for cell, (question, example, source, page, invitation) in zip(cells, questions):
+    for cell, (question, example, source, page, invitation) in zip(cells, QUESTIONS):
         with cell:
-            st.subheader(question, anchor=False)
+            st.html(text.fill('<h2 class="wr-heading">{}</h2><p class="wr-note">{}</p>', question, source))
             examples.append((st.container(height="stretch"), example))
-            text.note("Dataset {}.", source)
             st.page_link(f"../pages/{page}.py", label=f"**{invitation}**", icon=":material/arrow_forward:")
     for place, example in examples:
         with place:
@@ -66,4 +64,4 @@ def show() -> None:
         )
 
 
-page_runner.page("Why this recommendation, and at what cost?", show)
+page_runner.page("Why this recommendation, and at what cost?", show, "home")

@@ -1,10 +1,8 @@
-"""The Lists page: shoppers' emails under a policy, an item's prospects, next week's sales, and the lift."""
+"""The Lists page: shoppers' emails under a policy, an item's prospects, and what the weeks after show."""
 
-import streamlit as st
-
-from app.common import page_runner, text
+from app.common import page_runner
+from app.common.header import Header
 from app.common.purchase_pickers import open_context
-from app.common.selection import Selection
 from app.lists import emails, lift, model, prospects, week
 
 VIEWS = {
@@ -14,17 +12,15 @@ VIEWS = {
 }
 
 
-def show() -> None:
-    selection = Selection("purchases")
-    view = selection.views({key: name for key, (name, _) in VIEWS.items()} | {"lift": "Did it pay?"})
-    controls = st.grid(4, min_column_width=150)
-    context = open_context(controls, selection)
-    if view == "lift":
+def show(header: Header) -> None:
+    header.redirect({"lift": {"view": "week"}})
+    view, context = header.tabs({key: name for key, (name, _) in VIEWS.items()}), open_context(header)
+    if run := model.pick_run(context, header.controls):
+        VIEWS[view][1](context, header.controls, run)
+    if view == "week":
         lift.show(context)
-    elif run := model.pick_run(context, controls):
-        VIEWS[view][1](context, controls, run)
+    if run:
         model.show_run_note(run)
-    text.about(context.info)
 
 
-page_runner.page("Lists to send", show)
+page_runner.page("Lists to send", show, "purchases")

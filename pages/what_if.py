@@ -5,35 +5,33 @@ from dataclasses import replace
 import streamlit as st
 
 from app.common import page_runner, text
+from app.common.header import Header
 from app.common.purchase_pickers import open_context
-from app.common.selection import Selection
 from app.what_if import (
     customer_tool,
     outcome,
     rules_tool,
-    search_tools,
     suggested_edits,
-    sweep_tool,
     timeline,
+    why_not_tool,
 )
 from app.what_if.state import EditSession, linked_scenario
 from whyrec import jobs
 
 TOOLS = {
     "customer": ("Customer", customer_tool.show),
-    "reach": ("Why not?", search_tools.show_why_not),
-    "sweep": ("Sweep", sweep_tool.show),
-    "ties": ("Ties", search_tools.show_ties),
+    "reach": ("Why not?", why_not_tool.show),
     "rules": ("Rules", rules_tool.show),
 }
 
 
-def show() -> None:
-    selection = Selection("purchases", following=("add", "swap", "purchase", "clause"))
+def show(header: Header) -> None:
+    selection, controls = header.selection, header.controls
+    if selection.peek("tool") in ("sweep", "ties"):
+        selection.imply("sweep", "yes" if selection.peek("tool") == "sweep" else "no")
+        selection.imply("tool", "reach")
     scenario = linked_scenario(selection)
-    text.keep_room_for_answer()
-    controls = st.grid(6, min_column_width=150)
-    context = open_context(controls, selection)
+    context = open_context(header)
     # A scenario keeps the data that it was made on, even if its dataset has since been imported again.
     if scenario:
         context = replace(context, info=jobs.shared_run(scenario.run).config.dataset)
@@ -51,7 +49,6 @@ def show() -> None:
         timeline.show(session, item, before["item"])
         results, tools = st.columns([8, 4], gap="medium")
         with results:
-            above = st.container()
             outcome.show(session, item, before, after)
         with tools:
             names = {
@@ -63,8 +60,7 @@ def show() -> None:
             with st.container():
                 if refused := st.session_state.pop("refused", None):
                     st.warning(text.markdown(refused), icon=":material/block:")
-            TOOLS[tool][1](session, item, above if tool == "sweep" else results)
-    text.about(context.info)
+            TOOLS[tool][1](session, item, results)
 
 
-page_runner.page("What would change it?", show)
+page_runner.page("What would change it?", show, "purchases", following=("add", "swap", "purchase", "clause"))

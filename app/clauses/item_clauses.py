@@ -1,6 +1,7 @@
 """An item's clauses: the inclusion heatmap, and one clause read in full."""
 
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -18,7 +19,7 @@ ORDERS = {"weight": "Weight", "coverage": "Coverage", "lift": "Lift"}
 FIRST = 30
 
 
-def show(context: Context, run: PurchaseRun, model: str, customer: str, item: str) -> None:
+def show(context: Context, controls: Any, run: PurchaseRun, model: str, customer: str, item: str) -> None:
     """Show an item's clauses as a heatmap, with those that fire for one customer lit."""
     as_of, name = context.as_of(run), context.names[item]
     item_clauses, evidence = run.item_clauses(item), run.evidence(item)
@@ -41,7 +42,8 @@ def show(context: Context, run: PurchaseRun, model: str, customer: str, item: st
     # Another item's or model's clause of the same name is another rule.
     if visit().changed & {"dataset", "model", "item"}:
         context.selection.imply("clause")
-    rows, level, focus = _show_filters(context, run, item, table)
+    with controls, st.popover("Filter and zoom", icon=":material/filter_alt:", width="stretch"):
+        rows, level, focus = _show_filters(context, run, item, table)
     if rows.empty:
         st.info("No clause passes these filters.", icon=":material/filter_alt_off:")
         return
@@ -85,23 +87,19 @@ def _show_filters(
 ) -> tuple[pd.DataFrame, str, str]:
     """Show the heatmap's controls, and return the clauses that pass, the zoom, and the group in focus."""
     selection, item_clauses, evidence = context.selection, run.item_clauses(item), run.evidence(item)
-    bar = st.container(horizontal=True, vertical_alignment="bottom")
-    with bar:
-        shares = table["weight"].where(table["fires"], 0).groupby(table["bank"]).sum()
-        banks = {
-            bank: f"{words}: {text.signed(shares[bank])}" for bank, words in BANKS.items() if bank in shares
-        }
-        both = {"both": "Both"} if len(banks) > 1 else {}
-        bank = selection.switch("Bank, with its part of the score", "bank", both | banks)
-        # The clauses that carry the points come first, unless a link asks for another.
-        linked = table.loc[table["clause"] == selection.peek("clause"), "fires"]
-        which = selection.switch(
-            "Clauses",
-            "clauses",
-            {"firing": "Firing", "first": f"First {FIRST}", "all": "All"},
-            "firing" if table["fires"].any() and linked.all() else "all",
-        )
-        level = selection.switch("Zoom", "zoom", LEVELS, "attributes")
+    shares = table["weight"].where(table["fires"], 0).groupby(table["bank"]).sum()
+    banks = {bank: f"{words}: {text.signed(shares[bank])}" for bank, words in BANKS.items() if bank in shares}
+    both = {"both": "Both"} if len(banks) > 1 else {}
+    bank = selection.switch("Bank, with its part of the score", "bank", both | banks)
+    # The clauses that carry the points come first, unless a link asks for another.
+    linked = table.loc[table["clause"] == selection.peek("clause"), "fires"]
+    which = selection.switch(
+        "Clauses",
+        "clauses",
+        {"firing": "Firing", "first": f"First {FIRST}", "all": "All"},
+        "firing" if table["fires"].any() and linked.all() else "all",
+    )
+    level = selection.switch("Zoom", "zoom", LEVELS, "attributes")
     used = sorted(
         {
             c.attribute
@@ -111,19 +109,18 @@ def _show_filters(
         }
     )
     attributes = [item_clauses.attributes[index] for index in used]
-    with bar:
-        sections = {attribute.section: attribute.section for attribute in attributes}
-        # A thousand literals do not fit on a page, so that zoom looks at one group at a time.
-        groups = sections if level == "literals" and sections else {"all": "All groups"} | sections
-        focus = selection.choose("Columns", "group", groups, next(iter(groups)), width=135)
-        names = [
-            *(attribute.family for attribute in attributes),
-            *(attribute.name for attribute in attributes),
-        ]
-        attribute = selection.choose(
-            "Clauses that use", "uses", {"any": "Any attribute"} | dict(zip(names, names)), "any", width=145
-        )
-        order = selection.choose("Sort by", "sort", ORDERS, "weight", width=105)
+    sections = {attribute.section: attribute.section for attribute in attributes}
+    # A thousand literals do not fit on a page, so that zoom looks at one group at a time.
+    groups = sections if level == "literals" and sections else {"all": "All groups"} | sections
+    focus = selection.choose("Columns", "group", groups, next(iter(groups)))
+    names = [
+        *(attribute.family for attribute in attributes),
+        *(attribute.name for attribute in attributes),
+    ]
+    attribute = selection.choose(
+        "Clauses that use", "uses", {"any": "Any attribute"} | dict(zip(names, names)), "any"
+    )
+    order = selection.choose("Sort by", "sort", ORDERS, "weight")
     rows = evidence.search("" if attribute == "any" else attribute, order).assign(fires=table["fires"])
     rows = rows[(rows["bank"] == bank) | (bank == "both")]
     if which == "first":

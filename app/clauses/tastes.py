@@ -1,6 +1,7 @@
 """The machine's tastes: the largest, their inclusion heatmap, one taste in full, and what they add."""
 
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -11,10 +12,10 @@ from app.common.purchase_pickers import Context, when
 from whyrec import PurchaseRun
 from whyrec.render.charts.tastes import heatmap
 
-LARGEST, ROWS, SEVERAL = 10, 18, 4
+LARGEST, ROWS, SEVERAL = 10, 15, 4
 
 
-def show(context: Context, run: PurchaseRun, model: str, customer: str) -> None:
+def show(context: Context, controls: Any, run: PurchaseRun, model: str, customer: str) -> None:
     """Show a run's tastes, with one customer's lit."""
     if not run.has_tastes:
         text.lead(
@@ -38,30 +39,26 @@ def show(context: Context, run: PurchaseRun, model: str, customer: str) -> None:
     chosen = selection.get("taste", table["taste"].tolist(), opening)
     _show_largest(context, table[:LARGEST], chosen)
 
+    with controls:
+        whose = selection.choose(
+            "Clauses shown", "whose", {"shop": "The shop’s", "customer": "This customer’s"}, "shop"
+        )
+    with controls.cell(column_span=2), st.container(key="snapshots"):
+        examples = _choose_snapshot(context, run)
     picture, panel = st.columns([7, 3], gap="medium")
     with picture:
-        place, controls = st.container(), st.columns([2, 3], gap="medium")
-        with controls[0]:
-            whose = selection.switch(
-                "Clauses shown", "whose", {"shop": "The shop’s", "customer": "This customer’s"}
-            )
-        with controls[1]:
-            examples = _choose_snapshot(context, run)
         # The very largest are often one word each, so clauses of several literals fill the other rows.
         sizes = run.taste_literals.query("examples.isna()")["taste"].value_counts()
         ranked = (theirs if whose == "customer" else table)["taste"]
         shown = [chosen, *ranked[:LARGEST], *ranked[ranked.map(sizes) >= SEVERAL], *ranked]
         rows = table[table["taste"].isin(list(dict.fromkeys(shown))[:ROWS])]
-        with place:
-            chart = heatmap(rows, run.taste_literals, examples, chosen)
-            plots.show(
-                chart,
-                "tastes",
-                "Clauses against the literals that they include",
-                partial(selection.set, "taste"),
-            )
+        chart = heatmap(rows, run.taste_literals, examples, chosen)
+        alt = "Clauses against the literals that they include"
+        plots.show(chart, "tastes", alt, partial(selection.set, "taste"))
         text.note(
-            "Each row is one clause, and each column a literal: a product, or any product with a word or an "
+            "Above are the largest tastes, with their share of customers. Each row is one clause, and"
+            " "
+            " each column a literal: a product, or any product with a word or an "
             "attribute. This customer’s clauses are ticked and shaded. Click a cell to read its clause.{}",
             text.only_if(examples, " A number at the right counts other literals that the clause held then."),
         )
@@ -85,6 +82,7 @@ def _show_largest(context: Context, largest: pd.DataFrame, chosen: str) -> None:
         default=chosen if chosen in labels else None,
         format_func=labels.__getitem__,
         key=key,
+        label_visibility="collapsed",
         on_change=lambda: context.selection.set("taste", st.session_state[key] or chosen),
     )
 

@@ -8,6 +8,7 @@ import streamlit as st
 
 from app.common import plots, tables, text
 from whyrec import jobs
+from whyrec.experiments import ComparisonGroup
 from whyrec.render.charts import scores
 
 
@@ -31,23 +32,20 @@ def ranked(reports: Mapping[Any, pd.DataFrame], metric: str) -> pd.DataFrame:
     return pd.DataFrame(rows).sort_values("value", ascending=False, kind="stable", ignore_index=True)
 
 
-def verdict(table: pd.DataFrame, metric: str, plainly: str = "") -> None:
-    """Show a sentence that names the best model and any that are too close to call, after `plainly`."""
+def verdict(table: pd.DataFrame, metric: str, opening: str = "") -> None:
+    """Show a sentence that names the best model and any that are too close to call, after `opening`."""
     best = table.iloc[0]
     close = table["label"][1:][table["high"][1:] >= best["low"]].tolist()
     others = "; ".join(close) if len(close) <= 2 else f"{len(close)} others"
     doubt = f" Its interval overlaps with {others}, so the order is not certain." if close else ""
     template = "{}<b>{}</b> has the highest {}, <b>{}</b>.{}"
-    text.lead(template, plainly, best["label"], metric, f"{best['value']:.3f}", doubt, terms=metric)
+    text.lead(template, opening, best["label"], metric, f"{best['value']:.3f}", doubt, terms=metric)
 
 
-def chart(table: pd.DataFrame, metric: str, chance: float | None = None) -> None:
-    """Show each model's score with its interval."""
-    plots.show(
-        scores.intervals(table, f"{metric} on the test data", metric, chance),
-        "intervals",
-        f"Each model's {metric} with its interval",
-    )
+def chart(table: pd.DataFrame, group: ComparisonGroup, metric: str) -> None:
+    """Show the score of each model in a contest, with its interval."""
+    figure = scores.intervals(table, f"{group.title}: {metric} on the test data", metric)
+    plots.show(figure, f"intervals-{group.key}", f"Each model's {metric} with its interval")
 
 
 def interval(row: pd.Series) -> str:

@@ -1,8 +1,8 @@
 """Running a page: quickly, and so that no traceback reaches it."""
 
 import logging
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Collection
+from functools import cache, partial
 from pathlib import Path
 
 import streamlit as st
@@ -10,9 +10,10 @@ from streamlit import runtime
 from threadpoolctl import threadpool_limits
 
 from app.common import remedies, text
+from app.common.header import Header
 from app.common.url_state import visit
 from whyrec import WhyrecError
-from whyrec.render import photo_gallery
+from whyrec.render.photos import photo_gallery
 
 
 def _photo_url(file: Path, square: bool) -> str:
@@ -50,20 +51,24 @@ def run(draw: Callable[[], object]) -> None:
     st.error(text.markdown(message), icon=":material/error:")
 
 
-def page(title: str, draw: Callable[[], object]) -> None:
-    """Draw a page: its title, and then `draw` as a fragment."""
+def page(title: str, draw: Callable[[Header], object], scope: str, following: Collection[str] = ()) -> None:
+    """Draw a page: its `Header`, whatever `draw` adds, and its footer."""
     # Streamlit serves a file until the whole script runs again, and a change within the page runs only
     # its fragment.
     st.session_state["served"] = cache(_photo_url)
     visit().clear_screen()
-    st.title(title, anchor=False)
-    _draw_fragment(draw)
+    _draw_fragment(title, draw, scope, following)
 
 
 @st.fragment
-def _draw_fragment(draw: Callable[[], object]) -> None:
+def _draw_fragment(
+    title: str, draw: Callable[[Header], object], scope: str, following: Collection[str]
+) -> None:
     """Draw a page as a fragment, so that a change in it does not redraw the navigation, which is slow."""
     visit().begin(st.session_state["page"])
     text.begin_page()
-    run(draw)
+    header = Header(title, scope, following)
+    with st.container():
+        run(partial(draw, header))
+    header.show_footer()
     visit().end()

@@ -9,6 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from app.common import text, waiting
+from app.common.header import Header
 from app.common.selection import Selection
 from whyrec import DatasetInfo, PurchaseRun, jobs, list_models, open_dataset
 from whyrec.experiments import default_models, external_runs
@@ -46,8 +47,7 @@ class Context:
         models = list_models("purchases")
         options = waiting.choices(self.info, {name: models[name].label for name in only or models})
         for run in () if only else external_runs.list_stored(self.info, jobs.shared_run):
-            made = "" if run.config.dataset == self.info else f" of {run.imported['as_of']}"
-            options[run.id] = f"{run.label} (imported lists{made})" if run.imported else run.title
+            options[run.id] = run.title
         return options
 
     def own_model(self) -> str:
@@ -111,10 +111,9 @@ class Context:
         return run
 
 
-def open_context(controls: Any, selection: Selection) -> Context:
-    """Show the dataset picker among `controls`, and return the chosen dataset's context."""
-    with controls:
-        return Context(selection, selection.dataset("purchases", default_models.DATASET["purchases"]))
+def open_context(header: Header) -> Context:
+    """Show the dataset picker, and return the chosen dataset's context."""
+    return Context(header.selection, header.dataset("purchases", default_models.DATASET["purchases"]))
 
 
 def when(as_of: pd.Timestamp | None) -> str:

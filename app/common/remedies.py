@@ -52,6 +52,8 @@ def as_control(argument: str, value: Any) -> str:
         return "choose “Day first”" if value else "choose “Month first”"
     if argument == "charges" and value:
         return "name them under “Lines that are no products”"
+    if argument == "guests" and value:
+        return f"type {value} under “Id that guests share”"
     if argument == "window":
         return f"set “Days in a window” to {value}"
     return _CONTROLS[argument]

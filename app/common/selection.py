@@ -4,7 +4,7 @@ Streamlit's own URL binding drops a value that equals its default and stores lab
 link would not survive a change of default. It also needs every option listed, which 100,000 users rule out.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, Literal
 
 import pandas as pd
@@ -75,6 +75,13 @@ class Selection:
         self._carried |= {key: values, f"{key} belongs to": owners}
         return list(values)
 
+    def left_behind(self, key: str, belongs_to: Sequence[str]) -> tuple[tuple[str, ...], list[str]]:
+        """Return a list that `many` is about to drop, and which of its owners changed on another page."""
+        if key in self._visit.lists_read or not self._visit.is_bare:
+            return (), []
+        then = zip(belongs_to, self._carried.get(f"{key} belongs to", ()))
+        return self._carried.get(key, ()), [owner for owner, value in then if value != self.peek(owner)]
+
     def set(self, key: str, *values: str) -> None:
         """Record a choice that the visitor has just made, in the URL and the browser's history."""
         self._carried[key] = values
@@ -143,11 +150,12 @@ class Selection:
         )
         return value
 
-    def views(self, options: Mapping[str, str]) -> str:
-        """Show the page's tabs, keep room below them for its answer, and return the chosen tab."""
-        view = self.switch("View", "view", options, label_visibility="collapsed")
-        text.keep_room_for_answer()
-        return view
+    def section(self, label: str, key: str) -> Any:
+        """Show a section that can be opened, and return its container while it is open, or else None."""
+        is_open = self.get(key, ("yes", "no"), "no") == "yes"
+        bound = self._bind(key, is_open, label, lambda on: self.set(key, "yes" if on else "no"))
+        section = st.expander(label, is_open, **bound)
+        return section if is_open else None
 
     def number(self, label: str, key: str, valid: range, default: int, **style: Any) -> int:
         """Show a field for a whole number, and return its value."""

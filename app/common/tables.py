@@ -18,13 +18,18 @@ def show(table: pd.DataFrame, name: str, numbers: pd.DataFrame | None = None, **
     style.setdefault("key", f"table-{name}-{len(table)}")
     with st.container(gap="xxsmall", horizontal_alignment="right"):
         st.dataframe(table, hide_index=True, **style)
-        st.download_button(
-            "CSV",
-            partial(to_csv, table if numbers is None else numbers),
-            f"{name}.csv",
-            "text/csv",
-            key=f"download-{name}",
-            on_click="ignore",
-            type="tertiary",
-            icon=":material/download:",
-        )
+        offer_download(table if numbers is None else numbers, name)
+
+
+def offer_download(table: pd.DataFrame, name: str) -> None:
+    """Show the button that downloads a table as `name`.csv."""
+    st.download_button(
+        "CSV",
+        partial(to_csv, table),
+        f"{name}.csv",
+        "text/csv",
+        key=f"download-{name}",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )

@@ -10,7 +10,6 @@ from typing import Any
 import streamlit as st
 from markupsafe import Markup
 
-from whyrec import DatasetInfo
 from whyrec.render import glossary, markup
 from whyrec.render.markup import (
     BYTES,
@@ -38,7 +37,6 @@ __all__ = [
     "GRAMS",
     "KWH",
     "SECONDS",
-    "about",
     "amount",
     "begin_page",
     "bullets",
@@ -136,8 +134,3 @@ def lead(template: str, *values: Any, terms: str = "") -> None:
 def note(template: str, *values: Any, terms: str = "") -> None:
     """Show a paragraph of small print, and explain its glossary terms as `lead` does."""
     st.html(markup.note_html(template, *values) + new_terms(f"{template} {terms}"))
-
-
-def about(info: DatasetInfo) -> None:
-    """Show a dataset's size, caveat and credit."""
-    st.html(markup.about_html(info))

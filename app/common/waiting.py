@@ -152,9 +152,3 @@ def meaning_for(info: DatasetInfo, thing: Any, slot: str) -> Any:
     what, field = ("your words", "wish") if isinstance(thing, str) else ("the photo", "image")
     message = f"The text encoder is reading {what}. The first time, it downloads its weights."
     return result(jobs.EmbedMeaning(dataset=info, **{field: thing}), message, slot, f"Reading {what}")
-
-
-def attribution_for(run: Any, customers: list[str], item: str, as_of: Any, slot: str) -> Any:
-    """Return some customers' Shapley values for an item, or None while they are sampled."""
-    message = f"{text.markdown(run.label)} has no exact values, so shap is sampling them in the background."
-    return result(jobs.AttributeValues(run=run, customers=customers, item=item, as_of=as_of), message, slot)

@@ -7,7 +7,8 @@ from typing import Any
 import streamlit as st
 
 from app.common import remedies, text
-from app.common.purchase_pickers import Context, open_context
+from app.common.header import Header
+from app.common.purchase_pickers import Context
 from app.common.selection import Selection
 from app.importing.files import (
     TYPES,
@@ -18,7 +19,8 @@ from app.importing.files import (
     show_first_rows,
     uploaded,
 )
-from whyrec import PurchaseRun, UnknownNameError, WhyrecError, import_lists, jobs, run_config
+from whyrec import PurchaseRun, UnknownNameError, WhyrecError, import_lists, jobs, list_datasets, run_config
+from whyrec.experiments import default_models
 from whyrec.render.formats import day_date, day_words, quality_words
 
 _EXAMPLE = {
@@ -28,14 +30,17 @@ _EXAMPLE = {
 }
 
 
-def show(selection: Selection) -> None:
+def show(header: Header) -> None:
     """Draw the form for another recommender's lists, or the summary of those that the URL names."""
+    selection = header.selection
     if run := _imported_run(selection.peek("imported")):
         _show_summary(selection, run)
         return
     text.lead("Bring the lists that your own recommender made, and see them judged beside the models here.")
     left, right = st.columns([1, 2], gap="medium")
-    context = open_context(left, Selection("purchases", beside=selection))
+    shops = [info.name for info in list_datasets("purchases")]
+    last = Selection("purchases").remembered("dataset", shops, default_models.DATASET["purchases"])
+    context = Context(selection, header.dataset("purchases", last))
     start = day_date(context.data.last_day + 1 - run_config(context.info.name, "card").protocol.window)
     file = right.file_uploader("Lists, best first or with a rank or a score", TYPES)
     with left:
@@ -111,10 +116,7 @@ def _show_summary(selection: Selection, run: PurchaseRun) -> None:
         )
     context = Context(selection, run.config.dataset)
     with st.container(horizontal=True, vertical_alignment="center"):
-        context.link(
-            "recommendations", "What would switching to the card lose?", view="switch", current=run.id
-        )
-        context.link("recommendations", "See the leaderboard", view="leaderboard")
+        context.link("recommendations", "Compare them with the models", view="leaderboard", current=run.id)
         st.button("Import other lists", on_click=selection.set, args=("imported",), type="tertiary")
     counts = [(text.sentence(what), f"{count:,}") for what, count in run.imported["counts"].items()]
     with st.container(width=420):

@@ -6,23 +6,32 @@ from typing import Any
 import streamlit as st
 
 from app.common import remedies, text, waiting
+from app.common.header import Header
 from app.common.selection import Selection
+from app.data import import_lists
 from app.importing import photos, purchases, summary
 from app.importing.files import Form, as_file_list, fail, linked_job, uploaded
 from whyrec import DataError, dataset_info, dataset_names, jobs
 
+KINDS = {"purchases": "Purchases", "photos": "Photos", "lists": "Your recommender’s lists"}
 
-def show(selection: Selection) -> None:
-    """Draw the form for purchases or photos, or the summary of the import that the URL names."""
+
+def show(header: Header) -> None:
+    """Draw the form for one kind of file, or the summary of the import that the URL names."""
+    selection = header.selection
     status = linked_job(selection)
     name = status.job.dataset_name if status else ""
     if status and status.state == "done" and name in dataset_names():
         summary.show(dataset_info(name))
         return
+    with header.controls.cell(column_span=2):
+        kind: Any = selection.switch("The file holds", "kind", KINDS)
+    if kind == "lists":
+        import_lists.show(header)
+        return
     text.lead(
         "Bring your own export. It stays on this machine, and you see how it is read before it is stored."
     )
-    kind: Any = selection.switch("It holds", "kind", {"purchases": "Purchases", "photos": "Photos"})
     form = purchases.show_form() if kind == "purchases" else photos.show_form()
     with form.place if form else st.container():
         if status and status.active:

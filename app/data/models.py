@@ -1,4 +1,4 @@
-"""A dataset's stored runs: seeing, training, comparing and deleting them."""
+"""A dataset's stored runs: seeing, naming, comparing and deleting them."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from app.common import plots, tables, text
-from app.common.selection import Selection
+from app.common import pictures, tables, text
+from app.common.header import Header
 from app.data import training_form
 from app.importing.summary import show_reading
 from whyrec import (
@@ -25,11 +25,18 @@ from whyrec import (
     jobs,
     list_runs,
     open_dataset,
+    rename_run,
 )
-from whyrec.experiments import default_models, verdict, why_not_comparable
+from whyrec.experiments import (
+    contest_verdict,
+    default_models,
+    split_by_group,
+    why_no_verdict,
+    why_not_comparable,
+)
 from whyrec.render import costs
-from whyrec.render.charts import training
-from whyrec.render.formats import WORLD, grams_per_kwh
+from whyrec.render.formats import LONGEST_TITLE, WORLD, grams_per_kwh
+from whyrec.render.pictures.race import lanes, race_picture
 
 
 @st.dialog("Delete for good?")
@@ -56,11 +63,10 @@ def _delete_runs(run_ids: list[str]) -> None:
             delete_run(run_id)
 
 
-def show(selection: Selection) -> None:
+def show(header: Header) -> None:
     """Show a dataset's stored runs, anything damaged, and the training form."""
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        with st.container(width=280):
-            info = selection.dataset(None, default_models.DATASET["purchases"])
+    selection, info = header.selection, header.dataset(None, default_models.DATASET["purchases"])
+    with header.controls:
         if not info.is_builtin:
             what = f"the dataset “{info.name}”, with its runs, scenarios, races and studies"
             _delete_button("Delete this dataset", "dataset", what, partial(delete_dataset, info.name))
@@ -70,13 +76,12 @@ def show(selection: Selection) -> None:
     mine = stored[(stored["dataset"] == info.name) & opens]
     runs = {run_id: jobs.shared_run(run_id) for run_id in mine["id"]}
     text.lead("<b>{}</b> has {}.", info.name, text.count(len(runs), "stored run"))
-    text.about(info)
-    with st.expander("What its import kept and left out"):
-        show_reading(info)
     if runs:
         _show_runs(info, runs)
         for reason in dict.fromkeys(filter(None, mine["problem"])):
             st.info(text.markdown(reason), icon=":material/extension_off:")
+    with st.expander("What its import kept and left out"):
+        show_reading(info)
     if not is_read_only():
         training_form.show(selection, info)
 
@@ -110,7 +115,7 @@ def _show_problems(stored: pd.DataFrame, info: DatasetInfo) -> None:
 
 def _show_runs(info: DatasetInfo, runs: dict[str, Any]) -> None:
     """Show a table of runs and their costs, and compare or delete those that the visitor picks."""
-    metric, price = costs.metric_name(info), grams_per_kwh(WORLD)
+    price = grams_per_kwh(WORLD)
     names = text.distinct({run_id: run.title for run_id, run in runs.items()})
     table = pd.concat([costs.cost_table([run], price) for run in runs.values()], ignore_index=True)
     if info.kind == "purchases":
@@ -130,8 +135,10 @@ def _show_runs(info: DatasetInfo, runs: dict[str, Any]) -> None:
     text.note("{} CO₂ is at the world’s average grid.", costs.metering_note(list(runs.values())))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        verb = "compare" if is_read_only() else "compare or delete"
+        verb = "compare" if is_read_only() else "rename, compare or delete"
         chosen = st.multiselect(f"Runs to {verb}", list(runs), format_func=names.__getitem__)
+        if len(chosen) == 1 and not is_read_only():
+            _show_rename(runs[chosen[0]])
         if chosen:
             listed = "; ".join(names[run_id] for run_id in chosen)
             what = f"{text.count(len(chosen), 'run')}, with any scenarios saved on them: {listed}"
@@ -139,9 +146,20 @@ def _show_runs(info: DatasetInfo, runs: dict[str, Any]) -> None:
     picked = [runs[run_id] for run_id in chosen]
     if reason := why_not_comparable(picked):
         st.warning(reason)
-    elif len(picked) > 1:
-        st.html(text.bullets(verdict(picked)))
-        charts = training.cost_charts(training.training_curves(picked), picked, metric, price)
-        with st.grid(2, min_column_width=420):
-            for key in ("by-time", "frontier"):
-                plots.show(charts[key], key, charts[key].layout.title.text)
+    elif reason := why_no_verdict(picked):
+        st.info(text.markdown(reason))
+    else:
+        for group, members in split_by_group(picked).items():
+            if len(members) > 1:
+                text.lead("{}", contest_verdict(members))
+                pictures.show(race_picture(lanes(members), info.kind, price), f"compared-{group.key}")
+
+
+def _show_rename(run: Any) -> None:
+    """Show a button that opens a field for a run's name."""
+    with st.popover("Rename", icon=":material/edit:"), st.form(f"rename-{run.id}", border=False):
+        key = f"title-{run.id}"
+        st.text_input(
+            "Name", run.title, LONGEST_TITLE, key, help="Empty it to get whyrec’s own back.", width=420
+        )
+        st.form_submit_button("Save", on_click=lambda: rename_run(run.id, st.session_state[key]))

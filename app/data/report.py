@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from app.common import text, waiting
+from app.common.header import Header
 from app.common.purchase_pickers import Context as PurchaseContext
 from app.common.selection import Kind, Selection
 from app.photos.context import Context as PhotoContext
@@ -25,9 +26,10 @@ def _choose_dataset(selection: Selection, kind: Kind) -> DatasetInfo | None:
     return infos.get(selection.choose(text.sentence(kind), kind, options, last))
 
 
-def show(selection: Selection) -> None:
+def show(header: Header) -> None:
     """Show the choices for a report, and its download once every model is trained."""
     text.lead("One HTML file with the photos, reasons, rules, leaderboard and costs. It opens offline.")
+    selection = header.selection
     user = item = customer = shop = None
     with st.grid(4, min_column_width=150):
         if photos := _choose_dataset(selection, "photos"):

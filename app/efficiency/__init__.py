@@ -1,1 +1,1 @@
-"""The views of the Efficiency page."""
+"""The Efficiency page."""

@@ -1,13 +1,14 @@
-"""The view that runs the papers' studies on a dataset, and shows what they find."""
+"""The section that runs the papers' studies on a dataset, and shows what they find."""
 
 from functools import partial
 
 import streamlit as st
 
-from app.common import tables, text, waiting
-from app.efficiency import live_charts, snapshots
+from app.common import plots, tables, text, waiting
+from app.common.selection import Selection
+from app.efficiency import snapshots
 from whyrec import DatasetInfo, RunSummary, is_read_only, jobs
-from whyrec.experiments import Study, TrainingSeries, score_context
+from whyrec.experiments import STUDIES, Study, TrainingSeries, score_context
 from whyrec.render import study_findings
 from whyrec.render.charts.studies import MODEL_LABELS, study_charts
 
@@ -21,9 +22,11 @@ _COLUMNS = {
 }
 
 
-def show(study: Study, info: DatasetInfo, country: str) -> None:
+def show(selection: Selection, info: DatasetInfo, country: str) -> None:
     """Show a study's published claim, a button to run it, and its findings so far."""
-    live_charts.load()
+    titles = {name: study.title for name, study in STUDIES.items() if study.kind == info.kind}
+    study = STUDIES[selection.choose("Study", "study", titles, next(iter(titles)), width=480)]
+    text.keep_room_for_answer()
     series = study.series(info.name)
     job, ended = snapshots.series_status(series), len(_ended_runs(series))
     text.note("<b>{}, as published:</b> {} That was on other data and hardware.", study.source, study.claim)
@@ -58,8 +61,9 @@ def _show_findings(study: Study, series: TrainingSeries, country: str) -> None:
         return
     finding = study_findings.finding(study, table, results)
     text.lead("{} {}", finding, text.only_if(len(results) < len(series.configs), progress), terms=finding)
-    charts = {chart.layout.title.text: chart for chart in study_charts(study.name, table)}
-    live_charts.show(charts, "study-charts", 420, series.id + country)
+    with st.grid(2, min_column_width=420):
+        for place, chart in enumerate(study_charts(study.name, table)):
+            plots.show(chart, f"study-{place}", chart.layout.title.text)
     metering = study_findings.metering_note(study, results)
     text.note("{} Each point is one run with seed 0. {}", metering, score_context(results))
     shown = table.drop(columns="hardware").assign(model=table["model"].map(MODEL_LABELS))

@@ -1,12 +1,18 @@
-"""Home's live examples of a photo and a product."""
+"""Home's live examples of a photo, a product and a race."""
 
 import streamlit as st
 
-from app.common import text, waiting
-from whyrec import run_config
-from whyrec.experiments import default_models
-from whyrec.render import photo_gallery, photo_reasons
-from whyrec.render.default_examples import example_customer, example_visit
+from app.common import pictures, text, waiting
+from app.efficiency import snapshots
+from whyrec import dataset_info, run_config
+from whyrec.experiments import FULL_INPUT_GROUP, default_models
+from whyrec.render.default_examples import example_customer, example_race, example_visit
+from whyrec.render.formats import WORLD, grams_per_kwh
+from whyrec.render.photos import photo_gallery, photo_reasons
+from whyrec.render.pictures.race import race_picture
+
+# So many of the best models fit in Home's standings.
+RACERS_SHOWN = 3
 
 
 def photo() -> None:
@@ -17,25 +23,51 @@ def photo() -> None:
         user, item = example_visit(run.data)
         ranking = run.rank(user, item)
         pick = ranking.loc[~ranking["own"], "photo"].iloc[0]
-        reasons, label = run.reasons(user, pick), run.model_label
-        own = (photo_gallery.tile(run.data, photo) for photo in run.closest(user, pick)["photo"][:4])
+        own = (photo_gallery.tile(run.data, photo) for photo in run.closest(user, pick)["photo"][:5])
         st.html(
             text.fill(
-                '<div class="wr-stack"><div>{}</div>{}<div>{}</div></div>',
-                photo_reasons.pick_sentence(reasons, label, user, item),
-                photo_gallery.card(run.data, pick, f"For {user}", item, style="wr-first"),
-                photo_gallery.gallery(own, 64, f"{user} photographs these"),
+                '<div class="wr-stack wr-example"><div>{}</div>{}<div>{}</div></div>',
+                photo_reasons.pick_sentence(run.reasons(user, pick), run.model_label, user, item),
+                photo_gallery.tile(run.data, pick, caption=photo_gallery.credit(run.data, pick)),
+                photo_gallery.gallery(own, 56, f"{user}’s own photos"),
             )
         )
 
 
 def product() -> None:
-    """Show an example customer's best repeat item and best new item, each with its reasons."""
+    """Show the best item that is new to an example customer, with its reasons."""
     if run := waiting.run_for(
         run_config(default_models.DATASET["purchases"], default_models.MODEL["purchases"]), "product"
     ):
         customer, as_of = example_customer(run.data), run.test_start
-        for heading, best in run.repeats_and_new(customer, 1, as_of).items():
-            item = best["item"].iloc[0]
-            reasons = text.reason_rows(run.reasons(customer, item, as_of))
-            st.html(text.panel(f"{heading}, for customer {customer}", run.data.items["name"][item], reasons))
+        item = run.recommend(customer, 1, as_of, exclude_bought=True)["item"].iloc[0]
+        name, reasons = run.data.items["name"][item], text.reason_rows(run.reasons(customer, item, as_of))
+        words = "Of all that customer {} has never bought, {} puts <b>{}</b> first. Its reasons add up."
+        st.html(
+            text.fill(
+                '<div class="wr-stack"><div>{}</div>{}</div>',
+                text.fill(words, customer, run.model_label, name),
+                text.panel("New to them", name, reasons, first=True),
+            )
+        )
+
+
+def race() -> None:
+    """Show the best of the models that Efficiency opens on, live while they train."""
+    live = _race_snapshot().live
+    st.fragment(_show_race, run_every=waiting.POLL_SECONDS if live else None)(live)
+
+
+def _race_snapshot() -> snapshots.Snapshot:
+    info = dataset_info(default_models.DATASET["purchases"])
+    if series := example_race(info, FULL_INPUT_GROUP):
+        return snapshots.race_snapshot(series, FULL_INPUT_GROUP)
+    return snapshots.default_runs_snapshot(info, FULL_INPUT_GROUP)
+
+
+def _show_race(live: bool) -> None:
+    if (snapshot := _race_snapshot()).live != live:
+        st.rerun()
+    picture = race_picture(snapshot.lanes[:RACERS_SHOWN], "purchases", grams_per_kwh(WORLD), replay=False)
+    pictures.show(text.fill('<div class="wr-compact">{}</div>', picture), "home-race")
+    st.html(text.new_terms("MAP@12"))

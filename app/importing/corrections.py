@@ -61,7 +61,11 @@ def ask_for_options(is_first: bool = True) -> dict[str, Any]:
             accept_new_options=True,
             width=260,
         )
-        options |= {"guests": "" if no_guests else None, "charges": "" if no_charges else charges or None}
+        guests = st.text_input("Id that guests share", placeholder="Automatic", width=170).strip()
+        options |= {
+            "guests": "" if no_guests else guests or None,
+            "charges": "" if no_charges else charges or None,
+        }
     return options
 
 

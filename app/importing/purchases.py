@@ -10,17 +10,21 @@ import streamlit as st
 from app.common import plots, text
 from app.importing import corrections, summary
 from app.importing.file_reader import FileReader, Refusal
-from app.importing.files import TYPES, Form, fail, show_example_table
+from app.importing.files import TYPES, Form, fail
 from whyrec import DatasetInfo, WhyrecError, jobs
 from whyrec.render.charts.sales import best_sellers, sales_by_week
 from whyrec.render.formats import day_words
+from whyrec.render.markup import note_html, table_html
 
-_EXAMPLE = {
-    "customer": ["0017", "0017", "0204"],
-    "item": ["MUG-1", "TEA-4", "MUG-1"],
-    "date": ["2026-03-02", "2026-04-19", "2026-04-20"],
-    "quantity": ["2", "1", "6"],
-}
+# A made-up export, with some of what real ones hold.
+_EXAMPLE = """Order;Customer no.;SKU;Product;Order date;Qty;Status
+1001;0017;MUG-1;Blue mug;02/03/2026;2;Paid
+1001;0017;TEA-4;Green tea;02/03/2026;1;Paid
+1002;0204;MUG-1;Blue mug;19/03/2026;6;Cancelled
+1003;;JAR-2;Honey;21/03/2026;1;Paid
+1004;0204;TEA-4;Green tea;20/04/2026;3;Paid
+1005;0311;JAR-2;Honey;27/04/2026;1;Paid
+"""
 
 
 @dataclass(frozen=True)
@@ -43,10 +47,8 @@ def show_form() -> Form | None:
             "customers": st.file_uploader("Customers and their attributes (optional)", TYPES),
         }
     if not files["table"]:
-        text.note(jobs.UPLOAD_LIMITS)
-        show_example_table(
-            _EXAMPLE, "Or bring your shop’s export as it comes: CSV, Excel, JSON Lines, Parquet or a zip."
-        )
+        text.note("CSV, Excel, JSON Lines, Parquet or a zip, as your shop exports it. {}", jobs.UPLOAD_LIMITS)
+        st.html(_example_html())
         return None
     reader = FileReader(files)
     answer, columns = st.container(), st.container()
@@ -81,8 +83,27 @@ def _dry_run(ids: str, options: dict[str, Any], _reader: FileReader) -> _Preview
     return _Preview(data.info, first, sales_by_week(data), best_sellers(data))
 
 
+@st.cache_data(show_spinner=False)
+def _example_html() -> str:
+    """Return the example export beside what the importer reads from it."""
+    upload = jobs.Upload("example.csv", _EXAMPLE.encode())
+    data, raw = (
+        jobs.preview_purchases({"table": upload}),
+        jobs.preview_table(upload, jobs.SALES_ROLES, "utf-8"),
+    )
+    left_out = " and ".join(f"{text.count(rows, 'row')} {why}" for why, rows in data.info.left_out.items())
+    read = table_html(_first_purchases(data.earliest_purchases(len(raw)))) + note_html(
+        "Left out: {}.", left_out
+    )
+    panels = (
+        text.panel("A made-up export", "", table_html(raw.fillna(""))),
+        text.panel("What is read from it", "", read),
+    )
+    return text.cards(panels, 420)
+
+
 def _first_purchases(rows: pd.DataFrame) -> pd.DataFrame:
-    """Return the five earliest purchases, as the page shows them."""
+    """Return some earliest purchases, as the page shows them."""
     first = rows.assign(date=rows["date"].map(day_words))
     first.columns = ["Date", "Customer", "Item", "Name", "Usual price"]
     if (first["Name"] == first["Item"]).all():

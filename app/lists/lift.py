@@ -17,6 +17,7 @@ _SHARES, _WEEKS = (0.05, 0.1, 0.2, 0.3, 0.5), 4
 
 def show(context: Context) -> None:
     """Show the measured lift, or what could be measured if there is none yet."""
+    st.subheader("Did it pay?", anchor=False)
     try:
         table = lift(context.info.name)
     except DataError as error:

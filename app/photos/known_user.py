@@ -10,7 +10,7 @@ from app.common.selection import Selection
 from app.photos.context import Context
 from app.photos.rankings import Person, Rankings, runs_to_compare
 from whyrec import DataError
-from whyrec.render import photo_board
+from whyrec.render.photos import photo_board
 
 OWN_SHOWN, PHRASES_SHOWN = 24, 4
 # Turning a phrase should move a user's ranking, and leave it theirs.

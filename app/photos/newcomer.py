@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from app.common import text, waiting
+from app.common import pictures, text, waiting
 from app.common.selection import Selection
-from app.photos import board, uploads
+from app.photos import uploads
 from app.photos.context import Context
 from app.photos.rankings import Person, Rankings, runs_to_compare
 from whyrec import PhotoRun
-from whyrec.render import photo_board, photo_reasons
+from whyrec.render.photos import photo_board, photo_reasons
 
 OFFERED, _MAX_WISHES = 12, 5
 # What a visitor types should outweigh a photo or two that they have liked.
@@ -41,7 +41,7 @@ def show(context: Context, controls: Any) -> None:
         selection.set("photo")
 
     deal = st.session_state.setdefault("deal", 0)
-    actions: board.Actions = {
+    actions: pictures.Actions = {
         "like": lambda photo, _: change(
             "like", [one for one in [*liked, photo] if (one in liked) != (one == photo)]
         ),
@@ -59,14 +59,14 @@ def show(context: Context, controls: Any) -> None:
     with top:
         if photos or any(wishes.values()):
             # A run numbers the photos from outside the dataset by their place in the list.
-            pictures = {f"new photo {at}": upload.picture for at, upload in enumerate(ready, len(liked) + 1)}
-            person = Person("you", "your", {"photos": photos, **wishes}, photos if typed else None, pictures)
+            shown = {f"new photo {at}": upload.picture for at, upload in enumerate(ready, len(liked) + 1)}
+            person = Person("you", "your", {"photos": photos, **wishes}, photos if typed else None, shown)
             # Words alone rank alike in every model.
             Rankings(context, runs if photos else runs[:1], person, item).show(own, chips, actions, True)
         else:
             start = "Like a few photos, or type a wish" if data.vocabulary else "Like a few photos"
             text.lead("{}. The photos are ranked for you at once, with no retraining.", start)
-            board.show(photo_board.empty_board(own, chips), "ranking", actions)
+            pictures.show(photo_board.empty_board(own, chips), "ranking", actions)
 
 
 def _ask_for_wish(selection: Selection, typed: list[str], download: str) -> None:

@@ -6,12 +6,12 @@ import pandas as pd
 import streamlit as st
 from markupsafe import Markup
 
-from app.common import text
-from app.photos import board, uploads
+from app.common import pictures, text
+from app.photos import uploads
 from app.photos.context import Context
 from whyrec import PhotoRun
-from whyrec.render import photo_board, photo_gallery, photo_reasons
 from whyrec.render.markup import note_html
+from whyrec.render.photos import photo_board, photo_gallery, photo_reasons
 
 WINNERS_SHOWN = 5
 
@@ -42,7 +42,7 @@ def show(context: Context, controls: Any) -> None:
         )
     if trials:
         html = text.fill('<div class="wr-stack">{}</div>', text.join(trials))
-        board.show(html, "trials", {"remove": lambda upload, _: uploads.remove("candidate", upload)})
+        pictures.show(html, "trials", {"remove": lambda upload, _: uploads.remove("candidate", upload)})
 
 
 def _winners(run: PhotoRun, winners: pd.DataFrame) -> Markup:

@@ -8,11 +8,11 @@ import pandas as pd
 import streamlit as st
 from markupsafe import Markup
 
-from app.common import text, waiting
-from app.photos import board
+from app.common import pictures, text, waiting
+from app.common.pictures import Actions
 from app.photos.context import FULL_BRIE, Context
 from whyrec import PhotoRun
-from whyrec.render import photo_board, photo_gallery, photo_reasons
+from whyrec.render.photos import photo_board, photo_gallery, photo_reasons
 
 ROW_LENGTH = 16
 # So many of their own photos are left out in turn: those most like the chosen one.
@@ -65,13 +65,13 @@ class Rankings:
         self.length = max(ROW_LENGTH, self.place, *lengths)
         self.reasons = self.run.explain(person.request, self.photo) if self.photo else []
 
-    def show(self, own: Markup, steering: Markup, actions: board.Actions, liking: bool = False) -> None:
+    def show(self, own: Markup, steering: Markup, actions: Actions, liking: bool = False) -> None:
         """Show the answer and the board, with the person's `own` photos and the controls for `steering`."""
         context, person, selection = self.context, self.person, self.context.selection
         if self.photo is None:
             place = self.item or f"any {context.info.item_word}"
             text.lead("There is no photo of <b>{}</b> that is new to <b>{}</b>.", place, person.name)
-            board.show(photo_board.board(own, steering, Markup(), liking), "ranking", actions)
+            pictures.show(photo_board.board(own, steering, Markup(), liking), "ranking", actions)
             return
         data, label = self.run.data, self.run.model_label
         item = data.table["item"].iat[data.photo(self.photo)]
@@ -85,7 +85,7 @@ class Rankings:
             selection.set("photo", photo)
             selection.set("row", *["2"] * (row == "1"))
 
-        own_actions: board.Actions = {
+        own_actions: Actions = {
             "pick": pick,
             "longer": lambda *_: selection.set("top", str(self.length + 3 * ROW_LENGTH)),
             "light": lambda *_: selection.set("regions", "yes"),
@@ -94,7 +94,9 @@ class Rankings:
         room = st.container()
         detail = self._detail(self.photo)
         with room:
-            board.show(photo_board.board(own, answer, detail, liking), "ranking", {**own_actions, **actions})
+            pictures.show(
+                photo_board.board(own, answer, detail, liking), "ranking", {**own_actions, **actions}
+            )
             text.note(
                 "The reasons add up to the photo’s lead in the model’s score. Beside each reason are {} own "
                 "photos that show it too. An encoder reads the phrases, and is sometimes wrong.",

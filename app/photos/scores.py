@@ -9,9 +9,9 @@ from markupsafe import Markup
 from app.common import leaderboard, plots, tables, text, waiting
 from app.photos.context import Context
 from whyrec.experiments import default_models, published_figures
-from whyrec.render import photo_reasons
 from whyrec.render.charts import scores
 from whyrec.render.charts.theme import plain
+from whyrec.render.photos import photo_reasons
 
 # What each kind of model reads.
 INPUTS = {"full": "full inputs", "paper": "the paper’s inputs"}

@@ -9,7 +9,7 @@ from PIL import Image
 
 from app.common import text, waiting
 from whyrec import DataError, PhotoRun
-from whyrec.render import photo_gallery, photo_reasons
+from whyrec.render.photos import photo_gallery, photo_reasons
 
 
 class Upload(NamedTuple):
@@ -60,7 +60,10 @@ def ask_for_photos(run: PhotoRun, label: str, slot: str) -> list[Upload]:
     for message in refused:
         st.warning(text.markdown(message), icon=":material/broken_image:")
     also = download and f" and {download}"
-    text.note("Uploads stay on this machine. The first one downloads the image encoder{}.", also)
+    text.note(
+        "JPEG, PNG, WebP or HEIC. Uploads stay on this machine. The first one downloads the image encoder{}.",
+        also,
+    )
     return [Upload(id_, picture, _embed(run, image, id_)) for id_, (image, picture) in _kept(slot).items()]
 
 

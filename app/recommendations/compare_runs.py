@@ -20,35 +20,43 @@ def _compared(made: tuple[str, ...], _current: PurchaseRun, _candidate: Purchase
     return compare(_current, _candidate)
 
 
-def show(context: Context, controls: Any) -> None:
-    """Show what switching from one run to another would lose or gain."""
+def show(context: Context, controls: Any, place: Any) -> None:
+    """Show at `place` what switching from one run to another would lose or gain, and here for whom."""
     options, selection = context.models(), context.selection
     with controls:
-        current = selection.choose("From", "current", options, context.own_model())
+        current = selection.choose("Switch from", "current", options, context.own_model())
         candidate = selection.choose("To", "candidate", options, "card")
+    with place:
+        compared = _show_gaps(context, current, candidate)
+    if compared:
+        _show_largest_gaps(context, *compared)
+
+
+def _show_gaps(context: Context, current: str, candidate: str) -> tuple[Comparison, list[PurchaseRun]] | None:
+    """Show the gap between two choices of a model, and return it with their runs if they compare."""
     if current == candidate:
-        text.lead("Choose two different recommenders.")
-        return
+        st.info("Choose two different recommenders to switch between.")
+        return None
     # Imported lists stay on the sales that they were judged on, so the other model meets them there.
     stored = external_runs.list_stored(context.info, jobs.shared_run)
     info = next((run.config.dataset for run in stored if run.id in (current, candidate)), context.info)
     runs = [waiting.chosen_run(info, choice) for choice in (current, candidate)]
     if not all(runs):
-        return
+        return None
     if reason := why_not_comparable(runs):
-        text.lead("{}", reason)
-        return
+        st.info(text.markdown(reason))
+        return None
     found = _compared(tuple(run.id + run.created for run in runs), *runs)
-    text.lead("{}", found.verdict[0], terms="MAP@12")
-    st.html(text.bullets(found.verdict[1:]))
+    st.html(text.fill('<p class="wr-switch">{}</p>', found.verdict[0]))
     chart = scores.gaps(found.gap, found.groups, found.labels, (runs[0].model, runs[1].model))
     plots.show(chart, "gaps", "The gap in MAP@12 for everyone and for each group, with its interval")
+    st.html(text.bullets(found.verdict[1:]))
     text.note(
         "Both are judged on the same {} in the test window, and the 95% intervals resample them in pairs. A "
         "group has 30 customers or more. Among many groups, one in twenty will seem to differ by chance.",
         text.count(len(found.customers), "customer"),
     )
-    _show_largest_gaps(context, found, runs)
+    return found, runs
 
 
 def _show_largest_gaps(context: Context, found: Comparison, runs: list[PurchaseRun]) -> None:

@@ -1,4 +1,4 @@
-"""A customer's recommendations: with reasons for one model, and side by side for several."""
+"""A customer's recommendations, with their reasons and what they had bought."""
 
 from dataclasses import replace
 from typing import Any
@@ -11,21 +11,11 @@ from app.common import tables, text, waiting
 from app.common.purchase_pickers import Context, when
 from app.common.text import fill, reason_rows
 from whyrec import Policy, PurchaseRun, jobs, open_policy
-from whyrec.experiments import default_models, external_runs
 from whyrec.render.markup import note_html
 from whyrec.render.purchase_reasons import describe_basis, main_reasons
 
 TOP, CARDS = 12, 3
 HIT = Markup('<span class="wr-hit">✓ bought next</span>')
-
-
-def _show_pickers(context: Context, controls: Any, with_model: bool) -> tuple[str, str, bool]:
-    """Show the pickers, and return the customer, the model, and whether only new items are wanted."""
-    with controls:
-        customer = context.customer()
-        model = context.model() if with_model else ""
-        context.moment()
-    return customer, model, context.selection.toggle("Leave out what they have bought before", "new")
 
 
 def pick_policy(context: Context) -> Policy | None:
@@ -44,7 +34,11 @@ def _bought_next(run: PurchaseRun, customer: str, as_of: pd.Timestamp | None) ->
 
 def show(context: Context, controls: Any) -> None:
     """Show one customer's list from one model, with reasons and their history."""
-    customer, model, only_new = _show_pickers(context, controls, with_model=True)
+    with controls:
+        customer, model = context.customer(), context.model()
+        context.moment()
+    with controls.cell(column_span=2):
+        only_new = context.selection.toggle("Leave out what they have bought before", "new")
     if not (run := context.run(model)):
         return
     as_of = pd.Timestamp(run.imported["as_of"]) if run.imported else context.as_of(run)
@@ -228,36 +222,3 @@ def _show_history(
             height=300,
             column_config=dates,
         )
-
-
-def show_models(context: Context, controls: Any) -> None:
-    """Show one customer's list from each model, side by side."""
-    customer, _, only_new = _show_pickers(context, controls, with_model=False)
-    if not (
-        runs := [run for run in waiting.runs_for(default_models.side_by_side_configs(context.info)) if run]
-    ):
-        return
-    as_of, policy = context.as_of(runs[0]), pick_policy(context)
-    if as_of == runs[0].test_start:
-        runs += [run for run in external_runs.list_comparable(context.info, jobs.shared_run) if run.imported]
-    bought = set(_bought_next(runs[0], customer, as_of)["item"])
-    text.lead(
-        "What each model offers customer <b>{}</b> {}.{}",
-        customer,
-        when(as_of),
-        "" if as_of is None else " A tick marks what they then bought.",
-    )
-    cards = []
-    for run in runs:
-        items = run.recommend(customer, TOP, as_of, exclude_bought=only_new, policy=policy)["item"]
-        lines = text.rows(
-            (
-                fill("<b>{}</b>" if item in bought else "{}", context.names[item]),
-                text.only_if(item in bought, "✓"),
-            )
-            for item in items
-        )
-        tally = "" if as_of is None else f"{items.isin(bought).sum()} of {len(items)} bought"
-        cards.append(text.panel(run.config.label, tally, lines))
-    st.html(text.cards(cards, 210))
-    text.note("One customer proves nothing. The leaderboard covers everyone in the test window.")

@@ -1,14 +1,21 @@
-"""The Tsetlin paper's Table 2 for the dataset in hand, beside the published table."""
+"""The models compared on a dataset: a leaderboard for each contest, and what a switch would lose."""
 
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from app.common import first_launch, leaderboard, tables, text, waiting
+from app.common import leaderboard, tables, text, waiting
 from app.common.purchase_pickers import Context
-from whyrec import jobs
-from whyrec.experiments import default_models, external_runs, published_figures
+from app.recommendations import compare_runs
+from whyrec import DatasetInfo, PurchaseRun, jobs
+from whyrec.experiments import (
+    FULL_INPUT_GROUP,
+    default_models,
+    external_runs,
+    published_figures,
+    split_by_group,
+)
 from whyrec.render import costs
 
 METRICS = {
@@ -38,36 +45,53 @@ _COLUMNS = ("map@1", "map@12", "map@100", "recall@12", "repeat_map@12", "first_t
 
 
 def show(context: Context, controls: Any) -> None:
-    """Show every model's test metrics on this dataset, above the paper's."""
+    """Show today's leaderboard beside a switch between two models, and then the paper's contest."""
     info, names = context.info, {key: name for key, (name, _) in METRICS.items()}
     with controls:
         metric = context.selection.choose("Metric", "metric", names, "map@12")
-    if not (
-        runs := [
-            run for run in waiting.runs_for(default_models.all_configs(info), first_launch.BACKGROUND) if run
-        ]
-    ):
-        return
+    board, switch = st.columns(2, gap="large")
+    compare_runs.show(context, controls, switch)
+    configs = default_models.all_configs(info)
+    with board:
+        chart = st.container()
+        runs = [run for run in waiting.runs_for(configs, jobs.SPARE_TIME) if run]
+    is_whole = len(runs) == len(configs)
     runs += external_runs.list_comparable(info, jobs.shared_run)
-    table = leaderboard.ranked(leaderboard.reports(runs), metric)
-    if not table["cases"][0]:
-        st.info("No customer in the test window counts toward this metric.")
+    tables_by_group = {
+        group: leaderboard.ranked(leaderboard.reports(members), metric)
+        for group, members in split_by_group(runs).items()
+    }
+    if (today := tables_by_group.get(FULL_INPUT_GROUP)) is None:
         return
-    plainly = text.fill(
-        "For <b>{} in 100</b> returning customers, {}’s first suggestion was bought. ",
-        round(100 * table["run"][0].metrics["map@1"]),
-        table["label"][0],
-    )
-    leaderboard.verdict(table, names[metric], plainly)
-    leaderboard.chart(table, names[metric])
+    if not today["cases"][0]:
+        text.lead("No customer in the test window counts toward {}.", names[metric])
+        return
+    opening = "" if is_whole else "Of the models that have trained so far, "
+    leaderboard.verdict(today, names[metric], opening)
+    with chart:
+        leaderboard.chart(today, FULL_INPUT_GROUP, names[metric])
+        text.note(
+            "{} The test window is the last {} days, and {} count here; intervals resample them. {}",
+            METRICS[metric][1],
+            runs[0].settings["window"],
+            text.count(int(today["cases"][0]), "returning customer"),
+            costs.caveats(runs),
+        )
+        _show_own_models_notes(info, runs)
+    for group, table in tables_by_group.items():
+        st.subheader(f"{group.title}, measured on {text.markdown(info.name)}", anchor=False)
+        text.note("{} Scores compare only within a contest.", group.about(info.kind))
+        _show_table(table, metric, f"leaderboard-{group.key}")
+    st.subheader("Published, on H&M’s data", anchor=False)
+    leaderboard.published(published_figures.TSETLIN_TABLE, default_models.model_labels("purchases"), names, 4)
     text.note(
-        "{} The test window is the last {} days, and {} count here; intervals resample them. {}",
-        METRICS[metric][1],
-        runs[0].settings["window"],
-        text.count(int(table["cases"][0]), "returning customer"),
-        costs.caveats(runs),
+        "From {}. Other data and another protocol, so it does not compare directly with the tables above.",
+        published_figures.TSETLIN_PAPER,
     )
 
+
+def _show_own_models_notes(info: DatasetInfo, runs: list[PurchaseRun]) -> None:
+    """Give imported lists' warnings, and name the user's own runs that are too old to be compared."""
     for run in runs:
         if run.imported and run.warnings:
             text.note("<b>{}</b> is imported lists. {}", run.label, " ".join(run.warnings))
@@ -77,23 +101,18 @@ def show(context: Context, controls: Any) -> None:
                 "<b>{}</b> was judged on earlier sales, so newer lists must be imported to put it here.",
                 run.label,
             )
-    st.html(text.label(f"Measured here, on {info.name}"))
+
+
+def _show_table(ranked: pd.DataFrame, metric: str, name: str) -> None:
+    """Show the main test metrics of one contest's runs, and the chosen `metric`."""
     rows = [
         {"Model": row.label}
-        | {names[key]: row.run.metrics[key] for key in dict.fromkeys([*_COLUMNS, metric])}
+        | {METRICS[key][0]: row.run.metrics[key] for key in dict.fromkeys([*_COLUMNS, metric])}
         | {"Coverage@12": row.run.metrics["coverage@12"]}
-        for row in table.itertuples()
+        for row in ranked.itertuples()
     ]
+    meanings = [*METRICS.values(), ("Coverage@12", "The share of the catalogue in anyone’s top 12.")]
     formats = {
-        name: st.column_config.NumberColumn(format="%.3f", help=meaning) for name, meaning in METRICS.values()
+        title: st.column_config.NumberColumn(format="%.3f", help=meaning) for title, meaning in meanings
     }
-    formats["Coverage@12"] = st.column_config.NumberColumn(
-        format="%.3f", help="The share of the catalogue in anyone’s top 12."
-    )
-    tables.show(pd.DataFrame(rows), "leaderboard", height="content", column_config=formats)
-    st.html(text.label("Published, on H&M’s data"))
-    leaderboard.published(published_figures.TSETLIN_TABLE, default_models.model_labels("purchases"), names, 4)
-    text.note(
-        "From {}. Other data and another protocol, so the two tables do not compare directly.",
-        published_figures.TSETLIN_PAPER,
-    )
+    tables.show(pd.DataFrame(rows), name, height="content", column_config=formats)

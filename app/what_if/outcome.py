@@ -11,7 +11,7 @@ from app.common.text import fill
 from app.common.url_state import visit
 from app.what_if.state import EditSession
 from whyrec import is_read_only, run_config
-from whyrec.render import slope_chart
+from whyrec.render.pictures import slope_chart
 
 RULES_SHOWN = 4
 

@@ -117,4 +117,8 @@ def _show_effect_on_everyone(session: EditSession) -> None:
     if not is_read_only() and st.button("Save as a new run", icon=":material/save:"):
         with st.spinner("Testing the edited model"):
             saved = edit_clauses(session.run, edits)
-        st.success(f"Saved as `{saved.id}`, which is now in every model picker. The original is unchanged.")
+        st.success(
+            text.markdown(
+                f"Saved as “{saved.title}”, which is now in every model picker. The original is unchanged."
+            )
+        )

@@ -80,8 +80,12 @@ class EditSession:
 
     def _history_in_view(self) -> EditHistory:
         """Return the view's edits. Those that belong to a choice that has just changed go, with a notice."""
-        selection, changed = self.context.selection, visit().changed
-        earlier = visit().view.choices.get("edits", ())
+        selection = self.context.selection
+        left_behind, changed_elsewhere = selection.left_behind("edits", _OWNERS)
+        earlier, changed = (
+            visit().view.choices.get("edits", left_behind),
+            visit().changed | {*changed_elsewhere},
+        )
         history = EditHistory.from_texts(selection.many("edits", _OWNERS) or earlier)
         for owner, kind in (("dataset", AnyEdit), ("model", ClauseEdit), ("customer", Edit)):
             kept = history.without(kind) if owner in changed else history

@@ -14,7 +14,7 @@ def _suggestions(run_id: str, customer: str, day: int, _session: EditSession) ->
 
 def show(session: EditSession) -> None:
     """Show a button for each suggestion. They are for the unedited customer, so they stay in place."""
-    with st.container(horizontal=True, key="openers"):
+    with st.grid(3, min_column_width=240, gap="xsmall", key="openers"):
         for number, edit in enumerate(
             _suggestions(session.run.id, session.customer, session.original.record.day, session)
         ):
@@ -25,6 +25,7 @@ def show(session: EditSession) -> None:
                 on_click=_make_edit,
                 args=(session, edit),
                 wrap=True,
+                width="stretch",
             )
 
 

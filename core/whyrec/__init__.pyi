@@ -33,6 +33,7 @@ from .purchases.what_if.customer_edits import Edit as Edit
 from .render.report.write_report import report as report
 from .runs.config import RunConfig as RunConfig
 from .runs.run import RunSummary as RunSummary
+from .runs.titles import rename_run as rename_run
 from .store.corrections.additions import undo_append as undo_append
 from .store.corrections.erasure import erase_customers as erase_customers
 from .store.datasets import dataset_info as dataset_info

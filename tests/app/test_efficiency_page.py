@@ -1,47 +1,94 @@
-from unittest.mock import Mock
-
-import pandas as pd
+import pytest
 
 import whyrec
-from app.efficiency import machine
 from tests.support import samples
-from tests.support.pages import figures, lead, markup, view
+from tests.support.pages import figures, lead, markup, press, standings, view
 from whyrec.experiments import plan_race
+from whyrec.metering.carbon import grid_intensities
+from whyrec.render.markup import GRAMS, amount
 from whyrec.render.report.write_report import document
+from whyrec.store.jobs import list_jobs
+
+QUICK = {"validation": False}
 
 
-def test_a_race_shows_one_contest_at_a_time(store, open_page):
+@pytest.fixture
+def gallery(store):
+    whyrec.import_photos("gallery", *samples.gallery_tables(users=12, each=8))
+
+
+@pytest.fixture
+def shop(store):
     whyrec.import_purchases("shop", *samples.shop_tables(customers=60))
-    quick = {"validation": False}
-    race = whyrec.race("shop", [("tsetlin-paper", quick), ("tree", quick), "buy-again"])
 
-    def shown(**query):
-        page = open_page("efficiency", dataset="shop", race=race.id, **query)
-        return lead(page), {trace["name"].split(",")[0] for trace in figures(page)[-1]["data"]} - {"Frontier"}
 
-    today, paper = shown(), shown(contest="paper")
-    assert today[1] == {"Buy again"} and len(paper[1]) == 2 and "Tsetlin (paper)" in paper[1]
-    assert paper[0].startswith("Readable rules cost") and "energy" in paper[0]
+def test_a_race_shows_one_contest_at_a_time_and_the_report_agrees(shop, open_page):
+    race = whyrec.race("shop", [("tsetlin-paper", QUICK), ("tree", QUICK), "buy-again"])
+    today, paper = (
+        open_page("efficiency", race=race.id, **tab) for tab in ({}, {"view": "tsetlin", "dataset": "shop"})
+    )
+    assert list(standings(today)) == ["Buy again"]
+    assert {name.split(",")[0] for name in standings(paper)} == {"Tsetlin (paper)", "Decision tree"}
+    assert lead(paper).startswith("Readable rules cost") and "CO₂" in lead(paper) and ". " not in lead(paper)
 
     plan_race("shop", ["popularity"], 1).save()
     report = document([whyrec.train("shop", "card")], None, None, None, "World average")
-    assert today[0] in report and paper[0] in report and '"name":"Popularity"' not in report
+    assert lead(today) in report and lead(paper) in report and "Popularity</td>" not in report
+
+
+def test_a_race_across_contests_says_why_it_has_no_verdict(gallery, open_page):
+    race = whyrec.race("gallery", ["taste", "centroid"])
+    assert lead(open_page("efficiency", race=race.id)) == race.verdict[0]
+    assert race.verdict[0].startswith(
+        "This race has no verdict, because Centroid reads only the paper’s input"
+    )
+
+
+def test_each_paper_is_one_click_away_and_coming_back_restores_the_dataset(shop, open_page):
+    page = open_page("efficiency", train=False, dataset="shop")
+    for tab, dataset in (("tsetlin", "shop"), ("brie", "restaurants"), ("race", "shop")):
+        page.segmented_control(key="efficiency-view").set_value(tab).run()
+        assert view(page)["dataset"] == dataset and not page.warning
+
+
+def test_a_finished_race_has_a_verdict_and_a_replay_that_says_it_is_one(gallery, open_page):
+    race = whyrec.race("gallery", ["brie", "centroid"])
+    page = open_page("efficiency", race=race.id)
+    assert (
+        view(page)["view"] == "brie" and lead(page) == race.verdict[0] and "Time is measured" in markup(page)
+    )
+    assert "Replay</button>" in markup(page) and "Nothing trains" in markup(page)
+
+
+def test_two_tabs_that_start_a_race_share_one(gallery, open_page):
+    tabs = [open_page("efficiency", dataset="gallery") for _ in range(2)]
+    for tab in tabs:
+        press(tab, "Start a race")
+    queued = [job.id for job in list_jobs("train") if job.active]
+    assert [[view(tab)["race"]] for tab in tabs] == [queued, queued]
+    assert set(standings(tabs[0]).values()) == {("to come", "")}
 
 
 def test_the_choice_of_models_to_race_survives_a_reload(open_page):
-    page = open_page("efficiency", train=False, dataset="shop")
+    page = open_page("efficiency", dataset="shop")
     for chosen in (page.multiselect[0].options[:2], []):
         page.multiselect[0].set_value(chosen).run()
-        assert open_page("efficiency", train=False, **view(page)).multiselect[0].value == chosen
+        assert open_page("efficiency", **view(page)).multiselect[0].value == chosen
 
 
-def test_this_machine_gives_its_commands_but_not_to_a_read_only_dashboards_visitors(open_page, monkeypatch):
-    rows = [("Energy", "Processor", "Estimated.", "export X=1"), ("Store", "/srv/<secret>", "Room.", "")]
-    findings = pd.DataFrame(rows, columns=["topic", "subject", "finding", "command"])
-    monkeypatch.setattr(machine, "_findings", Mock(return_value=findings))
-    page = open_page("efficiency", view="machine")
-    assert "on the CPU" in lead(page) and page.code[0].value == "export X=1"
-    assert "/srv/&lt;secret&gt;" in markup(page)
-    monkeypatch.setenv("WHYREC_READ_ONLY", "1")
-    page = open_page("efficiency", view="machine")
-    assert not page.code and "secret" not in markup(page)
+def test_the_country_prices_the_race_again(open_page):
+    page = open_page("efficiency", dataset="shop", country="France", race="stored")
+    page.selectbox(key="efficiency-country").select("Poland").run()
+    run = whyrec.train("shop", "tsetlin")
+    emitted = amount(run.cost["kwh"] * grid_intensities()["Poland"], GRAMS)
+    assert standings(page)["Tsetlin"] == (f"{run.quality:.3f}", emitted) and "memory estimated" in markup(
+        page
+    )
+
+
+def test_a_projection_follows_the_requests_a_day(gallery, open_page):
+    def serving(requests):
+        page = open_page("efficiency", dataset="gallery", year="yes", requests=requests)
+        return figures(page)[0]["data"][1]["x"][0]
+
+    assert serving("3000") == pytest.approx(3 * serving("1000"))

@@ -1,7 +1,6 @@
 import json
 
 import pandas as pd
-import pytest
 
 import whyrec
 from app.lists import policy_form
@@ -36,13 +35,9 @@ def test_a_policy_that_cannot_be_met_leaves_its_controls_in_place(open_page):
     assert not page.number_input("policy-new").set_value(1).run().error
 
 
-@pytest.mark.parametrize(
-    ("name", "query", "words"),
-    [("lists", {"view": "prospects"}, "persuade"), ("data", {"view": "audit", "by": "region"}, "serves")],
-)
-def test_prospects_and_audits_lead_with_their_answer(open_page, name, query, words):
-    page = open_page(name, dataset="shop", **query)
-    assert words in lead(page) and len(figures(page)) == 1
+def test_prospects_lead_with_their_answer(open_page):
+    page = open_page("lists", dataset="shop", view="prospects")
+    assert "persuade" in lead(page) and len(figures(page)) == 1
 
 
 def test_an_added_week_is_followed_by_what_changed(store, open_page):
@@ -62,8 +57,8 @@ def test_the_page_sends_the_current_run_and_measures_its_lift(store, open_page):
     late = sales["date"] > sales["date"].max() - pd.Timedelta(days=14)
     whyrec.import_purchases("mine", sales[~late], items)
     whyrec.set_current_run(run := whyrec.train("mine", "buy-again", final=True))
-    page = open_page("lists", dataset="mine", view="lift")
-    assert "could show a lift of about" in lead(page)
+    page = open_page("lists", dataset="mine", view="week")
+    assert "could show a lift of about" in markup(page)
     press(page, "Hold out 10% from now on")
 
     page = open_page("lists", dataset="mine")
@@ -72,13 +67,13 @@ def test_the_page_sends_the_current_run_and_measures_its_lift(store, open_page):
     assert "held out and 2 opted out" in lead(page)
     press(page, "Make the file")
     (job,) = work_off("quick")
-    assert job.run.id == run.id and "No lists have been sent" in lead(
-        open_page("lists", dataset="mine", view="lift")
+    assert job.run.id == run.id and "No lists have been sent" in markup(
+        open_page("lists", dataset="mine", view="week")
     )
     job.note_download()
     whyrec.append_purchases("mine", sales[late])
-    page = open_page("lists", dataset="mine", view="lift")
-    assert "made no clear difference to revenue" in lead(page) and len(figures(page)) == 1
+    page = open_page("lists", dataset="mine", view="week")
+    assert "made no clear difference to revenue" in markup(page) and page.dataframe[-1].value["Held out"].size
     whyrec.delete_dataset("mine")
     assert not stores.leftovers(store)
 

@@ -37,7 +37,7 @@ def test_a_purchase_model(open_page):
     assert lead(page).startswith("After 1 edit")
     assert open_page("what_if", dataset="shop", model="latest", tool="reach").multiselect
     assert "Latest first" in str(figures(open_page("recommendations", dataset="shop", view="leaderboard")))
-    assert offers(open_page("efficiency", dataset="shop"), "Latest first")
+    assert offers(open_page("efficiency", train=False, dataset="shop"), "Latest first")
     assert offers(open_page("data", dataset="shop", view="models"), "Latest first")
     assert not offers(open_page("clauses", dataset="shop"), "Latest first")
 
@@ -48,4 +48,4 @@ def test_a_photo_model(open_page):
         assert offers(open_page("photos", dataset="gallery", model="cosine", view=view), "Cosine")
     assert "Cosine" in str(figures(open_page("photos", dataset="gallery", view="scores")))
     whyrec.race("gallery", ["cosine", "random"])
-    assert lead(open_page("efficiency", dataset="gallery")).startswith("Cosine has the highest")
+    assert lead(open_page("efficiency", dataset="gallery", view="brie")).startswith("Cosine has the higher")

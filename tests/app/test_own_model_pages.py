@@ -34,7 +34,7 @@ def test_a_plugged_in_model_is_explained_by_purchases(live, open_page):
     assert "They bought “Thing" in page and "approximate influences" in page and "which favours" in page
     page = answered(open_page("shap", **choices))
     assert "most because they bought" in lead(page) and "places</b> on average" in markup(page)
-    assert len(figures(page)) == 4
+    assert "wr-swarm" in markup(page) and "wr-steps" in markup(page) and len(figures(page)) == 2
     assert open_page("what_if", tool="reach", **choices).multiselect
 
 
@@ -44,19 +44,20 @@ def test_lists_are_shown_and_compared_and_say_what_they_cannot_do(live, open_pag
     assert "has nothing for" in lead(open_page("recommendations", customer="c000", **choices))
     for name in ("shap", "what_if"):
         assert "only lists that were imported" in open_page(name, **choices).info[0].value
-    page = open_page("recommendations", dataset="shop", view="switch", candidate="ease")
-    assert lead(page).startswith("Switching from live to EASE") and "of 12 bought" in markup(page)
+    monkeypatch.setattr(default_models, "all_configs", lambda info: [run_config("shop", "ease")])
+    page = markup(open_page("recommendations", dataset="shop", view="leaderboard", candidate="ease"))
+    assert "Switching from live to EASE" in page and "of 12 bought" in page
     assert "has a MAP@12 of" in lead(open_page("data", view="lists", imported=live.id))
 
     del plugged["together"]
-    monkeypatch.setattr(default_models, "all_configs", lambda info: [run_config("shop", "ease")])
-    board = open_page("recommendations", dataset="shop", view="leaderboard").dataframe[0].value
+    page = open_page("recommendations", dataset="shop", view="leaderboard", candidate="ease")
+    board = page.dataframe[1].value
     assert set(board["Model"]) == {"EASE", "live", "together"}
     (absent,) = whyrec.list_runs().query("model == 'together'")["id"]
     for run_id in (live.id, absent):
-        assert len(open_page("data", dataset="shop", view="audit", model=run_id).dataframe[0].value)
+        assert len(whyrec.open_run(run_id).audit("region"))
     page = open_page("data", dataset="shop", view="models")
-    table = page.dataframe[-1].value.set_index("Id")
+    table = page.dataframe[0].value.set_index("Id")
     assert table["Training time"][live.id] == "not measured" and len(table) == 3
     assert "is not loaded" in page.info[0].value and not page.warning
 

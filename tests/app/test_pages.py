@@ -2,12 +2,9 @@ import pytest
 
 import whyrec
 from tests.support import samples
-from tests.support.pages import figures, lead, markup, view
-from whyrec.metering.carbon import grid_intensities
+from tests.support.pages import figures, lead, markup, standings, view
 
 CLAUSE_VIEWS = (
-    {"view": "pair"},
-    {"view": "model"},
     {"zoom": "groups", "clauses": "all"},
     {"zoom": "literals", "sort": "lift"},
 )
@@ -15,10 +12,7 @@ VIEWS = [
     *(("photos", {"dataset": "gallery", "view": name}) for name in ("ranking", "you", "owner", "scores")),
     ("photos", {"dataset": "gallery", "model": "taste", "item": "Every item"}),
     ("photos", {"dataset": "album", "model": "centroid"}),
-    *(
-        ("recommendations", {"dataset": "shop", "view": name})
-        for name in ("customer", "models", "leaderboard")
-    ),
+    *(("recommendations", {"dataset": "shop", "view": name}) for name in ("customer", "leaderboard")),
     ("recommendations", {"dataset": "shop", "model": "mlp", "as_of": "latest", "new": "yes"}),
     *(
         (page, {"dataset": "shop", "model": model})
@@ -33,23 +27,23 @@ VIEWS = [
     *(
         ("what_if", {"dataset": "shop", "model": model, "tool": tool})
         for model in ("tsetlin", "tsetlin-paper")
-        for tool in ("customer", "reach", "sweep", "ties", "rules")
+        for tool in ("customer", "reach", "rules")
     ),
-    *(("clauses", {"dataset": "shop", "view": name}) for name in ("tastes", "card", "dial")),
+    *(("clauses", {"dataset": "shop", "view": name}) for name in ("tastes", "card")),
     *(
         (page, {"dataset": "shop", "model": "card"})
         for page in ("recommendations", "clauses", "shap", "what_if")
     ),
     ("shap", {"dataset": "shop", "cohort": "region: north"}),
+    ("shap", {"dataset": "shop", "by": "facts", "customer": "c042"}),
+    ("what_if", {"dataset": "shop", "tool": "reach", "sweep": "yes"}),
+    *(("efficiency", {"dataset": dataset, "view": "race", "year": "yes"}) for dataset in ("shop", "gallery")),
+    ("efficiency", {"dataset": "shop", "view": "tsetlin", "cost": "time", "studies": "yes"}),
     *(
-        ("efficiency", {"dataset": dataset, "view": name})
-        for dataset in ("shop", "gallery")
-        for name in ("race", "deployment")
-    ),
-    *(
-        ("efficiency", {"view": "studies", "dataset": "gallery", "study": name})
+        ("efficiency", {"dataset": "gallery", "view": "brie", "studies": "yes", "study": name})
         for name in ("training", "factors")
     ),
+    ("data", {"view": "import", "kind": "lists", "dataset": "shop"}),
     ("data", {"view": "import"}),
     ("data", {"view": "import", "kind": "photos"}),
     ("data", {"view": "models", "dataset": "shop"}),
@@ -66,10 +60,33 @@ def test_every_view_leads_with_an_answer(open_page, album, name, query):
     assert query.items() <= view(page).items()
 
 
+@pytest.mark.parametrize(
+    ("name", "link", "nearest"),
+    [
+        ("photos", {"dataset": "gallery", "view": "feed"}, {"view": "ranking", "item": "Every item"}),
+        ("recommendations", {"view": "switch"}, {"view": "leaderboard"}),
+        ("clauses", {"view": "dial"}, {"view": "card"}),
+        ("clauses", {"view": "pair"}, {"view": "item"}),
+        ("shap", {"view": "network"}, {"model": "mlp"}),
+        ("what_if", {"tool": "sweep"}, {"tool": "reach", "sweep": "yes"}),
+        ("efficiency", {"view": "deployment"}, {"view": "race", "year": "yes"}),
+        ("efficiency", {"dataset": "gallery", "view": "studies"}, {"view": "brie", "studies": "yes"}),
+        ("lists", {"view": "lift"}, {"view": "week"}),
+        ("data", {"view": "lists"}, {"view": "import", "kind": "lists"}),
+    ],
+    ids=str,
+)
+def test_a_link_to_a_merged_view_opens_the_nearest(open_page, name, link, nearest):
+    page = open_page(name, **{"dataset": "shop"} | link)
+    assert nearest.items() <= view(page).items()
+    assert all("behind Buy again" in warning.value for warning in page.warning)
+
+
 def test_a_page_shows_progress_until_its_model_is_there(store, open_page):
     waiting = open_page("photos", train=False)
     assert "BRIE" in waiting.get("progress")[0].proto.text and "simulated" in markup(waiting)
-    assert len(open_page("home", train=False).get("progress")) == 3
+    home = open_page("home", train=False)
+    assert len(home.get("progress")) == 2 and standings(home)["Tsetlin"] == ("to come", "")
 
 
 def test_the_pick_is_the_best_photo_by_someone_else(open_page):
@@ -104,16 +121,6 @@ def test_a_bad_link_offers_the_nearest_names_and_still_shows_the_page(open_page)
     assert not page.run().warning
 
 
-def test_the_country_prices_the_charts_again(open_page):
-    page = open_page("efficiency", dataset="shop", country="France")
-    page.selectbox(key="efficiency-country").select("Poland").run()
-    run = whyrec.train("shop", "tsetlin")
-    assert figures(page)[4]["data"][0]["y"][-1] == pytest.approx(
-        1000 * run.cost["kwh"] * grid_intensities()["Poland"]
-    )
-    assert "memory estimated" in markup(page)
-
-
 def test_users_text_stays_text(open_page):
     hostile = "<img src=x>[a](b)"
     sales, items, customers = samples.shop_tables()
@@ -135,14 +142,6 @@ def test_clauses_opens_on_the_card_with_the_points_added_up(open_page):
     best = run.recommend("c042", 1, run.test_start).iloc[0]
     assert view(page)["item"] == best["item"] and f"<b>{best['score']:.0f} points</b>" in markup(page)
     assert markup(page).count('class="wr-lit"') >= run.card()["line"].nunique()
-
-
-def test_the_dial_changes_the_rules_and_their_score(open_page):
-    page, run = open_page("clauses", dataset="shop", view="dial", rules="8"), whyrec.train("shop", "tsetlin")
-    page.select_slider[0].set_value("5").run()
-    quality = run.rule_path()["map@12"][0]
-    assert lead(page).startswith(f"With 5 shared rules, validation MAP@12 is {quality:.3f}, against")
-    assert "Boosted trees" in lead(page) and "Buy again" in lead(page)
 
 
 def test_any_two_items_can_be_contrasted(open_page):

@@ -43,7 +43,7 @@ def test_a_muted_clause_shows_its_effect_and_is_saved_as_a_run_that_pages_offer(
     assert "MAP@12 moves by" in markup(page) and "in place of" in markup(page)
     press(page, "Save as a new run")
     saved = whyrec.list_runs()["id"][0]
-    assert saved in page.success[0].value
+    assert f"Tsetlin without rule {page.selectbox[-1].value}" in page.success[0].value
     assert not open_page("recommendations", dataset="shop", model=saved).warning
 
 
@@ -66,6 +66,18 @@ def test_another_model_keeps_the_customers_edits_and_owns_up_to_the_rest(open_pa
     assert "1 edit to the last model" in page.warning[0].value
 
 
+def test_edits_to_a_customer_who_was_changed_on_another_page_are_owned_up_to(open_page):
+    open_page("recommendations", dataset="shop")
+    edits = ['[{"kind":"blank"}]', '[{"clause":"S1","weight":0.0}]']
+    page = open_page("what_if", dataset="shop", customer="c010", edits=edits)
+    page.query_params.clear()
+    page.switch_page("../pages/recommendations.py").run()
+    page.selectbox(key="purchases-customer").select("c011").run()
+    page.query_params.clear()
+    page.switch_page("../pages/what_if.py").run()
+    assert view(page)["edits"] == edits[1] and "1 edit to the last customer" in page.warning[0].value
+
+
 def test_a_purchase_is_not_moved_onto_another_of_its_item(open_page):
     edits = [f'[{{"kind":"add","item":"i01","date":"2020-01-0{day}"}}]' for day in (1, 2)]
     move = {"edit": "redate", "purchase": "2020-01-01:i01", "day": "2020-01-02"}
@@ -81,18 +93,19 @@ def test_another_item_lets_go_of_the_chosen_clause(open_page):
 
 
 def test_slow_explanations_come_from_a_job_and_are_labelled(open_page):
-    page = open_page("shap", dataset="shop", view="network", cohort="Bought it before")
-    assert "sampling them in the background" in page.info[0].value
+    page = open_page("shap", dataset="shop", model="mlp", cohort="Bought it before")
+    assert "Working out" in page.info[0].value
     for record in list_jobs("quick"):
         if record.active and "run" in record.fields:
             job_of(record).work(record, print)
             record.save(state="done")
     page.run()
-    titles = " ".join(chart.proto.spec for chart in page.get("plotly_chart"))
-    assert "(approximate)" in titles and "(exact)" in titles and "in Neural network" in lead(page)
+    assert "(approximate). Click" in markup(page) and "(exact)" not in markup(page)
+    assert "In Neural network" in lead(page)
+    assert "(exact). Click" in markup(open_page("shap", dataset="shop"))
 
 
-@pytest.mark.parametrize("query", [{"edit": "set"}, {"tool": "ties"}])
+@pytest.mark.parametrize("query", [{"edit": "set"}, {"tool": "reach"}])
 def test_names_that_read_alike_get_labels_that_differ(open_page, query):
     sales, items, customers = samples.shop_tables(customers=30)
     whyrec.import_purchases("alike", sales, items, customers.assign(**{"a_b": 1, "a b": 2}))

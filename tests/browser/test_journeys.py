@@ -1,16 +1,30 @@
 """The real server, on an empty store, in a real browser."""
 
+import json
 import re
-from contextlib import suppress
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import Error, expect
+from playwright.sync_api import expect
 
+from tests.browser import tour
 from tests.support import samples
-from tests.support.browser import choose, dashboard, visit
+from tests.support.browser import choose, click_farthest_dot, dashboard, visit
 from tests.support.polling import until
 from whyrec.store.files import verify
+
+# What each page must show whole, without scrolling.
+FIRST_SCREENS = {
+    "Photos": ".wr-row",
+    "Recommendations": ".wr-cards",
+    "Clauses": ".st-key-tastes",
+    "SHAP": ".wr-pair",
+    "What if": ".timeline",
+    "Efficiency": ".wr-race",
+    "Data and models": ".wr-cards",
+    "Lists": ".wr-mail",
+    "Home": ".st-key-questions",
+}
 
 
 @pytest.fixture(scope="module")
@@ -35,66 +49,66 @@ def page(site):
     page.close()
 
 
-def test_a_first_launch_fills_every_page_by_itself(page, site):
+def test_a_new_user_takes_the_tour_from_its_own_links(page, site, tmp_path):
     expect(page.get_by_role("progressbar").first).to_be_visible()
+    expect(page.locator(".wr-standings")).to_contain_text("training")
+    expect(page.locator(".wr-race path").first).to_be_attached()
+    steps = tour.steps()
+    assert len(steps) <= 10
+    for step, act in zip(steps, tour.ACTIONS, strict=True):
+        page.goto(site[1] + step.path)
+        act(page, step.control, tmp_path)
+        expect(page.get_by_text(step.words).filter(visible=True).first).to_be_visible()
+        assert not page.locator("[data-testid=stException], [data-testid=stAlertContentError]").count()
 
-    visit(page, "Efficiency")
-    points = page.locator("[data-chart=emissions] .scatterlayer .point")
-    first = until(points.count)
-    until(lambda: points.count() > first)
-    expect(page.get_by_text("Training now.")).to_be_visible()
 
+def test_the_bar_is_in_the_tours_order_and_each_picture_is_on_the_first_screen(page):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    entries = page.get_by_test_id("stTopNav").locator("a, button").filter(visible=True)
+    expect(entries).to_have_count(5)
+    in_order = sorted(entries.all(), key=lambda entry: entry.bounding_box()["x"])
+    assert [re.search("[A-Z].*", entry.inner_text())[0] for entry in in_order] == [
+        *("Home", "Photos", "Products", "Efficiency", "Your shop")
+    ]
+    for title, picture in FIRST_SCREENS.items():
+        visit(page, title)
+        expect(page.locator(picture).first).to_be_visible()
+        expect(page.locator(picture).first, title).to_be_in_viewport(ratio=1, timeout=15_000)
+        header = page.locator(".st-key-header").bounding_box()
+        assert header["y"] + header["height"] <= 720 / 4, title
+
+
+def test_a_photo_lights_up_and_a_cell_opens_its_taste(page):
     visit(page, "Photos")
-    photos = page.locator(".wr-row img")
-    expect(photos).to_have_count(32)
-    before = photos.evaluate_all("images => images.map(image => image.src)")
-    choose(page, "Diner", "Diner 07")
-    until(lambda: photos.evaluate_all("images => images.map(image => image.src)") != before)
-    assert "user=Diner+07" in page.url
     page.locator("[data-light]").first.hover()
     expect(page.locator("[data-shade]").first).to_have_css("opacity", "1")
-
-    visit(page, "Recommendations")
-    expect(page.get_by_text("What they bought next")).to_be_visible()
     visit(page, "Clauses")
-    expect(page.get_by_text("What each clause includes")).to_be_visible()
     cell = page.locator(".st-key-tastes .bars .point").last
     cell.hover(force=True)
     cell.click(force=True)
     expect(page).to_have_url(re.compile("taste=T"))
     page.get_by_role("radio", name="The card").click()
     expect(page.locator(".wr-sum")).to_contain_text("points")
-    page.get_by_role("radio", name="One item").click()
-    expect(page.get_by_text("What each clause asks for")).to_be_visible()
-    visit(page, "SHAP")
-    until(lambda: page.locator(".st-key-beeswarm-0 .point").count() > 1000)
-    visit(page, "Efficiency")
-    expect(page.get_by_text("has the highest test MAP@12")).to_be_visible()
-    visit(page, "Home")
-    expect(page.get_by_text("Taste picks this photo")).to_be_visible()
-    visit(page, "Photos")
-    expect(page.get_by_role("combobox", name="Diner", exact=True)).to_have_value("Diner 07")
 
 
-def test_a_second_launch_trains_nothing_again(page, site):
-    browser, address, store = site
-    for dataset in ("giftshop", "restaurants"):
-        page.goto(f"{address}/efficiency?dataset={dataset}")
-        expect(page.get_by_text("has the highest test")).to_be_visible()
+def test_a_second_launch_trains_nothing_again(site):
+    browser, _, store = site
     written = {file: file.stat().st_mtime for file in store.glob("runs/*/manifest.json")}
     with dashboard(store) as second:
         tab = browser.new_page()
-        tab.goto(second)
-        expect(tab.locator(".wr-scores")).to_have_count(2)
+        tab.goto(f"{second}/efficiency")
+        expect(tab.locator("[data-replay]")).to_be_visible()
         tab.close()
-    # Only the race needs the rivals on full inputs, which may still be training.
-    assert len(written) >= 11 and written == {file: file.stat().st_mtime for file in written}
+    assert len(written) >= 6 and written == {file: file.stat().st_mtime for file in written}
 
 
 def test_from_a_recommendation_to_its_clause_to_an_edit_to_a_link(page, site):
     visit(page, "Recommendations")
     page.get_by_role("link", name="Read the rules behind the first").click()
+    page.get_by_role("button", name="Filter and zoom").click()
     page.get_by_role("radio", name="Shared").click()
+    expect(page).to_have_url(re.compile("bank=shared"))
+    page.keyboard.press("Escape")
     expect(page.get_by_role("combobox", name="Clause", exact=True)).to_have_value(re.compile(r"^S\d+$"))
     detail = page.locator(".st-key-clause-detail")
     expect(detail).to_contain_text("It fires for")
@@ -126,46 +140,31 @@ def test_a_long_picker_searches_and_a_dot_opens_its_customer(page):
     picker.fill("1828")
     picker.press("Enter")
     page.wait_for_url("**customer=1828*")
-    expect(page.get_by_text("Tsetlin: customer 1828")).to_be_visible()
-    dot = page.locator(".st-key-beeswarm-0 .scatterlayer .point").last
-
-    def click_dot():
-        # Plotly replaces its dots as it redraws, and a forced action does not look for the new one.
-        with suppress(Error):
-            dot.hover(force=True)
-            dot.click(force=True)
-            return True
-
-    until(click_dot)
-    expect(page.get_by_text("Tsetlin: customer 1828")).to_have_count(0)
+    expect(page.locator(".wr-pair")).to_contain_text("Customer 1828")
+    customer = click_farthest_dot(page)
+    expect(page.locator(".wr-pair")).to_contain_text(f"Customer {customer} (")
+    page.locator(".wr-swarm .wr-area").hover(position={"x": 30, "y": 20})
+    expect(page.locator(".wr-tip")).to_contain_text("moves the score by")
 
 
-def test_a_race_grows_keeps_its_zoom_survives_a_reload_and_cancels_cleanly(page, site):
+def test_a_race_grows_survives_a_reload_and_cancels_cleanly(page, site):
     _, address, store = site
-    page.goto(f"{address}/efficiency?dataset=restaurants")
-    expect(page.get_by_text("has the highest test")).to_be_visible()
+    page.goto(f"{address}/efficiency?view=brie")
+    page.get_by_role("button", name="4 models").click()
     page.get_by_text("Three runs each").click()
+    expect(page).to_have_url(re.compile("thrice=yes"))
+    page.keyboard.press("Escape")
     page.get_by_role("button", name="Start a race").click()
-    expect(page.get_by_text("Training now.")).to_be_visible()
+    expect(page.locator(".wr-standings")).to_contain_text("training")
 
-    chart = page.locator("[data-chart=by-time].js-plotly-plot")
-    points = "chart => chart.data.reduce((count, line) => count + line.x.length, 0)"
-    zoom = "chart => chart._fullLayout.xaxis.range"
-    until(lambda: chart.evaluate(points))
-    chart.scroll_into_view_if_needed()
-    area = chart.locator(".nsewdrag").bounding_box()
-    page.mouse.move(area["x"] + 40, area["y"] + 40)
-    page.mouse.down()
-    page.mouse.move(area["x"] + 140, area["y"] + 120, steps=4)
-    page.mouse.up()
-    until(lambda: chart.evaluate(zoom)[0] > 0)
-    zoomed, seen, canvas = chart.evaluate(zoom), chart.evaluate(points), chart.element_handle()
-    until(lambda: chart.evaluate(points) > seen + 1)
-    assert chart.evaluate(zoom) == zoomed and canvas.evaluate("chart => chart.isConnected")
+    def points():
+        return len(json.loads(page.locator(".wr-race [data-points]").get_attribute("data-points"))[0])
 
+    first = until(points)
+    until(lambda: points() > first)
     link = page.url
     page.reload()
-    expect(page.get_by_text("of 15 runs done")).to_be_visible()
+    expect(page.get_by_text("of 12 runs done")).to_be_visible()
     assert page.url == link and "race=race-" in link
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_text("The race was cancelled.")).to_be_visible()
@@ -196,8 +195,11 @@ def test_from_an_export_to_reasons_and_a_report_that_opens_offline(page, site, t
     report, requests = site[0].new_page(), []
     report.on("request", lambda request: requests.append(urlsplit(request.url).scheme))
     report.goto((tmp_path / "report.html").as_uri())
-    expect(report.locator(".js-plotly-plot .gtitle")).to_have_count(10)
-    expect(report.locator(".wr-lead")).to_contain_text("puts =<b>Cup</b> first")
+    expect(report.locator(".js-plotly-plot .gtitle")).to_have_count(2)
+    expect(report.locator(".wr-swarm")).to_have_count(1)
+    report.locator("[data-replay]").first.click()
+    expect(report.locator("[data-replay]").first).to_contain_text("Stop")
+    expect(report.locator(".wr-lead").first).to_contain_text("puts =<b>Cup</b> first")
     assert set(requests) == {"file"}
     report.close()
 

@@ -10,10 +10,8 @@ from playwright.sync_api import expect
 
 import whyrec
 from tests.support import samples
-from tests.support.browser import dashboard, visit
+from tests.support.browser import click_farthest_dot, dashboard, visit
 from tests.support.polling import until
-from whyrec.experiments.default_models import SIDE_BY_SIDE_MODELS, race_configs
-from whyrec.store.datasets import dataset_info
 
 SHOP, GALLERY = "dataset=shop", "dataset=gallery"
 VIEWS = [
@@ -25,7 +23,7 @@ VIEWS = [
     f"what_if?{SHOP}",
     f"shap?{SHOP}",
     f"lists?{SHOP}",
-    f"efficiency?{SHOP}&view=deployment",
+    f"efficiency?{SHOP}&year=yes",
     f"data?{SHOP}&view=models",
 ]
 
@@ -33,12 +31,10 @@ VIEWS = [
 @pytest.fixture(scope="module")
 def address(album):
     """A server that trains only what a page asks for."""
-    for dataset, kind in (("shop", "purchases"), ("gallery", "photos")):
-        for model in SIDE_BY_SIDE_MODELS[kind]:
-            whyrec.train(dataset, model)
     # Or Efficiency would train them in the background, while a later test counts the runs.
-    for config in race_configs(dataset_info("shop")):
-        whyrec.train("shop", config.model, **config.changed)
+    for model in ("tsetlin", "card", "buy-again"):
+        whyrec.train("shop", model)
+    whyrec.train("gallery", "taste")
     for dataset in ("gallery", "album"):
         whyrec.train(dataset, "brie", inputs="full")
     whyrec.train("album", "taste")
@@ -134,15 +130,12 @@ def test_a_dot_opens_its_customer_for_the_same_item(page, address):
     opened(page, f"{address}/recommendations?{SHOP}")
     visit(page, "SHAP")
     before = settled(page)[0]
-    dot = page.locator(".st-key-beeswarm-0 .scatterlayer .point").last
-    dot.hover(force=True)
-    dot.click(force=True)
+    click_farthest_dot(page)
     until(lambda: settled(page)[0]["customer"] != before["customer"])
     assert settled(page)[0]["item"] == before["item"]
     page.go_back()
     assert settled(page)[0]["customer"] == before["customer"]
-    dot.hover(force=True)
-    dot.click(force=True)
+    click_farthest_dot(page)
     until(lambda: settled(page)[0]["customer"] != before["customer"])
 
 
@@ -214,6 +207,12 @@ def test_a_second_click_that_comes_before_the_redraw_counts(page, address):
     expect(page.locator(".wr-lead").first).to_contain_text("After 2 edits")
 
 
+def test_a_double_click_makes_one_edit(page, address):
+    opened(page, f"{address}/what_if?{SHOP}&customer=c042&edit=remove")
+    page.get_by_role("button", name="Apply").dblclick(delay=400)
+    assert settled(page)[2].startswith("After 1 edit")
+
+
 def test_uploads_of_one_name_and_likes_outlast_another_page_and_go_one_by_one(page, address, album):
     opened(page, f"{address}/photos?dataset=album&view=you")
     files = [
@@ -249,7 +248,7 @@ def test_our_markup_has_no_serious_accessibility_fault(page, address, theme, fir
     ours, faults = {"include": [["[data-testid=stHtml]"], ["[data-testid^=stBidiComponent]"]]}, []
     views = [
         *VIEWS,
-        f"clauses?{SHOP}&view=dial",
+        f"clauses?{SHOP}&view=card",
         f"efficiency?{GALLERY}",
         f"what_if?{SHOP}&edits=[{{%22kind%22:%22blank%22}}]",
     ]

@@ -84,16 +84,6 @@ def test_costs_from_different_hardware_are_not_compared():
     assert "do not compare" in describe_metering([one.manifest for one in results])
 
 
-def test_the_frontier_drops_what_a_cheaper_model_matches():
-    results = [result("elvis", 0.6, SLOW), result("brie", 0.7, FAST), result("taste", 0.65, {1: 0.6})]
-    assert comparison.pareto_frontier(comparison.quality_and_cost_table(results), "seconds")[
-        "model"
-    ].tolist() == [
-        "taste",
-        "brie",
-    ]
-
-
 def test_a_projection_worked_out_in_full():
     # 6 s at 36 W is 6e-5 kWh, features add 1e-5, and a request takes 2e-6 / 100.
     year = whyrec.project(

@@ -56,7 +56,7 @@ def test_the_report_covers_the_chosen_people_and_keeps_their_text_as_text(store,
     body = path.read_text().partition("<body>")[2]
     assert "<b>x" not in body and "javascript:" not in body and "Photo: &lt;/script&gt;" in body
     assert "for u2&lt;" in body and "<b>c007</b>" in body
-    assert body.count("Plotly.newPlot") == 14
+    assert [body.count(one) for one in ("Plotly.newPlot", 'class="wr-race"', 'class="wr-swarm"')] == [5, 4, 1]
     day = whyrec.train("shop", "card").test_start
     assert f"<b>c007</b> on {day.day} {day:%b}" in body
     assert not [link for link in re.findall(r'src="(.{5})', body) if link != "data:"]

@@ -1,6 +1,6 @@
 import pandas as pd
 
-from whyrec.render.photo_reasons import pick_sentence, short_reason
+from whyrec.render.photos.photo_reasons import pick_sentence, short_reason
 
 
 def table(*rows):

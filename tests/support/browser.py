@@ -1,5 +1,6 @@
 """A real dashboard server and a real Chromium, for the browser tests and the benchmarks."""
 
+import json
 import os
 import shutil
 import socket
@@ -13,6 +14,8 @@ import psutil
 from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).resolve().parents[2]
+GROUPS = dict.fromkeys(("Recommendations", "Clauses", "SHAP", "What if"), "Products")
+GROUPS |= dict.fromkeys(("Data and models", "Lists"), "Your shop")
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
@@ -79,6 +82,20 @@ def choose(page, label, option):
     page.get_by_role("option", name=option).first.click()
 
 
+def click_farthest_dot(page):
+    """Click the dot of the beeswarm that is farthest right, and return its customer."""
+    area = page.locator(".wr-swarm .wr-area")
+    points, names, _ = json.loads(area.get_attribute("data-points"))
+    (x, y, name, _), box = max(points), area.bounding_box()
+    area.click(position={"x": box["width"] * x / 1000, "y": box["height"] * y / 1000})
+    return names[name]
+
+
 def visit(page, title):
-    page.get_by_role("banner").get_by_role("link", name=title).click()
+    """Open a page by the top bar."""
+    bar = page.get_by_role("banner")
+    bar.get_by_role("link", name="Photos").wait_for()
+    if title in GROUPS and (group := bar.get_by_role("button", name=GROUPS[title])).count():
+        group.click()
+    page.locator("header a, [data-testid=stTopNavPopover] a").filter(has_text=title, visible=True).click()
     expect(page).to_have_title(f"{title} · whyrec")

@@ -17,9 +17,13 @@ def lead(page):
 
 
 def figures(page):
-    grids = [json.loads(grid.proto.json) for grid in page.get("bidi_component") if grid.proto.json]
-    specs = [spec for grid in grids for spec in grid.get("figures", {}).values()]
-    return [json.loads(spec) for spec in specs + [chart.proto.spec for chart in page.get("plotly_chart")]]
+    return [json.loads(chart.proto.spec) for chart in page.get("plotly_chart")]
+
+
+def standings(page):
+    """A race's score and cost for each model, by its name."""
+    rows = re.findall(r"<tr data-finish=.*?</b>(.*?)</td><td>(.*?)</td><td>(.*?)</td>", markup(page))
+    return {name: (score, cost) for name, score, cost in rows}
 
 
 def press(page, label):

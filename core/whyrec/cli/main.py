@@ -65,6 +65,7 @@ for command in (
     dashboard.prepare,
     store.datasets,
     store.runs,
+    store.rename,
     store.delete,
 ):
     app.command()(plugins.with_plugin_option(command))

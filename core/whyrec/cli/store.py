@@ -28,7 +28,7 @@ def runs(as_json: Json = False) -> None:
     """List the stored runs."""
     table = whyrec.list_runs()
     figures = ("mauc", "map@12", "low", "high", "customers", "buy-again", "popularity")
-    brief = [name for name in ("id", "dataset", "seed", *figures, "seconds") if name in table]
+    brief = [name for name in ("id", "title", "dataset", *figures, "seconds") if name in table]
     if "counts" in table and (table["counts"].dropna() != "all purchases").any():
         brief.append("counts")
     if (table["problem"] != "").any():
@@ -45,6 +45,15 @@ def datasets(as_json: Json = False) -> None:
     table = pd.DataFrame(map(dataset_record, whyrec.list_datasets()))
     sizes = [", ".join(f"{count:,} {name}" for name, count in counts.items()) for counts in table["counts"]]
     show(table if as_json else table[["name", "kind"]].assign(size=sizes, note=table["caveat"]), as_json)
+
+
+def rename(
+    run: Annotated[str, Argument(help="A run's id.")],
+    title: Annotated[str, Argument(help="Its new name. An empty one brings back whyrec's own.")],
+) -> None:
+    """Give a run the name that the dashboard shows."""
+    whyrec.rename_run(run, title)
+    show({"id": run, "title": whyrec.open_run(run).title}, False)
 
 
 def delete(

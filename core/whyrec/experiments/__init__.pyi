@@ -3,6 +3,7 @@ from . import published_figures as published_figures
 from .comparison import why_not_comparable as why_not_comparable
 from .comparison_groups import COMPARISON_GROUPS as COMPARISON_GROUPS
 from .comparison_groups import FULL_INPUT_GROUP as FULL_INPUT_GROUP
+from .comparison_groups import PAPER_INPUT_GROUP as PAPER_INPUT_GROUP
 from .comparison_groups import ComparisonGroup as ComparisonGroup
 from .comparison_groups import comparison_group_of as comparison_group_of
 from .comparison_groups import race_table as race_table
@@ -15,7 +16,8 @@ from .races import plan_race as plan_race
 from .series import TrainingSeries as TrainingSeries
 from .studies import STUDIES as STUDIES
 from .studies import Study as Study
-from .verdicts import readability_verdict as readability_verdict
+from .verdicts import contest_verdict as contest_verdict
+from .verdicts import findings as findings
 from .verdicts import score_context as score_context
-from .verdicts import verdict as verdict
+from .verdicts import why_no_verdict as why_no_verdict
 from .yearly_cost import PROJECTION_SOURCES as PROJECTION_SOURCES

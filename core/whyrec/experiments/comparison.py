@@ -101,9 +101,3 @@ def _quality_and_costs(result: RunSummary) -> dict[str, float | None]:
     if result.config.is_imported:
         return dict.fromkeys(figures) | {"quality": result.quality}
     return figures
-
-
-def pareto_frontier(table: pd.DataFrame, cost: str) -> pd.DataFrame:
-    """Return the models that score better than every cheaper one, cheapest first, by the column `cost`."""
-    ordered = table.dropna(subset=[cost, "quality"]).sort_values([cost, "quality"], ascending=[True, False])
-    return ordered[ordered["quality"] > ordered["quality"].cummax().shift(fill_value=-np.inf)]

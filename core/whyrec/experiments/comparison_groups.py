@@ -12,31 +12,39 @@ from whyrec.runs.run import RunSummary
 
 @dataclass(frozen=True)
 class ComparisonGroup:
-    """A set of models that read the same input, and so may be compared. Pages call it a contest."""
+    """A set of models that read the same input, and so may be compared. Pages call it a contest.
+
+    The last two fields say what each of its models reads, of either kind of dataset.
+    """
 
     key: str
     title: str
-    about: str
+    of_purchases: str
+    of_photos: str
+
+    def about(self, kind: str) -> str:
+        """Say what its models read of a dataset of this kind."""
+        return f"Each model {self.of_photos if kind == 'photos' else self.of_purchases}."
 
 
 FULL_INPUT_GROUP = ComparisonGroup(
     "today",
     "Today’s contest",
-    "Each model may read a customer’s whole history with each item, and the shop’s sales.",
+    "may read a customer’s whole history with each item, and the shop’s sales",
+    "may read every view of a photo: its subject, its look and its words",
 )
 PAPER_INPUT_GROUP = ComparisonGroup(
     "paper",
     "The paper’s contest",
-    "Each model reads only what the Tsetlin paper gives it: a customer’s profile and latest purchases.",
+    "reads only what the Tsetlin paper gives it: a customer’s profile and latest purchases",
+    "reads only what the BRIE paper gives it: one embedding of each photo",
 )
 COMPARISON_GROUPS = (FULL_INPUT_GROUP, PAPER_INPUT_GROUP)
 
 
 def comparison_group_of(config: RunConfig) -> ComparisonGroup:
-    """Return the group that a run is compared in. All photo models are in one."""
-    if config.dataset.kind == "purchases" and config.input_kind == "paper":
-        return PAPER_INPUT_GROUP
-    return FULL_INPUT_GROUP
+    """Return the group that a run is compared in."""
+    return PAPER_INPUT_GROUP if config.input_kind == "paper" else FULL_INPUT_GROUP
 
 
 def split_by_group(results: Sequence[RunSummary]) -> dict[ComparisonGroup, list[RunSummary]]:

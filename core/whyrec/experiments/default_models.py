@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from whyrec.arguments import Name, Progress, as_list, no_progress, public
 from whyrec.data.dataset_info import BUILTIN_NAMES, DatasetInfo, Kind
+from whyrec.experiments.comparison_groups import FULL_INPUT_GROUP, ComparisonGroup, comparison_group_of
 from whyrec.experiments.embedding_cost import measure_embedding, stored_embedding_cost
 from whyrec.experiments.races import ModelChoice, list_races, plan_race
 from whyrec.metering.recorder import reporting_to
@@ -17,23 +18,23 @@ from whyrec.training.weekly import FOR_SENDING, MAILING_MODEL
 
 DATASET: dict[Kind, str] = {"photos": "restaurants", "purchases": "giftshop"}
 MODEL: dict[Kind, str] = {"photos": "taste", "purchases": "tsetlin"}
-# The models that pages set side by side, in the order in which they train.
+# The models that a report sets side by side, in the order in which they train.
 SIDE_BY_SIDE_MODELS: dict[Kind, tuple[str, ...]] = {
     "photos": ("taste", "brie", "elvis", "mf-elvis", "centroid"),
     "purchases": ("tsetlin", "card", "tsetlin-paper", "mlp", "buy-again", "popularity"),
 }
 # The default race. Its models meet only those that read as much as they do: see comparison_groups.py.
 RACE_MODELS: dict[Kind, tuple[ModelChoice, ...]] = {
-    "photos": SIDE_BY_SIDE_MODELS["photos"],
+    "photos": ("taste", ("brie", {"inputs": "full"}), "brie", "elvis", "mf-elvis", "centroid"),
     "purchases": (
         "tsetlin",
+        "buy-again",
         "card",
         # Boosted trees score as well without the paper's input, and at a fraction of the cost.
         # As the strongest rival, they rank a small shop's every item, as the readable models do.
         ("gbdt", {"inputs": "facts", "catalogue": 4000}),
         ("gbdt", {"inputs": "full"}),
         ("mlp", {"inputs": "full"}),
-        "buy-again",
         "tsetlin-paper",
         "mlp",
     ),
@@ -42,6 +43,17 @@ RACE_MODELS: dict[Kind, tuple[ModelChoice, ...]] = {
 
 def race_configs(info: DatasetInfo) -> list[RunConfig]:
     return list(plan_race(info.name, RACE_MODELS[info.kind], 1).configs)
+
+
+def contest_configs(info: DatasetInfo, group: ComparisonGroup) -> list[RunConfig]:
+    """Return the default race's models in one comparison group."""
+    return [config for config in race_configs(info) if comparison_group_of(config) is group]
+
+
+def opening_configs(info: DatasetInfo, group: ComparisonGroup) -> list[RunConfig]:
+    """Return the models of a contest that a page trains unasked. Today's black boxes take many minutes."""
+    configs, is_slow = contest_configs(info, group), info.kind == "purchases" and group is FULL_INPUT_GROUP
+    return [config for config in configs if not (is_slow and config.model in ("gbdt", "mlp"))]
 
 
 def side_by_side_configs(info: DatasetInfo) -> list[RunConfig]:

@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, InstanceOf
 from whyrec.arguments import Count, Expected, Name, Progress, as_list, public
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.errors import SettingError, StoreError, UnknownNameError
-from whyrec.experiments.comparison_groups import race_table
+from whyrec.experiments.comparison_groups import ComparisonGroup, comparison_group_of, race_table
 from whyrec.experiments.series import TrainingSeries, open_series
 from whyrec.experiments.verdicts import verdict
 from whyrec.metering.recorder import reporting_to
@@ -105,12 +105,16 @@ def race(
     return Race(series.id, race_table(results), verdict(results))
 
 
-def list_races(info: DatasetInfo | None = None) -> list[TrainingSeries]:
-    """Return the stored races, of one dataset or of all, newest first."""
+def list_races(info: DatasetInfo | None = None, group: ComparisonGroup | None = None) -> list[TrainingSeries]:
+    """Return the stored races, newest first: all, or those on a dataset that have a model of one `group`."""
     found = []
     for series_id in series_ids():
         with suppress(StoreError, UnknownNameError):
             if series_id.startswith("race-"):
                 found.append(open_series(series_id))
-    chosen = [series for series in found if info in (None, series.configs[0].dataset)]
+    chosen = [
+        series
+        for series in found
+        if info in (None, series.dataset) and group in (None, *map(comparison_group_of, series.configs))
+    ]
     return sorted(chosen, key=lambda series: series.created, reverse=True)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 from scipy.special import stdtrit
 
 from whyrec.experiments.comparison import RepeatedRuns, group_repeats
@@ -12,26 +13,74 @@ from whyrec.purchases.models.clause_model import ClauseModel
 from whyrec.runs.figures import CATALOGUE_ONLY, baseline_scores, returning_customers
 from whyrec.runs.run import HEADLINE, RunSummary, is_measured
 
+# Two scores that differ by this share or less are called about level.
+_LEVEL = 0.01
+# The two models that each paper sets against each other.
+_PAPERS_PAIR = {"purchases": {"tsetlin-paper", "mlp"}, "photos": {"brie", "elvis"}}
+
 
 def verdict(results: Sequence[RunSummary]) -> list[str]:
     """Say in sentences what these runs show, for each comparison group in turn.
 
     No sentence sets a model against one of another group.
     """
-    sentences, groups = [], split_by_group(results)
+    groups = split_by_group(results)
+    sentences = [why_no_verdict(results)]
     for group, members in groups.items():
-        first, *rest = readability_verdict(members) + quality_and_cost_verdict(_runs_to_mention(members))
+        first, *rest = (sentence for _, sentence in _comparisons(members))
         sentences += [f"{group.title}. {first}" if len(groups) > 1 else first, *rest]
     if len(groups) > 1:
         sentences.append(
             "The two contests give their models different inputs, so neither is set against the other."
         )
-    if context := score_context(results):
-        sentences.append(context)
-    if warning := disturbance_warning([result.manifest for result in results]):
-        sentences.append(warning)
+    sentences += [sentence for _, sentence in _cautions(results)]
     # What holds for both groups is said once, after both.
-    return list(dict.fromkeys(reversed(sentences)))[::-1]
+    return list(dict.fromkeys(filter(None, reversed(sentences))))[::-1]
+
+
+def why_no_verdict(results: Sequence[RunSummary]) -> str:
+    """Say that a race has no verdict if its two models are in different contests, or else return ""."""
+    sides = [group_repeats(members) for members in split_by_group(results).values()]
+    if [len(side) for side in sides] != [1, 1]:
+        return ""
+    (fuller,), (paper,) = sides
+    return (
+        f"This race has no verdict, because {paper.label} reads only the paper’s input and {fuller.label} "
+        "reads more, so their scores do not compare."
+    )
+
+
+def contest_verdict(results: Sequence[RunSummary]) -> str:
+    """Say in one sentence what the runs of one comparison group show."""
+    return _comparisons(results)[0][1]
+
+
+def findings(results: Sequence[RunSummary]) -> pd.DataFrame:
+    """Return all that the runs of one comparison group show beyond their verdict, as [Topic, Finding]."""
+    return pd.DataFrame(_comparisons(results)[1:] + _cautions(results), columns=["Topic", "Finding"])
+
+
+def _comparisons(results: Sequence[RunSummary]) -> list[tuple[str, str]]:
+    """Return (topic, sentence) pairs about one comparison group. A paper's own two models come first."""
+    pair = _PAPERS_PAIR[results[0].config.dataset.kind]
+    named = [one for one in results if one.model in pair and one.config.input_kind == "paper"]
+    found = []
+    for members in (named, results) if {one.model for one in named} == pair else (results,):
+        found += [("Readable rules", sentence) for sentence in readability_verdict(members)]
+        found += [("Score and cost", one) for one in quality_and_cost_verdict(_runs_to_mention(members))]
+    return list(dict.fromkeys(found))
+
+
+def _cautions(results: Sequence[RunSummary]) -> list[tuple[str, str]]:
+    """Return (topic, sentence) pairs that say how far these runs' figures can be trusted."""
+    models = group_repeats(results)
+    is_single = len(models) > 1 and any(len(repeats.results) == 1 for repeats in models)
+    found = {
+        "Noise": "With one run of a model, a small difference may be noise." if is_single else "",
+        "For scale": score_context(results),
+        "Disturbance": disturbance_warning([result.manifest for result in results]),
+    }
+    return [(topic, sentence) for topic, sentence in found.items() if sentence]
 
 
 def score_context(results: Sequence[RunSummary]) -> str:
@@ -55,10 +104,7 @@ def quality_and_cost_verdict(results: Sequence[RunSummary]) -> list[str]:
         return ["This dataset has no test case, so only costs can be compared."]
     # An edited run has its original's curve, which says nothing of the edit.
     with_curves = [repeats for repeats in models if repeats.first.trained and not repeats.first.config.edits]
-    sentences = [_winner_sentence(models), *catch_up_sentences(with_curves)]
-    if len(models) > 1 and any(len(repeats.results) == 1 for repeats in models):
-        sentences.append("With one run of a model, a small difference may be noise.")
-    return sentences
+    return [_winner_sentence(models), *catch_up_sentences(with_curves)]
 
 
 def catch_up_sentences(models: list[RepeatedRuns]) -> list[str]:
@@ -76,19 +122,29 @@ def _metric_name(repeats: RepeatedRuns) -> str:
 
 
 def _winner_sentence(models: list[RepeatedRuns]) -> str:
-    best, score = models[0], f"{models[0].quality:.3f}"
+    """Set the best model against the second. If they are about level, the one that trains sooner leads."""
+    pair, metric = models[:2], _metric_name(models[0])
+    is_level = len(pair) > 1 and pair[0].quality - pair[1].quality <= _LEVEL * pair[0].quality
+    both_trained = all(repeats.first.trained for repeats in pair)
+    best, *others = sorted(pair, key=lambda one: _mean_costs(one)[0]) if is_level and both_trained else pair
+    score = f"{best.quality:.3f}"
     if len(best.results) > 1:
         score += f" as the mean of {len(best.results)} runs"
-    if len(models) == 1:
-        return f"{best.label} has a test {_metric_name(best)} of {score}."
+    if not others:
+        return f"{best.label} has a test {metric} of {score}."
     if not best.first.trained and not best.first.config.is_imported:
         score += ", with no training"
-    second = models[1]
-    runner_up = f"{second.quality:.3f} for {second.label}"
-    sentence = f"{best.label} has the highest test {_metric_name(best)}, {score}, against {runner_up}."
+    (second,) = others
+    if is_level:
+        sentence = f"{best.label} is about level with {second.label}, at a test {metric} of {score}"
+        sentence += f" against {second.quality:.3f}"
+    else:
+        sentence = f"{best.label} has the higher test {metric}, {score}, against {second.quality:.3f}"
+        sentence += f" for {second.label}"
     if _is_within_noise([one.quality - other.quality for one, other in best.paired_with(second)]):
-        sentence += " That gap is within the noise between repeats."
-    return sentence
+        sentence += ", a gap within the noise between repeats"
+    spent = both_trained and _relative_cost(best, second)
+    return f"{sentence}, and trains {spent}." if spent else f"{sentence}."
 
 
 def _cost_to_reach(result: RunSummary, quality: float) -> np.ndarray | None:
@@ -116,15 +172,8 @@ def _catch_up_sentence(ours: RepeatedRuns, theirs: RepeatedRuns, measured: bool)
         time, energy = mine.mean(axis=0) / rival.mean(axis=0)
         time_ratios, energy_ratios = (mine / rival).T
         noisy = _is_within_noise(np.log(energy_ratios if measured else time_ratios))
-    in_time = f"in {_ratio_in_words(time, 'time')}"
-    if not np.isfinite(energy):
-        saving = in_time
-    elif measured:
-        saving = f"with {_ratio_in_words(energy, 'CO₂')}, {in_time}"
-    else:
-        saving = f"{in_time} (by estimate, {_ratio_in_words(energy, 'CO₂')})"
     doubt = ", which is within the noise between repeats" if noisy else ""
-    return f"{name} reached {goal} {saving}{doubt}."
+    return f"{name} reached {goal} {_cost_in_words(time, energy, measured)}{doubt}."
 
 
 def _is_readable(result: RunSummary) -> bool:
@@ -165,13 +214,13 @@ def readability_verdict(results: Sequence[RunSummary]) -> list[str]:
         price += ", a gap within the noise between repeats"
     scores = f"{best.label} scores {best.quality:.3f}, against {leader.quality:.3f} for {leader.label}"
     if (size := _items_ranked(leader)) < _items_ranked(best):
-        return [f"{scores}, which ranks only {size:,} items. So this does not show what readable rules cost."]
-    headline = f"Readable rules cost {price}: {scores}."
-    if (spent := _relative_cost(best, cheapest)) and cheapest is leader:
-        headline += f" {best.label} trains {spent}."
-    elif spent:
-        headline += f" Against {cheapest.label}, the cheapest to score as well, it trains {spent}."
-    sentences = [headline]
+        return [f"{scores}, which ranks only {size:,} items, so this does not show what readable rules cost."]
+    headline, spent = f"Readable rules cost {price}: {scores}", _relative_cost(best, cheapest)
+    sentences = [f"{headline}, and trains {spent}." if spent and cheapest is leader else f"{headline}."]
+    if spent and cheapest is not leader:
+        sentences.append(
+            f"Against {cheapest.label}, the cheapest to score as well, {best.label} trains {spent}."
+        )
     for repeats in others:
         spent = _relative_cost(repeats, cheapest)
         costs = f", and trains {spent}" if spent else ""
@@ -193,11 +242,16 @@ def _relative_cost(ours: RepeatedRuns, theirs: RepeatedRuns) -> str:
         return ""
     with np.errstate(divide="ignore", invalid="ignore"):
         time, energy = _mean_costs(ours) / _mean_costs(theirs)
+    return _cost_in_words(time, energy, is_measured(results))
+
+
+def _cost_in_words(time: float, energy: float, measured: bool) -> str:
+    """Word one model's cost from its ratios to another's. The ratio of energy is also that of CO2."""
     in_time = f"in {_ratio_in_words(time, 'time')}"
     if not np.isfinite(energy):
         return in_time
-    by_estimate = "" if is_measured(results) else " by estimate"
-    return f"with {_ratio_in_words(energy, 'energy')}{by_estimate}, {in_time}"
+    by_estimate = "" if measured else " by estimate"
+    return f"with {_ratio_in_words(energy, 'CO₂')}{by_estimate}, {in_time}"
 
 
 def _is_within_noise(differences: Sequence[float] | np.ndarray) -> bool:

@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 
 import pandas as pd
-from markupsafe import Markup
 
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.experiments import comparison
 from whyrec.experiments.comparison_groups import split_by_group
 from whyrec.experiments.embedding_cost import EmbeddingCost
-from whyrec.metering.usage import describe_metering, disturbance_warning
-from whyrec.render.charts.theme import model_colour
-from whyrec.render.markup import BYTES, GRAMS, KWH, SECONDS, amount, count, fill, join, label
+from whyrec.metering.usage import describe_metering
+from whyrec.render.markup import BYTES, GRAMS, KWH, SECONDS, amount, count
 from whyrec.runs.figures import BASELINE_LABELS
 from whyrec.runs.run import HEADLINE, RunSummary, is_measured, usages
 
@@ -36,11 +34,6 @@ def estimate_mark(results: Sequence[RunSummary]) -> str:
 def metering_note(results: Sequence[RunSummary]) -> str:
     """Say what was measured and what was estimated for these runs, and on which hardware."""
     return describe_metering(usages(results))
-
-
-def disturbance_note(results: Sequence[RunSummary]) -> str:
-    """Return a warning that other work shared the machine with these runs, or "" if none did."""
-    return disturbance_warning(usages(results))
 
 
 def caveats(results: Sequence[RunSummary]) -> str:
@@ -133,29 +126,3 @@ def embedding_note(results: Sequence[RunSummary], embedding: EmbeddingCost | Non
 def embedding_sample_note(embedding: EmbeddingCost) -> str:
     """Say how many photos an embedding cost was measured on, and how its energy is known."""
     return f"That is scaled up from {count(embedding.sample, 'photo')}. {describe_metering([embedding])}"
-
-
-def scorecard(results: Sequence[RunSummary], grams_per_kwh: float) -> Markup:
-    """Return an HTML table of each purchase model's CO2 and hit rate, for each comparison group.
-
-    A hit is a first suggestion that was bought.
-    """
-    most_kwh = max(result.cost["kwh"] or 0 for result in results) or 1
-    co2 = "CO₂ to train" if is_measured(results) else "Est. CO₂ to train"
-    parts = []
-    for group, members in split_by_group(results).items():
-        rows = [fill(_HEADINGS, label(group.title), co2)]
-        for result in sorted(members, key=lambda result: -result.metrics["map@1"]):
-            kwh, name = result.cost["kwh"], result.config.model_class.label
-            if sum(other.model == result.model for other in members) > 1:
-                name += f" ({result.settings['inputs']})"
-            emitted = amount(None if kwh is None else kwh * grams_per_kwh, GRAMS)
-            hint = f"{result.label}: {amount(result.cost['seconds'], SECONDS)}. {group.about}"
-            bought, share = f"{100 * result.metrics['map@1']:.0f}", f"{(kwh or 0) / most_kwh:.0%}"
-            rows.append(fill(_ROW, hint, name, share, model_colour(result.model), emitted, bought))
-        parts.append(fill('<table class="wr-scores">{}</table>', join(rows)))
-    return fill('<div class="wr-stack">{}</div>', join(parts))
-
-
-_HEADINGS = '<caption>{}</caption><tr><th>Model</th><th colspan="2">{}</th><th>Hits in 100</th></tr>'
-_ROW = '<tr title="{}"><td>{}</td><td><i style="width:{};background:{}"></i></td><td>{}</td><td>{}</td></tr>'

@@ -8,13 +8,14 @@ from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.time_windows import PredictionTask, ProtocolSettings
+from whyrec.experiments.comparison_groups import ComparisonGroup
 from whyrec.experiments.races import list_races
 from whyrec.experiments.series import TrainingSeries
 
 
-def example_race(info: DatasetInfo) -> TrainingSeries | None:
-    """Return the dataset's latest race that ran to its end, if any did."""
-    return next((series for series in list_races(info) if all(series.results())), None)
+def example_race(info: DatasetInfo, group: ComparisonGroup) -> TrainingSeries | None:
+    """Return the dataset's latest race in a contest that ran to its end, if any did."""
+    return next((series for series in list_races(info, group) if all(series.results())), None)
 
 
 @lru_cache(maxsize=8)

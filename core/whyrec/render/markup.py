@@ -11,7 +11,13 @@ from markupsafe import Markup, escape
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.purchases.explain.analyst_sentences import REMAINDER
 
-STYLE = Path(__file__).with_name("style.css")
+_FOLDER = Path(__file__).parent
+STYLES = (
+    _FOLDER / "style.css",
+    _FOLDER / "pictures" / "pictures.css",
+    _FOLDER / "photos" / "photo_board.css",
+)
+PICTURE_SCRIPT = _FOLDER / "pictures" / "pictures.js"
 
 
 def fill(template: str, *values: Any) -> Markup:
@@ -85,6 +91,13 @@ BYTES = ((1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1, "B"))
 def bullets(parts: Any, tag: str = "ul") -> Markup:
     """Return an HTML list of these parts: bulleted, or numbered if `tag` is "ol"."""
     return fill(f"<{tag}>{{}}</{tag}>", join(fill("<li>{}</li>", part) for part in parts))
+
+
+def table_html(table: pd.DataFrame) -> Markup:
+    """Return a table of text as HTML, whose cells wrap."""
+    head = join(fill("<th>{}</th>", name) for name in table)
+    lines = (fill("<tr>{}</tr>", join(fill("<td>{}</td>", cell) for cell in row)) for row in table.to_numpy())
+    return fill('<div class="wr-table" tabindex="0"><table><tr>{}</tr>{}</table></div>', head, join(lines))
 
 
 def lead_html(template: str, *values: Any) -> Markup:

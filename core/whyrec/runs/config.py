@@ -1,7 +1,7 @@
 """A run's configuration, and the key that it is stored under."""
 
 import json
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -16,7 +16,12 @@ REWEIGHT, ADD_ITEM, REMOVE_ITEM = "reweight", "add item", "remove item"
 # (UPDATE, the run that was updated, the run that its line of updates began with). A run has at most one.
 UPDATE = "update"
 # The settings that a label does not give as "name value".
-_PHRASES = {"inputs": "{} inputs", "final": "final (held-out twin’s scores)", "validation": "no validation"}
+_PHRASES = {
+    "inputs": "{} inputs",
+    "catalogue": "ranking {} items",
+    "final": "final (held-out twin’s scores)",
+    "validation": "no validation",
+}
 
 
 @dataclass(frozen=True)
@@ -153,17 +158,37 @@ class RunConfig:
         usual = self.model_class.schema.parse(self.dataset.settings)
         return {name: value for name, value in self.settings if value != getattr(usual, name)}
 
+    def changed_in_words(self, omit: Collection[str] = ()) -> list[str]:
+        """Word each setting that differs from the model's defaults, unless it is one to `omit`."""
+        changed = {name: value for name, value in self.changed.items() if name not in omit}
+        words = [_PHRASES.get(name, name + " {}").format(value) for name, value in changed.items()]
+        return words + ["scored on its catalogue only"] * self.catalogue_only
+
     @property
-    def differences(self) -> list[str]:
-        """What sets it and its repeats apart from the model's defaults, in words."""
-        words = [_PHRASES.get(name, name + " {}").format(value) for name, value in self.changed.items()]
-        if self.edits:
-            words.append(f"{'edit' if self.user_edits else 'update'} {self.digest[:6]}")
-        if self.catalogue_only:
-            words.append("scored on its catalogue only")
-        return words
+    def edited_model_label(self) -> str:
+        """The model's name for people, with its edits, such as "Tsetlin without rule S3"."""
+        edits = self.user_edits
+        words = " and ".join(map(_edit_in_words, edits)) if len(edits) < 3 else f"with {len(edits)} edits"
+        return f"{self.model_class.label} {words}".strip()
 
     @property
     def label(self) -> str:
-        """The model's name for people, with any settings that are not its defaults."""
-        return ", ".join([self.model_class.label, *self.differences])
+        """The model's name for people, with any edits, and any settings that are not its defaults."""
+        return ", ".join(
+            [self.edited_model_label, *self.changed_in_words(), *["updated"] * bool(self.updated_from)]
+        )
+
+
+def _edit_in_words(edit: tuple[Any, ...]) -> str:
+    """Word one of a configuration's edits, to follow a model's name."""
+    match edit:
+        case (kind, _, _, _, _, added, removed) if kind == REWEIGHT:
+            return f"with {added} in taste {edit[1]}" if added else f"without {removed} in taste {edit[1]}"
+        case (kind, clause, weight, item, attribute) if kind == REWEIGHT:
+            rule = f"{'taste' if clause.startswith('T') else 'rule'} {clause}{item and f' of {item}'}"
+            if attribute:
+                return f"without “{attribute}”"
+            return f"with {rule} at {weight:g} points" if weight else f"without {rule}"
+        case (kind, item) if kind in (ADD_ITEM, REMOVE_ITEM):
+            return f"{'with' if kind == ADD_ITEM else 'without'} item {item}"
+    return "with an edit"

@@ -11,7 +11,8 @@ from whyrec.model import Arrays
 from whyrec.runs.config import RunConfig
 from whyrec.runs.figures import CATALOGUE_ONLY, Figures, figure_words, measure_figures
 from whyrec.runs.manifest import Manifest
-from whyrec.store.runs import read_arrays, read_table
+from whyrec.runs.titles import default_title
+from whyrec.store.runs import read_arrays, read_table, read_title
 
 # The test metric that each kind of dataset leads with, and its name in a sentence.
 HEADLINE = {"photos": ("mauc", "MAUC"), "purchases": ("map@12", "MAP@12")}
@@ -111,16 +112,8 @@ class Run(RunSummary):
 
     @property
     def title(self) -> str:
-        """Its name in a picker. It depends on this run alone, so it never comes to stand for another."""
-        details = self.config.differences
-        if self.seed:
-            details.append(f"seed {self.seed}")
-        if self.device == "cuda":
-            details.append("GPU")
-        if not self.config.edits:
-            digest = self.id.split("-")[-2]
-            details.append(f"run {digest[:6]}")
-        return f"{self.model_label} ({', '.join(details)})"
+        """Its name in a picker, such as "Card, week of 5 December". `whyrec.rename_run` changes it."""
+        return read_title(self.id) or default_title(self.config, self.device, self.created)
 
     @property
     def unavailable(self) -> str:

@@ -13,7 +13,7 @@ from whyrec.store.corrections.erased_ids import erased_ids_file
 from whyrec.store.files import remove_file
 from whyrec.store.paths import clear_drafts, home, remove_folder, store_lock
 from whyrec.store.policies import groups_folder, policy_file
-from whyrec.store.runs import current_file, dataset_of_run, run_folder, run_ids
+from whyrec.store.runs import current_file, dataset_of_run, run_folder, run_ids, title_file
 from whyrec.store.scenarios import read_scenario, scenario_files
 
 
@@ -28,6 +28,7 @@ def delete_run(run_id: Id) -> None:
     """
     with store_lock():
         remove_folder(run_folder(run_id))
+        remove_file(title_file(run_id))
         jobs.delete_jobs(lambda job: job.fields.get("run", {}).get("id") == run_id)
         _delete_scenarios_without_a_run()
         delete_unused_content()
@@ -62,6 +63,7 @@ def delete_dataset(name: Name) -> None:
                 if (info := dataset_of_run(run_id)).name == name:
                     infos.add(info)
                     remove_folder(run_folder(run_id))
+                    remove_file(title_file(run_id))
         _delete_scenarios_without_a_run()
         delete_unused_content(leaving=name, its_folders=_content_folders(infos)[0])
         delete_checkpoints(name)

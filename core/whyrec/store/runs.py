@@ -1,10 +1,11 @@
 """Runs on disk: runs/<id>/ holds a manifest, the model, its context, its test cases and its history.
 
-current/<dataset>.json names the run whose lists are sent.
+titles/<id>.json has the name that a user gave it. current/<dataset>.json names the run whose lists are sent.
 """
 
 import logging
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
@@ -99,6 +100,23 @@ def write_run(
         for name, table in tables.items():
             table.to_parquet(draft / f"{name}.parquet")
         write_json(draft / "manifest.json", manifest((draft / "model.safetensors").stat().st_size))
+
+
+def title_file(run_id: str) -> Path:
+    """Return the file of a run's given name. It is outside the run's folder, which a race replaces."""
+    return home() / "titles" / f"{run_id}.json"
+
+
+def read_title(run_id: str) -> str:
+    """Return the name that a user gave a run, or "" if there is none that can be read."""
+    with suppress(DamagedError), reading(path := title_file(run_id)):
+        return str(read_json(path)["title"]) if path.exists() else ""
+    return ""
+
+
+def write_title(run_id: str, title: str) -> None:
+    with dataset_lock(dataset_of_run(run_id)):
+        write_json(folder("titles") / f"{run_id}.json", {"title": title})
 
 
 @dataclass(frozen=True)

@@ -76,9 +76,10 @@ def list_runs() -> pd.DataFrame:
     """List the stored runs, newest first.
 
     Returns:
-        [id, dataset, model, seed, device, created], a column for each metric and cost, and `problem`, which
-        is empty or says why the run does not open or has no model behind it. A purchase run also has its
-        MAP@12's `low`, `high` and `customers`, that of `buy-again` and `popularity`, and what it `counts`.
+        [id, dataset, model, seed, device, created, title], a column for each metric and cost, and `problem`,
+        which is empty or says why the run does not open or has no model behind it. A purchase run also has
+        its MAP@12's `low`, `high` and `customers`, that of `buy-again` and `popularity`, and what it
+        `counts`.
     """
     rows = []
     for run_id in run_ids():
@@ -86,7 +87,7 @@ def list_runs() -> pd.DataFrame:
         with suppress(UnknownNameError):
             rows.append(_listing_row(run_id))
     table = pd.DataFrame(rows)
-    first = ["id", "dataset", "model", "seed", "device", "created"]
+    first = ["id", "dataset", "model", "seed", "device", "created", "title"]
     figures = [name for name in table if name not in (*first, "problem")]
     table = table.reindex(columns=[*first, *figures, "problem"])
     return table.sort_values("created", ascending=False, ignore_index=True)
@@ -106,7 +107,11 @@ def _listing_row(run_id: str) -> dict[str, Any]:
             row["counts"] = "all purchases" if config.all_purchases else "its catalogue only"
         verify((run := open_run(run_id)).path)
         require_stored(config.dataset)
-        row.update(run.cost, problem="" if run.config.is_imported else run.config.model_class.absence)
+        row.update(
+            run.cost,
+            title=run.title,
+            problem="" if run.config.is_imported else run.config.model_class.absence,
+        )
     except StoreError as error:
         row["problem"] = str(error)
     return row

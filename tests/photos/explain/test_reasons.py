@@ -11,7 +11,7 @@ from whyrec.importers.photos.pixel_measures import measure_photo
 from whyrec.photos.explain.concepts import Concepts
 from whyrec.photos.explain.reasons import REMAINDER, LeadSplitter
 from whyrec.photos.whitening import unit
-from whyrec.render.photo_reasons import pick_sentence
+from whyrec.render.photos.photo_reasons import pick_sentence
 
 USER, ITEM = "Diner 07", "Corner Stove"
 QUICK = {"d": 32, "epochs": 12, "lr": 0.01}

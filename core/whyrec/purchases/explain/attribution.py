@@ -1,7 +1,7 @@
 """Shapley values of one item's score as data, the background that they are against, and their sampling."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -47,6 +47,10 @@ class Attribution:
     def ranking(self) -> np.ndarray:
         """The attributes that move any score, most important first."""
         return np.argsort(-self.importance, kind="stable")[: np.count_nonzero(self.importance > 1e-9)]
+
+    def joined(self, other: "Attribution") -> "Attribution":
+        """Return these customers' values and then `other`'s, which must be of the same attributes."""
+        return replace(self, table=np.r_[self.table, other.table], values=np.r_[self.values, other.values])
 
     def reasons(self, row: int = 0) -> pd.DataFrame:
         """List [attribute, reason, contribution] for each attribute that moved one score, upward first."""

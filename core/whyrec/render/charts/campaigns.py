@@ -7,13 +7,9 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from whyrec.purchases.campaigns.prospects import FACTOR
-from whyrec.purchases.evaluation import group_audit
 from whyrec.render.campaigns import LIFT_LABELS
 from whyrec.render.charts.axis_labels import fitted
-from whyrec.render.charts.theme import BOTH, DOWN, GRID, GUIDE_LINE, UP, figure, model_colour, plain, row_axis
-
-# A group of fewer customers is marked as small, and one of fewer than the second is not drawn.
-SMALL_GROUP, SMALLEST_DRAWN_GROUP = group_audit.SMALL, group_audit.TOO_FEW
+from whyrec.render.charts.theme import BOTH, DOWN, GRID, GUIDE_LINE, UP, figure, plain, row_axis
 
 
 def _error_bars(value: pd.Series, low: pd.Series, high: pd.Series, color: str) -> dict[str, object]:
@@ -57,26 +53,6 @@ def calibration(checks: pd.DataFrame) -> go.Figure:
     chart = figure([band, tenths, tops], title, "Predicted, in 1,000", "Bought, in 1,000", 320)
     scale = {"type": "log", "dtick": 1, "tickformat": "~r"}
     return chart.update_xaxes(**scale).update_yaxes(**scale)
-
-
-def groups(audit: pd.DataFrame, model: str) -> go.Figure:
-    """Plot each group's MAP@12 with its interval, from `run.audit`."""
-    colour = model_colour(model)
-    symbols = ["circle-open" if small else "circle" for small in audit["small"]]
-    points = go.Scatter(
-        x=audit["map@12"].tolist(),
-        y=list(range(len(audit))),
-        mode="markers",
-        marker={"color": colour, "size": 10, "symbol": symbols},
-        error_x=_error_bars(audit["map@12"], audit["low"], audit["high"], color=colour),
-        customdata=audit["customers"].tolist(),
-        hovertemplate="MAP@12 %{x:.3f}, for %{customdata:,} customers<extra></extra>",
-    )
-    names = fitted(audit["group"], lines=1)
-    labels = [name + " (small)" * small for name, small in zip(names, audit["small"])]
-    height = 150 + 26 * len(audit)
-    chart = figure([points], "Quality by group", "Test MAP@12,<br>with 95% interval", "", height)
-    return chart.update_yaxes(row_axis(labels, zeroline=False)).update_xaxes(rangemode="tozero")
 
 
 def item_changes(items: pd.DataFrame, each: int = 5) -> go.Figure:

@@ -1,10 +1,10 @@
-"""The inclusion heatmap (the Tsetlin paper's Figure 3), and the views of a whole model."""
+"""The inclusion heatmap (the Tsetlin paper's Figure 3)."""
 
 import pandas as pd
 import plotly.graph_objects as go
 
 from whyrec.render.charts.axis_labels import fitted
-from whyrec.render.charts.theme import BOTH, DOWN, GRID, UP, figure, plain, row_axis
+from whyrec.render.charts.theme import BOTH, DOWN, GRID, UP, figure, plain
 from whyrec.render.markup import signed
 
 _KINDS = {
@@ -138,26 +138,3 @@ def inclusion(clauses: pd.DataFrame, cells: pd.DataFrame, chosen: str) -> go.Fig
             "zeroline": False,
         },
     )
-
-
-def bars(
-    table: pd.DataFrame, title: str, axis: str, colours: tuple[str, ...] = (UP, DOWN), mode: str = "group"
-) -> go.Figure:
-    """Draw a horizontal bar for each row and column of a table.
-
-    Every second column is hatched, so that colour is not the only cue.
-    """
-    traces = [
-        go.Bar(
-            y=list(range(len(table))),
-            x=column,
-            name=name,
-            orientation="h",
-            marker={"color": colours[index % len(colours)], "pattern_shape": "/" if index % 2 else ""},
-            hovertext=[plain(label) for label in table.index],
-            hovertemplate="%{hovertext}: %{x:,.3~f}",
-        )
-        for index, (name, (_, column)) in enumerate(zip(fitted(table.columns, 40, 1), table.items()))
-    ]
-    chart = figure(traces, title, axis, "", 160 + 34 * len(table), barmode=mode, showlegend=len(traces) > 1)
-    return chart.update_yaxes(row_axis(fitted(table.index), zeroline=False))

@@ -111,37 +111,3 @@ def by_activity(tables: Mapping[tuple[str, str], pd.DataFrame], user_word: str) 
     cases = {"title": "Test cases", "overlaying": "y", "side": "right", "showgrid": False, "tickmode": "auto"}
     chart = figure([bars, *lines], "Does knowing more photos help?", *axes, 400)
     return chart.update_layout(hovermode="x unified", yaxis_rangemode="tozero", yaxis2=cases)
-
-
-def rule_path(
-    path: pd.DataFrame, chosen: int, model: str, levels: Mapping[tuple[str, str], float]
-) -> go.Figure:
-    """Draw validation MAP@12 against the number of shared rules, with the `chosen` number marked.
-
-    `path` is from `run.rule_path`. `levels` adds a horizontal line for each other (model, label).
-    """
-    ends = [0, path["kept"].max()]
-    traces = [
-        go.Scatter(
-            x=ends,
-            y=[value, value],
-            name=label,
-            mode="lines",
-            line={"color": model_colour(other), "dash": dash},
-            hovertemplate="%{y:.3f}",
-        )
-        for ((other, label), value), dash in zip(levels.items(), ("dot", "dash", "dashdot"))
-    ]
-    marks = model_marks(model)
-    marks["marker"]["size"] = [15 if cap == chosen else 7 for cap in path["rules"]]
-    curve = go.Scatter(
-        x=path["kept"].tolist(),
-        y=path["map@12"].tolist(),
-        name="Plain rules",
-        mode="lines+markers",
-        customdata=[str(cap) for cap in path["rules"]],
-        hovertemplate="%{x} rules: %{y:.3f}<extra></extra>",
-        **marks,
-    )
-    chart = figure([*traces, curve], "What more rules buy", "Shared rules", "Validation MAP@12", 400)
-    return chart.update_xaxes(rangemode="tozero")

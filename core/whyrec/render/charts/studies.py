@@ -3,11 +3,12 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from whyrec.render.charts.theme import figure, model_colour, model_marks
-from whyrec.render.charts.training import TIME_AXIS, energy_axis_title
+from whyrec.render.charts.theme import energy_axis_title, figure, model_colour, model_marks
 from whyrec.training.registry import MODELS
 
 MODEL_LABELS = {name: model.label for models in MODELS.values() for name, model in models.items()}
+
+TIME_AXIS = "Training time (s)"
 
 
 def _line_chart(

@@ -10,7 +10,7 @@ from whyrec.tsetlin.coalesced.kernel import DEEPEST
 
 _FIRMNESS = [[0, "#B7D7EE"], [0.5, "#2A7FC1"], [1, "#173F8A"]]
 _LIT, _CHOSEN = "rgba(18,133,119,0.16)", "#E69F00"
-_PITCH = 15
+_PITCH = 17
 
 
 def _block_order(tastes: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:

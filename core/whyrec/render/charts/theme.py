@@ -25,7 +25,7 @@ _STYLES = {
     "logistic": ("#999933", "cross"),
     "mlp": ("#D55E00", "x"),
     "tsetlin-paper": ("#2A7FC1", "triangle-down"),
-    "buy-again": ("#AA4499", "star"),
+    "buy-again": ("#8C6D31", "star"),
     "popularity": ("#8C8C8C", "hexagon"),
     "card": ("#7A5195", "square-open"),
     "als": ("#44AA99", "diamond-open"),
@@ -60,6 +60,15 @@ def plain(value: object, longest: int | None = None) -> str:
     if longest is not None and len(words) > longest:
         words = words[: longest - 1] + "…"
     return html.escape(words, quote=False)
+
+
+def energy_axis_title(words: str, measured: bool) -> str:
+    """Return an axis title, which starts with "Estimated" unless the energy was measured."""
+    if measured:
+        return words
+    if not words.startswith("CO"):
+        words = words[0].lower() + words[1:]
+    return f"Estimated {words}"
 
 
 def row_axis(labels: list[str], **style: Any) -> dict[str, Any]:

@@ -12,18 +12,26 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
+from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.dates import day_words
 from whyrec.experiments import verdicts
-from whyrec.experiments.comparison_groups import split_by_group
-from whyrec.experiments.default_models import race_configs
+from whyrec.experiments.comparison_groups import (
+    COMPARISON_GROUPS,
+    ComparisonGroup,
+    comparison_group_of,
+    split_by_group,
+)
+from whyrec.experiments.default_models import contest_configs
 from whyrec.experiments.embedding_cost import stored_embedding_cost
 from whyrec.metering.carbon import grams_per_kwh
 from whyrec.photos.run import PhotoRun
 from whyrec.purchases.run import PurchaseRun
-from whyrec.render import card, costs, markup, photo_gallery, photo_reasons
-from whyrec.render.charts import clauses, scores, shapley, training
+from whyrec.render import card, costs, markup
+from whyrec.render.charts import clauses, scores
 from whyrec.render.default_examples import example_customer, example_race, example_visit
 from whyrec.render.markup import count, fill, join, lead_html, note_html
+from whyrec.render.photos import photo_gallery, photo_reasons
+from whyrec.render.pictures import race, shapley
 from whyrec.render.report.own_model_section import own_model_section
 from whyrec.runs.run import HEADLINE, RunSummary
 
@@ -37,7 +45,8 @@ _PAGE = """<!doctype html>
 <meta http-equiv="Content-Security-Policy"
  content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:">
 <title>whyrec report</title><link rel="icon" href="data:,"><style>{}</style><script>{}</script></head>
-<body><main><h1>Why these recommendations, and at what cost?</h1>{}{}</main></body></html>"""
+<body><main><h1>Why these recommendations, and at what cost?</h1>{}{}</main>
+<script>{}enliven(document.body);</script></body></html>"""
 
 
 def assemble_report(
@@ -64,10 +73,13 @@ def assemble_report(
         parts += _product_section(run, purchase_runs, customer, as_of)
         parts += own_model_section(purchase_runs, others, customer, as_of)
         parts += _cost_section(purchase_runs, others, country)
-    styles = markup.STYLE.read_text("utf-8") + Path(__file__).with_name("report.css").read_text("utf-8")
+    styles = "".join(
+        file.read_text("utf-8") for file in (*markup.STYLES, Path(__file__).with_name("report.css"))
+    )
     today = f"{date.today():%d %B %Y}"
-    made = note_html("Made by whyrec on {}. The charts answer to hovering and zooming.", today)
-    return fill(_PAGE, Markup(styles), Markup(get_plotlyjs()), made, join(parts))
+    made = note_html("Made by whyrec on {}. The charts answer to hovering.", today)
+    script = Markup(markup.PICTURE_SCRIPT.read_text("utf-8"))
+    return fill(_PAGE, Markup(styles), Markup(get_plotlyjs()), made, join(parts), script)
 
 
 def _chart(figure: go.Figure) -> Markup:
@@ -77,10 +89,6 @@ def _chart(figure: go.Figure) -> Markup:
     )
     config = {"displaylogo": False, "responsive": True, "showSendToCloud": False}
     return Markup(figure.to_html(full_html=False, include_plotlyjs=False, config=config))
-
-
-def _table(table: pd.DataFrame) -> Markup:
-    return Markup(f'<div class="wr-scroll">{table.to_html(index=False, border=0, escape=True)}</div>')
 
 
 def _photo_section(run: PhotoRun, user: str, item: str) -> Iterable[Markup]:
@@ -149,8 +157,8 @@ def _product_section(
     customers = next(iter(run.cohorts(item, _CUSTOMERS, as_of).values()))
     result = run.recommender.attribution(customers, item, as_of)
     if len(result.ranking):
-        swarm = shapley.beeswarm(result, customers, result.ranking[:12], "How each attribute moves the score")
-        yield fill("<h3>What drives its score for everyone</h3>{}", _chart(swarm))
+        swarm = shapley.beeswarm(result, customers, "How each fact moves the score", customer)
+        yield fill("<h3>What drives its score for everyone</h3>{}", swarm)
         method = (
             "Exact Shapley values for {}, against a background of {}. They describe the model, not causes."
         )
@@ -165,30 +173,33 @@ def _cost_section(runs: Sequence[AnyRun], others: Sequence[AnyRun], country: str
     info, price = runs[0].config.dataset, grams_per_kwh(country)
     key, metric = HEADLINE[info.kind]
     by_config = {run.config.key: run for run in (*others, *runs) if run.config.dataset == info}
-    race, embedding = example_race(info), stored_embedding_cost(info)
-    results = race.results() if race else [by_config.get(config.key) for config in race_configs(info)]
-    raced: list[RunSummary] = [result for result in results if result] or list(runs)
-    scored, costed = split_by_group(list(by_config.values())), split_by_group(raced)
+    scored, embedding = split_by_group(list(by_config.values())), stored_embedding_cost(info)
+    costed = {group: _raced(group, info, by_config) for group in COMPARISON_GROUPS}
     yield fill("<h3>The models on {}, and what they cost</h3>", info.name)
     if info.simulated:
         yield note_html("<b>These people are simulated, so this says nothing of which model is better.</b>")
-    for group in (groups := scored | costed):
-        if len(groups) > 1:
-            yield fill("<div>{}{}</div>", markup.label(group.title), note_html("{}", group.about))
+    for group in (group for group in COMPARISON_GROUPS if group in scored or costed[group]):
+        yield fill("<div>{}{}</div>", markup.label(group.title), note_html("{}", group.about(info.kind)))
         if len(runs[0].cases) and group in scored:
             ranked = [by_config[result.config.key] for result in scored[group]]
             rows = [{"model": run.model, "label": run.label, **run.evaluate().loc[key]} for run in ranked]
             title = f"Leaderboard: {metric} on the test data"
             yield _chart(scores.intervals(pd.DataFrame(rows), title, metric))
-        if members := costed.get(group):
-            verdict = markup.bullets(verdicts.verdict(members))
-            yield fill("<div>{}{}</div>", markup.label("The race’s verdict"), verdict)
-            curves = [training.Curve.from_run(result) for result in members]
-            charts = training.cost_charts(curves, members, metric, price)
-            yield markup.cards((_chart(charts[name]) for name in ("by-time", "by-co2", "frontier")), 330)
-    yield _table(costs.cost_table(raced, price, embedding))
+        if members := costed[group]:
+            yield lead_html("{}", verdicts.contest_verdict(members))
+            yield race.race_picture(race.lanes(members), info.kind, price)
+            yield markup.table_html(verdicts.findings(members))
+    raced = [result for members in costed.values() for result in members]
+    yield markup.table_html(costs.cost_table(raced, price, embedding))
     if info.kind == "photos":
         yield note_html("{}", costs.embedding_note(raced, embedding))
     yield note_html("{} {}", costs.WHAT_COUNTS, costs.caveats(raced))
     origin = costs.metering_note(raced)
     yield note_html("{} CO₂ is priced at {} g for each kWh ({}).", origin, f"{price:,.0f}", country)
+
+
+def _raced(group: ComparisonGroup, info: DatasetInfo, stored: dict[str, AnyRun]) -> list[RunSummary]:
+    """Return a contest's runs in the latest whole race, or else its stored default models."""
+    series = example_race(info, group)
+    results = series.results() if series else [stored.get(one.key) for one in contest_configs(info, group)]
+    return [result for result in results if result and comparison_group_of(result.config) is group]

@@ -7,12 +7,12 @@ import numpy as np
 from pydantic import Field
 
 from whyrec.data.time_windows import ProtocolSettings
-from whyrec.model import Step
+from whyrec.model import Arrays, Step
 from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.models.points.lines import as_bands, dips, with_dips_merged
-from whyrec.purchases.models.points.obvious_start import start_from_obvious
-from whyrec.purchases.models.points.points_model import PointsModel
+from whyrec.purchases.models.points.obvious_start import obvious_rules, start_from_obvious
+from whyrec.purchases.models.points.points_model import PROVISIONAL_SCALES, PointsModel
 from whyrec.purchases.models.points.product_rules import ProductRuleLimits, Strengths
 from whyrec.purchases.models.points.rule_learner import RuleLearner
 from whyrec.tsetlin.rules import Rules
@@ -52,25 +52,34 @@ class Card(PointsModel):
     def fit(cls, examples: Examples, settings: CardSettings, seed: int, device: str) -> Iterator[Step]:
         """Select single conditions, blend them with the obvious models, and cut them to a card's size.
 
-        The conditions that are left become bands, and each item then gets its product rules.
+        The conditions that are left become bands, and each item then gets its product rules. The curve
+        scores the obvious model, then that with product rules, then the uncut conditions, and then the card.
         """
         features, encoding = examples.features, examples.features.fact_encoding
         strengths_on = partial(
             Strengths.measure, features, limits=cls.product_rule_limits(settings, features)
         )
+
+        def shared_arrays(steps: Weights) -> Arrays:
+            cuts, shared = as_bands(encoding, cls.to_points(steps))
+            return Rules.from_lists([shared], len(encoding)).to_arrays("shared") | cuts
+
+        def arrays(steps: Weights, scales: np.ndarray) -> Arrays:
+            return shared_arrays(steps) | cls.item_rule_arrays(features, strengths, scales)
+
+        start = obvious_rules(features, with_habit=True)
+        yield Step(0.0, partial(shared_arrays, start))
+        strengths = strengths_on(examples.task.start)
+        yield Step(0.1, partial(arrays, start, PROVISIONAL_SCALES))
         learner = RuleLearner(examples, strengths_on, settings.lasso, seed)
-        yield Step(0.7)
+        yield Step(0.7, partial(arrays, learner.weights, learner.scales))
         pool = learner.single_conditions + dips(learner)
         uncapped = learner.selector.select(pool, learner.weights, len(pool))
         if obvious := start_from_obvious(learner, pool, uncapped):
             steps = _first_steps(learner, obvious, settings)
         else:
             steps = _select_lines(learner, pool, uncapped, settings) if pool else {}
-        cuts, shared = as_bands(encoding, cls.to_points(with_dips_merged(learner, steps)))
-
-        strengths = strengths_on(examples.task.start)
-        arrays = Rules.from_lists([shared], len(encoding)).to_arrays("shared") | cuts
-        yield Step(1.0, lambda: arrays | cls.item_rule_arrays(features, strengths, learner.scales))
+        yield Step(1.0, partial(arrays, with_dips_merged(learner, steps), learner.scales))
 
     def select_within_limits(self, learner: RuleLearner, pool: list[Candidate], start: Weights) -> Weights:
         return _select_lines(learner, pool, start, self.settings)

@@ -17,6 +17,9 @@ from whyrec.tsetlin.rules import Rules
 from whyrec.tsetlin.selection.forward_selection import Candidate, Literals, Weights
 from whyrec.tsetlin.selection.softmax_loss import warm_up
 
+# The scales of the own rules with which a training curve is scored until they have been fitted.
+PROVISIONAL_SCALES = np.array([0.5, 0.3, 0.3, 0])
+
 
 class PointsModel(ClauseModel):
     """A model that scores in whole points, from rules over threshold facts and the customer's basket."""

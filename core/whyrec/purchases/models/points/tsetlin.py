@@ -16,7 +16,7 @@ from whyrec.purchases.features.examples import Examples
 from whyrec.purchases.features.inputs import Features
 from whyrec.purchases.models.points import lines
 from whyrec.purchases.models.points.obvious_start import obvious_rules, start_from_obvious
-from whyrec.purchases.models.points.points_model import PointsModel
+from whyrec.purchases.models.points.points_model import PROVISIONAL_SCALES, PointsModel
 from whyrec.purchases.models.points.product_rules import ProductRuleLimits, Strengths
 from whyrec.purchases.models.points.rule_learner import RuleLearner
 from whyrec.purchases.models.tastes.basket_examples import BasketExamples
@@ -31,8 +31,6 @@ PATH_CAPS = (5, 8, 12, 16, 20, 30, 40, 60)
 _EXAMPLES, _LEAST_EXAMPLES = 30, 6000
 # The shares of all examples between the first snapshots. They come from before the first training window.
 _OPENING = (0.03, 0.07, 0.3)
-# The scales with which the curve is scored until they have been fitted.
-_PROVISIONAL_SCALES = np.array([0.5, 0.3, 0.3, 0])
 
 
 class TsetlinSettings(ProtocolSettings):
@@ -107,7 +105,7 @@ class Tsetlin(PointsModel):
                     limits, tastes=tastes.tastes(features.product_links(day), labelled=day == last_day)
                 )
             strengths[day] = Strengths.measure(features, day, limits)
-            so_far = partial(cls._assemble, settings, features, strengths[day], _PROVISIONAL_SCALES, obvious)
+            so_far = partial(cls._assemble, settings, features, strengths[day], PROVISIONAL_SCALES, obvious)
             yield Step(0.5 * (number + 1) / len(days), so_far if limits.count else None)
 
         learner = RuleLearner(examples, strengths.__getitem__, settings.lasso, seed)

@@ -1,7 +1,5 @@
 """The followed item's score and rank as one thing varies."""
 
-from typing import Any
-
 import pandas as pd
 import streamlit as st
 
@@ -24,8 +22,8 @@ def _sweep(scenario: str, item: str, vary: str, _session: EditSession) -> pd.Dat
     return _session.edited_run.sweep(_session.record, item, vary, _session.as_of)
 
 
-def show(session: EditSession, item: str, results: Any) -> None:
-    """Show a picker of what varies, and the chart of the item's score and rank in `results`."""
+def show(session: EditSession, item: str) -> None:
+    """Show a picker of what varies, and the chart of the item's score and rank."""
     options = {TIMES: "Times they bought it", DAYS: "Days since they bought it"}
     options |= {name: f"Their {spoken(name)}" for name in session.run.data.customers}
     rules = {}
@@ -35,17 +33,16 @@ def show(session: EditSession, item: str, results: Any) -> None:
     vary = session.context.selection.choose("What varies", "vary", options, TIMES)
     table = _sweep(repr(session.scenario), item, vary, session)
     text.note("{}", _METHODS.get(vary) or (f"{vary}: {rules[vary]}." if vary in rules else "All else stays."))
-    with results:
-        title = f"Score and rank of {plain(session.context.names[item], 40)}"
-        plots.show(
-            sweeps.sweep_chart(table, title, plain(options[vary])),
-            "sweep",
-            "Score and rank as one thing varies",
+    title = f"Score and rank of {plain(session.context.names[item], 40)}"
+    plots.show(
+        sweeps.sweep_chart(table, title, plain(options[vary])),
+        "sweep",
+        "Score and rank as one thing varies",
+    )
+    steps = table.assign(step=table["score"].diff()).query("cause != ''")
+    if len(steps):
+        lines = (
+            (text.fill("<b>At {}</b>, {}", row.value, row.cause), text.signed(row.step))
+            for row in steps.loc[steps["step"].abs().nlargest(10).index].sort_index().itertuples()
         )
-        steps = table.assign(step=table["score"].diff()).query("cause != ''")
-        if len(steps):
-            lines = (
-                (text.fill("<b>At {}</b>, {}", row.value, row.cause), text.signed(row.step))
-                for row in steps.loc[steps["step"].abs().nlargest(10).index].sort_index().itertuples()
-            )
-            st.html(text.label("The rules behind the steps") + text.rows(lines))
+        st.html(text.label("The rules behind the steps") + text.rows(lines))

@@ -1,4 +1,5 @@
-// Shows a board of photos, and reports each press of a button that has a data-action.
+// Shows a picture, and reports each click on a dot or on a button that has a data-action.
+// It follows whyrec/render/pictures/pictures.js, in one module.
 
 const shown = new WeakMap();
 
@@ -21,9 +22,12 @@ function replace(root, html) {
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
-  const root =
-    parentElement.querySelector(".wr-board-root") ??
-    parentElement.appendChild(Object.assign(document.createElement("div"), { className: "wr-board-root" }));
+  let root = parentElement.querySelector(".wr-picture");
+  if (!root) {
+    root = parentElement.appendChild(Object.assign(document.createElement("div"), { className: "wr-picture" }));
+    enliven(root, (action, value) => root.report("pressed", { action, value }));
+  }
+  root.report = setTriggerValue;
   if (shown.get(root) !== data.html) replace(root, data.html);
   shown.set(root, data.html);
 

@@ -13,8 +13,8 @@ from whyrec.photos.explain.reasons import reasons_table as reasons_table
 from whyrec.photos.explain.traits import UNNAMED_CONCEPT
 from whyrec.photos.metrics import MIN_PHOTOS_FOR_TOP_K
 from whyrec.photos.words.text_encoder import download_size
-from whyrec.render import photo_gallery
 from whyrec.render.markup import count, fill, join, note_html, only_if, sentence
+from whyrec.render.photos import photo_gallery
 
 _EVIDENCE_PHOTOS = 3
 _NAMED_USERS = 3

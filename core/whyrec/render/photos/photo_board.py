@@ -12,8 +12,8 @@ from markupsafe import Markup
 
 from whyrec.data.photo_data import PhotoData
 from whyrec.photos.explain.reasons import Reason
-from whyrec.render import photo_gallery, photo_reasons
 from whyrec.render.markup import fill, join, only_if
+from whyrec.render.photos import photo_gallery, photo_reasons
 
 _INFLUENCES = 3
 

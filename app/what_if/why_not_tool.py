@@ -1,10 +1,11 @@
-"""Asking what would lift an item, and what would break a tie."""
+"""Asking what would lift an item, and what holds it back."""
 
 from typing import Any
 
 import streamlit as st
 
 from app.common import text
+from app.what_if import sweep
 from app.what_if.state import EditSession
 from whyrec.render.formats import spoken
 from whyrec.render.what_if import describe_failed_search, describe_obstacles, edits_as_condition
@@ -29,18 +30,36 @@ def _search(scenario: Any, item: str, top: int, locked: list[str], _session: Edi
     return _session.edited.ways_to_lift(item, top, locked)
 
 
-def show_why_not(session: EditSession, item: str, results: Any) -> None:
-    """Show the edits that would lift the followed item, and the rules that hold it back."""
-    goals, names = {"1": "First", "3": "Top 3", "12": "Top 12"}, session.context.names
-    top = int(session.context.selection.switch("What would put the item", "top", goals))
-    ways = _search(repr(session.scenario), item, top, _pick_locks(session), session)
+def show(session: EditSession, item: str, results: Any) -> None:
+    """Show what would lift the followed item, the rules that hold it back, and how its score moves."""
+    _show_ways(session, item)
+    with results:
+        if session.run.has_clauses:
+            _show_obstacles(session, item)
+        if section := session.context.selection.section("Its score as one thing varies", "sweep"):
+            with section:
+                sweep.show(session, item)
+
+
+def _show_ways(session: EditSession, item: str) -> None:
+    """Show the edits that would take an item to the chosen place, or else the one that comes closest."""
+    goals = {"1": "To first place", "3": "To the top 3", "12": "To the top 12"}
+    top = int(
+        session.context.selection.switch("Goal", "top", goals, label_visibility="collapsed", width="stretch")
+    )
+    answer, locked = st.container(), _pick_locks(session)
+    with answer:
+        _show_options(session, item, top, _search(repr(session.scenario), item, top, locked, session))
+
+
+def _show_options(session: EditSession, item: str, top: int, ways: Any) -> None:
+    """Show what a search found, with a button to make each set of edits."""
+    names = session.context.names
     first = ways.searches[0]
     if first.rank <= top:
         there = "<b>{}</b> is there already, at number {}. Follow another item to see what would lift it."
         st.html(text.fill(there, names[item], first.rank))
         return
-    if ways.only_itself:
-        text.note("The only way found is for them to have bought the item itself.")
     options = [option for search in ways.searches for option in search.options]
     goal = "It would be first" if top == 1 else f"It would be in the top {top}"
     if not options:
@@ -55,40 +74,13 @@ def show_why_not(session: EditSession, item: str, results: Any) -> None:
         text.note("{}", describe_failed_search(first))
     else:
         text.note(
-            "New purchases come before changes to the past. Each was checked by scoring it. {}",
+            "{}New purchases come before changes to the past. Each was checked by scoring it. {}",
+            text.only_if(ways.only_itself, "The only way found is for them to have bought the item itself. "),
             "The first is the smallest of its sort." if first.minimal else "A smaller set may exist.",
         )
-    if session.run.has_clauses:
-        with results:
-            _show_obstacles(session, item)
 
 
 def _show_obstacles(session: EditSession, item: str) -> None:
     obstacles = describe_obstacles(session.edited.obstacles(item))
     if lines := [(words, text.signed(points)) for words, points in obstacles]:
         st.html(text.label(f"What holds {session.context.names[item]} back") + text.rows(lines))
-
-
-def show_ties(session: EditSession, item: str, results: Any) -> None:
-    """Show the neighbours in the list that nearly tie, each with an edit that swaps them."""
-    names = session.context.names
-    ties = session.edited_run.ties(session.record, as_of=session.as_of, locked=_pick_locks(session))
-    if ties.empty:
-        st.html("No two neighbours in the top 12 are tied, or nearly so.")
-    for tie in ties.itertuples():
-        with st.container(border=True):
-            gap = f"{tie.gap:.3g} apart" if tie.gap else "tied"
-            st.html(
-                text.fill(
-                    "{}<b>{}</b> and <b>{}</b>",
-                    text.label(f"Numbers {tie.rank} and {tie.rank + 1}, {gap}"),
-                    names[tie.upper],
-                    names[tie.lower],
-                )
-            )
-            if tie.edit is None:
-                text.note("No single edit was found that swaps them.")
-                continue
-            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                text.note("To put the second ahead: {}.", tie.edit.describe(names))
-                st.button("Apply", key=f"tie-{tie.rank}", on_click=session.push, args=(tie.edit,))

@@ -4,7 +4,7 @@ import whyrec
 from app.data import models
 from tests.store.test_reliability import rewrite_manifest
 from tests.support import samples
-from tests.support.pages import figures, lead, markup, press, view
+from tests.support.pages import lead, markup, press
 from whyrec import jobs
 from whyrec.store.jobs import list_jobs
 from whyrec.training.registry import MODELS, run_config
@@ -13,31 +13,6 @@ from whyrec.training.registry import MODELS, run_config
 @pytest.fixture
 def gallery(store):
     whyrec.import_photos("gallery", *samples.gallery_tables(users=12, each=8))
-
-
-def test_a_finished_race_has_a_verdict_and_a_replay_that_says_it_is_one(gallery, open_page):
-    race = whyrec.race("gallery", ["brie", "centroid"])
-    page = open_page("efficiency", dataset="gallery")
-    assert lead(page) == race.verdict[0] and "Time is measured" in markup(page)
-    whole = len(figures(page)[0]["data"])
-    press(page, "Replay this race")
-    assert lead(page).startswith("Replay. Nothing is training") and len(figures(page)[0]["data"]) < whole
-
-
-def test_two_tabs_that_start_a_race_share_one(gallery, open_page):
-    tabs = [open_page("efficiency", dataset="gallery") for _ in range(2)]
-    for tab in tabs:
-        press(tab, "Start a race")
-    queued = [job.id for job in list_jobs("train") if job.active]
-    assert [[view(tab)["race"]] for tab in tabs] == [queued, queued]
-
-
-def test_a_projection_follows_the_requests_a_day(gallery, open_page):
-    def serving(requests):
-        page = open_page("efficiency", dataset="gallery", view="deployment", requests=requests)
-        return figures(page)[0]["data"][1]["x"][0]
-
-    assert serving("3000") == pytest.approx(3 * serving("1000"))
 
 
 def test_deleting_asks_first(gallery, open_page):
@@ -57,7 +32,7 @@ def test_read_only_offers_no_change_and_queues_nothing_but_replays(gallery, open
     views = [("efficiency", {"view": name}) for name in ("race", "deployment", "studies")]
     views += [("data", {"view": name}) for name in ("import", "models")] + [("photos", {"view": "scores"})]
     pages = [open_page(name, train=False, dataset="gallery", **query) for name, query in views]
-    assert {button.label for page in pages for button in page.button} == {"Replay this race"}
+    assert not [button for page in pages for button in page.button] and "Replay</button>" in markup(pages[0])
     assert not any(page.get("file_uploader") or page.info for page in pages)
     assert "read" in open_page("recommendations", train=False).info[0].value
     assert not list_jobs("train")
@@ -69,10 +44,26 @@ def test_a_runs_label_is_its_own_and_stays_when_the_data_is_replaced(gallery, op
 
     labels = []
     for seed in range(1, 4):
-        whyrec.train("gallery", "centroid")
+        made = f"2026-03-0{seed}T12:00:00+00:00"
+        rewrite_manifest(whyrec.train("gallery", "centroid"), lambda found: found.update(created=made))  # noqa: B023
         labels.append(offered()[0])
         whyrec.import_photos("gallery", *samples.gallery_tables(seed, users=12, each=8), replace=True)
     assert len(set(labels)) == 3 and offered() == labels[::-1]
+
+
+def test_a_run_is_renamed_and_pickers_offer_it_by_that_name(gallery, open_page):
+    run = whyrec.train("gallery", "centroid", seed=1)
+    page = open_page("data", view="models", dataset="gallery")
+    page.multiselect[0].select(run.id).run()
+    page.text_input[0].set_value("Plan <b>B")
+    press(page, "Save")
+    assert page.dataframe[0].value["Model"].tolist() == ["Plan <b>B"]
+    assert "Plan <b>B" in open_page("photos", train=False, dataset="gallery").selectbox[-1].options
+
+
+def test_the_import_form_opens_on_an_example_and_what_is_read_from_it(open_page):
+    page = markup(open_page("data"))
+    assert "19/03/2026" in page and "20 Apr 2026" in page and "19 Mar 2026" not in page
 
 
 def test_a_run_of_an_unknown_model_leaves_the_page_standing(gallery, open_page):

@@ -1,0 +1,1 @@
+"""Photos, their reasons and the board that ranks them, as HTML."""
