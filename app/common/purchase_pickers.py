@@ -51,13 +51,13 @@ class Context:
         return options
 
     def own_model(self) -> str:
-        """Return the newest lists that the user has imported, else their own model, else a standard one."""
+        """Return the newest lists that the user has imported, else their own model, else buying again."""
         lists = [run.id for run in external_runs.list_comparable(self.info, jobs.shared_run) if run.imported]
         lists = lists or [
             run.id for run in external_runs.list_stored(self.info, jobs.shared_run) if run.imported
         ]
         plugins = [name for name, model in list_models("purchases").items() if model.is_plugin]
-        return (lists or plugins or ["ease"])[-1]
+        return (lists or plugins or ["buy-again"])[-1]
 
     def model(self, only: Collection[str] = ()) -> str:
         """Show a picker of `only` some models, or else of all, and return the choice."""

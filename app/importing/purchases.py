@@ -17,13 +17,12 @@ from whyrec.render.formats import day_words
 from whyrec.render.markup import note_html, table_html
 
 # A made-up export, with some of what real ones hold.
-_EXAMPLE = """Order;Customer no.;SKU;Product;Order date;Qty;Status
+_EXAMPLE = """Order;Customer no.;SKU;Description;Order date;Qty;Status
 1001;0017;MUG-1;Blue mug;02/03/2026;2;Paid
 1001;0017;TEA-4;Green tea;02/03/2026;1;Paid
 1002;0204;MUG-1;Blue mug;19/03/2026;6;Cancelled
 1003;;JAR-2;Honey;21/03/2026;1;Paid
 1004;0204;TEA-4;Green tea;20/04/2026;3;Paid
-1005;0311;JAR-2;Honey;27/04/2026;1;Paid
 """
 
 

@@ -27,7 +27,7 @@ def show(context: Context, controls: Any, run: PurchaseRun) -> None:
     with controls:
         top = context.selection.number("Items in a list", "length", range(1, 101), 6)
     form, templates = PolicyForm(context), _templates_in_url(context)
-    side, main = st.columns([1, 2.6], gap="large")
+    side, main = st.columns([1, 3.3], gap="medium")
     with side:
         form.show()
         _show_wording_form(context, templates)
@@ -52,7 +52,7 @@ def show(context: Context, controls: Any, run: PurchaseRun) -> None:
             _email_html(run, one, group, lists[lists["customer"] == one], policy, top)
             for one, group in readers.items()
         )
-        st.html(text.cards(emails, 235))
+        st.html(text.cards(emails, 160))
 
 
 @st.cache_data(show_spinner="Measuring the policy", max_entries=200)

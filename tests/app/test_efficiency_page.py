@@ -33,7 +33,7 @@ def test_a_race_shows_one_contest_at_a_time_and_the_report_agrees(shop, open_pag
 
     plan_race("shop", ["popularity"], 1).save()
     report = document([whyrec.train("shop", "card")], None, None, None, "World average")
-    assert lead(today) in report and lead(paper) in report and "Popularity</td>" not in report
+    assert lead(today) in report and lead(paper) in report and "<span>Popularity" not in report
 
 
 def test_a_race_across_contests_says_why_it_has_no_verdict(gallery, open_page):

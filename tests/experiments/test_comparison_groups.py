@@ -53,8 +53,8 @@ def test_the_verdict_prices_readability_and_never_crosses_groups():
     ]
     sentences = verdicts.verdict(results)
     assert sentences[:2] == [
-        "Today’s contest. Readable rules cost 2.0% of MAP@12: Tsetlin scores 0.294, against 0.300 for "
-        "Boosted trees, full inputs, and trains with 60% less CO₂ by estimate, in 75% less time.",
+        "Today’s contest. Readable rules cost 2.0% of MAP@12, and train with 60% less CO₂ by estimate, "
+        "in 75% less time: Tsetlin scores 0.294, against 0.300 for Boosted trees, full inputs.",
         f"Against Boosted trees, full inputs, {results[3].label} scores 0.285 (−5.0%), and trains "
         "with 80% less CO₂ by estimate, in 90% less time.",
     ]
@@ -69,9 +69,10 @@ def test_the_verdict_prices_readability_and_never_crosses_groups():
 def test_costs_that_do_not_compare_or_were_disturbed_are_not_passed_off():
     rival = result("gbdt", 0.3, 40, inputs="full")
     elsewhere = result("tsetlin", 0.29, 10, hardware={"cpu_model": "B"})
-    assert "trains" not in verdicts.readability_verdict([rival, elsewhere])[0]
-    assert verdicts.readability_verdict([rival, result("tsetlin", 0.29, 10, None)])[0].endswith(
-        "trains in 75% less time."
+    assert "train" not in verdicts.readability_verdict([rival, elsewhere])[0]
+    assert (
+        "and train in 75% less time:"
+        in verdicts.readability_verdict([rival, result("tsetlin", 0.29, 10, None)])[0]
     )
     disturbed = [rival, result("tsetlin", 0.29, 10, other_cores=1.5)]
     assert verdicts.verdict(disturbed)[-1].startswith("Other work disturbed 1 of these 2 runs")

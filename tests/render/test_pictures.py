@@ -68,7 +68,7 @@ def test_a_curve_ends_at_its_whole_cost_and_a_baseline_stands_at_its_own():
     (x, y), (baseline_x, _) = attribute(picture, "course")
     assert values_at(picture, "left", [*x, baseline_x[-1]]) == pytest.approx([2, 10, 20, 1], abs=0.05)
     assert values_at(picture, "top", y) == pytest.approx([0.1, 0.22, 0.22], abs=1e-3)
-    rows = re.findall(r"</b>([^<]+)</td><td>(.*?)</td><td>(.*?)</td>", picture)
+    rows = re.findall(r"</b><span>([^<]+)</span></td><td>(.*?)</td><td>(.*?)</td>", picture)
     assert (
         rows == [("Card", "0.250", "20 mg"), ("Buy again", "0.200", "1 mg")] and "estimated (mg)" in picture
     )
@@ -77,4 +77,4 @@ def test_a_curve_ends_at_its_whole_cost_and_a_baseline_stands_at_its_own():
 def test_a_race_with_no_reading_yet_names_its_models():
     card, tsetlin = result("card", 0, 0).config, result("tsetlin", 0, 0).config
     picture = race.race_picture(race.lanes([], [(card, [{"seconds": 0}]), (tsetlin, [])]), "purchases", 500)
-    assert "Card</td><td>training" in picture and "Tsetlin</td><td>to come" in picture
+    assert "Card</span></td><td>training" in picture and "Tsetlin</span></td><td>to come" in picture

@@ -22,7 +22,7 @@ def figures(page):
 
 def standings(page):
     """A race's score and cost for each model, by its name."""
-    rows = re.findall(r"<tr data-finish=.*?</b>(.*?)</td><td>(.*?)</td><td>(.*?)</td>", markup(page))
+    rows = re.findall(r"<tr data-finish=.*?</b><span>(.*?)<.*?/td><td>(.*?)</td><td>(.*?)</td>", markup(page))
     return {name: (score, cost) for name, score, cost in rows}
 
 

@@ -13,6 +13,9 @@ from whyrec.purchases.models.clause_model import ClauseModel
 from whyrec.runs.figures import CATALOGUE_ONLY, baseline_scores, returning_customers
 from whyrec.runs.run import HEADLINE, RunSummary, is_measured
 
+_SIMULATED = (
+    "These people are simulated, so the costs are real, and the scores say nothing of which is better."
+)
 # Two scores that differ by this share or less are called about level.
 _LEVEL = 0.01
 # The two models that each paper sets against each other.
@@ -76,6 +79,7 @@ def _cautions(results: Sequence[RunSummary]) -> list[tuple[str, str]]:
     models = group_repeats(results)
     is_single = len(models) > 1 and any(len(repeats.results) == 1 for repeats in models)
     found = {
+        "Simulated": _SIMULATED if results[0].config.dataset.simulated else "",
         "Noise": "With one run of a model, a small difference may be noise." if is_single else "",
         "For scale": score_context(results),
         "Disturbance": disturbance_warning([result.manifest for result in results]),
@@ -188,11 +192,6 @@ def _runs_to_mention(results: Sequence[RunSummary]) -> list[RunSummary]:
     return [result for repeats in models if repeats not in left_out for result in repeats.results]
 
 
-def _items_ranked(repeats: RepeatedRuns) -> int:
-    items, size = repeats.first.config.dataset.counts["items"], repeats.first.config.protocol.catalogue
-    return items if size == "all" else min(items, size)
-
-
 def readability_verdict(results: Sequence[RunSummary]) -> list[str]:
     """Say what the models with readable rules give up against the best trained model that has none.
 
@@ -213,10 +212,11 @@ def readability_verdict(results: Sequence[RunSummary]) -> list[str]:
     if _is_within_noise([one.quality - other.quality for one, other in best.paired_with(leader)]):
         price += ", a gap within the noise between repeats"
     scores = f"{best.label} scores {best.quality:.3f}, against {leader.quality:.3f} for {leader.label}"
-    if (size := _items_ranked(leader)) < _items_ranked(best):
+    if (size := leader.first.config.items_ranked) < best.first.config.items_ranked:
         return [f"{scores}, which ranks only {size:,} items, so this does not show what readable rules cost."]
-    headline, spent = f"Readable rules cost {price}: {scores}", _relative_cost(best, cheapest)
-    sentences = [f"{headline}, and trains {spent}." if spent and cheapest is leader else f"{headline}."]
+    spent = _relative_cost(best, cheapest)
+    saving = f", and train {spent}" if spent and cheapest is leader else ""
+    sentences = [f"Readable rules cost {price}{saving}: {scores}."]
     if spent and cheapest is not leader:
         sentences.append(
             f"Against {cheapest.label}, the cheapest to score as well, {best.label} trains {spent}."

@@ -82,6 +82,12 @@ class RunConfig:
         """Whether its figures count only purchases of its catalogue, as those of earlier releases do."""
         return self.dataset.kind == "purchases" and self.protocol.catalogue_only
 
+    @property
+    def items_ranked(self) -> int:
+        """How many of its dataset's items it ranks, before any edit."""
+        items, size = self.dataset.counts["items"], getattr(self.settings, "catalogue", "all")
+        return items if size == "all" else min(items, size)
+
     def counting_all_purchases(self) -> "RunConfig":
         """Return the same configuration, to be tested as a new run is."""
         if not self.catalogue_only:
@@ -161,7 +167,9 @@ class RunConfig:
     def changed_in_words(self, omit: Collection[str] = ()) -> list[str]:
         """Word each setting that differs from the model's defaults, unless it is one to `omit`."""
         changed = {name: value for name, value in self.changed.items() if name not in omit}
-        words = [_PHRASES.get(name, name + " {}").format(value) for name, value in changed.items()]
+        is_whole = self.items_ranked == self.dataset.counts["items"]
+        phrases = _PHRASES | ({"catalogue": "whole catalogue"} if is_whole else {})
+        words = [phrases.get(name, name + " {}").format(value) for name, value in changed.items()]
         return words + ["scored on its catalogue only"] * self.catalogue_only
 
     @property

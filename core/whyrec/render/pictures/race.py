@@ -45,6 +45,12 @@ class Lane:
         quality = np.mean([result.quality for result in self.results])
         return "no cases" if np.isnan(quality) else f"{quality:.3f}"
 
+    def name(self, most_ranked: int) -> Markup:
+        """Return its label, with a note if it ranks fewer items than the most that any lane does."""
+        ranked = self.results[0].config.items_ranked if self.results else most_ranked
+        note = fill("<br><small>ranks only {} items</small>", f"{ranked:,}") if ranked < most_ranked else ""
+        return fill("<span>{}{}</span>", self.label, note)
+
     def spent(self, column: str) -> float:
         """Return the mean "seconds" or "kwh" of its ended runs, or else what it has spent so far."""
         ended = [result.cost[column] for result in self.results]
@@ -122,7 +128,7 @@ def race_picture(
             _STANDING,
             across.at(np.nan_to_num(paid) / size),
             _badge(lane, place),
-            lane.label,
+            lane.name(max((result.config.items_ranked for result in ended), default=0)),
             lane.state,
             "" if not lane.histories and not lane.results else amount(paid, units),
         )
