@@ -3,13 +3,17 @@ VENV ?= .venv
 FLOORS ?= .venv-floors
 BIN := $(VENV)/bin
 
-.PHONY: run test browser doctest docs lint wheel floors gpu
+.PHONY: run test real-data browser doctest docs lint wheel floors gpu
 
 run: $(VENV)/.installed
 	$(BIN)/streamlit run app/main.py
 
 test: $(VENV)/.installed
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup --ignore tests/browser --ignore tests/docs
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup --ignore tests/browser --ignore tests/docs -m "not real_data"
+
+# The slow tests, which train models on the built-in datasets.
+real-data: $(VENV)/.installed
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup tests/purchases tests/photos -m real_data
 
 browser: $(VENV)/.installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup tests/browser

@@ -14,15 +14,13 @@ from whyrec.cli.main import main
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
-# These train on the gift shop, so one worker takes them all and trains each model once.
-ON_REAL_SALES = {"test_points_models.py", "test_readable_conditions.py", "test_reasons.py", "test_what_if.py"}
-
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Keep each file's tests on one worker."""
+    """Give one worker all of a file's tests, or all that train on the gift shop, so a model trains once."""
     for item in items:
-        group = "real sales" if item.path.name in ON_REAL_SALES else item.nodeid.partition("::")[0]
+        on_giftshop = item.get_closest_marker("real_data") and item.nodeid.startswith("tests/purchases/")
+        group = "giftshop" if on_giftshop else item.nodeid.partition("::")[0]
         item.add_marker(pytest.mark.xdist_group(group))
 
 

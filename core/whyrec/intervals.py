@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 RESAMPLES = 1000
+_DRAWS_AT_ONCE = 1 << 16
 
 
 def bootstrap_mean(values: pd.Series, people: pd.Series) -> dict[str, float]:
@@ -23,8 +24,13 @@ def bootstrap_mean(values: pd.Series, people: pd.Series) -> dict[str, float]:
 def ratio_interval(totals: np.ndarray) -> tuple[float, float]:
     """Return a 95% interval for the first column's sum over the second's, from a row for each person."""
     rng, count = np.random.default_rng(0), len(totals)
-    draws = np.array(
-        [np.bincount(rng.integers(count, size=count), minlength=count) @ totals for _ in range(RESAMPLES)]
-    )
+    batch, sums = max(1, _DRAWS_AT_ONCE // max(1, count)), []
+    for done in range(0, RESAMPLES, batch):
+        drawn = rng.integers(count, size=(min(batch, RESAMPLES - done), count))
+        # Each resample counts its people in a range of its own.
+        drawn += count * np.arange(len(drawn))[:, None]
+        times = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(len(drawn), 1, count)
+        sums.append((times @ totals)[:, 0])
+    draws = np.concatenate(sums)
     low, high = np.quantile(draws[:, 0] / draws[:, 1], [0.025, 0.975])
     return float(low), float(high)

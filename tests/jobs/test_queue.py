@@ -19,7 +19,8 @@ from whyrec.training.registry import MODELS, run_config
 @pytest.fixture
 def configs(store):
     whyrec.import_photos("gallery", *samples.gallery_tables())
-    return run_config("gallery", "centroid"), run_config("gallery", "brie", epochs=10**6)
+    whyrec.import_purchases("shop", *samples.shop_tables(customers=20, items=9))
+    return run_config("gallery", "centroid"), run_config("shop", "tsetlin-paper", epochs=10**6)
 
 
 def state(config):

@@ -114,6 +114,7 @@ def test_reliable_negatives_are_less_like_the_user():
     assert likeness["reliable"] < likeness["uniform"] - 2
 
 
+@pytest.mark.real_data
 def test_bries_mauc_on_flowers_beats_the_centroid_and_taste_beats_both():
     # A third of BRIE's epochs clears the floor, and keeps the test short.
     mauc = {

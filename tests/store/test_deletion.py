@@ -99,7 +99,10 @@ def test_a_cancelled_upload_is_not_kept(no_worker):
     ("meanwhile", "message"),
     [
         ("whyrec.delete_dataset('mine')", "Nothing was stored. Dataset 'mine' has been deleted"),
-        ("import_shop(1, replace=True)", "Nothing was stored. Dataset 'mine' has been replaced"),
+        (
+            "whyrec.import_purchases('mine', *shop_tables(1, 20, 9), replace=True)",
+            "Nothing was stored. Dataset 'mine' has been replaced",
+        ),
     ],
 )
 @pytest.mark.parametrize("work", [whyrec.train, lambda name, model, **how: whyrec.race(name, [model], **how)])
@@ -107,7 +110,7 @@ def test_training_on_a_dataset_that_goes_meanwhile_stores_nothing(store, work, m
     def interfere(stage, done):
         if stage.endswith("Testing") and not interfered:
             interfered.append(stage)
-            script = f"import whyrec; from {__name__} import import_shop; {meanwhile}"
+            script = f"import whyrec; from tests.support.samples import shop_tables; {meanwhile}"
             subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
 
     interfered = []
@@ -128,10 +131,10 @@ def test_a_run_in_hand_cannot_bring_its_deleted_dataset_back(store):
 
 
 def test_deleting_stops_the_worker_that_trains_on_it(store):
-    for name in ("mine", "other"):
-        whyrec.import_photos(name, *samples.gallery_tables(users=6, each=4))
+    import_shop(0)
+    whyrec.import_photos("other", *samples.gallery_tables(users=6, each=4))
     endless, quick = (
-        run_config("mine", "brie", epochs=10**6),
+        run_config("mine", "tsetlin-paper", epochs=10**6),
         run_config("other", "centroid"),
     )
     until(lambda: training(endless).events())

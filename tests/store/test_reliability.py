@@ -27,7 +27,8 @@ from whyrec.store.datasets import dataset_info, open_dataset
 from whyrec.metering import meter
 
 how, work = sys.argv[1:]
-meter.Tracker = lambda *_: 1 / 0
+# Each fork would otherwise look for the machine's power sensors, which takes a second.
+meter.EnergySensor = lambda *_: 1 / 0
 meter.log.disabled = True
 tables = samples.gallery_tables(seed=1, users=9, each=4)
 

@@ -15,7 +15,7 @@ from whyrec.data.dataset_info import BUILTIN_NAMES
 from whyrec.store import datasets
 
 SETTINGS = {
-    "tsetlin": {"clauses": 10, "lasso": 0.1},
+    "tsetlin": {"clauses": 10, "lasso": 0.1, "epochs": 1},
     "tsetlin-paper": {"clauses": 6, "epochs": 2},
 }
 VERSIONS = [samples.shop_tables(seed, customers=12, items=9) for seed in range(3)]
@@ -48,7 +48,8 @@ class Store(RuleBasedStateMachine):
 
     def got(self, run, expected=None, stored=True):
         """Equal recipes give equal scores, by whichever way they were reached."""
-        assert self.seen.setdefault(run.id, scores(run)) == scores(run) == (expected or scores(run))
+        found = scores(run)
+        assert self.seen.setdefault(run.id, found) == found == (expected or found)
         self.runs[run.id] = run
         if stored:
             self.stored.add(run.id)

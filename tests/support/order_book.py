@@ -1,7 +1,7 @@
 """A shop assistant: checks a condition's words, or reads a card, from the raw purchases with plain pandas."""
 
 import re
-from functools import cached_property
+from functools import cache, cached_property
 
 import pandas as pd
 
@@ -51,6 +51,7 @@ class OrderBook:
             items,
             customers,
         )
+        self.place, self.pace = cache(self.place), cache(self.pace)
 
     @classmethod
     def of(cls, data, today, tastes=None):
@@ -84,6 +85,7 @@ class Reader:
         self.book, self.customer, self.item = book, customer, item
         self.theirs = book.sales[book.sales["customer"] == customer]
         self.visits = sorted(set(self.theirs["ago"]))
+        self.ages = cache(self.ages)
 
     def ages(self, what="it"):
         """How long ago they bought it, each time."""

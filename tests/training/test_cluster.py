@@ -152,7 +152,7 @@ def test_results_can_be_had_in_the_order_of_their_pieces(address):
 
 
 def test_searches_and_studies_spread_their_runs(address):
-    options = {"trials": 3, "space": "small-data", "epochs": 2}
+    options = {"trials": 3, "space": "small-data", "epochs": 2, "d": 8}
     pd.testing.assert_frame_equal(
         whyrec.tune("gallery", "brie", scheduler=address, **options),
         whyrec.tune("gallery", "brie", **options),

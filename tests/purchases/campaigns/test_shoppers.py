@@ -23,6 +23,7 @@ def run():
     return whyrec.train("giftshop", "card", validation=False, windows=2, catalogue=150)
 
 
+@pytest.mark.real_data
 def test_each_reason_is_true_and_comes_from_a_rule_that_fired_for_the_item(run):
     items, policy = run.data.items, Policy({"category": "bags", "theme": "hearts"}, new_at_least=4)
     customers = run.data.customers.index[::200]
@@ -60,6 +61,7 @@ def test_a_best_seller_of_the_fortnight_alone_is_called_that(store):
     assert lists.set_index("item")["reasons"]["i30"] == "One of our best sellers this fortnight"
 
 
+@pytest.mark.real_data
 def test_an_excluded_product_is_never_named(run):
     def named(policy):
         reasons = pd.concat(run.lists(policy=policy, voice="shopper", templates=SPELLED_OUT))["reasons"]
@@ -69,6 +71,7 @@ def test_an_excluded_product_is_never_named(run):
     assert commonest not in named(Policy({"item": names.index[names == commonest][0]}, new_at_least=6))
 
 
+@pytest.mark.real_data
 @pytest.mark.parametrize("policy", [None, Policy(new_at_least=6)])
 def test_what_a_shopper_sent_back_is_neither_offered_nor_named(run, policy):
     data = run.data
@@ -93,6 +96,7 @@ def test_what_a_shopper_sent_back_is_neither_offered_nor_named(run, policy):
     )
 
 
+@pytest.mark.real_data
 def test_wording_can_be_replaced_or_turned_off_and_is_checked(run):
     def reasons(**templates):
         return next(run.lists("16401", voice="shopper", templates=templates))["reasons"]
@@ -126,6 +130,7 @@ def test_a_stranger_and_an_unsold_item_are_served_and_files_hold_text_as_text(st
     assert merge["customer"].iloc[-1] == "'=stranger"
 
 
+@pytest.mark.real_data
 def test_chances_count_everyone_and_come_true(run):
     tenths = run.calibration().dropna(subset="tenth")
     near = (tenths["predicted"] / tenths["observed"]).between(0.75, 1.25)

@@ -42,6 +42,7 @@ def test_a_contrast_names_only_what_differs():
     assert ": 3 against 0" in lines[0] and not lines.str.contains("department").any()
 
 
+@pytest.mark.real_data
 @pytest.mark.parametrize("model", ["tsetlin", "card"])
 def test_on_real_sales_a_reason_for_is_good_news_and_one_against_is_bad(model):
     run = whyrec.train("giftshop", model, validation=False)

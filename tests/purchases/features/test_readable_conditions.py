@@ -50,6 +50,7 @@ def test_every_possible_condition_means_what_it_says(as_of):
     assert len({text for text, holds in seen if holds}) > 150
 
 
+@pytest.mark.real_data
 @pytest.mark.parametrize("model", ["tsetlin", "card"])
 def test_a_shop_assistant_gets_the_same_score_on_real_sales(model):
     run = whyrec.train("giftshop", model, validation=False)
@@ -62,6 +63,7 @@ def test_a_shop_assistant_gets_the_same_score_on_real_sales(model):
             assert rules["weight"][fires].sum() == best["score"]
 
 
+@pytest.mark.real_data
 def test_thresholds_do_not_depend_on_the_data():
     one, other = (
         whyrec.train(dataset, "card", validation=dataset != "giftshop").recommender.features

@@ -19,6 +19,7 @@ def shared(run):
     return run.clauses(run.catalogue[0]).query("bank == 'shared'")
 
 
+@pytest.mark.real_data
 def test_both_beat_buy_again_on_real_sales_with_few_rules():
     run, card, obvious = (
         whyrec.train("giftshop", model, validation=False) for model in ("tsetlin", "card", "buy-again")
@@ -40,6 +41,7 @@ def ridge_weights_toward(run, item):
     return pd.Series(weights, others).sort_values(ascending=False)
 
 
+@pytest.mark.real_data
 def test_an_items_own_rules_name_what_goes_with_it():
     run = whyrec.train("giftshop", "card", validation=False)
     items = run.data.items
@@ -59,6 +61,7 @@ def test_an_items_own_rules_name_what_goes_with_it():
     assert (points > 0).all() and (points[texts].to_numpy() >= least).all() and least[0] > least[-1] > 0
 
 
+@pytest.mark.real_data
 def test_lists_of_new_items_are_personal_and_name_a_purchase():
     run = whyrec.train("giftshop", "card", validation=False)
     customers = list(run.data.customers.index[:1000])
@@ -67,6 +70,7 @@ def test_lists_of_new_items_are_personal_and_name_a_purchase():
     assert firsts["reasons"].str.startswith("it goes with “").mean() > 0.5
 
 
+@pytest.mark.real_data
 def test_an_item_that_is_added_again_gets_the_same_rules():
     run = whyrec.train("giftshop", "card", validation=False)
     item = run.catalogue[5]
@@ -114,7 +118,7 @@ def test_any_cap_is_kept(rules):
     assert len(shared(whyrec.train("shop", "tsetlin", rules=rules))) == rules
 
 
-@pytest.mark.parametrize("dataset", ["shop", "giftshop"])
+@pytest.mark.parametrize("dataset", ["shop", pytest.param("giftshop", marks=pytest.mark.real_data)])
 def test_the_printed_card_and_the_orders_give_the_librarys_score(dataset):
     run = whyrec.train(dataset, "card", validation=dataset != "giftshop")
     card, book = run.card(), OrderBook.of(run.data, run.test_start)
@@ -128,10 +132,14 @@ def test_the_printed_card_and_the_orders_give_the_librarys_score(dataset):
             assert run.card(customer, row.item, run.test_start).query("lit").index.equals(lit.index)
 
 
+@pytest.mark.real_data
 def test_a_card_is_short_and_its_points_move_one_way():
     card = whyrec.train("giftshop", "card", validation=False).card()
     lines = card[~card["band"].isin(["new to them", "bought before"])].groupby("line")["points"]
     assert lines.ngroups <= 9 and lines.is_monotonic_decreasing.all()
+
+
+def test_a_cards_settings_limit_it_and_no_other_model_has_one():
     small = whyrec.train("shop", "card", lines=2, product_rules=0)
     assert small.card()["line"].nunique() == 2 and (small.clauses("i01")["bank"] == "shared").all()
     with pytest.raises(whyrec.SettingError, match="has no card"):

@@ -108,12 +108,10 @@ def test_counterfactuals_match_brute_force_on_a_small_space(run, customer, rank,
         run.recommender.model, record, run.recommender.place(item), range(5), ()
     )
     space = list({(edit.item, edit.name * (edit.kind == "set")): edit for edit in space}.values())[-7:]
-    works = [
-        set(edits)
-        for size in range(1, 7)
-        for edits in combinations(space, size)
-        if item in order(run, run.record(customer, edits))[:top]
-    ]
+    subsets = [edits for size in range(1, 7) for edits in combinations(space, size)]
+    lists = run.recommend([run.record(customer, edits) for edits in subsets], top)
+    lifted = set(lists.loc[lists["item"] == item, "customer"])
+    works = [set(edits) for number, edits in enumerate(subsets, 1) if f"new {number}" in lifted]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(counterfactuals, "single_edits", lambda *_: space)
         answer = run.counterfactuals(customer, item, top)
@@ -246,7 +244,7 @@ def test_the_json_export_is_enough_to_score_a_customer(run):
 @pytest.mark.parametrize(
     ("dataset", "model", "kinds"),
     [
-        ("giftshop", "tsetlin", {"product", "taste"}),
+        pytest.param("giftshop", "tsetlin", {"product", "taste"}, marks=pytest.mark.real_data),
         ("shop", "tsetlin-paper", {"categorical", "latent", "numeric"}),
     ],
 )
@@ -268,7 +266,9 @@ def test_the_overview_counts_every_literal_once(dataset, model, kinds):
 
 
 # The small shop's card has too few bands to need zooming, so the card is the gift shop's.
-@pytest.mark.parametrize("model", CLAUSE_MODELS)
+@pytest.mark.parametrize(
+    "model", ["tsetlin", "tsetlin-paper", pytest.param("card", marks=pytest.mark.real_data)]
+)
 def test_each_zoom_of_the_heatmap_covers_the_same_clauses(model):
     run = whyrec.train("giftshop", "card", validation=False) if model == "card" else fitted(model)
     reading = run.item_clauses(run.catalogue[0] if model == "card" else "i01")

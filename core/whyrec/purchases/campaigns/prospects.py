@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import scipy  # It loads scipy.stats at first use, which spares every process half a second.
 from scipy.special import expit
-from scipy.stats import binomtest
 
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.time_windows import PredictionTask, Window
@@ -255,7 +255,7 @@ def _compare(chances: np.ndarray, bought: np.ndarray, inside: np.ndarray) -> dic
     hits, pairs = totals.sum(axis=0).tolist()
     low, high = ratio_interval(totals[totals[:, 1] > 0])
     # Resampling customers allows for those who buy many items, but says 0 to 0 if nobody bought.
-    exact = binomtest(hits, pairs).proportion_ci()
+    exact = scipy.stats.binomtest(hits, pairs).proportion_ci()
     return {
         "pairs": pairs,
         "predicted": chances[inside].mean(),

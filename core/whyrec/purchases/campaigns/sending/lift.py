@@ -2,7 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy  # It loads scipy.stats at first use, which spares every process half a second.
+from scipy.special import ndtri
 
 from whyrec.arguments import Count, Date, Name, public
 from whyrec.data.dates import as_date, day_number, day_text
@@ -16,7 +17,7 @@ from whyrec.store.policies import read_groups
 
 USUAL_CONTROL, USUAL_DAYS = 0.1, 28
 # The standard errors that a lift must span for a 95% interval to show it four times in five.
-_DETECTABLE = stats.norm.ppf(0.975) + stats.norm.ppf(0.8)
+_DETECTABLE = ndtri(0.975) + ndtri(0.8)
 
 
 def outcomes(data: PurchaseData, customers: pd.Series, starts: np.ndarray | int, stop: int) -> pd.DataFrame:
@@ -50,7 +51,7 @@ def compare_groups(values: pd.DataFrame, is_control: np.ndarray) -> pd.DataFrame
     sent, control = values[~is_control], values[is_control]
     freedom, difference = len(values) - 2, sent.mean() - control.mean()
     pooled = (len(sent) * sent.var(ddof=0) + len(control) * control.var(ddof=0)) / freedom
-    margin = stats.t.ppf(0.975, freedom) * np.sqrt(pooled * (1 / len(sent) + 1 / len(control)))
+    margin = scipy.stats.t.ppf(0.975, freedom) * np.sqrt(pooled * (1 / len(sent) + 1 / len(control)))
     means = {"sent": sent.mean(), "control": control.mean(), "difference": difference}
     table = pd.DataFrame(means | {"low": difference - margin, "high": difference + margin})
     return table.rename_axis("measure").reset_index()
