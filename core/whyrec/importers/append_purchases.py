@@ -42,6 +42,10 @@ def append_purchases(
     item keeps the usual price that it first had. Earlier runs and scenarios stay on the data that they were
     made on. If the stored copy of an added file is damaged, adding that file again replaces it.
 
+    Nothing is added if a file lacks a column that the first had for the customer, item, date, quantity or
+    status. The same holds for a new unknown status, for known ids in another spelling, and for dates that
+    seem to have day and month exchanged, run into the future, or all lie over 300 days from the dataset's.
+
     Args:
         dataset: An imported dataset of purchases.
         table: The new sales: a path or a DataFrame, or a list of them.

@@ -61,6 +61,13 @@ def import_purchases(
 ) -> DatasetInfo:
     """Store a table of customer, item and date as a dataset.
 
+    A report may name each customer once, above their rows. Month names may be in any of 33 languages. Prices
+    such as 60.000 are read as thousands, with a warning, unless the currency, the quantities or the last
+    digits point to three decimals. Of several columns of consent, any no counts.
+
+    Nothing is stored if over a fifth of the dates or quantities cannot be read. The same holds if over half
+    of the rows have no customer or no item, unless `columns` names that column.
+
     Args:
         name: What to call the dataset.
         table: The sales: a path or a DataFrame, or a list of them, which are stacked. A path is of CSV or

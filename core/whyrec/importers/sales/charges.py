@@ -1,4 +1,7 @@
-"""Telling the lines that are no products, such as shipping and subtotals, by their words or their habits."""
+"""Telling the lines that are no products, such as shipping and subtotals, by their words or their habits.
+
+A product that only sounds like a charge stays, if people order it alone or several at a time.
+"""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,10 @@
-"""Collecting from parsed sales what is no purchase but is remembered: returns, cancellations and consent."""
+"""Collecting from parsed sales what is no purchase but is remembered: returns, cancellations and consent.
+
+A refund on a row of its own undoes the sale with its order number, or else that customer's latest sales of
+the item. A status such as "refunded" or "cancelled" undoes the sale with its order number, or else with its
+date. A quantity returned undoes that many units of its own line. A return is remembered even if its status is
+kept as a purchase. A cancellation is no return. `_later_refunds` finds the refunds of earlier sales.
+"""
 
 import re
 

@@ -2,6 +2,11 @@
 
 A photo's aspect ratio is left out on purpose: it raises MAUC, but by recognising the camera. The defaults
 were chosen on the validation photos of `flowers`.
+
+Subject and style come from the image encoder, and meaning and texture from the text encoder's image half.
+Each view is centred on the item, whitened and scaled to length 1. The views are joined, with shares that are
+learned from the training photos, and then contrasted. The training curve has a point for each view, one for
+the shares and one for the contrast.
 """
 
 from collections.abc import Iterator

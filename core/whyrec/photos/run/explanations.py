@@ -69,6 +69,9 @@ class ExplanationMethods(PhotoRunBase):
     def influence(self, user: User, photo: Id, top: Count | None = None) -> pd.DataFrame:
         """See which of a user's own photos led the model to a photo, by refitting the user without each.
 
+        The user is refitted as a newcomer is, and the difference that this makes is added to their real
+        scores.
+
         Args:
             user: An id, a newcomer's photos, or a wish.
             photo: A photo of the dataset.

@@ -2,6 +2,17 @@
 
 Each product of the basket gives a candidate the share of its own baskets that held the candidate too. That
 share is shrunk toward what the product is like and what sells now, so a product with no sales has a block.
+
+Let n_i be the weight of product i's baskets, and n_ij that of those which also held j. A basket's weight
+fades with age, and is divided by the square root of its size less one. s_j is j's faded sales as a share of
+the best seller's, and cos_ij the cosine of TF-IDF vectors of names and attributes. A candidate j scores this
+for each product i of a basket of m:
+
+    (d_j n_ij + 25 (0.3 cos_ij^2 sqrt(s_j + 0.001) + 0.1 s_j / sqrt(m))) / (n_i + 25)
+    with d_j = ((max n + 25) / (n_j + 25))^0.2
+
+The constants are the same for every shop. They were chosen on windows that end 90 days or more before each
+benchmark shop's last day. `python -m benchmarks.goes_with` judges the blocks on held-out baskets.
 """
 
 from collections.abc import Iterator, Sequence

@@ -28,6 +28,13 @@ class Policy:
     Where an early choice would leave a list short, the longest list that keeps every limit is solved for
     exactly. A policy that keeps all lists short logs a warning, and one that allows no list is an error.
 
+    An exclusion also matches one tag of a cell such as "gifts, tobacco" or "gifts/tobacco".
+
+    In a table of stock, units that are committed, reserved or allocated do not count. An item needs units in
+    only one warehouse, and none if Shopify does not track it. An archived, discontinued, draft or unpublished
+    item is not in stock. Ids match in any letter case, and without their leading zeros. The stock's age comes
+    from its file's time, or from a date column.
+
     Args:
         exclude: For "item", "name" or any attribute of the items, the values that never appear, in any
             letter case. An item whose value is missing cannot be checked, so it stays out, with a warning.

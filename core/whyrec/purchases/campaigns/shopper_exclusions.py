@@ -1,4 +1,8 @@
-"""What a shopper's list never offers: what they sent back, and what they own that is bought only once."""
+"""What a shopper's list never offers: what they sent back, and what they own that is bought only once.
+
+A repeat is a kept purchase in a later period of `REORDER_DAYS`, counted from the customer's first kept
+purchase of the item.
+"""
 
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary

@@ -2,6 +2,10 @@
 
 It tells what counted most for the item, if the purchases bear the words out. It says nothing about who the
 customer is, and names nothing that the policy excludes, or that the shopper sent back.
+
+"repeat" needs purchases on two days, "goes_with" a rule that names a product of theirs, and "same_kind"
+another purchase with that value. A kind that ends in "_now" counts the last 14 days' sales. "rising" needs
+1.5 times the item's usual sales in those days.
 """
 
 import re

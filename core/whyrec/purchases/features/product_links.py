@@ -2,6 +2,8 @@
 
 A *source* is one of the products with the most recent buyers, and a *target* is an item that may get rules of
 its own. Three kinds of link join them: EASE weights, shared baskets, and likeness of name and attributes.
+
+Likeness is the cosine of TF-IDF vectors. A *new arrival* is one of the last unsold rows of the items table.
 """
 
 from collections.abc import Callable

@@ -209,6 +209,11 @@ class ListMethods(PurchaseRunBase):
         The block comes from what shared a basket, what the products are like, and what sells now. It needs no
         customer, and is the same for every model with this catalogue.
 
+        Each item gets the true reason that added most to its score. "Often bought with X" takes at least 5 of
+        X's baskets, and 5% of them. "Also bought with X" takes one, and "Similar to X" a cosine of 0.4
+        between their names and attributes. A best seller is among the 50 that sold best in the last 14 days,
+        and in the best quarter. Any other item is "From our range". No reason names an excluded product.
+
         Args:
             items: One id or several, which may never have sold. An empty basket gets what sells now.
             top: The length of the block.

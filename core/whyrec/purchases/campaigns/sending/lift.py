@@ -64,6 +64,9 @@ def lift(dataset: Name, since: Date = None) -> pd.DataFrame:
     Each customer counts from their first lists, and stays in their group even if they unsubscribe. The
     measure ends with the sales, or where the control group's share was changed.
 
+    The interval is Student's, with pooled variance. Where the sales have no order numbers, an order is a day
+    with a purchase.
+
     Args:
         dataset: A dataset of purchases, to which the sales since the lists have been added.
         since: The first day to count. By default, that of the first lists with the latest control group.

@@ -3,6 +3,8 @@
 A few windows are a few seasons, and what one teaches may not hold in the next. So each window is scored by
 weights that were fitted without it. The final rules imitate the blend of learned and obvious scores that did
 best. With one window, or where no blend is reliably ahead, the rules are the obvious model itself.
+
+A blend is reliably ahead if it leads on average, and is clearly behind in no window.
 """
 
 from collections.abc import Sequence

@@ -5,6 +5,10 @@ way they name the sources with the strongest links to the item: half by what the
 quarter by shared baskets, and a quarter by likeness. A new arrival also gets a head start for being like
 items that sell. A rule's weight is its strength, times a scale that all rules of its kind share. The scales
 are fitted on first purchases, with links from before each training window.
+
+A link's strength is its square root, and a kind that predicts nothing gets no points. A taste has three
+rules: for 1 of its products, for 2, and for 3 or more. Their points grow with the square root of that count.
+Only a final run gives head starts, and an update ends one once the item has sold.
 """
 
 from dataclasses import dataclass

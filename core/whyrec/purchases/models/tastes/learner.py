@@ -2,6 +2,15 @@
 
 The machine meets the shop's history in order of time, so its clauses at each training window's start know
 nothing of that window.
+
+A literal is one of the 5,000 products with most buyers, a word of the name, or an attribute's value. Each
+product to predict is set against one from another basket. The weights learn which products a clause leads to.
+An automaton of a shown product then steps toward including its literal, if that would have helped, or away
+from it. A full clause takes a new literal only by pushing its weakest one out.
+
+A clause is pruned to its firm literals that share one theme. Its label is its products' shared words or
+attribute, or else its best-known product. An update keeps the tastes and their ids, and a new product joins
+those that include one of its words or attributes.
 """
 
 import json
