@@ -6,7 +6,7 @@ import streamlit as st
 @st.fragment
 def photos():
     diner = st.selectbox("Diner", [f"Diner {number:02}" for number in range(1, 47)])
-    st.container(key="ranking").html(f'<figure class="wr-lead">{diner}</figure>')
+    st.container(key="ranking").html(f"<figure>{diner}</figure>")
 
 
 @st.fragment

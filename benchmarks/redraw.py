@@ -65,7 +65,7 @@ def picks(page, address, dataset, word, ids):
             box.click()
             box.clear()
             box.fill(name)
-            yield timed_click(page, page.get_by_role("option", name=name, exact=True), ".wr-lead")
+            yield timed_click(page, page.get_by_role("option", name=name, exact=True), ".st-key-ranking")
 
 
 def edits(page, address):

@@ -4,7 +4,7 @@ import os
 
 import streamlit as st
 
-from whyrec import dataset_info, is_read_only, jobs
+from whyrec import dataset_info, is_read_only, jobs, run_config
 from whyrec.experiments import FULL_INPUT_GROUP, default_models
 
 # A priority in the queue. What a page is waiting for has 0, and goes first.
@@ -20,6 +20,10 @@ def start_training() -> None:
 @st.cache_resource(show_spinner=False)
 def _queue_defaults(store: str | None) -> None:
     """Queue the models in the order of the top bar's pages. `store` only keys the cache."""
+    # The second core compiles while the visitor reads Home, and the photo models train.
+    first = run_config(default_models.DATASET["purchases"], default_models.MODEL["purchases"])
+    if not first.stored_run_id():
+        jobs.submit(jobs.Compile(config=first), again=True)
     for kind, dataset in default_models.DATASET.items():
         for config in default_models.opening_configs(dataset_info(dataset), FULL_INPUT_GROUP):
             jobs.submit(jobs.Train(config=config), 0 if kind == "photos" else BACKGROUND)

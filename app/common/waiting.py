@@ -119,15 +119,20 @@ def _show_working(status: jobs.Status[Any], message: str, slot: str) -> None:
             _cancel_button(status, slot)
 
 
+def default_config(info: DatasetInfo, model: str, **settings: str) -> RunConfig:
+    """Return the configuration of a model's default run on this version of a dataset."""
+    return _cached_config(info, model, *info.settings.items(), **settings)
+
+
 @lru_cache(maxsize=256)
-def _default_key(info: DatasetInfo, model: str, *settings: object) -> str:
-    """Return the key of a model's default run. `settings` are the dataset's, which its hash leaves out."""
-    return run_config(info.name, model).key
+def _cached_config(info: DatasetInfo, model: str, *key: object, **settings: str) -> RunConfig:
+    """Work a configuration out once. `key` has the dataset's settings, which its hash leaves out."""
+    return replace(run_config(info.name, model, **settings), dataset=info)
 
 
 def choices(info: DatasetInfo, models: Mapping[str, str]) -> dict[str, str]:
     """List a model picker's options: `models` with their defaults, then their other stored runs, by id."""
-    defaults = {_default_key(info, model, *info.settings.items()) for model in models}
+    defaults = {default_config(info, model).key for model in models}
     others = jobs.shared_runs(lambda model, key: model in models and key not in defaults)
     return dict(models) | {run.id: run.title for run in others if run.config.dataset == info}
 

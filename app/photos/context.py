@@ -7,7 +7,7 @@ import pandas as pd
 
 from app.common import waiting
 from app.common.selection import Selection
-from whyrec import DatasetInfo, RunConfig, list_models, open_dataset, run_config
+from whyrec import DatasetInfo, RunConfig, list_models, open_dataset
 from whyrec.experiments import default_models
 from whyrec.render.default_examples import example_visit
 
@@ -58,8 +58,9 @@ class Context:
 
     def config(self, model: str) -> RunConfig:
         """Return the configuration of a model that the picker names."""
-        name = self.info.name
-        return run_config(name, "brie", inputs="full") if model == FULL_BRIE else run_config(name, model)
+        if model == FULL_BRIE:
+            return waiting.default_config(self.info, "brie", inputs="full")
+        return waiting.default_config(self.info, model)
 
     def runs(self, *models: str) -> list[Any]:
         """Return the run for each choice of the model picker, or None for one that is still training."""

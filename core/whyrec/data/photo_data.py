@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -120,5 +121,8 @@ class PhotoData:
 
     def credit(self, row: int) -> dict[str, str]:
         """Return whichever of a photo's author, licence and source the table gives."""
-        values = {name: self.table[name].iat[row] for name in CREDIT_COLUMNS if name in self.table}
-        return {name: str(value) for name, value in values.items() if pd.notna(value)}
+        return {name: str(column[row]) for name, column in self._credits.items() if pd.notna(column[row])}
+
+    @cached_property
+    def _credits(self) -> dict[str, Any]:
+        return {name: self.table[name].array for name in CREDIT_COLUMNS if name in self.table}

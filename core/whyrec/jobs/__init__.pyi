@@ -17,6 +17,7 @@ from .queue import find as find
 from .queue import find_by_id as find_by_id
 from .queue import submit as submit
 from .queue import unfinished as unfinished
+from .training import Compile as Compile
 from .training import MeasureEmbedding as MeasureEmbedding
 from .training import RunSeries as RunSeries
 from .training import Train as Train

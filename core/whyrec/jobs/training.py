@@ -1,4 +1,4 @@
-"""The metered jobs: a training, an update, a race or a study, and the cost of embedding."""
+"""The jobs that train: a run and its compiling, an update, a race or a study, and the cost of embedding."""
 
 from functools import cached_property
 from typing import Annotated, Any
@@ -21,6 +21,12 @@ from whyrec.training.weekly import is_sent_anyway, run_to_send, weekly_config
 
 # A page finds what these jobs have made through the same door.
 __all__ = ["is_sent_anyway", "run_to_send", "shared_run", "shared_runs", "weekly_config"]
+
+_Config = Annotated[
+    InstanceOf[RunConfig],
+    BeforeValidator(lambda one: restore_config(one, "This job") if isinstance(one, dict) else one),
+    PlainSerializer(RunConfig.to_json),
+]
 
 
 class _MakeRun(Job[Any]):
@@ -53,11 +59,7 @@ class _MakeRun(Job[Any]):
 class Train(_MakeRun):
     """Train a run, unless it is stored. With `force`, and submitted `again`, it is trained afresh."""
 
-    config: Annotated[
-        InstanceOf[RunConfig],
-        BeforeValidator(lambda one: restore_config(one, "This job") if isinstance(one, dict) else one),
-        PlainSerializer(RunConfig.to_json),
-    ]
+    config: _Config
     force: bool = False
 
     @property
@@ -69,6 +71,24 @@ class Train(_MakeRun):
 
     def work(self, record: JobRecord, listener: Listener) -> None:
         produce_run(self.config, force=self.force, listener=listener)
+
+
+class Compile(Job[None]):
+    """Compile the kernels that a training will need, while the training worker is busy with others.
+
+    Like any other work, it marks a run that is metered meanwhile as disturbed.
+    """
+
+    lane = "import"
+    config: _Config
+
+    @property
+    def dataset_name(self) -> str:
+        return self.config.dataset.name
+
+    def work(self, record: JobRecord, listener: Listener) -> None:
+        self.config.model_class.warm_up("cpu")
+        self.config.model_class.warm_up_inputs(self.config.settings)
 
 
 class Update(_MakeRun):

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Hashable
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from whyrec.data.dataset_info import DatasetInfo
@@ -132,7 +133,7 @@ class RunConfig:
         """Return the id of its sound, stored run on a device, or with "auto" on any."""
         return find_run_id(self.key, ("cuda", "cpu") if device == "auto" else (device,))
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """A hash of the dataset, the model and its version, the full settings, the seed and the edits."""
         content = self.to_json() | {"dataset": [self.dataset.name, self.dataset.fingerprint]}
