@@ -119,13 +119,13 @@ def _show_working(status: jobs.Status[Any], message: str, slot: str) -> None:
             _cancel_button(status, slot)
 
 
-def default_config(info: DatasetInfo, model: str, **settings: str) -> RunConfig:
+def default_config(info: DatasetInfo, model: str, **settings: Any) -> RunConfig:
     """Return the configuration of a model's default run on this version of a dataset."""
     return _cached_config(info, model, *info.settings.items(), **settings)
 
 
 @lru_cache(maxsize=256)
-def _cached_config(info: DatasetInfo, model: str, *key: object, **settings: str) -> RunConfig:
+def _cached_config(info: DatasetInfo, model: str, *key: object, **settings: Any) -> RunConfig:
     """Work a configuration out once. `key` has the dataset's settings, which its hash leaves out."""
     return replace(run_config(info.name, model, **settings), dataset=info)
 

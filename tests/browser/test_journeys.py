@@ -195,7 +195,7 @@ def test_from_an_export_to_reasons_and_a_report_that_opens_offline(page, site, t
     report, requests = site[0].new_page(), []
     report.on("request", lambda request: requests.append(urlsplit(request.url).scheme))
     report.goto((tmp_path / "report.html").as_uri())
-    expect(report.locator(".js-plotly-plot .gtitle")).to_have_count(2)
+    expect(report.locator(".js-plotly-plot .gtitle")).to_have_count(3)
     expect(report.locator(".wr-swarm")).to_have_count(1)
     report.locator("[data-replay]").first.click()
     expect(report.locator("[data-replay]").first).to_contain_text("Stop")

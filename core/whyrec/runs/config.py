@@ -87,7 +87,7 @@ class RunConfig:
     def items_ranked(self) -> int:
         """How many of its dataset's items it ranks, before any edit."""
         items, size = self.dataset.counts["items"], getattr(self.settings, "catalogue", "all")
-        return items if size == "all" else min(items, size)
+        return items if size == "all" else min(items, int(size))
 
     def counting_all_purchases(self) -> "RunConfig":
         """Return the same configuration, to be tested as a new run is."""
