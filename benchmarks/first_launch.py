@@ -8,7 +8,7 @@ from tests.support.browser import chromium, dashboard, visit
 
 # What each page shows once the models of its first screen have all been trained, here and at earlier commits.
 FILLED = {
-    "Photos": ".wr-row img, .st-key-ranking figure",
+    "Photos": ".wr-row [data-row='1'], .st-key-ranking:not(:has(.wr-row)) figure",
     "Recommendations": "text=What they had bought",
     "SHAP": ".wr-swarm, .st-key-beeswarm-0 .point",
     "What if": ".wr-slopes",

@@ -36,9 +36,8 @@ class Person:
 
 
 def runs_to_compare(context: Context, model: str) -> list[PhotoRun]:
-    """Return the chosen model's run, and then its rival's once that is there. The first is awaited."""
-    first, second = context.runs(model, FULL_BRIE if model.startswith("taste") else "taste")
-    return [run for run in (first, second) if run] if first else []
+    """Return the chosen model's run and then its rival's, leaving out either while it trains."""
+    return list(filter(None, context.runs(model, FULL_BRIE if model.startswith("taste") else "taste")))
 
 
 def _ranking(run: PhotoRun, request: Any, item: str | None) -> pd.DataFrame:

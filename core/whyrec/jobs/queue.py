@@ -187,6 +187,9 @@ def spawn_worker(lane: Lane, parent: int) -> subprocess.Popen[bytes]:
     # -P keeps the current folder, which may hold anything, off the worker's import path.
     command = [sys.executable, "-P", "-m", "whyrec.jobs.worker", lane, str(parent)]
     # OpenMP's threads spin while they wait, which is ruinous when a page or a browser needs one of the cores.
-    environment = {"GOMP_SPINCOUNT": "2000", "KMP_BLOCKTIME": "1"} | dict(os.environ)
+    environment = {"GOMP_SPINCOUNT": "2000", "KMP_BLOCKTIME": "1"}
+    # So do OpenBLAS's, which cannot be told not to. They leave one core free.
+    threads = os.environ.get("OMP_NUM_THREADS") or str(max(1, (os.cpu_count() or 1) - 1))
+    environment = environment | {"OPENBLAS_NUM_THREADS": threads} | dict(os.environ)
     with records.worker_log(lane).open("ab") as log:
         return subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
