@@ -123,6 +123,7 @@ def calls(tmp_path):
             for function in (whyrec.lift, whyrec.detectable_lift, whyrec.recipients, whyrec.current_run)
         ),
         (whyrec.set_current_run, shop),
+        (whyrec.rename_run, shop.id, ""),
         (shop.tastes,),
         (shop.taste, "T1"),
         (shop.ablation,),

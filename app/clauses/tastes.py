@@ -56,10 +56,9 @@ def show(context: Context, controls: Any, run: PurchaseRun, model: str, customer
         alt = "Clauses against the literals that they include"
         plots.show(chart, "tastes", alt, partial(selection.set, "taste"))
         text.note(
-            "Above are the largest tastes, with their share of customers. Each row is one clause, and"
-            " "
-            " each column a literal: a product, or any product with a word or an "
-            "attribute. This customer’s clauses are ticked and shaded. Click a cell to read its clause.{}",
+            "Above are the largest tastes, with their share of customers. Each row is one clause, and each "
+            "column a literal: a product, or any product with a word or an attribute. This customer’s "
+            "clauses are ticked and shaded. Click a cell to read its clause.{}",
             text.only_if(examples, " A number at the right counts other literals that the clause held then."),
         )
     with panel, st.container(border=True, key="taste-detail"):
@@ -90,6 +89,6 @@ def _show_largest(context: Context, largest: pd.DataFrame, chosen: str) -> None:
 def _choose_snapshot(context: Context, run: PurchaseRun) -> int | None:
     """Show a slider over the training, and return the examples seen at the chosen snapshot, or None."""
     seen = run.taste_literals["examples"].dropna().unique()
-    stages = {str(count): f"{count:,} examples" for count in seen} | {"model": "Pruned"}
+    stages = {str(count): f"{count:,} examples" for count in seen} | {"model": "Finished"}
     stage = context.selection.slide("Watch them form", "seen", stages, "model")
     return None if stage == "model" else int(stage)

@@ -26,7 +26,7 @@ def reports(runs: Sequence[Any], **options: Any) -> dict[Any, pd.DataFrame]:
 def ranked(reports: Mapping[Any, pd.DataFrame], metric: str) -> pd.DataFrame:
     """Rank the runs by one metric, best first, as [run, model, label, value, low, high, cases]."""
     rows = [
-        {"run": run, "model": run.model, "label": run.config.label, **report.loc[metric]}
+        {"run": run, "model": run.model, "label": run.label, **report.loc[metric]}
         for run, report in reports.items()
     ]
     return pd.DataFrame(rows).sort_values("value", ascending=False, kind="stable", ignore_index=True)

@@ -132,9 +132,13 @@ def _cached_config(info: DatasetInfo, model: str, *key: object, **settings: Any)
 
 def choices(info: DatasetInfo, models: Mapping[str, str]) -> dict[str, str]:
     """List a model picker's options: `models` with their defaults, then their other stored runs, by id."""
-    defaults = {default_config(info, model).key for model in models}
-    others = jobs.shared_runs(lambda model, key: model in models and key not in defaults)
-    return dict(models) | {run.id: run.title for run in others if run.config.dataset == info}
+    defaults, options = {default_config(info, model).key: model for model in models}, dict(models)
+    for run in jobs.shared_runs(lambda model, _: model in models):
+        if model := defaults.get(run.config.key):
+            options[model] = run.label
+        elif run.config.dataset == info:
+            options[run.id] = run.title
+    return options
 
 
 def chosen_run(info: DatasetInfo, choice: str) -> Any:

@@ -83,9 +83,12 @@ def _show_verdict(contest: Contest, snapshot: Snapshot) -> None:
         words = text.fill("<b>So far:</b> {}", contest_verdict(results))
     elif results:
         words = why_no_verdict(whole_race) or contest_verdict(results)
+    elif contest.series:
+        words = "This race was stopped before any model had finished."
     else:
         words = "No model of this contest has been trained."
-    text.lead("{}", words, terms=metric)
+    simulated = text.only_if(results and contest.info.simulated, f"On simulated {contest.info.user_word}s: ")
+    text.lead("{}{}", simulated, words, terms=metric)
 
 
 def _show_absent_models(contest: Contest, snapshot: Snapshot) -> None:
@@ -93,7 +96,7 @@ def _show_absent_models(contest: Contest, snapshot: Snapshot) -> None:
     absent = [config for config, _ in snapshot.pending]
     if not contest.series:
         absent = default_models.contest_configs(contest.info, contest.group)
-    ended = {result.label for result in snapshot.results}
+    ended = {result.config.label for result in snapshot.results}
     if labels := [label for label in dict.fromkeys(config.label for config in absent) if label not in ended]:
         remedy = (
             " To race them, add them to the models beside <b>Start a race</b>. They may take many minutes."

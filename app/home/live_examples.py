@@ -8,6 +8,7 @@ from whyrec import dataset_info, run_config
 from whyrec.experiments import FULL_INPUT_GROUP, default_models
 from whyrec.render.default_examples import example_customer, example_race, example_visit
 from whyrec.render.formats import WORLD, grams_per_kwh
+from whyrec.render.markup import note_html
 from whyrec.render.photos import photo_gallery, photo_reasons
 from whyrec.render.pictures.race import race_picture
 
@@ -70,4 +71,4 @@ def _show_race(live: bool) -> None:
         st.rerun()
     picture = race_picture(snapshot.lanes[:RACERS_SHOWN], "purchases", grams_per_kwh(WORLD), replay=False)
     pictures.show(text.fill('<div class="wr-compact">{}</div>', picture), "home-race")
-    st.html(text.new_terms("MAP@12"))
+    st.html(note_html("MAP@12 scores a list from 0 to 1. The curves are a trial, and the table is the test."))

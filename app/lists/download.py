@@ -15,14 +15,16 @@ _FILES = {"rows": "CSV, a row for each item", "merge": "CSV, a row for each cust
 _OPEN = "lists-file"
 
 
-def show(context: Context, run: PurchaseRun, policy: Policy, top: int, templates: dict[str, str]) -> None:
-    """Show the button that makes the file.
+def show(
+    context: Context, controls: Any, run: PurchaseRun, policy: Policy, top: int, templates: dict[str, str]
+) -> None:
+    """Show the button that makes the file, among the page's `controls`.
 
     The download is in a dialog. Beside the controls, a click could fetch it before a typed value had arrived.
     """
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        shape = context.selection.choose("Everyone’s lists, as", "file", _FILES, "rows", width=260)
-        is_pressed = st.button("Make the file", type="primary", icon=":material/draft:")
+    with controls:
+        shape = context.selection.choose("Everyone’s lists, as", "file", _FILES, "rows")
+        is_pressed = st.button("Make the file", type="primary", icon=":material/draft:", width="stretch")
     if not is_pressed and _OPEN not in st.session_state:
         return
     suffix: Any = ".parquet" if shape == "parquet" else ".csv"

@@ -47,7 +47,7 @@ def show(context: Context, controls: Any, run: PurchaseRun) -> None:
         _show_headline(run, policy, groups, int(limits.allowed.sum()))
         for warning in limits.warnings:
             st.warning(text.markdown(warning), icon=":material/warning:")
-        download.show(context, run, policy, top, templates)
+        download.show(context, controls, run, policy, top, templates)
         emails = (
             _email_html(run, one, group, lists[lists["customer"] == one], policy, top)
             for one, group in readers.items()

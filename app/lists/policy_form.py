@@ -90,7 +90,7 @@ class PolicyForm:
         self._show_excluded_kinds()
         self._show_excluded_items()
         policy = self.policy
-        with st.grid(2, min_column_width=125):
+        with st.grid(2, min_column_width=115, gap="xsmall"):
             for name in dict.fromkeys([*policy.at_most, *self._traits.columns[:_MOST_CAPS]]):
                 self._show_cap(name)
             st.number_input(

@@ -69,7 +69,7 @@ def show(context: Context, controls: Any) -> None:
         "For customer <b>{}</b> {}, {} puts <b>{}</b> first.{}",
         customer,
         when(as_of),
-        run.model_label,
+        run.label,
         top["name"][0],
         outcome,
         terms=text.only_if(as_of == run.test_start, "test window"),

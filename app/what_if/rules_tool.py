@@ -75,15 +75,20 @@ def _edit_one_rule(session: EditSession, item: str, clauses: pd.DataFrame) -> No
 def _show_effect_on_everyone(session: EditSession) -> None:
     edits, names = session.history.clause_edits, session.context.names
     effect, changes = _effect(session.run.id, repr(edits), session)
+    swapped = changes["customer"].nunique()
     st.subheader("Who is affected", anchor=False)
     text.lead(
-        "Of {} customers’ lists on {}, <b>{}</b> get another item and {} change at all. MAP@12 moves by {} "
-        "({} to {}).",
+        "Of {} customers’ lists on {}, <b>{}</b> get another item{}. MAP@12 moves by {} ({} to {}).",
         f"{effect['customers']:,}",
         day_words(session.run.test_start - pd.Timedelta(days=session.run.settings["window"])),
-        f"{changes['customer'].nunique():,}",
-        f"{effect['changed']:,}",
-        *(f"{change:+.4f}" for change in (effect["after"] - effect["before"], effect["low"], effect["high"])),
+        f"{swapped:,}",
+        text.only_if(
+            effect["changed"] > swapped, f", and {effect['changed'] - swapped:,} more only a new order"
+        ),
+        *(
+            f"{change:+.4f}".replace("-", "−")
+            for change in (effect["after"] - effect["before"], effect["low"], effect["high"])
+        ),
     )
     net = changes.groupby("item")["change"].sum()
     sides = {"In more lists": net[net > 0].nlargest(5), "In fewer lists": net[net < 0].nsmallest(5)}

@@ -29,11 +29,21 @@ def test_a_race_shows_one_contest_at_a_time_and_the_report_agrees(shop, open_pag
     )
     assert list(standings(today)) == ["Buy again"]
     assert {name.split(",")[0] for name in standings(paper)} == {"Tsetlin (paper)", "Decision tree"}
-    assert lead(paper).startswith("Readable rules cost") and "CO₂" in lead(paper) and ". " not in lead(paper)
+    assert lead(paper).startswith("With readable rules") and "CO₂" in lead(paper) and ". " not in lead(paper)
 
     plan_race("shop", ["popularity"], 1).save()
-    report = document([whyrec.train("shop", "card")], None, None, None, "World average")
+    report = document([whyrec.train("shop", "card", **QUICK)], None, None, None, "World average")
     assert lead(today) in report and lead(paper) in report and "<span>Popularity" not in report
+
+
+def test_a_small_race_does_not_take_the_place_of_the_stored_models(gallery, open_page):
+    for model, settings in (("taste", {}), ("brie", {"inputs": "full"})):
+        whyrec.train("gallery", model, **settings)
+    whyrec.race("gallery", ["taste"])
+    whyrec.rename_run(whyrec.train("gallery", "taste").id, "Ours")
+    page = open_page("efficiency", dataset="gallery")
+    assert set(standings(page)) == {"Ours", "BRIE, full inputs"} and "Ours" in lead(page)
+    assert "Ours" in open_page("photos", dataset="gallery").selectbox[-1].options
 
 
 def test_a_race_across_contests_says_why_it_has_no_verdict(gallery, open_page):

@@ -22,7 +22,7 @@ FIRST_SCREENS = {
     "What if": ".timeline",
     "Efficiency": ".wr-race",
     "Data and models": ".wr-cards",
-    "Lists": ".wr-mail",
+    "Lists": ".wr-cards:has(.wr-mail)",
     "Home": ".st-key-questions",
 }
 

@@ -43,10 +43,8 @@ def another_diner(page, control, folder):
     assert photos.evaluate_all(sources) != before
 
 
-def only_new(page, control, folder):
-    expect(page.get_by_role("heading", name="Buy again")).to_be_visible()
-    press(page, control, folder)
-    expect(page.get_by_role("heading", name="Buy again")).to_have_count(0)
+def other_list(page, control, folder):
+    choose(page, control, "12583")
 
 
 def first_snapshot(page, control, folder):
@@ -75,7 +73,7 @@ def three_new(page, control, folder):
 ACTIONS = (
     press,
     another_diner,
-    only_new,
+    other_list,
     first_snapshot,
     another_customer,
     press,

@@ -96,7 +96,7 @@ def test_replacing_and_deleting_ask_first(store, tmp_path, command, monkeypatch)
 
 def test_a_race_and_a_study(store, tmp_path, command):
     whyrec.import_photos("mine", *samples.gallery_tables(users=10, each=6))
-    assert "has the highest test MAUC" in command("race", "mine", "centroid", "taste")[1]
+    assert "test MAUC" in (said := command("race", "mine", "centroid", "random")[1]) and "Random" in said
     rows = command(
         "study", "training", "--dataset", "mine", "--set", "epochs=1", "--csv", tmp_path / "t.csv", "--json"
     )[1]

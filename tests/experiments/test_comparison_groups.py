@@ -53,13 +53,13 @@ def test_the_verdict_prices_readability_and_never_crosses_groups():
     ]
     sentences = verdicts.verdict(results)
     assert sentences[:2] == [
-        "Today’s contest. Readable rules cost 2.0% of MAP@12, and train with 60% less CO₂ by estimate, "
-        "in 75% less time: Tsetlin scores 0.294, against 0.300 for Boosted trees, full inputs.",
+        "Today’s contest. With readable rules, Tsetlin scores 2.0% below Boosted trees (MAP@12 0.294 against "
+        "0.300), and trains in 75% less time (by estimate, 60% less CO₂).",
         f"Against Boosted trees, full inputs, {results[3].label} scores 0.285 (−5.0%), and trains "
-        "with 80% less CO₂ by estimate, in 90% less time.",
+        "in 90% less time (by estimate, 80% less CO₂).",
     ]
     (paper,) = [sentence for sentence in sentences if sentence.startswith("The paper’s contest.")]
-    assert "cost no MAP@12" in paper and "3.0 times the CO₂" in paper
+    assert "9.1% above Neural network" in paper and "3.0 times the CO₂" in paper
     assert not any("0.294" in sentence and "0.110" in sentence for sentence in sentences)
     assert len(set(sentences)) == len(sentences)
     assert race_table(results)["contest"].tolist() == ["today"] * 3 + ["paper"] * 2
@@ -71,7 +71,7 @@ def test_costs_that_do_not_compare_or_were_disturbed_are_not_passed_off():
     elsewhere = result("tsetlin", 0.29, 10, hardware={"cpu_model": "B"})
     assert "train" not in verdicts.readability_verdict([rival, elsewhere])[0]
     assert (
-        "and train in 75% less time:"
+        "and trains in 75% less time."
         in verdicts.readability_verdict([rival, result("tsetlin", 0.29, 10, None)])[0]
     )
     disturbed = [rival, result("tsetlin", 0.29, 10, other_cores=1.5)]
@@ -83,9 +83,9 @@ def test_a_wasteful_rival_does_not_flatter_the_rules():
     rivals = [result("gbdt", 0.301, 100, inputs="full"), result("gbdt", 0.3, 20, 2e-5, inputs="facts")]
     too_weak = result("logistic", 0.2, 1, inputs="full")
     first, sentence = verdicts.readability_verdict([*rivals, too_weak, result("card", 0.29, 10)])
-    assert first.endswith("against 0.301 for Boosted trees, full inputs.")
+    assert first.endswith("below Boosted trees (MAP@12 0.290 against 0.301).")
     assert sentence.startswith("Against Boosted trees, facts inputs, ")
-    assert sentence.endswith("with 50% less CO₂ by estimate, in 50% less time.")
+    assert sentence.endswith("in 50% less time (by estimate, 50% less CO₂).")
 
 
 def test_photo_models_meet_only_those_that_read_as_much_and_the_papers_pair_leads():
@@ -94,8 +94,8 @@ def test_photo_models_meet_only_those_that_read_as_much_and_the_papers_pair_lead
     today, paper = comparison_groups.split_by_group(results).values()
     assert [one.model for one in today] == ["taste"]
     assert verdicts.contest_verdict(paper) == (
-        "BRIE is about level with ELVis, at a test MAUC of 0.700 against 0.702, and trains with 75% less CO₂ "
-        "by estimate, in 75% less time."
+        "BRIE is about level with ELVis, at a test MAUC of 0.700 against 0.702, and trains in 75% less time "
+        "(by estimate, 75% less CO₂)."
     )
     assert verdicts.findings(paper)["Finding"][0].startswith("MF-ELVis has the higher test MAUC, 0.800")
 
@@ -122,4 +122,4 @@ def test_the_verdict_says_when_the_rival_ranks_fewer_items():
         result("gbdt", 0.2, 9, dataset="giftshop", inputs="facts"),
     ]
     (verdict,) = verdicts.readability_verdict(results)
-    assert verdict.endswith("which ranks only 400 items, so this does not show what readable rules cost.")
+    assert verdict.endswith("but that rival ranks only 400 items.")

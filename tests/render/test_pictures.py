@@ -52,7 +52,7 @@ def test_each_dot_stands_at_its_value_and_the_steps_end_at_the_score():
     assert values_at(swarm, "left", [x for x, *_ in points]) == pytest.approx(values.T.ravel(), abs=0.05)
     assert (names[points[1][2]], notes[points[1][3]]) == ("<b>b", "<b>Age: 30\nmoves the score by −10")
     steps = shapley.waterfall(found, "", "Start")
-    assert re.findall(r"</i></span><span>(.*?)<", steps) == ["50", "+30", "−4", "76"]
+    assert re.findall(r"</i></span><span>(.*?)<", steps) == ["50.00", "+30.00", "−4.00", "76.00"]
     assert "<b>" not in swarm + steps
 
 

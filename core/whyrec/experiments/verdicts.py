@@ -159,7 +159,7 @@ def _cost_to_reach(result: RunSummary, quality: float) -> np.ndarray | None:
 
 def _catch_up_sentence(ours: RepeatedRuns, theirs: RepeatedRuns, measured: bool) -> str:
     """Say what `ours` paid to reach the best validation score of `theirs`, or "" if a curve is missing."""
-    name, goal, costs = ours.label, f"{theirs.label}’s best validation {_metric_name(ours)}", []
+    name, goal, costs = ours.label, f"the best validation {_metric_name(ours)} of {theirs.label}", []
     for one, other in ours.paired_with(theirs):
         best = other.history["quality"].max()
         if np.isnan(best) or one.history["quality"].isna().all():
@@ -206,17 +206,16 @@ def readability_verdict(results: Sequence[RunSummary]) -> list[str]:
     matching = [rival for rival in rivals if rival.quality >= best.quality] or [leader]
     cheapest = min(matching, key=lambda rival: _mean_costs(rival)[0])
 
-    metric = _metric_name(best)
-    loss = 1 - best.quality / leader.quality
-    price = f"{loss:.1%} of {metric}" if loss >= 0.0005 else f"no {metric}"
+    scores = f"{_metric_name(best)} {best.quality:.3f} against {leader.quality:.3f}"
     if _is_within_noise([one.quality - other.quality for one, other in best.paired_with(leader)]):
-        price += ", a gap within the noise between repeats"
-    scores = f"{best.label} scores {best.quality:.3f}, against {leader.quality:.3f} for {leader.label}"
+        scores += ", a gap within the noise between repeats"
+    gap = best.quality / leader.quality - 1
+    place = "as well as" if abs(gap) < 0.0005 else f"{abs(gap):.1%} {'above' if gap > 0 else 'below'}"
+    headline = f"With readable rules, {best.label} scores {place} {leader.first.model_label} ({scores})"
     if (size := leader.first.config.items_ranked) < best.first.config.items_ranked:
-        return [f"{scores}, which ranks only {size:,} items, so this does not show what readable rules cost."]
+        return [f"{headline}, but that rival ranks only {size:,} items."]
     spent = _relative_cost(best, cheapest)
-    saving = f", and train {spent}" if spent and cheapest is leader else ""
-    sentences = [f"Readable rules cost {price}{saving}: {scores}."]
+    sentences = [f"{headline}, and trains {spent}." if spent and cheapest is leader else f"{headline}."]
     if spent and cheapest is not leader:
         sentences.append(
             f"Against {cheapest.label}, the cheapest to score as well, {best.label} trains {spent}."
@@ -238,7 +237,9 @@ def _mean_costs(repeats: RepeatedRuns) -> np.ndarray:
 def _relative_cost(ours: RepeatedRuns, theirs: RepeatedRuns) -> str:
     """Describe one model's training cost against another's, or return "" if they do not compare."""
     results = ours.results + theirs.results
-    if len({result.manifest.machine for result in results}) > 1 or ours.first.config.edits:
+    # An edited run has its original's cost, and a final or an updated one that of a single fit.
+    is_partial = any(one.config.edits or one.config.is_final for one in results)
+    if is_partial or len({result.manifest.machine for result in results}) > 1:
         return ""
     with np.errstate(divide="ignore", invalid="ignore"):
         time, energy = _mean_costs(ours) / _mean_costs(theirs)
@@ -250,8 +251,9 @@ def _cost_in_words(time: float, energy: float, measured: bool) -> str:
     in_time = f"in {_ratio_in_words(time, 'time')}"
     if not np.isfinite(energy):
         return in_time
-    by_estimate = "" if measured else " by estimate"
-    return f"with {_ratio_in_words(energy, 'CO₂')}{by_estimate}, {in_time}"
+    emitted = _ratio_in_words(energy, "CO₂")
+    # An estimate is little more than the time again, so the time leads.
+    return f"with {emitted}, {in_time}" if measured else f"{in_time} (by estimate, {emitted})"
 
 
 def _is_within_noise(differences: Sequence[float] | np.ndarray) -> bool:

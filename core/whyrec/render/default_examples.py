@@ -9,13 +9,16 @@ from whyrec.data.photo_data import PhotoData
 from whyrec.data.purchase_data import PurchaseData
 from whyrec.data.time_windows import PredictionTask, ProtocolSettings
 from whyrec.experiments.comparison_groups import ComparisonGroup
+from whyrec.experiments.default_models import contest_configs
 from whyrec.experiments.races import list_races
 from whyrec.experiments.series import TrainingSeries
 
 
 def example_race(info: DatasetInfo, group: ComparisonGroup) -> TrainingSeries | None:
-    """Return the dataset's latest race in a contest that ran to its end, if any did."""
-    return next((series for series in list_races(info, group) if all(series.results())), None)
+    """Return the dataset's latest whole race in a contest, unless it leaves out a stored default model."""
+    stored = {config.key for config in contest_configs(info, group) if config.stored_run_id()}
+    full = (series for series in list_races(info, group) if stored <= {one.key for one in series.configs})
+    return next((series for series in full if all(series.results())), None)
 
 
 @lru_cache(maxsize=8)

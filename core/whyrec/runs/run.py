@@ -111,6 +111,11 @@ class Run(RunSummary):
         return f"<{type(self).__name__} {self.id} on {self.dataset!r}>"
 
     @property
+    def label(self) -> str:
+        """The name that `whyrec.rename_run` gave it, or else its model's, with any settings of its own."""
+        return read_title(self.id) or self.config.label
+
+    @property
     def title(self) -> str:
         """Its name in a picker, such as "Card, week of 5 December". `whyrec.rename_run` changes it."""
         return read_title(self.id) or default_title(self.config, self.device, self.created)

@@ -1,8 +1,9 @@
 """The names that people see for runs: one that says what the run is, unless they have given it another."""
 
 from datetime import date, datetime, timedelta
+from typing import Annotated
 
-from whyrec.arguments import Id, public
+from whyrec.arguments import Expected, Id, public
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.dates import day_date
 from whyrec.data.purchase_data import PurchaseData
@@ -44,7 +45,7 @@ def _last_sale(info: DatasetInfo) -> date:
 
 
 @public
-def rename_run(run_id: Id, title: str) -> None:
+def rename_run(run_id: Id, title: Annotated[str, Expected("text", str)]) -> None:
     """Give a run the name that pickers and `list_runs` show. Its id stays as it is.
 
     Args:

@@ -19,8 +19,8 @@ from whyrec.runs.run import HEADLINE, RunSummary, is_measured
 
 # What quality can be drawn against.
 COSTS = {"co2": "CO₂", "time": "Time", "energy": "Energy"}
-# So far apart, in positions, two lanes' badges do not hide each other.
-_BADGE_WIDTH, _BADGE_HEIGHT = 30, 70
+# So far apart, in positions, two lanes' badges can both be read.
+_BADGE_WIDTH, _BADGE_HEIGHT = 15, 35
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def race_picture(
         "energy": ("kwh", 1.0, KWH),
     }[cost]
     spent = [price * lane.spent(column) for lane in racing]
-    most = np.nanmax([0, *(price * one[column].max() for lane in racing for one in lane.histories)])
+    most = np.nanmax([0, *spent, *(price * one[column].max() for lane in racing for one in lane.histories)])
     size, unit = next((pair for pair in units if most >= 3 * pair[0]), units[-1])
     across = Axis(0, 1.03 * most / size or 1)
     qualities = [value for lane in racing for one in lane.histories for value in one["quality"].dropna()]
@@ -104,7 +104,7 @@ def race_picture(
                 continue
             x = across.at(price / size * np.r_[curve[column], history[column].max()])
             y = down.at(np.r_[curve["quality"], curve["quality"].iloc[-1]])
-            paths += _lane_paths(lane, x, y)
+            paths += _lane_paths(lane, x, y, any(one.model == lane.model for one in racing[: place - 1]))
             notes = (
                 f"{metric} {row.quality:.3f}, after {amount(price * getattr(row, column), units)}"
                 for row in curve.itertuples()
@@ -121,7 +121,7 @@ def race_picture(
         plot_area.grid_lines(across, "left"),
         plot_area.grid_lines(down, "top") if qualities else "",
         plot_area.drawing(paths, title),
-        join(badges),
+        join(badges) or fill('<p class="wr-note">{}</p>', _why_no_curve(racing)),
     )
     rows = (
         fill(
@@ -146,14 +146,25 @@ def race_picture(
     )
 
 
-def _lane_paths(lane: Lane, x: np.ndarray, y: np.ndarray) -> list[Markup]:
-    """Draw a curve through all but the last position, and a dotted line on to that, or else a level line."""
+def _why_no_curve(racing: Sequence[Lane]) -> str:
+    if not all(lane.results for lane in racing):
+        return "A curve starts at a model’s first score."
+    return only_if(
+        racing, "There is no curve. A final or edited run has none, and this cost may be unmeasured."
+    )
+
+
+def _lane_paths(lane: Lane, x: np.ndarray, y: np.ndarray, is_variant: bool) -> list[Markup]:
+    """Draw a curve through all but the last position, and a dotted line on to that, or else a level line.
+
+    A model's later variants have its colour, and a broken line.
+    """
     colour = model_colour(lane.model)
     if lane.is_baseline:
         return [plot_area.line([0, SIDE], y[-2:], colour, 1, "6 4")]
     tail = plot_area.line(x[-2:], y[-2:], colour, 2, "1 5")
     marks = [plot_area.dots(x[:-1], y[:-1], colour, 6)] if len(x) < 30 else []
-    return [plot_area.line(x[:-1], y[:-1], colour, 2.5), *marks, tail]
+    return [plot_area.line(x[:-1], y[:-1], colour, 2.5, "10 5" if is_variant else "none"), *marks, tail]
 
 
 def _badge(lane: Lane, place: int) -> Markup:
@@ -164,10 +175,10 @@ def _badge(lane: Lane, place: int) -> Markup:
 def _moving_badge(
     lane: Lane, place: int, x: np.ndarray, y: np.ndarray, taken: list[tuple[int, int]]
 ) -> Markup:
-    """Put a lane's badge at the end of its curve, or back along it where another has `taken` that spot."""
+    """Put a lane's badge at the end of its curve, or just before it if another has `taken` that spot."""
     left, top = int(x[-1]), int(y[-1])
-    while any(abs(left - one) < _BADGE_WIDTH and abs(top - other) < _BADGE_HEIGHT for one, other in taken):
-        left -= _BADGE_WIDTH // 3
+    if any(abs(left - one) < _BADGE_WIDTH and abs(top - other) < _BADGE_HEIGHT for one, other in taken):
+        left = max(0, left - _BADGE_WIDTH)
     taken.append((left, top))
     course = json.dumps([[*x[x < left].tolist(), left], [*y[x < left].tolist(), top]])
     badge = '<span data-course="{}" style="left:{};top:{}">{}</span>'
@@ -185,6 +196,6 @@ _REPLAY = Markup(
 )
 _KEY = Markup(
     '<p class="wr-note">A curve is a trial on validation data, and its dotted end is the final fit. '
-    "The table scores that fit on other data, so the figures differ. "
-    "A dashed level is a model that learns nothing.</p>"
+    "The table scores that fit on other data, so the figures and their order can differ. "
+    "A level line is a model that learns nothing.</p>"
 )

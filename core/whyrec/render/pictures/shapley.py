@@ -7,7 +7,7 @@ from markupsafe import Markup
 from whyrec.purchases.explain.attribution import Attribution
 from whyrec.purchases.features.attributes import Attribute
 from whyrec.render.charts.theme import DOWN, UP
-from whyrec.render.markup import fill, join, number, signed
+from whyrec.render.markup import fill, join, signed
 from whyrec.render.pictures import plot_area
 from whyrec.render.pictures.plot_area import Axis, percent
 
@@ -60,7 +60,10 @@ def beeswarm(result: Attribution, customers: list[str], title: str, ringed: str 
         look = (SHADES[shade], 5) if shade >= 0 else (_NO_SHADE, 4, "square")
         paths.append(plot_area.dots(rows["x"], rows["y"], *look))
     own = table[table["customer"] == ringed]
-    paths += [plot_area.dots(own["x"], own["y"], *look) for look in (("currentColor", 11), ("#fff", 5))]
+    paths += [
+        plot_area.dots(own["x"], own["y"], *look)
+        for look in (("currentColor", 11), ("var(--st-background-color, #fff)", 6))
+    ]
     names = join(fill('<span title="{0}"><span>{0}</span></span>', result.attributes[i].name) for i in shown)
     body = fill(
         '<div class="wr-swarm"><div class="wr-names">{}</div>'
@@ -98,15 +101,19 @@ def waterfall(result: Attribution, title: str, start: str) -> Markup:
         return fill(_STEP, style, hint, name, bar, figure)
 
     def total(name: str, score: np.ndarray) -> Markup:
-        return row(name, name, score, "currentColor", number(round(score[0], 6)), "wr-total")
+        return row(name, name, score, "currentColor", _points(score[0], ""), "wr-total")
 
     rows = [
-        row(name, hint, path[at : at + 2], UP if step > 0 else DOWN, signed(step))
+        row(name, hint, path[at : at + 2], UP if step > 0 else DOWN, _points(step, "+"))
         for at, (name, hint, step) in enumerate(steps)
     ]
     rows = [total(start, path[:1]), *rows, total("Their score", path[-1:])]
     body = fill('<div class="wr-steps">{}</div>', join(rows))
     return plot_area.titled(title, body, "Score points. The steps add up to their score.")
+
+
+def _points(value: float, sign: str) -> str:
+    return f"{round(value, 2) + 0.0:{sign},.2f}".replace("-", "−")
 
 
 _STEP = '<div class="{}" title="{}"><span>{}</span><span><i style="{}"></i></span><span>{}</span></div>'
