@@ -54,7 +54,7 @@ def show(context: Context, controls: Any) -> None:
     configs = default_models.all_configs(info)
     with board:
         chart = st.container()
-        runs = [run for run in waiting.runs_for(configs, jobs.SPARE_TIME) if run]
+        runs = [run for run in waiting.runs_for(configs, jobs.SPARE_TIME, "leaderboard") if run]
     is_whole = len(runs) == len(configs)
     runs += external_runs.list_comparable(info, jobs.shared_run)
     tables_by_group = {

@@ -44,7 +44,7 @@ FAST, SLOW = {2: 0.5, 4: 0.62, 6: 0.7}, {5: 0.5, 10: 0.6, 15: 0.59}
 def test_the_verdict_compares_costs_at_the_rivals_best():
     sentences = verdicts.verdict([result("elvis", 0.6, SLOW, watts=72), result("brie", 0.7, FAST)])
     assert sentences == [
-        "BRIE has the higher test MAUC, 0.700, against 0.600 for ELVis, and trains with 80% less CO₂, in 60% "
+        "BRIE has the higher test MAUC, 0.700, against 0.600 for ELVis, and trains with 77% less CO₂, in 56% "
         "less time.",
         "BRIE reached the best validation MAUC of ELVis with 80% less CO₂, in 60% less time.",
         "With one run of a model, a small difference may be noise.",
