@@ -25,6 +25,7 @@ from whyrec import (
     jobs,
     list_runs,
     open_dataset,
+    open_run,
     rename_run,
 )
 from whyrec.experiments import (
@@ -89,7 +90,8 @@ def show(header: Header) -> None:
 def _lacks_only_its_plugin(row: Any) -> bool:
     """Return whether the only problem in a row of `list_runs` is an absent plugin, so its figures stand."""
     with suppress(WhyrecError):
-        return jobs.shared_run(row.id).unavailable == row.problem
+        # Opened afresh, as `list_runs` opens it: the shared copy knows the plugins of its own time.
+        return open_run(row.id).unavailable == row.problem
     return False
 
 
@@ -158,8 +160,7 @@ def _show_runs(info: DatasetInfo, runs: dict[str, Any]) -> None:
 def _show_rename(run: Any) -> None:
     """Show a button that opens a field for a run's name."""
     with st.popover("Rename", icon=":material/edit:"), st.form(f"rename-{run.id}", border=False):
-        key = f"title-{run.id}"
-        st.text_input(
-            "Name", run.title, LONGEST_TITLE, key, help="Empty it to get whyrec’s own back.", width=420
-        )
+        key, given = f"title-{run.id}", text.only_if(run.title == run.label, run.title)
+        about = "Leave it empty for whyrec’s own name."
+        st.text_input("Name", given, LONGEST_TITLE, key, help=about, placeholder=run.title, width=420)
         st.form_submit_button("Save", on_click=lambda: rename_run(run.id, st.session_state[key]))

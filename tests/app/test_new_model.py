@@ -47,5 +47,5 @@ def test_a_photo_model(open_page):
     for view in ("owner", "you"):
         assert offers(open_page("photos", dataset="gallery", model="cosine", view=view), "Cosine")
     assert "Cosine" in str(figures(open_page("photos", dataset="gallery", view="scores")))
-    whyrec.race("gallery", ["cosine", "random"])
-    assert lead(open_page("efficiency", dataset="gallery", view="brie")).startswith("Cosine has the higher")
+    race = whyrec.race("gallery", ["cosine", "random"])
+    assert lead(open_page("efficiency", race=race.id)).startswith("Cosine has the higher")
