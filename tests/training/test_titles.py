@@ -30,6 +30,16 @@ def test_a_run_is_named_for_what_it_is(card):
     )
 
 
+def test_a_missed_week_that_is_added_late_does_not_name_the_run(store):
+    sales, *_ = samples.shop_tables(customers=40, items=12)
+    weeks = sales["date"].dt.to_period("W")
+    is_missed = weeks == weeks.max() - 3
+    whyrec.import_purchases("mine", sales[~is_missed])
+    whyrec.append_purchases("mine", sales[is_missed])
+    monday = weeks.max().start_time
+    assert whyrec.train("mine", "popularity", final=True).title.endswith(f"week of {monday.day} {monday:%B}")
+
+
 def test_a_given_name_outlasts_a_race_and_goes_with_its_run(store):
     whyrec.import_purchases("mine", *samples.shop_tables(customers=40, items=12))
     run = whyrec.train("mine", "popularity")

@@ -84,6 +84,8 @@ class DatasetInfo:
         pooled: Whether its photos' subject is the encoder's own pooled output. If not, it is the mean of the
             encoder's last feature map.
         appended_to: The fingerprint that it had before the last file was added, if one was.
+        last_sale: The day of its last purchase. It is "" for photos, for built-in datasets and for those that
+            an earlier release stored.
     """
 
     name: str
@@ -103,6 +105,7 @@ class DatasetInfo:
     text_encoder: str | None = None
     pooled: bool = False
     appended_to: str = field(default="", compare=False, repr=False)
+    last_sale: str = field(default="", compare=False, repr=False)
 
     @property
     def is_builtin(self) -> bool:

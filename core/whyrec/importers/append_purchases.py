@@ -111,7 +111,8 @@ def _info_after_append(old: PurchaseData, later: PurchaseData, addition: Purchas
     if undone := len(addition.purchases) - added["new purchases"]:
         left_out["that a later return or cancellation undoes"] = undone
     reading = replace(reading, warnings=[*reading.warnings, *_warnings(old, later)], added=added)
-    info = appended_info(old.info, addition)
+    last_day = max(old.last_day, later.last_day) if len(addition.purchases) else old.last_day
+    info = replace(appended_info(old.info, addition), last_sale=day_text(last_day))
     return replace(info, counts=counts, left_out=left_out, notes=later.info.notes, reading=reading)
 
 

@@ -199,6 +199,7 @@ def _as_dataset(read: PurchaseData) -> PurchaseData:
         info,
         fingerprint=data.records.extend_fingerprint(data.content_fingerprint()),
         counts=data.counts,
+        last_sale=day_text(data.last_day),
         left_out=info.left_out | ({"that a later return or cancellation undoes": undone} if undone else {}),
         reading=dataclasses.replace(
             info.reading, first=day_text(data.first_day), last=day_text(data.last_day)

@@ -6,10 +6,9 @@ from typing import Annotated
 from whyrec.arguments import Expected, Id, public
 from whyrec.data.dataset_info import DatasetInfo
 from whyrec.data.dates import day_date
-from whyrec.data.purchase_data import PurchaseData
 from whyrec.errors import SettingError
 from whyrec.runs.config import RunConfig
-from whyrec.store.datasets import open_dataset
+from whyrec.store.datasets import open_purchases
 from whyrec.store.runs import write_title
 
 LONGEST_TITLE = 80
@@ -37,11 +36,9 @@ def default_title(config: RunConfig, device: str, created: str) -> str:
 
 def _last_sale(info: DatasetInfo) -> date:
     """Return the day of a dataset's last sale, without loading it if its import noted that."""
-    if info.reading and info.reading.last:
-        return date.fromisoformat(info.reading.last)
-    data = open_dataset(info)
-    assert isinstance(data, PurchaseData)
-    return day_date(data.last_day).date()
+    if info.last_sale:
+        return date.fromisoformat(info.last_sale)
+    return day_date(open_purchases(info).last_day).date()
 
 
 @public
