@@ -160,6 +160,18 @@ def test_a_quantity_returned_may_grow_from_one_export_to_the_next():
         assert purchases_of("c0") == left and returns_of("mine") == [("c0", "i0", "01-01")]
 
 
+@pytest.mark.parametrize("numbered", [False, True])
+def test_a_line_that_is_exported_again_with_no_units_left_is_undone(numbered):
+    table = HISTORY.assign(order_id=range(100, 111)) if numbered else HISTORY
+    whyrec.import_purchases("mine", table)
+    emptied = table[:1].assign(quantity=0)
+    for no_change in (emptied.assign(date="2024-01-20"), pd.concat([table[:1], emptied])):
+        whyrec.append_purchases("mine", no_change)
+        assert purchases_of("c0") == BOUGHT
+    whyrec.append_purchases("mine", pd.concat([emptied, table[1:]]))
+    assert purchases_of("c0") == BOUGHT[1:] and returns_of("mine") == []
+
+
 def test_late_returns_and_cancellations_take_purchases_back_once():
     whyrec.import_purchases("mine", HISTORY)
     files = (

@@ -25,21 +25,36 @@ def find_undone_sales(data: PurchaseData, added: pd.DataFrame, news: Records) ->
     reversals = reversals[positions_in(touched, reversals["customer"]) >= 0]
     if reversals.empty:
         return Records().taken_back
-    customer = positions_in(data.customers.index, reversals["customer"]).astype(np.int64)
-    item = positions_in(data.items.index, reversals["item"])
-    rows = np.flatnonzero(np.isin(data.customer_of, customer))
-    rows = rows[
-        np.isin(data.customer_of[rows].astype(np.int64) << 32 | data.item_of[rows], customer << 32 | item)
-    ]
+    rows = _purchases_named(data, reversals)
     added = added[positions_in(reversals["customer"], added["customer"]) >= 0]
     parts = [Records(taken_back=table) for table in (data.purchases_by_id(rows), added)]
     sales = Records.stack([*parts, data.records]).taken_back
-    undone = sales[_is_undone(sales, reversals)]
+    undone = sales[_units_left(sales, reversals) == 0]
     return undone[~day_keys(undone).isin(day_keys(data.records.taken_back))]
 
 
-def _is_undone(sales: pd.DataFrame, reversals: pd.DataFrame) -> np.ndarray:
-    """Return a mask of the sales of which nothing is left, when each reversal takes its units in turn.
+def shares_kept(data: PurchaseData) -> np.ndarray:
+    """Return the share of each purchase's units that was not sent back, or 1 where they are not known."""
+    returns, shares = data.records.returns, np.ones(len(data.purchases))
+    returns = returns[returns["undoes"] != NOTHING]
+    rows = _purchases_named(data, returns)
+    sales = Records.stack([Records(taken_back=data.purchases_by_id(rows)), data.records]).taken_back
+    shares[rows] = (_units_left(sales, returns) / sales["quantity"]).fillna(1)[: len(rows)]
+    return shares
+
+
+def _purchases_named(data: PurchaseData, reversals: pd.DataFrame) -> np.ndarray:
+    """Return the positions of the purchases that have the customer and the item of some reversal."""
+    customer = positions_in(data.customers.index, reversals["customer"]).astype(np.int64)
+    item = positions_in(data.items.index, reversals["item"])
+    rows = np.flatnonzero(np.isin(data.customer_of, customer))
+    return rows[
+        np.isin(data.customer_of[rows].astype(np.int64) << 32 | data.item_of[rows], customer << 32 | item)
+    ]
+
+
+def _units_left(sales: pd.DataFrame, reversals: pd.DataFrame) -> np.ndarray:
+    """Return the units that are left of each sale, when each reversal takes its units in turn.
 
     A reversal takes from its own order first, and then from the latest sale. Where a quantity is not known,
     it takes one whole sale.
@@ -62,7 +77,7 @@ def _is_undone(sales: pd.DataFrame, reversals: pd.DataFrame) -> np.ndarray:
             if left[sale.Index] != 0:
                 rest = left[sale.Index] - units
                 left[sale.Index], units = (0, 0) if np.isnan(rest) else (max(rest, 0), -rest)
-    return left == 0
+    return left
 
 
 def _may_undo(reversal: Any, sale: Any) -> bool:

@@ -31,7 +31,8 @@ class ParsedSales:
     """The parsed columns of the sales, with a value for every one of the `rows`, whether kept or not.
 
     Guests have no `customer`, and charges no `item`. A `returned` row is either the sale itself or, where
-    `own_row` is set, a refund that stands apart from it.
+    `own_row` is set, a refund that stands apart from it. An `emptied` row would be a purchase, but for its
+    quantity of zero.
     """
 
     rows: SalesRows
@@ -42,6 +43,7 @@ class ParsedSales:
     returned: np.ndarray
     own_row: np.ndarray
     cancelled: np.ndarray
+    emptied: np.ndarray
 
 
 def select_purchases(rows: SalesRows, item_ids: Callable[[pd.Series], pd.Series]) -> ParsedSales:
@@ -65,6 +67,7 @@ def select_purchases(rows: SalesRows, item_ids: Callable[[pd.Series], pd.Series]
     in_play = int(rows.kept.sum())
     rows.drop(customer.isna(), _FAULTS["customer"])
     rows.drop(item.isna(), _FAULTS["item"])
+    emptied = rows.kept & (rows.units is not None and rows.units == 0)
     price, refunds = _drop_returns_and_refunds(rows, customer, item)
     rows.drop(undated, _FAULTS["date"])
     _check_losses(rows, in_play)
@@ -73,7 +76,7 @@ def select_purchases(rows: SalesRows, item_ids: Callable[[pd.Series], pd.Series]
     _note_blank_ids(rows, {"customer": customer, "item": item})
     returned, own_row = (returned | refunds) & ~cancelled, own_row | refunds
     return ParsedSales(
-        rows, customer.mask(nobody), item.mask(charges), names, price, returned, own_row, cancelled
+        rows, customer.mask(nobody), item.mask(charges), names, price, returned, own_row, cancelled, emptied
     )
 
 

@@ -4,6 +4,9 @@ A refund on a row of its own undoes the sale with its order number, or else that
 the item. A status such as "refunded" or "cancelled" undoes the sale with its order number, or else with its
 date. A quantity returned undoes that many units of its own line. A return is remembered even if its status is
 kept as a purchase. A cancellation is no return. `_later_refunds` finds the refunds of earlier sales.
+
+A quantity of zero cancels the line that another export has at that very time. At a later time, even in the
+same order, it is a change of price.
 """
 
 import re
@@ -31,7 +34,7 @@ def collect_records(parsed: ParsedSales, orders: np.ndarray | None) -> Records:
     # A row with a quantity returned is both a sale and its return.
     counted = rows.kept & ~parsed.returned & ((rows.units_returned > 0) | (rows.units_cancelled > 0))
     is_return = parsed.returned | (counted & (rows.units_returned > 0))
-    if not (is_undoing := is_return | parsed.cancelled | counted).any():
+    if not (is_undoing := is_return | parsed.cancelled | parsed.emptied | counted).any():
         return Records(consent=_consent_in_sales(parsed))
     has_ids = (parsed.customer.notna() & parsed.item.notna()).to_numpy()
     is_dated = ~np.isnat(rows.dates)
@@ -48,6 +51,7 @@ def collect_records(parsed: ParsedSales, orders: np.ndarray | None) -> Records:
         return pd.DataFrame(table | {"order": np.uint64(0) if orders is None else orders[at]}, at)
 
     found = lines(is_undoing)
+    found.loc[parsed.emptied[found.index] & ~is_return[found.index], "order"] = 0
     own_row = (parsed.own_row & parsed.returned)[found.index]
     found["undoes"] = np.select([rows.kept[found.index], own_row], [NOTHING, EARLIER_SALE], ITS_ORDER)
     restated, at = found[found["undoes"] == ITS_ORDER], found.index[counted[found.index]]
@@ -81,7 +85,7 @@ def _later_refunds(refunded: pd.DataFrame, sales: pd.DataFrame, rows: SalesRows)
     Each could also be an order of its own that came back. Refunds nearly always follow a sale of their item,
     and orders only as often as these customers buy an item again, so the file as a whole shows which it has.
     """
-    statuses = rows.table.cells[rows.log.columns["status"]]
+    statuses = rows.table.cells[rows.log.columns.get("status", [])]
     if any(
         re.search("(?i)refund|return", name) and is_cancellation_flag(statuses[name]) for name in statuses
     ):

@@ -65,6 +65,19 @@ def test_a_planted_lift_is_recovered_net_of_returns(store, tmp_path, command):
     pd.testing.assert_frame_equal(whyrec.lift("mine").set_index("measure"), table)
 
 
+@pytest.mark.parametrize("as_column", [False, True])
+def test_revenue_leaves_out_the_units_that_came_back_from_a_sale_that_stands(store, as_column):
+    sold = orders(CUSTOMERS[:3], "a", SENT_ON, 1).assign(quantity=4, qty_refunded=0)
+    whyrec.import_purchases("mine", pd.concat([orders(CUSTOMERS[:3], "a", samples.FIRST_DAY, 9), sold]))
+    on_rows = sold[1:].assign(quantity=[-1, -5], date=SENT_ON + pd.Timedelta(days=3))
+    info = whyrec.append_purchases("mine", sold.assign(qty_refunded=[0, 1, 4]) if as_column else on_rows)
+    data = whyrec.open_dataset(info)
+    assert outcomes(data, CUSTOMERS[:3], data.last_day, data.last_day + 1)["revenue"].tolist() == [20, 15, 0]
+    # A fifth unit can only be from the earlier order.
+    ever = outcomes(data, CUSTOMERS[:3], data.first_day, data.last_day + 1)["revenue"]
+    assert ever.tolist() == [30, 25, 10 if as_column else 5]
+
+
 def test_with_no_emails_95_in_100_intervals_on_a_real_shop_hold_zero():
     data = whyrec.open_dataset(whyrec.dataset_info("giftshop"))
     start = data.last_day - 27

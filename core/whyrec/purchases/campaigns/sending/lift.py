@@ -9,6 +9,7 @@ from whyrec.arguments import Count, Date, Name, public
 from whyrec.data.dates import as_date, day_number, day_text
 from whyrec.data.ids import positions_in
 from whyrec.data.purchase_data import PurchaseData
+from whyrec.data.undone_sales import shares_kept
 from whyrec.errors import DataError
 from whyrec.purchases.campaigns.policy import ControlShare, Policy
 from whyrec.purchases.campaigns.saved_policy import open_policy, open_shop
@@ -33,7 +34,7 @@ def outcomes(data: PurchaseData, customers: pd.Series, starts: np.ndarray | int,
     during = np.flatnonzero((data.day_of >= first) & (data.day_of < stop))
     lines = data.details.reindex(index=during, columns=["quantity", "amount", "order"])
     usual = lines["quantity"].fillna(1) * data.prices.to_numpy()[data.item_of[during]]
-    amounts = lines["amount"].fillna(usual)
+    amounts = lines["amount"].fillna(usual) * shares_kept(data)[during]
     is_further_line = lines[["order"]].assign(row=rows[during], day=data.day_of[during]).duplicated()
     orders = np.bincount(rows[during], ~is_further_line, len(customers))
     revenue = np.bincount(rows[during], amounts.fillna(0), len(customers))
