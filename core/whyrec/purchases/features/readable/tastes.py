@@ -118,6 +118,7 @@ def _count_attribute(taste: Taste) -> TasteCount:
         f"Taste: {taste.label}",
         "taste",
         f"they bought {{}} {what}",
+        unit=" products",
         none=f"they bought none {what}",
         some=f"they bought some {what}",
         key=taste.id,
