@@ -4,16 +4,13 @@ python -m benchmarks.purchase_tuning [MODEL ...]
 """
 
 import sys
-from functools import cache
 
 import numpy as np
 
 from benchmarks.common import empty_store, import_complete_journey, stopwatch
-from whyrec.data.time_windows import PredictionTask, ProtocolSettings
+from whyrec.data.time_windows import PredictionTask
 from whyrec.plugins.discovery import PURCHASE_MODELS
 from whyrec.purchases.evaluation.metrics import evaluate_window
-from whyrec.purchases.features.examples import Examples
-from whyrec.purchases.features.inputs import Features
 from whyrec.store.datasets import dataset_info, open_dataset
 
 # Each of these is tried at a third of its default and at three times it.
@@ -46,22 +43,14 @@ def neighbours(name, base):
         yield {"inputs": "facts"}
 
 
-@cache
-def validation(dataset, kind, facts):
-    task = PredictionTask.test(open_dataset(dataset_info(dataset)), ProtocolSettings()).earlier()
-    features = Features.fit(task, kind, facts, 0)
-    return Examples(features, task, task.training, 0), task.held_out(task.catalogue)
-
-
 def trial(datasets, name, given):
     model = PURCHASE_MODELS[name]
     settings, scores = model.schema.parse(given), []
     with stopwatch() as watch:
         for dataset in datasets:
-            examples, window = validation(dataset, model.input_kind(settings), model.facts)
-            *_, last = model.fit(examples, settings, 0, "cpu")
-            fitted = model(settings, last.build(), examples.features)
-            scores.append(evaluate_window(fitted, window)["map@12"].mean())
+            task = PredictionTask.test(open_dataset(dataset_info(dataset)), settings).earlier()
+            *_, last = model.start_training(task, 0, "cpu")
+            scores.append(evaluate_window(last.build(), task.held_out(task.catalogue))["map@12"].mean())
     print(
         f"{name} {given}: mean {np.mean(scores):.4f}, each {np.round(scores, 4)}, {watch.seconds:.0f} s",
         flush=True,

@@ -19,6 +19,8 @@ from whyrec.experiments.races import plan_race
 from whyrec.store.datasets import dataset_info, open_dataset
 
 CHANGES = 30
+# A redraw takes as long after one epoch as after all, which need over a quarter of an hour at London's size.
+SHORT_BRIE = {"inputs": "full", "epochs": 1, "validation": False}
 IDLE = "[data-test-script-state=notRunning]"
 # Resolves with the time from the next click until the frame after the ranking changes.
 TIMER = """selector => { window.redraw = new Promise(done => {
@@ -35,7 +37,7 @@ TIMER = """selector => { window.redraw = new Promise(done => {
 def train_london():
     london = with_generated_words(import_city("london"))
     whyrec.train(london, "taste")
-    whyrec.train(london, "brie", inputs="full")
+    whyrec.train(london, "brie", **SHORT_BRIE)
 
 
 def timed_click(page, target, result):
@@ -56,7 +58,8 @@ def timed_click(page, target, result):
 
 def picks(page, address, dataset, word, ids):
     """Choose one id after another on Photos, without end, and yield the time of each redraw."""
-    page.goto(f"{address}/photos?dataset={dataset}")
+    short = whyrec.run_config(dataset, "brie", **SHORT_BRIE).stored_run_id()
+    page.goto(f"{address}/photos?dataset={dataset}" + (f"&model={short}" if short else ""))
     page.wait_for_selector(FILLED["Photos"])
     box = page.get_by_role("combobox", name=word.capitalize(), exact=True)
     for name in cycle(ids[:CHANGES]):
