@@ -33,24 +33,33 @@ def find_undone_sales(data: PurchaseData, added: pd.DataFrame, news: Records) ->
     return undone[~day_keys(undone).isin(day_keys(data.records.taken_back))]
 
 
-def shares_kept(data: PurchaseData) -> np.ndarray:
-    """Return the share of each purchase's units that was not sent back, or 1 where they are not known."""
+def shares_kept(data: PurchaseData, rows: np.ndarray) -> np.ndarray:
+    """Return the share of these purchases' units that was not sent back, or 1 where they are not known."""
     returns, shares = data.records.returns, np.ones(len(data.purchases))
-    returns = returns[returns["undoes"] != NOTHING]
-    rows = _purchases_named(data, returns)
-    sales = Records.stack([Records(taken_back=data.purchases_by_id(rows)), data.records]).taken_back
-    shares[rows] = (_units_left(sales, returns) / sales["quantity"]).fillna(1)[: len(rows)]
-    return shares
+    is_named = np.isin(_pairs(data, returns), _purchase_pairs(data, rows))
+    returns = returns[is_named & (returns["undoes"] != NOTHING)]
+    named = _purchases_named(data, returns)
+    sales = Records.stack([Records(taken_back=data.purchases_by_id(named)), data.records]).taken_back
+    shares[named] = (_units_left(sales, returns) / sales["quantity"]).fillna(1)[: len(named)]
+    return shares[rows]
 
 
 def _purchases_named(data: PurchaseData, reversals: pd.DataFrame) -> np.ndarray:
     """Return the positions of the purchases that have the customer and the item of some reversal."""
+    pairs = _pairs(data, reversals)
+    rows = np.flatnonzero(np.isin(data.customer_of, pairs >> 32))
+    return rows[np.isin(_purchase_pairs(data, rows), pairs)]
+
+
+def _pairs(data: PurchaseData, reversals: pd.DataFrame) -> np.ndarray:
+    """Return each reversal's customer and item as one number, which is negative if either is unknown."""
     customer = positions_in(data.customers.index, reversals["customer"]).astype(np.int64)
-    item = positions_in(data.items.index, reversals["item"])
-    rows = np.flatnonzero(np.isin(data.customer_of, customer))
-    return rows[
-        np.isin(data.customer_of[rows].astype(np.int64) << 32 | data.item_of[rows], customer << 32 | item)
-    ]
+    return customer << 32 | positions_in(data.items.index, reversals["item"])
+
+
+def _purchase_pairs(data: PurchaseData, rows: np.ndarray) -> np.ndarray:
+    """Return the same numbers as `_pairs` for some purchases."""
+    return data.customer_of[rows].astype(np.int64) << 32 | data.item_of[rows]
 
 
 def _units_left(sales: pd.DataFrame, reversals: pd.DataFrame) -> np.ndarray:

@@ -34,7 +34,7 @@ def outcomes(data: PurchaseData, customers: pd.Series, starts: np.ndarray | int,
     during = np.flatnonzero((data.day_of >= first) & (data.day_of < stop))
     lines = data.details.reindex(index=during, columns=["quantity", "amount", "order"])
     usual = lines["quantity"].fillna(1) * data.prices.to_numpy()[data.item_of[during]]
-    amounts = lines["amount"].fillna(usual) * shares_kept(data)[during]
+    amounts = lines["amount"].fillna(usual) * shares_kept(data, during)
     is_further_line = lines[["order"]].assign(row=rows[during], day=data.day_of[during]).duplicated()
     orders = np.bincount(rows[during], ~is_further_line, len(customers))
     revenue = np.bincount(rows[during], amounts.fillna(0), len(customers))
