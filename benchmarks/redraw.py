@@ -19,7 +19,7 @@ from whyrec.experiments.races import plan_race
 from whyrec.store.datasets import dataset_info, open_dataset
 
 CHANGES = 30
-# A redraw takes as long after one epoch as after all, which need over a quarter of an hour at London's size.
+# A redraw takes as long after one epoch as after all, which need over ten minutes at London's size.
 SHORT_BRIE = {"inputs": "full", "epochs": 1, "validation": False}
 IDLE = "[data-test-script-state=notRunning]"
 # Resolves with the time from the next click until the frame after the ranking changes.
